@@ -1,0 +1,1 @@
+"""Disposable virtual servers for the demo and the tests. The product never imports this package."""
