@@ -1,0 +1,76 @@
+"""Mistakes that only show between keys."""
+
+from ipaddress import IPv4Network
+
+from provision.config.mistakes import Mistakes
+from provision.config.model import Config
+from provision.config.nodes import MAX_NODES, TOO_MANY, TOO_MANY_FIX, NodeEntry
+
+
+def check(config: Config, mistakes: Mistakes) -> None:
+    _node_counts(config, mistakes)
+    _duplicate_nodes(config, mistakes)
+    _duplicate_node_ips(config, mistakes)
+    _docker(config, mistakes)
+    _networks(config, mistakes)
+
+
+def _node_counts(config: Config, mistakes: Mistakes) -> None:
+    if len(config.masters) > 1:
+        message = f"MASTERS lists {len(config.masters)} nodes, but only one control-plane node is supported"
+        mistakes.error(config.origins["masters"], message, "Keep one, and move the others to WORKERS.")
+    if len(config.masters) + len(config.workers) > MAX_NODES:
+        mistakes.error(config.origins["workers"], f"MASTERS and WORKERS list {TOO_MANY}", TOO_MANY_FIX)
+
+
+def _duplicate_nodes(config: Config, mistakes: Mistakes) -> None:
+    destinations: dict[tuple[str, int], str] = {}
+    names: set[str] = set()
+    for field, entries in (("masters", config.masters), ("workers", config.workers)):
+        for entry in entries:
+            origin = config.origins[field]
+            destination = (entry.host.lower(), _port(config, entry))
+            if destinations.get(destination) == field:
+                mistakes.error(origin, f"{field.upper()} lists {entry.host} twice", "Remove one; check the ranges too.")
+            elif destination in destinations:
+                fix = "Remove it from WORKERS. To run pods on the master, set SCHEDULE_ON_MASTER=yes."
+                mistakes.error(origin, f"{entry.host} is in both MASTERS and WORKERS", fix)
+            elif entry.name in names:
+                mistakes.error(origin, f"two nodes are named {entry.name}", "Give each node a name of its own.")
+            destinations.setdefault(destination, field)
+            if entry.name:
+                names.add(entry.name)
+
+
+def _port(config: Config, entry: NodeEntry) -> int:
+    return entry.port or config.for_node(entry.name or entry.host).ssh_port or 22
+
+
+def _duplicate_node_ips(config: Config, mistakes: Mistakes) -> None:
+    owners: dict[str, str] = {}
+    for name, layer in config.host_vars.items():
+        address = layer.values.get("node_ip")
+        if address and owners.setdefault(address, name) != name:
+            message = f"NODE_IP {address} is also that of {owners[address]}"
+            mistakes.error(layer.origins["node_ip"], message, "Give each node its own address.")
+
+
+def _docker(config: Config, mistakes: Mistakes) -> None:
+    if config.k8s_version is None or config.k8s_version.split(".")[1] == "23":
+        return
+    choices = [(config.container_runtime, config.origins)]
+    choices += [(layer.values.get("container_runtime"), layer.origins) for layer in config.host_vars.values()]
+    for runtime, origins in choices:
+        if runtime == "docker":
+            mistakes.error(
+                origins["container_runtime"],
+                f"Docker on Kubernetes {config.k8s_version} needs cri-dockerd, which provision does not install",
+                "Set CONTAINER_RUNTIME to containerd, or K8S_VERSION to 1.23.",
+            )
+
+
+def _networks(config: Config, mistakes: Mistakes) -> None:
+    pods, services = config.pod_cidr, config.service_cidr
+    if pods and services and IPv4Network(pods).overlaps(IPv4Network(services)):
+        message = f"SERVICE_CIDR {services} overlaps POD_CIDR {pods}"
+        mistakes.error(config.origins["service_cidr"], message, "Choose separate ranges, or leave one of them unset.")

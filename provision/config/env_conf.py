@@ -1,0 +1,101 @@
+"""Reads env.conf into a layer of settings."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+from provision.config import proxies, shell
+from provision.config.files import Unreadable, read_text
+from provision.config.mistakes import Invalid, Mistakes, Origin, shorten
+from provision.config.model import KEYS, Layer
+from provision.config.settings import MAX_UNKNOWN_KEYS, Converter, Setting
+from provision.findings import UsageError
+
+_ENVIRONMENT = Origin("this shell's environment")
+_LOWER_CASE_PROXIES = tuple(name.lower() for name in proxies.NAMES)
+# The MindIE script reads this one; provision has no use for it.
+_ACCEPTED = ("CALICO_YAML",)
+
+
+def read_env_conf(path: Path, environ: Mapping[str, str], converter: Converter) -> Layer:
+    mistakes = converter.mistakes
+    inherited = {**environ, **dict.fromkeys(proxies.NAMES, "")}
+    variables = shell.parse(_text(path, mistakes), path.name, inherited, mistakes)
+
+    layer = Layer({}, {})
+    attempted = set()  # Keys that the file tries to set. A failed try is reported once, not again as missing.
+    unknown = 0
+    for name, variable in variables.items():
+        origin = Origin(path.name, variable.line)
+        if variable.broken or variable.value.strip(", \t\n"):
+            attempted.add(name)
+        if variable.broken or name in _ACCEPTED:
+            continue
+        _warn_of_unset(name, variable, origin, mistakes)
+        if name in KEYS and KEYS[name].scope == "node":
+            if name in attempted:
+                mistakes.error(origin, f"{name} belongs to one node", "Move it to host_vars/<node>.yml.")
+        elif name in KEYS:
+            _set(layer, Setting(name, variable.value, origin), converter)
+        elif not variable.used and name not in _LOWER_CASE_PROXIES and unknown < MAX_UNKNOWN_KEYS:
+            unknown += 1
+            attempted.add(converter.unknown(name, origin) or name)
+
+    local = "MASTERS" not in attempted
+    for name in _LOWER_CASE_PROXIES:
+        if name in layer.values or (name in variables and variables[name].broken):
+            continue
+        if name in variables:
+            _set(layer, Setting(name, variables[name].value, Origin(path.name, variables[name].line)), converter)
+        elif local:
+            _inherit(layer, Setting(name, environ.get(name, ""), _ENVIRONMENT), converter)
+
+    if local and "WORKERS" in attempted:
+        origin = Origin(path.name, variables["WORKERS"].line if "WORKERS" in variables else 0)
+        mistakes.error(origin, "WORKERS is set, but MASTERS is not", "Set MASTERS to the control-plane node.")
+    elif local and "HOST_IP" not in attempted:
+        origin = Origin(path.name, variables["HOST_IP"].line if "HOST_IP" in variables else 0)
+        fix = "Set HOST_IP to this machine's address, or MASTERS and WORKERS to drive nodes over SSH."
+        mistakes.error(origin, "HOST_IP is empty" if origin.line else "neither HOST_IP nor MASTERS is set", fix)
+    return layer
+
+
+def _text(path: Path, mistakes: Mistakes) -> str:
+    try:
+        return read_text(path)
+    except Unreadable as invalid:
+        fix = "Write one with `provision init`, or name yours with --config."
+        mistakes.error(Origin(path.name), f"{path} {invalid.problem}", fix)
+    except Invalid as invalid:
+        mistakes.error(Origin(path.name, 1), f"the file {invalid.problem}", invalid.fix)
+    raise mistakes.refusal()
+
+
+def _set(layer: Layer, setting: Setting, converter: Converter) -> None:
+    value = converter.convert(setting)
+    if value is not None:
+        layer.values[setting.name.lower()] = value
+        layer.origins[setting.name.lower()] = setting.origin
+
+
+def _inherit(layer: Layer, setting: Setting, converter: Converter) -> None:
+    """Takes a proxy variable from the shell. One that we cannot use is no fault of env.conf, so it only warns."""
+    trial = Converter(converter.folder, converter.home, Mistakes())
+    try:
+        trial.convert(setting)
+        trial.mistakes.raise_if_any()
+    except UsageError:
+        message = f"{setting.name} is not in a form that provision can use, and is ignored"
+        fix = f"Set {setting.name.upper()} in env.conf if the nodes need it."
+        converter.mistakes.warn("config-inherited-proxy", setting.origin, message, fix)
+    else:
+        _set(layer, setting, converter)
+
+
+def _warn_of_unset(name: str, variable: shell.Variable, origin: Origin, mistakes: Mistakes) -> None:
+    unset = [reference for reference in variable.unset_references if reference not in _LOWER_CASE_PROXIES]
+    if unset:
+        # The "name" may be the second half of a password that holds a $.
+        safe = name in KEYS and not KEYS[name].secret and "@" not in variable.value
+        what = f"${shorten(unset[0])}, which" if safe else "a $variable that"
+        fix = "Set the variable on an earlier line. To mean the $ itself, put the value in single quotes."
+        mistakes.warn("config-unset-variable", origin, f"{shorten(name)} uses {what} is not set", fix)

@@ -1,0 +1,29 @@
+"""Reads a small text file, whatever editor saved it."""
+
+import codecs
+import stat
+from pathlib import Path
+
+from provision.config.mistakes import Invalid
+
+MEGABYTE = 1024 * 1024
+
+
+class Unreadable(Invalid):
+    """The file could not be opened at all."""
+
+
+def read_text(path: Path, limit: int = MEGABYTE) -> str:
+    """The file's text with LF line ends. Bytes that are not UTF-8 become U+FFFD, which is harmless in a comment."""
+    try:
+        if not stat.S_ISREG(path.stat().st_mode):
+            raise Unreadable("is not a regular file")
+        with path.open("rb") as file:
+            data = file.read(limit + 1)
+    except OSError as error:
+        raise Unreadable(f"cannot be read ({error.strerror})") from None
+    if len(data) > limit:
+        raise Invalid(f"is larger than {limit // MEGABYTE} MB", "Check that this is the file you meant.")
+    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in data:
+        raise Invalid("is UTF-16 or binary, not plain text", "Save the file as UTF-8.")
+    return data.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")

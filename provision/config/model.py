@@ -1,0 +1,411 @@
+"""The one definition of every key. The parser, the `init` template and the reference page all follow from it."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field
+
+from provision.config import interfaces, nodes, proxies, values
+from provision.config.mistakes import Origin
+from provision.config.nodes import NodeEntry
+from provision.findings import Finding
+
+
+@dataclass(frozen=True)
+class Key:
+    section: str
+    meaning: str
+    example: str
+    parse: Callable[[str], Any]
+    default: str = ""
+    collect: Callable[[list[Any]], Any] | None = None
+    """Makes the key a list: `parse` reads each entry, and this builds the value from them."""
+    scope: Literal["cluster", "both", "node"] = "cluster"
+    local_file: bool = False
+    secret: bool = False
+
+
+@dataclass(frozen=True)
+class Layer:
+    """What one file sets, by field name."""
+
+    values: dict[str, Any]
+    origins: dict[str, Origin]
+
+
+def _unique(entries: Iterable[str]) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(entries))
+
+
+class Config(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
+
+    host_ip: Annotated[
+        str | None,
+        Key(
+            "Nodes",
+            "This machine's address; on a worker, the master's will do. Required when `MASTERS` is not set.",
+            "198.51.100.10",
+            values.node_address,
+        ),
+    ] = None
+    masters: Annotated[
+        tuple[NodeEntry, ...],
+        Key(
+            "Nodes",
+            "The control-plane node, as `[name=][user@]host[:port]`. With it, every node is driven over SSH; "
+            "without it, commands work on the machine they run on. Only one master is supported.",
+            "master-1=198.51.100.10",
+            nodes.span,
+            collect=nodes.expand,
+        ),
+    ] = ()
+    workers: Annotated[
+        tuple[NodeEntry, ...],
+        Key(
+            "Nodes",
+            "The other nodes, written like the master and separated by commas or spaces. Addresses may be ranges.",
+            "npu-01=198.51.100.20,198.51.100.21-28",
+            nodes.span,
+            collect=nodes.expand,
+        ),
+    ] = ()
+    node_ip: Annotated[
+        str | None,
+        Key(
+            "Nodes",
+            "The address that the cluster uses for this node, when SSH reaches it by another.",
+            "198.51.100.21",
+            values.node_address,
+            scope="node",
+        ),
+    ] = None
+    node_labels: Annotated[
+        dict[str, str],
+        Key(
+            "Nodes",
+            "Your own Kubernetes labels for every node, as `key=value`.",
+            "team=vision,example.com/rack=a1",
+            values.label,
+            collect=dict,
+            scope="both",
+        ),
+    ] = Field(default_factory=dict)
+    accelerator: Annotated[
+        Literal["auto", "ascend", "nvidia", "none"],
+        Key(
+            "Nodes",
+            "`auto` detects it on each node; or `ascend`, `nvidia`, `none`. It decides whether a master counts as "
+            "having accelerators for `SCHEDULE_ON_MASTER=auto`.",
+            "auto",
+            values.choice("auto", "ascend", "nvidia", "none"),
+            default="`auto`",
+            scope="both",
+        ),
+    ] = "auto"
+    schedule_on_master: Annotated[
+        Literal["auto", "yes", "no"],
+        Key(
+            "Nodes",
+            "Whether ordinary pods run on the master: `yes`, `no`, or `auto` for yes when it has accelerators or is "
+            "alone.",
+            "auto",
+            values.choice("auto", "yes", "no", true="yes", false="no"),
+            default="`auto`",
+        ),
+    ] = "auto"
+
+    ssh_user: Annotated[
+        str | None,
+        Key(
+            "SSH",
+            "The user to log in as. One other than root goes through sudo.",
+            "root",
+            values.user,
+            default="OpenSSH's own",
+            scope="both",
+        ),
+    ] = None
+    ssh_key: Annotated[
+        Path | None,
+        Key(
+            "SSH",
+            "The private key's file.",
+            "~/.ssh/id_ed25519",
+            values.existing_file,
+            default="OpenSSH's own",
+            scope="both",
+            local_file=True,
+        ),
+    ] = None
+    ssh_port: Annotated[
+        int | None,
+        Key("SSH", "The port of nodes that give none.", "22", values.port, default="OpenSSH's own", scope="both"),
+    ] = None
+    ssh_jump: Annotated[
+        str | None,
+        Key(
+            "SSH",
+            "Jump hosts in order, each `[user@]host[:port]`.",
+            "admin@bastion.example.com:2222",
+            nodes.jump_host,
+            default="OpenSSH's own",
+            collect=",".join,
+            scope="both",
+        ),
+    ] = None
+
+    k8s_version: Annotated[
+        str | None,
+        Key(
+            "Kubernetes",
+            f"A release from 1.{values.OLDEST_MINOR} to 1.{values.NEWEST_MINOR}, in full or as a minor such as `1.34`.",
+            "1.34.3",
+            values.kubernetes_version,
+            default="the running cluster's, else 1.23.0",
+        ),
+    ] = None
+    container_runtime: Annotated[
+        Literal["docker", "containerd"] | None,
+        Key(
+            "Kubernetes",
+            "`containerd`, or `docker` on Kubernetes 1.23 only.",
+            "containerd",
+            values.choice("docker", "containerd"),
+            default="what the node's kubelet uses, else `docker` on 1.23 and `containerd` later",
+            scope="both",
+        ),
+    ] = None
+    data_dir: Annotated[
+        str | None,
+        Key(
+            "Kubernetes",
+            "The folder on the nodes where a new runtime and kubelet keep their data.",
+            "/data",
+            values.node_path,
+            scope="both",
+        ),
+    ] = None
+    kubeadm_ignore_preflight: Annotated[
+        tuple[str, ...],
+        Key(
+            "Kubernetes",
+            "kubeadm checks to ignore. The matching checks of provision become warnings.",
+            "NumCPU,Mem",
+            values.preflight_check,
+            collect=_unique,
+            scope="both",
+        ),
+    ] = ()
+
+    ip_autodetection_iface: Annotated[
+        str | None,
+        Key(
+            "Pod network",
+            "The interface that Calico uses on every node: Go regular expressions, separated by commas. They are not "
+            "anchored, so `eth0` also selects `veth0a`.",
+            "^enp.*",
+            interfaces.interface_regex,
+            default="the one with each node's own address",
+        ),
+    ] = None
+    pod_cidr: Annotated[
+        str | None,
+        Key(
+            "Pod network",
+            "The pods' addresses, from /8 to /24. Each node takes a /24.",
+            "192.168.0.0/16",
+            values.network(8, 24),
+            default="the running cluster's, else the first private range that no node uses",
+        ),
+    ] = None
+    service_cidr: Annotated[
+        str | None,
+        Key(
+            "Pod network",
+            "The services' addresses, from /12 to /28, outside `POD_CIDR`.",
+            "10.96.0.0/12",
+            values.network(12, 28),
+            default="the running cluster's, else the first private range that no node uses",
+        ),
+    ] = None
+    calico_mtu: Annotated[
+        int | None,
+        Key(
+            "Pod network",
+            "The pods' MTU: the smallest MTU between nodes, less 20 for the tunnel.",
+            "1480",
+            values.number("an MTU", 576, 65535),
+            default="detected",
+        ),
+    ] = None
+    calico_manifest: Annotated[
+        Path | None,
+        Key(
+            "Pod network",
+            "Your own copy of Calico's manifest, used in place of the pinned download.",
+            "calico.yaml",
+            values.existing_file,
+            local_file=True,
+        ),
+    ] = None
+    resolv_conf: Annotated[
+        str | None,
+        Key(
+            "Pod network",
+            "The resolver file on the nodes that kubelet hands to pods.",
+            "/run/systemd/resolve/resolv.conf",
+            values.node_path,
+            scope="both",
+        ),
+    ] = None
+
+    mirror: Annotated[
+        Literal["auto", "official", "cn"],
+        Key(
+            "Sources",
+            "Public sources to use: `official`, `cn`, or `auto` for the first that answers.",
+            "auto",
+            values.choice("auto", "official", "cn"),
+            default="`auto`",
+        ),
+    ] = "auto"
+    image_registry: Annotated[
+        str | None,
+        Key(
+            "Sources",
+            "Your own registry, as `host[:port][/path]`. It holds kubeadm's images flat, such as "
+            "`<registry>/kube-apiserver` and `<registry>/coredns`, and Calico's under `<registry>/calico/`.",
+            "registry.example.com:5000/k8s",
+            values.image_registry,
+        ),
+    ] = None
+    package_mirror: Annotated[
+        str | None,
+        Key(
+            "Sources",
+            "The URL of the folder that holds `deb/`, laid out like one minor of pkgs.k8s.io. `{minor}` stands for "
+            "the minor version. No login.",
+            "https://mirror.example.com/kubernetes/v{minor}",
+            values.package_mirror,
+        ),
+    ] = None
+    file_mirror: Annotated[
+        str | None,
+        Key(
+            "Sources",
+            "A URL that serves each download as `<root>/<host>/<path>`. No login.",
+            "https://mirror.example.com/files",
+            values.url,
+        ),
+    ] = None
+    registry_mirrors: Annotated[
+        tuple[str, ...],
+        Key(
+            "Sources",
+            "URLs of Docker Hub mirrors, added to those the node has.",
+            "https://hub.example.com",
+            values.url,
+            collect=_unique,
+            scope="both",
+        ),
+    ] = ()
+    insecure_registries: Annotated[
+        tuple[str, ...],
+        Key(
+            "Sources",
+            "Registries to use without verified TLS, each `host[:port]`, added to those the node has.",
+            "registry.example.com:5000",
+            values.registry_host,
+            collect=_unique,
+            scope="both",
+        ),
+    ] = ()
+    ca_bundle: Annotated[
+        Path | None,
+        Key(
+            "Sources",
+            "A PEM file of certificate authorities for the nodes to trust as well. It must hold no private key.",
+            "site-ca.pem",
+            values.ca_bundle,
+            local_file=True,
+        ),
+    ] = None
+
+    http_proxy: Annotated[
+        str | None,
+        Key(
+            "Proxy",
+            "The proxy, as `[http://][user:password@]host[:port]`. Put it in single quotes when it has a password.",
+            "http://proxy.example.com:3128",
+            proxies.proxy_url,
+            default="`http_proxy`",
+            scope="both",
+            secret=True,
+        ),
+    ] = Field(default=None, repr=False)
+    https_proxy: Annotated[
+        str | None,
+        Key(
+            "Proxy",
+            "The proxy for https addresses.",
+            "http://proxy.example.com:3128",
+            proxies.proxy_url,
+            default="`https_proxy`, else `HTTP_PROXY`",
+            scope="both",
+            secret=True,
+        ),
+    ] = Field(default=None, repr=False)
+    no_proxy: Annotated[
+        tuple[str, ...],
+        Key(
+            "Proxy",
+            "Hosts, domains and networks to reach directly. The cluster's own are added for you.",
+            ".example.com,203.0.113.0/24",
+            proxies.exclusion,
+            default="`no_proxy`",
+            collect=_unique,
+            scope="both",
+        ),
+    ] = ()
+
+    path: Path
+    warnings: tuple[Finding, ...] = ()
+    origins: dict[str, Origin] = Field(default_factory=dict, repr=False, exclude=True)
+    host_vars: dict[str, Layer] = Field(default_factory=dict, repr=False, exclude=True)
+    https_follows_http: bool = Field(default=False, repr=False, exclude=True)
+
+    @property
+    def local(self) -> bool:
+        return not self.masters
+
+    @property
+    def host_vars_names(self) -> tuple[str, ...]:
+        return tuple(self.host_vars)
+
+    def where(self, key: str) -> str:
+        """Where a key is set, for the fix of a finding: `env.conf (line 5)`."""
+        origin = self.origins.get(key.lower(), Origin(self.path.name))
+        return f"{origin.file} (line {origin.line})" if origin.line else origin.file
+
+    def for_node(self, name: str) -> "Config":
+        """These settings with the node's host_vars laid over them."""
+        layer = self.host_vars.get(name.lower())
+        return self if layer is None else self.overlaid(layer)
+
+    def overlaid(self, layer: Layer) -> "Config":
+        update = {**layer.values, "node_labels": self.node_labels | layer.values.get("node_labels", {})}
+        origins = self.origins | layer.origins
+        follows = not layer.values.get("https_proxy", None if self.https_follows_http else self.https_proxy)
+        if follows:
+            update["https_proxy"] = update.get("http_proxy", self.http_proxy)
+            if update["https_proxy"] and "http_proxy" in origins:
+                origins["https_proxy"] = origins["http_proxy"]
+        return self.model_copy(update={**update, "origins": origins, "https_follows_http": follows})
+
+
+KEYS = {
+    name.upper(): key for name, field in Config.model_fields.items() for key in field.metadata if isinstance(key, Key)
+}

@@ -1,0 +1,37 @@
+"""Proxy addresses, and the logins in them."""
+
+import re
+from urllib.parse import quote, unquote_to_bytes
+
+from provision.config import values
+from provision.config.mistakes import Invalid
+
+NAMES = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+
+_SCHEME = re.compile(r"(?:([A-Za-z][A-Za-z0-9+]*)://)?")
+
+exclusion = values.matching(r"[A-Za-z0-9._*:/\[\]-]+", "is not a host, a domain, an address or a network")
+
+
+class Placeholder(Invalid):
+    """The sample's proxy, which working files often still hold."""
+
+
+def proxy_url(text: str) -> str:
+    """`scheme://[login@]host[:port]`. Passwords hold any character, so the last @ ends the login."""
+    prefix = _SCHEME.match(text)
+    assert prefix is not None
+    scheme = (prefix[1] or "http").lower()
+    login, _, server = text[prefix.end() :].rpartition("@")
+    server = server.rstrip("/")
+    if values.is_placeholder(server.partition(":")[0]):
+        raise Placeholder("is the sample's placeholder and is ignored", "Write your proxy there, or delete the line.")
+    if scheme not in ("http", "https"):
+        raise Invalid("is not an http:// or https:// proxy")
+    # A quote before the scheme, or a mistyped scheme, would otherwise pass as part of the user's name.
+    if not prefix[1] and re.match(r"[^:]*:/|https?/", login):
+        raise Invalid("does not start with http:// or https://")
+    if "/" in server:
+        raise Invalid("needs to end with the proxy's host and port")
+    encoded = ":".join(quote(unquote_to_bytes(part), safe="") for part in login.split(":", 1))
+    return f"{scheme}://{encoded}{'@' if encoded else ''}{values.host_and_port(server)}"

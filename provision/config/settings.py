@@ -1,0 +1,96 @@
+"""Checks one setting against its key's definition, whichever file it came from."""
+
+import difflib
+import os.path
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from provision.config.mistakes import Invalid, Mistakes, Origin, mistyped, shorten
+from provision.config.model import KEYS, Key
+from provision.config.nodes import MAX_NODES
+from provision.config.proxies import Placeholder
+
+MAX_ENTRY_LENGTH = 4096
+MAX_UNKNOWN_KEYS = 100
+
+_ENTRY = re.compile(r"[^, \t\n]+")
+# Other programs' variables, which only resemble ours.
+_NOT_TYPOS = ("ALL_PROXY", "FTP_PROXY", "SFTP_PROXY", "SOCKS_PROXY")
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str
+    """As the file spells it."""
+    text: str
+    origin: Origin
+    separator: str = "="
+
+
+@dataclass(frozen=True)
+class Converter:
+    folder: Path
+    home: str | None
+    mistakes: Mistakes
+
+    def convert(self, setting: Setting) -> Any:
+        """The setting's value. None when it is empty or ignored, or wrong and reported."""
+        key = KEYS[setting.name.upper()]
+        text = setting.text.strip(" \t\n")
+        if key.collect is None:
+            return self._entry(setting, key, text) if text else None
+        entries = _ENTRY.findall(text)
+        try:
+            if len(entries) > MAX_NODES:
+                raise Invalid(f"has more than {MAX_NODES:,} entries", "Shorten the list.")
+            parsed = [self._entry(setting, key, entry, index) for index, entry in enumerate(entries, start=1)]
+            valid = [entry for entry in parsed if entry is not None]
+            return key.collect(valid) if valid else None
+        except Invalid as invalid:
+            self.mistakes.error(setting.origin, f"{setting.name} {invalid.problem}", invalid.fix)
+            return None
+
+    def unknown(self, name: str, origin: Origin) -> str | None:
+        """Reports a name that is not a key. Returns the key that it is a near miss of, if any."""
+        name = shorten(name)
+        near = [] if name.upper() in _NOT_TYPOS else difflib.get_close_matches(name.upper(), KEYS, n=1, cutoff=0.8)
+        if near:
+            self.mistakes.error(origin, f"{name} is not a key; did you mean {near[0]}?", f"Rename it to {near[0]}.")
+            return near[0]
+        fix = "Remove it, or look the key up in docs/env-conf.md."
+        self.mistakes.warn("config-unknown-key", origin, f"{name} is not a key and has no effect", fix)
+        return None
+
+    def _entry(self, setting: Setting, key: Key, text: str, index: int = 0) -> Any:
+        try:
+            if len(text) > MAX_ENTRY_LENGTH:
+                raise Invalid(f"is longer than {MAX_ENTRY_LENGTH:,} characters")
+            if re.search("[\ufffd\ud800-\udfff]", text):
+                raise Invalid("holds bytes that are not UTF-8", "Type it again in ASCII, or save the file as UTF-8.")
+            if re.search(r"[\x00-\x1f\x7f]", text):
+                raise Invalid("holds a line break or a control character", "Keep it on one line, and check its quotes.")
+            return key.parse(self._locate(text) if key.local_file else text)
+        except Placeholder as ignored:
+            message = f"{setting.name} {ignored.problem}"
+            self.mistakes.warn("config-placeholder-proxy", setting.origin, message, ignored.fix)
+        except Invalid as invalid:
+            cause = mistyped(text) or invalid
+            message = f"{_subject(setting, key, text, index)} {cause.problem}"
+            fix = cause.fix or f"Write it like {setting.name}{setting.separator}'{key.example}'."
+            self.mistakes.error(setting.origin, message, fix)
+        return None
+
+    def _locate(self, text: str) -> str:
+        if self.home and text.partition("/")[0] == "~":
+            text = self.home + text[1:]
+        return str(self.folder / os.path.expanduser(text))
+
+
+def _subject(setting: Setting, key: Key, text: str, index: int) -> str:
+    """Names what is wrong, and quotes it unless a password could be in it, as after a slip with quotes or `$VAR`."""
+    subject = f"{setting.name} entry {index}" if index else setting.name
+    if key.secret or ":" in setting.text.rpartition("@")[0]:
+        return subject
+    return f'{subject} "{shorten(text)}"'

@@ -1,0 +1,253 @@
+"""Reads `KEY=value` lines as bash would, and refuses all that would need a shell.
+
+python-dotenv and shlex both drop the quotes before a caller sees the value, so neither can tell `'$A'` from `"$A"`.
+"""
+
+import os.path
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from provision.config.files import MEGABYTE
+from provision.config.mistakes import Invalid, Mistakes, Origin, mistyped, shorten
+
+MAX_PIECES = 30_000
+MAX_EXPANDED = 16 * MEGABYTE
+
+_NAME = r"[A-Za-z_][A-Za-z0-9_]*"
+_BLANKS_AND_COMMENTS = re.compile(r"[ \t\n]*(?:#[^\n]*[ \t\n]*)*")
+_LINE_END = re.compile(r"(?:[ \t]*;[ \t]*(?:#[^\n]*)?|[ \t]+#[^\n]*|[ \t]*)(?=\n|\Z)")
+_EXPORT_ONLY = re.compile(rf"export(?:[ \t]+{_NAME}){{1,100}}")
+_ASSIGNMENT = re.compile(rf"(?:export[ \t]+)?(?P<name>{_NAME})(?P<operator>\+?=|[ \t]+=)?")
+_QUOTED = {"'": re.compile(r"'[^']*'"), '"': re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"', re.DOTALL)}
+_ENDS_IN_ASSIGNMENT = re.compile(rf"[ \t]*(?:#[ \t]*)?(?:export[ \t]+)?{_NAME}=['\"]")
+_PLAIN = re.compile(r"""[^ \t\n;&|<>()'"\\$`~]+|~""")
+_PLAIN_IN_QUOTES = re.compile(r'[^"\\$`]+')
+_TILDE = re.compile(r"~(?P<user>[A-Za-z_][A-Za-z0-9_.-]{0,31}|(?P<stack>[+-]?[0-9]+|[+-]))?(?=[/: \t\n;]|\Z)")
+_VARIABLE = re.compile(
+    rf"\$(?P<bare>{_NAME})|\$\{{(?P<braced>{_NAME})(?:(?P<operator>:?-)(?P<default>[\w.,:/@=*+%-]*))?\}}"
+)
+_AS_TEXT = "To mean the characters themselves, put the value in single quotes."
+
+
+@dataclass
+class Variable:
+    line: int
+    value: str = ""
+    broken: bool = False
+    """Its line, or a line that it draws on, was refused: it has no value worth checking."""
+    used: bool = False
+    unset_references: list[str] = field(default_factory=list)
+
+
+def parse(text: str, file: str, environ: Mapping[str, str], mistakes: Mistakes) -> dict[str, Variable]:
+    """The variables that sourcing the text would assign."""
+    return _Parser(text, file, environ, mistakes).parse()
+
+
+class _TooBig(Invalid):
+    """A limit was passed, so the rest of the file is not worth reading."""
+
+
+class _Parser:
+    def __init__(self, text: str, file: str, environ: Mapping[str, str], mistakes: Mistakes) -> None:
+        self.text = text
+        self.file = file
+        self.environ = environ
+        self.mistakes = mistakes
+        self.variables: dict[str, Variable] = {}
+        self.position = 0
+        self.pieces = 0
+        self.expanded = 0
+        # The statement being read.
+        self.name = ""
+        self.variable = Variable(line=1)
+        self.quotes_end = 0
+        self.multiline_quote: int | None = None
+
+    def parse(self) -> dict[str, Variable]:
+        line, counted = 1, 0
+        while self._take(_BLANKS_AND_COMMENTS) and self.position < len(self.text):
+            line += self.text.count("\n", counted, self.position)
+            counted = self.position
+            self.name, self.variable, self.quotes_end, self.multiline_quote = "", Variable(line), 0, None
+            try:
+                self._statement()
+            except Invalid as invalid:
+                self.variable.broken = True
+                origin = Origin(self.file, line + self.text.count("\n", counted, self.position))
+                self.mistakes.error(origin, f"{shorten(self.name) or 'this line'} {invalid.problem}", invalid.fix)
+                if isinstance(invalid, _TooBig):
+                    raise self.mistakes.refusal() from None
+                self.position = self._end_of_line(max(self.position, self.quotes_end))
+            if self.name:
+                self.variables[self.name] = self.variable
+        return self.variables
+
+    def _statement(self) -> None:
+        self._spend("")
+        start = self.position
+        if self._take(_EXPORT_ONLY) and self._take(_LINE_END):
+            return
+        self.position = start
+        match = self._take(_ASSIGNMENT)
+        if not match or not match["operator"]:
+            raise self._mistyped(start) or Invalid(
+                "is not an assignment",
+                "Write KEY=value, or start a comment with #. A value on several lines needs quotes.",
+            )
+        self.name = match["name"]
+        if match["operator"] not in ("=", "+="):
+            raise Invalid("has a space before =", f"Write {shorten(self.name)}=value, with no spaces around =.")
+        earlier = self._spend(self._look_up(self.name) or "") if match["operator"] == "+=" else ""
+        value_start = self.position
+        self.variable.value = earlier + self._word()
+        if len(self.variable.value) > MEGABYTE:
+            raise _TooBig("expands to more than 1 MB", "Remove the variables that repeat each other.")
+        if not self._take(_LINE_END):
+            raise self._leftover(value_start)
+
+    def _leftover(self, value_start: int) -> Invalid:
+        """Why the line goes on after its value."""
+        if self.multiline_quote is not None:
+            return self._unclosed(self.multiline_quote)
+        if invalid := self._mistyped(value_start):
+            return invalid
+        if self.text[self.position] not in " \t":
+            return Invalid("has one of ; & | < > ( ) outside quotes", "Put the whole value in quotes.")
+        if self.position == value_start:
+            return Invalid("has a space after =", f"Write {shorten(self.name)}=value, with no spaces around =.")
+        return Invalid("has a space outside quotes", "Put the whole value in quotes, and one assignment on each line.")
+
+    def _word(self) -> str:
+        pieces: list[str] = []
+        tilde_expands = True
+        while True:
+            character = self.text[self.position : self.position + 1]
+            if self.text.startswith("\\\n", self.position):
+                self.position += 2
+                self._spend("")
+                continue
+            plain = None
+            if character == "'":
+                self._open_quote()
+                piece = self.text[self.position + 1 : self.quotes_end - 1]
+                self.position = self.quotes_end
+            elif character == '"':
+                piece = self._double_quoted()
+            elif character == "\\":
+                piece = self.text[self.position + 1 : self.position + 2] or "\\"
+                self.position = min(self.position + 2, len(self.text))
+            elif character in ("$", "`"):
+                piece = self._expansion(quoted=False)
+            elif tilde_expands and (tilde := self._take(_TILDE)):
+                piece = self._home(tilde)
+            elif plain := self._take(_PLAIN):
+                piece = plain[0]
+            else:
+                return "".join(pieces)
+            pieces.append(self._spend(piece))
+            tilde_expands = plain is not None and piece.endswith(":")
+
+    def _open_quote(self) -> None:
+        """Finds where the quoted text that starts here ends."""
+        match = _QUOTED[self.text[self.position]].match(self.text, self.position)
+        if not match:
+            raise self._unclosed(self.position if self.multiline_quote is None else self.multiline_quote)
+        self.quotes_end = match.end()
+        _, newline, last_line = match[0].rpartition("\n")
+        if newline and self.multiline_quote is None:
+            self.multiline_quote = self.position
+        # A forgotten quote pairs up with the one that opens a later value.
+        if newline and _ENDS_IN_ASSIGNMENT.fullmatch(last_line) and not _LINE_END.match(self.text, match.end()):
+            raise self._unclosed(self.position)
+
+    def _unclosed(self, opening: int) -> Invalid:
+        self.position = self.quotes_end = opening
+        quote = self.text[opening]
+        return self._mistyped(opening) or Invalid(
+            f"opens a quote ({quote}) that is not closed", f"Add {quote} at the end of the value."
+        )
+
+    def _double_quoted(self) -> str:
+        self._open_quote()
+        self.position += 1
+        pieces = []
+        while self.position < self.quotes_end - 1:
+            if plain := self._take(_PLAIN_IN_QUOTES):
+                piece = plain[0]
+            elif self.text[self.position] == "\\":
+                escaped = self.text[self.position + 1]
+                piece = "" if escaped == "\n" else escaped if escaped in '"\\$`' else "\\" + escaped
+                self.position += 2
+            else:
+                piece = self._expansion(quoted=True)
+            pieces.append(self._spend(piece))
+        self.position = self.quotes_end
+        return "".join(pieces)
+
+    def _expansion(self, quoted: bool) -> str:
+        if self.text.startswith(("`", "$(", "$["), self.position):
+            raise Invalid(
+                "holds a command or a calculation, $(...) or `...`, which provision never runs",
+                f"Write its result instead. {_AS_TEXT}",
+            )
+        match = self._take(_VARIABLE)
+        if match:
+            # bash joins continued lines first, so `$A\<newline>B` would name AB.
+            if match["bare"] and re.match(r"\\\n[\w\\]", self.text[self.position : self.position + 3]):
+                raise Invalid("continues a line in the middle of a variable's name", "Write the variable as ${NAME}.")
+            return self._substitute(match["bare"] or match["braced"], match["operator"], match["default"])
+        following = self.text[self.position + 1 : self.position + 3]
+        if re.match(r"[{0-9$?!#*@-]|\\\n", following) or (not quoted and following.startswith(("'", '"'))):
+            raise Invalid("uses $ in a way that only a shell can expand", f"Use $NAME or ${{NAME}}. {_AS_TEXT}")
+        self.position += 1
+        return "$"
+
+    def _substitute(self, name: str, operator: str | None, default: str) -> str:
+        value = self._look_up(name)
+        if operator and (value is None or (operator == ":-" and not value)):
+            return default
+        if value is None and name != self.name:
+            self.variable.unset_references.append(name)
+        return value or ""
+
+    def _look_up(self, name: str) -> str | None:
+        if name not in self.variables:
+            return self.environ.get(name)
+        source = self.variables[name]
+        source.used = True
+        self.variable.broken |= source.broken
+        return source.value
+
+    def _home(self, tilde: re.Match[str]) -> str:
+        if tilde["stack"]:
+            raise Invalid("uses ~ in a way that only a shell can expand", _AS_TEXT)
+        home = None if tilde["user"] else self._look_up("HOME")
+        return os.path.expanduser(tilde[0]) if home is None else home
+
+    def _spend(self, piece: str) -> str:
+        self.pieces += 1
+        self.expanded += len(piece)
+        if self.expanded > MAX_EXPANDED:
+            raise _TooBig("expands to too much text", "Remove the variables that repeat each other.")
+        if self.pieces > MAX_PIECES:
+            raise _TooBig(
+                f"takes the file past {MAX_PIECES:,} assignments, quotes and variables",
+                "Check that this is the file you meant, and write each list as one quoted value.",
+            )
+        return piece
+
+    def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        match = pattern.match(self.text, self.position)
+        if match:
+            self.position = match.end()
+        return match
+
+    def _end_of_line(self, position: int) -> int:
+        end = self.text.find("\n", position)
+        return len(self.text) if end < 0 else end
+
+    def _mistyped(self, start: int) -> Invalid | None:
+        before_comment = self.text[start : self._end_of_line(start)].partition(" #")[0]
+        return mistyped(before_comment)

@@ -1,0 +1,205 @@
+"""Turns the text of one value, or of one entry of a list, into its type."""
+
+import os.path
+import re
+import ssl
+from collections.abc import Callable
+from ipaddress import IPv4Address, IPv4Network
+from pathlib import Path, PurePosixPath
+
+from provision.config.files import MEGABYTE, read_text
+from provision.config.mistakes import Invalid
+
+OLDEST_MINOR, NEWEST_MINOR = 23, 36
+
+_DNS_LABEL = r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?"
+DNS_NAME = re.compile(rf"{_DNS_LABEL}(?:\.{_DNS_LABEL})*")
+_HOST = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}")
+_LABEL_PART = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?")
+_CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----[A-Za-z0-9+/=\s]+-----END CERTIFICATE-----", re.ASCII)
+
+
+def matching(pattern: str, problem: str, fix: str = "") -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise Invalid(problem, fix)
+        return text
+
+    return parse
+
+
+def choice(*choices: str, **synonyms: str) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        value = synonyms.get(text.lower(), text.lower())
+        if value not in choices:
+            raise Invalid("is not one of its choices", f"Write {', '.join(choices[:-1])} or {choices[-1]}.")
+        return value
+
+    return parse
+
+
+def number(what: str, low: int, high: int) -> Callable[[str], int]:
+    def parse(text: str) -> int:
+        if not re.fullmatch(r"[0-9]{1,9}", text) or not low <= int(text) <= high:
+            raise Invalid(f"needs {what} from {low} to {high}")
+        return int(text)
+
+    return parse
+
+
+port = number("a port", 1, 65535)
+user = matching(r"[A-Za-z0-9_][A-Za-z0-9_.@-]{0,127}", "needs a user name of letters, digits and . _ - @")
+preflight_check = matching(r"[A-Za-z0-9][A-Za-z0-9_./-]*", "is not the name of a kubeadm check")
+
+
+def is_placeholder(text: str) -> bool:
+    """Whether this is an address as samples write it, with xx or xxx for an octet."""
+    return bool(re.fullmatch(r"(?:[0-9x]{1,3}\.){3}[0-9x]{1,3}", text.lower())) and "xx" in text.lower()
+
+
+def ipv4(text: str) -> IPv4Address:
+    if is_placeholder(text):
+        raise Invalid("is still the sample's placeholder", "Write the server's own address; `ip -4 addr` shows it.")
+    try:
+        return IPv4Address(text)
+    except ValueError:
+        raise Invalid("is not an IPv4 address", "Write four numbers from 0 to 255, such as 198.51.100.10.") from None
+
+
+def node_address(text: str) -> str:
+    address = ipv4(text)
+    if address.is_loopback or address.is_unspecified or address.is_multicast or address.is_reserved:
+        raise Invalid("is not an address that other nodes can reach", "Write one that `ip -4 addr` shows on a NIC.")
+    return str(address)
+
+
+def host(text: str) -> str:
+    if is_placeholder(text) or re.fullmatch(r"[0-9.]+|(?:[0-9]+\.){3}[^.]*", text):
+        return str(ipv4(text))
+    if not _HOST.fullmatch(text) or ".." in text:
+        raise Invalid("needs a host name or an IPv4 address")
+    return text
+
+
+def split_port(text: str) -> tuple[str, int | None]:
+    if text.count(":") > 1:
+        raise Invalid("has more than one colon; IPv6 addresses are not supported")
+    name, colon, digits = text.partition(":")
+    return name, port(digits) if colon else None
+
+
+def host_and_port(text: str) -> str:
+    name, port_number = split_port(text)
+    return host(name) + (f":{port_number}" if port_number else "")
+
+
+def kubernetes_version(text: str) -> str:
+    match = re.fullmatch(r"[vV]?(1\.([1-9][0-9]{0,2})(?:\.(?:0|[1-9][0-9]{0,2}))?)", text)
+    if not match:
+        raise Invalid("is not a Kubernetes version")
+    if not OLDEST_MINOR <= int(match[2]) <= NEWEST_MINOR:
+        raise Invalid("is not supported", f"Choose a version from 1.{OLDEST_MINOR} to 1.{NEWEST_MINOR}.")
+    return match[1]
+
+
+def network(shortest: int, longest: int) -> Callable[[str], str]:
+    def parse(text: str) -> str:
+        address, _, prefix = text.partition("/")
+        try:
+            parsed = IPv4Network(text, strict=False)
+        except ValueError:
+            raise Invalid("is not an IPv4 network") from None
+        if not prefix or not shortest <= parsed.prefixlen <= longest:
+            raise Invalid(f"needs a prefix length from /{shortest} to /{longest}, as kubeadm does")
+        if str(parsed.network_address) != address:
+            raise Invalid("is an address inside a network, not the network", f"Write {parsed}.")
+        if parsed.is_loopback or parsed.is_multicast or parsed.is_link_local or address.startswith("0."):
+            raise Invalid("is a range that cannot be routed")
+        return str(parsed)
+
+    return parse
+
+
+def registry_host(text: str) -> str:
+    if "://" in text:
+        raise Invalid("starts with a scheme", "Leave out http:// or https://.")
+    if "@" in text:
+        raise Invalid("holds a login, which is not supported here", "Use a registry that needs no login to pull.")
+    if "/" in text.rstrip("/"):
+        raise Invalid("has a path", "Write host or host:port.")
+    return host_and_port(text.rstrip("/"))
+
+
+def image_registry(text: str) -> str:
+    server, _, path = (text, "", "") if "://" in text else text.rstrip("/").partition("/")
+    server = registry_host(server)
+    if "." not in server and ":" not in server and server != "localhost":
+        raise Invalid("would be read as an account on Docker Hub", "Write the host's full name, or add its port.")
+    if path and not all(re.fullmatch(r"[a-z0-9]+(?:[._-]+[a-z0-9]+)*", part) for part in path.split("/")):
+        raise Invalid("needs a path of lower-case letters, digits and . _ - /")
+    return f"{server}/{path}" if path else server
+
+
+def url(text: str, variable: str = "") -> str:
+    scheme, _, rest = text.partition("://")
+    if scheme.lower() not in ("http", "https"):
+        raise Invalid("needs to start with http:// or https://")
+    if "@" in rest:
+        raise Invalid("holds a login, which is not supported here", "Use a mirror that needs no login.")
+    server, slash, path = rest.rstrip("/").partition("/")
+    if not re.fullmatch(r"[A-Za-z0-9._~:/%+=-]*", path.replace(variable, "") if variable else path):
+        raise Invalid("needs a plain path, with no spaces, query or fragment")
+    return f"{scheme.lower()}://{host_and_port(server)}{slash}{path}"
+
+
+def package_mirror(text: str) -> str:
+    return url(text, variable="{minor}")
+
+
+def node_path(text: str) -> str:
+    """A path on the nodes. It ends up in unit files and command lines, so it has to need no quoting."""
+    if not re.fullmatch(r"/[A-Za-z0-9._/+-]*", text) or ".." in text.split("/") or not text.strip("/."):
+        raise Invalid("needs an absolute path below /, of letters, digits and . _ - + /")
+    return str(PurePosixPath("/" + text.lstrip("/")))
+
+
+def label(text: str) -> tuple[str, str]:
+    key, equals, value = text.partition("=")
+    prefix, slash, name = key.rpartition("/")
+    if not equals:
+        raise Invalid("is not key=value")
+    if not _LABEL_PART.fullmatch(name) or (slash and (len(prefix) > 253 or not DNS_NAME.fullmatch(prefix))):
+        raise Invalid(
+            "does not have a valid label key",
+            "Use up to 63 letters, digits and . _ -, with a letter or digit at each end, after an optional domain/.",
+        )
+    if value and not _LABEL_PART.fullmatch(value):
+        raise Invalid(
+            "does not have a valid label value",
+            "Use up to 63 letters, digits and . _ -, with a letter or digit at each end.",
+        )
+    return key, value
+
+
+def existing_file(text: str) -> Path:
+    if not os.path.isfile(text):
+        raise Invalid("is not a file on this machine", "Correct the path; a relative one starts at env.conf's folder.")
+    if not os.access(text, os.R_OK):
+        raise Invalid("cannot be read", "Give this user permission to read it.")
+    return Path(text)
+
+
+def ca_bundle(text: str) -> Path:
+    path = existing_file(text)
+    convert = "Give a PEM file; `openssl x509 -inform der -in ca.cer -out ca.pem` converts a binary one."
+    try:
+        content = read_text(path, limit=4 * MEGABYTE)
+    except Invalid as invalid:
+        raise Invalid(invalid.problem, convert) from None
+    if "PRIVATE KEY-----" in content:
+        raise Invalid("holds a private key", "Give a file with certificates only: it is copied to every node.")
+    try:
+        ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT).load_verify_locations(cadata="\n".join(_CERTIFICATE.findall(content)))
+    except (ssl.SSLError, ValueError):
+        raise Invalid("holds no certificate, or a damaged one", convert) from None
+    return path
