@@ -60,6 +60,8 @@ def _pairs(path: Path, origin: Origin, converter: Converter) -> list[tuple[yaml.
     except yaml.YAMLError as error:
         # PyYAML's own text quotes the line, which may hold a password.
         mark = getattr(error, "problem_mark", None)
+        if isinstance(error, yaml.scanner.ScannerError):
+            mark = error.context_mark or mark  # Where an unclosed quote opens, not where the file ends.
         fix = f"{_SHAPE} Indent with spaces, close every quote, and quote values that hold punctuation."
         converter.mistakes.error(Origin(origin.file, mark.line + 1 if mark else 1), "this is not valid YAML", fix)
     return []

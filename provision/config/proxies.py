@@ -29,7 +29,7 @@ def proxy_url(text: str) -> str:
     if scheme not in ("http", "https"):
         raise Invalid("is not an http:// or https:// proxy")
     # A quote before the scheme, or a mistyped scheme, would otherwise pass as part of the user's name.
-    if not prefix[1] and re.match(r"[^:]*:/|https?/", login):
+    if not prefix[1] and re.match(r"[^:]*://|https?:?/", login):
         raise Invalid("does not start with http:// or https://")
     if "/" in server:
         raise Invalid("needs to end with the proxy's host and port")

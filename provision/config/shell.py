@@ -17,13 +17,14 @@ MAX_EXPANDED = 16 * MEGABYTE
 _NAME = r"[A-Za-z_][A-Za-z0-9_]*"
 _BLANKS_AND_COMMENTS = re.compile(r"[ \t\n]*(?:#[^\n]*[ \t\n]*)*")
 _LINE_END = re.compile(r"(?:[ \t]*;[ \t]*(?:#[^\n]*)?|[ \t]+#[^\n]*|[ \t]*)(?=\n|\Z)")
+_REST_OF_STATEMENT = re.compile(r"(?:[^\n]*\\\n)*[^\n]*")
 _EXPORT_ONLY = re.compile(rf"export(?:[ \t]+{_NAME}){{1,100}}")
 _ASSIGNMENT = re.compile(rf"(?:export[ \t]+)?(?P<name>{_NAME})(?P<operator>\+?=|[ \t]+=)?")
 _QUOTED = {"'": re.compile(r"'[^']*'"), '"': re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"', re.DOTALL)}
 _ENDS_IN_ASSIGNMENT = re.compile(rf"[ \t]*(?:#[ \t]*)?(?:export[ \t]+)?{_NAME}=['\"]")
 _PLAIN = re.compile(r"""[^ \t\n;&|<>()'"\\$`~]+|~""")
 _PLAIN_IN_QUOTES = re.compile(r'[^"\\$`]+')
-_TILDE = re.compile(r"~(?P<user>[A-Za-z_][A-Za-z0-9_.-]{0,31}|(?P<stack>[+-]?[0-9]+|[+-]))?(?=[/: \t\n;]|\Z)")
+_TILDE = re.compile(r"~(?P<user>[\w.+-]{0,32})(?=[/: \t\n;]|\Z|(?P<continued>\\\n))")
 _VARIABLE = re.compile(
     rf"\$(?P<bare>{_NAME})|\$\{{(?P<braced>{_NAME})(?:(?P<operator>:?-)(?P<default>[\w.,:/@=*+%-]*))?\}}"
 )
@@ -79,7 +80,8 @@ class _Parser:
                 self.mistakes.error(origin, f"{shorten(self.name) or 'this line'} {invalid.problem}", invalid.fix)
                 if isinstance(invalid, _TooBig):
                     raise self.mistakes.refusal() from None
-                self.position = self._end_of_line(max(self.position, self.quotes_end))
+                self.position = max(self.position, self.quotes_end)
+                self._take(_REST_OF_STATEMENT)
             if self.name:
                 self.variables[self.name] = self.variable
         return self.variables
@@ -221,10 +223,13 @@ class _Parser:
         return source.value
 
     def _home(self, tilde: re.Match[str]) -> str:
-        if tilde["stack"]:
+        if tilde["continued"] or re.fullmatch(r"[+-]?[0-9]+|[+-]", tilde["user"]):
             raise Invalid("uses ~ in a way that only a shell can expand", _AS_TEXT)
         home = None if tilde["user"] else self._look_up("HOME")
-        return os.path.expanduser(tilde[0]) if home is None else home
+        if home is not None:
+            return home
+        self.pieces += 20  # Looking a user up takes that much longer than reading a piece.
+        return os.path.expanduser(tilde[0])
 
     def _spend(self, piece: str) -> str:
         self.pieces += 1
@@ -244,10 +249,6 @@ class _Parser:
             self.position = match.end()
         return match
 
-    def _end_of_line(self, position: int) -> int:
-        end = self.text.find("\n", position)
-        return len(self.text) if end < 0 else end
-
     def _mistyped(self, start: int) -> Invalid | None:
-        before_comment = self.text[start : self._end_of_line(start)].partition(" #")[0]
+        before_comment = self.text[start:].partition("\n")[0].partition(" #")[0]
         return mistyped(before_comment)
