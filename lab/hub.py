@@ -1,0 +1,91 @@
+"""The hub: a network namespace with no route out, which plays every registry, mirror and name server."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from lab import manifests, repositories
+from lab.cache import CHECKOUT, LabError, sh
+from lab.images import images
+from lab.keys import keys
+from lab.network import FILE_HOSTS, HUB, HUB_REGISTRY, NAMESPACE, REGISTRY_HOSTS, RUN, inside
+from lab.oci import registry_command
+from lab.programs import RELEASES
+
+
+def ip(arguments: str) -> None:
+    sh("ip", "-n", NAMESPACE, *arguments.split())
+
+
+def spawn(name: str, *command: str | Path) -> int:
+    """Start a process on the lab's network that outlives this one, and return its id."""
+    with (RUN / f"{name}.log").open("w") as log:
+        process = subprocess.Popen(
+            inside(*command), cwd=CHECKOUT, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
+        )
+    return process.pid
+
+
+def running() -> bool:
+    return Path("/run/netns", NAMESPACE).exists()
+
+
+def _publish() -> Path:
+    """Lay out the file server's folder as the real sources are laid out."""
+    links = {"debian": repositories.debian(), "kubernetes/apt": repositories.kubernetes("1.23")}
+    for minor in RELEASES:
+        folders = [f"k8s/v{minor}"]
+        if minor != "1.23":
+            folders += [f"core:/stable:/v{minor}", f"kubernetes-new/core/stable/v{minor}"]
+        links |= {f"{folder}/deb": repositories.kubernetes(minor) for folder in folders}
+        if manifest := manifests.calico(minor):
+            path = manifests.calico_path(minor)
+            links |= {path: manifest, f"raw.githubusercontent.com/{path}": manifest}
+    root = RUN / "files"
+    for name, target in links.items():
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).symlink_to(target)
+    return root
+
+
+def start() -> None:
+    (RUN / "resolv.conf").write_text(f"nameserver {HUB}\n")
+    (RUN / "ssh_config").write_text(f"UserKnownHostsFile {RUN}/known_hosts\n")
+    sh("ip", "netns", "add", NAMESPACE)
+    for arguments in ("link set lo up", "link add hub address 02:00:00:00:00:01 type bridge", "link set hub up"):
+        ip(arguments)
+    for own in (HUB, HUB_REGISTRY):
+        ip(f"address add {own}/24 dev hub")
+
+    records = [f"--host-record={host},{HUB}" for host in FILE_HOSTS]
+    records += [f"--host-record={host},{HUB_REGISTRY}" for host in REGISTRY_HOSTS]
+    closed = ["--conf-file=/dev/null", "--no-resolv", "--no-hosts", "--local=/#/", "--pid-file="]
+    spawn("dns", "dnsmasq", "--keep-in-foreground", *closed, *records)
+
+    certificate, key = keys() / "hub.crt", keys() / "hub.key"
+    spawn("files", sys.executable, "-m", "lab.fileserver", _publish(), certificate, key)
+    spawn("registry", *registry_command(RUN / "registry.json", images(), {"addr": ":5000"}))
+    secure = {"addr": f"{HUB_REGISTRY}:443", "tls": {"certificate": str(certificate), "key": str(key)}}
+    spawn("registry-tls", *registry_command(RUN / "registry-tls.json", images(), secure))
+    (RUN / "tinyproxy.conf").write_text(f"Port 3128\nListen {HUB}\nTimeout 600\nLogLevel Connect\n")
+    spawn("proxy", "tinyproxy", "-d", "-c", RUN / "tinyproxy.conf")
+
+
+def stop() -> None:
+    """End everything on the lab's network. Only the lab starts processes there, so this works after a crash too."""
+    if not running():
+        return
+    for _ in range(300):
+        processes = set(map(int, sh("ip", "netns", "pids", NAMESPACE).split())) - {os.getpid()}
+        if not processes:
+            sh("ip", "netns", "delete", NAMESPACE)
+            return
+        for process in processes:
+            with contextlib.suppress(ProcessLookupError):
+                os.kill(process, signal.SIGKILL)
+        time.sleep(0.1)
+    raise LabError(f"processes {sorted(processes)} would not end")

@@ -1,0 +1,166 @@
+"""Starts, reaches and saves the lab's nodes."""
+
+import json
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+from lab import hub, manifests, programs
+from lab.cache import CACHE, CHECKOUT, LabError, say, sh
+from lab.disk import disk
+from lab.kernel import kernel
+from lab.keys import keys
+from lab.machine import NOBODY
+from lab.network import FILES, REGISTRY, RUN, WORK, address, inside
+
+KINDS = ("cpu",)
+SAVED = CACHE / "saved"
+BOOT_SECONDS = 240
+
+
+@dataclass(frozen=True)
+class Layout:
+    k8s: str
+    masters: int
+    workers: list[str]
+
+    @property
+    def names(self) -> list[str]:
+        return [f"m{n + 1}" for n in range(self.masters)] + [f"w{n + 1}" for n in range(len(self.workers))]
+
+    @classmethod
+    def read(cls, folder: Path) -> "Layout":
+        return cls(**json.loads((folder / "layout.json").read_text()))
+
+
+def layout() -> Layout:
+    if not hub.running():
+        raise LabError("no lab is running; start one with `python -m lab up`")
+    return Layout.read(RUN)
+
+
+def sources(k8s: str) -> dict[str, str]:
+    """The env.conf keys that give the lab's version and sources."""
+    keys = {
+        "K8S_VERSION": programs.RELEASES[k8s],
+        "IMAGE_REGISTRY": REGISTRY,
+        "INSECURE_REGISTRIES": REGISTRY,
+        "PACKAGE_MIRROR": f"{FILES}/k8s/v{{minor}}",
+        "FILE_MIRROR": FILES,
+        "KUBEADM_IGNORE_PREFLIGHT": "NumCPU",
+    }
+    if manifests.calico(k8s) is None:
+        say("Calico's real manifest is not available, so this lab uses a minimal one of its own")
+        keys["CALICO_MANIFEST"] = str(manifests.MINIMAL_CALICO)
+    return keys
+
+
+def _write_workspace(wanted: Layout) -> None:
+    (WORK / "home").mkdir(parents=True)
+    shutil.copy(keys() / "id_ed25519", WORK)
+    settings = {
+        "MASTERS": ",".join(address(name) for name in wanted.names if name.startswith("m")),
+        "WORKERS": ",".join(address(name) for name in wanted.names if name.startswith("w")),
+        "SSH_USER": "root",
+        "SSH_KEY": str(WORK / "id_ed25519"),
+        "REGISTRY_MIRRORS": f"http://{REGISTRY}",
+        **sources(wanted.k8s),
+    }
+    (WORK / "env.conf").write_text("".join(f"{key}={shlex.quote(value)}\n" for key, value in settings.items()))
+
+
+def ssh(name: str, *command: str) -> list[str]:
+    """The command line that runs `command` on a node as root."""
+    options = ["StrictHostKeyChecking=no", "UserKnownHostsFile=/dev/null", "LogLevel=error", "ConnectTimeout=10"]
+    login = ["-i", str(keys() / "id_ed25519"), f"root@{address(name)}"]
+    return inside("ssh", *(f"-o{option}" for option in options), *login, shlex.join(command))
+
+
+def environment() -> dict[str, str]:
+    """What a command on the lab's network starts with: its own home, the lab's authority, and no proxy."""
+    inherited = {key: value for key, value in os.environ.items() if not key.lower().endswith("_proxy")}
+    inherited.pop("SUDO_USER", None)
+    return inherited | {
+        "PATH": f"{CHECKOUT}/.venv/bin:{RUN}/bin:{os.environ['PATH']}",
+        "HOME": str(WORK / "home"),
+        "ENV_FILE": os.environ.get("ENV_FILE", str(WORK / "env.conf")),
+        "KUBECONFIG": str(WORK / ".provision/kubeconfig"),
+        "SSL_CERT_FILE": str(keys() / "ca.crt"),
+    }
+
+
+def _boot(name: str, image: Path, cpus: int) -> None:
+    own = RUN / "nodes" / f"{name}.img"
+    sh("cp", "--sparse=always", image, own)
+    os.chown(own, NOBODY, NOBODY)
+    hub.ip(f"link add {name} type veth peer name {name}-guest")
+    hub.ip(f"link set {name} master hub up")
+    hub.ip(f"link set {name}-guest arp off addrgenmode none up")
+    sh(*inside("ethtool", "-K", name, "tx", "off", "tso", "off", "gso", "off"))
+    process = hub.spawn(name, sys.executable, "-m", "lab.machine", kernel() / "linux", name, str(cpus))
+    (RUN / f"{name}.pid").write_text(str(process))
+
+
+def _await_boot(name: str) -> None:
+    deadline = time.monotonic() + BOOT_SECONDS
+    while subprocess.run(ssh(name, "true"), stdin=subprocess.DEVNULL, capture_output=True).returncode:
+        if time.monotonic() > deadline:
+            raise LabError(f"{name} did not boot:\n{(RUN / f'{name}.log').read_text(errors='replace')[-2000:]}")
+        time.sleep(0.5)
+
+
+def down() -> None:
+    hub.stop()
+    for folder in (RUN, WORK):
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def up(wanted: Layout, saved: Path | None = None) -> None:
+    bare = disk() / "disk.img"
+    down()
+    for folder in ("nodes", "bin"):
+        (RUN / folder).mkdir(parents=True)
+    os.chown(RUN / "nodes", NOBODY, NOBODY)
+    (RUN / "bin/kubectl").symlink_to(programs.kubernetes(wanted.k8s) / "kubectl")
+    (RUN / "layout.json").write_text(json.dumps(asdict(wanted)))
+    hub.start()
+    _write_workspace(wanted)
+    if saved:
+        shutil.copytree(saved / "work", WORK, dirs_exist_ok=True)
+    for name in wanted.names:
+        # Alone, a node must hold the control plane, DNS and Calico, which request more than one CPU.
+        _boot(name, saved / f"{name}.img" if saved else bare, cpus=1 if wanted.workers else 2)
+    for name in wanted.names:
+        _await_boot(name)
+    say(f"{', '.join(wanted.names)} up; settings in {WORK / 'env.conf'}")
+
+
+def up_from(name: str) -> None:
+    if not (SAVED / name / "layout.json").exists():
+        raise LabError(f"no lab was saved as {name!r}")
+    up(Layout.read(SAVED / name), SAVED / name)
+
+
+def save(name: str) -> None:
+    """Copy the disks while the nodes are paused, so that the copies are of one moment."""
+    names, folder = layout().names, SAVED / name
+    shutil.rmtree(folder, ignore_errors=True)
+    shutil.copytree(WORK, folder / "work", ignore=shutil.ignore_patterns("home", "id_ed25519"))
+    for node in names:
+        sh(*ssh(node, "sync"))
+    processes = [int((RUN / f"{node}.pid").read_text()) for node in names]
+    try:
+        for process in processes:
+            os.kill(process, signal.SIGSTOP)
+        for node in names:
+            sh("cp", "--sparse=always", RUN / "nodes" / f"{node}.img", folder)
+    finally:
+        for process in processes:
+            os.kill(process, signal.SIGCONT)
+    shutil.copy(RUN / "layout.json", folder)

@@ -1,0 +1,84 @@
+"""The real Kubernetes programs, and the lab's stand-ins for programs that it cannot get."""
+
+import shutil
+import tarfile
+import tempfile
+import urllib.request
+from functools import partial
+from pathlib import Path
+
+from lab.cache import LAB, cached, sh
+from lab.debian import Suite
+
+RELEASES = {"1.23": "1.23.6", "1.34": "1.34.3"}
+CONTROL_PLANE = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy")
+TOOLS = ("kubeadm", "kubelet", "kubectl")
+COREDNS = "1.8.4"
+
+
+def _from_conda(packages: list[str], names: tuple[str, ...], out: Path) -> None:
+    with tempfile.TemporaryDirectory(prefix="lab-conda-") as scratch:
+        create = ["create", "--yes", "--no-deps", "--override-channels", "--channel", "conda-forge"]
+        sh("micromamba", *create, "--root-prefix", f"{scratch}/root", "--prefix", f"{scratch}/env", *packages)
+        for name in names:
+            shutil.copy(f"{scratch}/env/bin/{name}", out)
+
+
+def _kubernetes(version: str, out: Path) -> None:
+    if shutil.which("micromamba"):
+        packages = [f"kubernetes-{part}={version}" for part in ("server", "node", "client")]
+        _from_conda(packages, CONTROL_PLANE + TOOLS, out)
+        return
+    for name in CONTROL_PLANE + TOOLS:
+        urllib.request.urlretrieve(f"https://dl.k8s.io/release/v{version}/bin/linux/amd64/{name}", out / name)
+        (out / name).chmod(0o755)
+
+
+def kubernetes(minor: str) -> Path:
+    """A folder with kubeadm, kubelet, kubectl and the control plane."""
+    return cached(f"kubernetes-{minor}", [RELEASES[minor]], partial(_kubernetes, RELEASES[minor]))
+
+
+def _coredns(out: Path) -> None:
+    if shutil.which("micromamba"):
+        _from_conda([f"coredns={COREDNS}"], ("coredns",), out)
+        return
+    url = f"https://github.com/coredns/coredns/releases/download/v{COREDNS}/coredns_{COREDNS}_linux_amd64.tgz"
+    with urllib.request.urlopen(url) as stream, tarfile.open(fileobj=stream, mode="r|gz") as archive:
+        archive.extractall(out, filter="data")
+
+
+def coredns() -> Path:
+    return cached("coredns", [COREDNS], _coredns) / "coredns"
+
+
+def unpacked(name: str, suite: str, packages: list[str]) -> Path:
+    """The files of some Debian packages, with no installation."""
+
+    def build(out: Path) -> None:
+        source = Suite(suite)
+        for package in packages:
+            source.unpack(package, out)
+
+    return cached(name, [suite, *packages], build)
+
+
+def etcd() -> Path:
+    return unpacked("etcd", "trixie", ["etcd-server"]) / "usr/bin/etcd"
+
+
+def registry() -> Path:
+    return unpacked("registry", "bookworm", ["docker-registry"]) / "usr/bin/docker-registry"
+
+
+def _standins(out: Path) -> None:
+    goroot = unpacked("go", "trixie", ["golang-1.24-go", "golang-1.24-src"]) / "usr/lib/go-1.24"
+    with tempfile.TemporaryDirectory(prefix="lab-go-") as scratch:
+        env = {"GOROOT": str(goroot), "GOCACHE": scratch, "CGO_ENABLED": "0", "GOPROXY": "off", "GOTOOLCHAIN": "local"}
+        build = ["build", "-buildvcs=false", "-ldflags=-s -w", "-o", str(out / "standin"), "."]
+        sh(goroot / "bin/go", *build, cwd=LAB / "standins", env=env)
+
+
+def standin() -> Path:
+    """One program that plays every stand-in, by the name it is called with."""
+    return cached("standins", [LAB / "standins"], _standins) / "standin"

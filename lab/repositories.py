@@ -1,0 +1,79 @@
+"""Signed apt repositories: a slice of Debian, and the Kubernetes programs wrapped as packages."""
+
+import shutil
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from lab import programs
+from lab.cache import LAB, cached, sh
+from lab.debian import Suite
+from lab.disk import base
+from lab.keys import keys, sign
+
+DEBIAN_PACKAGES = ["docker.io", "containerd", "iptables", "conntrack", "ethtool", "ufw", "firewalld"]
+
+
+def _index(folder: Path) -> None:
+    listing = sh("apt-ftparchive", "packages", ".", cwd=folder)
+    (folder / "Packages").write_text(listing.replace("Filename: ./", "Filename: "))
+    (folder / "Release").write_text(sh("apt-ftparchive", "release", ".", cwd=folder))
+    sign(folder / "Release", folder / "InRelease")
+    shutil.copy(keys() / "Release.key", folder)
+
+
+def _debian(out: Path) -> None:
+    Suite("bookworm", base() / "status").download(DEBIAN_PACKAGES, out)
+    for package in out.glob("*%*.deb"):
+        package.rename(package.with_name(package.name.replace("%", "_")))
+    shutil.rmtree(out / "partial")
+    _index(out)
+
+
+def debian() -> Path:
+    return cached("apt-debian", [*DEBIAN_PACKAGES, str(base()), str(keys())], _debian)
+
+
+def _package(out: Path, name: str, version: str, files: dict[str, Path], depends: str = "libc6") -> None:
+    with tempfile.TemporaryDirectory(prefix="lab-deb-") as scratch:
+        root = Path(scratch, name)
+        (root / "DEBIAN").mkdir(parents=True)
+        (root / "DEBIAN/control").write_text(
+            f"Package: {name}\nVersion: {version}-1.1\nArchitecture: amd64\nDepends: {depends}\n"
+            f"Maintainer: provision lab\nDescription: {name}, packaged for the lab\n"
+        )
+        for target, source in files.items():
+            (root / target).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(source, root / target)
+        sh("dpkg-deb", "--build", "--root-owner-group", "-Znone", root, out)
+
+
+def _kubernetes(minor: str, out: Path) -> None:
+    version, binaries, units = programs.RELEASES[minor], programs.kubernetes(minor), "usr/lib/systemd/system"
+    extras = {
+        "kubelet": {f"{units}/kubelet.service": LAB / "packaging/kubelet.service"},
+        "kubeadm": {f"{units}/kubelet.service.d/10-kubeadm.conf": LAB / "packaging/10-kubeadm.conf"},
+    }
+    depends = {"kubelet": "iptables, conntrack, ethtool, kubernetes-cni"}
+    for name in programs.TOOLS:
+        files = {f"usr/bin/{name}": binaries / name} | extras.get(name, {})
+        _package(out, name, version, files, depends.get(name, "libc6"))
+    plugins = programs.unpacked("cni", "bookworm", ["containernetworking-plugins"]) / "usr/lib/cni"
+    cni = {f"opt/cni/bin/{name}": plugins / name for name in ("ptp", "host-local", "loopback")}
+    _package(out, "kubernetes-cni", "1.1.1", cni)
+    _package(out, "cri-tools", version, {})  # A stand-in, and empty: the lab has no crictl.
+    _index(out)
+    # The mirrors of the retired repository, the only source of 1.23, have a suite and a component.
+    suite = out / "dists/kubernetes-xenial"
+    (suite / "main/binary-amd64").mkdir(parents=True)
+    shutil.copy(out / "Packages", suite / "main/binary-amd64")
+    fields = [f"-oAPT::FTPArchive::Release::{field}" for field in ("Suite=kubernetes-xenial", "Components=main")]
+    (suite / "Release").write_text(sh("apt-ftparchive", *fields, "release", ".", cwd=suite))
+    sign(suite / "Release", suite / "InRelease")
+    (out / "doc").mkdir()
+    sh("gpg", "--batch", "--no-options", "--output", out / "doc/apt-key.gpg", "--dearmor", out / "Release.key")
+
+
+def kubernetes(minor: str) -> Path:
+    inputs: list[str | Path] = [str(programs.kubernetes(minor)), str(keys()), LAB / "packaging", Path(__file__)]
+    return cached(f"apt-kubernetes-{minor}", inputs, partial(_kubernetes, minor))
