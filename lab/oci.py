@@ -19,7 +19,7 @@ MEDIA = "application/vnd.oci.image"
 
 
 def layer(files: Mapping[str, Path | str]) -> bytes:
-    """An uncompressed layer, which an emulated CPU unpacks fastest. A Path is copied in; a string is a link's target."""
+    """An uncompressed layer, which a node unpacks fastest. A Path is copied in; a string is a link's target."""
     buffer = io.BytesIO()
     with tarfile.open(fileobj=buffer, mode="w") as archive:
         for name, source in files.items():

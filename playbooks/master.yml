@@ -1,0 +1,8 @@
+---
+- name: Converge the master
+  ansible.builtin.import_playbook: nodes.yml
+  vars:
+    provision_hosts: masters
+
+- name: Converge the cluster
+  ansible.builtin.import_playbook: cluster.yml

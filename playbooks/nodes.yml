@@ -1,0 +1,35 @@
+---
+# Every node goes at its own pace, so workers are prepared while the master initialises.
+- name: Prepare the nodes and found the cluster
+  hosts: "{{ provision_hosts | default('all') }}"
+  gather_facts: false
+  strategy: free  # noqa: run-once[play]
+  roles:
+    - role: provision.cluster.host
+      when: "'host' in provision_roles"
+    - role: provision.cluster.firewall
+      when: "'firewall' in provision_roles"
+    - role: provision.cluster.proxy
+      when: "'proxy' in provision_roles"
+    - role: provision.cluster.docker
+      when: "'docker' in provision_roles"
+    - role: provision.cluster.containerd
+      when: "'containerd' in provision_roles"
+    - role: provision.cluster.kubernetes_packages
+      when: "'kubernetes_packages' in provision_roles"
+    - role: provision.cluster.kubelet
+      when: "'kubelet' in provision_roles"
+    - role: provision.cluster.images
+      when: "'images' in provision_roles"
+    - role: provision.cluster.control_plane
+      when: "'control_plane' in provision_roles"
+
+- name: Start the pod network and join the workers
+  hosts: "{{ provision_hosts | default('all') }}"
+  gather_facts: false
+  strategy: free  # noqa: run-once[play]
+  roles:
+    - role: provision.cluster.calico
+      when: "'calico' in provision_roles"
+    - role: provision.cluster.join
+      when: "'join' in provision_roles"

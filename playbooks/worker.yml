@@ -1,0 +1,8 @@
+---
+- name: Converge the workers
+  ansible.builtin.import_playbook: nodes.yml
+  vars:
+    provision_hosts: workers
+
+- name: Converge the cluster
+  ansible.builtin.import_playbook: cluster.yml

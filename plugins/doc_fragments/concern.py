@@ -1,0 +1,14 @@
+"""The options that the converging modules share."""
+
+
+class ModuleDocFragment:
+    DOCUMENTATION = """
+options:
+  settings: {description: The wanted state, type: dict, required: true}
+  consent: {description: The kinds of disruptive change that are allowed, type: list, elements: str, default: []}
+"""
+
+    LOGINS = """
+options:
+  logins: {description: Whole proxy URLs with their logins by variable name, type: dict}
+"""

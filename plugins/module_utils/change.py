@@ -1,0 +1,62 @@
+"""What every concern speaks in: a change that is due, and a problem that stops it."""
+
+from __future__ import annotations
+
+import base64
+import difflib
+import json
+from dataclasses import dataclass, field
+from typing import Any, Dict
+
+Data = Dict[str, Any]
+
+RUNTIME_RESTART = "runtime-restart"
+PENDING_EDITS = "pending-edits"
+OPERATOR_SETTING = "operator-setting"
+FIREWALL = "firewall"
+PACKAGE_CHANGE = "package-change"
+ADDON_RESTART = "addon-restart"
+CONSENT_KINDS = (RUNTIME_RESTART, PENDING_EDITS, OPERATOR_SETTING, FIREWALL, PACKAGE_CHANGE, ADDON_RESTART)
+
+
+@dataclass
+class Change:
+    target: str
+    summary: str
+    diff: str = ""
+    #: The kinds of consent that it waits for.
+    consent: list[str] = field(default_factory=list)
+    #: The id of the fault that it repairs, if any.
+    fault: str = ""
+    #: Tells the concern's own `apply` what to do. It never leaves the node.
+    step: Any = None
+
+    def public(self) -> Data:
+        return {"target": self.target, "summary": self.summary, "diff": self.diff, "consent": self.consent}
+
+
+class Problem(Exception):
+    """A refusal or a failed step, with all that a finding needs."""
+
+    def __init__(self, id: str, message: str, evidence: str = "", fix: str = "") -> None:
+        super().__init__(message)
+        self.details = {"id": id, "message": message, "evidence": evidence, "fix": fix}
+
+
+def text_diff(before: str | None, after: str | None, context: int = 2) -> str:
+    lines = difflib.unified_diff((before or "").splitlines(), (after or "").splitlines(), lineterm="", n=context)
+    return "\n".join(line for line in list(lines)[2:] if not line.startswith("@@"))
+
+
+def pack(value: object) -> str:
+    """One opaque string, so that hiding a large argument from logs cannot mask anything else in a result."""
+    return base64.b64encode(json.dumps(value).encode()).decode()
+
+
+def unpack(text: str) -> Any:
+    return json.loads(base64.b64decode(text))
+
+
+def some(names: list[str], limit: int = 20) -> str:
+    """A list for people to read, cut short when it is long."""
+    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")

@@ -1,0 +1,144 @@
+"""containerd: installed or adopted, with our settings merged in and loaded.
+
+A node's Python has no TOML library, so the controller works out the new files (`plugin_utils/containerd_toml.py`)
+and hands them over as `want["edit"]`.
+"""
+
+from __future__ import annotations
+
+import glob
+import re
+import tempfile
+
+from . import apt, cri, daemon, files, owned, proxy, systemd
+from .change import PENDING_EDITS, RUNTIME_RESTART, Change, Data, Problem
+from .system import attempt, last_lines, version_of, which
+
+HOSTS_FOLDER = "/etc/containerd/certs.d"
+
+
+def loaded(config: Data) -> Data:
+    """The CRI plugin's own report of the settings that we manage. None: this version does not report it."""
+    runtimes = config["containerd"]["runtimes"]
+    registry = config.get("registry")
+    return {
+        "pause image": config.get("sandboxImage") or None,
+        "systemd cgroups": sorted(name for name in runtimes if (runtimes[name]["options"] or {}).get("SystemdCgroup")),
+        "CNI folder": (config["cni"].get("binDirs") or [config["cni"]["binDir"]])[0],
+        "registry folder": registry and registry["configPath"],
+        "mirrors": registry and {host: mirror["endpoint"] for host, mirror in (registry["mirrors"] or {}).items()},
+        "root": config.get("containerdRootDir"),
+    }
+
+
+def observe() -> Data:
+    service = systemd.unit("containerd")
+    flags = systemd.flags(systemd.next_start(service)[0])
+    path = (flags.get("config") or flags.get("c") or ["/etc/containerd/config.toml"])[-1]
+    state = daemon.observe("containerd", service, path)
+    named = re.findall(r"""^\s*config_path\s*=\s*["'](/[^"':]+)""", state["text"] or "", re.M)
+    hosts = [path for folder in {HOSTS_FOLDER, *named} for path in glob.glob(f"{folder}/*/hosts.toml")]
+    config = cri.config() if service["active"] else None
+    docker = "docker.service" in service["dependents"] and systemd.unit("docker")["active"]
+    state.update(
+        version=list(version_of(attempt("containerd", "--version").stdout)) if which("containerd") else [],
+        root_flag=flags.get("root", [None])[-1],
+        packaged=state["text"] is not None and apt.as_packaged(path, state["text"], ["containerd", "containerd.io"]),
+        hosts={path: files.read(path) for path in {*hosts, *state["record"].get("owned", {})} - {path}},
+        live=config and loaded(config),
+        pods=cri.running_containers() if config else [],
+        # systemd restarts Docker along with containerd when its unit requires it.
+        docker_containers=daemon.docker_containers() if docker else [],
+    )
+    return state
+
+
+def _edit(want: Data) -> Data:
+    edit: Data = want["edit"]
+    if "problem" in edit:
+        raise Problem(**edit["problem"])
+    return edit
+
+
+def _texts(state: Data, edit: Data) -> dict[str, tuple[str | None, str | None]]:
+    """(observed, new) for each file that the edit changes and that does not hold its new text yet."""
+    observed = {**state["hosts"], state["path"]: state["text"]}
+    due = {path: file for path, file in edit["files"].items() if observed.get(path) != file["text"]}
+    for path, file in due.items():
+        if daemon.checksum(observed.get(path)) != file["base"]:
+            raise files.changed_meanwhile(path)
+    return {path: (observed.get(path), file["text"]) for path, file in due.items()}
+
+
+def _restart(state: Data, expected: Data, rewritten: bool) -> list[Change]:
+    live = state["live"] or {}
+    stale = [key for key, value in expected.items() if live.get(key) not in (None, value) and key != "root"]
+    reasons = [f"its {key}" for key in stale] if live else ["its CRI plugin"]
+    unreported = live and any(live[key] is None for key in expected)
+    if unreported and not reasons and (rewritten or (state["newer_than_daemon"] and not state["edited_by_others"])):
+        reasons.append(state["path"])
+    if proxy.not_loaded(state["environment"]):
+        reasons.append("its proxy settings")
+    if not reasons:
+        return []
+    if live.get("root") not in (None, expected["root"]):
+        raise Problem(
+            "containerd-store-change-pending",
+            "containerd needs a restart, but that would load someone's edit of its root and hide its images.",
+            f"running with {live['root']}, next start with {expected['root']}",
+            f"Undo that edit in {state['path']}, or finish the move and restart containerd yourself.",
+        )
+
+    # Containers outlive a restart of containerd, but not a change of cgroup driver.
+    new_driver = "systemd cgroups" in stale
+    pods = [{"name": name, "pod": True} for name in state["pods"]] if new_driver else []
+    notes = daemon.casualties(state["docker_containers"] + pods)
+    consent = [RUNTIME_RESTART] if notes else []
+    if state["edited_by_others"] and not state["packaged"] and state["pods"]:
+        consent.append(PENDING_EDITS)
+        notes.append(f"{state['path']} was edited after containerd started, and those edits would take effect")
+    fault = "cgroup-driver-mismatch" if new_driver else "" if live else "cri-plugin-disabled"
+    summary = f"Restart containerd to load {', '.join(reasons)}"
+    return [Change("containerd.service", summary, "\n".join(notes), consent, fault, "restart")]
+
+
+def diff(state: Data, want: Data) -> list[Change]:
+    edit = _edit(want)
+    texts = _texts(state, edit)
+    changes = [Change(**change) for path in texts for change in edit["files"][path]["changes"]]
+    changes += daemon.bring_up(state, want)
+    if state["service"]["active"]:
+        changes += _restart(state, edit["expected"], state["path"] in texts)
+    return changes
+
+
+def _validate(state: Data, text: str) -> None:
+    with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir="/run") as draft:
+        # Relative imports would not be found from here.
+        draft.write(re.sub(r"(?ms)^imports\s*=\s*\[.*?\]", "", text))
+        draft.flush()
+        done = attempt("containerd", "--config", draft.name, "config", "dump")
+    if done.returncode:
+        message = f"containerd rejects {state['path']}, so it was left as it is."
+        raise Problem("containerd-config-invalid", message, last_lines(done.stderr), "Correct the file by hand.")
+
+
+def apply(state: Data, want: Data, changes: list[Change]) -> None:
+    edit, steps = _edit(want), [change.step for change in changes]
+    texts, earlier = _texts(state, edit), state["record"].get("owned", {})
+    text = texts.get(state["path"], (None, state["text"]))[1]
+    if state["version"] and (state["path"] in texts or "restart" in steps):
+        _validate(state, text or "")
+    both = {
+        path: owned.union(earlier.get(path, []), edit["owned"].get(path, [])) for path in {*earlier, *edit["owned"]}
+    }
+    files.save_record("containerd", {**state["record"], "owned": both})
+    with daemon.rolling_back(state, texts):
+        if "install" in steps:
+            daemon.install("containerd", want, cri.config)
+        if "enable" in steps:
+            systemd.enable("containerd")
+        if "restart" in steps:
+            systemd.restart("containerd", cri.config)
+    unloaded = state["edited_by_others"] and "restart" not in steps
+    files.save_record("containerd", {"owned": edit["owned"], "written": "" if unloaded else daemon.checksum(text)})

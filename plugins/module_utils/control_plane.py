@@ -1,0 +1,38 @@
+"""The control plane: founded once, and never reset."""
+
+from __future__ import annotations
+
+from . import kubeadm, membership
+from .change import Change, Data, Problem
+
+observe = membership.observe
+
+
+def diff(state: Data, want: Data) -> list[Change]:
+    if state["unfinished"] == "init":
+        return [Change("control plane", "Finish the interrupted kubeadm init")]
+    pods = state["static_pods"]
+    if state["joined"] and state["admin"] and state["signing_key"]:
+        if len(set(state["authorities"].values())) > 1:
+            raise kubeadm.leftover("credentials of more than one cluster")
+        missing = [name for name in membership.COMPONENTS if name not in pods]
+        external_etcd = "127.0.0.1" not in pods.get("kube-apiserver", {}).get("flags", {}).get(
+            "etcd-servers", "127.0.0.1"
+        )
+        if missing and not (missing == ["etcd"] and external_etcd):
+            raise Problem(
+                "control-plane-incomplete",
+                f"{membership.MANIFESTS} lacks {', '.join(missing)}.",
+                fix="Put the files back, or write them anew with `kubeadm init phase control-plane` or `phase etcd`.",
+            )
+        return []
+    if state["joined"] and not pods:
+        raise kubeadm.leftover("a worker's credentials")
+    if state["joined"] or state["admin"] or pods or state["etcd_data"]:
+        raise kubeadm.leftover("part of a control plane")
+    shown = "\n".join(f"+{key}: {want[key]}" for key in ("name", "address", "pod_cidr", "service_cidr"))
+    return [Change("control plane", f"Found a Kubernetes {want['version']} cluster", shown)]
+
+
+def apply(state: Data, want: Data, changes: list[Change]) -> None:
+    kubeadm.run("init", kubeadm.init_documents(want, resuming=bool(state["unfinished"])), "--skip-token-print")

@@ -1,0 +1,111 @@
+"""Asks containerd what kubelet would ask it, over the same gRPC socket.
+
+crictl does this too, but it is not on a node before we have installed anything. One call at a time
+needs little of HTTP/2: literal headers out, data frames in. A failed call returns no data, and its
+reason is in containerd's log.
+"""
+
+from __future__ import annotations
+
+import json
+import socket
+import struct
+from typing import Any, Iterator
+
+from .change import Data
+
+SOCKET = "/run/containerd/containerd.sock"
+_DATA, _HEADERS, _RESET, _SETTINGS, _PING, _GO_AWAY, _WINDOW = 0, 1, 3, 4, 6, 7, 8
+_END_STREAM = _ACK = 1
+_END_HEADERS = 4
+_LARGE_WINDOW = struct.pack(">I", 1 << 30)
+
+
+def _frame(kind: int, flags: int, stream: int, payload: bytes = b"") -> bytes:
+    return struct.pack(">I", len(payload))[1:] + struct.pack(">BBI", kind, flags, stream) + payload
+
+
+def _request(method: str, message: bytes) -> bytes:
+    headers = {":method": "POST", ":scheme": "http", ":path": f"/runtime.v1.{method}", ":authority": "localhost"}
+    headers.update({"content-type": "application/grpc", "te": "trailers"})
+    block = b"".join(
+        bytes([0, len(name)]) + name.encode() + bytes([len(value)]) + value.encode() for name, value in headers.items()
+    )
+    return (
+        b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
+        + _frame(_SETTINGS, 0, 0, struct.pack(">H", 4) + _LARGE_WINDOW)
+        + _frame(_WINDOW, 0, 0, _LARGE_WINDOW)
+        + _frame(_HEADERS, _END_HEADERS, 1, block)
+        + _frame(_DATA, _END_STREAM, 1, struct.pack(">BI", 0, len(message)) + message)
+    )
+
+
+def _call(method: str, message: bytes = b"", timeout: float = 10) -> bytes | None:
+    body = b""
+    try:
+        with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as frames:
+            connection.settimeout(timeout)
+            connection.connect(SOCKET)
+            connection.sendall(_request(method, message))
+            while True:
+                head = frames.read(9)
+                if len(head) < 9 or head[3] in (_RESET, _GO_AWAY):
+                    return None
+                kind, flags, payload = head[3], head[4], frames.read(int.from_bytes(head[:3], "big"))
+                if kind in (_SETTINGS, _PING) and not flags & _ACK:
+                    connection.sendall(_frame(kind, _ACK, 0, payload if kind == _PING else b""))
+                elif kind == _DATA:
+                    body += payload
+                elif kind == _HEADERS and flags & _END_STREAM:
+                    return body[5:] if body else None
+    except OSError:
+        return None
+
+
+def _varint(stream: Iterator[int]) -> int:
+    number = 0
+    for shift, byte in enumerate(stream):
+        number |= (byte & 0x7F) << 7 * shift
+        if byte < 0x80:
+            return number
+    return 0
+
+
+def fields(message: bytes, wanted: int) -> list[Any]:
+    """Every value of one field of a protobuf message. CRI uses only numbers and byte strings."""
+    stream, values = iter(message), []
+    for key in iter(lambda: _varint(stream), 0):
+        number = _varint(stream)
+        value = bytes(next(stream) for _ in range(number)) if key & 7 == 2 else number
+        if key >> 3 == wanted:
+            values.append(value)
+    return values
+
+
+def _first_field(value: bytes) -> bytes:
+    length = bytes([len(value)]) if len(value) < 0x80 else bytes([len(value) & 0x7F | 0x80, len(value) >> 7])
+    return b"\x0a" + length + value
+
+
+def config() -> Data | None:
+    """The settings that the running CRI plugin holds; None when it does not answer."""
+    answer = _call("RuntimeService/Status", b"\x08\x01")
+    if answer is None:
+        return None
+    info = {fields(pair, 1)[0]: fields(pair, 2) for pair in fields(answer, 2)}
+    loaded: Data = json.loads(info[b"config"][0])
+    return loaded
+
+
+def running_containers() -> list[str]:
+    running = _first_field(b"\x12\x02\x08\x01")
+    containers = fields(_call("RuntimeService/ListContainers", running) or b"", 1)
+    return [fields(fields(container, 3)[0], 1)[0].decode() for container in containers]
+
+
+def images() -> list[str]:
+    return [tag.decode() for image in fields(_call("ImageService/ListImages") or b"", 1) for tag in fields(image, 2)]
+
+
+def pull(reference: str, timeout: float) -> bool:
+    return _call("ImageService/PullImage", _first_field(_first_field(reference.encode())), timeout) is not None

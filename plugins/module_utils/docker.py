@@ -1,0 +1,180 @@
+"""Docker: installed or adopted, with our settings merged in and loaded."""
+
+from __future__ import annotations
+
+import json
+import os
+import tempfile
+
+from . import daemon, files, owned, proxy, systemd
+from . import docker_settings as settings
+from .change import PENDING_EDITS, RUNTIME_RESTART, Change, Data, Problem, some
+from .logins import redact
+from .system import attempt, last_lines, run, version_of, wait_until, which
+
+_STORE_KEYS = ("data-root", "storage-driver", "containerd-snapshotter")
+
+
+def _info() -> tuple[Data | None, str]:
+    done = attempt("docker", "info", "--format", "{{json .}}")
+    info = json.loads(done.stdout) if done.returncode == 0 else {}
+    if info.get("ServerVersion"):
+        return settings.loaded(info), ""
+    return None, last_lines(done.stderr or " ".join(info.get("ServerErrors", [])))
+
+
+def _next_data_root(text: str | None, flags: dict[str, list[str]]) -> str | None:
+    """Links are resolved here, because Docker reports the resolved path."""
+    try:
+        document = settings.parse("", text)
+    except Problem:
+        return None
+    by_flag = settings.flag_settings(flags).get("data-root", ["/var/lib/docker"])
+    return os.path.realpath(document.get("data-root") or document.get("graph") or by_flag[-1])
+
+
+def observe() -> Data:
+    service = systemd.unit("docker")
+    flags = systemd.flags(systemd.next_start(service)[0])
+    state = daemon.observe("docker", service, flags.get("config-file", ["/etc/docker/daemon.json"])[-1])
+    version = version_of(attempt("dockerd", "--version").stdout) if which("dockerd") else ()
+    state.update(version=list(version), flags=flags, data_root=_next_data_root(state["text"], flags))
+    state.update(live=None, error="", containers=[], minimum_api="")
+    if service["active"]:
+        state["live"], state["error"] = _info()
+    if state["live"]:
+        state["live"]["data-root"] = os.path.realpath(state["live"]["data-root"])
+        state["containers"] = daemon.docker_containers()
+        if version >= (29,):
+            state["minimum_api"] = attempt("docker", "version", "--format", "{{.Server.MinAPIVersion}}").stdout.strip()
+    return state
+
+
+def _describe(key: str, value: object, gained: bool) -> str:
+    return redact(f"{key}: {json.dumps(value)}" if gained else f"{key}: no longer {json.dumps(value)}")
+
+
+def _refuse_moving_the_store(state: Data, pending: list[tuple[str, object, bool]]) -> None:
+    for key, value, _ in pending:
+        if key in _STORE_KEYS:
+            raise Problem(
+                "docker-store-change-pending",
+                f"Docker needs a restart, but that would load someone's edit of {key} and hide its images.",
+                f"running with {state['live'][key]}, next start with {value}",
+                f"Undo that edit in {state['path']} or the unit, or finish the move and restart Docker yourself.",
+            )
+
+
+def _unseen_edits(state: Data, document: Data, visible: Data) -> list[str]:
+    """Edits that `docker info` cannot confirm or rule out."""
+    notes = []
+    unseen = sorted(set(document) - set(visible) - {"exec-opts"})
+    if state["edited_by_others"] and unseen:
+        notes.append(f"{state['path']} was edited after Docker started, perhaps in: {some(unseen)}")
+    running = systemd.flags(state["service"]["command"])
+    changed = sorted(flag for flag in {*running, *state["flags"]} if running.get(flag) != state["flags"].get(flag))
+    if changed:
+        notes.append(f"The unit's flags differ from the running daemon's in: {some(changed)}")
+    return notes
+
+
+def _load(state: Data, want: Data, document: Data) -> list[Change]:
+    """The reload or restart, if any, that makes the running daemon hold our settings."""
+    live = state["live"]
+    expected = {**settings.effective(document, state["flags"]), "data-root": state["data_root"]}
+    mine = settings.wanted(state, want, document) + state["record"].get("owned", [])
+    found = settings.differences(expected, live)
+    ours = [difference for difference in found if settings.is_ours(*difference[:2], mine)]
+    pending = [difference for difference in found if difference not in ours]
+    reasons = [_describe(*difference) for difference in ours]
+    new_environment = proxy.not_loaded(state["environment"])
+    if new_environment:
+        reasons.append("its proxy settings")
+    if not reasons:
+        return []
+
+    restart = new_environment or any(key not in settings.RELOADED for key, _, _ in ours)
+    new_driver = live["cgroup-driver"] != "systemd"
+    notes, consent = [], []
+    if restart:
+        _refuse_moving_the_store(state, pending)
+        # Whether live-restore carries containers over a change of cgroup driver is not known.
+        if state["containers"] and (new_driver or not live["live-restore"] or not expected["live-restore"]):
+            consent.append(RUNTIME_RESTART)
+            notes += daemon.casualties(state["containers"])
+        notes += _unseen_edits(state, document, expected)
+    else:
+        pending = [difference for difference in pending if difference[0] in settings.RELOADED]
+    if pending:
+        consent.append(PENDING_EDITS)
+        notes.append(f"Other people's edits that would take effect: {'; '.join(_describe(*edit) for edit in pending)}")
+    verb = "restart" if restart else "reload"
+    summary = f"{verb.capitalize()} Docker to load {'; '.join(reasons)}"
+    fault = "cgroup-driver-mismatch" if new_driver else ""
+    return [Change("docker.service", summary, "\n".join(notes), consent, fault, verb)]
+
+
+def diff(state: Data, want: Data) -> list[Change]:
+    document, edits, _ = settings.merge(state, want)
+    changes = [edit.change(state["path"]) for edit in edits] + daemon.bring_up(state, want)
+    if not state["service"]["active"]:
+        return changes
+    if not state["live"]:
+        raise daemon.unresponsive("docker", state["error"])
+    return changes + _load(state, want, document)
+
+
+def _render(document: Data) -> str:
+    return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
+
+
+def _validate(state: Data, text: str) -> None:
+    if state["version"] >= [23]:
+        with tempfile.NamedTemporaryFile("w", errors="surrogateescape", encoding="utf-8") as draft:
+            draft.write(text)
+            draft.flush()
+            done = attempt("dockerd", "--validate", "--config-file", draft.name)
+        if done.returncode:
+            raise settings.invalid(state["path"], last_lines(done.stderr).replace(draft.name, state["path"]))
+
+
+def _reload(state: Data, document: Data, text: str | None) -> None:
+    """A reload ignores a key that is gone, so for its duration the file spells out the value that resets it."""
+    expected = settings.effective(document, state["flags"])
+    gone = {key for key, _, _ in settings.differences(expected, state["live"]) if key not in document}
+    resets = {key: value for key, value in settings.RELOADED.items() if key in gone}
+    spelt = _render({**document, **resets}) if resets else text
+
+    def taken() -> bool:
+        live = _info()[0]
+        return live is not None and not any(
+            key in settings.RELOADED for key, _, _ in settings.differences(expected, live)
+        )
+
+    with files.replacing({state["path"]: (text, spelt)}):
+        run("systemctl", "kill", "--kill-who=main", "--signal=HUP", "docker")
+        if not wait_until(taken, 30):
+            fix = "Correct what the evidence names, then run the same command again."
+            raise Problem("service-failed", "Docker rejected the reload.", systemd.complaint("docker"), fix)
+    if resets:
+        files.write(state["path"], text, spelt)
+
+
+def apply(state: Data, want: Data, changes: list[Change]) -> None:
+    document, edits, record = settings.merge(state, want)
+    text = _render(document) if edits else state["text"]
+    steps = [change.step for change in changes]
+    if "restart" in steps or edits:
+        _validate(state, text or "{}")
+    files.save_record("docker", {**state["record"], "owned": owned.union(state["record"].get("owned", []), record)})
+    with daemon.rolling_back(state, {state["path"]: (state["text"], text)}):
+        if "install" in steps:
+            daemon.install("docker", want, lambda: _info()[0])
+        if "enable" in steps:
+            systemd.enable("docker")
+        if "restart" in steps:
+            systemd.restart("docker", lambda: _info()[0])
+        if "reload" in steps:
+            _reload(state, document, text)
+    unloaded = state["edited_by_others"] and "restart" not in steps
+    files.save_record("docker", {"owned": record, "written": "" if unloaded else daemon.checksum(text)})

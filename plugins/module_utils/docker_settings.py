@@ -1,0 +1,189 @@
+"""Decides what goes into Docker's daemon.json, and compares that file with the running daemon."""
+
+from __future__ import annotations
+
+import json
+from typing import Any
+
+from . import owned
+from .change import Data, Problem
+
+CGROUP_OPTION = "native.cgroupdriver="
+# Flags whose key in daemon.json has another name.
+_KEY_OF_FLAG = {
+    "H": "hosts",
+    "host": "hosts",
+    "D": "debug",
+    "s": "storage-driver",
+    "g": "data-root",
+    "graph": "data-root",
+    "l": "log-level",
+    "b": "bridge",
+    "add-runtime": "runtimes",
+    "dns-opt": "dns-opts",
+    **{
+        flag: f"{flag}s"
+        for flag in ("exec-opt", "registry-mirror", "label", "log-opt", "storage-opt", "default-ulimit")
+    },
+    "insecure-registry": "insecure-registries",
+}
+_TYPES = {
+    **dict.fromkeys(("exec-opts", "registry-mirrors", "insecure-registries", "labels", "hosts", "dns"), list),
+    **dict.fromkeys(("runtimes", "log-opts", "features", "proxies"), dict),
+    **dict.fromkeys(("data-root", "storage-driver", "default-runtime", "log-driver", "bip"), str),
+    **dict.fromkeys(("live-restore", "debug", "iptables"), bool),
+}
+#: What a reload applies, of the settings that `docker info` shows, each with the value that resets it.
+RELOADED: Data = {
+    "registry-mirrors": [],
+    "insecure-registries": [],
+    "default-runtime": "runc",
+    "runtimes": {},
+    "live-restore": False,
+    "debug": False,
+    "labels": [],
+}
+
+
+def invalid(path: str, cause: str) -> Problem:
+    fix = f"Correct {path} by hand. Docker would not start from it, and provision never replaces it."
+    return Problem("docker-daemon-json-invalid", f"{path} is not valid: {cause}.", fix=fix)
+
+
+def parse(path: str, text: str | None) -> Data:
+    def refuse(constant: str) -> None:
+        raise invalid(path, f"JSON has no {constant}")
+
+    try:
+        document = json.loads(text, parse_constant=refuse) if text and text.strip() else {}
+    except json.JSONDecodeError as error:
+        raise invalid(path, f"line {error.lineno}, column {error.colno}: {error.msg}") from error
+    if not isinstance(document, dict):
+        raise invalid(path, "line 1: it must be one object in braces")
+    for key, kind in _TYPES.items():
+        if document.get(key) is not None and not isinstance(document[key], kind):
+            line = (text or "").split(f'"{key}"')[0].count("\n") + 1
+            raise invalid(path, f"line {line}: {key} must be like {json.dumps(kind())}")
+    return document
+
+
+def flag_settings(flags: dict[str, list[str]]) -> dict[str, list[str]]:
+    settings: dict[str, list[str]] = {}
+    for flag, values in flags.items():
+        settings.setdefault(_KEY_OF_FLAG.get(flag, flag), []).extend(values)
+    return settings
+
+
+def _normal(key: str, item: Any) -> str:
+    text = str(item).rstrip("/")
+    return text.split("://")[-1] if key == "insecure-registries" else text
+
+
+def wanted(state: Data, want: Data, document: Data) -> list[Data]:
+    cgroups = {"item": f"{CGROUP_OPTION}systemd", "displaces": CGROUP_OPTION}
+    settings: list[Data] = [{"path": ["exec-opts"], **cgroups}]
+    for key, items in (("registry-mirrors", want["mirrors"]), ("insecure-registries", want["insecure"])):
+        spelt = {_normal(key, item): item for item in document.get(key) or []}
+        settings += [{"path": [key], "item": spelt.get(item, item)} for item in items]
+    # Only a new Docker gets DATA_DIR, and then keeps it: moving the store would hide every image.
+    kept = [entry["value"] for entry in state["record"].get("owned", []) if entry["path"] == ["data-root"]]
+    if kept or (want["data_root"] and not state["version"] and "data-root" not in document):
+        settings.append({"path": ["data-root"], "value": kept[0] if kept else want["data_root"]})
+    return settings
+
+
+def _conflict(key: str, values: list[str], cause: str) -> Problem:
+    return Problem(
+        "docker-flag-conflict",
+        f"Docker's unit sets {key} as a flag, and {cause}. Docker refuses to start with both.",
+        f"flag values: {', '.join(values)}",
+        "Move the flag from the unit (see `systemctl cat docker`) into daemon.json.",
+    )
+
+
+def merge(state: Data, want: Data) -> tuple[Data, list[owned.Edit], list[Data]]:
+    """The new daemon.json, the edits that lead to it, and the new record."""
+    document, by_flag = parse(state["path"], state["text"]), flag_settings(state["flags"])
+    settings = []
+    for setting in wanted(state, want, document):
+        key, value = setting["path"][0], setting.get("item", setting.get("value"))
+        if key not in by_flag:
+            settings.append(setting)
+        elif _normal(key, value) not in [_normal(key, given) for given in by_flag[key]]:
+            raise _conflict(key, by_flag[key], f"daemon.json needs {value} there")
+    try:
+        edits, record = owned.merge(document, settings, state["record"].get("owned", []))
+    except owned.WrongType as error:
+        raise invalid(state["path"], str(error)) from error
+    for key in sorted(set(document) & set(by_flag)):
+        raise _conflict(key, by_flag[key], f"{state['path']} sets it too")
+    return document, edits, record
+
+
+def effective(document: Data, flags: dict[str, list[str]]) -> Data:
+    """What Docker would report after starting from this file and these flags. None: it keeps what it has."""
+    by_flag = flag_settings(flags)
+
+    def listed(key: str) -> list[str]:
+        return sorted({_normal(key, item) for item in document.get(key) or by_flag.get(key, [])})
+
+    def single(key: str, default: Any = None) -> Any:
+        return document.get(key) or by_flag.get(key, [default])[-1]
+
+    drivers = [option[len(CGROUP_OPTION) :] for option in listed("exec-opts") if option.startswith(CGROUP_OPTION)]
+    return {
+        **{key: listed(key) for key in ("registry-mirrors", "insecure-registries", "labels")},
+        **{key: single(key) in (True, "true") for key in ("live-restore", "debug")},
+        "runtimes": sorted(name.split("=")[0] for name in listed("runtimes")),
+        "cgroup-driver": drivers[-1] if drivers else None,
+        "default-runtime": single("default-runtime", "runc"),
+        "log-driver": single("log-driver", "json-file"),
+        "storage-driver": single("storage-driver"),
+        "containerd-snapshotter": (document.get("features") or {}).get("containerd-snapshotter"),
+    }
+
+
+def loaded(info: Data) -> Data:
+    """`docker info`, in the shape of `effective`."""
+    registries = info.get("RegistryConfig") or {}
+    insecure = [name for name, index in (registries.get("IndexConfigs") or {}).items() if not index["Secure"]]
+    return {
+        "registry-mirrors": sorted({mirror.rstrip("/") for mirror in registries.get("Mirrors") or []}),
+        "insecure-registries": sorted(insecure + (registries.get("InsecureRegistryCIDRs") or [])),
+        "labels": sorted(info.get("Labels") or []),
+        "live-restore": info.get("LiveRestoreEnabled", False),
+        "debug": info.get("Debug", False),
+        "runtimes": sorted(info.get("Runtimes") or {}),
+        "cgroup-driver": info["CgroupDriver"],
+        "default-runtime": info["DefaultRuntime"],
+        "log-driver": info["LoggingDriver"],
+        "storage-driver": info["Driver"],
+        "containerd-snapshotter": "io.containerd.snapshotter" in json.dumps(info.get("DriverStatus")),
+        "data-root": info["DockerRootDir"],
+    }
+
+
+def differences(expected: Data, live: Data) -> list[tuple[str, Any, bool]]:
+    """(key, value, whether the daemon would gain it) for each thing that loading the file would change."""
+    # Docker adds these by itself, and lists a plain-HTTP mirror among the insecure registries.
+    mirrors = [_normal("insecure-registries", url) for url in expected["registry-mirrors"] + live["registry-mirrors"]]
+    implied = {"127.0.0.0/8", "::1/128", "runc", "io.containerd.runc.v2", "io.containerd.runtime.v1.linux", *mirrors}
+    found: list[tuple[str, Any, bool]] = []
+    for key, value in expected.items():
+        if isinstance(value, list):
+            found += [(key, item, True) for item in value if item not in live[key]]
+            found += [(key, item, False) for item in live[key] if item not in value and item not in implied]
+        elif value is not None and value != live[key]:
+            found.append((key, value, True))
+    return found
+
+
+def is_ours(key: str, value: Any, settings: list[Data]) -> bool:
+    """Whether one of `differences` is about a setting that we want, or once made."""
+    if key == "cgroup-driver":
+        return True
+    return any(
+        setting["path"][0] == key
+        and (_normal(key, setting["item"]) == value if "item" in setting else setting["path"][1:2] in ([], [value]))
+        for setting in settings
+    )

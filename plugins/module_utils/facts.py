@@ -1,0 +1,61 @@
+"""What a node is: system, identity, room and hardware."""
+
+from __future__ import annotations
+
+import glob
+import os
+import platform
+import re
+import socket
+
+from . import files, swap, systemd
+from .change import Data
+
+
+def _line(path: str) -> str:
+    return (files.read(path) or "").strip()
+
+
+def _disk(path: str) -> Data:
+    """The filesystem that holds, or would hold, a path."""
+    while not os.path.exists(path):
+        path = os.path.dirname(path)
+    usage = os.statvfs(path)
+    return {
+        "size": usage.f_blocks * usage.f_frsize,
+        "free": usage.f_bavail * usage.f_frsize,
+        "inodes": usage.f_files,
+        "free_inodes": usage.f_favail,
+    }
+
+
+def disks(paths: list[str]) -> dict[str, Data]:
+    return {path: _disk(path) for path in paths}
+
+
+def _pci_devices() -> list[Data]:
+    """Display controllers, accelerators and bridges: the classes that GPUs, NPUs and their switches are in."""
+    names = ("class", "vendor", "device", "subsystem_vendor", "subsystem_device")
+    return [
+        {"address": os.path.basename(folder), **{name: _line(f"{folder}/{name}")[2:] for name in names}}
+        for folder in sorted(glob.glob("/sys/bus/pci/devices/*"))
+        if _line(f"{folder}/class").startswith(("0x03", "0x12", "0x0680"))
+    ]
+
+
+def observe() -> Data:
+    return {
+        "hostname": socket.gethostname(),
+        "machine": platform.machine(),
+        "kernel": platform.release(),
+        "os": systemd.parse_environment(files.read("/etc/os-release") or ""),
+        "systemd": os.path.isdir("/run/systemd/system"),
+        "cgroup_v2": os.path.exists("/sys/fs/cgroup/cgroup.controllers"),
+        "machine_id": _line("/etc/machine-id"),
+        "product_uuid": _line("/sys/class/dmi/id/product_uuid"),
+        "cpus": os.cpu_count(),
+        "memory_kib": swap.memory()["MemTotal"],
+        "cni_files": sorted(map(os.path.basename, glob.glob("/etc/cni/net.d/*"))),
+        "npu_addresses": re.findall(r"^address_\d+=([\d.]+)", files.read("/etc/hccn.conf") or "", re.M),
+        "pci": _pci_devices(),
+    }

@@ -1,0 +1,106 @@
+"""Reading and replacing files on a node, and the records of what is ours."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import os
+import shutil
+import tempfile
+import time
+from pathlib import Path
+from typing import Iterator, Mapping
+
+from .change import Change, Data, Problem, text_diff
+
+STATE = Path("/var/lib/provision")
+FORMAT = 1
+BACKUPS_KEPT = 10
+HEADER = "# Written by provision, which undoes edits to this file.\n"
+
+
+def read(path: str | Path) -> str | None:
+    """A file's text, such that writing it back gives the same bytes; None when there is no such file."""
+    try:
+        return Path(path).read_bytes().decode(errors="surrogateescape")
+    except (FileNotFoundError, NotADirectoryError, ProcessLookupError):
+        return None
+
+
+def _replace(path: Path, text: str | None, mode: int) -> None:
+    if text is None:
+        with contextlib.suppress(FileNotFoundError):
+            path.unlink()
+        return
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent, prefix=".provision-") as scratch:
+        draft = Path(scratch, "draft")
+        with draft.open("wb") as stream:
+            stream.write(text.encode(errors="surrogateescape"))
+            stream.flush()
+            os.fsync(stream.fileno())
+        if path.exists():
+            os.chown(draft, path.stat().st_uid, path.stat().st_gid)
+        draft.chmod(path.stat().st_mode if path.exists() and mode != 0o600 else mode)
+        draft.replace(path)
+
+
+def _back_up(path: str) -> None:
+    folder = STATE / "backups" / path.lstrip("/")
+    STATE.mkdir(mode=0o700, exist_ok=True)
+    folder.mkdir(parents=True, exist_ok=True)
+    shutil.copy2(path, folder / str(time.time_ns()))
+    # The first copy is the file as it was before we came, and stays.
+    for old in sorted(folder.iterdir())[1:-BACKUPS_KEPT]:
+        old.unlink()
+
+
+def write(path: str, text: str | None, observed: str | None, mode: int = 0o644) -> None:
+    """Back up and replace a file in one step, if it is still as observed. No text removes it."""
+    if read(path) != observed:
+        raise changed_meanwhile(path)
+    if observed is not None:
+        _back_up(path)
+    _replace(Path(path), text, mode)
+
+
+def changed_meanwhile(path: str) -> Problem:
+    return Problem("file-changed-meanwhile", f"{path} changed during this run.", fix="Run the same command again.")
+
+
+@contextlib.contextmanager
+def replacing(texts: Mapping[str, tuple[str | None, str | None]]) -> Iterator[None]:
+    """Write each path's (observed, new) text, and put the observed ones back if the block fails."""
+    with contextlib.ExitStack() as undo:
+        for path, (observed, text) in texts.items():
+            if text != observed:
+                write(path, text, observed)
+                undo.callback(_replace, Path(path), observed, 0o644)
+        yield
+        undo.pop_all()
+
+
+def own_file(path: str, observed: str | None, text: str | None, purpose: str, fault: str = "") -> list[Change]:
+    """The change that brings a file that is wholly ours to `text`."""
+    if observed == text:
+        return []
+    summary = f"Remove the file that held {purpose}" if text is None else f"Write {purpose}"
+    return [Change(path, summary, text_diff(observed, text), fault=fault, step=("write", path, text, observed))]
+
+
+def load_record(name: str) -> Data:
+    path = STATE / f"{name}.json"
+    try:
+        record: Data = json.loads(read(path) or "{}")
+    except ValueError as error:
+        fix = "Delete it. The settings it lists will then count as yours."
+        raise Problem("record-unreadable", f"{path} is damaged.", str(error), fix) from error
+    if record.pop("format", FORMAT) > FORMAT:
+        raise Problem("record-unreadable", f"A newer provision wrote {path}.", fix="Upgrade provision.")
+    return record
+
+
+def save_record(name: str, record: Data) -> None:
+    STATE.mkdir(mode=0o700, exist_ok=True)
+    _replace(STATE / f"{name}.json", json.dumps({"format": FORMAT, **record}, indent=2) + "\n", 0o600)

@@ -1,0 +1,68 @@
+"""The host as kubelet needs it: no swap, kernel modules, sysctls, and the site's certificate authorities."""
+
+from __future__ import annotations
+
+import os
+
+from . import files, swap
+from .change import Change, Data
+from .system import run
+
+MODULES_FILE = "/etc/modules-load.d/provision.conf"
+# The name sorts after 99-sysctl.conf, where some systems turn forwarding off.
+SYSCTL_FILE = "/etc/sysctl.d/99-zz-provision.conf"
+CA_FILE = "/usr/local/share/ca-certificates/provision.crt"
+FAULT = "br-netfilter-missing"
+
+MODULES = ("overlay", "br_netfilter")
+SYSCTLS = ("net.bridge.bridge-nf-call-iptables", "net.bridge.bridge-nf-call-ip6tables", "net.ipv4.ip_forward")
+
+
+def _sysctl_path(name: str) -> str:
+    return "/proc/sys/" + name.replace(".", "/")
+
+
+def observe() -> Data:
+    # A module that is built into the kernel shows only by what it provides.
+    loaded = {
+        "overlay": "overlay" in (files.read("/proc/filesystems") or "").split(),
+        "br_netfilter": os.path.exists(_sysctl_path(SYSCTLS[0])),
+    }
+    return {
+        "swap": swap.observe(),
+        "modules": [name for name in MODULES if loaded[name]],
+        "sysctls": {name: (files.read(_sysctl_path(name)) or "").strip() for name in SYSCTLS},
+        "files": {path: files.read(path) for path in (MODULES_FILE, SYSCTL_FILE, CA_FILE)},
+    }
+
+
+def diff(state: Data, want: Data) -> list[Change]:
+    changes = swap.diff(state["swap"])
+    for name in MODULES:
+        if name not in state["modules"]:
+            changes.append(Change(name, f"Load the {name} module", fault=FAULT, step=("run", "modprobe", name)))
+    for name, value in state["sysctls"].items():
+        if value != "1":
+            step = ("run", "sysctl", "-w", f"{name}=1")
+            changes.append(Change(name, f"Set {name} to 1 (now {value or 'absent'})", fault=FAULT, step=step))
+    for path, lines, purpose in (
+        (MODULES_FILE, MODULES, "the modules to load at boot"),
+        (SYSCTL_FILE, [f"{name} = 1" for name in SYSCTLS], "the sysctls to set at boot"),
+    ):
+        text = files.HEADER + "".join(f"{line}\n" for line in lines)
+        changes += files.own_file(path, state["files"][path], text, purpose, FAULT)
+    authorities = files.own_file(CA_FILE, state["files"][CA_FILE], want["ca_bundle"] or None, "the site's authorities")
+    if authorities:
+        rebuild = ("run", "update-ca-certificates", "--fresh")
+        changes += [*authorities, Change("trust store", "Rebuild the trust store", step=rebuild)]
+    return changes
+
+
+def apply(state: Data, want: Data, changes: list[Change]) -> None:
+    for action, *arguments in (change.step for change in changes):
+        if action == "write":
+            files.write(*arguments)
+        elif action == "silence":
+            swap.silence(*arguments)
+        else:
+            run(*arguments, timeout=1800)

@@ -1,0 +1,107 @@
+"""kubeadm's configuration, in the API version that each release reads, and the way we run it."""
+
+from __future__ import annotations
+
+import json
+import tempfile
+
+from . import files, systemd
+from .change import Data, Problem
+from .system import attempt, last_lines, version_of
+
+API_PORT = 6443
+# What kubeadm holds against a node on which its own earlier run got part of the way.
+_OWN_TRACES = [
+    *(f"Port-{port}" for port in (API_PORT, 2379, 2380, 10250, 10257, 10259)),
+    *(
+        f"FileAvailable--etc-kubernetes-manifests-{name}.yaml"
+        for name in ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")
+    ),
+    "FileAvailable--etc-kubernetes-kubelet.conf",
+    "FileAvailable--etc-kubernetes-bootstrap-kubelet.conf",
+    "FileAvailable--etc-kubernetes-pki-ca.crt",
+    "DirAvailable--var-lib-etcd",
+]
+
+
+def _document(kind: str, want: Data, **fields: object) -> Data:
+    api = "v1beta4" if version_of(want["version"]) >= (1, 31) else "v1beta3"
+    return {"apiVersion": f"kubeadm.k8s.io/{api}", "kind": kind, **fields}
+
+
+def _registration(want: Data, resuming: bool) -> Data:
+    socket = "/var/run/dockershim.sock" if want["runtime"] == "docker" else "unix:///run/containerd/containerd.sock"
+    ignored = want["ignore_preflight"]
+    if resuming and "all" not in ignored:
+        ignored = ignored + _OWN_TRACES
+    return {"name": want["name"], "criSocket": socket, "ignorePreflightErrors": ignored}
+
+
+def init_documents(want: Data, resuming: bool = False) -> list[Data]:
+    return [
+        _document(
+            "InitConfiguration",
+            want,
+            # Every join gets a token of its own, so kubeadm's need not last a day.
+            bootstrapTokens=[{"ttl": "10m0s"}],
+            localAPIEndpoint={"advertiseAddress": want["address"], "bindPort": API_PORT},
+            nodeRegistration=_registration(want, resuming),
+        ),
+        _document(
+            "ClusterConfiguration",
+            want,
+            kubernetesVersion=f"v{want['version']}",
+            controlPlaneEndpoint=f"{want['address']}:{API_PORT}",
+            imageRepository=want["image_repository"],
+            dns={"imageRepository": want["dns_repository"]},
+            networking={"podSubnet": want["pod_cidr"], "serviceSubnet": want["service_cidr"]},
+        ),
+        {"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration", "cgroupDriver": "systemd"},
+    ]
+
+
+def parse_join_line(line: str) -> Data:
+    """The endpoint, token and hashes of a `kubeadm join` line, which is read and never run."""
+    words = line.replace("\\", " ").split()
+    flags = systemd.flags(words)
+    endpoints = [word for word in words if ":" in word and not word.startswith(("-", "sha256:"))]
+    return {
+        "apiServerEndpoint": endpoints[0] if endpoints else "",
+        "token": flags.get("token", [""])[0],
+        "caCertHashes": flags.get("discovery-token-ca-cert-hash", []),
+    }
+
+
+def join_documents(want: Data, resuming: bool = False) -> list[Data]:
+    discovery = {"bootstrapToken": parse_join_line(want["join_line"])}
+    return [_document("JoinConfiguration", want, discovery=discovery, nodeRegistration=_registration(want, resuming))]
+
+
+def render(documents: list[Data]) -> str:
+    """JSON is YAML, and no value can break out of it. The first line keeps kubeadm from reading just one document."""
+    return "".join(f"---\n{json.dumps(document, indent=2)}\n" for document in documents)
+
+
+def run(action: str, documents: list[Data], *options: str) -> None:
+    """Run `kubeadm init` or `join`, with no proxy variable for it to copy into pods."""
+    files.save_record("kubeadm", {"unfinished": action})
+    with tempfile.NamedTemporaryFile("w", dir="/run", prefix="provision-kubeadm-") as config:
+        config.write(render(documents))
+        config.flush()
+        done = attempt("kubeadm", action, f"--config={config.name}", *options, timeout=1800)
+    if done.returncode:
+        lines = [line for line in done.stderr.splitlines() if "error" in line.lower() and "--v=5" not in line]
+        evidence = last_lines("\n".join(lines) or done.stderr, 5)
+        if "preflight" not in evidence:
+            evidence += f"\nkubelet: {systemd.complaint('kubelet')}"
+        fix = "Correct what the evidence names, then run the same command again. It carries on without a reset."
+        raise Problem("kubeadm-failed", f"`kubeadm {action}` failed.", evidence, fix)
+    files.save_record("kubeadm", {})
+
+
+def leftover(what: str) -> Problem:
+    return Problem(
+        "kubeadm-leftover-state",
+        f"This node holds {what}, and provision never resets a node.",
+        fix="If that cluster is of no use any more, run `kubeadm reset` here, which destroys it. Then run this again.",
+    )

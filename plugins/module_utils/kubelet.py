@@ -1,0 +1,97 @@
+"""kubelet: this node's own flags, started at boot, and running and registered once the node has joined."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+
+from . import files, membership, systemd
+from .change import Change, Data, Problem, text_diff
+from .kubectl import KUBELET, Kubectl
+from .system import wait_until
+
+DROP_IN = "/etc/systemd/system/kubelet.service.d/20-provision.conf"
+CONFIG = "/var/lib/kubelet/config.yaml"
+# Under disk pressure kubelet deletes unused images whatever its threshold is, so both have to go.
+KEEP_IMAGES = {"image-gc-high-threshold": "100", "eviction-hard": "memory.available<100Mi"}
+
+
+def _registered(name: str) -> bool | None:
+    """None when the API server does not say."""
+    with contextlib.suppress(Problem):
+        return Kubectl(KUBELET).get(f"/api/v1/nodes/{name}") is not None
+    return None
+
+
+def observe() -> Data:
+    service, joined, name = systemd.unit("kubelet"), os.path.exists(KUBELET), membership.node_name()
+    drop_in = files.read(DROP_IN)
+    replaced = False
+    with contextlib.suppress(OSError):
+        replaced = os.readlink(f"/proc/{service['pid']}/exe").endswith(" (deleted)")
+    return {
+        "service": service,
+        "drop_in": drop_in,
+        "config": files.read(CONFIG),
+        "joined": joined,
+        "registered": _registered(name) if joined and name else None,
+        "replaced": replaced,
+        "running_flags": systemd.flags(service["command"]),
+        "next_flags": systemd.flags(systemd.next_start(service)[0]),
+    }
+
+
+def _flags(want: Data) -> dict[str, str]:
+    flags = {"node-ip": want["address"], "resolv-conf": want["resolv_conf"], "root-dir": want["root_dir"]}
+    return {**{name: value for name, value in flags.items() if value}, **(KEEP_IMAGES if want["keep_images"] else {})}
+
+
+def _drop_in(want: Data) -> str:
+    # Not KUBELET_EXTRA_ARGS: that one is the operator's, and comes later on the command line.
+    flags = " ".join(f"--{name}={value}" for name, value in _flags(want).items())
+    return f'{files.HEADER}[Service]\nEnvironment="KUBELET_CONFIG_ARGS=--config={CONFIG} {flags}"\n'
+
+
+def _restart_reason(state: Data, want: Data, rewritten: bool) -> str:
+    if not state["service"]["active"]:
+        return "Start kubelet"
+    stale = any(
+        state["running_flags"].get(name) != state["next_flags"].get(name) for name in [*_flags(want), *KEEP_IMAGES]
+    )
+    if rewritten or stale:
+        return "Restart kubelet to load its settings"
+    if state["replaced"]:
+        return "Restart kubelet, whose program was replaced"
+    return "Restart kubelet, so that it registers its Node again" if state["registered"] is False else ""
+
+
+def diff(state: Data, want: Data) -> list[Change]:
+    changes = files.own_file(DROP_IN, state["drop_in"], _drop_in(want), "kubelet's flags for this node")
+    config = state["config"] and re.sub(r"(?m)^cgroupDriver:.*cgroupfs.*$", "cgroupDriver: systemd", state["config"])
+    if state["joined"] and config != state["config"]:
+        shown, step = text_diff(state["config"], config, 0), ("write", CONFIG, config, state["config"])
+        changes.append(Change(CONFIG, "Set cgroupDriver", shown, fault="cgroup-driver-mismatch", step=step))
+    reason = _restart_reason(state, want, bool(changes)) if state["joined"] else ""
+    changes += systemd.at_boot(state["service"])
+    return [*changes, Change("kubelet.service", reason, step="restart")] if reason else changes
+
+
+def _settled() -> bool:
+    name = membership.node_name()
+    return bool(systemd.unit("kubelet")["active"]) and (not name or _registered(name) is not False)
+
+
+def apply(state: Data, want: Data, changes: list[Change]) -> None:
+    for step in (change.step for change in changes):
+        if step == "enable":
+            systemd.enable("kubelet")
+        elif step == "restart":
+            systemd.restart("kubelet", _settled)
+            # systemd calls it active at once; one that rejects its settings exits within moments.
+            if wait_until(lambda: not systemd.unit("kubelet")["active"], 2):
+                raise systemd.failed("kubelet")
+        else:
+            files.write(*step[1:])
+    if not state["joined"] and state["service"]["exists"]:
+        systemd.reread("kubelet")

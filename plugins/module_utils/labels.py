@@ -1,0 +1,87 @@
+"""Labels and annotations on Nodes, and the master's taint. Each Node carries the record of which are ours."""
+
+from __future__ import annotations
+
+import json
+
+from . import cluster, owned
+from .change import OPERATOR_SETTING, Change, Data, Problem
+from .kubectl import Kubectl
+
+RECORD = "provision.cluster/owned"
+FORMAT = 1
+CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
+MASTER_TAINTS = (CONTROL_PLANE, "node-role.kubernetes.io/master")
+
+
+def observe(want: Data) -> Data:
+    kubectl = Kubectl.given(want)
+    return {"nodes": cluster.nodes(kubectl) if kubectl.await_api() else {}}
+
+
+def _record(node: Data) -> Data:
+    try:
+        return {"format": FORMAT, "labels": [], **json.loads(node["annotations"].get(RECORD, "{}"))}
+    except (ValueError, TypeError):
+        return {"format": FORMAT, "labels": []}
+
+
+def _taints(name: str, node: Data, wanted: Data, record: Data) -> list[Change]:
+    """`wanted["taints"]` lists those that a master must have; an empty list lets pods onto it."""
+    if wanted.get("taints") is None:
+        return []
+    present = [key for key in MASTER_TAINTS if key in node["taints"]]
+    if not wanted["taints"] and present:
+        record["untainted"] = True
+        shown, step = "\n".join(f"-{key}" for key in present), [f"{key}:NoSchedule-" for key in present]
+        return [Change(f"node/{name}", "Let pods run on this master", shown, step=step)]
+    if wanted["taints"] and not present:
+        # A Node that registered again has lost both the label and the taint.
+        by_operator = not record.pop("untainted", False) and CONTROL_PLANE in node["labels"]
+        shown, step = (
+            "\n".join(f"+{key}" for key in wanted["taints"]),
+            [f"{key}:NoSchedule" for key in wanted["taints"]],
+        )
+        consent = [OPERATOR_SETTING] if by_operator else []
+        return [Change(f"node/{name}", "Keep new pods off this master", shown, consent, step=step)]
+    return []
+
+
+def _compare(name: str, node: Data | None, wanted: Data) -> tuple[list[Change], Data]:
+    """One Node's changes, and the patch of its metadata that goes with them."""
+    if node is None:
+        shown = "\n".join(f"+{key}: {json.dumps(value)}" for key, value in (wanted["labels"] or {}).items())
+        return [Change(f"node/{name}", "Label the Node once it has registered", shown)], {}
+    labels, record = dict(node["labels"]), _record(node)
+    edits: list[owned.Edit] = []
+    if wanted["labels"] is not None:
+        settings = [{"path": [key], "value": value} for key, value in wanted["labels"].items()]
+        edits, record["labels"] = owned.merge(labels, settings, record["labels"])
+    changes = [edit.change(f"node/{name}") for edit in edits] + _taints(name, node, wanted, record)
+    notes = {
+        key: value for key, value in wanted.get("annotations", {}).items() if node["annotations"].get(key) != value
+    }
+    patch = {
+        "labels": {edit.path[0]: labels.get(edit.path[0]) for edit in edits},
+        "annotations": {**notes, RECORD: json.dumps(record, sort_keys=True)} if changes else notes,
+    }
+    return changes + [Change(f"node/{name}", f"Record {key}", f"+{value}") for key, value in notes.items()], patch
+
+
+def diff(state: Data, want: Data) -> list[Change]:
+    nodes = state["nodes"]
+    return [change for name, wanted in want["nodes"].items() for change in _compare(name, nodes.get(name), wanted)[0]]
+
+
+def apply(state: Data, want: Data, changes: list[Change]) -> None:
+    kubectl = Kubectl.given(want)
+    missing = [name for name in want["nodes"] if name not in state["nodes"]]
+    for name in [name for name in want["nodes"] if name not in missing]:
+        due, patch = _compare(name, state["nodes"][name], want["nodes"][name])
+        if due:
+            kubectl.run("patch", "node", name, "--type=merge", "--patch", json.dumps({"metadata": patch}))
+        for taints in filter(None, (change.step for change in due)):
+            kubectl.run("taint", "node", name, *taints)
+    if missing:
+        fix = "See `journalctl -u kubelet` there, then run the same command again."
+        raise Problem("node-not-registered", f"The cluster has no Node named {', '.join(missing)}.", fix=fix)

@@ -1,0 +1,70 @@
+"""What kubeadm has left on a node, read from disk so that it works with the API server down."""
+
+from __future__ import annotations
+
+import base64
+import glob
+import hashlib
+import os
+import re
+
+from . import files
+from .change import Data
+from .kubectl import ADMIN, KUBELET
+
+MANIFESTS = "/etc/kubernetes/manifests"
+COMPONENTS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")
+
+
+def _body(pem: str | None) -> bytes:
+    found = re.search(r"BEGIN CERTIFICATE-+([\w\s+/=]+)-+END", pem or "")
+    try:
+        return base64.b64decode(found.group(1)) if found else b""
+    except ValueError:
+        return b""
+
+
+def fingerprint(pem: str | None) -> str:
+    return hashlib.sha256(_body(pem)).hexdigest()[:16] if _body(pem) else ""
+
+
+def _authority(kubeconfig: str | None) -> str:
+    found = re.search(r"certificate-authority-data: *((?:[\w+/]{4})+[\w=]*)", kubeconfig or "")
+    return fingerprint(base64.b64decode(found.group(1) + "==").decode(errors="replace")) if found else ""
+
+
+def node_name() -> str:
+    """The name in kubelet's own certificate, where a length byte comes before `system:node:<name>`."""
+    certificate = _body(files.read("/var/lib/kubelet/pki/kubelet-client-current.pem"))
+    start = certificate.find(b"system:node:")
+    return certificate[start + 12 : start + certificate[start - 1]].decode() if start > 0 else ""
+
+
+def parse_static_pod(manifest: str) -> Data:
+    images = re.findall(r"^\s*(?:- )?image: *(\S+)", manifest, re.M)
+    return {
+        "image": images[0] if images else "",
+        "flags": dict(re.findall(r"^\s*- --([\w-]+)=(\S*)", manifest, re.M)),
+        "proxy_variables": re.findall(r"name: *(https?_proxy)\b", manifest, re.I),
+    }
+
+
+def observe() -> Data:
+    kubelet, admin = files.read(KUBELET), files.read(ADMIN)
+    manifests = {name: files.read(f"{MANIFESTS}/{name}.yaml") for name in COMPONENTS}
+    authorities = {
+        "ca.crt": fingerprint(files.read("/etc/kubernetes/pki/ca.crt")),
+        "kubelet.conf": _authority(kubelet),
+        "admin.conf": _authority(admin),
+    }
+    return {
+        "joined": kubelet is not None,
+        "admin": hashlib.sha256(admin.encode(errors="replace")).hexdigest() if admin else "",
+        "name": node_name() if kubelet else "",
+        "authorities": {name: value for name, value in authorities.items() if value},
+        "static_pods": {name: parse_static_pod(text) for name, text in manifests.items() if text},
+        "etcd_data": bool(glob.glob("/var/lib/etcd/member")),
+        "signing_key": os.path.exists("/etc/kubernetes/pki/ca.key"),
+        # "init" or "join", while a kubeadm run of ours has not ended well.
+        "unfinished": files.load_record("kubeadm").get("unfinished", ""),
+    }

@@ -1,0 +1,107 @@
+"""A node's links, routes, resolvers and listening ports, and its path to the master."""
+
+from __future__ import annotations
+
+import contextlib
+import errno
+import json
+import os
+import re
+import socket
+import struct
+
+from . import files
+from .change import Data
+from .system import attempt
+
+#: The first holds the system's resolver; the others hold the servers behind a local stub.
+RESOLVER_FILES = (
+    "/etc/resolv.conf",
+    "/run/systemd/resolve/resolv.conf",
+    "/run/NetworkManager/no-stub-resolv.conf",
+    "/run/dnsmasq/resolv.conf",
+)
+_IP_MTU_DISCOVER, _IP_PMTUDISC_DO = 10, 2
+_HEADERS = 28
+
+
+def _ip(*arguments: str) -> list[Data]:
+    return list(json.loads(attempt("ip", "-json", *arguments).stdout or "[]"))
+
+
+def _listening() -> list[int]:
+    rows = [line.split() for name in ("tcp", "tcp6") for line in (files.read(f"/proc/net/{name}") or "").splitlines()]
+    return sorted({int(row[1].split(":")[1], 16) for row in rows if row[3] == "0A"})
+
+
+def _source_towards(host: str) -> str:
+    """The address that the kernel would send from. No packet leaves."""
+    with contextlib.suppress(OSError), socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
+        probe.connect((host, 9))
+        return str(probe.getsockname()[0])
+    return ""
+
+
+def _connect(host: str, port: int) -> str:
+    """Before the API server is there, a refusal proves the path as well as an answer does."""
+    try:
+        socket.create_connection((host, port), timeout=3).close()
+    except OSError as error:
+        return "" if error.errno == errno.ECONNREFUSED else str(error)
+    return ""
+
+
+def _echoes(host: str, size: int) -> bool:
+    """Whether a ping of this size, which may not be split, comes back."""
+    identifier = os.getpid() & 0x3FFF
+    checksum = ~(0x0800 + identifier + size) & 0xFFFF
+    packet = struct.pack(">BBHHH", 8, 0, checksum, identifier, size) + bytes(size - _HEADERS)
+    with contextlib.suppress(OSError), socket.socket(socket.AF_INET, socket.SOCK_RAW, socket.IPPROTO_ICMP) as raw:
+        raw.setsockopt(socket.IPPROTO_IP, _IP_MTU_DISCOVER, _IP_PMTUDISC_DO)
+        raw.settimeout(0.5)
+        raw.connect((host, 0))
+        raw.send(packet)
+        raw.send(packet)
+        return any(raw.recv(_HEADERS)[20:].startswith(b"\0\0") for _ in range(20))
+    return False
+
+
+def _path_mtu(host: str, link_mtu: int) -> int | None:
+    """None when the host answers no pings."""
+    if _echoes(host, link_mtu):
+        return link_mtu
+    passes, fails = 576, link_mtu
+    if not _echoes(host, passes):
+        return None
+    while fails - passes > 1:
+        middle = (passes + fails) // 2
+        passes, fails = (middle, fails) if _echoes(host, middle) else (passes, middle)
+    return passes
+
+
+def observe(request: Data) -> Data:
+    links = [
+        {
+            "name": link["ifname"],
+            "mtu": link["mtu"],
+            "up": "UP" in link["flags"],
+            "mac": link.get("address", ""),
+            "addresses": [f"{own['local']}/{own['prefixlen']}" for own in link["addr_info"] if own["family"] == "inet"],
+        }
+        for link in _ip("address", "show")
+    ]
+    texts = {path: files.read(path) for path in filter(None, [*RESOLVER_FILES, request.get("resolv_conf")])}
+    master, routes = request.get("master", ""), _ip("-4", "route", "show", "table", "main")
+    source = _source_towards(master) if master else ""
+    mtus = [link["mtu"] for link in links if any(own.startswith(f"{source}/") for own in link["addresses"])]
+    return {
+        "links": links,
+        "routes": [{"to": route["dst"], "link": route.get("dev", "")} for route in routes],
+        "resolvers": {
+            path: re.findall(r"^nameserver\s+(\S+)", text, re.M) for path, text in texts.items() if text is not None
+        },
+        "listening": _listening(),
+        "source": source,
+        "master_error": _connect(master, 6443) if source and source != master else "",
+        "path_mtu": _path_mtu(master, min(mtus[0], 16384)) if mtus and source != master else None,
+    }

@@ -1,0 +1,123 @@
+"""Our own drop-in, which gives the daemon that pulls images its proxy. The daemon's concern restarts it."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from . import files, systemd
+from .change import OPERATOR_SETTING, Change, Data, text_diff
+from .logins import redact, seal
+
+DAEMONS = ("docker", "containerd")
+# Lists the variables that we set, so that a running daemon shows which of ours it was started with.
+MARKER = "PROVISION_VARIABLES"
+
+
+def drop_in_path(daemon: str) -> str:
+    return f"/etc/systemd/system/{daemon}.service.d/zz-provision-proxy.conf"
+
+
+def environment_path(daemon: str) -> str:
+    return f"/etc/provision/{daemon}.env"
+
+
+def _sealed(environment: dict[str, str]) -> dict[str, str]:
+    ours = re.compile(r"(https?|no)_proxy|provision_\w+", re.I)
+    return {name: seal(value) for name, value in environment.items() if ours.fullmatch(name)}
+
+
+def theirs(service: Data) -> dict[str, str]:
+    """The environment that the daemon gets from everyone but us."""
+    return systemd.next_start(service, ignoring=drop_in_path(service["name"]))[1]
+
+
+def _observe(daemon: str) -> Data:
+    path = environment_path(daemon)
+    text = files.read(path)
+    return {
+        "drop_in": files.read(drop_in_path(daemon)),
+        "environment": text and seal(text),
+        "private": text is None or not os.stat(path).st_mode & 0o077,
+        "theirs": _sealed(theirs(systemd.unit(daemon))),
+    }
+
+
+def observe() -> Data:
+    machine = _sealed(systemd.parse_environment(files.read("/etc/environment") or ""))
+    return {"machine": machine, **{daemon: _observe(daemon) for daemon in DAEMONS}}
+
+
+def proxies(want: Data) -> dict[str, str]:
+    """The wanted proxy variables, with their logins, which travel apart from the settings."""
+    return {**want["proxy"], **{name: url for name, url in (want.get("logins") or {}).items() if name in want["proxy"]}}
+
+
+def variables(want: Data) -> dict[str, str]:
+    """Programs differ in which case they read, so both are set."""
+    wanted = {spelling: value for name, value in proxies(want).items() for spelling in (name, name.lower())}
+    if want["ca_checksum"]:
+        # A daemon reads the trust store once, so a new authority must look like a new environment.
+        wanted["PROVISION_CA_BUNDLE"] = want["ca_checksum"]
+    return {**wanted, MARKER: ",".join(wanted)} if wanted else {}
+
+
+def _texts(daemon: str, want: Data) -> tuple[str | None, str | None]:
+    wanted = variables(want) if daemon == want["daemon"] else {}
+    if not wanted:
+        return None, None
+    quoted = {name: re.sub(r'([\\"$`])', r"\\\1", value) for name, value in wanted.items()}
+    # Not Environment=, which anyone may read and in which systemd expands %.
+    drop_in = f"{files.HEADER}[Service]\nEnvironmentFile={environment_path(daemon)}\n"
+    return drop_in, files.HEADER + "".join(f'{name}="{value}"\n' for name, value in quoted.items())
+
+
+def _overridden(state: Data, want: Data) -> list[str]:
+    """The operator's own proxies that ours would hide for the first time."""
+    ours = systemd.parse_environment(state["environment"] or "")
+    wanted = {name: seal(url).rstrip("/") for name, url in proxies(want).items() if name != "NO_PROXY"}
+    return [
+        f"-{name}={redact(url)}"
+        for name, url in state["theirs"].items()
+        if url and name not in ours and url.rstrip("/") != wanted.get(name.upper(), url.rstrip("/"))
+    ]
+
+
+def diff(state: Data, want: Data) -> list[Change]:
+    changes = []
+    for daemon in DAEMONS:
+        found, path = state[daemon], environment_path(daemon)
+        drop_in, environment = _texts(daemon, want)
+        if found["environment"] != (environment and seal(environment)) or not found["private"]:
+            overridden = _overridden(found, want) if environment else []
+            shown = [*overridden, redact(text_diff(found["environment"], environment and seal(environment), 0))]
+            summary = f"{'Write' if environment else 'Remove'} {daemon}'s proxy settings"
+            consent = [OPERATOR_SETTING] if overridden else []
+            changes.append(Change(path, summary, "\n".join(shown), consent, step=("secret", path, environment)))
+        changes += files.own_file(drop_in_path(daemon), found["drop_in"], drop_in, f"{daemon}'s proxy drop-in")
+    # A drop-in must never name a file that is not there.
+    return sorted(changes, key=lambda change: change.step[0] == "secret" and change.step[2] is None)
+
+
+def apply(state: Data, want: Data, changes: list[Change]) -> None:
+    for action, path, text, *observed in (change.step for change in changes):
+        if action == "secret":
+            files.write(path, text, files.read(path), mode=0o600)
+        else:
+            files.write(path, text, *observed)
+
+
+def observe_loaded(service: Data) -> Data:
+    """For a daemon's concern: our variables on disk, and those in the running process."""
+    configured = systemd.parse_environment(files.read(environment_path(service["name"])) or "")
+    return {"configured": _sealed(configured), "running": _sealed(systemd.running_environment(service))}
+
+
+def as_planned(loaded: Data, want: Data) -> Data:
+    """What `observe_loaded` will return once this concern has run."""
+    return {**loaded, "configured": _sealed(variables(want))}
+
+
+def not_loaded(loaded: Data) -> bool:
+    expected = loaded["configured"] or {MARKER: None}
+    return any(loaded["running"].get(name) != value for name, value in expected.items())

@@ -1,0 +1,70 @@
+"""Everything that the driver needs to know about a node, from one look."""
+
+from __future__ import annotations
+
+import time
+from functools import partial
+from typing import Any, Callable
+
+from . import (
+    cluster,
+    containerd,
+    docker,
+    facts,
+    firewall,
+    host,
+    images,
+    kubelet,
+    membership,
+    network,
+    packages,
+    probes,
+    proxy,
+)
+from .change import Data, Problem
+from .system import side_by_side
+
+SECONDS = 90
+
+
+def _probe(request: Data, found: Data) -> Data:
+    """The runtime may have a proxy and registries of the operator's own, which then apply to its pulls."""
+    ours, runtime = proxy.proxies(request), found[request["runtime"]]
+    theirs = {name.upper(): value for name, value in proxy.theirs(runtime["service"]).items()}
+    exclusions = ",".join(route.get("NO_PROXY", "") for route in (theirs, ours))
+    live = (runtime["live"] if request["runtime"] == "docker" else None) or {}
+    registries = {
+        "insecure": request["insecure"] + live.get("insecure-registries", []),
+        "mirrors": request["mirrors"] + live.get("registry-mirrors", []),
+    }
+    return probes.probe({**request, **registries}, ours, {**theirs, **ours, "NO_PROXY": exclusions})
+
+
+def take(request: Data) -> Data:
+    started = time.time()
+    parts: dict[str, Callable[[], Any]] = {
+        "facts": facts.observe,
+        "network": partial(network.observe, request),
+        "membership": membership.observe,
+        "cluster": partial(cluster.observe, request["local"]),
+        "host": host.observe,
+        "firewall": firewall.observe,
+        "proxy": proxy.observe,
+        "docker": docker.observe,
+        "containerd": containerd.observe,
+        "packages": packages.observe,
+        "kubelet": kubelet.observe,
+        "images": images.observe,
+    }
+    found = side_by_side(parts, SECONDS)
+    stuck = sorted(set(parts) - set(found))
+    if stuck:
+        fix = "Look for a hung mount or daemon on this node."
+        raise Problem("node-hung", f"Looking at {', '.join(stuck)} did not end in {SECONDS} seconds.", fix=fix)
+    stores = [found["docker"]["data_root"], (found["containerd"]["live"] or {}).get("root")]
+    stores += found["kubelet"]["running_flags"].get("root-dir", [])
+    found["disks"] = facts.disks([*request["folders"], *filter(None, stores)])
+    # A node that has joined rarely needs a source, and a dead one costs seconds. The driver asks again if it does.
+    wanted = request["probe"] == "always" or (request["probe"] == "new" and not found["membership"]["joined"])
+    found["probes"] = _probe(request, found) if wanted else {}
+    return {**found, "clock": [started, time.time()]}

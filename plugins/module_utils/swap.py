@@ -1,0 +1,79 @@
+"""Swap: off now, and off after a reboot."""
+
+from __future__ import annotations
+
+import glob
+import os
+
+from . import files
+from .change import Change, Data, Problem, text_diff
+from .system import attempt
+from .systemd import UNIT_FOLDERS
+
+FSTAB = "/etc/fstab"
+FAULT = "swap-enabled"
+# Services that switch swap on by themselves.
+_SERVICES = ("dphys-swapfile.service", "zramswap.service", "zram-config.service")
+
+
+def memory() -> dict[str, int]:
+    """/proc/meminfo, in KiB."""
+    rows = [line.split() for line in (files.read("/proc/meminfo") or "").splitlines()]
+    return {row[0].rstrip(":"): int(row[1]) for row in rows}
+
+
+def _boot_units() -> list[str]:
+    """Units that bring swap back without fstab: written by hand, or generated for zram or a GPT partition."""
+    folders = [*UNIT_FOLDERS, *glob.glob("/run/systemd/generator*")]
+    links = [
+        path for folder in folders for name in ("*.swap", *_SERVICES) for path in glob.glob(f"{folder}/*.*/{name}")
+    ]
+    names = {os.path.basename(path) for path in links if "fstab-generator" not in (files.read(path) or "")}
+    return sorted(name for name in names if os.path.realpath(f"/etc/systemd/system/{name}") != os.devnull)
+
+
+def observe() -> Data:
+    rows = [line.split() for line in (files.read("/proc/swaps") or "").splitlines()[1:]]
+    return {
+        "active": [row[0] for row in rows],
+        "used_kib": sum(int(row[3]) for row in rows),
+        "available_kib": memory()["MemAvailable"],
+        "fstab": files.read(FSTAB),
+        "units": _boot_units(),
+    }
+
+
+def without_swap(fstab: str) -> str:
+    def starts_swap(fields: list[str]) -> bool:
+        options = fields[3].split(",") if len(fields) > 3 else []
+        return fields[2:3] == ["swap"] and not fields[0].startswith("#") and "noauto" not in options
+
+    return "\n".join(f"#provision# {line}" if starts_swap(line.split()) else line for line in fstab.split("\n"))
+
+
+def diff(state: Data) -> list[Change]:
+    changes = []
+    if state["active"]:
+        if state["used_kib"] > state["available_kib"]:
+            raise Problem(
+                FAULT,
+                "Swap is on, and free memory cannot take the pages that it holds.",
+                f"{state['used_kib'] >> 10} MiB swapped, {state['available_kib'] >> 10} MiB available",
+                "Stop some of the node's work, then run the same command again.",
+            )
+        summary = f"Turn swap off ({', '.join(state['active'])})"
+        changes.append(Change("swap", summary, fault=FAULT, step=("run", "swapoff", "--all")))
+    fstab = state["fstab"]
+    if fstab and without_swap(fstab) != fstab:
+        # No context: the lines around may hold a file share's password.
+        shown, step = text_diff(fstab, without_swap(fstab), context=0), ("write", FSTAB, without_swap(fstab), fstab)
+        changes.append(Change(FSTAB, "Keep swap off at boot", shown, fault=FAULT, step=step))
+    for name in state["units"]:
+        changes.append(Change(name, "Keep swap off at boot", fault=FAULT, step=("silence", name)))
+    return changes
+
+
+def silence(name: str) -> None:
+    """A unit file in /etc cannot be masked and a generated one cannot be disabled; the next look shows if it worked."""
+    for verb in ("disable", "mask"):
+        attempt("systemctl", verb, "--no-reload", name)

@@ -1,0 +1,91 @@
+"""Running programs on a node, and waiting for them."""
+
+from __future__ import annotations
+
+import os
+import re
+import shutil
+import subprocess
+import threading
+import time
+from typing import Any, Callable, Mapping, TypeVar
+
+from .change import Problem
+
+T = TypeVar("T")
+PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+TIMED_OUT = 124
+NOT_FOUND = 127
+
+
+def which(program: str) -> str | None:
+    return shutil.which(program, path=PATH)
+
+
+def attempt(
+    *command: str, stdin: str = "", timeout: float = 20, env: Mapping[str, str] | None = None
+) -> subprocess.CompletedProcess[str]:
+    """Run a program in a clean environment, so that no proxy variable of the caller's reaches it."""
+    clean = {"PATH": PATH, "LC_ALL": "C", "HOME": os.path.expanduser("~"), **(env or {})}
+    try:
+        return subprocess.run(
+            command, input=stdin, env=clean, timeout=timeout, capture_output=True, encoding="utf-8", errors="replace"
+        )
+    except subprocess.TimeoutExpired:
+        return subprocess.CompletedProcess(command, TIMED_OUT, "", f"no answer within {timeout:.0f} seconds")
+    except FileNotFoundError:
+        return subprocess.CompletedProcess(command, NOT_FOUND, "", f"{command[0]} is not installed")
+
+
+def last_lines(text: str, count: int = 8) -> str:
+    return "\n".join([line[:400] for line in text.splitlines() if line.strip()][-count:])
+
+
+def run(*command: str, stdin: str = "", timeout: float = 60, env: Mapping[str, str] | None = None) -> str:
+    done = attempt(*command, stdin=stdin, timeout=timeout, env=env)
+    if done.returncode:
+        raise Problem(
+            "step-failed",
+            f"`{' '.join(command[:6])}` exited {done.returncode}.",
+            last_lines(done.stderr or done.stdout),
+            "Correct what the evidence names, then run the same command again.",
+        )
+    return done.stdout
+
+
+def wait_until(condition: Callable[[], object], seconds: float, interval: float = 0.5) -> bool:
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(interval)
+    return True
+
+
+def side_by_side(jobs: Mapping[str, Callable[[], T]], seconds: float | None = None) -> dict[str, T]:
+    """Run jobs at once. One that has not ended in time is left out of the result, and cannot hold up our exit."""
+    results: dict[str, Any] = {}
+
+    def work(name: str) -> None:
+        try:
+            results[name] = jobs[name]()
+        except Exception as error:
+            results[name] = error
+
+    threads = [threading.Thread(target=work, args=(name,), daemon=True) for name in jobs]
+    started = time.monotonic()
+    for thread in threads:
+        thread.start()
+    for thread in threads:
+        thread.join(None if seconds is None else max(0, started + seconds - time.monotonic()))
+    ended = dict(results)
+    for result in ended.values():
+        if isinstance(result, Exception):
+            raise result
+    return ended
+
+
+def version_of(text: str) -> tuple[int, ...]:
+    """The first dotted number in a text, or () when there is none."""
+    found = re.search(r"\d+(?:\.\d+)+", text)
+    return tuple(map(int, found.group().split("."))) if found else ()

@@ -1,0 +1,107 @@
+"""Runs a concern as an Ansible module: look, compare, ask, act, and look again.
+
+A concern is a file with `observe()`, a pure `diff(state, want)` and `apply(state, want, changes)`.
+The driver calls the same `diff` to plan.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import json
+import os
+from typing import Any, Callable, Iterator
+
+from ansible.module_utils.basic import AnsibleModule
+
+from .change import Change, Data, Problem, unpack
+from .logins import redact
+
+LOCK = "/run/provision.lock"
+
+
+def printable(value: Any) -> Any:
+    """Files on a node may hold bytes that are not UTF-8, and Ansible's results may not."""
+    return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="surrogateescape").decode(errors="replace"))
+
+
+def answer(work: Callable[[AnsibleModule], Data], **arguments: Data) -> None:
+    """Run a module's work, and turn whatever stops it into a problem that the driver can show."""
+    module = AnsibleModule(arguments, supports_check_mode=True)
+    os.umask(0o022)
+    try:
+        result = work(module)
+    except Problem as problem:
+        result = {"problem": problem.details}
+    except OSError as error:
+        fix = "Correct this on the node, then run the same command again."
+        result = {"problem": Problem("step-failed", f"{error}.", fix=fix).details}
+    if "problem" in result:
+        result["problem"] = {key: redact(text) for key, text in result["problem"].items()}
+        result["msg"] = " ".join(result["problem"][part] for part in ("message", "evidence", "fix"))
+    (module.fail_json if "msg" in result else module.exit_json)(**printable(result))
+
+
+@contextlib.contextmanager
+def _alone() -> Iterator[None]:
+    with open(LOCK, "a") as lock:
+        try:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            fix = "Wait until it ends, then run the same command again."
+            raise Problem("node-locked", "Another provision run is changing this node.", fix=fix) from None
+        yield
+
+
+def _result(changes: list[Change]) -> Data:
+    shown = "\n".join(f"{change.target}: {change.summary}\n{change.diff}".rstrip() for change in changes)
+    return {"changed": bool(changes), "changes": [change.public() for change in changes], "diff": {"prepared": shown}}
+
+
+def converge(
+    concern: Any,
+    observe: Callable[[Data], Data] | None = None,
+    packed: str = "",
+    look_again: bool = True,
+    **secrets: Data,
+) -> None:
+    """Be a concern's module.
+
+    `observe` replaces the concern's own when looking depends on what is wanted. `secrets` are arguments that
+    join the settings but stay out of logs, and `packed` names one more that `change.pack` has wrapped.
+    """
+    if packed:
+        secrets[packed] = {"type": "str", "required": True}
+
+    def work(module: AnsibleModule) -> Data:
+        want = {**module.params["settings"], **{name: module.params[name] for name in secrets}}
+        if packed:
+            want[packed] = unpack(want[packed])
+
+        def look() -> tuple[Data, list[Change]]:
+            state = observe(want) if observe else concern.observe()
+            return state, concern.diff(state, want)
+
+        if module.check_mode:
+            return {**_result(look()[1]), "dry_run": True}
+        with _alone():
+            state, changes = look()
+            lacking = sorted({kind for change in changes for kind in change.consent} - set(module.params["consent"]))
+            if lacking:
+                message = f"Nothing was changed: provision_consent lacks {', '.join(lacking)}."
+                return {**_result(changes), "changed": False, "held": True, "msg": message}
+            if changes:
+                concern.apply(state, want, changes)
+                left = look()[1] if look_again else []
+                if left:
+                    evidence = "\n".join(f"{change.target}: {change.summary}\n{change.diff}".strip() for change in left)
+                    fix = "Look for another setting or tool on this node that overrides ours."
+                    raise Problem("change-did-not-hold", "A change was made but did not take effect.", evidence, fix)
+        return {**_result(changes), "dry_run": False}
+
+    answer(
+        work,
+        settings={"type": "dict", "required": True},
+        consent={"type": "list", "elements": "str", "default": []},
+        **{name: {**spec, "no_log": True} for name, spec in secrets.items()},
+    )

@@ -1,0 +1,14 @@
+DOCUMENTATION = """
+module: join
+short_description: Join a worker with kubeadm
+description: [The `join` role gives the settings.]
+extends_documentation_fragment: [provision.cluster.concern]
+options:
+  join_line: {description: A `kubeadm join` line, type: str, default: ""}
+"""
+
+from ..module_utils import join
+from ..module_utils.wrapper import converge
+
+if __name__ == "__main__":
+    converge(join, join_line={"type": "str", "default": ""})

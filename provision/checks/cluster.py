@@ -1,0 +1,158 @@
+"""Do env.conf, the nodes and any existing cluster agree?"""
+
+import datetime
+from collections.abc import Iterator
+
+from provision import catalogue
+from provision.checks.registry import blocking, check, found, node_check
+from provision.cluster.plugins.module_utils import kubeadm
+from provision.desired import Desired, Node
+from provision.findings import Finding
+from provision.resolve import foreign_network
+from provision.snapshot import Snapshot
+
+PORTS = {"master": (kubeadm.API_PORT, 2379, 2380, 10250, 10257, 10259), "worker": (10250,)}
+LEFTOVER = "kubeadm-leftover-state"
+
+
+@check("kubernetes-end-of-life")
+def end_of_life(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+    release, recommended = desired.release, catalogue.release(catalogue.table("kubernetes")["recommended"])
+    # The recommended release may be past its date too, while the vendors support nothing newer.
+    if recommended and release.minor < recommended.minor and release.end_of_life < datetime.date.today():
+        message = f"Kubernetes 1.{release.minor} has had no security fixes since {release.end_of_life:%Y-%m}."
+        yield found("warning", message, f"For a new cluster, set K8S_VERSION={recommended.version}.")
+
+
+@check("setting-immutable")
+def fixed_settings(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+    config, running = desired.config, fleet.running
+    if running and catalogue.release(running.version) is None:
+        yield found(
+            "error",
+            f"The cluster runs Kubernetes {running.version}, which this provision does not know.",
+            "Upgrade provision.",
+        )
+    for key, asked, actual in (
+        ("K8S_VERSION", config.k8s_version, running and running.version),
+        ("POD_CIDR", config.pod_cidr, running and running.pod_cidr),
+        ("SERVICE_CIDR", config.service_cidr, running and running.service_cidr),
+    ):
+        if asked and actual and not f"{actual}.".startswith(f"{asked}."):
+            message = f"{key} is {asked}, but the cluster has {actual}, and that cannot change in place."
+            yield found("error", message, f"Set it to {actual} in {config.where(key)}, or remove it.")
+    if running and config.image_registry not in (None, running.image_repository):
+        message = f"Kubernetes' own images keep coming from {running.image_repository}, where the cluster was founded."
+        yield found("warning", message, "Keep that registry reachable. IMAGE_REGISTRY applies to the add-ons.")
+    for node in desired.nodes:
+        if node.config.container_runtime not in (None, node.runtime):
+            fix = f"Set CONTAINER_RUNTIME to {node.runtime} in {node.config.where('CONTAINER_RUNTIME')}, or remove it."
+            yield found(
+                "error", f"Its kubelet uses {node.runtime}, and that cannot change in place.", fix, node=node.name
+            )
+        if node.seen.target.given_name not in (None, node.name):
+            message = f"It is registered as {node.name}, so it cannot be named {node.seen.target.given_name}."
+            yield found("warning", message, f"Call it {node.name}.", node=node.name)
+
+
+@check(LEFTOVER)
+def other_clusters(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+    master = desired.master
+    ours = (
+        master.seen["membership"]["authorities"].get("ca.crt")
+        if master
+        else fleet.invitation and fleet.invitation.authority
+    )
+    members = [node for node in desired.nodes if node.role == "worker" and node.seen.joined]
+    if master and members and not ours:
+        yield found(
+            "error",
+            "The master holds no cluster, but some workers belong to one. Founding another would strand them.",
+            "Check MASTERS and the master's disks. If that cluster is gone for good, run `kubeadm reset` on them.",
+            ", ".join(node.name for node in members),
+        )
+    for node in members:
+        theirs = node.seen["membership"]["authorities"].get("kubelet.conf")
+        if ours and theirs and theirs != ours:
+            problem = kubeadm.leftover("the credentials of another cluster").details
+            yield found("error", problem["message"], problem["fix"], f"its CA is {theirs}, ours {ours}", node.name)
+
+
+@node_check(LEFTOVER)
+def busy_ports(node: Node, desired: Desired) -> Iterator[Finding]:
+    if not node.seen.joined and not node.seen["membership"]["unfinished"]:
+        for port in sorted(set(PORTS[node.role]) & set(node.seen["network"]["listening"])):
+            fix = f"Find the program with `ss -ltnp sport = :{port}`, and stop or move it."
+            yield found(blocking(node, f"Port-{port}"), f"Port {port}, which Kubernetes needs, is in use.", fix)
+
+
+@check("node-ip-wrong")
+def addresses(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+    for node in desired.nodes:
+        config, own = (
+            node.config,
+            ", ".join(address for address in node.seen.addresses if not address.startswith("127.")),
+        )
+        key, asked = "NODE_IP", config.node_ip
+        if not asked and config.local and node.role == "master":
+            key, asked = "HOST_IP", config.host_ip
+        flags = node.seen["membership"]["static_pods"].get("kube-apiserver", {}).get("flags", {})
+        advertised = flags.get("advertise-address", node.ip)
+        registered = fleet.api.get("nodes", {}).get(node.name, {}).get("address") or node.ip
+        if (asked or node.ip) != node.ip or node.address.is_loopback:
+            fix = f"Set {key} in {config.where(key)} to one of them."
+            yield found(
+                "error", f"{asked or node.ip} is not an address of this machine.", fix, f"it has {own}", node.name
+            )
+        elif advertised != node.ip:
+            message = f"The control plane is on {advertised}, and cannot move to {node.ip}."
+            yield found("error", message, f"Give the machine {advertised} back, and name it by that.", node=node.name)
+        elif registered != node.ip and node.seen.joined:
+            message = f"kubelet advertises {registered} in place of {node.ip}."
+            yield found("warning", message, "`provision apply` sets it.", node=node.name, repair="auto")
+    holders: dict[str, Node] = {}
+    for node in desired.nodes:
+        if (first := holders.setdefault(node.ip, node)) is not node:
+            fix = "List each machine once, or set NODE_IP in host_vars."
+            yield found("error", f"{first.name} has the address {node.ip} too.", fix, node=node.name)
+
+
+@node_check("control-plane-proxy-leak")
+def proxy_leaks(node: Node, desired: Desired) -> Iterator[Finding]:
+    leaking = [name for name, pod in node.seen["membership"]["static_pods"].items() if pod["proxy_variables"]]
+    if leaking:
+        fix = "Delete those variables from the files in /etc/kubernetes/manifests. Each pod then restarts."
+        yield found("warning", f"{', '.join(leaking)} use a proxy, so calls to webhooks may go there.", fix)
+
+
+@check("node-not-ready")
+def readiness(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+    for name, node in fleet.api.get("nodes", {}).items():
+        if not node["ready"]:
+            fix = "Run `provision plan`. If it shows nothing, see `journalctl -u kubelet` there."
+            yield found("warning", "The Node is not Ready.", fix, node["why"], name)
+
+
+@check("node-not-listed")
+def strangers(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+    if fleet.unseen or desired.config.local:
+        return
+    listed = {node.name for node in desired.nodes}
+    for name in sorted(set(fleet.api.get("nodes", {})) - listed):
+        yield found("info", f"The cluster has a node {name} that env.conf does not list.", "Nothing. It is left alone.")
+
+
+@check("config-ignored-file")
+def unused_host_vars(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+    names = {
+        *desired.labels,
+        *(node.seen.target.entry.host.lower() for node in desired.nodes if node.seen.target.entry),
+    }
+    for name in [] if fleet.unseen or desired.config.local else sorted(set(desired.config.host_vars_names) - names):
+        yield found("warning", f"host_vars has a file for {name}, but no node has that name.", "Rename or remove it.")
+
+
+@check("pod-network-foreign")
+def other_networks(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+    if name := foreign_network(fleet):
+        yield found("info", f"Someone else installed the pod network ({name}), so it is left as it is.", "Nothing.")

@@ -1,0 +1,49 @@
+"""How a check is declared. A check does no I/O, and the decorator gives its findings their id."""
+
+import dataclasses
+import functools
+from collections.abc import Callable, Iterator
+
+from provision.desired import Desired, Node
+from provision.findings import Finding, Repair, Severity
+from provision.snapshot import Snapshot
+
+Check = Callable[[Snapshot, Desired], Iterator[Finding]]
+NodeCheck = Callable[[Node, Desired], Iterator[Finding]]
+CHECKS: list[Check] = []
+
+
+def check(id: str) -> Callable[[Check], Check]:
+    def register(function: Check) -> Check:
+        @functools.wraps(function)
+        def identified(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+            return (dataclasses.replace(finding, id=finding.id or id) for finding in function(fleet, desired))
+
+        CHECKS.append(identified)
+        return identified
+
+    return register
+
+
+def node_check(id: str) -> Callable[[NodeCheck], Check]:
+    """A check that looks at one node at a time."""
+
+    def register(function: NodeCheck) -> Check:
+        def on_each(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+            for node in desired.nodes:
+                yield from (dataclasses.replace(finding, node=node.name) for finding in function(node, desired))
+
+        return check(id)(on_each)
+
+    return register
+
+
+def found(
+    severity: Severity, message: str, fix: str, evidence: str = "", node: str | None = None, repair: Repair = "manual"
+) -> Finding:
+    return Finding("", severity, node, message, evidence, fix, repair)
+
+
+def blocking(node: Node, preflight_check: str = "") -> Severity:
+    """An error before a node joins. After that it must not stand in the way of repairs."""
+    return "warning" if node.seen.joined or (preflight_check and node.ignores(preflight_check)) else "error"

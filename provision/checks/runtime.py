@@ -1,0 +1,52 @@
+"""Does each node's container runtime suit this Kubernetes?"""
+
+from collections.abc import Iterator
+
+from provision.checks.registry import found, node_check
+from provision.cluster.plugins.module_utils import docker_settings
+from provision.cluster.plugins.module_utils.change import Problem
+from provision.cluster.plugins.module_utils.system import version_of
+from provision.desired import Desired, Node
+from provision.findings import Finding
+
+#: The newest Docker API that kubelet 1.23 speaks.
+DOCKERSHIM_API = (1, 41)
+
+
+@node_check("runtime-version-incompatible")
+def versions(node: Node, desired: Desired) -> Iterator[Finding]:
+    state, release = node.seen[node.runtime], desired.release
+    version = ".".join(map(str, state["version"]))
+    if node.runtime == "docker" and release.minor > 23:
+        message = (
+            f"Kubernetes {release.version} can use Docker only through cri-dockerd, which provision does not install."
+        )
+        yield found("error", message, "Use CONTAINER_RUNTIME=containerd. Docker can stay installed beside it.")
+    elif node.runtime == "docker" and version_of(state["minimum_api"]) > DOCKERSHIM_API:
+        message = (
+            f"Docker {version} refuses clients older than API {state['minimum_api']}, and kubelet 1.23 speaks 1.41."
+        )
+        yield found("error", message, 'Upgrade Docker to 29.3, or set "min-api-version": "1.24" in daemon.json.')
+    elif node.runtime == "containerd" and version and state["version"] < [1, 6]:
+        yield found("error", f"containerd {version} lacks CRI v1.", "Upgrade it to 1.6 or later.")
+    elif node.runtime == "containerd" and version and state["version"] < [2] and release.minor >= 36:
+        yield found(
+            "warning", f"Kubernetes {release.version} is not tested with containerd {version}.", "Upgrade it to 2.x."
+        )
+
+
+@node_check("docker-daemon-json-invalid")
+def unused_docker(node: Node, desired: Desired) -> Iterator[Finding]:
+    """Where Docker is the runtime, its role refuses. Beside containerd it is only a trap for the next restart."""
+    if node.runtime != "docker":
+        try:
+            docker_settings.parse(node.seen["docker"]["path"], node.seen["docker"]["text"])
+        except Problem as problem:
+            yield found("warning", problem.details["message"], problem.details["fix"])
+
+
+@node_check("image-collection-off")
+def shared_stores(node: Node, desired: Desired) -> Iterator[Finding]:
+    if node.roles["kubelet"]["keep_images"]:
+        message = "kubelet shares Docker's store with other people's images, so its image collection is off."
+        yield found("info", message, "Watch this node's disk yourself: kubelet evicts no pods for space here.")

@@ -1,0 +1,98 @@
+"""The command line. The work is imported only when a command runs, so that --help stays quick."""
+
+import importlib.metadata
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from provision.options import Options
+
+app = typer.Typer(
+    help="Turns bare GPU and NPU servers into a Kubernetes cluster, and keeps it that way.",
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+Names = list[str] | None
+Config = Annotated[Path, typer.Option("-c", "--config", envvar="ENV_FILE", metavar="FILE", help="The env.conf to use.")]
+Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
+Limit = Annotated[Names, typer.Option(metavar="NODE[,NODE]", help="Change only these nodes.")]
+Yes = Annotated[bool, typer.Option("--yes", help="Consent to every disruptive change.")]
+Allow = Annotated[Names, typer.Option(metavar="KIND[,KIND]", help="Consent to these kinds of change.")]
+Skip = Annotated[Names, typer.Option(metavar="ID[,ID]", help="Do not let these checks stop the run.")]
+Verbose = Annotated[bool, typer.Option("-v", "--verbose", help="Show every diff.")]
+Join = Annotated[str | None, typer.Option(metavar="LINE", help="Local mode: the join line that `master` printed.")]
+NodeName = Annotated[str | None, typer.Option(metavar="NAME", help="Local mode: this node's name.")]
+Resolve = Annotated[bool, typer.Option("--resolve", help="Look at the nodes, and fill in every role's variables.")]
+DEFAULT_CONFIG = Path("env.conf")
+
+COMMANDS = {
+    "init": "Write a commented env.conf, filled in from this host.",
+    "precheck": "Predict whether an install will work. Changes nothing.",
+    "master": "Converge the control plane and the cluster's add-ons.",
+    "worker": "Converge the workers, join them and label them.",
+    "apply": "Do both, overlapping the work that can overlap.",
+    "plan": "Show what apply would change. On a built cluster, this is the drift report.",
+    "status": "Show a row for each node and add-on.",
+    "inventory": "Print the generated Ansible inventory.",
+}
+
+
+def _split(values: Names) -> list[str]:
+    return [name for value in values or [] for name in value.replace(",", " ").split()]
+
+
+def _command(
+    context: typer.Context,
+    config: Config = DEFAULT_CONFIG,
+    json: Json = False,
+    limit: Limit = None,
+    yes: Yes = False,
+    allow: Allow = None,
+    skip_check: Skip = None,
+    verbose: Verbose = False,
+    join: Join = None,
+    node_name: NodeName = None,
+    resolve: Resolve = False,
+) -> None:
+    from provision.commands import execute
+
+    name = str(context.info_name)
+    lists = (_split(limit), yes, _split(allow), _split(skip_check))
+    raise typer.Exit(execute(Options(name, config, json, *lists, verbose, join, node_name, resolve)))
+
+
+for _name, _help in COMMANDS.items():
+    app.command(_name, help=_help)(_command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        typer.echo(f"provision {importlib.metadata.version('provision')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _program(
+    version: Annotated[bool, typer.Option("--version", callback=_print_version, is_eager=True)] = False,
+) -> None:
+    pass
+
+
+def main() -> None:
+    if "--json" not in sys.argv[1:]:
+        app()
+    try:
+        sys.exit(app(standalone_mode=False))
+    except Exception as error:
+        # Typer's errors about usage: with --json they too are one document.
+        describe: Any = getattr(error, "format_message", None)
+        if describe is None:
+            raise
+        from provision.commands import reject
+
+        sys.exit(reject(sys.argv[1], describe()))

@@ -1,0 +1,115 @@
+"""Runs a command to its report and exit status, whatever goes wrong on the way."""
+
+import contextlib
+import json
+import os
+import re
+import traceback
+from collections.abc import Callable
+
+from rich.console import Console
+
+from provision import config as settings
+from provision import report
+from provision.cluster.plugins.module_utils.change import CONSENT_KINDS
+from provision.cluster.plugins.module_utils.logins import redact
+from provision.commands import converge, init, inventory, status
+from provision.config import Config
+from provision.discovery import parse
+from provision.findings import Finding, UsageError
+from provision.options import Options
+from provision.outcome import Outcome
+from provision.resolve.identity import valid_name
+from provision.runner import Aborted
+from provision.session import Session
+
+_ON_NODES: dict[str, Callable[[Session], None]] = {
+    "precheck": converge.precheck,
+    "plan": converge.plan,
+    "master": converge.converge,
+    "worker": converge.converge,
+    "apply": converge.converge,
+    "status": status.status,
+    "inventory": inventory.resolved,
+}
+
+
+def _usage(message: str, fix: str) -> Finding:
+    return Finding("usage", "error", None, message, fix=fix)
+
+
+def _check_options(options: Options, config: Config) -> None:
+    mistakes = []
+    for kind in sorted(set(options.allow) - set(CONSENT_KINDS)):
+        mistakes.append(_usage(f"--allow has no kind {kind}.", f"Use one of {', '.join(CONSENT_KINDS)}."))
+    if not config.local and (options.join is not None or options.node_name is not None):
+        mistakes.append(
+            _usage("--join and --node-name are for local mode.", "With MASTERS set, list the node in WORKERS.")
+        )
+    if options.join is not None and options.command == "master":
+        mistakes.append(_usage("A master cannot --join.", "Use `provision worker --join`."))
+    if options.node_name is not None and valid_name(options.node_name) != options.node_name:
+        mistakes.append(_usage("--node-name is not a valid node name.", f"Try {valid_name(options.node_name)}."))
+    if options.resolve and options.command != "inventory":
+        mistakes.append(_usage("--resolve belongs to `provision inventory`.", "Leave it out."))
+    if mistakes:
+        raise UsageError(mistakes)
+    if options.join is not None:
+        parse(options.join)
+
+
+def _run(options: Options, outcome: Outcome) -> None:
+    if options.command == "init":
+        init.init(options, outcome)
+        return
+    config = settings.load(options.config, os.environ)
+    outcome.findings += config.warnings
+    _check_options(options, config)
+    if options.command == "inventory" and not options.resolve:
+        inventory.unresolved(config, outcome)
+        return
+    with contextlib.closing(Session(options, config, outcome)) as session:
+        _ON_NODES[options.command](session)
+
+
+def _finish(outcome: Outcome, as_json: bool, verbose: bool = False) -> int:
+    if as_json:
+        print(json.dumps(outcome.document(), indent=2))
+    else:
+        # The inventory alone goes to standard output, so that it can be redirected to a file.
+        report.show(Console(stderr=outcome.command == "inventory" or outcome.bad_usage), outcome, verbose)
+        print(outcome.extra.get("yaml", ""), end="")
+    return outcome.status
+
+
+def execute(options: Options) -> int:
+    outcome = Outcome(options.command)
+    again = "Run the same command again. It carries on from where the nodes are."
+    try:
+        _run(options, outcome)
+    except UsageError as error:
+        outcome.findings += error.findings
+        outcome.bad_usage = True
+    except KeyboardInterrupt:
+        outcome.findings.append(Finding("interrupted", "error", None, "The run was interrupted.", fix=again))
+    except Aborted as error:
+        evidence = redact(re.sub(r"\x1b\[[0-9;]*m", "", str(error)))
+        fix = "Check the installation of provision and ansible-core on this machine."
+        outcome.findings.append(Finding("ansible-failed", "error", None, "Ansible could not run.", evidence, fix))
+    except OSError as error:
+        fix = "Correct this on the machine that runs provision, then run the same command again."
+        outcome.findings.append(Finding("controller-failed", "error", None, f"{error}.", fix=fix))
+    except Exception as error:
+        frame = traceback.extract_tb(error.__traceback__)[-1]
+        evidence = redact(f"{error!r} at {os.path.basename(frame.filename)}:{frame.lineno}")[:500]
+        outcome.findings.append(
+            Finding("internal-error", "error", None, "provision has a bug.", evidence, "Please report it.")
+        )
+    return _finish(outcome, options.json, options.verbose)
+
+
+def reject(command: str, message: str) -> int:
+    """The JSON form of a command line that could not be read."""
+    return _finish(
+        Outcome(command, findings=[_usage(message, "See `provision --help`.")], bad_usage=True), as_json=True
+    )

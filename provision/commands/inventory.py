@@ -1,0 +1,27 @@
+"""`provision inventory`."""
+
+from provision import inventory
+from provision.cluster.plugins.module_utils.change import Data
+from provision.config import Config
+from provision.findings import Finding
+from provision.outcome import Outcome
+from provision.session import Session
+from provision.snapshot import targets
+
+
+def _print(outcome: Outcome, hosts: Data) -> None:
+    outcome.extra |= {"inventory": hosts, "yaml": inventory.dump(hosts)}
+
+
+def unresolved(config: Config, outcome: Outcome) -> None:
+    _print(outcome, inventory.build((target.alias, target, {}) for target in targets(config)))
+
+
+def resolved(session: Session) -> None:
+    _, desired = session.observe(probe=True)
+    if session.outcome.errors:
+        return
+    _print(session.outcome, inventory.resolved(desired))
+    if any(node.logins for node in desired.nodes):
+        fix = "Give it to ansible-playbook in provision_logins, from a vault."
+        session.report([Finding("inventory-lacks-logins", "info", None, "The proxy's login is left out.", fix=fix)])

@@ -1,0 +1,134 @@
+"""The part of a command that only looks: snapshot, checks, and the list of what would change."""
+
+from dataclasses import dataclass
+
+from provision import inventory, plan
+from provision.checks import run_checks
+from provision.checks.network import WRONG_INTERFACE
+from provision.cluster.plugins.module_utils import objects, proxy
+from provision.cluster.plugins.module_utils.change import Change, Data, Problem
+from provision.cluster.plugins.plugin_utils import calico, downloads
+from provision.desired import Desired, Node
+from provision.findings import Finding
+from provision.plan import Step
+from provision.resolve import proxies
+from provision.runner import Event
+from provision.session import Session
+from provision.snapshot import Snapshot
+
+
+@dataclass
+class Survey:
+    fleet: Snapshot
+    desired: Desired
+    #: The Nodes that this command may change.
+    scope: set[str]
+    steps: list[Step]
+
+
+def api_down(fleet: Snapshot, being_repaired: bool = False) -> Finding:
+    message, evidence = "The API server does not answer.", fleet.api["error"]
+    if being_repaired:
+        return Finding(
+            "api-server-down", "warning", None, message, evidence, "The master's changes should bring it back.", "auto"
+        )
+    fix = "On the master, see `journalctl -u kubelet` and the logs under /var/log/pods/kube-system_*."
+    return Finding("api-server-down", "error", None, message, evidence, fix)
+
+
+def changes_in(event: Event) -> list[Change]:
+    return [Change(**change) for change in event.result.get("changes", [])]
+
+
+def secrets_for(session: Session, node: Node) -> Data:
+    join = {"provision_join_line": session.options.join} if session.options.join else {}
+    return {"provision_logins": node.logins, **join}
+
+
+def _scope(session: Session, fleet: Snapshot, desired: Desired) -> set[str]:
+    """The Nodes of the command's role that --limit lets through. A master on its own also labels its workers."""
+    command, limit = session.options.command, session.options.limit
+    known = {name: {name} for name in desired.labels if session.config.local}
+    for node in desired.nodes:
+        entry = node.seen.target.entry
+        known[node.name] = {node.name, node.ip, node.seen.target.alias, *([entry.host] if entry else [])}
+    unseen = {name for target in fleet.unseen if target.entry for name in (target.alias, target.entry.host)}
+    if not fleet.unseen and (strangers := set(limit) - unseen.union(*known.values())):
+        message, fix = f"--limit names no node: {', '.join(sorted(strangers))}.", f"Use some of {', '.join(known)}."
+        session.outcome.findings.append(Finding("limit-unknown-node", "error", None, message, fix=fix))
+    other_role = {node.name for node in desired.nodes if command in ("master", "worker") and node.role != command}
+    return {name for name, aliases in known.items() if name not in other_role and (not limit or aliases & set(limit))}
+
+
+def _cluster_findings(session: Session, survey: Survey) -> list[Finding]:
+    fleet, master = survey.fleet, survey.desired.master
+    if master is None and not session.config.local:
+        # Its own finding says why. Without it, the cluster's version and ranges are unknown.
+        return []
+    if "error" in fleet.api:
+        return [api_down(fleet, bool(master and any(step.node == master.name for step in survey.steps)))]
+    if master and not master.seen.joined and master.name not in survey.scope and session.options.command != "precheck":
+        return [
+            Finding(
+                "control-plane-missing",
+                "error",
+                None,
+                "There is no cluster to join yet.",
+                fix="Run `provision master` first.",
+            )
+        ]
+    return []
+
+
+def _addons(session: Session, survey: Survey, compare: bool) -> list[Step]:
+    """Fetch each manifest. Where the API answers, the server's own dry run then finds the drift."""
+    desired, master, steps = survey.desired, survey.desired.master, []
+    # A wrong interface on one node would reach it through the DaemonSet, whichever nodes are blocked.
+    if (
+        not master
+        or master.name not in survey.scope
+        or any(one.id == WRONG_INTERFACE for one in session.outcome.errors)
+    ):
+        return []
+    for role, want in desired.addons.items():
+        try:
+            route = proxy.proxies({"proxy": want["proxy"], "logins": proxies.configured(session.config)[1]})
+            wanted = calico.calico_objects(
+                downloads.fetch(want["manifest"], want["cache"], route, want["ca_bundle"]), want
+            )
+        except Problem as problem:
+            session.outcome.findings.append(plan.refusal(problem, None))
+            return []
+        if not survey.fleet.api:
+            steps.append(Step(None, role, objects.diff(objects.unobserved(), {**want, "objects": wanted})))
+        elif "error" in survey.fleet.api:
+            steps.append(Step(None, role, [Change(role, "Compare it once the API server is back")]))
+
+    def listen(event: Event) -> None:
+        if changes := changes_in(event):
+            steps.append(Step(None, event.role, changes))
+
+    if compare and desired.addons and "nodes" in survey.fleet.api:
+        hosts = {master.name: (master.seen.target, inventory.variables(desired.addons))}
+        session.play("apply", hosts, {master.name: secrets_for(session, master)}, listen, check=True)
+    return steps
+
+
+def survey(session: Session, compare_addons: bool = True) -> Survey:
+    fleet, desired = session.observe(probe=True)
+    found = Survey(fleet, desired, _scope(session, fleet, desired), [])
+    if desired.gateway is None:
+        return found
+    session.report(run_checks(fleet, desired))
+    for node in desired.nodes:
+        if node.name in found.scope:
+            steps, refusals = plan.for_node(node)
+            # A worker on its own is prepared even before it has a join line.
+            waiting = session.config.local and session.options.join is None
+            found.steps += [step for step in steps if not (waiting and step.role == "join")]
+            session.outcome.findings += refusals
+    session.report([*plan.repairs(found.steps), *_cluster_findings(session, found)])
+    found.steps += _addons(session, found, compare_addons)
+    if desired.master or desired.gateway.seen.joined or session.options.join:
+        found.steps += plan.for_labels(fleet, desired, found.scope)
+    return found

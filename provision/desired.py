@@ -1,0 +1,58 @@
+"""The wanted state with every `auto` settled: the only source of role variables."""
+
+from dataclasses import dataclass, field
+from ipaddress import IPv4Interface
+
+from provision.catalogue import Release
+from provision.cluster.plugins.module_utils.change import Data
+from provision.config import Config
+from provision.snapshot import Role, Seen
+
+
+@dataclass(frozen=True)
+class Node:
+    seen: Seen = field(repr=False)
+    config: Config = field(repr=False)
+    name: str
+    address: IPv4Interface
+    link: str
+    runtime: str
+    #: Each role that applies to this node, in the order that they run, with its settings.
+    roles: dict[str, Data] = field(default_factory=dict)
+    #: Proxy URLs that hold a login. They are secrets, and travel apart from the settings.
+    logins: dict[str, str] = field(default_factory=dict, repr=False)
+
+    @property
+    def role(self) -> Role:
+        return self.seen.target.role
+
+    @property
+    def ip(self) -> str:
+        return str(self.address.ip)
+
+    def ignores(self, preflight_check: str) -> bool:
+        return bool({"all", preflight_check.lower()} & {name.lower() for name in self.config.kubeadm_ignore_preflight})
+
+
+@dataclass(frozen=True)
+class Desired:
+    config: Config = field(repr=False)
+    release: Release
+    pod_cidr: str
+    service_cidr: str
+    nodes: list[Node]
+    #: The settings of each add-on's role.
+    addons: dict[str, Data]
+    #: Labels, taints and annotations by Node name.
+    labels: dict[str, Data]
+    #: The workloads, as namespace/name, that must run before the cluster counts as ready.
+    workloads: list[str]
+
+    @property
+    def master(self) -> Node | None:
+        return next((node for node in self.nodes if node.role == "master"), None)
+
+    @property
+    def gateway(self) -> Node | None:
+        """The node that talks to the API: the master, or a worker on its own with kubelet's credentials."""
+        return self.master or (self.nodes[0] if self.config.local and self.nodes else None)

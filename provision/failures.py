@@ -1,0 +1,69 @@
+"""Turns a failed Ansible task into a finding that names the cause and the fix."""
+
+import re
+
+from provision.cluster.plugins.module_utils.logins import redact
+from provision.findings import Finding
+from provision.runner import Event
+from provision.snapshot import Target
+
+#: (what Ansible, ssh or sudo prints, id, message, fix)
+_KNOWN = (
+    (
+        r"HOST IDENTIFICATION HAS CHANGED|Host key verification failed",
+        "ssh-host-key-changed",
+        "Its SSH host key is not the one on record.",
+        "If it was reinstalled, run `ssh-keygen -R {host}`. If not, find out who answers at that address.",
+    ),
+    (
+        r"Permission denied \(|Too many authentication failures",
+        "ssh-key-refused",
+        "It refused our SSH key.",
+        "Install the key with `ssh-copy-id {login}`, or correct SSH_USER and SSH_KEY.",
+    ),
+    (
+        r"sudo: |sudoers|may not run sudo",
+        "sudo-unavailable",
+        "The login cannot become root through sudo without a password.",
+        "Give that user `ALL=(ALL) NOPASSWD: ALL` in sudoers, with sudo installed, or log in as root.",
+    ),
+    (
+        r"requires (a minimum of )?Python[^\n]*|SyntaxError",
+        "python-too-old",
+        "Its Python is too old for this ansible-core.",
+        "For Python 3.7 or 3.8 on nodes, install provision with the extra `old-nodes`.",
+    ),
+    (
+        r"python3: (No such file|(command )?not found)|interpreter .* was not found",
+        "python-missing",
+        "It has no /usr/bin/python3.",
+        "Install python3 there.",
+    ),
+)
+
+
+def _decisive(text: str, pattern: str) -> str:
+    lines = [line.strip() for line in text.splitlines() if line.strip() and "Permanently added" not in line]
+    matching = [line for line in lines if re.search(pattern, line)]
+    return redact(
+        re.sub(r"^(Task failed: )?(Failed to connect to the host via ssh: )?", "", (matching or lines or [""])[-1])
+    )[:500]
+
+
+def explain(event: Event, target: Target, node: str) -> Finding:
+    if problem := event.result.get("problem"):
+        return Finding(problem["id"], "error", node, problem["message"], problem["evidence"], problem["fix"])
+    text = "\n".join(str(event.result.get(key) or "") for key in ("msg", "module_stdout", "module_stderr"))
+    host = target.entry.host if target.entry else "localhost"
+    user = (target.entry and target.entry.user) or target.config.ssh_user
+    login = f"{user}@{host}" if user else host
+    for pattern, id, message, fix in _KNOWN:
+        if re.search(pattern, text):
+            return Finding(id, "error", node, message, _decisive(text, pattern), fix.format(host=host, login=login))
+    if event.status == "unreachable":
+        fix = f"Check that it is on, and that `ssh {login}` works from here."
+        return Finding("node-unreachable", "error", node, "It does not answer over SSH.", _decisive(text, "ssh:"), fix)
+    fix = "Run the same command again. If it fails again, report it with the log under .provision/logs."
+    return Finding(
+        "step-failed", "error", node, f'The step "{event.task}" failed.', _decisive(text, r"Error|error"), fix
+    )

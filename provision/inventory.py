@@ -1,0 +1,87 @@
+"""The Ansible inventory: how to reach each node, and each role's variables."""
+
+import shlex
+import sys
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+import yaml
+
+from provision.cluster.plugins.module_utils.change import Data
+from provision.desired import Desired, Node
+from provision.snapshot import Target
+
+FORMAT = 1
+READY_SECONDS = 600
+_SSH_OPTIONS = ("BatchMode=yes", "StrictHostKeyChecking=accept-new", "ServerAliveInterval=10", "ServerAliveCountMax=3")
+
+
+def connection(target: Target) -> Data:
+    become = {"ansible_become": True, "ansible_become_method": "provision.cluster.root"}
+    entry, config = target.entry, target.config
+    if entry is None:
+        return {"ansible_connection": "local", "ansible_python_interpreter": sys.executable, **become}
+    options = [*_SSH_OPTIONS, *([f"ProxyJump={config.ssh_jump}"] if config.ssh_jump else [])]
+    variables = {
+        "ansible_connection": "ssh",
+        "ansible_host": entry.host,
+        "ansible_user": entry.user or config.ssh_user,
+        "ansible_port": entry.port or config.ssh_port,
+        "ansible_ssh_private_key_file": config.ssh_key and str(config.ssh_key),
+        "ansible_ssh_common_args": shlex.join(word for option in options for word in ("-o", option)),
+        "ansible_python_interpreter": "/usr/bin/python3",
+    }
+    return {name: value for name, value in variables.items() if value} | become
+
+
+def build(hosts: Iterable[tuple[str, Target, Data]]) -> Data:
+    """An inventory from each host's name, target and variables."""
+    groups: Data = {"masters": {"hosts": {}}, "workers": {"hosts": {}}}
+    for name, target, variables in hosts:
+        groups[f"{target.role}s"]["hosts"][name] = connection(target) | variables
+    return {"all": {"vars": {"provision_format": FORMAT}, "children": groups}}
+
+
+def host_names(desired: Desired) -> dict[str, Node]:
+    """Nodes by inventory name: their own, unless two share it."""
+    counts = Counter(node.name for node in desired.nodes)
+    return {node.name if counts[node.name] == 1 else node.seen.target.alias: node for node in desired.nodes}
+
+
+def role_settings(desired: Desired, node: Node, labelled: Iterable[str], awaited: Iterable[str]) -> dict[str, Data]:
+    """The node's own roles, and on the node that talks to the API the cluster's too."""
+    if node is not desired.gateway:
+        return node.roles
+    labels = {"nodes": {name: desired.labels[name] for name in labelled}}
+    health = {"nodes": list(awaited), "workloads": desired.workloads, "seconds": READY_SECONDS}
+    return node.roles | desired.addons | {"labels": labels, "health": health}
+
+
+def variables(settings: Mapping[str, Data]) -> Data:
+    return {"provision_roles": list(settings), **{f"{role}_settings": value for role, value in settings.items()}}
+
+
+def resolved(desired: Desired) -> Data:
+    """Every role on every node."""
+    return build(
+        (name, node.seen.target, variables(role_settings(desired, node, desired.labels, desired.labels)))
+        for name, node in host_names(desired).items()
+    )
+
+
+class _Dumper(yaml.SafeDumper):
+    """Tags every string value !unsafe, so that Ansible never takes a user's text for a template."""
+
+    def ignore_aliases(self, data: object) -> bool:
+        return True
+
+    def serialize_node(self, node: yaml.Node, parent: yaml.Node | None, index: object) -> None:
+        if node.tag == self.DEFAULT_SCALAR_TAG and not (isinstance(parent, yaml.MappingNode) and index is None):
+            # Under that tag Ansible would read "3" or "true" as another type. Such text holds no template.
+            untagged = self.resolve(yaml.ScalarNode, node.value, (True, False))  # type: ignore[no-untyped-call]
+            node.tag = "!unsafe" if untagged == node.tag else node.tag
+        super().serialize_node(node, parent, index)
+
+
+def dump(inventory: Data) -> str:
+    return yaml.dump(inventory, Dumper=_Dumper, sort_keys=False, allow_unicode=True, width=1000)

@@ -1,0 +1,84 @@
+"""What a command ends with: the contract's JSON document and its exit status."""
+
+import dataclasses
+import time
+from dataclasses import dataclass, field
+
+from provision.cluster.plugins.module_utils.change import Data
+from provision.findings import Finding
+from provision.plan import Step
+
+SCHEMA = 1
+DONE, FAILED, BAD_USAGE, PENDING = 0, 1, 2, 3
+
+
+@dataclass
+class Row:
+    name: str
+    address: str
+    role: str
+    calls: int = 0
+    unreachable: bool = False
+    #: Further fields, from `status`.
+    details: Data = field(default_factory=dict)
+
+
+@dataclass
+class Outcome:
+    command: str
+    rows: list[Row] = field(default_factory=list)
+    findings: list[Finding] = field(default_factory=list)
+    steps: list[Step] = field(default_factory=list)
+    next: list[str] = field(default_factory=list)
+    #: Further fields of the document, such as the join line.
+    extra: Data = field(default_factory=dict)
+    bad_usage: bool = False
+    started: float = field(default_factory=time.monotonic)
+
+    @property
+    def errors(self) -> list[Finding]:
+        return [finding for finding in self.findings if finding.severity == "error"]
+
+    @property
+    def status(self) -> int:
+        if self.errors:
+            return BAD_USAGE if self.bad_usage else FAILED
+        return PENDING if any(step.state != "done" for step in self.steps) else DONE
+
+    def results(self) -> list[tuple[Row, str]]:
+        failed = {finding.node for finding in self.errors}
+        changed = {step.node for step in self.steps if step.state == "done"}
+
+        def result(row: Row) -> str:
+            return (
+                "unreachable"
+                if row.unreachable
+                else "failed"
+                if row.name in failed
+                else "changed"
+                if row.name in changed
+                else "ok"
+            )
+
+        return [(row, result(row)) for row in self.rows]
+
+    def document(self) -> Data:
+        return {
+            "schema": SCHEMA,
+            "command": self.command,
+            "ok": self.status == DONE,
+            "seconds": round(time.monotonic() - self.started, 1),
+            "nodes": [
+                {"name": row.name, "address": row.address, "role": row.role, "outcome": result, "calls": row.calls}
+                | row.details
+                for row, result in self.results()
+            ],
+            "findings": [dataclasses.asdict(finding) for finding in self.findings],
+            "changes": [
+                {"node": step.node, "role": step.role, **change.public(), "state": step.state}
+                for step in self.steps
+                for change in step.changes
+            ],
+            "next": self.next,
+            **self.extra,
+        }

@@ -1,0 +1,135 @@
+"""What each role would change, by the roles' own comparison, and which of that may go ahead."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from provision.cluster.plugins.module_utils import (
+    containerd,
+    control_plane,
+    docker,
+    firewall,
+    host,
+    images,
+    join,
+    kubelet,
+    labels,
+    packages,
+    proxy,
+)
+from provision.cluster.plugins.module_utils.change import RUNTIME_RESTART, Change, Data, Problem
+from provision.cluster.plugins.plugin_utils.containerd_toml import containerd_edit
+from provision.desired import Desired, Node
+from provision.findings import Finding
+from provision.snapshot import Snapshot
+
+State = Literal["planned", "held", "done"]
+
+#: Each role's concern, and the part of the snapshot that it reads.
+CONCERNS: dict[str, tuple[Any, str]] = {
+    "host": (host, "host"),
+    "firewall": (firewall, "firewall"),
+    "proxy": (proxy, "proxy"),
+    "docker": (docker, "docker"),
+    "containerd": (containerd, "containerd"),
+    "kubernetes_packages": (packages, "packages"),
+    "kubelet": (kubelet, "kubelet"),
+    "images": (images, "images"),
+    "control_plane": (control_plane, "membership"),
+    "join": (join, "membership"),
+}
+_RUNTIME = frozenset({"proxy", "docker", "containerd"})
+MEMBERSHIP = frozenset({"control_plane", "join"})
+#: The roles on the same node that hold a role back when they are held. A proxy waits with its daemon's restart.
+NEEDS: dict[str, Collection[str]] = {
+    **dict.fromkeys([*_RUNTIME, "images"], _RUNTIME),
+    "kubelet": {*_RUNTIME, "kubernetes_packages"},
+    **{role: set(CONCERNS) for role in MEMBERSHIP},
+    "labels": MEMBERSHIP,
+}
+
+
+@dataclass
+class Step:
+    """One role's changes on one node. An add-on's are the cluster's, and have no node."""
+
+    node: str | None
+    role: str
+    changes: list[Change] = field(default_factory=list)
+    state: State = "planned"
+
+    @property
+    def consent(self) -> set[str]:
+        return {kind for change in self.changes for kind in change.consent}
+
+
+def refusal(problem: Problem, node: str | None) -> Finding:
+    details = problem.details
+    return Finding(details["id"], "error", node, details["message"], details["evidence"], details["fix"])
+
+
+def _inputs(node: Node, role: str, earlier: list[Step]) -> tuple[Data, Data]:
+    """A role's state and settings, with the state as the roles before it will have left it."""
+    state, want = node.seen[CONCERNS[role][1]], {**node.roles[role], "logins": node.logins}
+    if role == node.runtime:
+        loaded = proxy.as_planned(state["environment"], {**node.roles["proxy"], "logins": node.logins})
+        state = {**state, "environment": loaded}
+    if role == "containerd":
+        want["edit"] = containerd_edit(state, want)
+    if role == "kubelet" and any(
+        change.step[0] == "install" for step in earlier for change in step.changes if step.role == "kubernetes_packages"
+    ):
+        state = {**state, "replaced": True}
+    return state, want
+
+
+def for_node(node: Node) -> tuple[list[Step], list[Finding]]:
+    steps: list[Step] = []
+    refusals = []
+    for role in node.roles:
+        try:
+            if changes := CONCERNS[role][0].diff(*_inputs(node, role, steps)):
+                steps.append(Step(node.name, role, changes))
+        except Problem as problem:
+            refusals.append(refusal(problem, node.name))
+    return steps, refusals
+
+
+def for_labels(fleet: Snapshot, desired: Desired, names: Collection[str]) -> Iterator[Step]:
+    for name, wanted in desired.labels.items():
+        if name in names and (changes := labels.diff({"nodes": fleet.api.get("nodes", {})}, {"nodes": {name: wanted}})):
+            yield Step(name, "labels", changes)
+
+
+def repairs(steps: list[Step]) -> Iterator[Finding]:
+    """The faults that these steps repair, as warnings."""
+    for step in steps:
+        fix = "`provision apply` repairs this" + (", with your consent." if step.consent else ".")
+        for fault in dict.fromkeys(change.fault for change in step.changes if change.fault):
+            due = "; ".join(change.summary for change in step.changes if change.fault == fault)
+            yield Finding(fault, "warning", step.node, f"To do: {due}.", "", fix, "consent" if step.consent else "auto")
+        for change in step.changes:
+            if RUNTIME_RESTART in change.consent:
+                message = f"Running containers would stop. To do: {change.summary}."
+                fix = f"When that suits their owners, give --allow {','.join(sorted(step.consent))} or --yes."
+                yield Finding("existing-runtime-disrupted", "warning", step.node, message, change.diff, fix, "consent")
+
+
+def stopped_by(steps: list[Step], stopped: list[Step]) -> list[Step]:
+    """The steps that cannot run when `stopped` do not, those included."""
+    found = {id(step): step for step in stopped}
+    size = 0
+    while size != len(found):
+        size = len(found)
+        waiting = {(step.node, step.role) for step in found.values()}
+        no_cluster = any(role == "control_plane" for _, role in waiting)
+        for step in steps:
+            on_node = any((step.node, role) in waiting for role in NEEDS.get(step.role, ()))
+            if on_node or (no_cluster and (step.node is None or step.role in ("join", "labels"))):
+                found[id(step)] = step
+    return list(found.values())
+
+
+def hold(steps: list[Step], consent: Collection[str]) -> None:
+    for step in stopped_by(steps, [step for step in steps if step.consent - set(consent)]):
+        step.state = "held"

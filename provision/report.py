@@ -1,0 +1,99 @@
+"""The end of a run, for people. Text from nodes and users is printed as text, never as markup or escapes."""
+
+import dataclasses
+import re
+import time
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Sequence
+
+from rich.console import Console
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from provision.cluster.plugins.module_utils.change import some
+from provision.findings import Finding
+from provision.outcome import Outcome
+from provision.plan import Step
+
+_MARKS = {"error": ("✗", "red"), "warning": ("!", "yellow"), "info": ("i", "cyan")}
+_HEADINGS = {"done": "Changed", "planned": "Would change", "held": "Held until you consent"}
+
+
+def plain(text: object, style: str = "") -> Text:
+    return Text(re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "?", str(text)), style)
+
+
+def _indented(console: Console, text: Text, depth: int) -> None:
+    if console.is_terminal:
+        console.print(Padding(text, (0, 0, 0, depth), expand=False))
+    else:
+        console.print(Text("\n").join(Text(" " * depth) + line for line in text.split()), soft_wrap=True)
+
+
+def findings(console: Console, found: Iterable[Finding]) -> None:
+    """Errors come last, nearest the prompt. The same finding on many nodes is printed once."""
+    nodes: dict[Finding, list[str]] = defaultdict(list)
+    for finding in found:
+        nodes[dataclasses.replace(finding, node=None)] += filter(None, [finding.node])
+    for finding in sorted(nodes, key=lambda finding: list(_MARKS).index(finding.severity), reverse=True):
+        mark, colour = _MARKS[finding.severity]
+        where = f"{some(nodes[finding], 8)}  " if nodes[finding] else ""
+        console.print(plain(f"{mark} {where}{finding.id}", f"bold {colour}"), soft_wrap=True)
+        for text, style in (
+            (finding.message, ""),
+            (finding.evidence, "dim"),
+            (finding.fix and f"Fix: {finding.fix}", ""),
+        ):
+            if text:
+                _indented(console, plain(text, style), 2)
+
+
+def steps(console: Console, heading: str, listed: Sequence[Step], diffs: bool) -> None:
+    console.print(plain(f"\n{heading}:", "bold"))
+    for step in listed:
+        needs = f"  (needs {', '.join(sorted(step.consent))})" if step.consent and step.state != "done" else ""
+        _indented(console, plain(f"{step.node or 'cluster'}  {step.role}{needs}", "bold"), 2)
+        for change in step.changes:
+            _indented(console, plain(f"{change.target}: {change.summary}"), 4)
+            for line in change.diff.splitlines() if diffs else []:
+                _indented(console, plain(line, {"+": "green", "-": "red"}.get(line[:1], "dim")), 6)
+
+
+def table(console: Console, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    shown = Table(*headings, box=None, pad_edge=False)
+    for row in rows:
+        shown.add_row(*map(plain, row))
+    console.print(shown, width=console.width if console.is_terminal else 200)
+
+
+def _status(console: Console, outcome: Outcome) -> None:
+    keys = list(dict.fromkeys(key for row in outcome.rows for key in row.details))
+    rows = [[row.name, row.role, row.address, *(row.details.get(key, "") for key in keys)] for row in outcome.rows]
+    table(console, ["NODE", "ROLE", "ADDRESS", *map(str.upper, keys)], rows)
+    if addons := outcome.extra["addons"]:
+        console.print()
+        table(
+            console,
+            ["ADD-ON", "READY", "IMAGE"],
+            ([a["name"], f"{a['ready']}/{a['wanted']}", a["image"]] for a in addons),
+        )
+    console.print()
+
+
+def show(console: Console, outcome: Outcome, verbose: bool) -> None:
+    if "addons" in outcome.extra:
+        _status(console, outcome)
+    # The changes below say the same as the warnings about what a role repairs.
+    findings(console, (one for one in outcome.findings if one.repair == "manual" or not outcome.steps or verbose))
+    for state, heading in _HEADINGS.items():
+        if listed := [step for step in outcome.steps if step.state == state]:
+            brief = state == "planned" and outcome.command != "plan"
+            steps(console, "Not done" if brief else heading, listed, verbose or not (brief or state == "done"))
+    if outcome.rows:
+        counts = ", ".join(
+            f"{count} {result}" for result, count in Counter(result for _, result in outcome.results()).items()
+        )
+        console.print(plain(f"\n{outcome.command}: {counts}, in {time.monotonic() - outcome.started:.0f} s", "bold"))
+    for line in outcome.next:
+        console.print(plain(line), soft_wrap=True)

@@ -1,0 +1,55 @@
+"""Each node's name, address and runtime."""
+
+import re
+from ipaddress import IPv4Interface
+
+from provision.catalogue import Release
+from provision.config import Config
+from provision.desired import Node
+from provision.snapshot import Seen
+
+
+def valid_name(hostname: str) -> str:
+    labels = (re.sub(r"[^a-z0-9]+", "-", label).strip("-") for label in hostname.lower().split("."))
+    return ".".join(filter(None, labels))[:63].strip("-.") or "node"
+
+
+def name_of(seen: Seen) -> str:
+    return str(seen["membership"]["name"] or seen.target.given_name or valid_name(seen["facts"]["hostname"]))
+
+
+def _address(seen: Seen, config: Config) -> tuple[IPv4Interface, str]:
+    """The first of: NODE_IP, the address that names the node, the one it has now, the one towards the master."""
+    network, entry = seen["network"], seen.target.entry
+    links = {own: link["name"] for link in network["links"] for own in map(IPv4Interface, link["addresses"])}
+    own = {str(address.ip): address for address in links if not address.is_loopback}
+    default_links = [route["link"] for route in network["routes"] if route["to"] == "default"]
+    candidates = [
+        config.node_ip,
+        entry.host if entry else config.host_ip,
+        *seen["kubelet"]["running_flags"].get("node-ip", []),
+        network["source"],
+        *(ip for ip, address in own.items() if links[address] in default_links),
+        *own,
+    ]
+    found = next((own[ip] for ip in candidates if ip in own), IPv4Interface("127.0.0.1/8"))
+    return found, links.get(found, "lo")
+
+
+def runtime_in_use(seen: Seen) -> str | None:
+    if not seen.joined:
+        return None
+    flags = seen["kubelet"]["next_flags"]
+    endpoint = "".join(flags.get("container-runtime-endpoint", []))
+    return "docker" if "docker" in endpoint or (not endpoint and "network-plugin" in flags) else "containerd"
+
+
+def default_runtime(config: Config, release: Release) -> str:
+    return config.container_runtime or ("docker" if release.minor == 23 else "containerd")
+
+
+def identify(seen: Seen, release: Release) -> Node:
+    name = name_of(seen)
+    config = seen.target.config.for_node(name)
+    address, link = _address(seen, config)
+    return Node(seen, config, name, address, link, runtime_in_use(seen) or default_runtime(config, release))

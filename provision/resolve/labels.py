@@ -1,0 +1,77 @@
+"""The labels and taints of each Node."""
+
+import json
+import re
+
+from provision import catalogue
+from provision.catalogue import Release
+from provision.cluster.plugins.module_utils.change import Data
+from provision.cluster.plugins.module_utils.labels import CONTROL_PLANE, MASTER_TAINTS
+from provision.config import Config
+from provision.desired import Node
+from provision.snapshot import Snapshot
+
+#: Where a worker in local mode, which has no admin credentials, tells the master about itself.
+HARDWARE = "provision.cluster/hardware"
+WORKER = {"node-role.kubernetes.io/worker": "worker"}
+
+
+def _host_arch(machine: str) -> dict[str, str]:
+    known = catalogue.table("systems")["architectures"]
+    values = [entry["host_arch"] for name, entry in known.items() if machine in (name, entry["name"])]
+    return {"host-arch": values[0]} if values else {}
+
+
+def has_accelerators(node: Node) -> bool:
+    if node.config.accelerator != "auto":
+        return node.config.accelerator != "none"
+    return bool(catalogue.accelerator_vendors(node.seen["facts"]["pci"]))
+
+
+def _master(node: Node, release: Release, alone: bool) -> Data:
+    choice = node.config.schedule_on_master
+    computes = choice == "yes" or (choice == "auto" and (alone or has_accelerators(node)))
+    # kubeadm's own labels are listed so that a Node that registers again gets them back.
+    roles = dict.fromkeys(MASTER_TAINTS if release.minor == 23 else [CONTROL_PLANE], "")
+    taints = {23: MASTER_TAINTS[1:], 24: MASTER_TAINTS}.get(release.minor, MASTER_TAINTS[:1])
+    labels = {**roles, "masterselector": "dls-master-node", **(WORKER if computes else {})}
+    return {
+        "labels": labels | _host_arch(node.seen["facts"]["machine"]) | node.config.node_labels,
+        "taints": [] if computes else list(taints),
+    }
+
+
+def _reported(registered: Data) -> Data:
+    """A kubelet may not give itself labels in Kubernetes' own namespaces, so it cannot ask for them either."""
+    try:
+        record = json.loads(registered["annotations"].get(HARDWARE, "{}"))
+        asked = {key: str(value) for key, value in record.get("labels", {}).items()}
+    except (ValueError, AttributeError):
+        return {}
+    return {key: value for key, value in asked.items() if not re.search(r"(^|\.)(kubernetes|k8s)\.io/", key)}
+
+
+def _from_the_api(name: str, registered: Data, config: Config) -> Data:
+    on_master = config.host_vars[name].values.get("node_labels", {}) if name in config.host_vars else {}
+    return {
+        "labels": WORKER | _host_arch(registered["info"].get("architecture", "")) | _reported(registered) | on_master
+    }
+
+
+def for_cluster(config: Config, fleet: Snapshot, nodes: list[Node], release: Release) -> dict[str, Data]:
+    registered = fleet.api.get("nodes", {})
+    workers = [name for name, node in registered.items() if CONTROL_PLANE not in node["labels"]]
+    workers = [name for name in workers if name not in [node.name for node in nodes if node.role == "master"]]
+    wanted: dict[str, Data] = {}
+    for node in nodes:
+        machine = node.seen["facts"]["machine"]
+        if node.role == "master":
+            wanted[node.name] = _master(node, release, alone=not workers and not config.workers)
+        elif config.local:
+            record = {"format": 1, "machine": machine, "labels": node.config.node_labels}
+            wanted[node.name] = {"labels": None, "annotations": {HARDWARE: json.dumps(record, sort_keys=True)}}
+        else:
+            wanted[node.name] = {"labels": WORKER | _host_arch(machine) | node.config.node_labels}
+    if config.local and fleet.master:
+        wanted |= {name: _from_the_api(name, registered[name], config) for name in workers}
+    return wanted

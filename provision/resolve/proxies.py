@@ -1,0 +1,30 @@
+"""The proxy variables of a node, and what must bypass the proxy."""
+
+from collections.abc import Iterable
+
+from provision.cluster.plugins.module_utils import logins
+from provision.config import Config
+from provision.desired import Node
+
+_ALWAYS = ("localhost", "127.0.0.1", ".svc", ".cluster.local")
+
+
+def configured(config: Config) -> tuple[dict[str, str], dict[str, str]]:
+    """The variables without their logins, and the whole URLs of those that have one."""
+    urls = {name: url for name, url in (("HTTP_PROXY", config.http_proxy), ("HTTPS_PROXY", config.https_proxy)) if url}
+    public = {name: logins.strip(url) for name, url in urls.items()}
+    secret = {name: url for name, url in urls.items() if url != public[name]}
+    return {**public, "NO_PROXY": ",".join(config.no_proxy)} if urls else {}, secret
+
+
+def for_node(node: Node, networks: Iterable[str]) -> dict[str, str]:
+    """`networks` are subnets and ranges, not addresses, so that a new node changes nothing here."""
+    variables, state = configured(node.config)[0], node.seen["proxy"]
+    theirs = state[node.runtime]["theirs"]
+    # CNI plugins inherit containerd's environment, so even a proxy that is not ours must let the cluster through.
+    inherited = node.runtime == "containerd" and any(theirs.get(name) for name in ("HTTPS_PROXY", "https_proxy"))
+    if not variables and not inherited:
+        return {}
+    existing = [source.get(name, "") for source in (theirs, state["machine"]) for name in ("NO_PROXY", "no_proxy")]
+    entries = [*_ALWAYS, *networks, *node.config.no_proxy, *",".join(existing).replace(" ", ",").split(",")]
+    return {**variables, "NO_PROXY": ",".join(dict.fromkeys(filter(None, entries)))}

@@ -1,0 +1,53 @@
+"""The pod and service ranges, and the addresses that they must stay clear of."""
+
+import re
+from collections.abc import Iterable, Iterator
+from ipaddress import IPv4Network, ip_network
+from urllib.parse import urlsplit
+
+from provision.desired import Node
+
+_CLUSTER_LINKS = re.compile(r"lo$|cali|tunl|vxlan\.calico|kube-ipvs|flannel|cni0|cilium|nodelocaldns")
+# Docker takes its networks from 172.17.0.0 upwards, so those are never offered.
+_SPARE = ["172.16.0.0/16", *(f"10.{second}.0.0/16" for second in range(255, -1, -1)), "100.64.0.0/16", "100.65.0.0/16"]
+POD_CANDIDATES = ["192.168.0.0/16", "10.244.0.0/16", *_SPARE]
+SERVICE_CANDIDATES = ["10.96.0.0/12", "10.96.0.0/16", *_SPARE]
+
+
+def _claims(node: Node) -> Iterator[tuple[str, str]]:
+    network, config = node.seen["network"], node.config
+    for link in network["links"]:
+        if not _CLUSTER_LINKS.match(link["name"]):
+            yield from ((address, f"the network of {link['name']}") for address in link["addresses"])
+    # On a node that has joined, the pod network's own routes cannot be told from the site's.
+    for route in [] if node.seen.joined else network["routes"]:
+        if not _CLUSTER_LINKS.match(route["link"]):
+            yield route["to"], "a route"
+    yield from ((server, "a name server") for servers in network["resolvers"].values() for server in servers)
+    yield from ((address, "an NPU's address") for address in node.seen["facts"]["npu_addresses"])
+    urls = [config.http_proxy, config.https_proxy, config.package_mirror, config.file_mirror, *config.registry_mirrors]
+    urls += [f"//{registry}" for registry in (config.image_registry, *config.insecure_registries) if registry]
+    yield from ((urlsplit(url).hostname or "", "a proxy or source in env.conf") for url in urls if url)
+
+
+def in_use(node: Node) -> Iterator[tuple[IPv4Network, str]]:
+    """Each network that the node needs, and why. Names, IPv6 and a VPN's catch-all routes do not count."""
+    for text, reason in _claims(node):
+        try:
+            network = ip_network(text, strict=False)
+        except ValueError:
+            continue
+        if isinstance(network, IPv4Network) and network.prefixlen >= 8:
+            yield network, reason
+
+
+def first_free(candidates: list[str], used: Iterable[IPv4Network]) -> str:
+    """With none free it is the first, and the overlap check says so."""
+    taken = set(used)
+    return next((text for text in candidates if not any(map(IPv4Network(text).overlaps, taken))), candidates[0])
+
+
+def choose(nodes: list[Node], pod_cidr: str | None, service_cidr: str | None) -> tuple[str, str]:
+    used = [network for node in nodes for network, _ in in_use(node)]
+    pods = pod_cidr or first_free(POD_CANDIDATES, used + ([IPv4Network(service_cidr)] if service_cidr else []))
+    return pods, service_cidr or first_free(SERVICE_CANDIDATES, [*used, IPv4Network(pods)])

@@ -1,0 +1,39 @@
+"""What to ask a node, before anything is known about it."""
+
+from typing import Literal
+
+from provision.catalogue import Release
+from provision.cluster.plugins.module_utils.change import Data
+from provision.config import Config
+from provision.resolve import identity, proxies, sources
+from provision.snapshot import Target
+
+Probe = Literal["never", "new", "always"]
+
+
+def ca_bundle(config: Config) -> str:
+    return config.ca_bundle.read_text(encoding="ascii", errors="ignore") if config.ca_bundle else ""
+
+
+def snapshot_request(target: Target, release: Release, master: str, probe: Probe, more_images: list[str]) -> Data:
+    """Every candidate source is tested, so that one look is enough to choose among them."""
+    config = target.config
+    groups = [repository.images(release) for repository in sources.repositories(config)]
+    groups += sources.calico_images(config, release)
+    skipped = sources.MASTER_ONLY if target.role == "worker" else ()
+    images = [image for group in groups for name, image in group.items() if name not in skipped]
+    return {
+        "local": config.local,
+        "master": master,
+        "resolv_conf": config.resolv_conf,
+        "folders": ["/", "/var/lib/kubelet", "/var/lib/containerd", *filter(None, [config.data_dir])],
+        "probe": probe,
+        "version": release.version,
+        "runtime": identity.default_runtime(config, release),
+        "images": list(dict.fromkeys(images + more_images)),
+        "package_sources": sources.package_sources(config, release),
+        "insecure": list(config.insecure_registries),
+        "mirrors": list(config.registry_mirrors),
+        "proxy": proxies.configured(config)[0],
+        "ca_bundle": ca_bundle(config),
+    }

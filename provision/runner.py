@@ -1,0 +1,116 @@
+"""Runs the collection's playbooks through ansible-runner, and keeps none of its artefacts."""
+
+import os
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+import ansible_runner
+
+from provision import inventory
+from provision.cluster.plugins.module_utils.change import Data
+
+PACKAGE = Path(__file__).resolve().parent
+MOST_FORKS = 50
+Status = Literal["start", "ok", "failed", "unreachable"]
+_STATUSES: dict[str, Status] = {
+    "runner_on_start": "start",
+    "runner_on_ok": "ok",
+    "runner_on_failed": "failed",
+    "runner_on_unreachable": "unreachable",
+}
+
+
+@dataclass(frozen=True)
+class Event:
+    status: Status
+    host: str
+    role: str
+    task: str
+    #: The name of our module, when the task runs one.
+    module: str
+    result: Data
+    time: float
+
+
+class Aborted(Exception):
+    """Ansible stopped for a reason that belongs to no node."""
+
+
+def link_collection(folder: Path) -> None:
+    """Make `folder` a collections path that holds `provision.cluster`."""
+    namespace = folder / "ansible_collections/provision"
+    namespace.mkdir(parents=True, exist_ok=True)
+    if not (namespace / "cluster").is_symlink():
+        (namespace / "cluster").symlink_to(PACKAGE / "cluster")
+
+
+class Runner:
+    """Lives for one command, so that its playbooks share their SSH connections."""
+
+    def __init__(self) -> None:
+        # Not under TMPDIR or the user's folder: the path of an SSH control socket must be short.
+        self._scratch = tempfile.TemporaryDirectory(prefix="provision-", dir="/tmp", ignore_cleanup_errors=True)
+        self._folder = Path(self._scratch.name)
+        link_collection(self._folder)
+        for name in [name for name in os.environ if name.startswith("ANSIBLE_")]:
+            del os.environ[name]
+
+    def close(self) -> None:
+        self._scratch.cleanup()
+
+    def _environment(self) -> dict[str, str]:
+        return {
+            "ANSIBLE_CONFIG": str(PACKAGE / "ansible.cfg"),
+            "ANSIBLE_HOME": str(self._folder / "home"),
+            "ANSIBLE_COLLECTIONS_PATH": str(self._folder),
+            "ANSIBLE_SSH_CONTROL_PATH_DIR": str(self._folder),
+            "LC_ALL": "C.UTF-8",
+            "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
+        }
+
+    def play(
+        self, playbook: str, hosts: Data, secrets: Data, listen: Callable[[Event], None], check: bool = False
+    ) -> None:
+        """`secrets` are variables by host. They exist only in a private folder, for as long as the playbook runs."""
+        failures, printed = [], []
+
+        def handle(raw: Data) -> bool:
+            data, status = raw.get("event_data", {}), _STATUSES.get(raw.get("event", ""))
+            if status:
+                action = data.get("task_action", "")
+                module = action.rpartition(".")[2] if action.startswith("provision.cluster.") else ""
+                role = (data.get("role") or "").rpartition(".")[2]
+                listen(
+                    Event(status, data["host"], role, data.get("task", ""), module, data.get("res") or {}, time.time())
+                )
+                failures.append(status in ("failed", "unreachable"))
+            elif raw.get("event") in ("error", "verbose"):
+                printed.append(raw.get("stdout", ""))
+            return False
+
+        with tempfile.TemporaryDirectory(dir=self._folder) as private:
+            Path(private, "inventory").mkdir()
+            Path(private, "inventory/hosts.yml").write_text(inventory.dump(hosts), encoding="utf-8")
+            Path(private, "inventory/secrets.yml").write_text(
+                inventory.dump({"all": {"hosts": secrets}}), encoding="utf-8"
+            )
+            ended = ansible_runner.run(
+                private_data_dir=private,
+                playbook=f"provision.cluster.{playbook}",
+                cmdline="--check" if check else None,
+                forks=min(MOST_FORKS, sum(len(group["hosts"]) for group in hosts["all"]["children"].values()) or 1),
+                envvars=self._environment(),
+                settings={"pexpect_timeout": 0.2, "suppress_output_file": True},
+                event_handler=handle,
+                suppress_env_files=True,
+                quiet=True,
+            )
+        if ended.status == "canceled":
+            raise KeyboardInterrupt
+        if ended.rc and not any(failures):
+            raise Aborted("\n".join(printed[-10:]))

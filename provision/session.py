@@ -1,0 +1,163 @@
+"""One command's contact with the nodes: running playbooks, counting calls, and taking the snapshot."""
+
+import dataclasses
+from collections.abc import Callable, Mapping
+
+from rich.console import Console
+
+from provision import discovery, failures, inventory, plan
+from provision.catalogue import Release
+from provision.checks.sources import unprobed
+from provision.cluster.plugins.module_utils.change import Data, Problem
+from provision.config import Config
+from provision.desired import Desired
+from provision.findings import Finding
+from provision.options import Options
+from provision.outcome import Outcome, Row
+from provision.progress import Progress
+from provision.resolve import identity, proxies, release_for, resolve
+from provision.resolve.request import Probe, snapshot_request
+from provision.runner import Event, Runner
+from provision.snapshot import Seen, Snapshot, Target, targets
+from provision.workspace import Workspace
+
+
+class Session:
+    def __init__(self, options: Options, config: Config, outcome: Outcome) -> None:
+        self.options, self.config, self.outcome = options, config, outcome
+        self.workspace = Workspace(config.path, options.command)
+        self.console = Console(stderr=True)
+        self._progress, self._runner = Progress(self.console), Runner()
+        as_worker = options.command == "worker" or options.join is not None
+        self._targets = targets(config, "worker" if as_worker else "master", options.node_name)
+        self._rows = {
+            target.alias: Row(target.alias, target.entry.host if target.entry else str(config.host_ip), target.role)
+            for target in self._targets
+        }
+        outcome.rows = list(self._rows.values())
+
+    def close(self) -> None:
+        self._progress.clear()
+        self._runner.close()
+        for finding in self.outcome.findings:
+            self.workspace.log(
+                f"{finding.severity} {finding.node or 'cluster'} {finding.id}: {finding.message} {finding.evidence}"
+            )
+
+    def play(
+        self,
+        playbook: str,
+        hosts: Mapping[str, tuple[Target, Data]],
+        secrets: Mapping[str, Data],
+        listen: Callable[[Event], None],
+        check: bool = False,
+    ) -> None:
+        """Run a playbook. A failure becomes a finding; `listen` hears of everything."""
+
+        def handle(event: Event) -> None:
+            target = hosts[event.host][0]
+            row = self._rows[target.alias]
+            if event.status != "start":
+                self.workspace.log(f"{row.name}: {event.task}: {event.status}")
+            if event.module:
+                self._progress.phase(row.name, event.task.rpartition(" : ")[2] if event.status == "start" else "")
+            if event.module and event.status in ("ok", "failed"):
+                # A worker's token is made on the master.
+                (self.outcome.rows[0] if event.module == "access" else row).calls += 1
+            if event.status in ("failed", "unreachable") and not event.result.get("held"):
+                row.unreachable = event.status == "unreachable"
+                self.outcome.findings.append(failures.explain(event, target, row.name))
+            listen(event)
+
+        built = inventory.build((name, target, variables) for name, (target, variables) in hosts.items())
+        if playbook == self.options.command and not check:
+            self.workspace.store("inventory.yml", inventory.dump(built))
+        try:
+            self._runner.play(playbook, built, dict(secrets), handle, check)
+        finally:
+            self._progress.clear()
+
+    def _master_address(self) -> str:
+        if self.options.join is not None:
+            return str(discovery.parse(self.options.join)["apiServerEndpoint"].rpartition(":")[0])
+        master = self._targets[0]
+        return master.config.node_ip or master.entry.host if master.entry else str(self.config.host_ip)
+
+    def _look(self, asked: Mapping[str, list[str]], release: Release, probe: Probe) -> dict[str, Seen]:
+        """One module call on each target in `asked`, which also gives further images to test there."""
+        hosts = {
+            target.alias: (
+                target,
+                {
+                    "provision_request": snapshot_request(
+                        target, release, self._master_address(), probe, asked[target.alias]
+                    )
+                },
+            )
+            for target in self._targets
+            if target.alias in asked
+        }
+        secrets = {
+            alias: {"provision_logins": proxies.configured(target.config)[1]} for alias, (target, _) in hosts.items()
+        }
+        seen: dict[str, Seen] = {}
+        started: dict[str, float] = {}
+
+        def listen(event: Event) -> None:
+            started.setdefault(event.host, event.time)
+            if event.status == "ok":
+                parts = event.result["snapshot"]
+                offset = (parts["clock"][1] - event.time, parts["clock"][0] - started[event.host] + 1)
+                seen[event.host] = Seen(self._with_role(hosts[event.host][0], parts), parts, offset)
+
+        self.play("observe", hosts, secrets, listen)
+        return seen
+
+    def _with_role(self, target: Target, parts: Data) -> Target:
+        """In local mode, a command that names no role takes it from the machine."""
+        if target.entry or target.role == "worker" or self.options.command == "master":
+            return target
+        membership = parts["membership"]
+        worker = membership["joined"] or self.config.host_ip not in Seen(target, parts).addresses
+        return dataclasses.replace(target, role="worker") if worker and not membership["static_pods"] else target
+
+    def _snapshot(self, seen: Mapping[str, Seen]) -> Snapshot:
+        nodes = [seen[target.alias] for target in self._targets if target.alias in seen]
+        fleet = Snapshot(nodes, [target for target in self._targets if target.alias not in seen])
+        if self.options.join is None or not nodes:
+            return fleet
+        name = identity.name_of(nodes[0])
+        try:
+            return dataclasses.replace(fleet, invitation=discovery.invitation(self.options.join, name, nodes[0].joined))
+        except Problem as problem:
+            self.outcome.findings.append(plan.refusal(problem, name))
+            return fleet
+
+    def observe(self, probe: bool) -> tuple[Snapshot, Desired]:
+        everyone: dict[str, list[str]] = {target.alias: [] for target in self._targets}
+        seen = self._look(everyone, release_for(self.config, None), "new" if probe else "never")
+        fleet = self._snapshot(seen)
+        desired = resolve(self.config, fleet)
+        self._name_rows(desired)
+        # Rare: a member has lost an image or package, or the cluster is not what env.conf led us to test for.
+        again = {
+            node.seen.target.alias: [name for name in unprobed(node) if "://" not in name]
+            for node in desired.nodes
+            if probe and unprobed(node) and not self.outcome.errors
+        }
+        if again:
+            seen |= self._look(again, desired.release, "always")
+            fleet = dataclasses.replace(fleet, nodes=[seen[node.target.alias] for node in fleet.nodes])
+            desired = resolve(self.config, fleet)
+        return fleet, desired
+
+    def _name_rows(self, desired: Desired) -> None:
+        for node in desired.nodes:
+            row = self._rows[node.seen.target.alias]
+            row.name, row.address, row.role = node.name, node.ip, node.role
+
+    def report(self, findings: list[Finding]) -> None:
+        """Add checks' findings. A skipped check still speaks, but no longer blocks."""
+        for finding in findings:
+            skipped = finding.id in self.options.skip_check
+            self.outcome.findings.append(dataclasses.replace(finding, severity="info") if skipped else finding)

@@ -1,0 +1,6 @@
+---
+- name: Converge Calico
+  provision.cluster.objects:
+    settings: "{{ calico_settings }}"
+    objects: "{{ calico_settings | provision.cluster.calico_objects(provision_logins | default({})) }}"
+    consent: "{{ provision_consent | default([]) }}"

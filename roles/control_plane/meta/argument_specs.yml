@@ -1,0 +1,47 @@
+---
+argument_specs:
+  main:
+    short_description: The control plane, founded once
+    options:
+      control_plane_settings:
+        description: The wanted state, as `provision inventory --resolve` prints it
+        type: dict
+        required: true
+        options:
+          version:
+            description: The Kubernetes version
+            type: str
+            required: true
+          name:
+            description: The node's name
+            type: str
+            required: true
+          address:
+            description: The node's address
+            type: str
+            required: true
+          runtime:
+            description: docker or containerd
+            type: str
+            required: true
+          ignore_preflight:
+            description: kubeadm checks to ignore
+            type: list
+            elements: str
+            required: true
+          pod_cidr:
+            description: The pod range
+            type: str
+            required: true
+          service_cidr:
+            description: The service range
+            type: str
+            required: true
+          image_repository:
+            description: Where kubeadm's images are
+            type: str
+            required: true
+          dns_repository:
+            description: Where CoreDNS's image is
+            type: str
+            required: true

@@ -1,0 +1,4 @@
+---
+- name: Found the control plane
+  provision.cluster.control_plane:
+    settings: "{{ control_plane_settings }}"

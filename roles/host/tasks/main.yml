@@ -1,0 +1,4 @@
+---
+- name: Prepare the host
+  provision.cluster.host:
+    settings: "{{ host_settings }}"

@@ -1,0 +1,4 @@
+---
+- name: Pull the images
+  provision.cluster.images:
+    settings: "{{ images_settings }}"

@@ -1,0 +1,20 @@
+---
+- name: See whether the node has to join
+  provision.cluster.join:
+    settings: "{{ join_settings }}"
+  check_mode: true
+  register: join_due
+  changed_when: false
+
+- name: Make a token on the master
+  provision.cluster.access:
+    token_lifetime: 15m
+  delegate_to: "{{ groups.masters | default([inventory_hostname], true) | first }}"
+  register: join_access
+  no_log: true
+  when: join_due.changes | length > 0 and provision_join_line is not defined and not ansible_check_mode
+
+- name: Join the cluster
+  provision.cluster.join:
+    settings: "{{ join_settings }}"
+    join_line: "{{ provision_join_line | default(join_access.join_line | default('')) }}"

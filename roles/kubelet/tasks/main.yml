@@ -1,0 +1,4 @@
+---
+- name: Set up kubelet
+  provision.cluster.kubelet:
+    settings: "{{ kubelet_settings }}"

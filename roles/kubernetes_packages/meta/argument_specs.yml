@@ -1,0 +1,29 @@
+---
+argument_specs:
+  main:
+    short_description: kubeadm, kubelet and kubectl, pinned and held
+    options:
+      kubernetes_packages_settings:
+        description: The wanted state, as `provision inventory --resolve` prints it
+        type: dict
+        required: true
+        options:
+          version:
+            description: The Kubernetes version
+            type: str
+            required: true
+          source:
+            description: The apt repository, with url, suite and key_url
+            type: dict
+          proxy:
+            description: HTTP_PROXY, HTTPS_PROXY and NO_PROXY, without logins
+            type: dict
+            required: true
+      provision_consent:
+        description: The kinds of disruptive change that are allowed
+        type: list
+        elements: str
+      provision_logins:
+        description: Whole proxy URLs with their logins, by variable name
+        type: dict
+        no_log: true
