@@ -55,7 +55,9 @@ class Session:
         """Run a playbook. A failure becomes a finding; `listen` hears of everything."""
 
         def handle(event: Event) -> None:
-            target = hosts[event.host][0]
+            target, variables = hosts[event.host]
+            if event.role and event.role not in variables["provision_roles"]:
+                return
             row = self._rows[target.alias]
             if event.status != "start":
                 self.workspace.log(f"{row.name}: {event.task}: {event.status}")

@@ -7,7 +7,7 @@ from urllib.parse import urlsplit
 
 from provision.desired import Node
 
-_CLUSTER_LINKS = re.compile(r"lo$|cali|tunl|vxlan\.calico|kube-ipvs|flannel|cni0|cilium|nodelocaldns")
+_CLUSTER_LINKS = re.compile(r"lo$|cali|veth|tunl|vxlan\.calico|kube-ipvs|flannel|cni0|cilium|nodelocaldns")
 # Docker takes its networks from 172.17.0.0 upwards, so those are never offered.
 _SPARE = ["172.16.0.0/16", *(f"10.{second}.0.0/16" for second in range(255, -1, -1)), "100.64.0.0/16", "100.65.0.0/16"]
 POD_CANDIDATES = ["192.168.0.0/16", "10.244.0.0/16", *_SPARE]

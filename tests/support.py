@@ -1,0 +1,110 @@
+"""Drives the lab and the real `provision` command, as a user would."""
+
+import json
+import shlex
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+
+from lab import nodes
+from lab.network import WORK, inside
+
+STATE_OF_A_NODE = """
+find / -xdev \\( -path /var/log -o -path /tmp -o -path /var/tmp \\) -prune -o -printf '%p %m %U %s %T@\\n' | sort
+ls -A /tmp
+systemctl list-units --type=service --state=active --no-legend --plain | cut -d' ' -f1
+cat /proc/swaps; cut -d' ' -f1 /proc/modules; sysctl net.ipv4.ip_forward
+"""
+
+
+def lab(*arguments):
+    subprocess.run([sys.executable, "-m", "lab", *arguments], check=True)
+
+
+def _run(command, stdin="", **options):
+    return subprocess.run(command, input=stdin, capture_output=True, text=True, timeout=2400, **options)
+
+
+def _output(done):
+    assert done.returncode == 0, f"{done.args[-1]}\n{done.stdout}\n{done.stderr}"
+    return done.stdout.strip()
+
+
+def on(node, script, stdin=""):
+    """The output of a shell script that must succeed on a node."""
+    return _output(_run(nodes.ssh(node, "sh", "-ec", script), stdin))
+
+
+def put(node, path, text):
+    on(node, f'mkdir -p "$(dirname {path})"; cat > {path}', text)
+
+
+def kubectl(line, stdin=""):
+    return _output(_run(inside("kubectl", *shlex.split(line)), stdin, env=nodes.environment()))
+
+
+def eventually(condition, seconds=240):
+    """Poll until `condition` gives something true, and return that. Until then, a failed command is not yet true."""
+    deadline = time.monotonic() + seconds
+    while time.monotonic() < deadline:
+        try:
+            if result := condition():
+                return result
+        except AssertionError:
+            pass
+        time.sleep(2)
+    result = condition()
+    assert result, f"still false after {seconds} seconds"
+    return result
+
+
+@dataclass
+class Run:
+    status: int
+    document: dict
+    printed: str
+
+    def expect(self, status):
+        assert self.status == status, self.printed
+        assert self.document["ok"] is (status == 0)
+        assert "Traceback" not in self.printed
+        return self
+
+    def changes(self, state=None, **fields):
+        wanted = fields | ({"state": state} if state else {})
+        return [change for change in self.document["changes"] if wanted.items() <= change.items()]
+
+    def findings(self, **fields):
+        return [finding for finding in self.document["findings"] if fields.items() <= finding.items()]
+
+    def node(self, name):
+        return next(node for node in self.document["nodes"] if node["name"] == name)
+
+
+def _parsed(done):
+    assert done.stdout, done.stderr
+    return Run(done.returncode, json.loads(done.stdout), done.stdout + done.stderr)
+
+
+def provision(line, config=WORK / "env.conf"):
+    """Run provision on the lab's network. Without MASTERS it would work on this very machine."""
+    assert "\nMASTERS=" in f"\n{config.read_text()}"
+    return _parsed(_run(inside("provision", *shlex.split(line), "--json", "-c", config), env=nodes.environment()))
+
+
+def provision_on(node, *arguments):
+    """Run provision in local mode on a node."""
+    return _parsed(_run(nodes.ssh(node, "provision", *arguments, "--json")))
+
+
+def configure(name="env.conf", **keys):
+    """Write the lab's env.conf with some keys changed; None removes a key."""
+    kept = [line for line in (WORK / "env.conf").read_text().splitlines() if line.split("=")[0] not in keys]
+    added = [f"{key}={shlex.quote(value)}" for key, value in keys.items() if value is not None]
+    (WORK / name).write_text("\n".join([*kept, *added, ""]))
+    return WORK / name
+
+
+def main_pid(node, service):
+    return on(node, f"systemctl show --value -p MainPID {service}")
