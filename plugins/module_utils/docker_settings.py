@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import contextlib
+import ipaddress
 import json
 from typing import Any
 
@@ -26,6 +28,9 @@ _KEY_OF_FLAG = {
         for flag in ("exec-opt", "registry-mirror", "label", "log-opt", "storage-opt", "default-ulimit")
     },
     "insecure-registry": "insecure-registries",
+    "default-address-pool": "default-address-pools",
+    "authorization-plugin": "authorization-plugins",
+    "node-generic-resource": "node-generic-resources",
 }
 _TYPES = {
     **dict.fromkeys(("exec-opts", "registry-mirrors", "insecure-registries", "labels", "hosts", "dns"), list),
@@ -50,19 +55,29 @@ def invalid(path: str, cause: str) -> Problem:
     return Problem("docker-daemon-json-invalid", f"{path} is not valid: {cause}.", fix=fix)
 
 
+def _as_docker_reads(pairs: list[tuple[str, Any]]) -> Data:
+    """Of a key that is given twice, Docker takes the last value, but joins two objects."""
+    found: Data = {}
+    for key, value in pairs:
+        both = isinstance(value, dict) and isinstance(found.get(key), dict)
+        found[key] = {**found[key], **value} if both else value
+    return found
+
+
 def parse(path: str, text: str | None) -> Data:
     def refuse(constant: str) -> None:
         raise invalid(path, f"JSON has no {constant}")
 
+    source = text if text and text.strip() else "{}"
     try:
-        document = json.loads(text, parse_constant=refuse) if text and text.strip() else {}
+        document = json.loads(source, parse_constant=refuse, object_pairs_hook=_as_docker_reads)
     except json.JSONDecodeError as error:
         raise invalid(path, f"line {error.lineno}, column {error.colno}: {error.msg}") from error
     if not isinstance(document, dict):
         raise invalid(path, "line 1: it must be one object in braces")
     for key, kind in _TYPES.items():
         if document.get(key) is not None and not isinstance(document[key], kind):
-            line = (text or "").split(f'"{key}"')[0].count("\n") + 1
+            line = source.split(f'"{key}"')[0].count("\n") + 1
             raise invalid(path, f"line {line}: {key} must be like {json.dumps(kind())}")
     return document
 
@@ -75,8 +90,27 @@ def flag_settings(flags: dict[str, list[str]]) -> dict[str, list[str]]:
 
 
 def _normal(key: str, item: Any) -> str:
+    """A value as Docker reports it."""
+    if key == "labels":
+        return str(item)
     text = str(item).rstrip("/")
-    return text.split("://")[-1] if key == "insecure-registries" else text
+    if key != "insecure-registries":
+        return text
+    with contextlib.suppress(ValueError):
+        if "/" in text:
+            return str(ipaddress.ip_network(text, strict=False))
+    return text.split("://")[-1]
+
+
+def _data_root(state: Data, want: Data, document: Data) -> str:
+    """Only a new Docker gets DATA_DIR, and keeps it until the operator moves the store: a move hides every image."""
+    kept = [entry["value"] for entry in state["record"].get("owned", []) if entry["path"] == ["data-root"]]
+    if not kept:
+        return "" if state["version"] or "data-root" in document else str(want["data_root"])
+    if document.get("data-root"):
+        return str(kept[0]) if document["data-root"] == kept[0] else ""
+    runs_without_it = state["live"] and state["live"]["data-root"] == state["data_root"]
+    return "" if runs_without_it else str(kept[0])
 
 
 def wanted(state: Data, want: Data, document: Data) -> list[Data]:
@@ -85,11 +119,8 @@ def wanted(state: Data, want: Data, document: Data) -> list[Data]:
     for key, items in (("registry-mirrors", want["mirrors"]), ("insecure-registries", want["insecure"])):
         spelt = {_normal(key, item): item for item in document.get(key) or []}
         settings += [{"path": [key], "item": spelt.get(item, item)} for item in items]
-    # Only a new Docker gets DATA_DIR, and then keeps it: moving the store would hide every image.
-    kept = [entry["value"] for entry in state["record"].get("owned", []) if entry["path"] == ["data-root"]]
-    if kept or (want["data_root"] and not state["version"] and "data-root" not in document):
-        settings.append({"path": ["data-root"], "value": kept[0] if kept else want["data_root"]})
-    return settings
+    data_root = _data_root(state, want, document)
+    return [*settings, {"path": ["data-root"], "value": data_root}] if data_root else settings
 
 
 def _conflict(key: str, values: list[str], cause: str) -> Problem:
@@ -182,6 +213,9 @@ def is_ours(key: str, value: Any, settings: list[Data]) -> bool:
     """Whether one of `differences` is about a setting that we want, or once made."""
     if key == "cgroup-driver":
         return True
+    if key == "data-root":
+        # We set it before Docker's first start, so a running Docker that would move is never our doing.
+        return False
     return any(
         setting["path"][0] == key
         and (_normal(key, setting["item"]) == value if "item" in setting else setting["path"][1:2] in ([], [value]))

@@ -69,14 +69,22 @@ def changed_meanwhile(path: str) -> Problem:
     return Problem("file-changed-meanwhile", f"{path} changed during this run.", fix="Run the same command again.")
 
 
+def _put_back(path: str, written: str | None, observed: str | None, mode: int) -> None:
+    """What someone else has written since is kept as a backup."""
+    if read(path) not in (written, None):
+        _back_up(path)
+    _replace(Path(path), observed, mode)
+
+
 @contextlib.contextmanager
 def replacing(texts: Mapping[str, tuple[str | None, str | None]]) -> Iterator[None]:
     """Write each path's (observed, new) text, and put the observed ones back if the block fails."""
     with contextlib.ExitStack() as undo:
         for path, (observed, text) in texts.items():
             if text != observed:
+                mode = os.stat(path).st_mode & 0o777 if os.path.exists(path) else 0o644
                 write(path, text, observed)
-                undo.callback(_replace, Path(path), observed, 0o644)
+                undo.callback(_put_back, path, text, observed, mode)
         yield
         undo.pop_all()
 
@@ -93,6 +101,8 @@ def load_record(name: str) -> Data:
     path = STATE / f"{name}.json"
     try:
         record: Data = json.loads(read(path) or "{}")
+        if not isinstance(record, dict) or not isinstance(record.get("format", FORMAT), int):
+            raise ValueError("it is not an object with a format number")
     except ValueError as error:
         fix = "Delete it. The settings it lists will then count as yours."
         raise Problem("record-unreadable", f"{path} is damaged.", str(error), fix) from error

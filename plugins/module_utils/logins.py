@@ -6,15 +6,21 @@ import hashlib
 import re
 
 _LOGIN = re.compile(r"(?<=://)[^/\s]+(?=@)")
+# A proxy may be given with no scheme. An image's `name:tag@sha256:` looks alike, and is no login.
+_BARE_LOGIN = re.compile(r"""(?<![^\s="'])[^/\s="':@]+:[^/\s]+(?=@(?!sha256:))""")
+
+
+def _hash(login: re.Match[str]) -> str:
+    return hashlib.sha256(login.group().encode(errors="replace")).hexdigest()
 
 
 def redact(text: str) -> str:
-    return _LOGIN.sub("***", text)
+    return _BARE_LOGIN.sub("***", _LOGIN.sub("***", text))
 
 
 def seal(text: str) -> str:
     """Replace each login by its hash, so that two texts can be compared off the node."""
-    return _LOGIN.sub(lambda login: hashlib.sha256(login.group().encode(errors="replace")).hexdigest(), text)
+    return _BARE_LOGIN.sub(lambda login: f"login:{_hash(login)}", _LOGIN.sub(_hash, text))
 
 
 def strip(url: str) -> str:

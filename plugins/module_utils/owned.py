@@ -80,7 +80,7 @@ def _existing_depth(document: Document, path: list[str]) -> int:
     return sum(lookup(document, path[:depth]) is not ABSENT for depth in range(1, len(path) + 1))
 
 
-def _store(document: Document, path: list[str], value: Any) -> None:
+def store(document: Document, path: list[str], value: Any) -> None:
     """Lists are edited in place, which keeps the comments inside them."""
     table, current = _table(document, path[:-1]), lookup(document, path)
     if not (isinstance(current, list) and isinstance(value, list)):
@@ -92,6 +92,8 @@ def _store(document: Document, path: list[str], value: Any) -> None:
     for item in value:
         if item not in current:
             table[path[-1]].append(item)
+    if lookup(document, path) != value:
+        table[path[-1]] = value
 
 
 def _same(one: Any, other: Any) -> bool:
@@ -111,7 +113,10 @@ def _wanted_value(document: Document, setting: Data) -> tuple[Any, Any]:
     prefix, ours = setting.get("displaces"), setting["item"]
     displaced = [item for item in items if prefix and item != ours and str(item).startswith(prefix)]
     kept = [item for item in items if item not in displaced]
-    return kept if ours in kept else [*kept, ours], displaced or ABSENT
+    if ours in kept:
+        # It was there before us, so it belongs to what is put back.
+        return kept, [*displaced, ours] if displaced else ABSENT
+    return [*kept, ours], displaced or ABSENT
 
 
 def _earlier_value(document: Document, entry: Data) -> Any:
@@ -132,7 +137,7 @@ def _take_off(document: Document, entry: Data) -> Iterator[Edit]:
     if _same(before, after):
         return
     if after is not ABSENT:
-        _store(document, path, after)
+        store(document, path, after)
     else:
         del _table(document, path[:-1])[path[-1]]
         for depth in range(len(path) - 1, entry["depth"], -1):
@@ -167,7 +172,7 @@ def merge(document: Document, settings: list[Data], record: list[Data]) -> tuple
         if identity not in ours:
             depths = [_existing_depth(document, path), *(_shared_depth(path, entry) for entry in ours.values())]
             ours[identity] = {**stated, "depth": min(depths), **({"earlier": displaced} if foreign else {})}
-        _store(document, path, after)
+        store(document, path, after)
         edits.append(Edit(path, before, after, foreign, setting.get("fault", "")))
     return edits, list(ours.values())
 

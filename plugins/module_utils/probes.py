@@ -15,7 +15,7 @@ from . import apt, files, packages
 from .change import Data
 from .logins import redact
 from .system import attempt, side_by_side, which
-from .web import Web, proxy_for
+from .web import Web, proxy_for, within
 
 SECONDS = 25
 _MANIFESTS = ",".join(
@@ -42,7 +42,11 @@ def _ask_registry(web: Web, url: str, verify: bool) -> None:
         challenge = dict(re.findall(r'(\w+)="([^"]*)"', error.headers.get("WWW-Authenticate") or ""))
         if error.code != 401 or not challenge.get("realm", "").startswith("http"):
             raise
-        granted = json.loads(web.get(f"{challenge.pop('realm')}?{urllib.parse.urlencode(challenge)}", verify=verify))
+        realm = challenge.pop("realm")
+        query = ("&" if "?" in realm else "?") + urllib.parse.urlencode(challenge)
+        granted = json.loads(web.get(realm + query, verify=verify))
+        if not isinstance(granted, dict):
+            raise ValueError(f"{realm} gave no token") from error
         headers["Authorization"] = f"Bearer {granted.get('token') or granted.get('access_token')}"
         web.get(url, headers, "HEAD", verify)
 
@@ -57,15 +61,25 @@ def _try_registry(web: Web, url: str, verify: bool = True) -> Data | None:
     return None
 
 
+def _manifest_path(name: str) -> str:
+    name, _, digest = name.partition("@")
+    repository, _, tag = name.partition(":")
+    return f"/v2/{repository}/manifests/{digest or tag or 'latest'}"
+
+
+def _is_insecure(host: str, declared: list[str]) -> bool:
+    """Docker also takes ranges of addresses."""
+    return host in declared or any("/" in entry and within(host.split(":")[0], entry) for entry in declared)
+
+
 def image(web: Web, reference: str, request: Data) -> Data | None:
     """Why the runtime could not pull an image, or None if it could."""
     host, name = reference.split("/", 1)
-    path = "/v2/{}/manifests/{}".format(*name.split(":"))
-    insecure = host in request["insecure"]
+    path, insecure = _manifest_path(name), _is_insecure(host, request["insecure"])
     roots = [*request["mirrors"], "https://registry-1.docker.io"] if host == "docker.io" else [f"https://{host}"]
     failures = []
     for root in [*roots, f"http://{host}"] if insecure else roots:
-        failure = _try_registry(web, root + path, verify=root.split("/")[2] not in request["insecure"])
+        failure = _try_registry(web, root + path, verify=not _is_insecure(root.split("/")[2], request["insecure"]))
         if not failure:
             return None
         failures.append(failure)

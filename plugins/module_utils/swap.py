@@ -44,11 +44,17 @@ def observe() -> Data:
 
 
 def without_swap(fstab: str) -> str:
-    def starts_swap(fields: list[str]) -> bool:
+    def switched_off(line: str) -> str:
+        fields = line.split()
         options = fields[3].split(",") if len(fields) > 3 else []
-        return fields[2:3] == ["swap"] and not fields[0].startswith("#") and "noauto" not in options
+        if fields[2:3] != ["swap"] or fields[0].startswith("#") or "noauto" in options:
+            return line
+        if fields[0].startswith("/") and not fields[0].startswith("/dev/"):
+            return f"#provision# {line}"
+        # When fstab names no swap, systemd switches on any swap partition of a GPT boot disk.
+        return f"#provision# {line}\n{fields[0]} none swap noauto,x-provision 0 0"
 
-    return "\n".join(f"#provision# {line}" if starts_swap(line.split()) else line for line in fstab.split("\n"))
+    return "\n".join(map(switched_off, fstab.split("\n")))
 
 
 def diff(state: Data) -> list[Change]:

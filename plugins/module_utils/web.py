@@ -6,27 +6,39 @@ import contextlib
 import functools
 import http.client
 import ipaddress
+import re
 import ssl
 import urllib.parse
 import urllib.request
 from typing import Mapping
 
 
-def excluded(host: str, no_proxy: str) -> bool:
-    """Go's reading of NO_PROXY."""
+def within(host: str, network: str) -> bool:
+    """Whether `host` is an address, and `network` is that address or a range that holds it."""
+    with contextlib.suppress(ValueError):
+        return ipaddress.ip_address(host) in ipaddress.ip_network(network, strict=False)
+    return False
+
+
+def excluded(host: str, no_proxy: str, port: int | None = None) -> bool:
+    """Go's reading of NO_PROXY. With no port given, an entry for any port counts."""
+    host = host.lower()
+    is_address = within(host, host)
     for entry in filter(None, (entry.strip().lower() for entry in no_proxy.split(","))):
-        with contextlib.suppress(ValueError):
-            if ipaddress.ip_address(host) in ipaddress.ip_network(entry, strict=False):
-                return True
-        name = entry.split(":")[0].lstrip("*")
-        if entry == "*" or host == name or (name and host.endswith("." + name.lstrip("."))):
+        with_port = re.fullmatch(r"(\[.*\]|[^:]*):(\d+)", entry)
+        if with_port and port not in (None, int(with_port.group(2))):
+            continue
+        name = (with_port.group(1) if with_port else entry).strip("[]").lstrip("*")
+        below = not is_address and name and host.endswith("." + name.lstrip("."))
+        if entry == "*" or host == name or below or within(host, name):
             return True
-    return host == "localhost" or host.startswith("127.")
+    return host == "localhost" or within(host, "127.0.0.0/8") or within(host, "::1")
 
 
 def proxy_for(url: str, proxies: Mapping[str, str]) -> str | None:
     parts = urllib.parse.urlsplit(url)
-    if excluded(parts.hostname or "", proxies.get("NO_PROXY", "")):
+    port = parts.port or (443 if parts.scheme == "https" else 80)
+    if excluded(parts.hostname or "", proxies.get("NO_PROXY", ""), port):
         return None
     return proxies.get(f"{parts.scheme.upper()}_PROXY") or None
 
@@ -37,7 +49,10 @@ def _context(authorities: str, verify: bool) -> ssl.SSLContext:
     if not verify:
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
     elif authorities:
-        context.load_verify_locations(cadata=authorities)
+        # Only ASCII is accepted, and the comments between certificates may be anything.
+        context.load_verify_locations(cadata=authorities.encode("ascii", "ignore").decode())
+    # From 3.13 Python refuses home-made authorities that the runtimes and apt accept.
+    context.verify_flags &= ~ssl.VERIFY_X509_STRICT
     return context
 
 
@@ -59,3 +74,5 @@ class Web:
                 return bytes(answer.read())
         except http.client.HTTPException as error:
             raise OSError(f"not a complete HTTP answer: {error!r}") from error
+        except ValueError as error:
+            raise OSError(f"not a usable URL: {error}") from error

@@ -1,6 +1,9 @@
 """Works out containerd's new config.toml and hosts.toml files on the controller, keeping comments."""
 
+import contextlib
+import copy
 import dataclasses
+from collections.abc import Iterator
 from typing import Any
 
 import tomlkit
@@ -11,7 +14,8 @@ from ..module_utils.change import Data, Problem
 
 RUNC = "io.containerd.runc.v2"
 CNI_FOLDER = "/opt/cni/bin"
-_CRI_NAMES = ("cri", "io.containerd.grpc.v1.cri")
+_CRI_NAMES = ("cri", "io.containerd.grpc.v1.cri", "io.containerd.cri.v1.runtime", "io.containerd.cri.v1.images")
+_DEFAULT_ROOT = "/var/lib/containerd"
 
 
 def _invalid(path: str, cause: object) -> Problem:
@@ -82,22 +86,33 @@ def _hosts_files(folder: str, want: Data, state: Data) -> dict[str, list[Data]]:
     wanted: dict[str, list[Data]] = {}
     for host, endpoints in _endpoints(want).items():
         path = f"{folder}/{host}/hosts.toml"
+        ours = [entry["path"] for entry in state["record"].get("owned", {}).get(path, [])]
         for url, unverified in endpoints:
-            key = ["host", url, "capabilities"]
-            kept = owned.lookup(_parse(path, state["hosts"].get(path)), key, ["pull", "resolve"])
-            wanted.setdefault(path, []).append({"path": key, "value": kept})
+            key, settings = ["host", url, "capabilities"], wanted.setdefault(path, [])
+            table = owned.lookup(_parse(path, state["hosts"].get(path)), key[:-1], None)
+            # The operator's own entry stays as it is: one that lists no capabilities has them all.
+            if table is None or key in ours:
+                settings.append({"path": key, "value": (table or {}).get("capabilities", ["pull", "resolve"])})
             if unverified:
-                wanted[path].append({"path": ["host", url, "skip_verify"], "value": True})
+                settings.append({"path": ["host", url, "skip_verify"], "value": True})
     return wanted
+
+
+def _root(state: Data, want: Data, config: Data, kept: str) -> str:
+    """Only a new containerd gets DATA_DIR, and keeps it until the operator moves the store: a move hides images."""
+    if not kept:
+        return "" if state["version"] or "root" in config else str(want["data_root"])
+    if config.get("root"):
+        return kept if config["root"] == kept else ""
+    return "" if (state["live"] or {}).get("root") == _DEFAULT_ROOT else kept
 
 
 def _settings(state: Data, want: Data, config: Data, layout: _Layout) -> dict[str, list[Data]]:
     """Our settings for each file."""
     ours = {tuple(entry["path"]): entry for entry in state["record"].get("owned", {}).get(state["path"], [])}
     settings: list[Data] = [{"path": ["version"], "value": layout.version}] if layout.version > 1 else []
-    # Only a new containerd gets DATA_DIR, and then keeps it: moving the store would hide every image.
-    if ("root",) in ours or (want["data_root"] and not state["version"] and "root" not in config):
-        settings.append({"path": ["root"], "value": ours.get(("root",), {}).get("value", want["data_root"])})
+    if root := _root(state, want, config, ours.get(("root",), {}).get("value", "")):
+        settings.append({"path": ["root"], "value": root})
     settings += [{"path": ["disabled_plugins"], "without": name, "fault": "cri-plugin-disabled"} for name in _CRI_NAMES]
     settings.append({"path": layout.pause, "value": want["pause_image"]})
     settings += _runtime_settings(config, layout)
@@ -105,6 +120,8 @@ def _settings(state: Data, want: Data, config: Data, layout: _Layout) -> dict[st
     bin_dir = [*layout.runtime, "cni", "bin_dir"]
     if owned.lookup(config, bin_dir, ""):
         settings.append({"path": bin_dir, "value": CNI_FOLDER})
+    elif owned.lookup(config, bin_dirs := [*layout.runtime, "cni", "bin_dirs"], []):
+        settings.append({"path": bin_dirs, "item": CNI_FOLDER})
 
     registry = [*layout.images, "registry"]
     older = owned.lookup(config, [*registry, "mirrors"], {}) or any(
@@ -112,9 +129,14 @@ def _settings(state: Data, want: Data, config: Data, layout: _Layout) -> dict[st
     )
     if older:
         return {state["path"]: settings + _inline_registries(registry, want)}
-    folders = owned.lookup(config, [*registry, "config_path"], "") or containerd.HOSTS_FOLDER
-    settings.append({"path": [*registry, "config_path"], "value": folders})
-    return {state["path"]: settings, **_hosts_files(folders.split(":")[0], want, state)}
+    key = [*registry, "config_path"]
+    folders = owned.lookup(config, key, "") or containerd.HOSTS_FOLDER
+    first = folders.split(":")[0]
+    hosts = _hosts_files(first, want, state)
+    # From 2.1 a pull can take a list of folders for one name, and then reads no hosts.toml. 2.2 generates such a list.
+    if hosts or not ours.get(tuple(key), {}).get("earlier"):
+        settings.append({"path": key, "value": first if hosts and state["version"] >= [2, 1] else folders})
+    return {state["path"]: settings, **hosts}
 
 
 def _expected(state: Data, config: Data, layout: _Layout) -> Data:
@@ -129,18 +151,52 @@ def _expected(state: Data, config: Data, layout: _Layout) -> Data:
         "CNI folder": (cni.get("bin_dirs") or [CNI_FOLDER])[0],
         "registry folder": registry.get("config_path", ""),
         "mirrors": {host: mirror.get("endpoint") for host, mirror in registry.get("mirrors", {}).items()},
-        "root": state["root_flag"] or config.get("root", "/var/lib/containerd"),
+        "root": state["root_flag"] or config.get("root") or _DEFAULT_ROOT,
     }
 
 
-def _merge(path: str, text: str | None, settings: list[Data], record: list[Data]) -> tuple[str, list[owned.Edit], Any]:
+def _steps(before: Data, after: Data, path: list[str]) -> Iterator[tuple[list[str], Any]]:
+    """The keys to set or remove, each as near to the top as it can be."""
+    for key in {**before, **after}:
+        old, new = before.get(key, owned.ABSENT), after.get(key, owned.ABSENT)
+        if isinstance(old, dict) and isinstance(new, dict):
+            yield from _steps(old, new, [*path, key])
+        elif old != new or type(old) is not type(new):
+            yield [*path, key], new
+
+
+def _put(document: owned.Document, key: list[str], value: Any) -> None:
+    if value is not owned.ABSENT:
+        owned.store(document, key, value)
+        return
+    for part in key[:-1]:
+        document = document[part]
+    del document[key[-1]]
+
+
+def _step(path: str, text: str, key: list[str], value: Any) -> str:
+    """tomlkit can misplace a key among dotted keys or scattered tables, so each result is read back."""
     document = _parse(path, text)
-    plain = document.unwrap()
-    edits, entries = owned.merge(plain, settings, record)
-    owned.merge(document, settings, record)
-    merged = tomlkit.dumps(document)
-    if _parse(path, merged).unwrap() != plain:
-        raise _invalid(path, "its tables are laid out in a way that cannot be edited safely")
+    expected, alone = document.unwrap(), tomlkit.document()
+    _put(expected, key, value)
+    with contextlib.suppress(TOMLKitError):
+        _put(document, key, value)
+        if tomlkit.parse(edited := tomlkit.dumps(document)).unwrap() == expected:
+            return edited
+    if value is not owned.ABSENT:
+        _put(alone, key, value)
+        with contextlib.suppress(TOMLKitError):
+            if tomlkit.parse(appended := f"{text}\n{tomlkit.dumps(alone)}").unwrap() == expected:
+                return appended
+    raise _invalid(path, f"its tables are laid out so that {'.'.join(key)} cannot be edited safely")
+
+
+def _merge(path: str, text: str | None, settings: list[Data], record: list[Data]) -> tuple[str, list[owned.Edit], Any]:
+    before, merged = _parse(path, text).unwrap(), text or ""
+    after = copy.deepcopy(before)
+    edits, entries = owned.merge(after, settings, record)
+    for key, value in _steps(before, after, []):
+        merged = _step(path, merged, key, value)
     return merged, edits, entries
 
 

@@ -12,6 +12,17 @@ from ..module_utils.web import Web
 FAULT = "download-failed"
 
 
+def _keep(content: bytes, path: Path) -> Path:
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=path.parent, delete=False) as draft:
+            draft.write(content)
+        return Path(draft.name).replace(path)
+    except OSError as error:
+        fix = "Make that folder writable, with room to spare, then run the same command again."
+        raise Problem(FAULT, f"This machine could not keep a download in {path.parent}.", str(error), fix) from error
+
+
 def fetch(file: Data, cache: str, proxies: Mapping[str, str], authorities: str = "") -> Path:
     """`file` has a `path` on the controller, or `urls` to try in order and a `sha256`."""
     if file.get("path"):
@@ -30,10 +41,7 @@ def fetch(file: Data, cache: str, proxies: Mapping[str, str], authorities: str =
         if hashlib.sha256(content).hexdigest() != file["sha256"]:
             failures.append(f"{url}: the content is not the pinned one (SHA-256 {file['sha256']})")
             continue
-        kept.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=kept.parent, delete=False) as draft:
-            draft.write(content)
-        return Path(draft.name).replace(kept)
+        return _keep(content, kept)
     raise Problem(
         FAULT,
         f"This machine could not download {file['urls'][0].rpartition('/')[2]}.",
