@@ -1,0 +1,42 @@
+import os
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+
+
+class Handler(BaseHTTPRequestHandler):
+    def handle(self):
+        if self.rfile.peek(1).startswith(b"\x16"):
+            # A TLS greeting, which may hold no line end to wait for.
+            self.wfile.write(b"HTTP/1.0 400 Bad Request\r\n\r\n")
+        else:
+            super().handle()
+
+    def do_GET(self):
+        self.server.requests.append((self.path, self.headers))
+        page = self.server.pages.get(self.path, (404, {}, b""))
+        status, headers, body = page(self.headers) if callable(page) else page
+        self.send_response(status)
+        for name, value in {"Content-Length": len(body), **headers}.items():
+            self.send_header(name, value)
+        self.end_headers()
+        self.wfile.write(body if self.command == "GET" else b"")
+
+    do_HEAD = do_GET
+
+    def log_message(self, *arguments):
+        pass
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """A server on loopback. `pages` maps a path to (status, headers, body), or to a function of the headers."""
+    for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as http:
+        http.pages, http.requests, http.host = {}, [], f"127.0.0.1:{http.server_port}"
+        http.url = f"http://{http.host}"
+        threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
+        yield http
+        http.shutdown()

@@ -1,0 +1,40 @@
+from provision.cluster.plugins.module_utils.health import troubles
+
+NODES = {"m1": {"ready": True, "labels": {}}, "w1": {"ready": True, "labels": {"gpu": "on"}}}
+READY = {"conditions": [{"type": "Ready", "status": "True"}]}
+
+
+def workload(kind, selector=None, **metadata):
+    spec = {"selector": {"matchLabels": {"app": "a"}}, "template": {"spec": {"nodeSelector": selector or {}}}}
+    return {"kind": kind, "metadata": {"name": "a", **metadata}, "spec": spec}
+
+
+def pod(node, status=READY, generation="1", **metadata):
+    labels = {"app": "a", "pod-template-generation": generation}
+    return {"metadata": {"labels": labels, **metadata}, "spec": {"nodeName": node}, "status": status}
+
+
+def look(one, *pods):
+    return troubles(list(NODES), NODES, [one], list(pods))
+
+
+def test_nodes_say_why_they_are_not_ready():
+    nodes = {"m1": {"ready": False, "why": "no network"}}
+    assert troubles(["m1", "w1"], nodes, [], []) == ["m1: no network", "w1: not registered"]
+
+
+def test_a_daemonset_must_run_on_each_node_that_it_selects():
+    assert look(workload("DaemonSet"), pod("w1")) == ["a on m1: no current pod is ready"]
+    assert look(workload("DaemonSet", {"gpu": "on"}), pod("w1")) == []
+
+
+def test_old_and_departing_pods_do_not_count():
+    updated = workload("DaemonSet", annotations={"deprecated.daemonset.template.generation": "2"})
+    assert look(updated, pod("m1", generation="2"), pod("w1")) == ["a on w1: no current pod is ready"]
+    assert look(workload("Deployment"), pod("w1", deletionTimestamp="now")) == ["a: no current pod is ready"]
+
+
+def test_a_deployment_needs_one_pod_and_names_the_container_that_waits():
+    stuck = pod("m1", {"initContainerStatuses": [{"name": "cni", "state": {"waiting": {"reason": "ErrImagePull"}}}]})
+    assert look(workload("Deployment"), stuck) == ["a: cni: ErrImagePull"]
+    assert look(workload("Deployment"), stuck, pod("w1")) == []

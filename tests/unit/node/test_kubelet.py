@@ -1,0 +1,46 @@
+import pytest
+
+from provision.cluster.plugins.module_utils import kubelet
+from tests.unit.node.states import bare, running, summaries
+
+WANT = {"address": "198.51.100.21", "resolv_conf": "/etc/resolv.conf", "root_dir": "", "keep_images": False}
+
+
+def drop_in(want):
+    return kubelet.diff(bare("kubelet"), want)[0].step[2]
+
+
+def joined(**changes):
+    flags = {"node-ip": [WANT["address"]]}
+    found = {"drop_in": drop_in(WANT), "config": "cgroupDriver: systemd\n", "running_flags": flags, "next_flags": flags}
+    return bare("kubelet", service=running("kubelet"), joined=True, registered=True, **found) | changes
+
+
+def test_before_the_join_kubelet_is_set_up_and_not_started():
+    assert summaries(kubelet.diff(bare("kubelet"), WANT)) == [
+        "Write kubelet's flags for this node",
+        "Start kubelet at boot",
+    ]
+    assert drop_in(WANT).endswith(' --node-ip=198.51.100.21 --resolv-conf=/etc/resolv.conf"\n')
+
+
+def test_a_shared_store_turns_image_collection_off():
+    assert "--image-gc-high-threshold=100 --eviction-hard=memory.available<100Mi" in drop_in(
+        WANT | {"keep_images": True}
+    )
+
+
+@pytest.mark.parametrize(
+    ("drift", "repair"),
+    [
+        ({}, []),
+        ({"registered": None}, []),
+        ({"service": running("kubelet", active=False, enabled=False)}, ["Start kubelet at boot", "Start kubelet"]),
+        ({"running_flags": {}}, ["Restart kubelet to load its settings"]),
+        ({"config": "cgroupDriver: cgroupfs\n"}, ["Set cgroupDriver", "Restart kubelet to load its settings"]),
+        ({"replaced": True}, ["Restart kubelet, whose program was replaced"]),
+        ({"registered": False}, ["Restart kubelet, so that it registers its Node again"]),
+    ],
+)
+def test_drift_is_repaired(drift, repair):
+    assert summaries(kubelet.diff(joined(**drift), WANT)) == repair

@@ -1,0 +1,46 @@
+import base64
+import hashlib
+
+import pytest
+
+from provision.cluster.plugins.module_utils import membership
+
+
+def pem(body):
+    return f"-----BEGIN CERTIFICATE-----\n{base64.encodebytes(body).decode()}-----END CERTIFICATE-----\n"
+
+
+@pytest.mark.parametrize("size", [100, 103, 106])
+def test_a_kubeconfig_and_its_authoritys_file_have_one_fingerprint(size):
+    body = bytes(range(size))
+    kubeconfig = f"    certificate-authority-data: {base64.b64encode(pem(body).encode()).decode()}\n    server: x\n"
+    assert (
+        membership._authority(kubeconfig) == membership.fingerprint(pem(body)) == hashlib.sha256(body).hexdigest()[:16]
+    )
+
+
+@pytest.mark.parametrize("text", [None, "text", "-----BEGIN CERTIFICATE-----\nA\n-----END CERTIFICATE-----"])
+def test_damaged_certificates_have_none(text):
+    assert membership.fingerprint(text) == ""
+
+
+def test_the_name_is_read_from_kubelets_certificate(monkeypatch):
+    monkeypatch.setattr(membership.files, "read", lambda path: pem(b"\x0csystem:nodes1\x12system:node:npu-030Y"))
+    assert membership.node_name() == "npu-03"
+
+
+def test_a_static_pod_is_parsed():
+    manifest = """
+  - command:
+    - kube-apiserver
+    - --service-cluster-ip-range=10.96.0.0/12
+    env:
+    - name: https_proxy
+    - name: NO_PROXY
+    image: registry.example/kube-apiserver:v1.34.3
+"""
+    assert membership.parse_static_pod(manifest) == {
+        "image": "registry.example/kube-apiserver:v1.34.3",
+        "flags": {"service-cluster-ip-range": "10.96.0.0/12"},
+        "proxy_variables": ["https_proxy"],
+    }

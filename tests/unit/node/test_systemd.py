@@ -1,0 +1,46 @@
+import pytest
+
+from provision.cluster.plugins.module_utils import systemd
+
+
+@pytest.fixture
+def next_start(tmp_path, monkeypatch):
+    monkeypatch.setattr(systemd, "UNIT_FOLDERS", (f"{tmp_path}/lib", f"{tmp_path}/etc"))
+
+    def read(texts, ignoring=""):
+        for name, text in texts.items():
+            (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+            (tmp_path / name).write_text(text)
+        return systemd.next_start({"name": "d", "file": f"{tmp_path}/unit"}, f"{tmp_path}/{ignoring}")
+
+    return read
+
+
+def test_flags():
+    command = ["dockerd", "-H", "fd://", "--debug", "--exec-opt=a=b", "--exec-opt", "c=d", "--live-restore"]
+    assert systemd.flags(command) == {
+        "H": ["fd://"],
+        "debug": ["true"],
+        "exec-opt": ["a=b", "c=d"],
+        "live-restore": ["true"],
+    }
+
+
+def test_drop_ins_apply_by_name_and_etc_hides_lib(next_start):
+    texts = {
+        "unit": "ExecStart=/bin/d --old\nEnvironment=A=unit\n",
+        "etc/d.service.d/10.conf": "ExecStart=\nExecStart=/bin/d \\\n  --new ${A} $UNSET\n#ExecStart=no\n",
+        "lib/d.service.d/10.conf": "Environment=HIDDEN=yes\n",
+        "lib/d.service.d/20.conf": 'Environment="A=x y" B=p%%40\n',
+    }
+    assert next_start(texts) == (["/bin/d", "--new", "x", "y"], {"A": "x y", "B": "p%40"})
+
+
+def test_an_environment_file_wins_unless_its_drop_in_is_ignored(next_start, tmp_path):
+    texts = {
+        "unit": f"Environment=A=unit\nEnvironmentFile=-{tmp_path}/absent\n",
+        "etc/d.service.d/ours.conf": f"EnvironmentFile={tmp_path}/env\n",
+        "env": '# note\nA="from file"\n',
+    }
+    assert next_start(texts)[1] == {"A": "from file"}
+    assert next_start(texts, ignoring="etc/d.service.d/ours.conf")[1] == {"A": "unit"}
