@@ -5,7 +5,7 @@ import os
 import re
 import sys
 
-from lab import manifests, nodes, repositories
+from lab import containers, controller, manifests, nodes, repositories
 from lab.cache import LabError, say
 from lab.images import images
 from lab.network import inside
@@ -34,6 +34,8 @@ def _parser() -> argparse.ArgumentParser:
     up.add_argument("--masters", type=int, choices=range(1, 10), default=1, metavar="N")
     up.add_argument("--workers", type=_kinds, default="cpu,cpu", metavar="KIND,KIND")
     up.add_argument("--from", type=_name, dest="saved", metavar="NAME", help="boot from saved disks")
+    commands.add_parser("containers", help="replace any running lab with two nodes for Molecule's containers")
+    commands.add_parser("install", help="install provision on a node, for local mode").add_argument("node")
     commands.add_parser("run", help="run a command on the lab's network").add_argument("command", nargs="...")
     on_node = commands.add_parser("exec", help="run a command on a node, as root")
     on_node.add_argument("node")
@@ -48,6 +50,7 @@ def _act(options: argparse.Namespace) -> None:
         case "build":
             images()
             repositories.debian()
+            controller.dependencies()
             for minor in RELEASES:
                 repositories.kubernetes(minor)
                 manifests.calico(minor)
@@ -55,6 +58,10 @@ def _act(options: argparse.Namespace) -> None:
             nodes.up_from(options.saved)
         case "up":
             nodes.up(nodes.Layout(options.k8s, options.masters, options.workers))
+        case "containers":
+            containers.up()
+        case "install":
+            controller.install(options.node)
         case "run":
             nodes.layout()
             os.execvpe("ip", inside(*options.command), nodes.environment())

@@ -1,6 +1,8 @@
 """The command line. The work is imported only when a command runs, so that --help stays quick."""
 
+import functools
 import importlib.metadata
+import inspect
 import sys
 from pathlib import Path
 from typing import Annotated, Any
@@ -40,6 +42,11 @@ COMMANDS = {
     "status": "Show a row for each node and add-on.",
     "inventory": "Print the generated Ansible inventory.",
 }
+ONLY_FOR = {
+    "join": ("precheck", "plan", "worker"),
+    "node_name": ("precheck", "plan", "master", "worker", "apply"),
+    "resolve": ("inventory",),
+}
 
 
 def _split(values: Names) -> list[str]:
@@ -66,8 +73,16 @@ def _command(
     raise typer.Exit(execute(Options(name, config, json, *lists, verbose, join, node_name, resolve)))
 
 
-for _name, _help in COMMANDS.items():
-    app.command(_name, help=_help)(_command)
+def _register(name: str, summary: str) -> None:
+    """Every command takes the common options, and those of ONLY_FOR that name it."""
+    command, signature = functools.update_wrapper(functools.partial(_command), _command), inspect.signature(_command)
+    own = [option for option in signature.parameters.values() if name in ONLY_FOR.get(option.name, COMMANDS)]
+    command.__signature__ = signature.replace(parameters=own)  # type: ignore[attr-defined]
+    app.command(name, help=summary)(command)
+
+
+for _name, _summary in COMMANDS.items():
+    _register(_name, _summary)
 
 
 def _print_version(wanted: bool) -> None:

@@ -75,7 +75,7 @@ def invitation(line: str, name: str, joined: bool) -> Invitation:
             "join-line-mismatch", f"The cluster at {endpoint} is not the one in the join line.", fix=_NEW_LINE
         )
     if joined or abs(offset) > 60:
-        return Invitation(line, None, membership.fingerprint(authority), None, offset)
+        return Invitation(None, membership.fingerprint(authority), None, offset)
 
     trusted = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     trusted.load_verify_locations(cadata=authority)
@@ -85,4 +85,4 @@ def invitation(line: str, name: str, joined: bool) -> Invitation:
     holder = _get(endpoint, f"/api/v1/nodes/{name}", trusted, token)[0]
     running = Running.from_kubeadm_config(config["data"]["ClusterConfiguration"])
     address = (cluster.node(holder)["address"] or "an unknown address") if holder else None
-    return Invitation(line, running, membership.fingerprint(authority), address, offset)
+    return Invitation(running, membership.fingerprint(authority), address, offset)

@@ -4,6 +4,7 @@ import shlex
 import sys
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from pathlib import Path
 
 import yaml
 
@@ -16,12 +17,21 @@ READY_SECONDS = 600
 _SSH_OPTIONS = ("BatchMode=yes", "StrictHostKeyChecking=accept-new", "ServerAliveInterval=10", "ServerAliveCountMax=3")
 
 
+def _through(jumps: str, key: Path | None) -> str:
+    """Not ProxyJump, whose own connection would get neither our key nor our options, and would prompt."""
+    *earlier, last = jumps.split(",")
+    words = ["ssh", "-oConnectTimeout=10", *(f"-o{option}" for option in _SSH_OPTIONS)]
+    words += ["-i", str(key)] if key else []
+    words += ["-J", ",".join(earlier)] if earlier else []
+    return f"ProxyCommand={shlex.join([*words, f'ssh://{last}']).replace('%', '%%')} -W %h:%p"
+
+
 def connection(target: Target) -> Data:
     become = {"ansible_become": True, "ansible_become_method": "provision.cluster.root"}
     entry, config = target.entry, target.config
     if entry is None:
         return {"ansible_connection": "local", "ansible_python_interpreter": sys.executable, **become}
-    options = [*_SSH_OPTIONS, *([f"ProxyJump={config.ssh_jump}"] if config.ssh_jump else [])]
+    options = [*_SSH_OPTIONS, *([_through(config.ssh_jump, config.ssh_key)] if config.ssh_jump else [])]
     variables = {
         "ansible_connection": "ssh",
         "ansible_host": entry.host,

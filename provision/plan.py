@@ -1,4 +1,4 @@
-"""What each role would change, by the roles' own comparison, and which of that may go ahead."""
+"""What each role would change, by the roles' own comparison."""
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
@@ -38,15 +38,6 @@ CONCERNS: dict[str, tuple[Any, str]] = {
     "control_plane": (control_plane, "membership"),
     "join": (join, "membership"),
 }
-_RUNTIME = frozenset({"proxy", "docker", "containerd"})
-MEMBERSHIP = frozenset({"control_plane", "join"})
-#: The roles on the same node that hold a role back when they are held. A proxy waits with its daemon's restart.
-NEEDS: dict[str, Collection[str]] = {
-    **dict.fromkeys([*_RUNTIME, "images"], _RUNTIME),
-    "kubelet": {*_RUNTIME, "kubernetes_packages"},
-    **{role: set(CONCERNS) for role in MEMBERSHIP},
-    "labels": MEMBERSHIP,
-}
 
 
 @dataclass
@@ -57,6 +48,12 @@ class Step:
     role: str
     changes: list[Change] = field(default_factory=list)
     state: State = "planned"
+    #: An error keeps it from running.
+    blocked: bool = False
+
+    @property
+    def due(self) -> bool:
+        return self.state == "planned" and not self.blocked
 
     @property
     def consent(self) -> set[str]:
@@ -76,9 +73,8 @@ def _inputs(node: Node, role: str, earlier: list[Step]) -> tuple[Data, Data]:
         state = {**state, "environment": loaded}
     if role == "containerd":
         want["edit"] = containerd_edit(state, want)
-    if role == "kubelet" and any(
-        change.step[0] == "install" for step in earlier for change in step.changes if step.role == "kubernetes_packages"
-    ):
+    installs = [change.step[0] for step in earlier if step.role == "kubernetes_packages" for change in step.changes]
+    if role == "kubelet" and "install" in installs:
         state = {**state, "replaced": True}
     return state, want
 
@@ -113,23 +109,3 @@ def repairs(steps: list[Step]) -> Iterator[Finding]:
                 message = f"Running containers would stop. To do: {change.summary}."
                 fix = f"When that suits their owners, give --allow {','.join(sorted(step.consent))} or --yes."
                 yield Finding("existing-runtime-disrupted", "warning", step.node, message, change.diff, fix, "consent")
-
-
-def stopped_by(steps: list[Step], stopped: list[Step]) -> list[Step]:
-    """The steps that cannot run when `stopped` do not, those included."""
-    found = {id(step): step for step in stopped}
-    size = 0
-    while size != len(found):
-        size = len(found)
-        waiting = {(step.node, step.role) for step in found.values()}
-        no_cluster = any(role == "control_plane" for _, role in waiting)
-        for step in steps:
-            on_node = any((step.node, role) in waiting for role in NEEDS.get(step.role, ()))
-            if on_node or (no_cluster and (step.node is None or step.role in ("join", "labels"))):
-                found[id(step)] = step
-    return list(found.values())
-
-
-def hold(steps: list[Step], consent: Collection[str]) -> None:
-    for step in stopped_by(steps, [step for step in steps if step.consent - set(consent)]):
-        step.state = "held"

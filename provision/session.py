@@ -72,8 +72,6 @@ class Session:
             listen(event)
 
         built = inventory.build((name, target, variables) for name, (target, variables) in hosts.items())
-        if playbook == self.options.command and not check:
-            self.workspace.store("inventory.yml", inventory.dump(built))
         try:
             self._runner.play(playbook, built, dict(secrets), handle, check)
         finally:

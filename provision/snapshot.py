@@ -88,7 +88,6 @@ class Running:
 class Invitation:
     """What a join line shows of its cluster, to a worker that has no other way in."""
 
-    line: str = field(repr=False)
     running: Running | None
     authority: str
     #: The address of the Node that has this worker's name, if there is one.

@@ -19,6 +19,8 @@ def real_calico():
     def find(minor):
         if path := manifests.calico(minor):
             return path
-        return (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)("Calico's real manifest is not available")
+        return (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(
+            "Calico's real manifest is not available"
+        )
 
     return find

@@ -7,6 +7,7 @@ and hands them over as `want["edit"]`.
 from __future__ import annotations
 
 import glob
+import os
 import re
 import tempfile
 
@@ -15,6 +16,7 @@ from .change import PENDING_EDITS, RUNTIME_RESTART, Change, Data, Problem
 from .system import attempt, last_lines, version_of, which
 
 HOSTS_FOLDER = "/etc/containerd/certs.d"
+_IMPORTS = re.compile(r"(?ms)^imports\s*=\s*\[.*?\]")
 
 
 def loaded(config: Data) -> Data:
@@ -31,6 +33,12 @@ def loaded(config: Data) -> Data:
     }
 
 
+def _imports_with_cri_settings(path: str, text: str) -> list[str]:
+    patterns = re.findall(r"""["']([^"']+)["']""", " ".join(_IMPORTS.findall(text)))
+    imported = {name for pattern in patterns for name in glob.glob(os.path.join(os.path.dirname(path), pattern))}
+    return sorted(name for name in imported - {path} if "io.containerd.grpc.v1.cri" in (files.read(name) or ""))
+
+
 def observe() -> Data:
     service = systemd.unit("containerd")
     flags = systemd.flags(systemd.next_start(service)[0])
@@ -39,6 +47,9 @@ def observe() -> Data:
     named = re.findall(r"""^\s*config_path\s*=\s*["'](/[^"':]+)""", state["text"] or "", re.M)
     hosts = [path for folder in {HOSTS_FOLDER, *named} for path in glob.glob(f"{folder}/*/hosts.toml")]
     config = cri.config() if service["active"] else None
+    pods = cri.running_containers() if config else []
+    if pods is None:
+        raise daemon.unresponsive("containerd", "it does not list its containers")
     docker = "docker.service" in service["dependents"] and systemd.unit("docker")["active"]
     state.update(
         version=list(version_of(attempt("containerd", "--version").stdout)) if which("containerd") else [],
@@ -46,7 +57,8 @@ def observe() -> Data:
         packaged=state["text"] is not None and apt.as_packaged(path, state["text"], ["containerd", "containerd.io"]),
         hosts={path: files.read(path) for path in {*hosts, *state["record"].get("owned", {})} - {path}},
         live=config and loaded(config),
-        pods=cri.running_containers() if config else [],
+        pods=pods,
+        cri_imports=_imports_with_cri_settings(path, state["text"] or ""),
         # systemd restarts Docker along with containerd when its unit requires it.
         docker_containers=daemon.docker_containers() if docker else [],
     )
@@ -71,7 +83,10 @@ def _texts(state: Data, edit: Data) -> dict[str, tuple[str | None, str | None]]:
 
 
 def _restart(state: Data, expected: Data, rewritten: bool) -> list[Change]:
-    live = state["live"] or {}
+    live = dict(state["live"] or {})
+    if live:
+        # An imported file may add runtimes of its own.
+        live["systemd cgroups"] = [name for name in live["systemd cgroups"] if name in expected["systemd cgroups"]]
     stale = [key for key, value in expected.items() if live.get(key) not in (None, value) and key != "root"]
     reasons = [f"its {key}" for key in stale] if live else ["its CRI plugin"]
     unreported = live and any(live[key] is None for key in expected)
@@ -81,6 +96,13 @@ def _restart(state: Data, expected: Data, rewritten: bool) -> list[Change]:
         reasons.append("its proxy settings")
     if not reasons:
         return []
+    if stale and state["version"] < [2] and state.get("cri_imports"):
+        raise Problem(
+            "containerd-import-overrides",
+            "containerd 1.x lets an imported file replace all CRI settings, so ours would not load.",
+            ", ".join(state["cri_imports"]),
+            f"Move those files' settings into {state['path']}, and stop importing them.",
+        )
     if live.get("root") not in (None, expected["root"]):
         raise Problem(
             "containerd-store-change-pending",
@@ -115,7 +137,7 @@ def diff(state: Data, want: Data) -> list[Change]:
 def _validate(state: Data, text: str) -> None:
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir="/run") as draft:
         # Relative imports would not be found from here.
-        draft.write(re.sub(r"(?ms)^imports\s*=\s*\[.*?\]", "", text))
+        draft.write(_IMPORTS.sub("", text))
         draft.flush()
         done = attempt("containerd", "--config", draft.name, "config", "dump")
     if done.returncode:

@@ -97,10 +97,13 @@ def config() -> Data | None:
     return loaded
 
 
-def running_containers() -> list[str]:
-    running = _first_field(b"\x12\x02\x08\x01")
-    containers = fields(_call("RuntimeService/ListContainers", running) or b"", 1)
-    return [fields(fields(container, 3)[0], 1)[0].decode() for container in containers]
+def running_containers() -> list[str] | None:
+    """None when it does not answer."""
+    only_running = _first_field(b"\x12\x02\x08\x01")
+    answer = _call("RuntimeService/ListContainers", only_running)
+    if answer is None:
+        return None
+    return [fields(fields(container, 3)[0], 1)[0].decode() for container in fields(answer, 1)]
 
 
 def images() -> list[str]:

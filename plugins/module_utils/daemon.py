@@ -32,10 +32,14 @@ def observe(name: str, service: Data, path: str) -> Data:
 
 def docker_containers() -> list[Data]:
     """The running ones. Call this only while Docker is active: asking would start it."""
-    ids = attempt("docker", "ps", "--quiet").stdout.split()
+    listed = attempt("docker", "ps", "--quiet")
+    ids = listed.stdout.split()
     layout = '{{.Name}} {{index .Config.Labels "io.kubernetes.pod.name" | len}} {{.HostConfig.RestartPolicy.Name}}'
     listing = attempt("docker", "inspect", "--format", layout, *ids).stdout if ids else ""
     rows = [line.split() for line in listing.splitlines() if line.strip()]
+    if listed.returncode or (ids and not rows):
+        # Taking it for idle would let it restart without consent.
+        raise unresponsive("docker", listed.stderr or "`docker inspect` failed")
     return [
         {"name": row[0].lstrip("/"), "pod": row[1] != "0", "restarts": row[-1] in ("always", "unless-stopped")}
         for row in rows
@@ -92,7 +96,8 @@ def rolling_back(state: Data, texts: Mapping[str, tuple[str | None, str | None]]
     except Problem as problem:
         if any(before != after for before, after in texts.values()):
             problem.details["message"] += " Its earlier settings are back in place."
-            if state["service"]["active"] and not systemd.unit(name)["active"]:
+            # containerd stays active when only its CRI plugin rejects the file.
+            if state["service"]["active"] and systemd.unit(name)["pid"] != state["service"]["pid"]:
                 with contextlib.suppress(Problem):
                     systemd.restart(name)
         raise

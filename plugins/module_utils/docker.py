@@ -82,6 +82,9 @@ def _load(state: Data, want: Data, document: Data) -> list[Change]:
     """The reload or restart, if any, that makes the running daemon hold our settings."""
     live = state["live"]
     expected = {**settings.effective(document, state["flags"]), "data-root": state["data_root"]}
+    if document.get("data-root") != settings.parse(state["path"], state["text"]).get("data-root"):
+        # We are putting back the root that Docker runs with.
+        expected["data-root"] = None
     mine = settings.wanted(state, want, document) + state["record"].get("owned", [])
     found = settings.differences(expected, live)
     ours = [difference for difference in found if settings.is_ours(*difference[:2], mine)]

@@ -38,7 +38,9 @@ def _firewalld() -> Data:
 
 def observe() -> Data:
     state: Data = {"manager": None, "rules": [], "record": files.load_record("firewall").get("rules", [])}
-    if which("firewall-cmd") and unit("firewalld")["active"]:
+    firewalld = unit("firewalld") if which("firewall-cmd") else {"active": False, "enabled": False}
+    state["dormant"] = firewalld["enabled"] and not firewalld["active"]
+    if firewalld["active"]:
         state.update(_firewalld())
     elif which("ufw") and re.search(r"^ENABLED=yes", files.read("/etc/ufw/ufw.conf") or "", re.M):
         state.update(manager="ufw", rules=re.findall(r"^ufw (.*?)(?: comment .*)?$", run("ufw", "show", "added"), re.M))
@@ -51,7 +53,8 @@ def observe() -> Data:
 def _ufw_rules(want: Data) -> list[str]:
     # ufw cannot name IP-in-IP. Calico accepts it from its own nodes, ahead of ufw's chains.
     rules = [f"allow {port}/tcp" for port in want["public_ports"]]
-    rules += [f"allow from {peer} to any port {port} proto tcp" for peer in want["peers"] for port in want["ports"]]
+    peers = [re.sub("/32$", "", peer) for peer in want["peers"]]
+    rules += [f"allow from {peer} to any port {port} proto tcp" for peer in peers for port in want["ports"]]
     pods = want["pod_cidr"]
     return [*rules, f"allow from {pods}", f"route allow from {pods}", f"route allow to {pods}"]
 

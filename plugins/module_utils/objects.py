@@ -114,7 +114,7 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
     first = [item for item in due if item["kind"] in _FOUNDATIONS]
     kubectl.run(*_APPLY, stdin=_stream([_ledger(want["name"], _prunable(want) + outdated), *first]))
     if outdated:
-        kubectl.run("delete", "--filename=-", "--ignore-not-found", "--cascade=foreground", stdin=_stream(outdated))
+        kubectl.run("delete", "--filename=-", "--ignore-not-found", stdin=_stream(outdated))
         kubectl.run(*_APPLY, stdin=_stream([_ledger(want["name"], _prunable(want))]))
     rest = [item for item in due if item["kind"] not in _FOUNDATIONS]
     used = {(item["apiVersion"].split("/")[0], item["kind"]) for item in rest}

@@ -14,6 +14,8 @@ from .change import Problem
 
 T = TypeVar("T")
 PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+# root's current Docker context may be another machine's daemon.
+_DOCKER = "unix:///var/run/docker.sock"
 TIMED_OUT = 124
 NOT_FOUND = 127
 
@@ -26,7 +28,7 @@ def attempt(
     *command: str, stdin: str = "", timeout: float = 20, env: Mapping[str, str] | None = None
 ) -> subprocess.CompletedProcess[str]:
     """Run a program in a clean environment, so that no proxy variable of the caller's reaches it."""
-    clean = {"PATH": PATH, "LC_ALL": "C", "HOME": os.path.expanduser("~"), **(env or {})}
+    clean = {"PATH": PATH, "LC_ALL": "C", "HOME": os.path.expanduser("~"), "DOCKER_HOST": _DOCKER, **(env or {})}
     try:
         return subprocess.run(
             command, input=stdin, env=clean, timeout=timeout, capture_output=True, encoding="utf-8", errors="replace"

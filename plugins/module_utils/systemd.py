@@ -15,7 +15,8 @@ from .system import attempt, last_lines, run, wait_until
 
 UNIT_FOLDERS = ("/lib/systemd/system", "/usr/lib/systemd/system", "/run/systemd/system", "/etc/systemd/system")
 _PROPERTIES = (
-    "LoadState,ActiveState,UnitFileState,MainPID,FragmentPath,RequiredBy,BoundBy,ExecMainStartTimestampMonotonic"
+    "LoadState,ActiveState,SubState,UnitFileState,MainPID,FragmentPath,RequiredBy,BoundBy,"
+    "ExecMainStartTimestampMonotonic"
 )
 
 
@@ -32,7 +33,8 @@ def unit(name: str) -> Data:
         "name": name,
         "exists": shown.get("LoadState", "not-found") != "not-found",
         "masked": shown.get("LoadState") == "masked",
-        "active": shown.get("ActiveState") in ("active", "reloading"),
+        # A daemon that is still starting is not a stopped one, which we could restart unasked.
+        "active": shown.get("ActiveState") in ("active", "reloading") or shown.get("SubState") == "start",
         "enabled": shown.get("UnitFileState") in ("enabled", "static", "alias"),
         "pid": pid,
         "started": time.time() - age,
@@ -64,8 +66,14 @@ def _words(text: str) -> list[str]:
         return text.split()
 
 
+def _unescaped(escape: re.Match[str]) -> str:
+    return escape.group() if escape.group(1) == "\\" else escape.group(1)
+
+
 def parse_environment(text: str) -> dict[str, str]:
-    return {key: " ".join(_words(value)) for key, value in _assignments(text)}
+    # shlex keeps the backslash before $ and ` in double quotes; systemd and the shell drop it.
+    pairs = [(key, re.sub(r"\\(\\|[$`])", _unescaped, value)) for key, value in _assignments(text)]
+    return {key.split()[-1]: " ".join(_words(value)) for key, value in pairs if key}
 
 
 def next_start(service: Data, ignoring: str = "") -> tuple[list[str], dict[str, str]]:

@@ -150,6 +150,9 @@ def firewalls(node: Node, desired: Desired) -> Iterator[Finding]:
         yield found(
             "warning", "iptables drops incoming traffic by default, and neither ufw nor firewalld manages it.", fix
         )
+    if node.seen["firewall"].get("dormant"):
+        fix = "Disable it, or start it and run this again to have the cluster's ports opened."
+        yield found("warning", "firewalld is stopped, but it will start at the next boot.", fix)
     error = node.seen["network"]["master_error"]
     # A firewall that we are about to open explains it.
     if error and not (desired.master and desired.master.seen["firewall"]["manager"]):

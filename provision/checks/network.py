@@ -110,6 +110,18 @@ def cni_leftovers(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
             )
 
 
+@node_check("bridged-guests-at-risk")
+def bridged_guests(node: Node, desired: Desired) -> Iterator[Finding]:
+    guests = [link["name"] for link in node.seen["network"]["links"] if link["name"].startswith(("vnet", "tap"))]
+    if guests and "br_netfilter" not in node.seen["host"]["modules"]:
+        yield found(
+            "warning",
+            "Kubernetes sends bridged traffic through iptables, which can cut off this host's virtual machines.",
+            "Allow it first: `iptables -I FORWARD -m physdev --physdev-is-bridged -j ACCEPT`.",
+            ", ".join(guests),
+        )
+
+
 @node_check("coredns-loop")
 def resolvers(node: Node, desired: Desired) -> Iterator[Finding]:
     found_files, path = node.seen["network"]["resolvers"], node.roles["kubelet"]["resolv_conf"]

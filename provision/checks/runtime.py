@@ -1,5 +1,6 @@
 """Does each node's container runtime suit this Kubernetes?"""
 
+import re
 from collections.abc import Iterator
 
 from provision.checks.registry import found, node_check
@@ -43,6 +44,14 @@ def unused_docker(node: Node, desired: Desired) -> Iterator[Finding]:
             docker_settings.parse(node.seen["docker"]["path"], node.seen["docker"]["text"])
         except Problem as problem:
             yield found("warning", problem.details["message"], problem.details["fix"])
+
+
+@node_check("runtime-proxy-overridden")
+def proxies_in_daemon_json(node: Node, desired: Desired) -> Iterator[Finding]:
+    state = node.seen["docker"]
+    if node.runtime == "docker" and node.roles["proxy"]["proxy"] and re.search(r'"proxies"\s*:', state["text"] or ""):
+        message = f"Docker prefers the proxies in {state['path']} to those in env.conf."
+        yield found("warning", message, "Keep the proxy in one of the two places.")
 
 
 @node_check("image-collection-off")

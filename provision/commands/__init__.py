@@ -13,7 +13,7 @@ from provision import config as settings
 from provision import report
 from provision.cluster.plugins.module_utils.change import CONSENT_KINDS
 from provision.cluster.plugins.module_utils.logins import redact
-from provision.commands import converge, init, inventory, status
+from provision.commands import converge, init, inventory, look, status
 from provision.config import Config
 from provision.discovery import parse
 from provision.findings import Finding, UsageError
@@ -24,8 +24,8 @@ from provision.runner import Aborted
 from provision.session import Session
 
 _ON_NODES: dict[str, Callable[[Session], None]] = {
-    "precheck": converge.precheck,
-    "plan": converge.plan,
+    "precheck": look.precheck,
+    "plan": look.plan,
     "master": converge.converge,
     "worker": converge.converge,
     "apply": converge.converge,
@@ -46,12 +46,8 @@ def _check_options(options: Options, config: Config) -> None:
         mistakes.append(
             _usage("--join and --node-name are for local mode.", "With MASTERS set, list the node in WORKERS.")
         )
-    if options.join is not None and options.command == "master":
-        mistakes.append(_usage("A master cannot --join.", "Use `provision worker --join`."))
     if options.node_name is not None and valid_name(options.node_name) != options.node_name:
         mistakes.append(_usage("--node-name is not a valid node name.", f"Try {valid_name(options.node_name)}."))
-    if options.resolve and options.command != "inventory":
-        mistakes.append(_usage("--resolve belongs to `provision inventory`.", "Leave it out."))
     if mistakes:
         raise UsageError(mistakes)
     if options.join is not None:

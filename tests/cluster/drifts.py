@@ -125,7 +125,9 @@ def rounds(runtime):
         ),
         Drift(
             "autodetection edited",
-            lambda: kubectl("set env daemonset/calico-node -n kube-system -c calico-node IP_AUTODETECTION_METHOD=first-found"),
+            lambda: kubectl(
+                "set env daemonset/calico-node -n kube-system -c calico-node IP_AUTODETECTION_METHOD=first-found"
+            ),
             {"node": None, "role": "calico"},
             "first-found",
             lambda: _calico_method() == "kubernetes-internal-ip",
@@ -137,11 +139,16 @@ def rounds(runtime):
             lambda: on("w1", f"rm {drop_in}; {restart(runtime)}"),
             {"node": "w1", "role": "proxy", "target": drop_in},
             "EnvironmentFile",
-            lambda: any(line.startswith("HTTP_PROXY=") and PROXY[7:] in line for line in daemon_environment("w1", runtime)),
+            lambda: any(
+                line.startswith("HTTP_PROXY=") and PROXY[7:] in line for line in daemon_environment("w1", runtime)
+            ),
         ),
         Drift(
             "daemon holds old settings",
-            lambda: on("w2", f"cp -p {settings} /root/right; {_to_cgroupfs(runtime)}; {restart(runtime)}; cp -p /root/right {settings}"),
+            lambda: on(
+                "w2",
+                f"cp -p {settings} right; {_to_cgroupfs(runtime)}; {restart(runtime)}; cp -p right {settings}",
+            ),
             {"node": "w2", "role": runtime, "target": f"{runtime}.service"},
             "cgroup",
             lambda: uses_systemd_cgroups("w2", runtime),
@@ -151,7 +158,9 @@ def rounds(runtime):
             lambda: on("m1", "systemctl disable --now kubelet"),
             {"node": "m1", "role": "kubelet"},
             "Start kubelet at boot",
-            lambda: on("m1", "systemctl is-active kubelet; systemctl is-enabled kubelet").split() == ["active", "enabled"],
+            lambda: (
+                on("m1", "systemctl is-active kubelet; systemctl is-enabled kubelet").split() == ["active", "enabled"]
+            ),
         ),
     ]
     third = [

@@ -22,7 +22,10 @@ def runtime(request):
     k8s = request.config.getoption("--k8s")
     name = "docker" if k8s == "1.23" else "containerd"
     lab("up", "--k8s", k8s)
-    configure(HTTP_PROXY=PROXY.replace("//", f"//ops:{PASSWORD}@"), NODE_LABELS="site=lab")
+    # The product's default sources, which the hub plays, through its proxy. tinyproxy drops repeated Accept headers
+    # from plain HTTP, so the lab's own registry is reached directly.
+    configure(IMAGE_REGISTRY=None, PACKAGE_MIRROR=None, FILE_MIRROR=None, NODE_LABELS="site=lab")
+    configure(HTTP_PROXY=PROXY.replace("//", f"//ops:{PASSWORD}@"), NO_PROXY="registry.lab")
     (WORK / "host_vars").mkdir()
     (WORK / "host_vars/w2.yml").write_text("NODE_LABELS: {rack: '7'}\n")
     put("w1", f"/etc/systemd/system/{name}.service.d/theirs.conf", FOREIGN_DROP_IN)
@@ -70,17 +73,21 @@ def test_nodes_carry_our_labels_and_the_users(built):
     labels = {name: node_object(name)["metadata"]["labels"] for name in NODES}
     assert labels["m1"]["masterselector"] == "dls-master-node"
     assert "node-role.kubernetes.io/worker" not in labels["m1"]
-    assert {"node-role.kubernetes.io/worker": "worker", "host-arch": "huawei-x86", "site": "lab"}.items() <= labels["w1"].items()
+    assert {"node-role.kubernetes.io/worker": "worker", "host-arch": "huawei-x86", "site": "lab"}.items() <= labels[
+        "w1"
+    ].items()
     assert (labels["w1"].get("rack"), labels["w2"]["rack"]) == (None, "7")
 
 
 def test_the_proxy_reaches_the_runtime_and_no_pod(built, runtime):
     environment = dict(line.split("=", 1) for line in drifts.daemon_environment("w1", runtime))
     assert environment["HTTPS_PROXY"] == f"http://ops:{PASSWORD}@{HUB}:3128"
-    assert {"198.51.100.0/24", "192.168.0.0/16", "10.96.0.0/12", ".corp.example"} <= set(environment["NO_PROXY"].split(","))
+    assert {"198.51.100.0/24", "192.168.0.0/16", "10.96.0.0/12", ".corp.example"} <= set(
+        environment["NO_PROXY"].split(",")
+    )
     assert "_proxy" not in kubectl("get pods -n kube-system -o json").lower()
     passed = (RUN / "proxy.log").read_text()
-    assert REGISTRY in passed
+    assert "registry.k8s.io:443" in passed
     assert "198.51.100.11:6443" not in passed
 
 
@@ -95,7 +102,9 @@ def test_no_secret_is_printed_or_stored(built):
 
 def test_a_second_apply_changes_and_restarts_nothing(built, runtime):
     def processes():
-        return [main_pid(node, service) for node in NODES for service in (runtime, "kubelet")], on("m1", "pidof kube-apiserver")
+        return [main_pid(node, service) for node in NODES for service in (runtime, "kubelet")], on(
+            "m1", "pidof kube-apiserver"
+        )
 
     before, again = processes(), provision("apply").expect(0)
     assert again.changes() == []
@@ -120,7 +129,9 @@ def test_drift_is_shown_and_repaired(built, runtime, number, subtests):
     provision("apply --yes").expect(0)
     for drift in chosen:
         with subtests.test(drift.name):
-            assert any(drift.text in change["summary"] + change["diff"] for change in planned.changes("planned", **drift.shown)), planned.printed
+            assert any(
+                drift.text in change["summary"] + change["diff"] for change in planned.changes("planned", **drift.shown)
+            ), planned.printed
             assert drift.repaired()
     provision("plan").expect(0)
 
@@ -135,7 +146,9 @@ def test_other_peoples_settings_survive(built, runtime):
 
 
 def test_a_settings_file_that_does_not_parse_is_left_alone(built, runtime):
-    path, broken = (DAEMON_JSON, '{\n"debug": false,\n}\n') if runtime == "docker" else (CONFIG_TOML, "version = 2\n\n[[\n")
+    path, broken = (
+        (DAEMON_JSON, '{\n"debug": false,\n}\n') if runtime == "docker" else (CONFIG_TOML, "version = 2\n\n[[\n")
+    )
     on("w2", f"cp -p {path} /root/right")
     put("w2", path, broken)
     on("w1", "swapon /swapfile")
@@ -152,7 +165,7 @@ def test_a_docker_restart_waits_while_someone_elses_container_runs(built, runtim
         pytest.skip("containers outlive a restart of containerd")
     on("w2", f"docker run -d --name training --network none {REGISTRY}/busybox:lab tail -f /dev/null")
     edit_daemon_json("w2", lambda settings: settings.update({"log-driver": "local"}))
-    configure(NO_PROXY=".new.example")
+    configure(NO_PROXY="registry.lab,.new.example")
     before = main_pid("w2", "docker"), on("w2", f"cat /etc/provision/docker.env {DAEMON_JSON}")
 
     held = provision("apply --limit w2").expect(3)

@@ -1,0 +1,44 @@
+BIN := .venv/bin
+PYTEST := $(BIN)/pytest
+HOST_PACKAGES := apt-utils bc bison build-essential ca-certificates debian-archive-keyring dnsmasq-base e2fsprogs \
+	ethtool flex gnupg iproute2 kmod libelf-dev libssl-dev mmdebstrap openssh-client openssl python3-venv systemd \
+	tinyproxy-bin xz-utils
+
+.PHONY: setup packages check demo test test-long lock
+.NOTPARALLEL:
+
+setup: packages .venv/.installed
+	@$(BIN)/python -m lab build
+
+packages:
+	@test "$$(dpkg-query -W -f '$${Status}\n' $(HOST_PACKAGES) 2>&1 | sort -u)" = "install ok installed" || \
+		{ apt-get update -q && DEBIAN_FRONTEND=noninteractive apt-get install -qy --no-install-recommends $(HOST_PACKAGES); }
+
+.venv/.installed: requirements-dev.txt pyproject.toml
+	python3 -m venv .venv
+	$(BIN)/pip install --quiet --requirement requirements-dev.txt
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	@touch $@
+
+check: .venv/.installed
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/python -c 'import pathlib, provision.runner as r; r.link_collection(pathlib.Path(".ansible/collections"))'
+	PATH="$(CURDIR)/$(BIN):$$PATH" ANSIBLE_COLLECTIONS_PATH=.ansible/collections ansible-lint
+	$(PYTEST) -q tests/unit
+
+demo: setup
+	lab/demo.sh
+
+test: setup check
+	$(PYTEST) -v tests/api tests/roles tests/cluster/test_access.py tests/cluster/test_fleet.py
+
+test-long: setup
+	$(PYTEST) -v tests/cluster/test_fleet.py --k8s 1.23
+	$(PYTEST) -v tests/cluster/test_local.py
+
+# Needs uv.
+lock:
+	uv pip compile pyproject.toml --extra dev --universal --python-version 3.11 --no-header --no-annotate \
+		--output-file requirements-dev.txt

@@ -1,0 +1,3 @@
+---
+scenario:
+  name: control_plane

@@ -1,0 +1,6 @@
+---
+platforms:
+  - name: server
+    groups: [containers]
+  - name: second
+    groups: [containers]

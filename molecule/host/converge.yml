@@ -1,0 +1,7 @@
+---
+- name: Converge the host role
+  hosts: containers
+  gather_facts: false
+  vars_files: [../shared/vars/settings.yml]
+  roles:
+    - provision.cluster.host

@@ -1,0 +1,7 @@
+---
+- name: Converge the join role
+  hosts: second
+  gather_facts: false
+  vars_files: [../shared/vars/settings.yml]
+  roles:
+    - provision.cluster.join

@@ -1,0 +1,6 @@
+---
+platforms:
+  - name: server
+    groups: [containers, masters]
+  - name: second
+    groups: [containers]

@@ -1,0 +1,17 @@
+---
+- name: Prepare both nodes
+  hosts: containers
+  gather_facts: false
+  vars_files: [../shared/vars/settings.yml]
+  roles:
+    - provision.cluster.host
+    - provision.cluster.containerd
+    - provision.cluster.kubernetes_packages
+    - provision.cluster.kubelet
+
+- name: Found the cluster
+  hosts: masters
+  gather_facts: false
+  vars_files: [../shared/vars/settings.yml]
+  roles:
+    - provision.cluster.control_plane

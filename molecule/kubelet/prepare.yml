@@ -1,0 +1,7 @@
+---
+- name: Install kubelet
+  hosts: containers
+  gather_facts: false
+  vars_files: [../shared/vars/settings.yml]
+  roles:
+    - provision.cluster.kubernetes_packages

@@ -1,0 +1,9 @@
+def test_kubelet_starts_at_boot_but_not_before_a_join(server):
+    assert server.service("kubelet").is_enabled
+    assert server.run("systemctl is-active kubelet").stdout.strip() == "inactive"
+
+
+def test_kubelet_is_started_with_this_nodes_flags(server):
+    server.check_output("mkdir -p /var/lib/kubelet && mkfifo /var/lib/kubelet/config.yaml && systemctl start kubelet")
+    # It waits for ever on that pipe, which leaves time to read its command line.
+    assert "--node-ip=203.0.113.2 --resolv-conf=/etc/resolv.conf" in server.check_output("ps -o args= -C kubelet")

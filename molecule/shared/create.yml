@@ -1,0 +1,20 @@
+---
+- name: Start bare servers as containers inside the lab node
+  hosts: containers
+  gather_facts: false
+  serial: 1
+  tasks:
+    - name: Start the container
+      ansible.builtin.command:
+        cmd: >-
+          docker run --detach --name {{ inventory_hostname }} --hostname {{ inventory_hostname }}
+          --privileged --cgroupns private --tmpfs /run:exec --publish {{ 2201 + groups.containers.index(inventory_hostname) }}:22
+          --volume /var/lib/docker --volume /var/lib/containerd --volume /var/lib/kubelet --volume /srv
+          --volume /opt/kubectl:/opt/kubectl:ro registry.lab:5000/server:lab
+      vars:
+        ansible_port: 22
+      changed_when: true
+
+    - name: Wait for it to boot
+      ansible.builtin.wait_for_connection:
+        timeout: 240

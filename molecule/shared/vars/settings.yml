@@ -1,0 +1,38 @@
+---
+# What `provision inventory --resolve` would give a container in the lab. A scenario overrides what it is about.
+host_settings:
+  ca_bundle: ""
+containerd_settings:
+  packages: [containerd]
+  mirrors: ["http://registry.lab:5000"]
+  insecure: ["registry.lab:5000"]
+  data_root: ""
+  proxy: {}
+  pause_image: registry.lab:5000/pause:3.10.1
+kubernetes_packages_settings:
+  version: 1.34.3
+  proxy: {}
+  source:
+    url: http://files.lab/k8s/v1.34/deb/
+    suite: /
+    key_url: http://files.lab/k8s/v1.34/deb/Release.key
+kubelet_settings:
+  address: "{{ lab_address }}"
+  resolv_conf: /etc/resolv.conf
+  root_dir: ""
+  keep_images: false
+join_settings: &member
+  version: 1.34.3
+  name: "{{ inventory_hostname }}"
+  address: "{{ lab_address }}"
+  runtime: containerd
+  ignore_preflight: [NumCPU]
+control_plane_settings:
+  <<: *member
+  pod_cidr: 10.244.0.0/16
+  service_cidr: 10.96.0.0/12
+  image_repository: registry.lab:5000
+  dns_repository: registry.lab:5000
+lab_api:
+  kubectl: /opt/kubectl/usr/bin/kubectl
+  kubeconfig: /root/api/kubeconfig

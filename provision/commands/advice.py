@@ -1,0 +1,33 @@
+"""What to do next, after a command that changes nodes."""
+
+import shlex
+
+from provision import gates
+from provision.desired import Desired
+from provision.outcome import Outcome
+
+JOIN_LINE_HOURS = 2
+
+
+def _after_success(outcome: Outcome, desired: Desired) -> str:
+    outside = {node.name for node in desired.nodes} - gates.members(outcome.steps, desired)
+    if desired.master is None and outside:
+        return "This node is prepared. Next: run `provision master` on the master, and here the line that it prints."
+    if desired.master is None and any(step.role == "labels" for step in outcome.steps):
+        return "Next: run `provision master` on the master again. It labels this node."
+    if outside:
+        return "Next: provision worker"
+    return "Next: provision status" if outcome.steps else "Nothing to change."
+
+
+def advise(outcome: Outcome, desired: Desired) -> None:
+    kinds = sorted({kind for step in outcome.steps if step.state == "held" for kind in step.consent})
+    if line := outcome.extra.get("join"):
+        outcome.next.append(f"To add a server in local mode within {JOIN_LINE_HOURS} hours, run there:")
+        outcome.next.append(f"  provision worker --join {shlex.quote(line)}")
+    if kinds:
+        outcome.next.append(f"To go ahead with what is held, run this again with --allow {','.join(kinds)}")
+    if outcome.errors:
+        outcome.next.append(f"Correct the errors above, then run `provision {outcome.command}` again.")
+    elif not kinds:
+        outcome.next.append(_after_success(outcome, desired))

@@ -1,0 +1,26 @@
+"""`precheck` and `plan`, which only look."""
+
+from provision.commands.survey import survey
+from provision.session import Session
+
+
+def precheck(session: Session) -> None:
+    desired, outcome = survey(session, compare_addons=False).desired, session.outcome
+    if desired.gateway:
+        chosen = {"kubernetes": desired.release.version, "calico": desired.release.calico}
+        outcome.extra["resolved"] = chosen | {"pod_cidr": desired.pod_cidr, "service_cidr": desired.service_cidr}
+    if outcome.errors:
+        outcome.next.append("Correct the errors above, then run `provision precheck` again.")
+        return
+    outcome.next.append(
+        f"Ready for Kubernetes {desired.release.version} with Calico {desired.release.calico}, "
+        f"pods in {desired.pod_cidr} and services in {desired.service_cidr}."
+    )
+    outcome.next.append(f"Next: provision {'master' if desired.master else 'worker --join LINE'}")
+
+
+def plan(session: Session) -> None:
+    outcome = session.outcome
+    outcome.steps = survey(session).steps
+    if not outcome.errors:
+        outcome.next.append("Next: provision apply" if outcome.steps else "Nothing to change.")

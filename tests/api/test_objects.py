@@ -1,0 +1,50 @@
+"""Add-ons on real API servers."""
+
+from provision.cluster.plugins.module_utils import objects
+from provision.cluster.plugins.plugin_utils.calico import calico_objects
+
+SETTINGS = {
+    "images": {"node": "mirror.example/node:1"},
+    "pod_cidr": "10.244.0.0/16",
+    "autodetection": "interface=enp.*",
+    "mtu": 0,
+}
+
+
+def item(kind, name, **fields):
+    return {"apiVersion": "v1", "kind": kind, "metadata": {"name": name} | fields.pop("metadata", {}), **fields}
+
+
+def test_calico_is_accepted_and_its_drift_is_repaired(api, real_calico):
+    wanted = calico_objects(real_calico(api.minor), SETTINGS)
+    api.converge(objects, name="calico", objects=wanted)
+    edit = ("set", "env", "daemonset/calico-node", "-n", "kube-system", "-c", "calico-node")
+    api.kubectl(*edit, "IP_AUTODETECTION_METHOD=first-found", "THEIRS=kept")
+    api.kubectl("delete", "serviceaccount", "calico-node", "-n", "kube-system")
+
+    created, updated = api.converge(objects, name="calico", objects=wanted)
+    assert created.summary == "Create ServiceAccount kube-system/calico-node"
+    assert (updated.target, updated.consent) == ("DaemonSet kube-system/calico-node", ["addon-restart"])
+    assert {"IP_AUTODETECTION_METHOD=interface=enp.*", "THEIRS=kept"} <= set(api.kubectl(*edit, "--list").splitlines())
+
+
+def test_only_our_own_objects_are_pruned_and_never_a_namespace(api):
+    inside = {"namespace": "pruned"}
+    api.converge(
+        objects, name="pruned", objects=[item("Namespace", "pruned"), item("ConfigMap", "old", metadata=inside)]
+    )
+    api.kubectl("create", "configmap", "theirs", "-n", "pruned")
+    api.converge(objects, name="pruned", objects=[item("ConfigMap", "new", metadata=inside)])
+    assert api.kubectl("get", "configmaps", "-n", "pruned", "-o", "name").split() == [
+        "configmap/new",
+        "configmap/theirs",
+    ]
+
+
+def test_a_secrets_content_is_in_no_diff(api):
+    def secret(value):
+        return [item("Secret", "login", metadata={"namespace": "default"}, data={"password": value})]
+
+    api.converge(objects, name="login", objects=secret("b25l"))
+    (change,) = api.converge(objects, name="login", objects=secret("dHdv"))
+    assert change.diff == ""

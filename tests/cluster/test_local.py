@@ -1,0 +1,106 @@
+"""Local mode, from an env.conf written for the MindIE guide's script. The tests share one lab and run in order."""
+
+import json
+import shlex
+
+import pytest
+
+from lab import nodes
+from lab.network import address
+from tests.support import lab, on, provision_on, put
+
+KUBECTL = "kubectl --kubeconfig /etc/kubernetes/admin.conf"
+MINDIE = f"""# 管理节点的 IP 地址
+HOST_IP="{address("m1")}"
+# 网卡名称
+IP_AUTODETECTION_IFACE="enp.*"
+HTTP_PROXY="http://198.51.100.xx:8080"
+HTTPS_PROXY="http://198.51.100.xx:8080"
+NO_PROXY="localhost,127.0.0.1,10.0.0.0/8,192.168.0.0/16"
+"""
+
+
+@pytest.fixture(scope="module", autouse=True)
+def servers():
+    lab("up", "--k8s", "1.23", "--workers", "cpu")
+    for node in ("m1", "w1"):
+        lab("install", node)
+        put(
+            node,
+            "/root/env.conf",
+            MINDIE + "".join(f"{key}={shlex.quote(value)}\n" for key, value in nodes.sources("1.23").items()),
+        )
+    on("w1", "echo NODE_LABELS=rack=7 >> /root/env.conf")
+    put("m1", "/root/.kube/config", "theirs\n")
+    yield
+    lab("down")
+
+
+@pytest.fixture(scope="module")
+def founded():
+    return provision_on("m1", "master").expect(0)
+
+
+def node(name):
+    return json.loads(on("m1", f"{KUBECTL} get node {name} -o json"))
+
+
+def test_the_unchanged_file_selects_the_guides_versions():
+    put("m1", "/root/guide/env.conf", MINDIE)
+    run = provision_on("m1", "precheck", "-c", "/root/guide/env.conf")
+    assert {"kubernetes": "1.23.0", "calico": "3.24.5", "pod_cidr": "192.168.0.0/16"}.items() <= run.document[
+        "resolved"
+    ].items()
+    assert run.findings(id="config-placeholder-proxy", severity="warning")
+    assert run.findings(id="kubernetes-end-of-life", severity="warning")
+
+
+def test_master_refuses_a_machine_that_lacks_host_ip():
+    run = provision_on("w1", "master").expect(1)
+    assert run.findings(id="node-ip-wrong", severity="error")
+    assert run.changes("done") == []
+
+
+def test_master_alone_runs_pods_and_leaves_another_kubeconfig_alone(founded):
+    assert "taints" not in node("m1")["spec"]
+    assert on("m1", "cat /root/.kube/config") == "theirs"
+    assert on("m1", f"kubectl --kubeconfig {founded.document['kubeconfig']} get --raw /readyz") == "ok"
+
+
+def test_a_taken_name_and_a_dead_token_are_refused(founded):
+    line = founded.document["join"]
+    taken = provision_on("w1", "worker", "--join", line, "--node-name", "m1").expect(1)
+    assert taken.findings(id="node-identity-duplicate", severity="error")
+    expired = provision_on("w1", "worker", "--join", line.replace(line.split()[4], "abcdef.0123456789abcdef")).expect(1)
+    assert expired.findings(id="join-token-expired", severity="error")
+    assert taken.changes("done") + expired.changes("done") == []
+
+
+def test_without_a_join_line_the_worker_is_only_prepared(founded):
+    run = provision_on("w1", "worker").expect(0)
+    assert run.changes("done", role="images")
+    assert "This node is prepared" in run.document["next"][-1]
+    on("w1", "test ! -e /etc/kubernetes/kubelet.conf")
+
+
+def test_the_worker_joins_and_master_labels_it(founded):
+    joined = provision_on("w1", "worker", "--join", founded.document["join"], "--node-name", "npu-01").expect(0)
+    assert "provision master" in joined.document["next"][-1]
+    on("w1", "test ! -e /etc/kubernetes/admin.conf")
+    assert "host-arch" not in node("npu-01")["metadata"]["labels"]
+
+    provision_on("m1", "master").expect(0)
+    wanted = {"node-role.kubernetes.io/worker": "worker", "host-arch": "huawei-x86", "rack": "7"}
+    assert wanted.items() <= node("npu-01")["metadata"]["labels"].items()
+    assert [line.split()[1] for line in on("m1", f"{KUBECTL} get nodes --no-headers").splitlines()] == [
+        "Ready",
+        "Ready",
+    ]
+    assert [taint["key"] for taint in node("m1")["spec"]["taints"]] == ["node-role.kubernetes.io/master"]
+
+
+def test_neither_machine_has_anything_left_to_do(founded):
+    assert [provision_on(name, "plan").expect(0).document["nodes"][0]["role"] for name in ("m1", "w1")] == [
+        "master",
+        "worker",
+    ]
