@@ -18,6 +18,7 @@ from provision.cluster.plugins.module_utils.change import Data, Problem
 from provision.findings import Finding, UsageError
 from provision.snapshot import Invitation, Running
 
+_CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----[A-Za-z0-9+/=\r\n]+-----END CERTIFICATE-----")
 _NEW_LINE = "Run `provision master` on the master, and use the line that it prints."
 
 
@@ -26,6 +27,7 @@ def parse(line: str) -> Data:
     hashes = parts["caCertHashes"]
     if not (
         re.fullmatch(r"[A-Za-z0-9]([A-Za-z0-9.-]*):[0-9]{1,5}", parts["apiServerEndpoint"])
+        and 0 < int(parts["apiServerEndpoint"].rpartition(":")[2]) < 1 << 16
         and re.fullmatch(r"[a-z0-9]{6}\.[a-z0-9]{16}", parts["token"])
         and hashes
         and all(re.fullmatch(r"sha256:[0-9a-f]{64}", value) for value in hashes)
@@ -67,9 +69,10 @@ def invitation(line: str, name: str, joined: bool) -> Invitation:
     try:
         kubeconfig = yaml.safe_load(info["data"]["kubeconfig"])
         authority = base64.b64decode(kubeconfig["clusters"][0]["cluster"]["certificate-authority-data"]).decode()
-        proven = _key_hash(authority) in parts["caCertHashes"]
+        # Whoever answers can put a CA of their own beside the real one, so only those with the hash are trusted.
+        proven = "\n".join(one for one in _CERTIFICATE.findall(authority) if _key_hash(one) in parts["caCertHashes"])
     except (LookupError, TypeError, ValueError, yaml.YAMLError):
-        proven = False
+        proven = ""
     if not proven:
         raise Problem(
             "join-line-mismatch", f"The cluster at {endpoint} is not the one in the join line.", fix=_NEW_LINE
@@ -78,7 +81,7 @@ def invitation(line: str, name: str, joined: bool) -> Invitation:
         return Invitation(None, membership.fingerprint(authority), None, offset)
 
     trusted = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    trusted.load_verify_locations(cadata=authority)
+    trusted.load_verify_locations(cadata=proven)
     config = _get(endpoint, cluster.KUBEADM_CONFIG, trusted, token)[0]
     if not config:
         raise Problem("join-token-expired", "The cluster does not accept the join line's token.", fix=_NEW_LINE)

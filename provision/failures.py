@@ -13,7 +13,13 @@ _KNOWN = (
         r"HOST IDENTIFICATION HAS CHANGED|Host key verification failed",
         "ssh-host-key-changed",
         "Its SSH host key is not the one on record.",
-        "If it was reinstalled, run `ssh-keygen -R {host}`. If not, find out who answers at that address.",
+        "If it was reinstalled, run `ssh-keygen -R {known_host}`. If not, find out who answers at that address.",
+    ),
+    (
+        r"Permissions \d+ for .* are too open",
+        "ssh-key-refused",
+        "ssh will not use our key, because other users can read its file.",
+        "Run `chmod 600` on that file.",
     ),
     (
         r"Permission denied \(|Too many authentication failures",
@@ -22,7 +28,7 @@ _KNOWN = (
         "Install the key with `ssh-copy-id {login}`, or correct SSH_USER and SSH_KEY.",
     ),
     (
-        r"sudo: |sudoers|may not run sudo",
+        r"sudo: (?!unable to resolve host|setrlimit)|sudoers|may not run sudo",
         "sudo-unavailable",
         "The login cannot become root through sudo without a password.",
         "Give that user `ALL=(ALL) NOPASSWD: ALL` in sudoers, with sudo installed, or log in as root.",
@@ -56,10 +62,14 @@ def explain(event: Event, target: Target, node: str) -> Finding:
     text = "\n".join(str(event.result.get(key) or "") for key in ("msg", "module_stdout", "module_stderr"))
     host = target.entry.host if target.entry else "localhost"
     user = (target.entry and target.entry.user) or target.config.ssh_user
-    login = f"{user}@{host}" if user else host
+    port = (target.entry and target.entry.port) or target.config.ssh_port or 22
+    login, known_host = f"{user}@{host}" if user else host, host
+    if port != 22:
+        login, known_host = f"-p {port} {login}", f"'[{host}]:{port}'"
     for pattern, id, message, fix in _KNOWN:
         if re.search(pattern, text):
-            return Finding(id, "error", node, message, _decisive(text, pattern), fix.format(host=host, login=login))
+            fix = fix.format(known_host=known_host, login=login)
+            return Finding(id, "error", node, message, _decisive(text, pattern), fix)
     if event.status == "unreachable":
         fix = f"Check that it is on, and that `ssh {login}` works from here."
         return Finding("node-unreachable", "error", node, "It does not answer over SSH.", _decisive(text, "ssh:"), fix)

@@ -2,9 +2,11 @@
 
 from collections.abc import Collection
 
+from provision.checks.network import WRONG_INTERFACE
 from provision.desired import Desired
 from provision.findings import Finding
 from provision.plan import CONCERNS, Step
+from provision.resolve import CALICO_NODE
 from provision.snapshot import Snapshot
 
 _RUNTIME = ("proxy", "docker", "containerd")
@@ -14,7 +16,8 @@ NEEDS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys([*_RUNTIME, "images"], _RUNTIME),
     "kubelet": (*_RUNTIME, "kubernetes_packages"),
     **dict.fromkeys(MEMBERSHIP, tuple(CONCERNS)),
-    "labels": MEMBERSHIP,
+    # A Node that was deleted comes back only when kubelet restarts.
+    "labels": (*MEMBERSHIP, "kubelet"),
 }
 
 
@@ -76,6 +79,9 @@ def awaited(steps: list[Step], errors: list[Finding], fleet: Snapshot, desired: 
     stuck = failed | {step.node for step in steps if step.state != "done" and not step.due}
     # `None` stands for the cluster: an error about it, or an add-on that was not brought up to date.
     if None in stuck or _api_is_out(steps, failed, fleet, desired):
+        return set()
+    # That error keeps Calico back, and no node becomes Ready without it.
+    if any(error.id == WRONG_INTERFACE for error in errors) and CALICO_NODE not in fleet.api.get("daemonsets", {}):
         return set()
     touched = {step.node for step in steps if step.role != "labels"}
     ready = {name for name, node in fleet.api.get("nodes", {}).items() if node["ready"]}

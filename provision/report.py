@@ -1,6 +1,7 @@
 """The end of a run, for people. Text from nodes and users is printed as text, never as markup or escapes."""
 
 import dataclasses
+import io
 import re
 import time
 from collections import Counter, defaultdict
@@ -8,7 +9,8 @@ from collections.abc import Iterable, Sequence
 
 from rich.console import Console
 from rich.padding import Padding
-from rich.table import Table
+from rich.segment import Segments
+from rich.table import Column, Table
 from rich.text import Text
 
 from provision.cluster.plugins.module_utils.change import some
@@ -61,10 +63,12 @@ def steps(console: Console, heading: str, listed: Sequence[Step], diffs: bool) -
 
 
 def table(console: Console, headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    shown = Table(*headings, box=None, pad_edge=False)
+    shown = Table(*(Column(heading, overflow="fold") for heading in headings), box=None, pad_edge=False)
     for row in rows:
         shown.add_row(*map(plain, row))
-    console.print(shown, width=console.width if console.is_terminal else 200)
+    # `print` never goes beyond the console's width, which is 80 in a pipe.
+    room = console.options.update(width=console.width if console.is_terminal else 1000)
+    console.print(Segments(console.render(shown, room)), crop=False)
 
 
 def _status(console: Console, outcome: Outcome) -> None:
@@ -82,6 +86,9 @@ def _status(console: Console, outcome: Outcome) -> None:
 
 
 def show(console: Console, outcome: Outcome, verbose: bool) -> None:
+    if isinstance(console.file, io.TextIOWrapper):
+        # A locale such as zh_CN.GBK has no ✗.
+        console.file.reconfigure(errors="replace")
     if "addons" in outcome.extra:
         _status(console, outcome)
     # The changes below say the same as the warnings about what a role repairs.

@@ -44,17 +44,20 @@ class Workspace:
         self.kubeconfig = self.folder / "kubeconfig"
         for folder in (self.folder, self.folder / "logs"):
             _make_folder(folder)
+        if self.folder.stat().st_mode & 0o077:
+            self.folder.chmod(0o700)
         for old in sorted(self.folder.glob("logs/*.log"))[: 1 - LOGS_KEPT]:
             old.unlink(missing_ok=True)
         self._log = self.folder / f"logs/{datetime.datetime.now():%Y%m%d-%H%M%S.%f}-{command}.log"
         write_private(self._log, f"# provision log, format {LOG_FORMAT}\n")
 
     def log(self, line: str) -> None:
-        with self._log.open("a", encoding="utf-8") as stream:
+        with self._log.open("a", encoding="utf-8", errors="replace") as stream:
             stream.write(f"{datetime.datetime.now():%H:%M:%S} {line}\n")
 
     def store(self, name: str, text: str) -> None:
         draft = self.folder / f".{name}.{os.getpid()}"
+        draft.unlink(missing_ok=True)
         write_private(draft, text)
         draft.replace(self.folder / name)
 

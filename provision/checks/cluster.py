@@ -55,6 +55,18 @@ def fixed_settings(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
             yield found("warning", message, f"Call it {node.name}.", node=node.name)
 
 
+@check("control-plane-incomplete")
+def unknown_settings(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+    """It blocks every node: the defaults would otherwise be taken for the cluster's, and workers changed to match."""
+    master = fleet.master
+    if master and master.joined and not master["membership"]["unfinished"] and fleet.running is None:
+        yield found(
+            "error",
+            "The master has no readable manifest of the API server, so the cluster's version and ranges are unknown.",
+            "Check that this machine is the master, and put /etc/kubernetes/manifests/kube-apiserver.yaml back.",
+        )
+
+
 @check(LEFTOVER)
 def other_clusters(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     master = desired.master

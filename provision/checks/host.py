@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from provision import catalogue
 from provision.checks.registry import blocking, check, found, node_check
+from provision.cluster.plugins.module_utils import firewall
 from provision.cluster.plugins.module_utils.system import version_of
 from provision.desired import Desired, Node
 from provision.findings import Finding
@@ -153,9 +154,9 @@ def firewalls(node: Node, desired: Desired) -> Iterator[Finding]:
     if node.seen["firewall"].get("dormant"):
         fix = "Disable it, or start it and run this again to have the cluster's ports opened."
         yield found("warning", "firewalld is stopped, but it will start at the next boot.", fix)
-    error = node.seen["network"]["master_error"]
+    error, master = node.seen["network"]["master_error"], desired.master
     # A firewall that we are about to open explains it.
-    if error and not (desired.master and desired.master.seen["firewall"]["manager"]):
+    if error and not (master and firewall.diff(master.seen["firewall"], master.roles["firewall"])):
         fix = "Open that port on the master, and in any firewall between the two."
         yield found(blocking(node), "It cannot reach the master's port 6443.", fix, error)
 

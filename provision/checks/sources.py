@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from provision.checks.registry import found, node_check
 from provision.cluster.plugins.module_utils import images, packages, probes
 from provision.desired import Desired, Node
-from provision.findings import Finding
+from provision.findings import Finding, Severity
+from provision.resolve.roles import hides_its_images
 
 _ROUTE = "Check this node's DNS and route, or set HTTPS_PROXY, CA_BUNDLE, MIRROR or"
 _IMAGE_FAULTS = {
@@ -78,8 +79,10 @@ def registries(node: Node, desired: Desired) -> Iterator[Finding]:
     for image in missing_images(node):
         if failure := node.seen["probes"].get(image):
             failed[failure["cause"]].append(image)
+    # A member whose runtime is stopped most likely has them, and an error would keep us from starting it.
+    severity: Severity = "warning" if node.seen.joined and hides_its_images(node) else "error"
     for cause, names in failed.items():
         id, opening, fix = _IMAGE_FAULTS[cause]
         only_pause = len(names) == 1 and "/pause:" in names[0] and cause == probes.UNREACHABLE
-        finding = found("error", f"{opening} {', '.join(names)}.", fix, node.seen["probes"][names[0]]["evidence"])
+        finding = found(severity, f"{opening} {', '.join(names)}.", fix, node.seen["probes"][names[0]]["evidence"])
         yield dataclasses.replace(finding, id="pause-image-unreachable" if only_pause else id)

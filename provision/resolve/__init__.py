@@ -1,6 +1,7 @@
 """Settles every `auto`: from env.conf, the snapshot and the catalogue to the wanted state. No I/O on nodes."""
 
 import dataclasses
+import re
 from ipaddress import IPv4Network
 
 from provision import catalogue
@@ -33,17 +34,23 @@ def foreign_network(fleet: Snapshot) -> str | None:
     )
 
 
-def _subnets(nodes: list[Node], fleet: Snapshot) -> list[str]:
-    """Those of all nodes. One that does not answer today keeps the subnet that the others already exclude."""
+def _earlier_subnets(node: Node, pod_cidr: str) -> list[str]:
+    """Those that the last run wrote: ahead of the pod range in NO_PROXY, and as peers in the firewall."""
+    ours = systemd.parse_environment(node.seen["proxy"][node.runtime]["environment"] or "")
+    ahead, found, _ = ours.get("NO_PROXY", "").partition(f",{pod_cidr}")
+    rules = "\n".join(node.seen["firewall"]["record"])
+    peers = re.findall(r'(?:allow from |source address=")([\d./]+)(?: to any port|")', rules)
+    return [entry for entry in ahead.split(",") if found and "/" in entry] + peers
+
+
+def _subnets(config: Config, nodes: list[Node], fleet: Snapshot, pod_cidr: str) -> list[str]:
+    """Those of all nodes. While one does not answer none is dropped, since it may be that node's."""
     found = {node.address.network for node in nodes}
-    absent = [target.entry.host for target in fleet.unseen if target.entry]
-    for node in nodes if absent else []:
-        ours = systemd.parse_environment(node.seen["proxy"][node.runtime]["environment"] or "")
-        entries = [entry for entry in ours.get("NO_PROXY", "").split(",") if "/" in entry and ":" not in entry]
-        entries = [entry for entry in entries if entry not in node.config.no_proxy]
-        found |= {
-            IPv4Network(entry, strict=False) for entry in entries if any(web.excluded(host, entry) for host in absent)
-        }
+    for node in nodes if fleet.unseen else []:
+        found |= {IPv4Network(entry, strict=False) for entry in _earlier_subnets(node, pod_cidr)}
+    # For a worker on its own, HOST_IP may be all that is known of the master.
+    if config.local and config.host_ip and not any(web.within(config.host_ip, str(network)) for network in found):
+        found.add(IPv4Network(config.host_ip))
     return [str(network) for network in sorted(found)]
 
 
@@ -99,7 +106,7 @@ def resolve(config: Config, fleet: Snapshot) -> Desired:
         release=release,
         pod_cidr=pod_cidr,
         service_cidr=service_cidr,
-        subnets=_subnets(nodes, fleet),
+        subnets=_subnets(config, nodes, fleet, pod_cidr),
         repository=_repository(config, fleet, nodes, release),
         addon_images=list(calico["images"].values()) if calico else [],
     )

@@ -37,9 +37,9 @@ def _address(seen: Seen, config: Config) -> tuple[IPv4Interface, str]:
 
 
 def runtime_in_use(seen: Seen) -> str | None:
-    if not seen.joined:
-        return None
     flags = seen["kubelet"]["next_flags"]
+    if not seen.joined or not flags:
+        return None
     endpoint = "".join(flags.get("container-runtime-endpoint", []))
     return "docker" if "docker" in endpoint or (not endpoint and "network-plugin" in flags) else "containerd"
 

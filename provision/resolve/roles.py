@@ -37,6 +37,12 @@ def resolver_file(node: Node) -> str:
     return node.config.resolv_conf or next(iter(usable), network.RESOLVER_FILES[0])
 
 
+def hides_its_images(node: Node) -> bool:
+    """A runtime that is installed but stopped lists no images, whatever it holds."""
+    state = node.seen[node.runtime]
+    return bool(state["version"]) and not state["service"]["active"]
+
+
 def shares_its_store(node: Node, images: list[str]) -> bool:
     """containerd keeps kubelet's images apart; Docker does not. After a join, pods bring images of their own."""
     if node.runtime != "docker":
@@ -45,7 +51,7 @@ def shares_its_store(node: Node, images: list[str]) -> bool:
         return True
     if any(not container["pod"] for container in node.seen["docker"]["containers"]):
         return True
-    return not node.seen.joined and bool(set(node.seen["images"]["docker"]) - set(images))
+    return not node.seen.joined and (hides_its_images(node) or bool(set(node.seen["images"]["docker"]) - set(images)))
 
 
 def _package_source(node: Node, release: Release) -> Data | None:
