@@ -1,0 +1,44 @@
+import re
+
+import pytest
+
+from provision import catalogue
+from provision.config import values
+from provision.resolve import sources
+
+MINORS = list(catalogue.table("kubernetes")["minors"])
+
+
+def test_it_knows_exactly_the_minors_that_env_conf_accepts():
+    assert [f"1.{minor}" for minor in range(values.OLDEST_MINOR, values.NEWEST_MINOR + 1)] == MINORS
+    assert catalogue.release("1.22.0") is None
+
+
+@pytest.mark.parametrize("minor", MINORS)
+def test_every_minor_can_be_installed(bare, minor):
+    release, config = catalogue.release(f"{minor}.0"), bare.set(PACKAGE_MIRROR="", MIRROR="cn").config
+    assert re.fullmatch("[0-9a-f]{64}", sources.calico_manifest(config, release)["sha256"])
+    assert len(sources.package_sources(config, release)) == 1
+    assert isinstance(release.pause, str), "YAML reads an unquoted 3.10 as 3.1"
+
+
+@pytest.mark.parametrize(
+    ("asked", "version", "etcd"),
+    [("1.23.13", "1.23.13", "3.5.1-0"), ("1.23.14", "1.23.14", "3.5.5-0"), ("1.23", "1.23.17", "3.5.6-0")],
+)
+def test_tags_follow_the_patch(asked, version, etcd):
+    release = catalogue.release(asked)
+    assert (release.version, release.etcd) == (version, etcd)
+
+
+def test_a_systems_version_may_override_its_packages():
+    packages = [catalogue.system({"ID": "debian", "VERSION_ID": version}).packages for version in ("12", "13")]
+    assert [entry["docker"] for entry in packages] == [["docker.io"], ["docker.io", "docker-cli"]]
+
+
+@pytest.mark.parametrize(
+    ("vendor", "kind", "found"),
+    [("19e5", "120000", ["ascend"]), ("10de", "030200", ["nvidia"]), ("19e5", "030000", []), ("10de", "040300", [])],
+)
+def test_an_accelerator_is_known_by_vendor_and_class(vendor, kind, found):
+    assert catalogue.accelerator_vendors([{"vendor": vendor, "class": kind}]) == found

@@ -1,0 +1,104 @@
+"""Only what ends before a node is contacted: with a valid env.conf, the one command here is a plain `inventory`."""
+
+import importlib.metadata
+import json
+import os
+import subprocess
+import sys
+
+import pytest
+from typer.testing import CliRunner
+
+from provision import catalogue
+from provision.cli import COMMANDS, app
+from provision.config import load
+
+FLEET = "MASTERS=m1=198.51.100.11\nWORKERS=198.51.100.21-22\nHTTP_PROXY='http://me:hunter2@proxy.example.com:3128'\n"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in [name for name in os.environ if name == "ENV_FILE" or name.lower().endswith("_proxy")]:
+        monkeypatch.delenv(name)
+    monkeypatch.delenv("SUDO_USER", raising=False)
+
+
+def run(*words, **environ):
+    return CliRunner().invoke(app, words, env=environ, catch_exceptions=False)
+
+
+def test_help_lists_every_command():
+    result = run("--help")
+    assert result.exit_code == 0
+    assert [line.split()[0] for line in result.stdout.partition("Commands:\n")[2].splitlines()] == list(COMMANDS)
+
+
+def test_version():
+    assert run("--version").stdout == f"provision {importlib.metadata.version('provision')}\n"
+
+
+@pytest.mark.parametrize("words", [["destroy"], ["inventory", "--nope"], ["inventory", "--join", "x"], ["init", "-c"]])
+def test_bad_usage_is_exit_2(words):
+    assert run(*words).exit_code == 2
+
+
+def test_bad_usage_is_one_document_with_json():
+    done = subprocess.run([sys.executable, "-m", "provision", "inventory", "--nope", "--json"], capture_output=True)
+    document = json.loads(done.stdout)
+    assert (done.returncode, document["ok"], document["findings"][0]["id"], done.stderr) == (2, False, "usage", b"")
+
+
+@pytest.mark.parametrize("command", [name for name in COMMANDS if name != "init"])
+def test_a_bad_env_conf_is_exit_2_with_its_line_and_leaves_nothing(tmp_path, command):
+    (tmp_path / "env.conf").write_text('# The sample\nHOST_IP="xxx.xxx.xxx.xxx"\n')
+    result = run(command, "--json")
+    document = json.loads(result.stdout)
+    assert (result.exit_code, document["command"], document["ok"], document["nodes"]) == (2, command, False, [])
+    assert document["findings"][0]["message"].startswith("env.conf line 2: HOST_IP")
+    assert os.listdir(tmp_path) == ["env.conf"]
+
+
+def test_a_missing_env_conf_points_to_init():
+    result = run("inventory")
+    assert (result.exit_code, result.stdout) == (2, "")
+    assert "provision init" in result.stderr
+
+
+def test_an_unknown_kind_of_consent_is_bad_usage(tmp_path):
+    (tmp_path / "env.conf").write_text(FLEET)
+    result = run("inventory", "--allow", "firewall,reboot", "--json")
+    assert result.exit_code == 2
+    assert [one["message"] for one in json.loads(result.stdout)["findings"]] == ["--allow has no kind reboot."]
+
+
+def test_inventory_keeps_warnings_and_secrets_out_of_its_output(tmp_path):
+    (tmp_path / "env.conf").write_text(FLEET + "COLOUR=blue\n")
+    result = run("inventory")
+    assert (result.exit_code, result.stdout.splitlines()[0]) == (0, "all:")
+    assert "COLOUR" in result.stderr and "COLOUR" not in result.stdout
+    assert "hunter2" not in result.stdout + result.stderr
+
+
+@pytest.mark.parametrize(("words", "master"), [([], "by-variable"), (["-c", "by-option"], "by-option")])
+def test_the_option_beats_env_file_which_beats_the_default(tmp_path, words, master):
+    for name in ("env.conf", "by-variable", "by-option"):
+        (tmp_path / name).write_text(f"MASTERS={name}=198.51.100.11\n")
+    document = json.loads(run("inventory", "--json", *words, ENV_FILE="by-variable").stdout)
+    assert list(document["inventory"]["all"]["children"]["masters"]["hosts"]) == [master]
+
+
+def test_init_writes_a_private_file_that_loads(tmp_path):
+    assert run("init", https_proxy="http://me:pa$s@proxy.example.com:3128").exit_code == 0
+    path = tmp_path / "env.conf"
+    assert path.stat().st_mode & 0o777 == 0o600
+    # This machine may have no address for init to fill in.
+    path.write_text(path.read_text() + "MASTERS=198.51.100.11\n")
+    config = load(path, {})
+    assert config.https_proxy == "http://me:pa%24s@proxy.example.com:3128"
+    assert config.k8s_version == catalogue.release(catalogue.table("kubernetes")["recommended"]).version
+
+
+def test_init_overwrites_nothing(tmp_path):
+    (tmp_path / "env.conf").write_text("mine")
+    assert (run("init").exit_code, (tmp_path / "env.conf").read_text()) == (2, "mine")

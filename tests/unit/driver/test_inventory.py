@@ -1,0 +1,61 @@
+import shlex
+
+import pytest
+from ansible.parsing.dataloader import DataLoader
+from ansible.template import Templar
+
+from provision import inventory
+from provision.snapshot import targets
+
+
+def as_ansible_sees(path):
+    loader = DataLoader()
+    try:
+        loaded = loader.load_from_file(str(path), trusted_as_template=True)
+    except TypeError:  # Before ansible-core 2.19 every file is trusted.
+        loaded = loader.load_from_file(str(path))
+    return Templar(loader, {}).template(loaded)
+
+
+def test_every_value_reaches_ansible_as_it_was(tmp_path):
+    texts = ["{{ 7 * 7 }}", "{% if 1 %}x{% endif %}", "$(id)", "`id`", "3", "1.30", "true", "no", "null", "", "节点"]
+    values = {"texts": texts, "nested": {"key": "{{ 7 * 7 }}"}, "others": [3, True, None]}
+    path = tmp_path / "hosts.yml"
+    path.write_text(inventory.dump(values) + "untagged: 'a{{ 7 * 7 }}'\n", encoding="utf-8")
+    assert as_ansible_sees(path) == values | {"untagged": "a49"}
+
+
+def test_the_resolved_inventory_survives_ansible_and_holds_no_password(bare, tmp_path):
+    resolved = inventory.resolved(bare.set(HTTP_PROXY="http://me:hunter2@proxy.example.com:3128").desired)
+    (tmp_path / "hosts.yml").write_text(text := inventory.dump(resolved))
+    assert as_ansible_sees(tmp_path / "hosts.yml") == resolved
+    assert "proxy.example.com" in text and "hunter2" not in text
+
+
+def test_only_the_master_gets_the_clusters_roles(bare):
+    groups = inventory.resolved(bare.desired)["all"]["children"]
+    assert groups["masters"]["hosts"]["m1"]["provision_roles"][-4:] == ["control_plane", "calico", "labels", "health"]
+    assert groups["workers"]["hosts"]["w1"]["provision_roles"][-1] == "join"
+
+
+def test_nodes_that_share_a_name_stay_apart(bare):
+    bare.w2["facts"]["hostname"] = "w1"
+    assert list(inventory.host_names(bare.desired)) == ["m1", "198.51.100.21", "198.51.100.22"]
+
+
+@pytest.mark.parametrize(("entry", "login"), [("198.51.100.11", ("ops", 2200)), ("me@198.51.100.11:22", ("me", 22))])
+def test_an_entrys_own_login_beats_the_common_one(bare, entry, login):
+    variables = inventory.connection(targets(bare.set(MASTERS=entry, SSH_USER="ops", SSH_PORT="2200").config)[0])
+    assert (variables["ansible_user"], variables["ansible_port"]) == login
+
+
+def test_a_jump_host_gets_our_key(bare, tmp_path):
+    (key := tmp_path / "my key").touch()
+    target = targets(bare.set(SSH_KEY=key, SSH_JUMP="admin@198.51.100.2:2222").config)[0]
+    command = shlex.split(inventory.connection(target)["ansible_ssh_common_args"])[-1]
+    assert shlex.split(command)[-5:] == ["-i", str(key), "ssh://admin@198.51.100.2:2222", "-W", "%h:%p"]
+
+
+def test_local_mode_uses_no_ssh(bare):
+    (target,) = targets(bare.on_its_own("m1", "master").config)
+    assert inventory.connection(target)["ansible_connection"] == "local"

@@ -1,0 +1,65 @@
+import hashlib
+import os
+import stat
+
+import pytest
+
+from provision.workspace import LOGS_KEPT, Workspace
+
+
+@pytest.fixture
+def workspace(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.delenv("SUDO_USER", raising=False)
+    made = Workspace(tmp_path / "env.conf", "master")
+    made.store("kubeconfig", "ours")
+    return made
+
+
+def mode(path):
+    return stat.S_IMODE(path.stat().st_mode)
+
+
+def test_everything_in_it_is_private(workspace):
+    assert mode(workspace.folder) == 0o700
+    assert sorted(map(mode, workspace.folder.rglob("*"))) == [0o600, 0o600, 0o700]
+
+
+def test_an_open_folder_is_closed_again(workspace, tmp_path):
+    workspace.folder.chmod(0o755)
+    assert mode(Workspace(tmp_path / "env.conf", "plan").folder) == 0o700
+
+
+def test_storing_replaces_the_file_even_after_a_killed_run(workspace):
+    (workspace.folder / f".kubeconfig.{os.getpid()}").write_text("half")
+    workspace.store("kubeconfig", "newer")
+    assert workspace.has_kubeconfig(hashlib.sha256(b"newer").hexdigest())
+    assert not workspace.has_kubeconfig(hashlib.sha256(b"ours").hexdigest())
+
+
+def test_the_oldest_logs_go(workspace, tmp_path):
+    for number in range(LOGS_KEPT):
+        (workspace.folder / f"logs/2000-{number:03}.log").touch()
+    Workspace(tmp_path / "env.conf", "plan")
+    names = sorted(path.name for path in workspace.folder.glob("logs/*"))
+    assert (len(names), names[0]) == (LOGS_KEPT, "2000-002.log")
+
+
+def test_a_user_without_a_kubeconfig_gets_ours(workspace, tmp_path):
+    default = tmp_path / ".kube/config"
+    assert workspace.offer_kubeconfig() == workspace.offer_kubeconfig() == default
+    assert (default.read_text(), mode(default), mode(default.parent)) == ("ours", 0o600, 0o700)
+
+
+def test_another_kubeconfig_is_never_overwritten(workspace, tmp_path):
+    (tmp_path / ".kube").mkdir()
+    (tmp_path / ".kube/config").write_text("theirs")
+    assert workspace.offer_kubeconfig() == workspace.kubeconfig
+    assert (tmp_path / ".kube/config").read_text() == "theirs"
+
+
+def test_nothing_is_written_through_a_dangling_link(workspace, tmp_path):
+    (tmp_path / ".kube").mkdir()
+    (tmp_path / ".kube/config").symlink_to(tmp_path / "elsewhere")
+    assert workspace.offer_kubeconfig() == workspace.kubeconfig
+    assert not (tmp_path / "elsewhere").exists()
