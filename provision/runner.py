@@ -1,6 +1,7 @@
 """Runs the collection's playbooks through ansible-runner, and keeps none of its artefacts."""
 
 import os
+import signal
 import sys
 import tempfile
 import time
@@ -56,9 +57,18 @@ class Runner:
         # Not under TMPDIR or the user's folder: the path of an SSH control socket must be short.
         self._scratch = tempfile.TemporaryDirectory(prefix="provision-", dir="/tmp", ignore_cleanup_errors=True)
         self._folder = Path(self._scratch.name)
+        self._playing = self._interrupted = False
         link_collection(self._folder)
         for name in [name for name in os.environ if name.startswith("ANSIBLE_")]:
             del os.environ[name]
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            signal.signal(number, self._interrupt)
+
+    def _interrupt(self, *_: object) -> None:
+        """While Ansible runs, ansible-runner must end it first. Either way the private folder is then removed."""
+        self._interrupted = True
+        if not self._playing:
+            raise KeyboardInterrupt
 
     def close(self) -> None:
         self._scratch.cleanup()
@@ -99,6 +109,7 @@ class Runner:
             Path(private, "inventory/secrets.yml").write_text(
                 inventory.dump({"all": {"hosts": secrets}}), encoding="utf-8"
             )
+            self._playing = True
             ended = ansible_runner.run(
                 private_data_dir=private,
                 playbook=f"provision.cluster.{playbook}",
@@ -107,10 +118,12 @@ class Runner:
                 envvars=self._environment(),
                 settings={"pexpect_timeout": 0.2, "suppress_output_file": True},
                 event_handler=handle,
+                cancel_callback=lambda: self._interrupted,
                 suppress_env_files=True,
                 quiet=True,
             )
-        if ended.status == "canceled":
+        self._playing = False
+        if self._interrupted:
             raise KeyboardInterrupt
         if ended.rc and not any(failures):
             raise Aborted("\n".join(printed[-10:]))

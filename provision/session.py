@@ -10,7 +10,7 @@ from provision.catalogue import Release
 from provision.checks.sources import unprobed
 from provision.cluster.plugins.module_utils.change import Data, Problem
 from provision.config import Config
-from provision.desired import Desired
+from provision.desired import Desired, Node
 from provision.findings import Finding
 from provision.options import Options
 from provision.outcome import Outcome, Row
@@ -140,16 +140,23 @@ class Session:
         desired = resolve(self.config, fleet)
         self._name_rows(desired)
         # Rare: a member has lost an image or package, or the cluster is not what env.conf led us to test for.
-        again = {
-            node.seen.target.alias: [name for name in unprobed(node) if "://" not in name]
-            for node in desired.nodes
-            if probe and unprobed(node) and not self.outcome.errors
-        }
+        again = [node for node in desired.nodes if probe and unprobed(node) and not self.outcome.errors]
+        # A node's own settings are found by its name, which we may only just have learnt.
+        again += [node for node in desired.nodes if probe and self._asked_wrongly(node, desired.release)]
         if again:
-            seen |= self._look(again, desired.release, "always")
+            configs = {node.seen.target.alias: node.config for node in again}
+            self._targets = [
+                dataclasses.replace(one, config=configs.get(one.alias, one.config)) for one in self._targets
+            ]
+            asked = {node.seen.target.alias: [name for name in unprobed(node) if "://" not in name] for node in again}
+            seen |= self._look(asked, desired.release, "always")
             fleet = dataclasses.replace(fleet, nodes=[seen[node.target.alias] for node in fleet.nodes])
             desired = resolve(self.config, fleet)
         return fleet, desired
+
+    def _asked_wrongly(self, node: Node, release: Release) -> bool:
+        first, named = node.seen.target, dataclasses.replace(node.seen.target, config=node.config)
+        return snapshot_request(first, release, "", "new", []) != snapshot_request(named, release, "", "new", [])
 
     def _name_rows(self, desired: Desired) -> None:
         for node in desired.nodes:

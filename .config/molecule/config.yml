@@ -20,6 +20,9 @@ provisioner:
         # Docker hands out addresses in the order in which the containers start.
         lab_address: "203.0.113.{{ 2 + groups.containers.index(inventory_hostname) }}"
 ansible:
+  cfg:
+    defaults:
+      internal_poll_interval: 0.02
   env:
     ANSIBLE_COLLECTIONS_PATH: ${MOLECULE_PROJECT_DIRECTORY}/.ansible/collections
     ANSIBLE_SSH_ARGS: -o ControlMaster=auto -o ControlPersist=20s -o UserKnownHostsFile=/dev/null

@@ -8,7 +8,7 @@ from typing import Mapping
 
 from . import files
 from .change import Data, Problem
-from .system import attempt, last_lines
+from .system import attempt, last_lines, output
 
 # needrestart would otherwise restart other people's services after an install.
 _QUIET = {"DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_SUSPEND": "1"}
@@ -16,14 +16,14 @@ _QUIET = {"DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_SUSPEND": "1"}
 
 def installed(names: list[str]) -> dict[str, Data]:
     """Version and hold of each named package that is fully installed."""
-    listing = attempt("dpkg-query", "--show", "--showformat=${Package} ${Version} ${Status}\n", *names).stdout
+    listing = output("dpkg-query", "--show", "--showformat=${Package} ${Version} ${Status}\n", *names)
     rows = [line.split() for line in listing.splitlines()]
     return {row[0]: {"version": row[1], "held": row[2] == "hold"} for row in rows if row[-1] == "installed"}
 
 
 def as_packaged(path: str, text: str | None, packages: list[str]) -> bool:
     """Whether a settings file is exactly the one that its package shipped."""
-    listing = attempt("dpkg-query", "--show", "--showformat=${Conffiles}\n", *packages).stdout
+    listing = output("dpkg-query", "--show", "--showformat=${Conffiles}\n", *packages)
     checksum = hashlib.md5((text or "").encode(errors="surrogateescape")).hexdigest()
     return [path, checksum] in [line.split()[:2] for line in listing.splitlines()]
 
@@ -38,7 +38,7 @@ def source_line(source: Data, key: str) -> str:
 
 
 def offered(name: str, *options: str) -> list[str]:
-    listing = attempt("apt-cache", *options, "madison", name, timeout=60).stdout
+    listing = output("apt-cache", *options, "madison", name)
     return [line.split("|")[1].strip() for line in listing.splitlines() if line.count("|") == 2]
 
 
@@ -47,8 +47,10 @@ def pick(versions: list[str], upstream: str) -> str | None:
     return next((version for version in versions if version.split("-")[0] == upstream), None)
 
 
-def complaints(output: str) -> str:
-    return last_lines("\n".join(line for line in output.splitlines() if re.match(r"(Err:|E:|W:|  \S)", line)) or output)
+def complaints(printed: str) -> str:
+    return last_lines(
+        "\n".join(line for line in printed.splitlines() if re.match(r"(Err:|E:|W:|  \S)", line)) or printed
+    )
 
 
 def update(proxy: Mapping[str, str]) -> str:

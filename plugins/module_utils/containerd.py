@@ -13,7 +13,7 @@ import tempfile
 
 from . import apt, cri, daemon, files, owned, proxy, systemd
 from .change import PENDING_EDITS, RUNTIME_RESTART, Change, Data, Problem
-from .system import attempt, last_lines, version_of, which
+from .system import attempt, last_lines, output, version_of, which
 
 HOSTS_FOLDER = "/etc/containerd/certs.d"
 _IMPORTS = re.compile(r"(?ms)^imports\s*=\s*\[.*?\]")
@@ -52,7 +52,7 @@ def observe() -> Data:
         raise daemon.unresponsive("containerd", "it does not list its containers")
     docker = "docker.service" in service["dependents"] and systemd.unit("docker")["active"]
     state.update(
-        version=list(version_of(attempt("containerd", "--version").stdout)) if which("containerd") else [],
+        version=list(version_of(output("containerd", "--version"))) if which("containerd") else [],
         root_flag=flags.get("root", [None])[-1],
         packaged=state["text"] is not None and apt.as_packaged(path, state["text"], ["containerd", "containerd.io"]),
         hosts={path: files.read(path) for path in {*hosts, *state["record"].get("owned", {})} - {path}},

@@ -27,7 +27,7 @@ def diff(state: Data, want: Data) -> list[Change]:
             )
         return []
     if state["joined"] and not pods:
-        raise kubeadm.leftover("a worker's credentials")
+        raise kubeadm.leftover("a worker's credentials", other_role="worker")
     if state["joined"] or state["admin"] or pods or state["etcd_data"]:
         raise kubeadm.leftover("part of a control plane")
     shown = "\n".join(f"+{key}: {want[key]}" for key in ("name", "address", "pod_cidr", "service_cidr"))

@@ -12,7 +12,7 @@ import socket
 import struct
 from typing import Any, Iterator
 
-from .change import Data
+from .change import Data, Problem
 
 SOCKET = "/run/containerd/containerd.sock"
 _DATA, _HEADERS, _RESET, _SETTINGS, _PING, _GO_AWAY, _WINDOW = 0, 1, 3, 4, 6, 7, 8
@@ -40,7 +40,7 @@ def _request(method: str, message: bytes) -> bytes:
     )
 
 
-def _call(method: str, message: bytes = b"", timeout: float = 10) -> bytes | None:
+def _call(method: str, message: bytes = b"", timeout: float = 45) -> bytes | None:
     body = b""
     try:
         with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as frames:
@@ -58,6 +58,9 @@ def _call(method: str, message: bytes = b"", timeout: float = 10) -> bytes | Non
                     body += payload
                 elif kind == _HEADERS and flags & _END_STREAM:
                     return body[5:] if body else None
+    except socket.timeout as error:
+        fix = "See `journalctl -u containerd`."
+        raise Problem("runtime-unresponsive", "containerd is running but does not answer.", method, fix) from error
     except OSError:
         return None
 

@@ -9,7 +9,7 @@ from typing import Callable, Iterator, Mapping
 
 from . import apt, files, proxy, systemd
 from .change import Change, Data, Problem, some
-from .system import attempt
+from .system import attempt, output
 
 
 def checksum(text: str | None) -> str:
@@ -35,7 +35,7 @@ def docker_containers() -> list[Data]:
     listed = attempt("docker", "ps", "--quiet")
     ids = listed.stdout.split()
     layout = '{{.Name}} {{index .Config.Labels "io.kubernetes.pod.name" | len}} {{.HostConfig.RestartPolicy.Name}}'
-    listing = attempt("docker", "inspect", "--format", layout, *ids).stdout if ids else ""
+    listing = output("docker", "inspect", "--format", layout, *ids) if ids else ""
     rows = [line.split() for line in listing.splitlines() if line.strip()]
     if listed.returncode or (ids and not rows):
         # Taking it for idle would let it restart without consent.

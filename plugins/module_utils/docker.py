@@ -10,7 +10,7 @@ from . import daemon, files, owned, proxy, systemd
 from . import docker_settings as settings
 from .change import PENDING_EDITS, RUNTIME_RESTART, Change, Data, Problem, some
 from .logins import redact
-from .system import attempt, last_lines, run, version_of, wait_until, which
+from .system import attempt, last_lines, output, run, version_of, wait_until, which
 
 _STORE_KEYS = ("data-root", "storage-driver", "containerd-snapshotter")
 
@@ -37,7 +37,7 @@ def observe() -> Data:
     service = systemd.unit("docker")
     flags = systemd.flags(systemd.next_start(service)[0])
     state = daemon.observe("docker", service, flags.get("config-file", ["/etc/docker/daemon.json"])[-1])
-    version = version_of(attempt("dockerd", "--version").stdout) if which("dockerd") else ()
+    version = version_of(output("dockerd", "--version")) if which("dockerd") else ()
     state.update(version=list(version), flags=flags, data_root=_next_data_root(state["text"], flags))
     state.update(live=None, error="", containers=[], minimum_api="")
     if service["active"]:
@@ -46,7 +46,7 @@ def observe() -> Data:
         state["live"]["data-root"] = os.path.realpath(state["live"]["data-root"])
         state["containers"] = daemon.docker_containers()
         if version >= (29,):
-            state["minimum_api"] = attempt("docker", "version", "--format", "{{.Server.MinAPIVersion}}").stdout.strip()
+            state["minimum_api"] = output("docker", "version", "--format", "{{.Server.MinAPIVersion}}").strip()
     return state
 
 

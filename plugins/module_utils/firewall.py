@@ -7,7 +7,7 @@ import shlex
 
 from . import files
 from .change import FIREWALL, Change, Data
-from .system import attempt, run, which
+from .system import output, run, which
 from .systemd import unit
 
 FAULT = "firewall-blocks-cluster"
@@ -46,7 +46,7 @@ def observe() -> Data:
         state.update(manager="ufw", rules=re.findall(r"^ufw (.*?)(?: comment .*)?$", run("ufw", "show", "added"), re.M))
     elif "nf_tables" in (files.read("/proc/modules") or "") or files.read("/proc/net/ip_tables_names"):
         # Asking with the modules unloaded would load them.
-        state["drops_input"] = "-P INPUT DROP" in attempt("iptables", "-S", "INPUT").stdout
+        state["drops_input"] = "-P INPUT DROP" in output("iptables", "-S", "INPUT")
     return state
 
 

@@ -2,10 +2,14 @@
 
 from __future__ import annotations
 
+import json
+
 from . import cluster
 from .change import Data, Problem
 from .kubectl import KUBELET, Kubectl
 from .system import wait_until
+
+NAMESPACE = "kube-system"
 
 
 def _ready(pod: Data) -> bool:
@@ -56,19 +60,21 @@ def troubles(names: list[str], nodes: dict[str, Data], workloads: list[Data], po
 
 
 def _look(kubectl: Kubectl, want: Data) -> list[str]:
+    """One kubectl call, since it competes for the master's CPU with what we are waiting for."""
     try:
-        nodes = cluster.nodes(kubectl)
-        found = troubles(want["nodes"], nodes, [], [])
         if kubectl.kubeconfig == KUBELET:
-            return found
-        for namespace in sorted({name.split("/")[0] for name in want["workloads"]}):
-            listed = kubectl.items_of("daemonsets,deployments,pods", namespace)
-            named = [item for item in listed if f"{namespace}/{item['metadata']['name']}" in want["workloads"]]
-            pods = [item for item in listed if item["kind"] == "Pod"]
-            found += [trouble for trouble in troubles(want["nodes"], nodes, named, pods) if trouble not in found]
+            return troubles(want["nodes"], cluster.nodes(kubectl), [], [])
+        listing = kubectl.run(
+            "get", "nodes,daemonsets,deployments,pods", f"--namespace={NAMESPACE}", "--output=json", timeout=60
+        )
     except Problem as problem:
         return [problem.details["evidence"]]
-    return found
+    items = json.loads(listing)["items"]
+    nodes = {item["metadata"]["name"]: cluster.node(item) for item in items if item["kind"] == "Node"}
+    named = [
+        item for item in items if f"{item['metadata'].get('namespace')}/{item['metadata']['name']}" in want["workloads"]
+    ]
+    return troubles(want["nodes"], nodes, named, [item for item in items if item["kind"] == "Pod"])
 
 
 def wait(want: Data) -> None:

@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 from . import cri, systemd
 from .change import Change, Data, Problem
-from .system import attempt, last_lines
+from .system import attempt, last_lines, output
 
 PULL_SECONDS = 3600
 AT_ONCE = 4
@@ -23,7 +23,7 @@ def full_name(reference: str) -> str:
 def observe() -> Data:
     # Asking a stopped Docker would start it.
     listing = ["docker", "images", "--format", "{{.Repository}}:{{.Tag}}"]
-    in_docker = attempt(*listing).stdout.split() if systemd.unit("docker")["active"] else []
+    in_docker = output(*listing).split() if systemd.unit("docker")["active"] else []
     return {"docker": sorted(map(full_name, in_docker)), "containerd": sorted(cri.images())}
 
 

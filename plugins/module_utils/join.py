@@ -10,7 +10,7 @@ observe = membership.observe
 
 def diff(state: Data, want: Data) -> list[Change]:
     if state["static_pods"] or state["etcd_data"]:
-        raise kubeadm.leftover("a control plane")
+        raise kubeadm.leftover("a control plane", other_role="master")
     if state["unfinished"] == "join":
         return [Change("cluster", "Finish the interrupted kubeadm join")]
     if state["joined"]:

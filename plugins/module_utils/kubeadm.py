@@ -99,9 +99,10 @@ def run(action: str, documents: list[Data], *options: str) -> None:
     files.save_record("kubeadm", {})
 
 
-def leftover(what: str) -> Problem:
+def leftover(what: str, other_role: str = "") -> Problem:
+    mistaken = f"If it is meant to stay a {other_role}, treat it as one. " if other_role else ""
     return Problem(
         "kubeadm-leftover-state",
         f"This node holds {what}, and provision never resets a node.",
-        fix="If that cluster is of no use any more, run `kubeadm reset` here, which destroys it. Then run this again.",
+        fix=f"{mistaken}If that cluster is of no use any more, `kubeadm reset` here destroys this node's part in it.",
     )

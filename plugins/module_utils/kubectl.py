@@ -17,16 +17,16 @@ KUBELET = "/etc/kubernetes/kubelet.conf"
 class Kubectl:
     def __init__(self, kubeconfig: str = "", program: str = "kubectl") -> None:
         self.kubeconfig = kubeconfig or (ADMIN if os.path.exists(ADMIN) else KUBELET)
-        self._command = (program, f"--kubeconfig={self.kubeconfig}")
+        # kubectl insists on a cache, and looking must leave no file behind. The folder goes when this object does.
+        self._cache = tempfile.TemporaryDirectory(prefix="provision-kubectl-")
+        self._command = (program, f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self._cache.name}")
 
     @classmethod
     def given(cls, want: Data) -> Kubectl:
         return cls(want.get("kubeconfig") or "", want.get("kubectl") or "kubectl")
 
-    def attempt(self, *arguments: str, stdin: str = "", timeout: float = 15) -> subprocess.CompletedProcess[str]:
-        # kubectl insists on a cache, and looking must leave no file behind.
-        with tempfile.TemporaryDirectory(prefix="provision-kubectl-") as cache:
-            return system.attempt(*self._command, f"--cache-dir={cache}", *arguments, stdin=stdin, timeout=timeout)
+    def attempt(self, *arguments: str, stdin: str = "", timeout: float = 45) -> subprocess.CompletedProcess[str]:
+        return system.attempt(*self._command, *arguments, stdin=stdin, timeout=timeout)
 
     def run(self, *arguments: str, stdin: str = "", timeout: float = 300) -> str:
         done = self.attempt(*arguments, stdin=stdin, timeout=timeout)
@@ -43,11 +43,6 @@ class Kubectl:
 
     def items(self, path: str) -> list[Data]:
         return list((self.get(path) or {}).get("items", []))
-
-    def items_of(self, kinds: str, namespace: str) -> list[Data]:
-        return list(
-            json.loads(self.run("get", kinds, f"--namespace={namespace}", "--output=json", timeout=60))["items"]
-        )
 
     def await_api(self, seconds: float = 300) -> bool:
         """An earlier role may just have restarted the runtime under the API server. False: there is no cluster yet."""

@@ -12,7 +12,7 @@ import struct
 
 from . import files
 from .change import Data
-from .system import attempt
+from .system import output
 
 #: The first holds the system's resolver; the others hold the servers behind a local stub.
 RESOLVER_FILES = (
@@ -26,7 +26,7 @@ _HEADERS = 28
 
 
 def _ip(*arguments: str) -> list[Data]:
-    return list(json.loads(attempt("ip", "-json", *arguments).stdout or "[]"))
+    return list(json.loads(output("ip", "-json", *arguments) or "[]"))
 
 
 def _listening() -> list[int]:

@@ -24,7 +24,7 @@ from . import (
 from .change import Data, Problem
 from .system import side_by_side
 
-SECONDS = 90
+SECONDS = 120
 
 
 def _probe(request: Data, found: Data) -> Data:

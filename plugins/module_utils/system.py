@@ -25,7 +25,7 @@ def which(program: str) -> str | None:
 
 
 def attempt(
-    *command: str, stdin: str = "", timeout: float = 20, env: Mapping[str, str] | None = None
+    *command: str, stdin: str = "", timeout: float = 45, env: Mapping[str, str] | None = None
 ) -> subprocess.CompletedProcess[str]:
     """Run a program in a clean environment, so that no proxy variable of the caller's reaches it."""
     clean = {"PATH": PATH, "LC_ALL": "C", "HOME": os.path.expanduser("~"), "DOCKER_HOST": _DOCKER, **(env or {})}
@@ -37,6 +37,16 @@ def attempt(
         return subprocess.CompletedProcess(command, TIMED_OUT, "", f"no answer within {timeout:.0f} seconds")
     except FileNotFoundError:
         return subprocess.CompletedProcess(command, NOT_FOUND, "", f"{command[0]} is not installed")
+
+
+def output(*command: str) -> str:
+    """What a program that only looks has to say. Silence from a hung one must not pass for "nothing there"."""
+    done = attempt(*command)
+    if done.returncode == TIMED_OUT:
+        raise Problem(
+            "node-hung", f"`{' '.join(command[:3])}` hangs.", done.stderr, "Find out what holds it up on this node."
+        )
+    return done.stdout
 
 
 def last_lines(text: str, count: int = 8) -> str:

@@ -11,7 +11,7 @@ from typing import Callable, Iterator
 
 from . import files
 from .change import Change, Data, Problem
-from .system import attempt, last_lines, run, wait_until
+from .system import attempt, last_lines, output, run, wait_until
 
 UNIT_FOLDERS = ("/lib/systemd/system", "/usr/lib/systemd/system", "/run/systemd/system", "/etc/systemd/system")
 _PROPERTIES = (
@@ -21,7 +21,7 @@ _PROPERTIES = (
 
 
 def _show(name: str, properties: str) -> dict[str, str]:
-    lines = attempt("systemctl", "show", f"--property={properties}", name).stdout.splitlines()
+    lines = output("systemctl", "show", f"--property={properties}", name).splitlines()
     return dict(line.split("=", 1) for line in lines if "=" in line)
 
 
@@ -118,7 +118,7 @@ def enable(name: str) -> None:
 
 def complaint(name: str, about: str = "") -> str:
     """What the service itself printed last."""
-    log = attempt("journalctl", f"_SYSTEMD_UNIT={name}.service", "--lines=40", "--output=cat", "--no-pager").stdout
+    log = output("journalctl", f"_SYSTEMD_UNIT={name}.service", "--lines=40", "--output=cat", "--no-pager")
     lines = [line for line in log.splitlines() if about in line]
     errors = [line for line in lines if re.search(r"error|fatal|fail|unable|^E\d{4}", line, re.I)]
     return last_lines("\n".join(errors or lines), 4)

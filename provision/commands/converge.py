@@ -93,7 +93,8 @@ def _hand_over(session: Session, master: Node) -> None:
 def converge(session: Session) -> None:
     found, outcome = survey(session), session.outcome
     fleet, desired, outcome.steps = found.fleet, found.desired, found.steps
-    session.workspace.store("inventory.yml", inventory.dump(inventory.resolved(desired)))
+    if desired.gateway:
+        session.workspace.store("inventory.yml", inventory.dump(inventory.resolved(desired)))
 
     gates.block(outcome.steps, outcome.errors, fleet, desired)
     consent = _consent(session, outcome.steps)
@@ -107,10 +108,12 @@ def converge(session: Session) -> None:
     gates.block(outcome.steps, outcome.errors, fleet, desired)
     due = [step for step in outcome.steps if step.due and step.role == "labels"]
     awaited = sorted(gates.awaited(outcome.steps, outcome.errors, fleet, desired) & found.scope)
+    # What goes wrong from here on may be any node's fault, and looking into it takes a kubeconfig.
+    master = desired.master
+    master_is_sound = not {None, master and master.name} & {finding.node for finding in outcome.errors}
     if due or awaited:
         _play(session, desired, "cluster", due, awaited, consent)
 
-    master, failed = desired.master, {finding.node for finding in outcome.errors}
-    if master and master.name in gates.members(outcome.steps, desired) and not failed & {None, master.name}:
+    if master and master.name in gates.members(outcome.steps, desired) and master_is_sound:
         _hand_over(session, master)
     advise(outcome, desired)

@@ -23,4 +23,5 @@ def plan(session: Session) -> None:
     outcome = session.outcome
     outcome.steps = survey(session).steps
     if not outcome.errors:
-        outcome.next.append("Next: provision apply" if outcome.steps else "Nothing to change.")
+        command = "apply" if session.options.join is None else "worker --join LINE"
+        outcome.next.append(f"Next: provision {command}" if outcome.steps else "Nothing to change.")

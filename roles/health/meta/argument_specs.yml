@@ -14,7 +14,7 @@ argument_specs:
             elements: str
             required: true
           workloads:
-            description: DaemonSets and Deployments, as namespace/name
+            description: DaemonSets and Deployments, as kube-system/name
             type: list
             elements: str
             required: true
