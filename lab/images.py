@@ -59,6 +59,9 @@ def _push_kubernetes(registry: Registry, minor: str, base: bytes, iptables: byte
         elif name == "coredns":
             files = {"usr/bin/coredns-1.8": programs.coredns(), "coredns": LAB / "packaging/coredns"}
             registry.push(names, [base, layer(files)], Entrypoint=["/coredns"])
+        elif name in ("kube-controller-manager", "kube-scheduler"):
+            files = {f"usr/bin/{name}": binaries / name, f"usr/local/bin/{name}": LAB / "packaging/patient-leader"}
+            registry.push(names, [base, layer(files)])
         else:
             program = layer({f"usr/local/bin/{name}": binaries / name})
             registry.push(names, [base, iptables, program] if name == "kube-proxy" else [base, program])

@@ -28,9 +28,6 @@ def boot(kernel: str, name: str, cpus: str) -> None:
         others = cores[1:] or cores
         os.sched_setaffinity(0, {cores[0] if master else others[int(name[1:]) % len(others)]})
 
-    if master:
-        # A control plane that waits for the CPU loses its leader elections.
-        os.nice(-5)
     os.setgroups([])
     os.setgid(NOBODY)
     os.setuid(NOBODY)

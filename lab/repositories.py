@@ -51,7 +51,10 @@ def _package(out: Path, name: str, version: str, files: dict[str, Path], depends
 def _kubernetes(minor: str, out: Path) -> None:
     version, binaries, units = programs.RELEASES[minor], programs.kubernetes(minor), "usr/lib/systemd/system"
     extras = {
-        "kubelet": {f"{units}/kubelet.service": LAB / "packaging/kubelet.service"},
+        "kubelet": {
+            f"{units}/kubelet.service": LAB / "packaging/kubelet.service",
+            "etc/default/kubelet": LAB / "packaging/kubelet.default",
+        },
         "kubeadm": {f"{units}/kubelet.service.d/10-kubeadm.conf": LAB / "packaging/10-kubeadm.conf"},
     }
     depends = {"kubelet": "iptables, conntrack, ethtool, kubernetes-cni"}
