@@ -11,7 +11,7 @@ from lab.debian import Suite
 from lab.disk import base
 from lab.keys import keys, sign
 
-DEBIAN_PACKAGES = ["docker.io", "containerd", "iptables", "conntrack", "ethtool", "ufw", "firewalld"]
+DEBIAN_PACKAGES = ["docker.io", "containerd", "iptables", "conntrack", "ethtool", "ufw", "firewalld", "netbase"]
 
 
 def _index(folder: Path) -> None:

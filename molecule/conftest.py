@@ -11,7 +11,9 @@ KEY = Path(__file__).parent.parent / ".lab/id_ed25519"
 def _container(number):
     address = f"{os.environ.get('LAB_NODE', '198.51.100.11')}:{2201 + number}"
     options = "-o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null -o LogLevel=error"
-    return testinfra.get_host(f"ssh://root@{address}?controlpersist=5", ssh_identity_file=KEY, ssh_extra_args=options)
+    return testinfra.get_host(
+        f"ssh://root@{address}?controlpersist=5", ssh_identity_file=str(KEY), ssh_extra_args=options
+    )
 
 
 @pytest.fixture

@@ -15,10 +15,10 @@ provisioner:
         ansible_ssh_private_key_file: ${MOLECULE_PROJECT_DIRECTORY}/.lab/id_ed25519
         ansible_python_interpreter: /usr/bin/python3
         ansible_pipelining: true
-      containers:
-        ansible_port: "{{ 2201 + groups.containers.index(inventory_hostname) }}"
-        # Docker hands out addresses in the order in which the containers start.
-        lab_address: "203.0.113.{{ 2 + groups.containers.index(inventory_hostname) }}"
+        ansible_port: "{{ lab_port }}"
+    # Docker hands out addresses in the order in which the containers start.
+    host_vars:
+      server: {lab_port: 2201, lab_address: 203.0.113.2}
 ansible:
   cfg:
     defaults:

@@ -11,5 +11,5 @@
           mkdir /etc/containerd
           printf '# Theirs.\ndisabled_plugins = ["cri"]\noom_score = -500\n' > /etc/containerd/config.toml
           apt-get update
-          apt-get install --yes --no-install-recommends containerd
+          apt-get install --yes --no-install-recommends -oDpkg::Options::=--force-confold containerd
       changed_when: true

@@ -16,7 +16,7 @@
       changed_when: true
 
 - name: Close the other with firewalld
-  hosts: second
+  hosts: server2
   gather_facts: false
   vars_files: [../shared/vars/settings.yml]
   tasks:
@@ -25,6 +25,6 @@
         cmd: |
           set -e
           apt-get update
-          apt-get install --yes --no-install-recommends firewalld
+          apt-get install --yes --no-install-recommends firewalld netbase
           firewall-cmd --add-port=8080/tcp
       changed_when: true

@@ -17,4 +17,4 @@ def test_the_clusters_ports_get_through_and_others_do_not(attempt):
 
 
 def test_someone_elses_runtime_rule_stays(second_server):
-    assert second_server.check_output("firewall-cmd --list-ports") == "8080/tcp"
+    assert second_server.check_output("firewall-cmd --zone=public --list-ports") == "8080/tcp"

@@ -1,6 +1,6 @@
 ---
 - name: Converge the join role
-  hosts: second
+  hosts: server2
   gather_facts: false
   vars_files: [../shared/vars/settings.yml]
   roles:

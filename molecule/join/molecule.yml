@@ -2,5 +2,9 @@
 platforms:
   - name: server
     groups: [containers, masters]
-  - name: second
+  - name: server2
     groups: [containers]
+provisioner:
+  inventory:
+    host_vars:
+      server2: {lab_port: 2202, lab_address: 203.0.113.3}

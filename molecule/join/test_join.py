@@ -4,7 +4,7 @@ KUBECTL = "kubectl --kubeconfig /etc/kubernetes/admin.conf"
 
 
 def test_the_worker_is_registered_at_its_address(server):
-    node = json.loads(server.check_output(f"{KUBECTL} get node second -o json"))
+    node = json.loads(server.check_output(f"{KUBECTL} get node server2 -o json"))
     assert {"type": "InternalIP", "address": "203.0.113.3"} in node["status"]["addresses"]
 
 

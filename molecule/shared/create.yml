@@ -3,12 +3,13 @@
   hosts: containers
   gather_facts: false
   serial: 1
+  order: sorted
   tasks:
     - name: Start the container
       ansible.builtin.command:
         cmd: >-
           docker run --detach --name {{ inventory_hostname }} --hostname {{ inventory_hostname }}
-          --privileged --cgroupns private --tmpfs /run:exec --publish {{ 2201 + groups.containers.index(inventory_hostname) }}:22
+          --privileged --cgroupns private --tmpfs /run:exec --publish {{ lab_port }}:22
           --volume /var/lib/docker --volume /var/lib/containerd --volume /var/lib/kubelet --volume /srv
           --volume /opt/kubectl:/opt/kubectl:ro registry.lab:5000/server:lab
       vars:

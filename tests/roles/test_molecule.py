@@ -12,7 +12,7 @@ from lab import manifests, nodes
 from lab.cache import CHECKOUT
 from lab.network import WORK, address, inside
 from provision.runner import link_collection
-from tests.support import lab, on
+from tests.support import lab
 
 # The two that run kubeadm take longest, so they start first.
 ROLES = sorted(
@@ -24,10 +24,8 @@ ROLES = sorted(
 def _molecule(role, free_nodes):
     node = free_nodes.get()
     try:
-        # A scenario that failed has left its containers.
-        on(node, "docker ps --all --quiet | xargs -r docker rm --force --volumes")
         environment = nodes.environment() | {"LAB_NODE": address(node), "NO_COLOR": "1"}
-        command = inside("molecule", "test", "--scenario-name", role, "--destroy", "never")
+        command = inside("molecule", "test", "--scenario-name", role)
         return subprocess.run(
             command, cwd=CHECKOUT, env=environment, input="", capture_output=True, text=True, timeout=2400
         )
