@@ -79,6 +79,8 @@ class Runner:
             "ANSIBLE_HOME": str(self._folder / "home"),
             "ANSIBLE_COLLECTIONS_PATH": str(self._folder),
             "ANSIBLE_SSH_CONTROL_PATH_DIR": str(self._folder),
+            # ansible-runner turns this off unless it is given.
+            "ANSIBLE_HOST_KEY_CHECKING": "True",
             "LC_ALL": "C.UTF-8",
             "PATH": f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', os.defpath)}",
         }
