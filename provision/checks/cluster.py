@@ -129,17 +129,6 @@ def addresses(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
             yield found("error", f"{first.name} has the address {node.ip} too.", fix, node=node.name)
 
 
-@node_check("node-ip-wrong")
-def assumed_workers(node: Node, desired: Desired) -> Iterator[Finding]:
-    """A mistyped HOST_IP on a master looks just like a worker's."""
-    host_ip = node.config.host_ip
-    if node.config.local and node.role == "worker" and not node.seen.joined and host_ip not in node.seen.addresses:
-        message = (
-            f"HOST_IP {host_ip} is not this machine's, so it is taken for the master's, and this one for a worker."
-        )
-        yield found("info", message, f"If this is the master, set HOST_IP to {node.ip}.")
-
-
 @node_check("control-plane-proxy-leak")
 def proxy_leaks(node: Node, desired: Desired) -> Iterator[Finding]:
     leaking = [name for name, pod in node.seen["membership"]["static_pods"].items() if pod["proxy_variables"]]

@@ -80,6 +80,17 @@ def _cluster_findings(session: Session, survey: Survey) -> list[Finding]:
     return []
 
 
+def _assumed_role(session: Session, desired: Desired) -> list[Finding]:
+    """A mistyped HOST_IP on a master looks just like a worker's, unless the command says which it is."""
+    node, options = desired.gateway, session.options
+    if not node or node.role == "master" or node.seen.joined or options.command == "worker" or options.join:
+        return []
+    message = f"HOST_IP {node.config.host_ip} is not this machine's, so this machine is taken for a worker."
+    return [
+        Finding("node-ip-wrong", "warning", node.name, message, fix=f"If it is the master, set HOST_IP to {node.ip}.")
+    ]
+
+
 def _addons(session: Session, survey: Survey, compare: bool) -> list[Step]:
     """Fetch each manifest. Where the API answers, the server's own dry run then finds the drift."""
     desired, master, steps = survey.desired, survey.desired.master, []
@@ -127,7 +138,7 @@ def survey(session: Session, compare_addons: bool = True) -> Survey:
             waiting = session.config.local and session.options.join is None
             found.steps += [step for step in steps if not (waiting and step.role == "join")]
             session.outcome.findings += refusals
-    session.report([*plan.repairs(found.steps), *_cluster_findings(session, found)])
+    session.report([*plan.repairs(found.steps), *_cluster_findings(session, found), *_assumed_role(session, desired)])
     found.steps += _addons(session, found, compare_addons)
     if desired.master or desired.gateway.seen.joined or session.options.join:
         found.steps += plan.for_labels(fleet, desired, found.scope)

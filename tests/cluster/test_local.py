@@ -22,13 +22,13 @@ NO_PROXY="localhost,127.0.0.1,10.0.0.0/8,192.168.0.0/16"
 
 @pytest.fixture(scope="module", autouse=True)
 def servers():
-    lab("up", "--workers", "cpu")
+    lab("up", "--k8s", "1.23", "--workers", "cpu")
     for node in ("m1", "w1"):
         lab("install", node)
         put(
             node,
             "/root/env.conf",
-            MINDIE + "".join(f"{key}={shlex.quote(value)}\n" for key, value in nodes.sources("1.34").items()),
+            MINDIE + "".join(f"{key}={shlex.quote(value)}\n" for key, value in nodes.sources("1.23").items()),
         )
     on("w1", "echo NODE_LABELS=rack=7 >> /root/env.conf")
     put("m1", "/root/.kube/config", "theirs\n")
@@ -96,7 +96,7 @@ def test_the_worker_joins_and_master_labels_it(founded):
         "Ready",
         "Ready",
     ]
-    assert [taint["key"] for taint in node("m1")["spec"]["taints"]] == ["node-role.kubernetes.io/control-plane"]
+    assert [taint["key"] for taint in node("m1")["spec"]["taints"]] == ["node-role.kubernetes.io/master"]
 
 
 def test_neither_machine_has_anything_left_to_do(founded):
