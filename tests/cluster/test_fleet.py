@@ -147,7 +147,9 @@ def test_other_peoples_settings_survive(built, runtime):
 
 def test_a_settings_file_that_does_not_parse_is_left_alone(built, runtime):
     path, broken = (
-        (DAEMON_JSON, '{\n"debug": false,\n}\n') if runtime == "docker" else (CONFIG_TOML, "version = 2\n\n[[\n")
+        (DAEMON_JSON, '{\n"debug": false\n"labels": []\n}\n')
+        if runtime == "docker"
+        else (CONFIG_TOML, "version = 2\n\n[[\n")
     )
     on("w2", f"cp -p {path} /root/right")
     put("w2", path, broken)
