@@ -76,10 +76,15 @@ def parse_environment(text: str) -> dict[str, str]:
     return {key.split()[-1]: " ".join(_words(value)) for key, value in pairs if key}
 
 
+def _drop_ins(name: str) -> dict[str, str]:
+    """Those on disk, by file name."""
+    found = [path for folder in UNIT_FOLDERS for path in glob.glob(f"{folder}/{name}.service.d/*.conf")]
+    return {os.path.basename(path): path for path in found}
+
+
 def next_start(service: Data, ignoring: str = "") -> tuple[list[str], dict[str, str]]:
     """The command and environment that the files on disk give the service, whether or not systemd has read them."""
-    found = [path for folder in UNIT_FOLDERS for path in glob.glob(f"{folder}/{service['name']}.service.d/*.conf")]
-    drop_ins = {os.path.basename(path): path for path in found if path != ignoring}
+    drop_ins = {name: path for name, path in _drop_ins(service["name"]).items() if path != ignoring}
     paths = [service["file"], *(drop_ins[name] for name in sorted(drop_ins))]
     values: dict[str, list[str]] = {"ExecStart": [], "Environment": [], "EnvironmentFile": []}
     for key, value in _assignments("\n".join(files.read(path) or "" for path in paths if path)):
@@ -130,7 +135,10 @@ def failed(name: str) -> Problem:
 
 
 def reread(name: str) -> None:
-    if _show(name, "NeedDaemonReload").get("NeedDaemonReload") == "yes":
+    """systemd does not notice a drop-in whose folder is new, so those are compared here."""
+    shown = _show(name, "NeedDaemonReload,DropInPaths")
+    loaded = set(map(os.path.basename, shown.get("DropInPaths", "").split()))
+    if shown.get("NeedDaemonReload") == "yes" or set(_drop_ins(name)) - loaded:
         run("systemctl", "daemon-reload")
 
 
