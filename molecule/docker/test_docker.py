@@ -8,6 +8,10 @@ def test_the_running_daemon_holds_our_settings_and_theirs(server):
     assert info["DockerRootDir"] == "/var/lib/docker"
 
 
+def test_a_running_daemon_loads_its_first_drop_in(server):
+    assert server.check_output("docker info --format '{{.HTTPSProxy}}'") == "http://198.51.100.1:3128"
+
+
 def test_it_pulls_from_the_mirror_and_runs_a_container(server):
     assert server.check_output("docker run --rm --network none busybox:lab echo hello") == "hello"
 
