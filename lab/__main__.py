@@ -5,7 +5,7 @@ import os
 import re
 import sys
 
-from lab import containers, controller, manifests, nodes, repositories
+from lab import containers, controller, manifests, nodes, repositories, vendors
 from lab.cache import LabError, say
 from lab.images import images
 from lab.network import inside
@@ -33,9 +33,14 @@ def _parser() -> argparse.ArgumentParser:
     up.add_argument("--k8s", choices=RELEASES, default="1.34")
     up.add_argument("--masters", type=int, choices=range(1, 10), default=1, metavar="N")
     up.add_argument("--workers", type=_kinds, default="cpu,cpu", metavar="KIND,KIND")
+    up.add_argument("--master-kind", choices=nodes.KINDS, default="cpu")
     up.add_argument("--from", type=_name, dest="saved", metavar="NAME", help="boot from saved disks")
     commands.add_parser("containers", help="replace any running lab with two nodes for Molecule's containers")
     commands.add_parser("install", help="install provision on a node, for local mode").add_argument("node")
+    equip = commands.add_parser("equip", help="replace a node's stand-in accelerators")
+    equip.add_argument("node")
+    equip.add_argument("kind", choices=nodes.KINDS)
+    equip.add_argument("--no-driver", action="store_true")
     commands.add_parser("run", help="run a command on the lab's network").add_argument("command", nargs="...")
     on_node = commands.add_parser("exec", help="run a command on a node, as root")
     on_node.add_argument("node")
@@ -53,13 +58,17 @@ def _act(options: argparse.Namespace) -> None:
             controller.dependencies()
             for minor in RELEASES:
                 repositories.kubernetes(minor)
-                manifests.calico(minor)
+            manifests.on_github()
+            for build in (vendors.ascend, vendors.toolkit, vendors.equipment):
+                build()
         case "up" if options.saved:
             nodes.up_from(options.saved)
         case "up":
-            nodes.up(nodes.Layout(options.k8s, options.masters, options.workers))
+            nodes.up(nodes.Layout(options.k8s, options.masters, options.workers, options.master_kind))
         case "containers":
             containers.up()
+        case "equip":
+            nodes.equip(options.node, options.kind, not options.no_driver)
         case "install":
             controller.install(options.node)
         case "run":

@@ -8,7 +8,7 @@ import sys
 import time
 from pathlib import Path
 
-from lab import manifests, repositories
+from lab import manifests, repositories, vendors
 from lab.cache import CHECKOUT, LabError, sh
 from lab.images import images
 from lab.keys import keys
@@ -42,9 +42,12 @@ def _publish() -> Path:
         if minor != "1.23":
             folders += [f"core:/stable:/v{minor}", f"kubernetes-new/core/stable/v{minor}"]
         links |= {f"{folder}/deb": repositories.kubernetes(minor) for folder in folders}
-        if manifest := manifests.calico(minor):
-            path = manifests.calico_path(minor)
-            links |= {path: manifest, f"raw.githubusercontent.com/{path}": manifest}
+    downloads = {f"raw.githubusercontent.com/{path}": file for path, file in manifests.on_github().items()}
+    downloads["nvidia.github.io/libnvidia-container"] = vendors.toolkit()
+    downloads["gitcode.com/Ascend/mind-cluster/releases/download/v26.1.0"] = vendors.ascend()
+    # Each is served as its own host serves it, and as a mirror does.
+    links |= downloads | {name.partition("/")[2]: target for name, target in downloads.items()}
+    links |= {"ascend": vendors.ascend(), "hardware.tar": vendors.equipment()}
     root = RUN / "files"
     for name, target in links.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)

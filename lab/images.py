@@ -3,11 +3,11 @@
 import tempfile
 from pathlib import Path
 
-from lab import programs
+from lab import programs, vendors
 from lab.cache import LAB, cached, sh
 from lab.disk import disk
-from lab.manifests import CALICO
-from lab.oci import Registry, filling, layer
+from lab.manifests import CALICO, VOLCANO
+from lab.oci import PATH, Registry, filling, layer
 
 IPTABLES = [
     "iptables",
@@ -18,6 +18,8 @@ IPTABLES = [
     "libnetfilter-conntrack3",
     "libnfnetlink0",
 ]
+#: The image of `verify`, and the bases of MindCluster's Dockerfiles.
+BUSYBOX_AS = ("busybox:lab", "busybox:1.36.1-musl", "ubuntu:22.04", "alpine:latest")
 LIBC = ("ld-linux-x86-64.so.2", "libc.so.6", "libm.so.6", "libpthread.so.0", "libdl.so.2", "libresolv.so.2")
 
 
@@ -27,6 +29,7 @@ def _base() -> bytes:
     files: dict[str, Path | str] = {f"bin/{name}": "busybox" for name in sh(root / "bin/busybox", "--list").split()}
     files["bin/busybox"] = root / "bin/busybox"
     files |= {f"lib/x86_64-linux-gnu/{name}": root / "lib/x86_64-linux-gnu" / name for name in LIBC}
+    files["bin/bash"] = LAB / "packaging/bash"
     files["lib64/ld-linux-x86-64.so.2"] = "/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2"
     with tempfile.TemporaryDirectory() as empty:
         Path(empty).chmod(0o1777)
@@ -42,6 +45,11 @@ def _iptables() -> bytes:
 
 def _standin(*names: str) -> bytes:
     return layer({"standin": programs.standin(), **dict.fromkeys(names, "/standin")})
+
+
+def _patient(minor: str, name: str) -> bytes:
+    program = programs.kubernetes(minor) / name
+    return layer({f"usr/bin/{name}": program, f"usr/local/bin/{name}": LAB / "packaging/patient-leader"})
 
 
 def _push_kubernetes(registry: Registry, minor: str, base: bytes, iptables: bytes) -> None:
@@ -60,8 +68,7 @@ def _push_kubernetes(registry: Registry, minor: str, base: bytes, iptables: byte
             files = {"usr/bin/coredns-1.8": programs.coredns(), "coredns": LAB / "packaging/coredns"}
             registry.push(names, [base, layer(files)], Entrypoint=["/coredns"])
         elif name in ("kube-controller-manager", "kube-scheduler"):
-            files = {f"usr/bin/{name}": binaries / name, f"usr/local/bin/{name}": LAB / "packaging/patient-leader"}
-            registry.push(names, [base, layer(files)])
+            registry.push(names, [base, _patient(minor, name)])
         else:
             program = layer({f"usr/local/bin/{name}": binaries / name})
             registry.push(names, [base, iptables, program] if name == "kube-proxy" else [base, program])
@@ -80,10 +87,34 @@ def _push_calico(registry: Registry, version: str, base: bytes, iptables: bytes)
         registry.push(names, [base, iptables, program], Cmd=[command], User=user)
 
 
+def _push_vendors(registry: Registry, base: bytes) -> None:
+    """They share one layer of stand-ins. A Volcano is the real kube-scheduler of the minor that it is chosen for."""
+    in_path = ("device-plugin", *vendors.OTHERS, "nvidia-device-plugin", "vGPUmonitor", "scheduler")
+    at_root = ("vc-scheduler", "vc-controller-manager", "vc-webhook-manager", "gen-admission-secret.sh")
+    program = _standin(*(f"usr/local/bin/{name}" for name in in_path), *at_root, "certgen", "k8s-vgpu/bin/vgpu-init.sh")
+    schedulers = {minor: _patient(minor, "kube-scheduler") for minor in programs.RELEASES}
+    for version, (builds, _) in vendors.MINDCLUSTER.items():
+        for name in ("ascend-k8sdeviceplugin", *vendors.OTHERS):
+            registry.push([f"ascendhub/{name}:v{version}"], [base, program], User="9000" if name == "clusterd" else "0")
+        plugin = layer({f"plugins/volcano-npu_v{version}.so": "/standin"})
+        for build in builds:
+            tag, scheduler = f"v{build}-v{version}", schedulers["1.23" if build == "1.9.0" else "1.34"]
+            registry.push([f"ascendhub/vc-scheduler:{tag}"], [base, scheduler, program, plugin])
+            registry.push([f"ascendhub/vc-controller-manager:{tag}"], [base, program])
+    for minor, version in VOLCANO.items():
+        for name in at_root[:3]:
+            layers = [base, schedulers[minor], program] if name == "vc-scheduler" else [base, program]
+            registry.push([f"volcanosh/{name}:v{version}"], layers, Entrypoint=[f"/{name}"])
+    cuda = {"Env": [PATH, "NVIDIA_VISIBLE_DEVICES=all"], "Entrypoint": ["nvidia-device-plugin"]}
+    registry.push(["nvidia/k8s-device-plugin:v0.20.0", "projecthami/hami:v2.10.0"], [base, program], **cuda)
+    registry.push(["liangjw/kube-webhook-certgen:v1.1.1"], [base, program], Entrypoint=["/certgen"])
+
+
 def _build(out: Path) -> None:
     base, iptables = _base(), _iptables()
     with filling(out) as registry:
-        registry.push(["busybox:lab", "library/busybox:lab"], [base], Cmd=["sh"])
+        registry.push(["busybox:lab", *(f"library/{name}" for name in BUSYBOX_AS)], [base], Cmd=["sh"])
+        _push_vendors(registry, base)
         registry.push(["server:lab"], [(disk() / "root.tar").read_bytes()], Cmd=["/sbin/init"])
         for minor in programs.RELEASES:
             _push_kubernetes(registry, minor, base, iptables)

@@ -7,26 +7,62 @@ from pathlib import Path
 from lab.cache import CACHE, CHECKOUT, LAB
 
 CALICO = {"1.23": "3.24.5", "1.34": "3.32.1"}
+VOLCANO = {"1.23": "1.7.0", "1.34": "1.15.1"}
 MINIMAL_CALICO = LAB / "packaging/minimal-calico.yaml"
+NVIDIA_PLUGIN = "NVIDIA/k8s-device-plugin/v0.20.0/deployments/static/nvidia-device-plugin.yml"
 
 
-def calico_path(minor: str) -> str:
-    return f"projectcalico/calico/v{CALICO[minor]}/manifests/calico.yaml"
-
-
-def calico(minor: str) -> Path | None:
-    """Calico's real manifest, from a copy beside the checkout or from upstream; None when neither is there."""
-    kept = CACHE / "upstream" / calico_path(minor)
+def _upstream(path: str, nearby: str) -> Path | None:
+    """A file by its path on GitHub, from a copy beside the checkout or from there; None when neither can be had."""
+    kept, copy = CACHE / "upstream" / path, CHECKOUT.parent / "shared/upstream" / nearby
     if not kept.exists():
         kept.parent.mkdir(parents=True, exist_ok=True)
-        nearby = CHECKOUT.parent / f"shared/upstream/calico/v{CALICO[minor]}/calico.yaml"
-        if nearby.exists():
-            shutil.copyfile(nearby, kept)
+        if copy.exists():
+            shutil.copyfile(copy, kept)
         else:
             try:
-                url = f"https://raw.githubusercontent.com/{calico_path(minor)}"
-                with urllib.request.urlopen(url, timeout=20) as answer:
+                with urllib.request.urlopen(f"https://raw.githubusercontent.com/{path}", timeout=20) as answer:
                     kept.write_bytes(answer.read())
             except OSError:
                 return None
     return kept
+
+
+def _calico_path(minor: str) -> str:
+    return f"projectcalico/calico/v{CALICO[minor]}/manifests/calico.yaml"
+
+
+def _volcano_path(minor: str) -> str:
+    return f"volcano-sh/volcano/v{VOLCANO[minor]}/installer/volcano-development.yaml"
+
+
+def calico(minor: str) -> Path | None:
+    return _upstream(_calico_path(minor), f"calico/v{CALICO[minor]}/calico.yaml")
+
+
+def volcano(minor: str) -> Path | None:
+    return _upstream(_volcano_path(minor), f"volcano/v{VOLCANO[minor]}/volcano-development.yaml")
+
+
+def nvidia_plugin() -> Path | None:
+    return _upstream(NVIDIA_PLUGIN, "nvidia-device-plugin/v0.20.0/nvidia-device-plugin.yml")
+
+
+def mindcluster(version: str, folder: str, name: str) -> Path | None:
+    """As it is in the vendor's repository, before the release build fills it in."""
+    path = f"Ascend/mind-cluster/v{version}/component/{folder}/build/{name}"
+    return _upstream(path, f"mindcluster/v{version}/{folder}/{name}")
+
+
+def hami() -> Path | None:
+    """Its chart as Helm renders it. Upstream publishes no such file."""
+    rendered = CHECKOUT.parent / "shared/upstream/hami/v2.10.0/rendered-1.34.yaml"
+    return rendered if rendered.exists() else None
+
+
+def on_github() -> dict[str, Path]:
+    """Those that the product downloads one by one, by their path."""
+    found = {NVIDIA_PLUGIN: nvidia_plugin()}
+    for minor in CALICO:
+        found |= {_calico_path(minor): calico(minor), _volcano_path(minor): volcano(minor)}
+    return {path: file for path, file in found.items() if file}

@@ -13,7 +13,15 @@ FILES = "http://files.lab"
 PROXY = f"http://{HUB}:3128"
 
 # The hub also answers for the product's default sources, under the lab's own authority.
-FILE_HOSTS = ("files.lab", "pkgs.k8s.io", "mirrors.aliyun.com", "raw.githubusercontent.com", "files.m.daocloud.io")
+FILE_HOSTS = (
+    "files.lab",
+    "pkgs.k8s.io",
+    "mirrors.aliyun.com",
+    "raw.githubusercontent.com",
+    "files.m.daocloud.io",
+    "gitcode.com",
+    "nvidia.github.io",
+)
 REGISTRY_HOSTS = (
     "registry.lab",
     "registry.k8s.io",
@@ -21,6 +29,8 @@ REGISTRY_HOSTS = (
     "registry-1.docker.io",
     "registry.cn-hangzhou.aliyuncs.com",
     "m.daocloud.io",
+    "nvcr.io",
+    "swr.cn-south-1.myhuaweicloud.com",
 )
 
 RUN = CACHE / "run"

@@ -11,7 +11,7 @@ import time
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from lab import hub, manifests, programs
+from lab import hub, manifests, programs, vendors
 from lab.cache import CACHE, CHECKOUT, LabError, say, sh
 from lab.disk import disk
 from lab.kernel import kernel
@@ -19,7 +19,9 @@ from lab.keys import keys
 from lab.machine import NOBODY
 from lab.network import FILES, REGISTRY, RUN, WORK, address, inside
 
-KINDS = ("cpu",)
+KINDS = ("cpu", "a2", "a3", "310p", "nvidia")
+#: What a user with a small master would set. The licence is that of a stand-in.
+ACCELERATOR_KEYS = {"ASCEND_ACCEPT_EULA": "yes", "ADDON_RESOURCES": "small"}
 SAVED = CACHE / "saved"
 BOOT_SECONDS = 240
 
@@ -29,6 +31,15 @@ class Layout:
     k8s: str
     masters: int
     workers: list[str]
+    master_kind: str = "cpu"
+
+    @property
+    def kinds(self) -> dict[str, str]:
+        return dict(zip(self.names, [self.master_kind] * self.masters + self.workers, strict=True))
+
+    @property
+    def has_accelerators(self) -> bool:
+        return set(self.kinds.values()) != {"cpu"}
 
     @property
     def names(self) -> list[str]:
@@ -71,6 +82,7 @@ def _write_workspace(wanted: Layout) -> None:
         "SSH_KEY": str(WORK / "id_ed25519"),
         "REGISTRY_MIRRORS": f"http://{REGISTRY}",
         **sources(wanted.k8s),
+        **(ACCELERATOR_KEYS if wanted.has_accelerators else {}),
     }
     (WORK / "env.conf").write_text("".join(f"{key}={shlex.quote(value)}\n" for key, value in settings.items()))
 
@@ -115,6 +127,12 @@ def _await_boot(name: str) -> None:
         time.sleep(0.5)
 
 
+def equip(name: str, kind: str, driver: bool = True) -> None:
+    """Replace a node's stand-in accelerators."""
+    unpack = f"curl --fail --silent --retry 5 --retry-connrefused {FILES}/hardware.tar | tar -x -C /"
+    sh(*ssh(name, "sh", "-ec", f"{unpack}; /usr/lib/lab-hardware/equip {kind} {'' if driver else 'bare'}"))
+
+
 def down() -> None:
     hub.stop()
     for folder in (RUN, WORK):
@@ -123,6 +141,8 @@ def down() -> None:
 
 def up(wanted: Layout, saved: Path | None = None) -> None:
     bare = disk() / "disk.img"
+    if wanted.has_accelerators and not vendors.available():
+        raise LabError("accelerator nodes need the vendors' real manifests, which cannot be had here")
     down()
     for folder in ("nodes", "bin"):
         (RUN / folder).mkdir(parents=True)
@@ -134,10 +154,13 @@ def up(wanted: Layout, saved: Path | None = None) -> None:
     if saved:
         shutil.copytree(saved / "work", WORK, dirs_exist_ok=True)
     for name in wanted.names:
-        # Alone, a node must hold the control plane, DNS and Calico, which request more than one CPU.
-        _boot(name, saved / f"{name}.img" if saved else bare, cpus=1 if wanted.workers else 2)
-    for name in wanted.names:
+        # With DNS, or with the accelerators' add-ons, a master's requests pass one CPU.
+        crowded = name.startswith("m") and (wanted.has_accelerators or not wanted.workers)
+        _boot(name, saved / f"{name}.img" if saved else bare, cpus=2 if crowded else 1)
+    for name, kind in wanted.kinds.items():
         _await_boot(name)
+        if kind != "cpu" and not saved:
+            equip(name, kind)
     say(f"{', '.join(wanted.names)} up; settings in {WORK / 'env.conf'}")
 
 

@@ -15,6 +15,7 @@ from pathlib import Path
 from lab import programs
 from lab.cache import LabError
 
+PATH = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 MEDIA = "application/vnd.oci.image"
 
 
@@ -81,7 +82,7 @@ class Registry:
             image = {
                 "architecture": "amd64",
                 "os": "linux",
-                "config": {"Env": ["PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"], **config},
+                "config": {"Env": [PATH], **config},
                 "rootfs": {"type": "layers", "diff_ids": [blob["digest"] for blob in stored]},
             }
             described = self._blob(repository, "config.v1+json", json.dumps(image).encode())

@@ -11,10 +11,11 @@ from lab.debian import Suite
 from lab.disk import base
 from lab.keys import keys, sign
 
+HARDWARE = LAB / "hardware"
 DEBIAN_PACKAGES = ["docker.io", "containerd", "iptables", "conntrack", "ethtool", "ufw", "firewalld", "netbase"]
 
 
-def _index(folder: Path) -> None:
+def index(folder: Path) -> None:
     listing = sh("apt-ftparchive", "packages", ".", cwd=folder)
     (folder / "Packages").write_text(listing.replace("Filename: ./", "Filename: "))
     (folder / "Release").write_text(sh("apt-ftparchive", "release", ".", cwd=folder))
@@ -24,17 +25,23 @@ def _index(folder: Path) -> None:
 
 def _debian(out: Path) -> None:
     Suite("bookworm", base() / "status").download(DEBIAN_PACKAGES, out)
-    for package in out.glob("*%*.deb"):
-        package.rename(package.with_name(package.name.replace("%", "_")))
+    for file in out.glob("*%*.deb"):
+        file.rename(file.with_name(file.name.replace("%", "_")))
     shutil.rmtree(out / "partial")
-    _index(out)
+    # Stand-ins for the distribution's packages of NVIDIA's driver.
+    package(out, "nvidia-driver-580-server", "580.178.04", {"DEBIAN/postinst": HARDWARE / "nvidia-driver.postinst"})
+    unit = {"usr/lib/systemd/system/nvidia-fabricmanager.service": HARDWARE / "nvidia-fabricmanager.service"}
+    package(out, "nvidia-fabricmanager", "580.178.04", unit)
+    index(out)
 
 
 def debian() -> Path:
-    return cached("apt-debian", [*DEBIAN_PACKAGES, str(base()), str(keys())], _debian)
+    return cached(
+        "apt-debian", [*DEBIAN_PACKAGES, str(base()), str(keys()), *sorted(HARDWARE.glob("nvidia-[df]*"))], _debian
+    )
 
 
-def _package(out: Path, name: str, version: str, files: dict[str, Path], depends: str = "libc6") -> None:
+def package(out: Path, name: str, version: str, files: dict[str, Path], depends: str = "libc6") -> None:
     with tempfile.TemporaryDirectory(prefix="lab-deb-") as scratch:
         root = Path(scratch, name)
         (root / "DEBIAN").mkdir(parents=True)
@@ -60,12 +67,12 @@ def _kubernetes(minor: str, out: Path) -> None:
     depends = {"kubelet": "iptables, conntrack, ethtool, kubernetes-cni"}
     for name in programs.TOOLS:
         files = {f"usr/bin/{name}": binaries / name} | extras.get(name, {})
-        _package(out, name, version, files, depends.get(name, "libc6"))
+        package(out, name, version, files, depends.get(name, "libc6"))
     plugins = programs.unpacked("cni", "bookworm", ["containernetworking-plugins"]) / "usr/lib/cni"
     cni = {f"opt/cni/bin/{name}": plugins / name for name in ("ptp", "host-local", "loopback")}
-    _package(out, "kubernetes-cni", "1.1.1", cni)
-    _package(out, "cri-tools", version, {})  # A stand-in, and empty: the lab has no crictl.
-    _index(out)
+    package(out, "kubernetes-cni", "1.1.1", cni)
+    package(out, "cri-tools", version, {})  # A stand-in, and empty: the lab has no crictl.
+    index(out)
     # The mirrors of the retired repository, the only source of 1.23, have a suite and a component.
     suite = out / "dists/kubernetes-xenial"
     (suite / "main/binary-amd64").mkdir(parents=True)

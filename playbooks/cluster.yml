@@ -1,9 +1,19 @@
 ---
-- name: Label the Nodes and wait for the cluster
+- name: Label the Nodes, add the accelerators' add-ons and wait for the cluster
   hosts: all
   gather_facts: false
   roles:
     - role: provision.cluster.labels
       when: "'labels' in provision_roles"
+    - role: provision.cluster.shared_devices
+      when: "'shared_devices' in provision_roles"
+    - role: provision.cluster.plugin_restart
+      when: "'plugin_restart' in provision_roles"
+    - role: provision.cluster.volcano
+      when: "'volcano' in provision_roles"
+    - role: provision.cluster.mindcluster
+      when: "'mindcluster' in provision_roles"
+    - role: provision.cluster.gpu_plugin
+      when: "'gpu_plugin' in provision_roles"
     - role: provision.cluster.health
       when: "'health' in provision_roles"

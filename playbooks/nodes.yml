@@ -9,6 +9,18 @@
       when: "'host' in provision_roles"
     - role: provision.cluster.firewall
       when: "'firewall' in provision_roles"
+    - role: provision.cluster.ascend_driver
+      when: "'ascend_driver' in provision_roles"
+    - role: provision.cluster.nvidia_driver
+      when: "'nvidia_driver' in provision_roles"
+    - role: provision.cluster.ascend_runtime
+      when: "'ascend_runtime' in provision_roles"
+    - role: provision.cluster.nvidia_toolkit
+      when: "'nvidia_toolkit' in provision_roles"
+    - role: provision.cluster.npu_network
+      when: "'npu_network' in provision_roles"
+    - role: provision.cluster.ascend_host
+      when: "'ascend_host' in provision_roles"
     - role: provision.cluster.proxy
       when: "'proxy' in provision_roles"
     - role: provision.cluster.docker
@@ -21,6 +33,8 @@
       when: "'kubelet' in provision_roles"
     - role: provision.cluster.images
       when: "'images' in provision_roles"
+    - role: provision.cluster.ascend_images
+      when: "'ascend_images' in provision_roles"
     - role: provision.cluster.control_plane
       when: "'control_plane' in provision_roles"
 

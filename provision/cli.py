@@ -36,10 +36,11 @@ COMMANDS = {
     "init": "Write a commented env.conf, filled in from this host.",
     "precheck": "Predict whether an install will work. Changes nothing.",
     "master": "Converge the control plane and the cluster's add-ons.",
-    "worker": "Converge the workers, join them and label them.",
+    "worker": "Converge the workers, join and label them, and add what their accelerators need.",
     "apply": "Do both, overlapping the work that can overlap.",
     "plan": "Show what apply would change. On a built cluster, this is the drift report.",
     "status": "Show a row for each node and add-on.",
+    "verify": "Prove the cluster and its accelerators with short-lived pods.",
     "inventory": "Print the generated Ansible inventory.",
 }
 ONLY_FOR = {

@@ -6,7 +6,9 @@ from ipaddress import IPv4Interface
 from provision.catalogue import Release
 from provision.cluster.plugins.module_utils.change import Data
 from provision.config import Config
+from provision.hardware import Hardware
 from provision.snapshot import Role, Seen
+from provision.stack import Stack
 
 
 @dataclass(frozen=True)
@@ -17,6 +19,7 @@ class Node:
     address: IPv4Interface
     link: str
     runtime: str
+    hardware: Hardware
     #: Each role that applies to this node, in the order that they run, with its settings.
     roles: dict[str, Data] = field(default_factory=dict)
     #: Proxy URLs that hold a login. They are secrets, and travel apart from the settings.
@@ -45,8 +48,22 @@ class Desired:
     addons: dict[str, Data]
     #: Labels, taints and annotations by Node name.
     labels: dict[str, Data]
-    #: The workloads, as namespace/name, that must run before the cluster counts as ready.
+    #: The workloads, as patterns of namespace/name, that must run before the cluster counts as ready.
     workloads: list[str]
+    #: By Node name, also for the workers that a master in local mode knows only by their report.
+    hardware: dict[str, Hardware]
+    stack: Stack
+    #: The resource that each Node must offer, and the schedulers that must work, before the cluster counts as ready.
+    devices: dict[str, str]
+    schedulers: list[str]
+    #: The holders of each Node that is, or will be, cordoned for them.
+    shared: dict[str, list[str]]
+    #: The uids of the device plugins' pods on each Node.
+    plugin_pods: dict[str, list[str]]
+    #: Every source's references for the accelerator add-ons' images. A node that lacks one tests them all.
+    candidates: list[str]
+    pause_image: str
+    verify_image: str
 
     @property
     def master(self) -> Node | None:

@@ -5,28 +5,33 @@ from collections.abc import Collection
 from provision.checks.network import WRONG_INTERFACE
 from provision.desired import Desired
 from provision.findings import Finding
-from provision.plan import CONCERNS, Step
+from provision.plan import CONCERNS, DRIVERS, ON_NODE_OBJECTS, Step
 from provision.resolve import CALICO_NODE
 from provision.snapshot import Snapshot
 
-_RUNTIME = ("proxy", "docker", "containerd")
+_RUNTIME = ("proxy", "docker", "containerd", "ascend_runtime", "nvidia_toolkit")
+#: Stands for a step of Docker or containerd that makes the vendor's runtime the default.
+_VENDOR_RUNTIME = "vendor's runtime"
 MEMBERSHIP = ("control_plane", "join")
 #: The roles that a role waits for on the same node. A proxy's drop-in waits with its daemon's restart.
 NEEDS: dict[str, tuple[str, ...]] = {
-    **dict.fromkeys([*_RUNTIME, "images"], _RUNTIME),
+    **dict.fromkeys(["proxy", "docker", "containerd", "images", "ascend_images"], _RUNTIME),
     "kubelet": (*_RUNTIME, "kubernetes_packages"),
-    **dict.fromkeys(MEMBERSHIP, tuple(CONCERNS)),
-    # A Node that was deleted comes back only when kubelet restarts.
-    "labels": (*MEMBERSHIP, "kubelet"),
+    **dict.fromkeys(MEMBERSHIP, tuple(role for role in CONCERNS if role not in (*DRIVERS, "npu_network"))),
+    # A Node that was deleted comes back only when kubelet restarts. Its labels bring the device plugin.
+    "labels": (*MEMBERSHIP, "kubelet", _VENDOR_RUNTIME, "ascend_runtime", "nvidia_toolkit", "ascend_host"),
+    "shared_devices": ("labels",),
+    "plugin_restart": (_VENDOR_RUNTIME,),
 }
 
 
 def _needs_the_api(step: Step) -> bool:
-    return step.node is None or step.role in ("join", "labels")
+    return step.node is None or step.role in ("join", *ON_NODE_OBJECTS)
 
 
 def _with_dependents(steps: list[Step], stopped: list[Step]) -> list[Step]:
     keys = {(step.node, step.role) for step in stopped}
+    keys |= {(step.node, _VENDOR_RUNTIME) for step in stopped if step.selects_a_runtime}
     no_cluster = any(role == "control_plane" for _, role in keys)
     more = [
         step
@@ -67,6 +72,14 @@ def hold(steps: list[Step], consent: Collection[str]) -> None:
             step.state = "held"
 
 
+def close(
+    steps: list[Step], errors: list[Finding], consent: Collection[str], fleet: Snapshot, desired: Desired
+) -> None:
+    """Both gates. A hold on the master can in turn leave the API out."""
+    hold(steps, consent)
+    block(steps, errors, fleet, desired)
+
+
 def members(steps: list[Step], desired: Desired) -> set[str]:
     """The nodes that had joined, or that these steps have joined."""
     joined = {step.node for step in steps if step.role in MEMBERSHIP and step.state == "done"}
@@ -83,6 +96,6 @@ def awaited(steps: list[Step], errors: list[Finding], fleet: Snapshot, desired: 
     # That error keeps Calico back, and no node becomes Ready without it.
     if any(error.id == WRONG_INTERFACE for error in errors) and CALICO_NODE not in fleet.api.get("daemonsets", {}):
         return set()
-    touched = {step.node for step in steps if step.role != "labels"}
+    touched = {step.node for step in steps if step.role != "labels" or step.node in desired.devices}
     ready = {name for name, node in fleet.api.get("nodes", {}).items() if node["ready"]}
     return {name for name in members(steps, desired) - stuck if name not in ready or touched & {name, None}}

@@ -3,7 +3,7 @@
 import shlex
 import sys
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 import yaml
@@ -58,13 +58,32 @@ def host_names(desired: Desired) -> dict[str, Node]:
     return {node.name if counts[node.name] == 1 else node.seen.target.alias: node for node in desired.nodes}
 
 
-def role_settings(desired: Desired, node: Node, labelled: Iterable[str], awaited: Iterable[str]) -> dict[str, Data]:
-    """The node's own roles, and on the node that talks to the API the cluster's too."""
+def role_settings(
+    desired: Desired, node: Node, chosen: Mapping[str, Collection[str]], awaited: Collection[str]
+) -> dict[str, Data]:
+    """The node's own roles, and on the node that talks to the API the cluster's too.
+
+    `chosen` gives the Nodes of each role that works on Node objects.
+    """
     if node is not desired.gateway:
         return node.roles
-    labels = {"nodes": {name: desired.labels[name] for name in labelled}}
-    health = {"nodes": list(awaited), "workloads": desired.workloads, "seconds": READY_SECONDS}
-    return node.roles | desired.addons | {"labels": labels, "health": health}
+    by_node: dict[str, Data] = {
+        "labels": desired.labels,
+        "shared_devices": desired.shared,
+        "plugin_restart": desired.plugin_pods,
+    }
+    on_objects = {
+        role: {"nodes": {name: by_node[role][name] for name in names}} for role, names in chosen.items() if names
+    }
+    health = {
+        "nodes": list(awaited),
+        "workloads": desired.workloads,
+        "devices": {name: resource for name, resource in desired.devices.items() if name in awaited},
+        "schedulers": desired.schedulers,
+        "trial_image": desired.pause_image,
+        "seconds": READY_SECONDS,
+    }
+    return node.roles | desired.addons | on_objects | {"health": health}
 
 
 def variables(settings: Mapping[str, Data]) -> Data:
@@ -73,8 +92,9 @@ def variables(settings: Mapping[str, Data]) -> Data:
 
 def resolved(desired: Desired) -> Data:
     """Every role on every node."""
+    chosen: dict[str, Collection[str]] = {"labels": desired.labels, "shared_devices": desired.shared}
     return build(
-        (name, node.seen.target, variables(role_settings(desired, node, desired.labels, desired.labels)))
+        (name, node.seen.target, variables(role_settings(desired, node, chosen, desired.labels)))
         for name, node in host_names(desired).items()
     )
 

@@ -5,6 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from provision.cluster.plugins.module_utils import (
+    ascend_driver,
+    ascend_host,
+    ascend_images,
+    ascend_runtime,
     containerd,
     control_plane,
     docker,
@@ -14,8 +18,13 @@ from provision.cluster.plugins.module_utils import (
     join,
     kubelet,
     labels,
+    npu_network,
+    nvidia_driver,
+    nvidia_toolkit,
     packages,
+    plugin_restart,
     proxy,
+    shared_devices,
 )
 from provision.cluster.plugins.module_utils.change import RUNTIME_RESTART, Change, Data, Problem
 from provision.cluster.plugins.plugin_utils.containerd_toml import containerd_edit
@@ -29,15 +38,25 @@ State = Literal["planned", "held", "done"]
 CONCERNS: dict[str, tuple[Any, str]] = {
     "host": (host, "host"),
     "firewall": (firewall, "firewall"),
+    "ascend_driver": (ascend_driver, "ascend_driver"),
+    "nvidia_driver": (nvidia_driver, "nvidia_driver"),
+    "ascend_runtime": (ascend_runtime, "ascend_runtime"),
+    "nvidia_toolkit": (nvidia_toolkit, "nvidia_toolkit"),
+    "npu_network": (npu_network, "npu_network"),
+    "ascend_host": (ascend_host, "ascend_host"),
     "proxy": (proxy, "proxy"),
     "docker": (docker, "docker"),
     "containerd": (containerd, "containerd"),
     "kubernetes_packages": (packages, "packages"),
     "kubelet": (kubelet, "kubelet"),
     "images": (images, "images"),
+    "ascend_images": (ascend_images, "images"),
     "control_plane": (control_plane, "membership"),
     "join": (join, "membership"),
 }
+DRIVERS = ("ascend_driver", "nvidia_driver")
+#: These run where the API is reached, and each of their changes belongs to one Node.
+ON_NODE_OBJECTS = ("labels", "shared_devices", "plugin_restart")
 
 
 @dataclass
@@ -58,6 +77,11 @@ class Step:
     @property
     def consent(self) -> set[str]:
         return {kind for change in self.changes for kind in change.consent}
+
+    @property
+    def selects_a_runtime(self) -> bool:
+        faults = (ascend_runtime.FAULT, nvidia_toolkit.FAULT)
+        return self.role in ("docker", "containerd") and any(change.fault in faults for change in self.changes)
 
 
 def refusal(problem: Problem, node: str | None) -> Finding:
@@ -95,6 +119,28 @@ def for_labels(fleet: Snapshot, desired: Desired, names: Collection[str]) -> Ite
     for name, wanted in desired.labels.items():
         if name in names and (changes := labels.diff({"nodes": fleet.api.get("nodes", {})}, {"nodes": {name: wanted}})):
             yield Step(name, "labels", changes)
+
+
+def for_devices(fleet: Snapshot, desired: Desired, names: Collection[str], earlier: list[Step]) -> Iterator[Step]:
+    """What follows from the labels and the runtimes, with the Nodes as those will have left them."""
+    for name in [name for name in desired.shared if name in names]:
+        node = fleet.api.get("nodes", {}).get(name)
+        if labels.cordons(node, desired.labels[name]):
+            node = {"cordoned": True, "annotations": [labels.CORDONED]}
+        if changes := shared_devices.diff({"nodes": {name: node}}, {"nodes": {name: desired.shared[name]}}):
+            yield Step(name, "shared_devices", changes)
+    for name in [
+        step.node for step in earlier if step.node and step.selects_a_runtime and desired.plugin_pods[step.node]
+    ]:
+        yield Step(name, "plugin_restart", plugin_restart.diff(fleet.api, {"nodes": {name: desired.plugin_pods[name]}}))
+
+
+def files_of(step: Step, node: Node) -> list[Data]:
+    """The vendor's files that the controller copies to the node for this step."""
+    want = node.roles.get(step.role, {})
+    if step.role == "ascend_driver":
+        return list(want["packages"].values())
+    return [want["installer"]] if step.role == "ascend_runtime" else [build["zip"] for build in want.get("builds", [])]
 
 
 def repairs(steps: list[Step]) -> Iterator[Finding]:

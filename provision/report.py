@@ -91,6 +91,12 @@ def show(console: Console, outcome: Outcome, verbose: bool) -> None:
         console.file.reconfigure(errors="replace")
     if "addons" in outcome.extra:
         _status(console, outcome)
+    if checks := outcome.extra.get("checks"):
+        rows = (
+            [one["node"] or "cluster", one["check"], one["result"], one["layer"] or one["detail"]] for one in checks
+        )
+        table(console, ["NODE", "CHECK", "RESULT", ""], rows)
+        console.print()
     # The changes below say the same as the warnings about what a role repairs.
     findings(console, (one for one in outcome.findings if one.repair == "manual" or not outcome.steps or verbose))
     for state, heading in _HEADINGS.items():

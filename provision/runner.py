@@ -17,6 +17,7 @@ from provision.cluster.plugins.module_utils.change import Data
 
 PACKAGE = Path(__file__).resolve().parent
 MOST_FORKS = 50
+_MODULES = ("provision.cluster.", "ansible.builtin.copy")
 Status = Literal["start", "ok", "failed", "unreachable"]
 _STATUSES: dict[str, Status] = {
     "runner_on_start": "start",
@@ -32,7 +33,7 @@ class Event:
     host: str
     role: str
     task: str
-    #: The name of our module, when the task runs one.
+    #: The name of the module, when the task runs one.
     module: str
     result: Data
     time: float
@@ -95,7 +96,7 @@ class Runner:
             data, status = raw.get("event_data", {}), _STATUSES.get(raw.get("event", ""))
             if status:
                 action = data.get("task_action", "")
-                module = action.rpartition(".")[2] if action.startswith("provision.cluster.") else ""
+                module = action.rpartition(".")[2] if action.startswith(_MODULES) else ""
                 role = (data.get("role") or "").rpartition(".")[2]
                 listen(
                     Event(status, data["host"], role, data.get("task", ""), module, data.get("res") or {}, time.time())
@@ -126,6 +127,8 @@ class Runner:
             )
         self._playing = False
         if self._interrupted:
+            # The command may still have to clean up.
+            self._interrupted = False
             raise KeyboardInterrupt
         if ended.rc and not any(failures):
             raise Aborted("\n".join(printed[-10:]))

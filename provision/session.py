@@ -15,11 +15,20 @@ from provision.findings import Finding
 from provision.options import Options
 from provision.outcome import Outcome, Row
 from provision.progress import Progress
-from provision.resolve import identity, proxies, release_for, resolve
+from provision.resolve import identity, proxies, release_for, resolve, vendor_sources
 from provision.resolve.request import Probe, snapshot_request
 from provision.runner import Event, Runner
 from provision.snapshot import Seen, Snapshot, Target, targets
 from provision.workspace import Workspace
+
+
+def _further_sources(node: Node, desired: Desired) -> Data:
+    images = [name for name in unprobed(node) if "://" not in name]
+    toolkit = vendor_sources.toolkit_sources(node.config, node.seen["facts"]["machine"])
+    return {
+        "images": images + (desired.candidates if set(images) & set(desired.candidates) else []),
+        "package_sources": toolkit if "nvidia_toolkit" in node.roles else [],
+    }
 
 
 class Session:
@@ -83,8 +92,8 @@ class Session:
         master = self._targets[0]
         return master.config.node_ip or master.entry.host if master.entry else str(self.config.host_ip)
 
-    def _look(self, asked: Mapping[str, list[str]], release: Release, probe: Probe) -> dict[str, Seen]:
-        """One module call on each target in `asked`, which also gives further images to test there."""
+    def _look(self, asked: Mapping[str, Data], release: Release, probe: Probe) -> dict[str, Seen]:
+        """One module call on each target in `asked`, which also gives what more to look at there."""
         hosts = {
             target.alias: (
                 target,
@@ -134,12 +143,12 @@ class Session:
             return fleet
 
     def observe(self, probe: bool) -> tuple[Snapshot, Desired]:
-        everyone: dict[str, list[str]] = {target.alias: [] for target in self._targets}
+        everyone = {target.alias: {"npu_ports": self.options.command == "verify"} for target in self._targets}
         seen = self._look(everyone, release_for(self.config, None), "new" if probe else "never")
         fleet = self._snapshot(seen)
         desired = resolve(self.config, fleet)
         self._name_rows(desired)
-        # Rare: a member has lost an image or package, or the cluster is not what env.conf led us to test for.
+        # Accelerators need sources of their own; a member has lost an image; the cluster is not what env.conf says.
         again = [node for node in desired.nodes if probe and unprobed(node) and not self.outcome.errors]
         # A node's own settings are found by its name, which we may only just have learnt.
         again += [node for node in desired.nodes if probe and self._asked_wrongly(node, desired.release)]
@@ -148,7 +157,7 @@ class Session:
             self._targets = [
                 dataclasses.replace(one, config=configs.get(one.alias, one.config)) for one in self._targets
             ]
-            asked = {node.seen.target.alias: [name for name in unprobed(node) if "://" not in name] for node in again}
+            asked = {node.seen.target.alias: _further_sources(node, desired) for node in again}
             seen |= self._look(asked, desired.release, "always")
             fleet = dataclasses.replace(fleet, nodes=[seen[node.target.alias] for node in fleet.nodes])
             desired = resolve(self.config, fleet)
@@ -156,7 +165,7 @@ class Session:
 
     def _asked_wrongly(self, node: Node, release: Release) -> bool:
         first, named = node.seen.target, dataclasses.replace(node.seen.target, config=node.config)
-        return snapshot_request(first, release, "", "new", []) != snapshot_request(named, release, "", "new", [])
+        return snapshot_request(first, release, "", "new", {}) != snapshot_request(named, release, "", "new", {})
 
     def _name_rows(self, desired: Desired) -> None:
         for node in desired.nodes:

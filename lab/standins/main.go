@@ -7,7 +7,9 @@ import (
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"strings"
 	"syscall"
+	"time"
 )
 
 var parts = map[string]func(args []string){
@@ -17,6 +19,26 @@ var parts = map[string]func(args []string){
 	"install":          calicoInstall,
 	"kube-controllers": calicoControllers,
 	"check-status":     func([]string) { probe("/tmp/ready") },
+
+	"ascend-docker-runtime": ascend.runtime,
+	"device-plugin":         ascendPlugin,
+	"clusterd":              component,
+	"infer-operator":        component,
+	"ascend-operator":       component,
+	"noded":                 component,
+	"npu-exporter":          component,
+
+	"vc-scheduler":            volcanoScheduler,
+	"vc-controller-manager":   component,
+	"vc-webhook-manager":      volcanoAdmission,
+	"gen-admission-secret.sh": volcanoSecret,
+
+	"nvidia-container-runtime": nvidia.runtime,
+	"nvidia-device-plugin":     nvidiaPlugin,
+	"scheduler":                hamiScheduler,
+	"certgen":                  hamiCertificates,
+	"vGPUmonitor":              component,
+	"vgpu-init.sh":             func(args []string) { probe(args[0]) },
 }
 
 func main() {
@@ -47,6 +69,33 @@ func need(variable string) string {
 		log.Fatalf("%s is not set", variable)
 	}
 	return value
+}
+
+// option gives the value of -name=value, --name=value or --name value; "" when there is none.
+func option(args []string, name string) string {
+	for at, arg := range args {
+		key, value, joined := strings.Cut(strings.TrimLeft(arg, "-"), "=")
+		if key == name && strings.HasPrefix(arg, "-") {
+			if joined {
+				return value
+			}
+			return args[at+1]
+		}
+	}
+	return ""
+}
+
+func read(path string) string {
+	text, err := os.ReadFile(path)
+	must(err)
+	return string(text)
+}
+
+func retry(attempt func() error) {
+	for err := attempt(); err != nil; err = attempt() {
+		log.Print(err)
+		time.Sleep(2 * time.Second)
+	}
 }
 
 func probe(marker string) {

@@ -1,14 +1,14 @@
 """Filters that turn a role's settings into what its module needs, on the controller."""
 
+import contextlib
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from ansible.errors import AnsibleFilterError
 
-from ..module_utils import proxy
 from ..module_utils.change import Data, Problem, pack
-from ..plugin_utils import calico, containerd_toml, downloads
+from ..plugin_utils import addons, containerd_toml, downloads
 
 
 def _plain(value: Any) -> Any:
@@ -16,20 +16,28 @@ def _plain(value: Any) -> Any:
     return json.loads(json.dumps(value))
 
 
-def containerd_edit(state: Data, settings: Data) -> str:
-    return pack(containerd_toml.containerd_edit(_plain(state), _plain(settings)))
-
-
-def calico_objects(settings: Data, logins: Data) -> str:
-    want = _plain(settings)
+@contextlib.contextmanager
+def _for_ansible() -> Iterator[None]:
     try:
-        proxies = proxy.proxies({"proxy": want["proxy"], "logins": logins})
-        manifest = downloads.fetch(want["manifest"], want["cache"], proxies, want["ca_bundle"])
-        return pack(calico.calico_objects(manifest, want))
+        yield
     except Problem as problem:
         raise AnsibleFilterError(" ".join(problem.details.values())) from problem
 
 
+def containerd_edit(state: Data, settings: Data) -> str:
+    return pack(containerd_toml.containerd_edit(_plain(state), _plain(settings)))
+
+
+def addon_objects(settings: Data, logins: Data) -> str:
+    with _for_ansible():
+        return pack(addons.objects(_plain(settings), _plain(logins)))
+
+
+def fetched(file: Data, settings: Data, logins: Data) -> str:
+    with _for_ansible():
+        return str(downloads.fetch_for(_plain(file), _plain(settings), _plain(logins)))
+
+
 class FilterModule:
     def filters(self) -> dict[str, Callable[..., Any]]:
-        return {"containerd_edit": containerd_edit, "calico_objects": calico_objects}
+        return {"containerd_edit": containerd_edit, "addon_objects": addon_objects, "fetched": fetched}

@@ -5,13 +5,18 @@ from __future__ import annotations
 import os
 from functools import partial
 
-from . import membership
+from . import membership, plugin_restart
 from .change import Data, Problem
 from .kubectl import ADMIN, KUBELET, Kubectl
 from .objects import MANAGER
 from .system import side_by_side
 
 KUBEADM_CONFIG = "/api/v1/namespaces/kube-system/configmaps/kubeadm-config"
+
+
+def _counts(resource: str, quantity: str) -> bool:
+    """Whether it is a number of devices."""
+    return "/" in resource and quantity.isdigit()
 
 
 def node(item: Data) -> Data:
@@ -27,6 +32,7 @@ def node(item: Data) -> Data:
         "why": ready.get("message", ""),
         "address": addresses[0] if addresses else "",
         "info": status.get("nodeInfo", {}),
+        "offers": {name: int(count) for name, count in status.get("allocatable", {}).items() if _counts(name, count)},
     }
 
 
@@ -60,6 +66,7 @@ def observe(from_worker: bool) -> Data | None:
     jobs: Data = {"nodes": partial(nodes, kubectl)}
     if admin:
         jobs.update({kind: partial(workloads, kubectl, kind) for kind in ("daemonsets", "deployments")})
+        jobs["plugin_pods"] = partial(plugin_restart.pods, kubectl)
         jobs["pools"] = lambda: [
             pool["spec"]["cidr"] for pool in kubectl.items("/apis/crd.projectcalico.org/v1/ippools")
         ]

@@ -16,16 +16,20 @@ from .change import PENDING_EDITS, RUNTIME_RESTART, Change, Data, Problem
 from .system import attempt, last_lines, output, version_of, which
 
 HOSTS_FOLDER = "/etc/containerd/certs.d"
+#: By its program, since older Ascend installers put theirs under the name runc.
+DEFAULT_RUNTIME = "default runtime"
 _IMPORTS = re.compile(r"(?ms)^imports\s*=\s*\[.*?\]")
 
 
 def loaded(config: Data) -> Data:
     """The CRI plugin's own report of the settings that we manage. None: this version does not report it."""
     runtimes = config["containerd"]["runtimes"]
-    registry = config.get("registry")
+    registry, default = config.get("registry"), config["containerd"].get("defaultRuntimeName") or "runc"
     return {
+        DEFAULT_RUNTIME: (runtimes.get(default, {}).get("options") or {}).get("BinaryName") or "runc",
         "pause image": config.get("sandboxImage") or None,
         "systemd cgroups": sorted(name for name in runtimes if (runtimes[name]["options"] or {}).get("SystemdCgroup")),
+        "runtimes": sorted(runtimes),
         "CNI folder": (config["cni"].get("binDirs") or [config["cni"]["binDir"]])[0],
         "registry folder": registry and registry["configPath"],
         "mirrors": registry and {host: mirror["endpoint"] for host, mirror in (registry["mirrors"] or {}).items()},
@@ -82,14 +86,17 @@ def _texts(state: Data, edit: Data) -> dict[str, tuple[str | None, str | None]]:
     return {path: (observed.get(path), file["text"]) for path, file in due.items()}
 
 
-def _restart(state: Data, expected: Data, rewritten: bool) -> list[Change]:
+def _restart(state: Data, want: Data, expected: Data, rewritten: bool) -> list[Change]:
     live = dict(state["live"] or {})
     if live:
-        # An imported file may add runtimes of its own.
-        live["systemd cgroups"] = [name for name in live["systemd cgroups"] if name in expected["systemd cgroups"]]
+        # An imported file may add runtimes of its own, and one that is not loaded yet has no containers to hurt.
+        known = live.pop("runtimes", expected["systemd cgroups"])
+        live["systemd cgroups"] = [
+            name for name in expected["systemd cgroups"] if name in live["systemd cgroups"] or name not in known
+        ]
     stale = [key for key, value in expected.items() if live.get(key) not in (None, value) and key != "root"]
     reasons = [f"its {key}" for key in stale] if live else ["its CRI plugin"]
-    unreported = live and any(live[key] is None for key in expected)
+    unreported = live and any(live.get(key) is None for key in expected)
     if unreported and not reasons and (rewritten or (state["newer_than_daemon"] and not state["edited_by_others"])):
         reasons.append(state["path"])
     if proxy.not_loaded(state["environment"]):
@@ -120,6 +127,8 @@ def _restart(state: Data, expected: Data, rewritten: bool) -> list[Change]:
         consent.append(PENDING_EDITS)
         notes.append(f"{state['path']} was edited after containerd started, and those edits would take effect")
     fault = "cgroup-driver-mismatch" if new_driver else "" if live else "cri-plugin-disabled"
+    if DEFAULT_RUNTIME in stale:
+        fault = daemon.vendor_runtime(want).get("fault", fault)
     summary = f"Restart containerd to load {', '.join(reasons)}"
     return [Change("containerd.service", summary, "\n".join(notes), consent, fault, "restart")]
 
@@ -130,7 +139,7 @@ def diff(state: Data, want: Data) -> list[Change]:
     changes = [Change(**change) for path in texts for change in edit["files"][path]["changes"]]
     changes += daemon.bring_up(state, want)
     if state["service"]["active"]:
-        changes += _restart(state, edit["expected"], state["path"] in texts)
+        changes += _restart(state, want, edit["expected"], state["path"] in texts)
     return changes
 
 

@@ -30,6 +30,22 @@ def observe(name: str, service: Data, path: str) -> Data:
     }
 
 
+def vendor_runtime(want: Data) -> Data:
+    """The `name` and `path` of the accelerator's runtime, and the `fault` of not selecting it. Empty for none."""
+    return want.get("accelerator") or {}
+
+
+def definitions(record: list[Data], last_key: str, but: str) -> list[Data]:
+    """The vendors' runtimes that we once defined. They stay, since containers made with one cannot start without it."""
+    kept = [entry for entry in record if entry["path"][-1] == last_key and but not in entry["path"]]
+    return [{"path": entry["path"], "value": entry["value"]} for entry in kept]
+
+
+def same_program(one: object, other: str) -> bool:
+    """Vendors' tools also name their runtime without its folder, or in another."""
+    return os.path.basename(str(one)) == os.path.basename(other)
+
+
 def docker_containers() -> list[Data]:
     """The running ones. Call this only while Docker is active: asking would start it."""
     listed = attempt("docker", "ps", "--quiet")

@@ -114,6 +114,8 @@ def _load(state: Data, want: Data, document: Data) -> list[Change]:
     verb = "restart" if restart else "reload"
     summary = f"{verb.capitalize()} Docker to load {'; '.join(reasons)}"
     fault = "cgroup-driver-mismatch" if new_driver else ""
+    if any(key == "default-runtime" for key, _, _ in ours):
+        fault = daemon.vendor_runtime(want).get("fault", fault)
     return [Change("docker.service", summary, "\n".join(notes), consent, fault, verb)]
 
 

@@ -7,7 +7,7 @@ import ipaddress
 import json
 from typing import Any
 
-from . import owned
+from . import daemon, owned
 from .change import Data, Problem
 
 CGROUP_OPTION = "native.cgroupdriver="
@@ -113,12 +113,28 @@ def _data_root(state: Data, want: Data, document: Data) -> str:
     return "" if runs_without_it else str(kept[0])
 
 
+def _vendor_runtime(state: Data, want: Data, document: Data) -> list[Data]:
+    runtime = daemon.vendor_runtime(want)
+    settings = daemon.definitions(state["record"].get("owned", []), "path", but=runtime.get("name", ""))
+    if not runtime:
+        return settings
+    given = (document.get("runtimes") or {}).get(runtime["name"])
+    present = given.get("path") if isinstance(given, dict) else None
+    program = present if daemon.same_program(present, runtime["path"]) else runtime["path"]
+    return [
+        *settings,
+        {"path": ["runtimes", runtime["name"], "path"], "value": program},
+        {"path": ["default-runtime"], "value": runtime["name"]},
+    ]
+
+
 def wanted(state: Data, want: Data, document: Data) -> list[Data]:
     cgroups = {"item": f"{CGROUP_OPTION}systemd", "displaces": CGROUP_OPTION}
     settings: list[Data] = [{"path": ["exec-opts"], **cgroups}]
     for key, items in (("registry-mirrors", want["mirrors"]), ("insecure-registries", want["insecure"])):
         spelt = {_normal(key, item): item for item in document.get(key) or []}
         settings += [{"path": [key], "item": spelt.get(item, item)} for item in items]
+    settings += _vendor_runtime(state, want, document)
     data_root = _data_root(state, want, document)
     return [*settings, {"path": ["data-root"], "value": data_root}] if data_root else settings
 

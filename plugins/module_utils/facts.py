@@ -37,7 +37,11 @@ def _pci_devices() -> list[Data]:
     """Display controllers, accelerators and bridges: the classes that GPUs, NPUs and their switches are in."""
     names = ("class", "vendor", "device", "subsystem_vendor", "subsystem_device")
     return [
-        {"address": os.path.basename(folder), **{name: _line(f"{folder}/{name}")[2:] for name in names}}
+        {
+            "address": os.path.basename(folder),
+            "driver": os.path.basename(os.readlink(f"{folder}/driver")) if os.path.islink(f"{folder}/driver") else "",
+            **{name: _line(f"{folder}/{name}")[2:] for name in names},
+        }
         for folder in sorted(glob.glob("/sys/bus/pci/devices/*"))
         if _line(f"{folder}/class").startswith(("0x03", "0x12", "0x0680"))
     ]

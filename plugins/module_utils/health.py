@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import json
+import secrets
+from fnmatch import fnmatch
+from typing import Callable
 
-from . import cluster
+from . import cluster, trial_pods
 from .change import Data, Problem
 from .kubectl import KUBELET, Kubectl
 from .system import wait_until
 
 NAMESPACE = "kube-system"
+QUEUE = "/apis/scheduling.volcano.sh/v1beta1/queues/default"
 
 
 def _ready(pod: Data) -> bool:
@@ -48,7 +52,9 @@ def troubles(names: list[str], nodes: dict[str, Data], workloads: list[Data], po
     ]
     for workload in workloads:
         own, title = _selected(workload, pods), workload["metadata"]["name"]
-        groups = {title: own}
+        groups, status = {title: own}, workload.get("status", {})
+        if workload["kind"] == "Deployment" and status.get("updatedReplicas", 0) < status.get("replicas", 0):
+            groups[title] = [pod for pod in own if not _ready(pod)]
         if workload["kind"] == "DaemonSet":
             selector = workload["spec"]["template"]["spec"].get("nodeSelector", {}).items()
             hosts = [name for name in names if name in nodes and selector <= nodes[name]["labels"].items()]
@@ -59,35 +65,72 @@ def troubles(names: list[str], nodes: dict[str, Data], workloads: list[Data], po
     return found
 
 
-def _look(kubectl: Kubectl, want: Data) -> list[str]:
+def without_devices(wanted: dict[str, str], nodes: dict[str, Data]) -> list[str]:
+    lacking = [name for name, resource in wanted.items() if not nodes.get(name, {}).get("offers", {}).get(resource)]
+    return [f"{name}: kubelet offers no {wanted[name]}" for name in lacking]
+
+
+def _look_in(kubectl: Kubectl, namespace: str, want: Data) -> list[str]:
     """One kubectl call, since it competes for the master's CPU with what we are waiting for."""
-    try:
-        if kubectl.kubeconfig == KUBELET:
-            return troubles(want["nodes"], cluster.nodes(kubectl), [], [])
-        listing = kubectl.run(
-            "get", "nodes,daemonsets,deployments,pods", f"--namespace={NAMESPACE}", "--output=json", timeout=60
-        )
-    except Problem as problem:
-        return [problem.details["evidence"]]
-    items = json.loads(listing)["items"]
+    kinds = "nodes,daemonsets,deployments,pods"
+    items = json.loads(kubectl.run("get", kinds, f"--namespace={namespace}", "--output=json", timeout=60))["items"]
     nodes = {item["metadata"]["name"]: cluster.node(item) for item in items if item["kind"] == "Node"}
     named = [
-        item for item in items if f"{item['metadata'].get('namespace')}/{item['metadata']['name']}" in want["workloads"]
+        item
+        for item in items
+        if item["kind"] in ("DaemonSet", "Deployment")
+        and any(fnmatch(f"{namespace}/{item['metadata']['name']}", pattern) for pattern in want["workloads"])
     ]
-    return troubles(want["nodes"], nodes, named, [item for item in items if item["kind"] == "Pod"])
+    pods = [item for item in items if item["kind"] == "Pod"]
+    return troubles(want["nodes"], nodes, named, pods) or without_devices(want.get("devices") or {}, nodes)
+
+
+def _look(kubectl: Kubectl, want: Data) -> list[str]:
+    if kubectl.kubeconfig == KUBELET:
+        return troubles(want["nodes"], cluster.nodes(kubectl), [], [])
+    namespaces = dict.fromkeys([NAMESPACE, *(name.split("/")[0] for name in want["workloads"])])
+    return next(filter(None, (_look_in(kubectl, namespace, want) for namespace in namespaces)), [])
+
+
+def _volcano(kubectl: Kubectl, want: Data) -> list[str]:
+    """It has no readiness probe, so only a placed pod shows that it works."""
+    if kubectl.get(QUEUE) is None:
+        return ["its scheduler has not created the queue `default`"]
+    with trial_pods.trial(kubectl, secrets.token_hex(3), want["trial_image"]) as trial:
+        trial.create([trial.pod("volcano", schedulerName="volcano")])
+        pod = trial.watch({"volcano": trial_pods.placed}, 60)["volcano"]
+    return [] if trial_pods.placed(pod) else [trial_pods.said(pod)]
+
+
+def _await(look: Callable[[], list[str]], seconds: int, id: str, message: str, fix: str) -> None:
+    found: list[str] = []
+
+    def healthy() -> bool:
+        try:
+            found[:] = filter(None, look())
+        except Problem as problem:
+            found[:] = [problem.details["evidence"]]
+        return not found
+
+    if not wait_until(healthy, seconds, 3):
+        message, fix = f"{message} after {seconds} seconds.", f"{fix}, then run the same command again."
+        raise Problem(id, message, "\n".join(found[:20]), fix)
 
 
 def wait(want: Data) -> None:
-    kubectl, found = Kubectl.given(want), ["not looked at"]
-
-    def healthy() -> bool:
-        found[:] = _look(kubectl, want)
-        return not found
-
-    if not wait_until(healthy, want["seconds"], 3):
-        raise Problem(
-            "cluster-not-ready",
-            f"The cluster was not ready after {want['seconds']} seconds.",
-            "\n".join(found[:20]),
-            "See `kubectl describe` and `kubectl logs` for what the evidence names, then run the same command again.",
+    kubectl, seconds, schedulers = Kubectl.given(want), want["seconds"], want.get("schedulers") or []
+    fix = "See `kubectl describe` and `kubectl logs` for what the evidence names"
+    _await(lambda: _look(kubectl, want), seconds, "cluster-not-ready", "The cluster was not ready", fix)
+    if "volcano" in schedulers:
+        fix = "See `kubectl logs -n volcano-system deploy/volcano-scheduler`, and /var/log/mindx-dl on the master"
+        message = "Volcano had placed no pod"
+        _await(lambda: _volcano(kubectl, want), seconds // 2, "volcano-not-scheduling", message, fix)
+    if "hami" in schedulers:
+        fix = "See that the API server reaches the Service kube-system/hami-scheduler, and not through a proxy"
+        _await(
+            lambda: [trial_pods.hami_complaint(kubectl, want["trial_image"])],
+            seconds // 2,
+            "hami-webhook-unreachable",
+            "HAMi's webhook had changed no pod",
+            fix,
         )

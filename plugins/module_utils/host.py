@@ -1,10 +1,10 @@
-"""The host as kubelet needs it: no swap, kernel modules, sysctls, and the site's certificate authorities."""
+"""The host as kubelet needs it: no swap, kernel modules, sysctls, GPU links and the site's authorities."""
 
 from __future__ import annotations
 
 import os
 
-from . import files, swap
+from . import device_links, files, swap
 from .change import Change, Data
 from .system import run
 
@@ -29,6 +29,7 @@ def observe() -> Data:
         "br_netfilter": os.path.exists(_sysctl_path(SYSCTLS[0])),
     }
     return {
+        "device_links": device_links.observe(),
         "swap": swap.observe(),
         "modules": [name for name in MODULES if loaded[name]],
         "sysctls": {name: (files.read(_sysctl_path(name)) or "").strip() for name in SYSCTLS},
@@ -37,7 +38,8 @@ def observe() -> Data:
 
 
 def diff(state: Data, want: Data) -> list[Change]:
-    changes = swap.diff(state["swap"])
+    # The links come first, in the first role: installing packages, and silencing swap, can reload systemd.
+    changes = device_links.diff(state["device_links"]) + swap.diff(state["swap"])
     for name in MODULES:
         if name not in state["modules"]:
             changes.append(Change(name, f"Load the {name} module", fault=FAULT, step=("run", "modprobe", name)))
@@ -62,6 +64,8 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
     for action, *arguments in (change.step for change in changes):
         if action == "write":
             files.write(*arguments)
+        elif action == "link":
+            device_links.link(*arguments)
         elif action == "silence":
             swap.silence(*arguments)
         else:

@@ -9,10 +9,11 @@ from . import files, systemd
 from .change import Data, Problem
 from .system import attempt, last_lines, version_of
 
-API_PORT = 6443
+API_PORT, KUBELET_PORT = 6443, 10250
+MASTER_PORTS = (API_PORT, 2379, 2380, KUBELET_PORT, 10257, 10259)
 # What kubeadm holds against a node on which its own earlier run got part of the way.
 _OWN_TRACES = [
-    *(f"Port-{port}" for port in (API_PORT, 2379, 2380, 10250, 10257, 10259)),
+    *(f"Port-{port}" for port in MASTER_PORTS),
     *(
         f"FileAvailable--etc-kubernetes-manifests-{name}.yaml"
         for name in ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")

@@ -1,14 +1,16 @@
-"""Labels and annotations on Nodes, and the master's taint. Each Node carries the record of which are ours."""
+"""Labels, annotations, the master's taint and the first cordon. Each Node carries the record of which are ours."""
 
 from __future__ import annotations
 
 import json
 
 from . import cluster, owned
-from .change import OPERATOR_SETTING, Change, Data, Problem
+from .change import OPERATOR_SETTING, Change, Data, Problem, some
 from .kubectl import Kubectl
 
 RECORD = "provision.cluster/owned"
+#: On a Node that we cordoned. It names who held the devices.
+CORDONED = "provision.cluster/cordoned-for"
 FORMAT = 1
 CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
 MASTER_TAINTS = (CONTROL_PLANE, "node-role.kubernetes.io/master")
@@ -47,11 +49,27 @@ def _taints(name: str, node: Data, wanted: Data, record: Data) -> list[Change]:
     return []
 
 
+def cordons(node: Data | None, wanted: Data) -> bool:
+    """Held devices get their cordon in the same patch as the label that brings the plugin, so none is ever offered."""
+    shared = wanted.get("shared")
+    return bool(shared and (node is None or not (node["cordoned"] or shared["label"] in node["labels"])))
+
+
+def _cordon(name: str, node: Data | None, wanted: Data) -> tuple[list[Change], Data]:
+    if cordons(node, wanted):
+        holders = some(wanted["shared"]["holders"])
+        return [Change(f"node/{name}", f"Cordon it: its devices are held by {holders}")], {CORDONED: holders}
+    if node and CORDONED in node["annotations"] and not node["cordoned"]:
+        return [Change(f"node/{name}", "Forget our cordon, which someone has lifted")], {CORDONED: None}
+    return [], {}
+
+
 def _compare(name: str, node: Data | None, wanted: Data) -> tuple[list[Change], Data]:
-    """One Node's changes, and the patch of its metadata that goes with them."""
+    """One Node's changes, and the patch that goes with them."""
+    cordon, note = _cordon(name, node, wanted)
     if node is None:
         shown = "\n".join(f"+{key}: {json.dumps(value)}" for key, value in (wanted["labels"] or {}).items())
-        return [Change(f"node/{name}", "Label the Node once it has registered", shown)], {}
+        return [Change(f"node/{name}", "Label the Node once it has registered", shown), *cordon], {}
     labels, record = dict(node["labels"]), _record(node)
     edits: list[owned.Edit] = []
     if wanted["labels"] is not None:
@@ -61,11 +79,12 @@ def _compare(name: str, node: Data | None, wanted: Data) -> tuple[list[Change], 
     notes = {
         key: value for key, value in wanted.get("annotations", {}).items() if node["annotations"].get(key) != value
     }
-    patch = {
+    metadata = {
         "labels": {edit.path[0]: labels.get(edit.path[0]) for edit in edits},
-        "annotations": {**notes, RECORD: json.dumps(record, sort_keys=True)} if changes else notes,
+        "annotations": {**notes, **note, **({RECORD: json.dumps(record, sort_keys=True)} if changes else {})},
     }
-    return changes + [Change(f"node/{name}", f"Record {key}", f"+{value}") for key, value in notes.items()], patch
+    changes += cordon + [Change(f"node/{name}", f"Record {key}", f"+{value}") for key, value in notes.items()]
+    return changes, {"metadata": metadata, **({"spec": {"unschedulable": True}} if note.get(CORDONED) else {})}
 
 
 def diff(state: Data, want: Data) -> list[Change]:
@@ -79,7 +98,7 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
     for name in [name for name in want["nodes"] if name not in missing]:
         due, patch = _compare(name, state["nodes"][name], want["nodes"][name])
         if due:
-            kubectl.run("patch", "node", name, "--type=merge", "--patch", json.dumps({"metadata": patch}))
+            kubectl.run("patch", "node", name, "--type=merge", "--patch", json.dumps(patch))
         for taints in filter(None, (change.step for change in due)):
             kubectl.run("taint", "node", name, *taints)
     if missing:

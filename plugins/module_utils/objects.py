@@ -13,6 +13,7 @@ _APPLY = ("apply", "--server-side", f"--field-manager={MANAGER}", "--force-confl
 # Other objects need these first. Deleting one would take other people's objects with it.
 _FOUNDATIONS = ("Namespace", "CustomResourceDefinition")
 _NEVER_PRUNED = (*_FOUNDATIONS, "PersistentVolume", "PersistentVolumeClaim")
+_WORKLOADS = ("DaemonSet", "Deployment")
 _UNKNOWN_KIND = ("no matches for kind", "resource mapping not found", "ensure CRDs are installed")
 
 
@@ -35,7 +36,9 @@ def _comparable(output: str) -> dict[str, Data]:
     printed = json.loads(output) if output.strip() else {"items": []}
     found = {}
     for item in printed.get("items", [printed]):
-        item.pop("status", None)
+        conditions = item.pop("status", {}).get("conditions") or []
+        if item["kind"] == "Job" and any(condition["type"] == "Failed" for condition in conditions):
+            item["failed"] = True
         for key in ("managedFields", "resourceVersion", "generation"):
             item["metadata"].pop(key, None)
         annotations = item["metadata"].pop("annotations", {})
@@ -59,6 +62,18 @@ def _ledger(name: str, references: list[Data]) -> Data:
     return {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data}
 
 
+def _as_wanted(item: Data, live: Data) -> bool:
+    """For a CRD, which is large and slow to dry-run: every part that we give is there, as we give it."""
+    parts = [(item["spec"], live["spec"])]
+    parts += [(item["metadata"].get(key) or {}, live["metadata"].get(key, {})) for key in ("labels", "annotations")]
+    return all(value == found.get(key) for ours, found in parts for key, value in ours.items())
+
+
+def _needs_dry_run(item: Data, live: Data) -> bool:
+    """A Job's pods cannot be edited, so the server would refuse."""
+    return item["kind"] != "Job" and not (item["kind"] == "CustomResourceDefinition" and _as_wanted(item, live))
+
+
 def observe(want: Data) -> Data:
     kubectl, ledger = Kubectl.given(want), _ledger(want["name"], [])
     if not kubectl.await_api():
@@ -66,6 +81,7 @@ def observe(want: Data) -> Data:
     live = _fetch(kubectl, [ledger, *want["objects"]])
     listed = json.loads(live[identity(ledger)]["data"]["objects"]) if identity(ledger) in live else []
     existing = [item for item in want["objects"] if identity(item) in live]
+    existing = [item for item in existing if _needs_dry_run(item, live[identity(item)])]
     predicted = kubectl.run(*_APPLY, "--dry-run=server", "--output=json", stdin=_stream(existing)) if existing else ""
     return {"live": live, "predicted": _comparable(predicted), "listed": listed}
 
@@ -92,6 +108,34 @@ def _prunable(want: Data) -> list[Data]:
     return [_reference(item) for item in want["objects"] if item["kind"] not in _NEVER_PRUNED]
 
 
+def _images(job: Data) -> list[str]:
+    return [container["image"] for container in job["spec"]["template"]["spec"]["containers"]]
+
+
+def _mounts(workload: Data, names: set[str]) -> bool:
+    volumes = workload["spec"]["template"]["spec"].get("volumes") or []
+    mounted = [volume["configMap"]["name"] for volume in volumes if "configMap" in volume]
+    return any(f"ConfigMap {workload['metadata']['namespace']}/{name}" in names for name in mounted)
+
+
+def _consequences(live: Data, want: Data, changes: list[Change]) -> list[Change]:
+    """Programs read their ConfigMap as they start, and a new webhook gets its certificate from a Job or a new pod."""
+    due = {name for change in changes for name in change.step[1]}
+    restarting = {change.target for change in changes if change.consent}
+    new_webhook = any("WebhookConfiguration " in name and name not in live for name in due)
+    jobs, restarts = [], []
+    for name, item in ((identity(item), item) for item in want["objects"] if identity(item) in live):
+        if item["kind"] == "Job":
+            failed = live[name].get("failed")
+            if new_webhook or failed or _images(item) != _images(live[name]):
+                jobs.append(Change(name, "Run it again", step=("rerun", [name])))
+        elif item["kind"] in _WORKLOADS and name not in restarting:
+            secret = any("secret" in volume for volume in item["spec"]["template"]["spec"].get("volumes") or [])
+            if _mounts(item, due) or (new_webhook and secret):
+                restarts.append(Change(name, "Restart it, so that it reads its settings", step=("restart", [])))
+    return jobs + restarts
+
+
 def diff(state: Data, want: Data) -> list[Change]:
     live, changes = state["live"], []
     missing = [name for name in map(identity, want["objects"]) if name not in live]
@@ -99,12 +143,22 @@ def diff(state: Data, want: Data) -> list[Change]:
         summary = f"Create {len(missing)} objects" if len(missing) > 3 else f"Create {some(missing)}"
         changes.append(Change(want["name"], summary, step=("apply", missing)))
     changes += [_update(name, live[name], item) for name, item in state["predicted"].items() if item != live[name]]
+    changes += _consequences(live, want, changes)
     for item in _outdated(state, want):
-        consent = [ADDON_RESTART] if item["kind"] in ("DaemonSet", "Deployment") else []
+        consent = [ADDON_RESTART] if item["kind"] in _WORKLOADS else []
         changes.append(Change(identity(item), "Delete it", consent=consent, step=("delete", [])))
     if not changes and state["listed"] != _prunable(want):
         changes.append(Change(want["name"], "Record which objects are ours", step=("record", [])))
     return changes
+
+
+def _restart(kubectl: Kubectl, workloads: list[Data], applied: list[Data]) -> None:
+    jobs = [_reference(item) for item in applied if item["kind"] == "Job"]
+    if jobs:
+        kubectl.run("wait", "--for=condition=Complete", "--filename=-", "--timeout=280s", stdin=_stream(jobs))
+    for item in workloads:
+        name, namespace = f"{item['kind']}/{item['metadata']['name']}", item["metadata"]["namespace"]
+        kubectl.run("rollout", "restart", name, f"--namespace={namespace}")
 
 
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
@@ -113,8 +167,12 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
     due = [item for item in want["objects"] if identity(item) in names]
     first = [item for item in due if item["kind"] in _FOUNDATIONS]
     kubectl.run(*_APPLY, stdin=_stream([_ledger(want["name"], _prunable(want) + outdated), *first]))
-    if outdated:
-        kubectl.run("delete", "--filename=-", "--ignore-not-found", stdin=_stream(outdated))
+    reruns, restarts = (
+        [change.target for change in changes if change.step[0] == step] for step in ("rerun", "restart")
+    )
+    doomed = outdated + [item for item in due if identity(item) in reruns]
+    if doomed:
+        kubectl.run("delete", "--filename=-", "--ignore-not-found", stdin=_stream(doomed))
         kubectl.run(*_APPLY, stdin=_stream([_ledger(want["name"], _prunable(want))]))
     rest = [item for item in due if item["kind"] not in _FOUNDATIONS]
     used = {(item["apiVersion"].split("/")[0], item["kind"]) for item in rest}
@@ -123,3 +181,5 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
             kubectl.run("wait", "--for=condition=Established", f"crd/{item['metadata']['name']}", "--timeout=120s")
     if rest:
         kubectl.run(*_APPLY, stdin=_stream(rest))
+    if restarts:
+        _restart(kubectl, [item for item in want["objects"] if identity(item) in restarts], rest)

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 from typing import Callable
 
-from . import apt, files, packages
+from . import apt, apt_source, files
 from .change import Data
 from .logins import redact
 from .system import attempt, side_by_side, which
@@ -99,7 +99,7 @@ def package_source(web: Web, source: Data, version: str) -> Data | None:
         missing = isinstance(error, urllib.error.HTTPError) and error.code == 404
         return _failed(MISSING if missing else UNREACHABLE, f"{source['key_url']}: {getattr(error, 'reason', error)}")
     with tempfile.TemporaryDirectory(prefix="provision-probe-") as scratch:
-        key_file, trust = Path(scratch, f"key{packages.key_suffix(key)}"), Path(scratch, "trust.pem")
+        key_file, trust = Path(scratch, f"key{apt_source.key_suffix(key)}"), Path(scratch, "trust.pem")
         key_file.write_bytes(key)
         Path(scratch, "source.list").write_text(apt.source_line(source, str(key_file)))
         Path(scratch, "lists/partial").mkdir(parents=True)
@@ -118,7 +118,7 @@ def package_source(web: Web, source: Data, version: str) -> Data | None:
             trust.write_text(f"{files.read('/etc/ssl/certs/ca-certificates.crt') or ''}\n{web.authorities}")
             options.append(f"-oAcquire::https::CaInfo={trust}")
         done = attempt("apt-get", *options, "update", env=apt.proxy_environment(web.proxies))
-        versions = apt.offered("kubeadm", *options)
+        versions = apt.offered(source.get("package", "kubeadm"), *options)
     if apt.pick(versions, version):
         return None
     return _failed(
@@ -141,7 +141,7 @@ def probe(request: Data, proxies: dict[str, str], runtime_proxies: dict[str, str
         ask = partial(image, reference=reference, request=request)
         jobs[reference] = partial(_by_either_route, ask, for_images, f"https://{reference}")
     for source in request["package_sources"] if which("apt-get") else []:
-        fetch = partial(package_source, source=source, version=request["version"])
+        fetch = partial(package_source, source=source, version=source.get("version", request["version"]))
         jobs[source["url"]] = partial(_by_either_route, fetch, for_apt, source["url"])
     ended = side_by_side(jobs, SECONDS)
     return {name: ended.get(name, _failed(UNREACHABLE, f"{name}: no answer in {SECONDS} seconds")) for name in jobs}

@@ -7,6 +7,8 @@ from functools import partial
 from typing import Any, Callable
 
 from . import (
+    accelerators,
+    ascend_host,
     cluster,
     containerd,
     docker,
@@ -55,12 +57,16 @@ def take(request: Data) -> Data:
         "packages": packages.observe,
         "kubelet": kubelet.observe,
         "images": images.observe,
+        "ascend_host": ascend_host.observe,
+        "ascend": partial(accelerators.ascend, request["npu_ports"]),
+        "nvidia": accelerators.nvidia,
     }
     found = side_by_side(parts, SECONDS)
     stuck = sorted(set(parts) - set(found))
     if stuck:
         fix = "Look for a hung mount or daemon on this node."
         raise Problem("node-hung", f"Looking at {', '.join(stuck)} did not end in {SECONDS} seconds.", fix=fix)
+    found.update({**found.pop("ascend"), **found.pop("nvidia")})
     stores = [found["docker"]["data_root"], (found["containerd"]["live"] or {}).get("root")]
     stores += found["kubelet"]["running_flags"].get("root-dir", [])
     found["disks"] = facts.disks([*request["folders"], *filter(None, stores)])

@@ -7,10 +7,12 @@ import functools
 import http.client
 import ipaddress
 import re
+import shutil
 import ssl
 import urllib.parse
 import urllib.request
-from typing import Mapping
+from pathlib import Path
+from typing import Any, Iterator, Mapping
 
 
 def within(host: str, network: str) -> bool:
@@ -60,19 +62,31 @@ class Web:
     def __init__(self, proxies: Mapping[str, str], authorities: str = "", timeout: float = 30) -> None:
         self.proxies, self.authorities, self.timeout = proxies, authorities, timeout
 
-    def get(
-        self, url: str, headers: Mapping[str, str] | None = None, method: str = "GET", verify: bool = True
-    ) -> bytes:
-        """The body of an answer. Every failure is an OSError."""
+    @contextlib.contextmanager
+    def _answer(self, url: str, headers: Mapping[str, str], method: str, verify: bool) -> Iterator[Any]:
+        """Every failure is an OSError."""
         proxy = proxy_for(url, self.proxies)
         routes = {"http": proxy, "https": proxy} if proxy else {}
         secure = urllib.request.HTTPSHandler(context=_context(self.authorities, verify))
         opener = urllib.request.build_opener(urllib.request.ProxyHandler(routes), secure)
-        request = urllib.request.Request(url, headers=dict(headers or {}), method=method)
+        request = urllib.request.Request(url, headers=dict(headers), method=method)
         try:
             with opener.open(request, timeout=self.timeout) as answer:
-                return bytes(answer.read())
+                yield answer
         except http.client.HTTPException as error:
             raise OSError(f"not a complete HTTP answer: {error!r}") from error
         except ValueError as error:
             raise OSError(f"not a usable URL: {error}") from error
+
+    def get(
+        self, url: str, headers: Mapping[str, str] | None = None, method: str = "GET", verify: bool = True
+    ) -> bytes:
+        with self._answer(url, headers or {}, method, verify) as answer:
+            return bytes(answer.read())
+
+    def save(self, url: str, path: Path) -> None:
+        with self._answer(url, {}, "GET", verify=True) as answer, path.open("wb") as stream:
+            shutil.copyfileobj(answer, stream)
+            # Reading in pieces, http.client does not mind a body that ends early.
+            if answer.length:
+                raise http.client.IncompleteRead(b"", answer.length)

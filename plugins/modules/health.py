@@ -1,7 +1,7 @@
 DOCUMENTATION = """
 module: health
 short_description: Wait until Nodes are Ready and add-ons run
-description: [It changes nothing. The `health` role gives the settings.]
+description: [It leaves nothing behind. The `health` role gives the settings.]
 options:
   settings: {description: What to wait for, type: dict, required: true}
 """

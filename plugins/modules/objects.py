@@ -1,7 +1,7 @@
 DOCUMENTATION = """
 module: objects
 short_description: Apply, compare and prune the API objects of an add-on
-description: [The `calico` role gives the settings.]
+description: [Each add-on's role gives the settings.]
 extends_documentation_fragment: [provision.cluster.concern]
 options:
   objects: {description: The packed objects, type: str, required: true}

@@ -1,14 +1,10 @@
 """Our edits to Calico's manifest."""
 
-from pathlib import Path
-
 from ..module_utils.change import Data
 from . import manifests
 
 
-def calico_objects(manifest: Path, want: Data) -> list[Data]:
-    objects = manifests.load(manifest)
-    manifests.rename_images(objects, want["images"])
+def edit(objects: list[Data], want: Data) -> None:
     template = manifests.find(objects, "DaemonSet", "calico-node")["spec"]["template"]
     node = template["spec"]["containers"][0]
     manifests.set_variable(node, "CALICO_IPV4POOL_CIDR", want["pod_cidr"])
@@ -17,4 +13,3 @@ def calico_objects(manifest: Path, want: Data) -> list[Data]:
         manifests.find(objects, "ConfigMap", "calico-config")["data"]["veth_mtu"] = str(want["mtu"])
         # The pods read that ConfigMap only as they start.
         template["metadata"].setdefault("annotations", {})["provision.cluster/mtu"] = str(want["mtu"])
-    return objects

@@ -66,6 +66,23 @@ def _runtime_settings(config: Data, layout: _Layout) -> list[Data]:
     return settings
 
 
+def _vendor_runtime(want: Data, config: Data, layout: _Layout, record: list[Data]) -> list[Data]:
+    table, runtime = [*layout.runtime, "containerd"], daemon.vendor_runtime(want)
+    settings = daemon.definitions(record, "BinaryName", but=runtime.get("name", ""))
+    if not runtime:
+        return settings
+    own, default = [*table, "runtimes", runtime["name"]], [*table, "default_runtime_name"]
+    present = owned.lookup(config, [*own, "options", "BinaryName"], "")
+    program = present if daemon.same_program(present, runtime["path"]) else runtime["path"]
+    return [
+        *settings,
+        {"path": [*own, "runtime_type"], "value": owned.lookup(config, [*own, "runtime_type"], RUNC)},
+        {"path": [*own, "options", "SystemdCgroup"], "value": True},
+        {"path": [*own, "options", "BinaryName"], "value": program},
+        {"path": default, "value": runtime["name"]},
+    ]
+
+
 def _endpoints(want: Data) -> dict[str, list[tuple[str, bool]]]:
     """Each registry's endpoints, and whether to skip verification. As in Docker, insecure is HTTPS, then HTTP."""
     endpoints = {host: [(f"https://{host}", True), (f"http://{host}", False)] for host in want["insecure"]}
@@ -115,7 +132,7 @@ def _settings(state: Data, want: Data, config: Data, layout: _Layout) -> dict[st
         settings.append({"path": ["root"], "value": root})
     settings += [{"path": ["disabled_plugins"], "without": name, "fault": "cri-plugin-disabled"} for name in _CRI_NAMES]
     settings.append({"path": layout.pause, "value": want["pause_image"]})
-    settings += _runtime_settings(config, layout)
+    settings += _runtime_settings(config, layout) + _vendor_runtime(want, config, layout, list(ours.values()))
     # Debian's package points at /usr/lib/cni, where Calico does not install its plugins.
     bin_dir = [*layout.runtime, "cni", "bin_dir"]
     if owned.lookup(config, bin_dir, ""):
@@ -139,13 +156,20 @@ def _settings(state: Data, want: Data, config: Data, layout: _Layout) -> dict[st
     return {state["path"]: settings, **hosts}
 
 
+def _program(runtime: Data) -> str:
+    return str(runtime.get("options", {}).get("BinaryName") or "runc")
+
+
 def _expected(state: Data, config: Data, layout: _Layout) -> Data:
     """What `containerd.loaded` must report once the daemon holds this file."""
     runtimes = owned.lookup(config, [*layout.runtime, "containerd", "runtimes"])
     registry, cni = (
         owned.lookup(config, path, {}) for path in ([*layout.images, "registry"], [*layout.runtime, "cni"])
     )
+    default = owned.lookup(config, [*layout.runtime, "containerd", "default_runtime_name"], "") or "runc"
     return {
+        # One that an imported file defines is beyond what this file can tell.
+        **({containerd.DEFAULT_RUNTIME: _program(runtimes[default])} if default in runtimes else {}),
         "pause image": owned.lookup(config, layout.pause),
         "systemd cgroups": sorted(name for name in runtimes if runtimes[name].get("options", {}).get("SystemdCgroup")),
         "CNI folder": (cni.get("bin_dirs") or [CNI_FOLDER])[0],
@@ -211,8 +235,8 @@ def _edit(state: Data, want: Data) -> Data:
             result["owned"][path] = entries
         if edits:
             packaged = state["packaged"] and path == state["path"]
-            # containerd's own dump of its defaults spells "not set" as an empty string.
-            changes = [dataclasses.asdict(edit.change(path, packaged or edit.before == "")) for edit in edits]
+            # containerd's own dump of its defaults spells them out, and "not set" as an empty string.
+            changes = [dataclasses.asdict(edit.change(path, packaged or edit.before in ("", "runc"))) for edit in edits]
             kept = text if text.strip() else None
             result["files"][path] = {"base": daemon.checksum(texts.get(path)), "text": kept, "changes": changes}
         if path == state["path"]:

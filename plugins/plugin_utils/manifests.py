@@ -1,5 +1,6 @@
 """Reads manifests, and makes the edits that every add-on needs."""
 
+import contextlib
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,14 +16,23 @@ def invalid(path: object, cause: object) -> Problem:
     return Problem("manifest-invalid", f"{path} is not a usable manifest.", str(cause), "Replace or correct the file.")
 
 
-def load(path: Path) -> list[Data]:
+def parse(content: bytes, name: object, needed: tuple[str, ...] = ("apiVersion", "kind")) -> list[Data]:
     try:
-        objects = [item for item in yaml.load_all(path.read_bytes(), _LOADER) if item]
-    except (OSError, yaml.YAMLError) as error:
-        raise invalid(path, error) from error
-    if not all(isinstance(item, dict) and {"apiVersion", "kind", "metadata"} <= set(item) for item in objects):
-        raise invalid(path, "each document must have apiVersion, kind and metadata")
+        objects = [item for item in yaml.load_all(content, _LOADER) if item]
+    except yaml.YAMLError as error:
+        raise invalid(name, error) from error
+    for item in objects:
+        metadata = item.get("metadata") if isinstance(item, dict) else None
+        if not (isinstance(metadata, dict) and "name" in metadata and set(needed) <= set(item)):
+            raise invalid(name, f"each document must have {', '.join(needed)} and metadata.name")
     return objects
+
+
+def load(path: Path, needed: tuple[str, ...] = ("apiVersion", "kind")) -> list[Data]:
+    try:
+        return parse(path.read_bytes(), path, needed)
+    except OSError as error:
+        raise invalid(path, error) from error
 
 
 def find(objects: list[Data], kind: str, name: str) -> Data:
@@ -32,11 +42,24 @@ def find(objects: list[Data], kind: str, name: str) -> Data:
     raise invalid("The manifest", f"it has no {kind} named {name}")
 
 
+@contextlib.contextmanager
+def embedded(objects: list[Data], name: str, key: str) -> Iterator[Data]:
+    """A YAML document inside a ConfigMap, to edit. Its text stays as it is unless the edit changes something."""
+    data = find(objects, "ConfigMap", name)["data"]
+    before, document = (yaml.safe_load(data[key]) for _ in range(2))
+    yield document
+    if document != before:
+        data[key] = yaml.safe_dump(document, sort_keys=False)
+
+
+def workloads(objects: list[Data]) -> list[Data]:
+    return [item for item in objects if item["kind"] in WORKLOADS]
+
+
 def containers(objects: list[Data]) -> Iterator[Data]:
-    for item in objects:
-        if item["kind"] in WORKLOADS:
-            pod = item["spec"]["template"]["spec"]
-            yield from pod.get("initContainers", []) + pod["containers"]
+    for item in workloads(objects):
+        pod = item["spec"]["template"]["spec"]
+        yield from pod.get("initContainers", []) + pod["containers"]
 
 
 def set_variable(container: Data, name: str, value: str) -> None:

@@ -66,9 +66,6 @@ def system(os_release: dict[str, str]) -> System | None:
     return None
 
 
-def accelerator_vendors(devices: list[Data]) -> list[str]:
-    return [
-        name
-        for name, ids in table("accelerators").items()
-        if any(device["vendor"] == ids["vendor"] and device["class"][:4] in ids["classes"] for device in devices)
-    ]
+def chips() -> dict[str, Data]:
+    found: dict[str, Data] = table("accelerators")["chips"]
+    return found

@@ -1,4 +1,43 @@
-# PCI ids. Both vendors make other devices too, so the class must match as well.
 ---
-ascend: {vendor: 19e5, classes: ["1200"]}
-nvidia: {vendor: 10de, classes: ["0300", "0302"]}
+# PCI ids. Both vendors make other devices too, so the class must match as well. Every NPU's device id starts with d,
+# which tells it from the compression engine of a Kunpeng CPU, in the same class.
+vendors:
+  ascend: {vendor: 19e5, classes: ["1200"], devices: d, files: /dev/davinci}
+  nvidia: {vendor: 10de, classes: ["0300", "0302"], devices: "", files: /dev/nvidia, switch_class: "0680"}
+# `servers` gives `accelerator-type`: the first rule whose boards, subsystems and count all match. `inference` lists the
+# subsystems that get `server-usage=infer`. `plugin` is the chip's part of the manifest's name in MindCluster 26.0.
+chips:
+  "310": {device: d100, label: huawei-Ascend310, resource: huawei.com/Ascend310, plugin: "310"}
+  310P: {device: d500, label: huawei-Ascend310P, resource: huawei.com/Ascend310P, plugin: 310P}
+  "910":
+    device: d801
+    label: huawei-Ascend910
+    resource: huawei.com/Ascend910
+    plugin: "910"
+    servers:
+      - {boards: [0x02, 0x21, 0x24, 0x27, 0x28], count: 8, type: module}
+      - {boards: [0x02, 0x21, 0x24, 0x27, 0x28], count: 4, type: half}
+      - {boards: [0x01, 0x03, 0x06], type: card}
+  910B:
+    device: d802
+    label: huawei-Ascend910
+    resource: huawei.com/Ascend910
+    plugin: "910"
+    inference: ["19e5:3002", "19e5:3004", "19e5:3005"]
+    servers:
+      - {boards: [0x30, 0x31, 0x32, 0x33, 0x34, 0x38, 0x3c], type: module-910b-8}
+      - {boards: [0x50, 0x51, 0x52, 0x53], type: module-910b-16}
+      - {boards: [0x10, 0x11, 0x12, 0x13], type: card-910b-2}
+      - {boards: [0x28, 0x29], type: card-910b-infer}
+  "910_93":
+    device: d803
+    label: huawei-Ascend910
+    resource: huawei.com/Ascend910
+    plugin: "910"
+    inference: ["19e5:0100", "19e5:3003"]
+    # Board 0xb1 alone is both a Box8 and a SuperPoD.
+    servers:
+      - {subsystems: ["19e5:0100", "19e5:3003"], type: module-a3-16}
+      - {boards: [0xb3], type: module-a3-16}
+      - {boards: [0xb0, 0xb2], count: 16, type: module-a3-16-super-pod}
+  "950": {device: d806, label: huawei-npu, resource: huawei.com/npu, plugin: npu, servers: []}

@@ -11,7 +11,7 @@ from provision.findings import Finding
 from provision.resolve import foreign_network
 from provision.snapshot import Snapshot
 
-PORTS = {"master": (kubeadm.API_PORT, 2379, 2380, 10250, 10257, 10259), "worker": (10250,)}
+PORTS = {"master": kubeadm.MASTER_PORTS, "worker": (kubeadm.KUBELET_PORT,)}
 LEFTOVER = "kubeadm-leftover-state"
 
 

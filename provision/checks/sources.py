@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from provision.checks.registry import found, node_check
-from provision.cluster.plugins.module_utils import images, packages, probes
+from provision.cluster.plugins.module_utils import apt_source, images, packages, probes
 from provision.desired import Desired, Node
 from provision.findings import Finding, Severity
 from provision.resolve.roles import hides_its_images
@@ -45,14 +45,27 @@ def needs_packages(node: Node) -> bool:
     return any(change.step[0] in ("source", "install") for change in changes)
 
 
+def _toolkit_source(node: Node) -> str:
+    needed = "nvidia_toolkit" in node.roles and not node.seen["nvidia_toolkit"]["installed"]
+    return node.roles["nvidia_toolkit"]["source"]["url"] if needed else ""
+
+
 def unprobed(node: Node) -> list[str]:
     """The sources that the node needs and that its snapshot did not test."""
     source = node.roles["kubernetes_packages"]["source"]
     needed = missing_images(node) + ([source["url"]] if source and needs_packages(node) else [])
+    needed += [_toolkit_source(node)] if _toolkit_source(node) else []
     return [name for name in needed if name not in node.seen["probes"]]
 
 
-@node_check(packages.FAULT)
+@node_check(apt_source.FAULT)
+def toolkit_sources(node: Node, desired: Desired) -> Iterator[Finding]:
+    if failure := node.seen["probes"].get(_toolkit_source(node)):
+        message = f"It cannot get signed packages of NVIDIA's container toolkit from {_toolkit_source(node)}."
+        yield found("error", message, f"{_ROUTE} FILE_MIRROR. Or install the toolkit yourself.", failure["evidence"])
+
+
+@node_check(apt_source.FAULT)
 def package_sources(node: Node, desired: Desired) -> Iterator[Finding]:
     if not needs_packages(node):
         return
@@ -83,6 +96,8 @@ def registries(node: Node, desired: Desired) -> Iterator[Finding]:
     severity: Severity = "warning" if node.seen.joined and hides_its_images(node) else "error"
     for cause, names in failed.items():
         id, opening, fix = _IMAGE_FAULTS[cause]
+        if any("/ascendhub/" in name for name in names):
+            fix += " With Docker running on the node, MindCluster's are built from the vendor's zips instead."
         only_pause = len(names) == 1 and "/pause:" in names[0] and cause == probes.UNREACHABLE
         finding = found(severity, f"{opening} {', '.join(names)}.", fix, node.seen["probes"][names[0]]["evidence"])
         yield dataclasses.replace(finding, id="pause-image-unreachable" if only_pause else id)

@@ -13,7 +13,7 @@ from provision import config as settings
 from provision import report
 from provision.cluster.plugins.module_utils.change import CONSENT_KINDS
 from provision.cluster.plugins.module_utils.logins import redact
-from provision.commands import converge, init, inventory, look, status
+from provision.commands import converge, init, inventory, look, status, verify
 from provision.config import Config
 from provision.discovery import parse
 from provision.findings import Finding, UsageError
@@ -30,6 +30,7 @@ _ON_NODES: dict[str, Callable[[Session], None]] = {
     "worker": converge.converge,
     "apply": converge.converge,
     "status": status.status,
+    "verify": verify.verify,
     "inventory": inventory.resolved,
 }
 

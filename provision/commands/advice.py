@@ -14,10 +14,12 @@ def _after_success(outcome: Outcome, desired: Desired) -> str:
     if desired.master is None and outside:
         return "This node is prepared. Next: run `provision master` on the master, and here the line that it prints."
     if desired.master is None and any(step.role == "labels" for step in outcome.steps):
-        return "Next: run `provision master` on the master again. It labels this node."
+        return "Next: run `provision master` on the master again. It labels this node, and adds its add-ons."
     if outside:
         return "Next: provision worker"
-    return "Next: provision status" if outcome.steps else "Nothing to change."
+    if not outcome.steps:
+        return "Nothing to change."
+    return f"Next: provision {'verify' if desired.devices else 'status'}"
 
 
 def advise(outcome: Outcome, desired: Desired) -> None:

@@ -9,6 +9,8 @@ def precheck(session: Session) -> None:
     if desired.gateway:
         chosen = {"kubernetes": desired.release.version, "calico": desired.release.calico}
         outcome.extra["resolved"] = chosen | {"pod_cidr": desired.pod_cidr, "service_cidr": desired.service_cidr}
+        outcome.extra["resolved"] |= {"mindcluster": desired.stack.mindcluster} if desired.stack.npus else {}
+        outcome.extra["resolved"] |= {"volcano": desired.stack.volcano_version} if desired.stack.volcano else {}
     if outcome.errors:
         outcome.next.append("Correct the errors above, then run `provision precheck` again.")
         return
@@ -16,6 +18,9 @@ def precheck(session: Session) -> None:
         f"Ready for Kubernetes {desired.release.version} with Calico {desired.release.calico}, "
         f"pods in {desired.pod_cidr} and services in {desired.service_cidr}."
     )
+    for node in desired.nodes:
+        if (own := node.hardware).usable:
+            outcome.next.append(f"{node.name} has {own.found} × {own.product}, with driver {own.driver}.")
     outcome.next.append(f"Next: provision {'master' if desired.master else 'worker --join LINE'}")
 
 

@@ -1,9 +1,11 @@
 """`provision status`."""
 
+from provision.checks import accelerators
 from provision.checks.cluster import readiness
 from provision.cluster.plugins.module_utils.change import Data
 from provision.cluster.plugins.module_utils.labels import CONTROL_PLANE
 from provision.commands.survey import api_down
+from provision.hardware import Hardware
 from provision.outcome import Row
 from provision.session import Session
 
@@ -13,6 +15,18 @@ def _details(registered: Data) -> Data:
     info = registered["info"]
     runtime = info.get("containerRuntimeVersion", "").replace("://", " ")
     return {"state": state, "version": info.get("kubeletVersion", "").lstrip("v"), "runtime": runtime}
+
+
+def _devices(hardware: Hardware, offers: dict[str, int]) -> Data:
+    if not hardware.vendor:
+        return {}
+    return {
+        "accelerator": hardware.product or f"{hardware.vendor} {hardware.chip}".strip(),
+        "driver": hardware.driver if hardware.working else "unavailable",
+        "found": hardware.found,
+        "healthy": hardware.healthy,
+        "allocatable": offers.get(hardware.resource, 0),
+    }
 
 
 def status(session: Session) -> None:
@@ -33,12 +47,24 @@ def status(session: Session) -> None:
     for name, node in registered.items():
         role = "master" if CONTROL_PLANE in node["labels"] else "worker"
         outcome.rows.append(Row(name, node["address"], role, details=_details(node)))
+    for row in outcome.rows:
+        offers = fleet.api.get("nodes", {}).get(row.name, {}).get("offers", {})
+        row.details |= _devices(desired.hardware.get(row.name, Hardware()), offers)
     outcome.extra["addons"] = [
         {"name": name, **{key: workload[key] for key in ("ready", "wanted", "image")}}
         for kind in ("daemonsets", "deployments")
         for name, workload in fleet.api.get(kind, {}).items()
         if workload["ours"] or name in desired.workloads
     ]
-    session.report([*readiness(fleet, desired), *([api_down(fleet)] if "error" in fleet.api else [])])
+    checks = (
+        readiness,
+        accelerators.hung_tools,
+        accelerators.nvidia_drivers,
+        accelerators.ascend_drivers,
+        accelerators.mismatches,
+        accelerators.health,
+    )
+    session.report([finding for check in checks for finding in check(fleet, desired)])
+    session.report([api_down(fleet)] if "error" in fleet.api else [])
     if not fleet.api and not outcome.errors:
         outcome.next.append("There is no cluster yet. Next: provision precheck")

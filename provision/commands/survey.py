@@ -1,13 +1,14 @@
 """The part of a command that only looks: snapshot, checks, and the list of what would change."""
 
+import dataclasses
 from dataclasses import dataclass
 
 from provision import inventory, plan
 from provision.checks import run_checks
 from provision.checks.network import WRONG_INTERFACE
-from provision.cluster.plugins.module_utils import objects, proxy
+from provision.cluster.plugins.module_utils import objects
 from provision.cluster.plugins.module_utils.change import Change, Data, Problem
-from provision.cluster.plugins.plugin_utils import calico, downloads
+from provision.cluster.plugins.plugin_utils import addons, downloads, patches
 from provision.desired import Desired, Node
 from provision.findings import Finding
 from provision.plan import Step
@@ -15,6 +16,9 @@ from provision.resolve import proxies
 from provision.runner import Event
 from provision.session import Session
 from provision.snapshot import Snapshot
+
+#: What the accelerator add-ons need on the master.
+_HOSTING = ("ascend_host", "images", "ascend_images")
 
 
 @dataclass
@@ -45,13 +49,16 @@ def secrets_for(session: Session, node: Node) -> Data:
     return {"provision_logins": node.logins, **join}
 
 
-def _scope(session: Session, fleet: Snapshot, desired: Desired) -> set[str]:
+def _aliases(node: Node) -> set[str]:
+    entry = node.seen.target.entry
+    return {node.name, node.ip, node.seen.target.alias, *([entry.host] if entry else [])}
+
+
+def scope(session: Session, fleet: Snapshot, desired: Desired) -> set[str]:
     """The Nodes of the command's role that --limit lets through. A master on its own also labels its workers."""
     command, limit = session.options.command, session.options.limit
     known = {name: {name} for name in desired.labels if session.config.local}
-    for node in desired.nodes:
-        entry = node.seen.target.entry
-        known[node.name] = {node.name, node.ip, node.seen.target.alias, *([entry.host] if entry else [])}
+    known |= {node.name: _aliases(node) for node in desired.nodes}
     unseen = {name for target in fleet.unseen if target.entry for name in (target.alias, target.entry.host)}
     if not fleet.unseen and (strangers := set(limit) - unseen.union(*known.values())):
         message, fix = f"--limit names no node: {', '.join(sorted(strangers))}.", f"Use some of {', '.join(known)}."
@@ -91,55 +98,93 @@ def _assumed_role(session: Session, desired: Desired) -> list[Finding]:
     ]
 
 
-def _addons(session: Session, survey: Survey, compare: bool) -> list[Step]:
-    """Fetch each manifest. Where the API answers, the server's own dry run then finds the drift."""
-    desired, master, steps = survey.desired, survey.desired.master, []
+def _addon_roles(session: Session, survey: Survey) -> list[str]:
+    """Add-ons go with the master. `worker` adds those that hardware needs, unless --limit leaves the master out."""
+    master, options = survey.desired.master, session.options
     # A wrong interface on one node would reach it through the DaemonSet, whichever nodes are blocked.
-    if (
-        not master
-        or master.name not in survey.scope
-        or any(one.id == WRONG_INTERFACE for one in session.outcome.errors)
-    ):
+    if not master or any(one.id == WRONG_INTERFACE for one in session.outcome.errors):
         return []
-    for role, want in desired.addons.items():
-        try:
-            route = proxy.proxies({"proxy": want["proxy"], "logins": proxies.configured(session.config)[1]})
-            wanted = calico.calico_objects(
-                downloads.fetch(want["manifest"], want["cache"], route, want["ca_bundle"]), want
-            )
-        except Problem as problem:
-            session.outcome.findings.append(plan.refusal(problem, None))
-            return []
-        if not survey.fleet.api:
-            steps.append(Step(None, role, objects.diff(objects.unobserved(), {**want, "objects": wanted})))
-        elif "error" in survey.fleet.api:
-            steps.append(Step(None, role, [Change(role, "Compare it once the API server is back")]))
+    if master.name in survey.scope:
+        return list(survey.desired.addons)
+    permitted = options.command == "worker" and (not options.limit or _aliases(master) & set(options.limit))
+    return [role for role in survey.desired.addons if permitted and master.seen.joined and role != "calico"]
+
+
+def _unused_patches(session: Session, wanted: list[Data]) -> list[Finding]:
+    return [
+        Finding(
+            "addon-patch-unused",
+            "warning",
+            None,
+            f"ADDON_PATCHES edits {patch['kind']} {patch['metadata']['name']}, which no add-on here has.",
+            fix="Correct its kind, name or namespace, or remove it.",
+        )
+        for patch in patches.load(str(session.config.addon_patches or ""))
+        if not any(patches.matches(patch, item) for item in wanted)
+    ]
+
+
+def _addons(session: Session, survey: Survey, roles: list[str], compare: bool) -> list[Step]:
+    """Fetch each manifest. Where the API answers, the server's own dry run then finds the drift."""
+    desired, master, api, steps = survey.desired, survey.desired.master, survey.fleet.api, []
+    settings = {role: desired.addons[role] for role in roles}
+    if not (master and settings):
+        return []
+    try:
+        wanted = {role: addons.objects(want, proxies.configured(session.config)[1]) for role, want in settings.items()}
+    except Problem as problem:
+        session.outcome.findings.append(plan.refusal(problem, None))
+        return []
+    if settings == desired.addons:
+        session.report(_unused_patches(session, [item for items in wanted.values() for item in items]))
+    if not api:
+        unseen = objects.unobserved()
+        return [Step(None, role, objects.diff(unseen, {**settings[role], "objects": wanted[role]})) for role in roles]
+    if "error" in api:
+        return [Step(None, role, [Change(role, "Compare it once the API server is back")]) for role in roles]
 
     def listen(event: Event) -> None:
         if changes := changes_in(event):
             steps.append(Step(None, event.role, changes))
 
-    if compare and desired.addons and "nodes" in survey.fleet.api:
-        hosts = {master.name: (master.seen.target, inventory.variables(desired.addons))}
+    if compare:
+        hosts = {master.name: (master.seen.target, inventory.variables(settings))}
         session.play("apply", hosts, {master.name: secrets_for(session, master)}, listen, check=True)
+    return steps
+
+
+def _node_steps(session: Session, node: Node, only: tuple[str, ...] | None = None) -> list[Step]:
+    """A node's steps, with the files that they will copy fetched now, while nothing has changed."""
+    steps, refusals = plan.for_node(node)
+    # A worker on its own is prepared even before it has a join line.
+    waiting = session.config.local and session.options.join is None
+    steps = [step for step in steps if not (waiting and step.role == "join") and step.role in (only or node.roles)]
+    try:
+        for step in steps:
+            for file in plan.files_of(step, node):
+                downloads.fetch_for(file, node.roles[step.role], node.logins)
+    except Problem as problem:
+        refusals.append(plan.refusal(problem, node.name))
+    session.outcome.findings += refusals
     return steps
 
 
 def survey(session: Session, compare_addons: bool = True) -> Survey:
     fleet, desired = session.observe(probe=True)
-    found = Survey(fleet, desired, _scope(session, fleet, desired), [])
+    found = Survey(fleet, desired, scope(session, fleet, desired), [])
     if desired.gateway is None:
         return found
     session.report(run_checks(fleet, desired))
+    roles = _addon_roles(session, found)
     for node in desired.nodes:
-        if node.name in found.scope:
-            steps, refusals = plan.for_node(node)
-            # A worker on its own is prepared even before it has a join line.
-            waiting = session.config.local and session.options.join is None
-            found.steps += [step for step in steps if not (waiting and step.role == "join")]
-            session.outcome.findings += refusals
+        if node.name in found.scope or (roles and node is desired.master):
+            found.steps += _node_steps(session, node, None if node.name in found.scope else _HOSTING)
     session.report([*plan.repairs(found.steps), *_cluster_findings(session, found), *_assumed_role(session, desired)])
-    found.steps += _addons(session, found, compare_addons)
+    found.steps += _addons(session, found, roles, compare_addons)
     if desired.master or desired.gateway.seen.joined or session.options.join:
         found.steps += plan.for_labels(fleet, desired, found.scope)
+        found.steps += list(plan.for_devices(fleet, desired, found.scope, found.steps))
+    if not roles:
+        # This run will not bring the add-ons up to date, so it cannot wait for what they do.
+        found.desired = dataclasses.replace(desired, devices={}, schedulers=[])
     return found

@@ -13,6 +13,7 @@ def check(config: Config, mistakes: Mistakes) -> None:
     _duplicate_node_ips(config, mistakes)
     _docker(config, mistakes)
     _networks(config, mistakes)
+    _ascend(config, mistakes)
 
 
 def _node_counts(config: Config, mistakes: Mistakes) -> None:
@@ -67,6 +68,23 @@ def _docker(config: Config, mistakes: Mistakes) -> None:
                 f"Docker on Kubernetes {config.k8s_version} needs cri-dockerd, which provision does not install",
                 "Set CONTAINER_RUNTIME to containerd, or K8S_VERSION to 1.23.",
             )
+
+
+def _ascend(config: Config, mistakes: Mistakes) -> None:
+    if config.volcano == "no" and "ascend-operator" in config.ascend_components:
+        fix = "Take it out of ASCEND_COMPONENTS, or remove VOLCANO=no."
+        mistakes.error(config.origins["ascend_components"], "ascend-operator does not start without Volcano", fix)
+    owners: dict[str, str] = {}
+    for name, layer in config.host_vars.items():
+        addresses, gateways = (layer.values.get(field, ()) for field in ("npu_addresses", "npu_gateways"))
+        if gateways and (not addresses or len(gateways) not in (1, len(addresses))):
+            message = f"NPU_GATEWAYS has {len(gateways)} entries for {len(addresses)} NPU_ADDRESSES"
+            mistakes.error(layer.origins["npu_gateways"], message, "Give one gateway for all, or one for each.")
+        for address in (entry.partition("/")[0] for entry in addresses):
+            if owners.setdefault(address, name) != name:
+                message = f"NPU_ADDRESSES has {address}, which is also {owners[address]}'s"
+                mistakes.error(layer.origins["npu_addresses"], message, "Give each port its own address.")
+                break
 
 
 def _networks(config: Config, mistakes: Mistakes) -> None:

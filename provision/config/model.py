@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from provision.config import interfaces, nodes, proxies, values
+from provision.config import interfaces, nodes, proxies, values, vendors
 from provision.config.mistakes import Origin
 from provision.config.nodes import NodeEntry
 from provision.findings import Finding
@@ -35,7 +35,7 @@ class Layer:
     origins: dict[str, Origin]
 
 
-def _unique(entries: Iterable[str]) -> tuple[str, ...]:
+def _unique(entries: Iterable[Any]) -> tuple[Any, ...]:
     return tuple(dict.fromkeys(entries))
 
 
@@ -93,18 +93,6 @@ class Config(BaseModel):
             scope="both",
         ),
     ] = Field(default_factory=dict)
-    accelerator: Annotated[
-        Literal["auto", "ascend", "nvidia", "none"],
-        Key(
-            "Nodes",
-            "`auto` detects it on each node; or `ascend`, `nvidia`, `none`. It decides whether a master counts as "
-            "having accelerators for `SCHEDULE_ON_MASTER=auto`.",
-            "auto",
-            values.choice("auto", "ascend", "nvidia", "none"),
-            default="`auto`",
-            scope="both",
-        ),
-    ] = "auto"
     schedule_on_master: Annotated[
         Literal["auto", "yes", "no"],
         Key(
@@ -262,6 +250,215 @@ class Config(BaseModel):
         ),
     ] = None
 
+    accelerator: Annotated[
+        Literal["auto", "ascend", "nvidia", "none"],
+        Key(
+            "Accelerators",
+            "`auto` detects it on each node; or `ascend`, `nvidia`, `none`.",
+            "auto",
+            values.choice("auto", "ascend", "nvidia", "none"),
+            default="`auto`",
+            scope="both",
+        ),
+    ] = "auto"
+    reserved_devices: Annotated[
+        tuple[int, ...],
+        Key(
+            "Accelerators",
+            "The numbers of devices that pods must not get. Only HAMi's plugin can leave devices out; "
+            "with any other, a new node joins cordoned instead.",
+            "0,1",
+            values.number("a device's number", 0, 255),
+            collect=_unique,
+            scope="both",
+        ),
+    ] = ()
+    volcano: Annotated[
+        Literal["auto", "yes", "no"],
+        Key(
+            "Accelerators",
+            "The batch scheduler: `yes`, `no`, or `auto` for yes when the cluster has accelerators. It is "
+            "Ascend's build when there are NPUs, and the community's otherwise.",
+            "auto",
+            values.choice("auto", "yes", "no", true="yes", false="no"),
+            default="`auto`",
+        ),
+    ] = "auto"
+    addon_resources: Annotated[
+        Literal["vendor", "small"],
+        Key(
+            "Accelerators",
+            "`vendor` keeps the CPU and memory that the add-ons request; `small` lowers that to 0.05 CPUs "
+            "and 100 MiB a container. Their limits stay.",
+            "small",
+            values.choice("vendor", "small"),
+            default="`vendor`",
+        ),
+    ] = "vendor"
+    addon_patches: Annotated[
+        Path | None,
+        Key(
+            "Accelerators",
+            "A folder of YAML files with your own edits to any add-on, Calico too.",
+            "patches",
+            values.existing_folder,
+            local_file=True,
+        ),
+    ] = None
+    verify_image: Annotated[
+        str | None,
+        Key(
+            "Accelerators",
+            "The image of BusyBox that `verify` runs.",
+            "registry.example.com/busybox:1.36.1-musl",
+            values.image,
+            default="`library/busybox:1.36.1-musl`, from the cluster's source of images",
+        ),
+    ] = None
+
+    ascend_accept_eula: Annotated[
+        Literal["yes", "no"],
+        Key(
+            "Ascend",
+            "`yes` accepts Huawei's licence agreement for Ascend Docker Runtime, which NPU nodes need.",
+            "no",
+            values.choice("yes", "no", true="yes", y="yes", false="no", n="no"),
+            default="`no`",
+        ),
+    ] = "no"
+    mindcluster_version: Annotated[
+        str | None,
+        Key(
+            "Ascend",
+            "MindCluster's release: 26.0 or 26.1.",
+            "26.1",
+            vendors.mindcluster_version,
+            default="the one that runs, else one that suits Kubernetes and the drivers",
+        ),
+    ] = None
+    ascend_components: Annotated[
+        tuple[str, ...],
+        Key(
+            "Ascend",
+            "Further components: `ascend-operator`, `noded`, `npu-exporter`.",
+            "noded,npu-exporter",
+            values.choice("ascend-operator", "noded", "npu-exporter"),
+            collect=_unique,
+        ),
+    ] = ()
+    ascend_packages: Annotated[
+        Path | None,
+        Key(
+            "Ascend",
+            "A folder of MindCluster's files under their own names. Any that it lacks is downloaded.",
+            "ascend",
+            values.existing_folder,
+            local_file=True,
+        ),
+    ] = None
+    ascend_driver: Annotated[
+        str | None,
+        Key(
+            "Ascend",
+            "The path or URL of the driver's `.run` file, for nodes with no working driver.",
+            "https://mirror.example.com/Ascend-hdk-910b-npu-driver_25.5.0_linux-aarch64.run",
+            vendors.installer,
+            scope="both",
+            local_file=True,
+        ),
+    ] = None
+    ascend_firmware: Annotated[
+        str | None,
+        Key(
+            "Ascend",
+            "The path or URL of the firmware's `.run` file, installed along with `ASCEND_DRIVER`.",
+            "https://mirror.example.com/Ascend-hdk-910b-npu-firmware_7.8.0.5.216.run",
+            vendors.installer,
+            scope="both",
+            local_file=True,
+        ),
+    ] = None
+    ascend_chip: Annotated[
+        str | None,
+        Key(
+            "Ascend",
+            "The chip's family, when its PCI id is not known: 310, 310P, 910, 910B (A2), 910_93 (A3) or 950.",
+            "910B",
+            vendors.chip,
+            default="detected",
+            scope="both",
+        ),
+    ] = None
+    accelerator_type: Annotated[
+        str | None,
+        Key(
+            "Ascend",
+            "The value of the label `accelerator-type`, when the board does not settle it.",
+            "module-910b-8",
+            vendors.server_type,
+            default="detected",
+            scope="both",
+        ),
+    ] = None
+    npu_addresses: Annotated[
+        tuple[str, ...],
+        Key(
+            "Ascend",
+            "An address for the network port of each of this node's NPUs, in their order. They may be ranges.",
+            "203.0.113.11-18/24",
+            vendors.port_addresses,
+            collect=vendors.distinct_addresses,
+            scope="node",
+        ),
+    ] = ()
+    npu_gateways: Annotated[
+        tuple[str, ...],
+        Key(
+            "Ascend",
+            "The gateway of all those ports, or one for each.",
+            "203.0.113.1",
+            values.node_address,
+            collect=tuple,
+            scope="node",
+        ),
+    ] = ()
+
+    nvidia_driver: Annotated[
+        str | None,
+        Key(
+            "NVIDIA",
+            "The distribution's package of the driver, for nodes with no working driver.",
+            "nvidia-driver-580-server",
+            vendors.package,
+            scope="both",
+        ),
+    ] = None
+    gpu_sharing: Annotated[
+        Literal["none", "time-slicing", "hami"],
+        Key(
+            "NVIDIA",
+            "`none` gives a pod whole GPUs. `time-slicing` lets pods take turns, with no limit on memory. `hami` "
+            "shares by memory and compute.",
+            "none",
+            values.choice("none", "time-slicing", "hami"),
+            default="`none`",
+        ),
+    ] = "none"
+    gpu_shares: Annotated[
+        int,
+        Key("NVIDIA", "How many pods may share a GPU.", "10", values.number("a number", 2, 100), default="10"),
+    ] = 10
+    hami_manifest: Annotated[
+        Path | None,
+        Key(
+            "NVIDIA",
+            "The output of `helm template hami … -n kube-system`, used in place of the pinned chart and Helm.",
+            "hami.yaml",
+            values.existing_file,
+            local_file=True,
+        ),
+    ] = None
+
     mirror: Annotated[
         Literal["auto", "official", "cn"],
         Key(
@@ -277,7 +474,8 @@ class Config(BaseModel):
         Key(
             "Sources",
             "Your own registry, as `host[:port][/path]`. It holds kubeadm's images flat, such as "
-            "`<registry>/kube-apiserver` and `<registry>/coredns`, and Calico's under `<registry>/calico/`.",
+            "`<registry>/kube-apiserver` and `<registry>/coredns`, "
+            "and all others under their own paths, such as `<registry>/calico/node`.",
             "registry.example.com:5000/k8s",
             values.image_registry,
         ),

@@ -83,6 +83,8 @@ class Converter:
         return None
 
     def _locate(self, text: str) -> str:
+        if "://" in text:
+            return text
         if self.home and text.partition("/")[0] == "~":
             text = self.home + text[1:]
         return str(self.folder / os.path.expanduser(text))

@@ -49,6 +49,7 @@ def number(what: str, low: int, high: int) -> Callable[[str], int]:
 
 port = number("a port", 1, 65535)
 user = matching(r"[A-Za-z0-9_][A-Za-z0-9_.@-]{0,127}", "needs a user name of letters, digits and . _ - @")
+image = matching(r"[a-z0-9][A-Za-z0-9_./:@-]*", "is not the reference of an image")
 preflight_check = matching(r"[A-Za-z0-9][A-Za-z0-9_./-]*", "is not the name of a kubeadm check")
 
 
@@ -185,6 +186,16 @@ def existing_file(text: str) -> Path:
     if not os.path.isfile(text):
         raise Invalid("is not a file on this machine", "Correct the path; a relative one starts at env.conf's folder.")
     if not os.access(text, os.R_OK):
+        raise Invalid("cannot be read", "Give this user permission to read it.")
+    return Path(text)
+
+
+def existing_folder(text: str) -> Path:
+    if not os.path.isdir(text):
+        raise Invalid(
+            "is not a folder on this machine", "Correct the path; a relative one starts at env.conf's folder."
+        )
+    if not os.access(text, os.R_OK | os.X_OK):
         raise Invalid("cannot be read", "Give this user permission to read it.")
     return Path(text)
 

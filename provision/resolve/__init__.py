@@ -11,8 +11,9 @@ from provision.cluster.plugins.module_utils import systemd, web
 from provision.cluster.plugins.module_utils.change import Data
 from provision.config import Config
 from provision.desired import Desired, Node
-from provision.resolve import identity, labels, proxies, ranges, roles, sources
-from provision.resolve.request import ca_bundle
+from provision.hardware import Hardware
+from provision.resolve import addons, identity, labels, proxies, ranges, roles, sources, stack, vendor_sources
+from provision.resolve.shared import Shared
 from provision.snapshot import Running, Snapshot
 
 CALICO_NODE = "kube-system/calico-node"
@@ -69,26 +70,34 @@ def _repository(config: Config, fleet: Snapshot, nodes: list[Node], release: Rel
     )
 
 
-def _calico(config: Config, fleet: Snapshot, nodes: list[Node], release: Release, pod_cidr: str) -> Data:
-    deployed = image_names.full_name(fleet.api.get("daemonsets", {}).get(CALICO_NODE, {}).get("image", ""))
-    candidates = sorted(sources.calico_images(config, release), key=lambda images: images["node"] != deployed)
-    images = sources.choose(
-        candidates,
-        lambda images: images["node"] == deployed or _on_a_node(nodes, images["node"]),
+def _images(candidates: list[dict[str, str]], fleet: Snapshot, nodes: list[Node]) -> dict[str, str]:
+    """Those that run, else those on a node, else the first that the nodes can pull."""
+    workloads = [*fleet.api.get("daemonsets", {}).values(), *fleet.api.get("deployments", {}).values()]
+    deployed = {image_names.full_name(workload["image"]) for workload in workloads}
+    return sources.choose(
+        sorted(candidates or [{}], key=lambda images: deployed.isdisjoint(images.values())),
+        lambda images: any(image in deployed or _on_a_node(nodes, image) for image in images.values()),
         dict.values,
         fleet.nodes,
     )
+
+
+def _calico(config: Config, shared: Shared) -> Data:
     pattern = config.ip_autodetection_iface
-    return {
-        "name": "calico",
-        "manifest": sources.calico_manifest(config, release),
-        "images": images,
-        "pod_cidr": pod_cidr,
+    return addons.common(config, "calico") | {
+        "manifest": sources.calico_manifest(config, shared.release),
+        "images": shared.images["calico"],
+        "pod_cidr": shared.pod_cidr,
         "autodetection": f"interface={pattern}" if pattern else "kubernetes-internal-ip",
         "mtu": config.calico_mtu or 0,
-        "cache": str(config.path.parent / ".provision/downloads"),
-        "proxy": proxies.configured(config)[0],
-        "ca_bundle": ca_bundle(config),
+    }
+
+
+def _devices(hardware: dict[str, Hardware], settings: dict[str, Data]) -> dict[str, str]:
+    return {
+        name: one.resource
+        for name, one in hardware.items()
+        if one.usable and one.healthy > len(one.reserved) and stack.PLUGINS[one.vendor] in settings
     }
 
 
@@ -101,26 +110,50 @@ def resolve(config: Config, fleet: Snapshot) -> Desired:
         (running and running.pod_cidr) or config.pod_cidr,
         (running and running.service_cidr) or config.service_cidr,
     )
-    calico = None if foreign_network(fleet) else _calico(config, fleet, nodes, release, pod_cidr)
-    shared = roles.Shared(
+    hardware = labels.hardware_by_name(config, fleet, nodes)
+    chosen = stack.choose(config, fleet, nodes, hardware, release.minor)
+    offers = {
+        "volcano": vendor_sources.volcano_images(config, chosen),
+        "mindcluster": vendor_sources.mindcluster_images(config, chosen),
+        "gpu_plugin": vendor_sources.gpu_images(config, chosen),
+    }
+    network = [] if foreign_network(fleet) else sources.calico_images(config, release)
+    shared = Shared(
         release=release,
         pod_cidr=pod_cidr,
         service_cidr=service_cidr,
         subnets=_subnets(config, nodes, fleet, pod_cidr),
         repository=_repository(config, fleet, nodes, release),
-        addon_images=list(calico["images"].values()) if calico else [],
+        stack=chosen,
+        images={role: _images(candidates, fleet, nodes) for role, candidates in {"calico": network, **offers}.items()},
     )
     nodes = [
         dataclasses.replace(node, roles=roles.for_node(node, shared), logins=proxies.configured(node.config)[1])
         for node in nodes
     ]
+    wanted, pause = labels.for_cluster(config, fleet, nodes, release), shared.repository.images(release)["pause"]
+    settings = {"calico": _calico(config, shared)} if network and fleet.master else {}
+    if fleet.master:
+        alone = not config.workers and len({*wanted, *fleet.api.get("nodes", {})}) == 1
+        settings |= addons.for_cluster(config, shared, nodes, hardware, alone)
+    own = ["kube-system/kube-proxy", "kube-system/coredns", *([CALICO_NODE] if network else [])]
+    pods = fleet.api.get("plugin_pods", [])
     return Desired(
         config=config,
         release=release,
         pod_cidr=pod_cidr,
         service_cidr=service_cidr,
         nodes=nodes,
-        addons={"calico": calico} if calico and fleet.master else {},
-        labels=labels.for_cluster(config, fleet, nodes, release),
-        workloads=["kube-system/kube-proxy", "kube-system/coredns", *([CALICO_NODE] if calico else [])],
+        addons=settings,
+        labels=wanted,
+        workloads=own + addons.workloads(chosen, settings),
+        hardware=hardware,
+        stack=chosen,
+        devices=_devices(hardware, settings),
+        schedulers=addons.schedulers(settings),
+        shared=labels.shared_nodes(fleet, wanted, hardware),
+        plugin_pods={name: [pod["uid"] for pod in pods if pod["node"] == name] for name in wanted},
+        candidates=[image for candidates in offers.values() for images in candidates for image in images.values()],
+        pause_image=pause,
+        verify_image=vendor_sources.verify_image(config, [pause, *shared.images["calico"].values()]),
     )

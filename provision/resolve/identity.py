@@ -6,6 +6,7 @@ from ipaddress import IPv4Interface
 from provision.catalogue import Release
 from provision.config import Config
 from provision.desired import Node
+from provision.resolve.detection import detect
 from provision.snapshot import Seen
 
 
@@ -52,4 +53,5 @@ def identify(seen: Seen, release: Release) -> Node:
     name = name_of(seen)
     config = seen.target.config.for_node(name)
     address, link = _address(seen, config)
-    return Node(seen, config, name, address, link, runtime_in_use(seen) or default_runtime(config, release))
+    runtime = runtime_in_use(seen) or default_runtime(config, release)
+    return Node(seen, config, name, address, link, runtime, detect(seen, config))

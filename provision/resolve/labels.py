@@ -1,14 +1,16 @@
 """The labels and taints of each Node."""
 
+import contextlib
 import json
 import re
 
 from provision import catalogue
 from provision.catalogue import Release
 from provision.cluster.plugins.module_utils.change import Data
-from provision.cluster.plugins.module_utils.labels import CONTROL_PLANE, MASTER_TAINTS
+from provision.cluster.plugins.module_utils.labels import CONTROL_PLANE, CORDONED, MASTER_TAINTS, cordons
 from provision.config import Config
 from provision.desired import Node
+from provision.hardware import Hardware
 from provision.snapshot import Snapshot
 
 #: Where a worker in local mode, which has no admin credentials, tells the master about itself.
@@ -22,15 +24,9 @@ def _host_arch(machine: str) -> dict[str, str]:
     return {"host-arch": values[0]} if values else {}
 
 
-def has_accelerators(node: Node) -> bool:
-    if node.config.accelerator != "auto":
-        return node.config.accelerator != "none"
-    return bool(catalogue.accelerator_vendors(node.seen["facts"]["pci"]))
-
-
 def _master(node: Node, release: Release, alone: bool) -> Data:
     choice = node.config.schedule_on_master
-    computes = choice == "yes" or (choice == "auto" and (alone or has_accelerators(node)))
+    computes = choice == "yes" or (choice == "auto" and (alone or bool(node.hardware.vendor)))
     # kubeadm's own labels are listed so that a Node that registers again gets them back.
     roles = dict.fromkeys(MASTER_TAINTS if release.minor == 23 else [CONTROL_PLANE], "")
     taints = {23: MASTER_TAINTS[1:], 24: MASTER_TAINTS}.get(release.minor, MASTER_TAINTS[:1])
@@ -51,6 +47,22 @@ def _reported(registered: Data) -> Data:
     return {key: value for key, value in asked.items() if not re.search(r"(^|\.)(kubernetes|k8s)\.io/", key)}
 
 
+def hardware_by_name(config: Config, fleet: Snapshot, nodes: list[Node]) -> dict[str, Hardware]:
+    found = {}
+    for name, registered in fleet.api.get("nodes", {}).items() if config.local else ():
+        with contextlib.suppress(ValueError, KeyError, TypeError):
+            found[name] = Hardware.model_validate(json.loads(registered["annotations"][HARDWARE])["accelerators"])
+    return found | {node.name: node.hardware for node in nodes}
+
+
+def _with_accelerators(wanted: Data, hardware: Hardware | None, config: Config) -> Data:
+    """The user's own labels come last. Without a working driver the plugin would only crash, so it gets none."""
+    if wanted["labels"] is None or not (hardware and hardware.usable):
+        return wanted
+    shared = {"shared": {"label": hardware.plugin_label, "holders": list(hardware.holders)}} if hardware.holders else {}
+    return wanted | shared | {"labels": hardware.labels("noded" in config.ascend_components) | wanted["labels"]}
+
+
 def _from_the_api(name: str, registered: Data, config: Config) -> Data:
     on_master = config.host_vars[name].values.get("node_labels", {}) if name in config.host_vars else {}
     return {
@@ -68,10 +80,22 @@ def for_cluster(config: Config, fleet: Snapshot, nodes: list[Node], release: Rel
         if node.role == "master":
             wanted[node.name] = _master(node, release, alone=not workers and not config.workers)
         elif config.local:
-            record = {"format": 1, "machine": machine, "labels": node.config.node_labels}
+            record: Data = {"format": 1, "machine": machine, "labels": node.config.node_labels}
+            record["accelerators"] = node.hardware.model_dump(mode="json", exclude_defaults=True)
             wanted[node.name] = {"labels": None, "annotations": {HARDWARE: json.dumps(record, sort_keys=True)}}
         else:
             wanted[node.name] = {"labels": WORKER | _host_arch(machine) | node.config.node_labels}
     if config.local and fleet.master:
         wanted |= {name: _from_the_api(name, registered[name], config) for name in workers}
-    return wanted
+    hardware = hardware_by_name(config, fleet, nodes)
+    return {name: _with_accelerators(one, hardware.get(name), config) for name, one in wanted.items()}
+
+
+def shared_nodes(fleet: Snapshot, wanted: dict[str, Data], hardware: dict[str, Hardware]) -> dict[str, list[str]]:
+    registered = fleet.api.get("nodes", {})
+    return {
+        name: list(hardware.get(name, Hardware()).holders)
+        for name, one in wanted.items()
+        if fleet.master
+        and (cordons(registered.get(name), one) or CORDONED in registered.get(name, {}).get("annotations", {}))
+    }

@@ -24,7 +24,9 @@ def _claims(node: Node) -> Iterator[tuple[str, str]]:
         if not _CLUSTER_LINKS.match(route["link"]):
             yield route["to"], "a route"
     yield from ((server, "a name server") for servers in network["resolvers"].values() for server in servers)
-    yield from ((address, "an NPU's address") for address in node.seen["facts"]["npu_addresses"])
+    yield from (
+        (address, "an NPU's address") for address in (*node.seen["facts"]["npu_addresses"], *config.npu_addresses)
+    )
     urls = [config.http_proxy, config.https_proxy, config.package_mirror, config.file_mirror, *config.registry_mirrors]
     urls += [f"//{registry}" for registry in (config.image_registry, *config.insecure_registries) if registry]
     yield from ((urlsplit(url).hostname or "", "a proxy or source in env.conf") for url in urls if url)

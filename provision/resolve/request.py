@@ -15,8 +15,17 @@ def ca_bundle(config: Config) -> str:
     return config.ca_bundle.read_text(encoding="ascii", errors="ignore") if config.ca_bundle else ""
 
 
-def snapshot_request(target: Target, release: Release, master: str, probe: Probe, more_images: list[str]) -> Data:
-    """Every candidate source is tested, so that one look is enough to choose among them."""
+def download_route(config: Config) -> Data:
+    """How the controller fetches a role's files."""
+    cache = str(config.path.parent / ".provision/downloads")
+    return {"cache": cache, "proxy": proxies.configured(config)[0], "ca_bundle": ca_bundle(config)}
+
+
+def snapshot_request(target: Target, release: Release, master: str, probe: Probe, more: Data) -> Data:
+    """Every candidate source is tested, so that one look is enough to choose among them.
+
+    `more` has further `images` and `package_sources` to test, and asks for `npu_ports`.
+    """
     config = target.config
     groups = [repository.images(release) for repository in sources.repositories(config)]
     groups += sources.calico_images(config, release)
@@ -30,8 +39,9 @@ def snapshot_request(target: Target, release: Release, master: str, probe: Probe
         "probe": probe,
         "version": release.version,
         "runtime": identity.default_runtime(config, release),
-        "images": list(dict.fromkeys(images + more_images)),
-        "package_sources": sources.package_sources(config, release),
+        "images": list(dict.fromkeys(images + more.get("images", []))),
+        "package_sources": sources.package_sources(config, release) + more.get("package_sources", []),
+        "npu_ports": bool(config.npu_addresses or more.get("npu_ports")),
         "insecure": list(config.insecure_registries),
         "mirrors": list(config.registry_mirrors),
         "proxy": proxies.configured(config)[0],

@@ -1,29 +1,17 @@
 """The settings of the roles that run on one node."""
 
 import hashlib
-from dataclasses import dataclass
 
 from provision import catalogue
 from provision.catalogue import Release
 from provision.cluster.plugins.module_utils import kubeadm, kubelet, network
 from provision.cluster.plugins.module_utils.change import Data
 from provision.desired import Node
-from provision.resolve import proxies, sources
-from provision.resolve.request import ca_bundle
+from provision.resolve import proxies, sources, vendor_roles
+from provision.resolve.request import ca_bundle, download_route
+from provision.resolve.shared import Shared
 
-KUBELET_PORT, BGP_PORT, ETCD_PORTS = 10250, 179, (2379, 2380)
-
-
-@dataclass(frozen=True)
-class Shared:
-    """What was settled for the cluster as a whole."""
-
-    release: Release
-    pod_cidr: str
-    service_cidr: str
-    subnets: list[str]
-    repository: sources.Repository
-    addon_images: list[str]
+BGP_PORT = 179
 
 
 def loops(servers: list[str]) -> bool:
@@ -66,7 +54,10 @@ def _package_source(node: Node, release: Release) -> Data | None:
 def for_node(node: Node, shared: Shared) -> dict[str, Data]:
     config, release, master = node.config, shared.release, node.role == "master"
     own = shared.repository.images(release)
-    images = [image for name, image in own.items() if master or name not in sources.MASTER_ONLY] + shared.addon_images
+    images = [image for name, image in own.items() if master or name not in sources.MASTER_ONLY]
+    images += [*shared.images["calico"].values(), *vendor_roles.images(node, shared)]
+    builds = vendor_roles.builds(node, shared)
+    built = {"ascend_images": {"runtime": node.runtime, "builds": builds, **download_route(config)}} if builds else {}
     proxy = proxies.for_node(node, [*shared.subnets, shared.pod_cidr, shared.service_cidr])
     system, authorities = catalogue.system(node.seen["facts"]["os"]), ca_bundle(config)
     runtime = {
@@ -75,6 +66,7 @@ def for_node(node: Node, shared: Shared) -> dict[str, Data]:
         "insecure": list(config.insecure_registries),
         "data_root": f"{config.data_dir}/{node.runtime}" if config.data_dir else "",
         "proxy": proxy,
+        "accelerator": vendor_roles.default_runtime(node),
     }
     # kubelet's folder holds running pods' volumes, so it stays where it is once the node has joined.
     root_dir = f"{config.data_dir}/kubelet" if config.data_dir else ""
@@ -101,8 +93,9 @@ def for_node(node: Node, shared: Shared) -> dict[str, Data]:
             "peers": shared.subnets,
             "pod_cidr": shared.pod_cidr,
             "public_ports": [kubeadm.API_PORT] if master else [],
-            "ports": [KUBELET_PORT, BGP_PORT],
+            "ports": [kubeadm.KUBELET_PORT, BGP_PORT],
         },
+        **vendor_roles.before_the_runtime(node, shared, proxy),
         "proxy": {
             "daemon": node.runtime,
             "proxy": proxy,
@@ -116,6 +109,10 @@ def for_node(node: Node, shared: Shared) -> dict[str, Data]:
             "root_dir": root_dir,
             "keep_images": shares_its_store(node, images),
         },
-        "images": {"runtime": node.runtime, "images": images},
+        "images": {
+            "runtime": node.runtime,
+            "images": [one for one in images if one not in [b["image"] for b in builds]],
+        },
+        **built,
         "control_plane" if master else "join": member | founder if master else member,
     }

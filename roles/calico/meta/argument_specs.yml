@@ -32,6 +32,9 @@ argument_specs:
             description: The pods' MTU; 0 lets Calico detect it
             type: int
             required: true
+          patches:
+            description: A folder of the site's edits on the controller; empty for none
+            type: str
           cache:
             description: Where the controller keeps downloads
             type: str

@@ -27,6 +27,9 @@ argument_specs:
             description: Where a newly installed runtime keeps its data; empty for its default
             type: str
             required: true
+          accelerator:
+            description: The name and path of the vendor's runtime to make the default; empty for none
+            type: dict
           proxy:
             description: HTTP_PROXY, HTTPS_PROXY and NO_PROXY, without logins
             type: dict

@@ -14,10 +14,20 @@ argument_specs:
             elements: str
             required: true
           workloads:
-            description: DaemonSets and Deployments, as kube-system/name
+            description: DaemonSets and Deployments, as patterns of namespace/name
             type: list
             elements: str
             required: true
+          devices:
+            description: The resource that each Node must offer
+            type: dict
+          schedulers:
+            description: Those that must work, of volcano and hami
+            type: list
+            elements: str
+          trial_image:
+            description: The image of the pod that tries them
+            type: str
           seconds:
             description: How long to wait
             type: int

@@ -9,7 +9,7 @@ argument_specs:
         required: true
         options:
           nodes:
-            description: By Node name, its labels, and optionally its taints and annotations
+            description: By Node name, its labels, and optionally its taints, annotations, and who shares its devices
             type: dict
             required: true
           kubeconfig:

@@ -1,0 +1,88 @@
+package main
+
+// The vendors' runtimes. Each wraps runc, and adds to a container only the devices that its variable names.
+
+import (
+	"bytes"
+	"encoding/json"
+	"log"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"syscall"
+)
+
+type vendor struct{ variable, files, control, mark string }
+
+var (
+	ascend = vendor{"ASCEND_VISIBLE_DEVICES", "/dev/davinci", "/dev/davinci_manager", "ASCEND_DOCKER_RUNTIME"}
+	nvidia = vendor{"NVIDIA_VISIBLE_DEVICES", "/dev/nvidia", "/dev/nvidiactl", "NVIDIA_STANDIN_RUNTIME"}
+)
+
+// indexes lists the numbers of the device files that this process sees.
+func (v vendor) indexes() (found []string) {
+	paths, _ := filepath.Glob(v.files + "[0-9]*")
+	for _, path := range paths {
+		found = append(found, strings.TrimPrefix(path, v.files))
+	}
+	return found
+}
+
+func appendTo(parent object, key string, item any) {
+	list, _ := parent[key].([]any)
+	parent[key] = append(list, item)
+}
+
+func addDevice(linux object, path string) {
+	var stat syscall.Stat_t
+	must(syscall.Stat(path, &stat))
+	major, minor := stat.Rdev>>8&0xfff, stat.Rdev&0xff
+	present, _ := linux["devices"].([]any)
+	if !slices.ContainsFunc(present, func(device any) bool { return device.(object)["path"] == path }) {
+		appendTo(linux, "devices", object{"path": path, "type": "c", "major": major, "minor": minor, "fileMode": 0o666})
+		rule := object{"allow": true, "type": "c", "major": major, "minor": minor, "access": "rw"}
+		appendTo(linux["resources"].(object), "devices", rule)
+	}
+}
+
+func (v vendor) edit(path string) {
+	text, err := os.ReadFile(path)
+	must(err)
+	var spec object
+	decoder := json.NewDecoder(bytes.NewReader(text))
+	decoder.UseNumber()
+	must(decoder.Decode(&spec))
+	process, asked := spec["process"].(object), []string{}
+	variables, _ := process["env"].([]any)
+	for _, pair := range variables {
+		if value, found := strings.CutPrefix(pair.(string), v.variable+"="); found {
+			asked = strings.Split(value, ",")
+		}
+	}
+	if slices.Equal(asked, []string{"all"}) {
+		asked = v.indexes()
+	}
+	if len(asked) > 0 {
+		if _, err := os.Stat("/run/lab-hardware/dead"); err == nil {
+			log.Fatal("initialization error: driver error: failed to process request")
+		}
+		addDevice(spec["linux"].(object), v.control)
+	}
+	for _, index := range asked {
+		addDevice(spec["linux"].(object), v.files+index)
+	}
+	appendTo(process, "env", v.mark+"=True")
+	text, _ = json.Marshal(spec)
+	must(os.WriteFile(path, text, 0o644))
+}
+
+func (v vendor) runtime(args []string) {
+	if at := slices.Index(args, "--bundle"); at >= 0 && slices.Contains(args, "create") {
+		v.edit(args[at+1] + "/config.json")
+	}
+	runc, err := exec.LookPath("runc")
+	must(err)
+	must(syscall.Exec(runc, append([]string{runc}, args...), os.Environ()))
+}

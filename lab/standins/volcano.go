@@ -1,0 +1,61 @@
+package main
+
+// Volcano: the real kube-scheduler under Volcano's name, with the rights that the real manifest grants. It places
+// pods one by one, with no gangs, queues or NPU topology.
+
+import (
+	"log"
+	"os"
+	"regexp"
+	"strings"
+	"syscall"
+)
+
+const schedulerConfig = `{"kind": "KubeSchedulerConfiguration", "apiVersion": "kubescheduler.config.k8s.io/VERSION",
+"leaderElection": {"leaderElect": false}, "profiles": [{"schedulerName": "volcano"}]}`
+
+func volcanoScheduler(args []string) {
+	startComponent(args)
+	if plugin := regexp.MustCompile(`volcano-npu_\S+`).FindString(read(option(args, "scheduler-conf"))); plugin != "" {
+		if _, err := os.Stat("/plugins/" + plugin + ".so"); err != nil {
+			log.Printf("Failed to get plugin %s", plugin)
+			idle()
+			return
+		}
+	}
+	const queues = "/apis/scheduling.volcano.sh/v1beta1/queues"
+	queue := object{"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "Queue", "metadata": object{"name": "default"}, "spec": object{"weight": 1}}
+	retry(func() error {
+		if api("GET", queues+"/default", nil, nil) == nil {
+			return nil
+		}
+		return api("POST", queues, queue, nil)
+	})
+	var cluster struct{ Minor string }
+	must(api("GET", "/version", nil, &cluster))
+	version := "v1"
+	if strings.HasPrefix(cluster.Minor, "23") {
+		version = "v1beta3"
+	}
+	must(os.WriteFile("/dev/shm/config.json", []byte(strings.Replace(schedulerConfig, "VERSION", version, 1)), 0o600))
+	command := []string{"/usr/bin/kube-scheduler", "--config=/dev/shm/config.json", "--secure-port=0"}
+	must(syscall.Exec(command[0], command, os.Environ()))
+}
+
+func volcanoSecret(args []string) {
+	namespace := option(args, "namespace")
+	storeCertificate(namespace, option(args, "secret"), option(args, "service")+"."+namespace+".svc", "ca.crt")
+}
+
+func volcanoAdmission(args []string) {
+	for _, path := range strings.Split(option(args, "enabled-admission"), ",") {
+		kind := "validating"
+		if strings.HasSuffix(path, "mutate") {
+			kind = "mutating"
+		}
+		name := "volcano-admission-service" + strings.ReplaceAll(path, "/", "-")
+		trust(kind, name, []byte(read(option(args, "ca-cert-file"))))
+	}
+	routes := map[string]handler{"/": admit(func(object) []object { return nil })}
+	serveTLS(":"+option(args, "port"), option(args, "tls-cert-file"), option(args, "tls-private-key-file"), routes)
+}

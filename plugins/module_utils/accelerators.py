@@ -1,0 +1,27 @@
+"""A node's accelerators for the snapshot: each vendor's driver, holders and runtime."""
+
+from __future__ import annotations
+
+from . import ascend_driver, ascend_runtime, holders, npu_network, nvidia_driver, nvidia_toolkit
+from .change import Data
+
+
+def _with_holders(vendor: str, driver: Data) -> Data:
+    return {**driver, "holders": holders.observe(vendor, driver["processes"]) if driver["devices"] else []}
+
+
+def ascend(with_ports: bool) -> Data:
+    driver = _with_holders("ascend", ascend_driver.observe())
+    indexes = [device["index"] for device in driver["devices"] if with_ports]
+    return {
+        "ascend_driver": driver,
+        "ascend_runtime": ascend_runtime.observe(),
+        "npu_network": npu_network.observe(indexes),
+    }
+
+
+def nvidia() -> Data:
+    return {
+        "nvidia_driver": _with_holders("nvidia", nvidia_driver.observe()),
+        "nvidia_toolkit": nvidia_toolkit.observe(),
+    }

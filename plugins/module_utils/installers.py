@@ -1,0 +1,56 @@
+"""Vendors' installers: the folder that the controller copies them to, and whether one ran during this boot."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import subprocess
+import tempfile
+from pathlib import Path
+from typing import Iterator
+
+from . import files
+from .change import Data, Problem
+from .system import attempt, last_lines
+
+STAGED = files.STATE / "staged"
+
+
+@contextlib.contextmanager
+def staged(file: Data) -> Iterator[tuple[Path, Path]]:
+    """A copied file and a scratch folder, both gone afterwards. Not /tmp: Ascend's installers refuse its mode."""
+    path = STAGED / file["name"]
+    try:
+        with tempfile.TemporaryDirectory(dir=STAGED) as scratch:
+            yield path, Path(scratch)
+    finally:
+        with contextlib.suppress(FileNotFoundError):
+            path.unlink()
+
+
+def execute(
+    path: Path, scratch: Path, *options: str, stdin: str = "", seconds: int
+) -> subprocess.CompletedProcess[str]:
+    """`timeout` also ends the installer's children, one of which may be repeating a question for ever."""
+    os.chmod(path, 0o700)
+    command = ("timeout", "--kill-after=10", str(seconds), str(path), *options)
+    return attempt(*command, stdin=stdin, timeout=seconds + 30, env={"TMPDIR": str(scratch)})
+
+
+def failed(done: subprocess.CompletedProcess[str], message: str, log: str) -> Problem:
+    fix = f"Correct what the evidence names (more in {log}), then run the same command again."
+    return Problem("vendor-install-failed", message, last_lines(done.stdout + done.stderr), fix)
+
+
+def _boot() -> str:
+    return (files.read("/proc/sys/kernel/random/boot_id") or "").strip()
+
+
+def note_install(name: str, source: str) -> None:
+    files.save_record(name, {"source": source, "boot": _boot()})
+
+
+def last_install(name: str) -> Data:
+    """What we installed last, and whether the node has rebooted since."""
+    record = files.load_record(name)
+    return {"source": record.get("source", ""), "this_boot": record.get("boot") == _boot()}

@@ -1,0 +1,78 @@
+"""Ascend NPUs, as npu-smi reports them."""
+
+from __future__ import annotations
+
+import re
+from functools import partial
+
+from . import vendor_tools
+from .change import Data
+from .system import side_by_side
+from .vendor_tools import ToolError
+
+LIBRARIES = {"LD_LIBRARY_PATH": "/usr/local/Ascend/driver/lib64/common:/usr/local/Ascend/driver/lib64/driver"}
+
+
+def parse_pairs(text: str) -> dict[str, str]:
+    return dict(re.findall(r"(?m)^\s*([^:\n]+?)\s*:[ \t]*(.*?)\s*$", text))
+
+
+def parse_map(text: str) -> list[Data]:
+    """The chips of `info -m`. Its columns differ between generations, so they are read by name."""
+    rows = [re.split(r"\s{2,}", line.strip()) for line in text.splitlines()]
+    header = next((row for row in rows if row[0] == "NPU ID"), [])
+    chips = []
+    for row in (dict(zip(header, row)) for row in rows if len(row) == len(header)):
+        # The N of /dev/davinciN. A card's management unit has none.
+        index = row.get("Chip Phy-ID", row.get("Chip Logic ID", ""))
+        if index.isdigit():
+            chips.append({"index": int(index), "card": row["NPU ID"], "chip": row["Chip ID"], "name": row["Chip Name"]})
+    return chips
+
+
+def parse_box(text: str) -> Data:
+    """The table of `info`: each chip's health by card and chip, and the processes on them. Widths vary."""
+    chips, _, processes = text.partition("Process id")
+    row = r"\|\s*(\d+)\b[^|\n]*\|\s*([^|\n]*?)\s*\|.*\n"
+    version = re.search(r"Version:\s*([^\s|]+)", chips)
+    running = re.findall(r"(?m)^\s*\|\s*(\d+)\s+(\d+)\s*\|\s*(\d+)\s*\|\s*([^|\n]*?)\s*\|", processes)
+    return {
+        "driver": version.group(1) if version else "",
+        "health": {(card, chip): health for card, health, chip in re.findall(rf"{row}\s*\|\s*(\d+)\b", chips)},
+        "processes": [((card, chip), int(pid), name) for card, chip, pid, name in running],
+    }
+
+
+def combine(mapping: str, box: str) -> Data:
+    chips, table = parse_map(mapping), parse_box(box)
+    if not chips:
+        raise ToolError("`npu-smi info -m` lists no chip")
+    indexes = {(chip["card"], chip["chip"]): chip["index"] for chip in chips}
+    for chip in chips:
+        chip["health"] = table["health"].get((chip["card"], chip["chip"]), "unknown")
+        # The device plugin goes on offering a chip with a minor alarm.
+        chip["healthy"] = chip["health"] in ("OK", "Warning")
+    processes = [{"pid": pid, "name": name, "device": indexes.get(place)} for place, pid, name in table["processes"]]
+    return {"driver": table["driver"], "devices": chips, "processes": processes}
+
+
+def _info(*arguments: str) -> str:
+    return vendor_tools.ask("npu-smi", "info", *arguments, env=LIBRARIES)
+
+
+def _board(chip: Data) -> str:
+    """Without -c, an 800I A2 gives the id of another board."""
+    try:
+        return parse_pairs(_info("-t", "board", "-i", chip["card"], "-c", chip["chip"])).get("Board ID", "").lower()
+    except ToolError:
+        return ""
+
+
+def _look() -> Data:
+    printed = side_by_side({"map": partial(_info, "-m"), "box": partial(_info)})
+    found = combine(printed["map"], printed["box"])
+    return {**found, "board": _board(found["devices"][0])}
+
+
+def observe() -> Data:
+    return {"board": "", **vendor_tools.report(_look)}

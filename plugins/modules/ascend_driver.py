@@ -1,0 +1,12 @@
+DOCUMENTATION = """
+module: ascend_driver
+short_description: Install Ascend's driver and firmware where no driver works
+description: [The `ascend_driver` role gives the settings.]
+extends_documentation_fragment: [provision.cluster.concern]
+"""
+
+from ..module_utils import ascend_driver
+from ..module_utils.wrapper import converge
+
+if __name__ == "__main__":
+    converge(ascend_driver)

@@ -1,0 +1,12 @@
+DOCUMENTATION = """
+module: nvidia_driver
+short_description: Install NVIDIA's driver where none works, and start the fabric manager
+description: [The `nvidia_driver` role gives the settings.]
+extends_documentation_fragment: [provision.cluster.concern, provision.cluster.concern.logins]
+"""
+
+from ..module_utils import nvidia_driver
+from ..module_utils.wrapper import converge
+
+if __name__ == "__main__":
+    converge(nvidia_driver, logins={"type": "dict"})

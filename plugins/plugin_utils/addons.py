@@ -1,0 +1,34 @@
+"""From an add-on's settings to its API objects: fetch, read, make our edits, then the site's."""
+
+from collections.abc import Callable
+
+from ..module_utils import archives
+from ..module_utils.change import Data
+from . import calico, downloads, gpu_plugin, helm, manifests, mindcluster, patches, volcano
+
+_EDITS: dict[str, Callable[[list[Data], Data], None]] = {
+    "calico": calico.edit,
+    "volcano": volcano.edit,
+    "mindcluster": mindcluster.edit,
+    "gpu-plugin": gpu_plugin.edit,
+}
+
+
+def _read(manifest: Data, want: Data, logins: Data) -> list[Data]:
+    path = downloads.fetch_for(manifest, want, logins)
+    if manifest.get("member"):
+        with archives.opened(path) as archive:
+            return manifests.parse(archive.read(archives.member(archive, manifest["member"])), manifest["member"])
+    if manifest.get("release"):
+        return manifests.parse(helm.render(path, manifest["release"], want["kubernetes"]), path)
+    return manifests.load(path)
+
+
+def objects(want: Data, logins: Data) -> list[Data]:
+    """An add-on with no manifest has none, which removes it."""
+    listed = [want["manifest"]] if "manifest" in want else want["manifests"]
+    found = [item for manifest in listed for item in _read(manifest, want, logins)]
+    if found:
+        manifests.rename_images(found, want["images"])
+        _EDITS[want["name"]](found, want)
+    return patches.apply(found, patches.load(want.get("patches") or ""))

@@ -1,0 +1,45 @@
+"""Our edits to NVIDIA's device plugin, or to HAMi, which replaces it."""
+
+import json
+
+from ..module_utils.change import Data
+from ..module_utils.system import version_of
+from . import manifests, placement
+
+PRESENT = "nvidia.com/gpu.present"
+
+
+def _time_slicing(objects: list[Data], daemonset: Data, shares: int) -> None:
+    name, pod = "nvidia-device-plugin-config", daemonset["spec"]["template"]["spec"]
+    config = {
+        "version": "v1",
+        "sharing": {"timeSlicing": {"resources": [{"name": "nvidia.com/gpu", "replicas": shares}]}},
+    }
+    metadata = {"name": name, "namespace": daemonset["metadata"]["namespace"]}
+    data = {"config.yaml": json.dumps(config, indent=1)}
+    objects.insert(0, {"apiVersion": "v1", "kind": "ConfigMap", "metadata": metadata, "data": data})
+    pod["volumes"].append({"name": "config", "configMap": {"name": name}})
+    pod["containers"][0]["volumeMounts"].append({"name": "config", "mountPath": "/config"})
+    manifests.set_variable(pod["containers"][0], "CONFIG_FILE", "/config/config.yaml")
+
+
+def _hami(objects: list[Data], want: Data) -> None:
+    with manifests.embedded(objects, "hami-scheduler", "config.yaml") as scheduler:
+        version = "v1" if version_of(want["kubernetes"]) >= (1, 25) else "v1beta2"
+        scheduler["apiVersion"] = f"kubescheduler.config.k8s.io/{version}"
+    with manifests.embedded(objects, "hami-scheduler-device", "device-config.yaml") as devices:
+        devices["nvidia"]["deviceSplitCount"] = want["shares"]
+    nodes = [{"name": name, "filterdevices": {"uuid": [], "index": kept}} for name, kept in want["reserved"].items()]
+    plugin = manifests.find(objects, "ConfigMap", "hami-device-plugin")
+    plugin["data"]["config.json"] = json.dumps({"nodeconfig": nodes}, indent=1, sort_keys=True)
+
+
+def edit(objects: list[Data], want: Data) -> None:
+    placement.settle(objects, want["small"])
+    name = "hami-device-plugin" if want["sharing"] == "hami" else "nvidia-device-plugin-daemonset"
+    daemonset = manifests.find(objects, "DaemonSet", name)
+    placement.as_device_plugin(daemonset, "nvidia", {PRESENT: "true"})
+    if want["sharing"] == "hami":
+        _hami(objects, want)
+    elif want["sharing"] == "time-slicing":
+        _time_slicing(objects, daemonset, want["shares"])

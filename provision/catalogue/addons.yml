@@ -1,0 +1,24 @@
+# The add-ons for accelerators other than MindCluster's. Images are by the last part of their name in the manifest.
+---
+toolkit:
+  version: 1.20.0
+  roots: {official: nvidia.github.io/libnvidia-container, cn: mirrors.ustc.edu.cn/libnvidia-container}
+nvidia_plugin:
+  manifest: raw.githubusercontent.com/NVIDIA/k8s-device-plugin/v0.20.0/deployments/static/nvidia-device-plugin.yml
+  sha256: 325835e0b0d9263ae673e41d878f849e880642142e9f9b15d1a3400da6a2260d
+  images: {k8s-device-plugin: "nvcr.io/nvidia/k8s-device-plugin:v0.20.0"}
+  driver: 384
+hami:
+  chart: project-hami.github.io/HAMi/charts/hami-2.10.0.tgz
+  sha256: e1d8429b2270da1a5c26343d6d6fd2a0099ba7b944cf0f52eb20d6b9f14e5099
+  images: {hami: "docker.io/projecthami/hami:v2.10.0",
+           kube-webhook-certgen: "docker.io/liangjw/kube-webhook-certgen:v1.1.1"}
+  driver: 440
+volcano:
+  manifest: raw.githubusercontent.com/volcano-sh/volcano/v{version}/installer/volcano-development.yaml
+  images: [vc-scheduler, vc-controller-manager, vc-webhook-manager]
+  releases:
+    1.7.0: {minors: [23, 23], sha256: c02caa4151deca056dbd78ec002620499d07816243e3b663c03ec4744cb9dad5}
+    1.15.1: {minors: [24, 35], sha256: b5fb45a57bcd1132be7055354999d244266873710609afd1f162005772d15c41}
+# Statically linked, so the libraries that HAMi preloads cannot stop it.
+verify_image: docker.io/library/busybox:1.36.1-musl

@@ -1,0 +1,184 @@
+"""`provision verify`. The snapshot settles the layers below a pod, and pods prove the rest."""
+
+import secrets
+from collections.abc import Iterator
+
+from provision import catalogue
+from provision.checks import accelerators
+from provision.cluster.plugins.module_utils import containerd
+from provision.cluster.plugins.module_utils.change import Data, some
+from provision.cluster.plugins.module_utils.verify import FAILED, NOT_TESTED, PASSED, result
+from provision.commands.survey import api_down, scope
+from provision.desired import Desired, Node
+from provision.findings import Finding
+from provision.resolve import stack
+from provision.resolve.vendor_roles import RUNTIMES
+from provision.runner import Event
+from provision.session import Session
+from provision.snapshot import Snapshot
+
+POD_SECONDS = 240
+_FIXES = {
+    "pci": "Fit a device, or pass one through; or correct ACCELERATOR.",
+    "driver": "`provision precheck` says more about the driver.",
+    "runtime": "`provision plan` shows whether the runtime's settings have drifted. Else see its journal on the node.",
+    "plugin": "Run `provision plan`. If it shows nothing, see `kubectl logs` of the device plugin's pod on the node.",
+    "scheduler": "Run `provision plan`. If it shows nothing, see `kubectl logs` of that scheduler.",
+    "image": "Name an image of BusyBox that the nodes can pull in VERIFY_IMAGE.",
+    "dns": "See the pods of CoreDNS, and whether traffic between nodes passes.",
+    "network": "See calico-node on both nodes, and any firewall between them.",
+    "node": "See `journalctl -u kubelet` there.",
+    "npu-network": "Check NPU_ADDRESSES, the links and the switch. `hccn_tool -i N -tls -g` shows a port's TLS.",
+}
+
+
+def _selects_its_runtime(node: Node) -> bool:
+    live, vendor = node.seen[node.runtime]["live"] or {}, node.hardware.vendor
+    return vendor in live.get("default-runtime" if node.runtime == "docker" else containerd.DEFAULT_RUNTIME, "")
+
+
+def _obstacle(name: str, fleet: Snapshot, desired: Desired) -> Data | None:
+    """Why no pod need be tried on an accelerator node."""
+    hardware, registered = desired.hardware[name], fleet.api["nodes"][name]
+    node = next((node for node in desired.nodes if node.name == name), None)
+    if not hardware.working:
+        layer, sign = accelerators.missing_layer(node) if node else ("driver", "the node reports no working driver")
+        return result("device", name, FAILED, sign, layer)
+    if node and not _selects_its_runtime(node):
+        return result("device", name, FAILED, f"{node.runtime}'s default runtime is not {hardware.vendor}", "runtime")
+    if hardware.holders or registered["cordoned"]:
+        why = f"held outside Kubernetes by {some(list(hardware.holders))}" if hardware.holders else "it is cordoned"
+        return result("device", name, NOT_TESTED, why)
+    if hardware.healthy and len(hardware.reserved) >= hardware.found:
+        return result("device", name, NOT_TESTED, "they are all reserved")
+    if not registered["offers"].get(hardware.resource):
+        layer = "plugin" if hardware.healthy else "driver"
+        return result("device", name, FAILED, f"kubelet offers no {hardware.resource or 'device'}", layer)
+    return None
+
+
+def _device(name: str, fleet: Snapshot, desired: Desired) -> Data:
+    hardware, registered = desired.hardware[name], fleet.api["nodes"][name]
+    # Ascend's plugin takes its orders from Volcano, which picks its rules by the server's type.
+    by_volcano = hardware.vendor == "ascend" and stack.workloads(fleet, "volcano")
+    keys = ("kubernetes.io/hostname", "accelerator", "accelerator-type")
+    return {
+        "resource": hardware.resource,
+        "offered": registered["offers"][hardware.resource],
+        "files": catalogue.table("accelerators")["vendors"][hardware.vendor]["files"],
+        "selector": {key: registered["labels"][key] for key in keys if key in registered["labels"]},
+        "scheduler": "volcano" if by_volcano else "default-scheduler",
+        # Otherwise HAMi would want a GPU that no pod shares.
+        "limits": {"nvidia.com/gpumem": 64} if hardware.vendor == "nvidia" and "hami" in desired.schedulers else {},
+    }
+
+
+def trials(fleet: Snapshot, desired: Desired, names: set[str]) -> tuple[Data, list[Data]]:
+    """The settings of the verify module, and the results that need no pod."""
+    registered = fleet.api["nodes"]
+    ready = sorted(name for name in names if registered.get(name, {}).get("ready"))
+    results = [
+        result("node", name, FAILED, registered[name]["why"] if name in registered else "it has not joined", "node")
+        for name in sorted(names - set(ready))
+    ]
+    equipped = [name for name in ready if name in desired.hardware and desired.hardware[name].vendor]
+    obstacles = {name: _obstacle(name, fleet, desired) for name in equipped}
+    settings = {
+        "image": desired.verify_image,
+        "seconds": POD_SECONDS,
+        "nodes": ready,
+        "devices": {name: _device(name, fleet, desired) for name, obstacle in obstacles.items() if not obstacle},
+        "volcano": "volcano" in desired.schedulers or bool(stack.workloads(fleet, "volcano")),
+        "hami": "hami" in desired.schedulers,
+    }
+    return settings, results + list(filter(None, obstacles.values()))
+
+
+def _ports(node: Node) -> dict[str, Data]:
+    ports = node.seen["npu_network"]["ports"]
+    return {index: ports[index] for index in sorted(ports, key=int) if ports[index]["address"]}
+
+
+def npu_peers(nodes: list[Node]) -> dict[str, tuple[str, dict[str, str]]]:
+    """Each node's neighbour among those of its chip, and for each port the address of the matching one there."""
+    peers = {}
+    for chip in {node.hardware.chip for node in nodes}:
+        ring = [node for node in nodes if node.hardware.chip == chip and _ports(node)]
+        for node, peer in zip(ring, ring[1:] + ring[:1], strict=True):
+            addresses = [port["address"].split("/")[0] for port in _ports(peer).values()]
+            if peer is not node:
+                peers[node.name] = peer.name, dict(zip(_ports(node), addresses, strict=False))
+    return peers
+
+
+def npu_tls(nodes: list[Node]) -> Iterator[Data]:
+    """Ports whose TLS differs cannot connect, though they answer pings."""
+    states = {node.name: {port["tls"] or "0" for port in _ports(node).values()} for node in nodes if _ports(node)}
+    on, off = ([name for name, found in states.items() if value in found] for value in ("1", "0"))
+    if on and off:
+        yield result("npu-tls", None, FAILED, f"on at {some(on)}; off at {some(off)}", "npu-network")
+    elif states:
+        yield result("npu-tls", None, PASSED, f"{'on' if on else 'off'} at every port")
+
+
+def _ping(session: Session, nodes: list[Node]) -> list[Data]:
+    peers, results = npu_peers(nodes), []
+
+    def listen(event: Event) -> None:
+        if "unanswered" in event.result:
+            silent, peer = event.result["unanswered"], peers[event.host][0]
+            failure = result("npu-ping", event.host, FAILED, f"NPU {some(silent)} to {peer}", "npu-network")
+            results.append(failure if silent else result("npu-ping", event.host, PASSED, f"to {peer}"))
+
+    hosts = {one.name: (one.seen.target, {"provision_peers": peers[one.name][1]}) for one in nodes if one.name in peers}
+    if hosts:
+        session.play("npu_ping", hosts, {}, listen)
+    return results
+
+
+def _run_pods(session: Session, master: Node, settings: Data) -> list[Data]:
+    results: list[Data] = []
+
+    def play(clean_only: bool) -> None:
+        hosts = {master.name: (master.seen.target, {"provision_trials": settings, "provision_clean_only": clean_only})}
+        session.play("verify", hosts, {}, lambda event: results.extend(event.result.get("checks", [])))
+
+    try:
+        play(clean_only=False)
+    except KeyboardInterrupt:
+        play(clean_only=True)
+        raise
+    return results
+
+
+def finding(one: Data, desired: Desired) -> Finding:
+    layer, vendor = one["layer"], desired.hardware[one["node"]].vendor if one["check"] == "device" else ""
+    if one["result"] == NOT_TESTED:
+        return Finding("device-not-tested", "info", one["node"], "Its devices were not tested.", one["detail"])
+    ids = {
+        ("device", "pci"): f"{vendor}-driver-unavailable",
+        ("device", "driver"): f"{vendor}-driver-unavailable",
+        ("device", "runtime"): RUNTIMES.get(vendor, {}).get("fault"),
+        ("hami", "scheduler"): "hami-webhook-unreachable",
+        ("volcano", "scheduler"): "volcano-not-scheduling",
+    }
+    id, message = ids.get((one["check"], layer)), f"The {one['check']} check failed, in the layer: {layer}."
+    return Finding(id or f"verify-{one['check']}-failed", "error", one["node"], message, one["detail"], _FIXES[layer])
+
+
+def verify(session: Session) -> None:
+    fleet, desired = session.observe(probe=False)
+    outcome, master = session.outcome, desired.master
+    if "error" in fleet.api:
+        outcome.findings.append(api_down(fleet))
+    elif not (master and fleet.api):
+        fix = "Run `provision master` first. In local mode, run `provision verify` on the master."
+        outcome.findings.append(Finding("control-plane-missing", "error", None, "No master has a cluster.", fix=fix))
+    else:
+        names = scope(session, fleet, desired)
+        settings, results = trials(fleet, desired, names)
+        nodes = [node for node in desired.nodes if node.name in names]
+        results += _run_pods(session, master, settings | {"run": secrets.token_hex(3)})
+        results += [*_ping(session, nodes), *npu_tls(nodes)]
+        outcome.extra["checks"] = sorted(results, key=lambda one: (one["node"] is None, one["node"], one["check"]))
+        session.report([finding(one, desired) for one in results if one["result"] != PASSED])

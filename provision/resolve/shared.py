@@ -1,0 +1,19 @@
+"""What was settled for the cluster as a whole, for the roles of every node."""
+
+from dataclasses import dataclass
+
+from provision.catalogue import Release
+from provision.resolve.sources import Repository
+from provision.stack import Stack
+
+
+@dataclass(frozen=True)
+class Shared:
+    release: Release
+    pod_cidr: str
+    service_cidr: str
+    subnets: list[str]
+    repository: Repository
+    stack: Stack
+    #: Each add-on's images, by their short names. Ascend's Volcano is among MindCluster's.
+    images: dict[str, dict[str, str]]

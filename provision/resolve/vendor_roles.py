@@ -1,0 +1,118 @@
+"""The settings of the roles that a node gets for accelerators: its own, or on the master the cluster's."""
+
+import re
+
+from provision import catalogue
+from provision.cluster.plugins.module_utils import ascend_runtime, nvidia_driver, nvidia_toolkit
+from provision.cluster.plugins.module_utils.change import Data
+from provision.desired import Node
+from provision.resolve import detection, sources, vendor_sources
+from provision.resolve.request import download_route
+from provision.resolve.shared import Shared
+
+RUNTIMES = {
+    "ascend": {"name": "ascend", "path": ascend_runtime.PROGRAM, "fault": ascend_runtime.FAULT},
+    "nvidia": {"name": "nvidia", "path": nvidia_toolkit.PROGRAM, "fault": nvidia_toolkit.FAULT},
+}
+
+
+def default_runtime(node: Node) -> Data:
+    """Never without a working driver: its hook could then keep containers from starting."""
+    return RUNTIMES[node.hardware.vendor] if node.hardware.usable else {}
+
+
+def fabric_manager(driver: str) -> str:
+    """Ubuntu's package for a driver's package or version. Its name has the branch up to 570."""
+    branch = re.search(r"\b\d{3}\b", driver)
+    return f"nvidia-fabricmanager-{branch[0]}" if branch and int(branch[0]) <= 570 else "nvidia-fabricmanager"
+
+
+def _nvidia(node: Node, proxy: Data) -> dict[str, Data]:
+    config, devices = node.config, detection.on_the_bus(node.seen, "nvidia")
+    switches, package = detection.has_switches(node.seen), config.nvidia_driver if devices else None
+    driver = {
+        "packages": [package, *([fabric_manager(package)] if switches else [])] if package else [],
+        "switches": switches,
+        "evict_nouveau": any(device["driver"] in nvidia_driver.RIVALS for device in devices),
+        "proxy": proxy,
+    }
+    if not (node.hardware.working or package):
+        return {"nvidia_driver": driver}
+    candidates = vendor_sources.toolkit_sources(config, node.seen["facts"]["machine"])
+    current = node.seen["nvidia_toolkit"]["source"] or ""
+    source = sources.choose(candidates, lambda one: one["url"] in current, lambda one: [one["url"]], [node.seen])
+    toolkit = {"version": source["version"], "source": source, "proxy": proxy}
+    return {"nvidia_driver": driver, "nvidia_toolkit": toolkit}
+
+
+def _ports(node: Node) -> dict[str, Data]:
+    """In the order of the devices. A check reports lists of the wrong length."""
+    config, indexes = node.config, sorted(device["index"] for device in node.seen["ascend_driver"]["devices"])
+    gateways = config.npu_gateways if len(config.npu_gateways) > 1 else (config.npu_gateways or ("",)) * len(indexes)
+    if not len(indexes) == len(config.npu_addresses) == len(gateways):
+        return {}
+    ports = zip(indexes, config.npu_addresses, gateways, strict=True)
+    return {str(index): {"address": address, "gateway": gateway} for index, address, gateway in ports}
+
+
+def _ascend(node: Node, shared: Shared) -> dict[str, Data]:
+    config, route, roles = node.config, download_route(node.config), {}
+    given = {"driver": config.ascend_driver, "firmware": config.ascend_firmware}
+    if config.ascend_driver and detection.on_the_bus(node.seen, "ascend"):
+        packages = {part: vendor_sources.given_file(place) for part, place in given.items() if place}
+        roles["ascend_driver"] = {"packages": packages, **route}
+    if node.hardware.working or roles:
+        roles["ascend_runtime"] = {
+            "version": shared.stack.mindcluster,
+            "installer": vendor_sources.mindcluster_file(
+                config, shared.stack, "runtime", node.seen["facts"]["machine"]
+            ),
+            "accept_eula": config.ascend_accept_eula == "yes",
+            **route,
+        }
+    # The node's own settings may have come to light only after it was looked at.
+    if (ports := _ports(node)) and (node.seen["npu_network"]["ports"] or node.seen["npu_network"]["hung"]):
+        roles["npu_network"] = {"ports": ports}
+    return roles
+
+
+def _parts(node: Node, shared: Shared) -> dict[str, Data]:
+    return shared.stack.parts(node.role == "master", node.hardware.vendor == "ascend" and node.hardware.usable)
+
+
+def before_the_runtime(node: Node, shared: Shared, proxy: Data) -> dict[str, Data]:
+    vendor = node.hardware.vendor
+    roles = _nvidia(node, proxy) if vendor == "nvidia" else _ascend(node, shared) if vendor == "ascend" else {}
+    if parts := _parts(node, shared):
+        as_root = shared.stack.release.get("root_logs", [])
+        logs = {
+            name: 0 if name in as_root else owner for part in parts.values() for name, owner in part["logs"].items()
+        }
+        roles["ascend_host"] = {"logs": logs}
+    return roles
+
+
+def images(node: Node, shared: Shared) -> list[str]:
+    master, gpus = node.role == "master", node.hardware.vendor == "nvidia" and node.hardware.usable
+    found = [shared.images["mindcluster"][name] for part in _parts(node, shared).values() for name in part["images"]]
+    found += shared.images["volcano"].values() if master else []
+    # HAMi's plugin and its scheduler are in one image, and its certificates are made on the master.
+    where = {"k8s-device-plugin": gpus, "hami": gpus or master, "kube-webhook-certgen": master}
+    return found + [image for name, image in shared.images["gpu_plugin"].items() if where[name]]
+
+
+def builds(node: Node, shared: Shared) -> list[Data]:
+    """MindCluster's images that the node's registry does not serve, where there is a Docker to build them."""
+    if node.runtime != "docker" and not node.seen["docker"]["live"]:
+        return []
+    stack, table = shared.stack, catalogue.table("mindcluster")["components"]
+    return [
+        {
+            "image": shared.images["mindcluster"][name],
+            "zip": vendor_sources.mindcluster_file(node.config, stack, component, node.seen["facts"]["machine"]),
+            "dockerfile": f"volcano-v{stack.volcano_version}*/{dockerfile}" if component == "volcano" else dockerfile,
+        }
+        for component in _parts(node, shared)
+        for name, dockerfile in table[component]["images"].items()
+        if node.seen["probes"].get(shared.images["mindcluster"][name])
+    ]

@@ -1,0 +1,4 @@
+---
+- name: Prepare MindCluster's account and logs
+  provision.cluster.ascend_host:
+    settings: "{{ ascend_host_settings }}"

@@ -1,0 +1,42 @@
+---
+argument_specs:
+  main:
+    short_description: Ascend Docker Runtime's programs
+    options:
+      ascend_runtime_settings:
+        description: The wanted state, as `provision inventory --resolve` prints it
+        type: dict
+        required: true
+        options:
+          version:
+            description: MindCluster's release
+            type: str
+            required: true
+          installer:
+            description: Its name, and a path on the controller or urls and a sha256
+            type: dict
+            required: true
+          accept_eula:
+            description: Whether the operator accepts the vendor's licence agreement
+            type: bool
+            required: true
+          cache:
+            description: Where the controller keeps downloads
+            type: str
+            required: true
+          proxy:
+            description: HTTP_PROXY, HTTPS_PROXY and NO_PROXY, without logins
+            type: dict
+            required: true
+          ca_bundle:
+            description: Further certificates to trust for the download
+            type: str
+            required: true
+      provision_consent:
+        description: The kinds of disruptive change that are allowed
+        type: list
+        elements: str
+      provision_logins:
+        description: Whole proxy URLs with their logins, by variable name
+        type: dict
+        no_log: true

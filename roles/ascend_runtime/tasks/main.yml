@@ -1,0 +1,19 @@
+---
+- name: See whether the vendor's files are needed
+  provision.cluster.ascend_runtime:
+    settings: "{{ ascend_runtime_settings }}"
+  check_mode: true
+  register: ascend_runtime_due
+  changed_when: false
+
+- name: Bring them to the node
+  ansible.builtin.import_tasks: ../../../playbooks/tasks/stage.yml
+  vars:
+    staged_files: "{{ [ascend_runtime_settings.installer] }}"
+    staged_route: "{{ ascend_runtime_settings }}"
+  when: ascend_runtime_due.changes | length > 0 and not ansible_check_mode
+
+- name: Install Ascend Docker Runtime
+  provision.cluster.ascend_runtime:
+    settings: "{{ ascend_runtime_settings }}"
+    consent: "{{ provision_consent | default([]) }}"

@@ -1,0 +1,35 @@
+---
+argument_specs:
+  main:
+    short_description: NVIDIA's driver where none works, and the fabric manager
+    options:
+      nvidia_driver_settings:
+        description: The wanted state, as `provision inventory --resolve` prints it
+        type: dict
+        required: true
+        options:
+          packages:
+            description: What to install when no driver works
+            type: list
+            elements: str
+            required: true
+          switches:
+            description: Whether the node has NVSwitches
+            type: bool
+            required: true
+          evict_nouveau:
+            description: Whether to ban nouveau along with the install
+            type: bool
+            required: true
+          proxy:
+            description: HTTP_PROXY, HTTPS_PROXY and NO_PROXY, without logins
+            type: dict
+            required: true
+      provision_consent:
+        description: The kinds of disruptive change that are allowed
+        type: list
+        elements: str
+      provision_logins:
+        description: Whole proxy URLs with their logins, by variable name
+        type: dict
+        no_log: true

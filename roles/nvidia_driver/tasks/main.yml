@@ -1,0 +1,6 @@
+---
+- name: Set up NVIDIA's driver
+  provision.cluster.nvidia_driver:
+    settings: "{{ nvidia_driver_settings }}"
+    logins: "{{ provision_logins | default({}) }}"
+    consent: "{{ provision_consent | default([]) }}"

@@ -1,0 +1,5 @@
+---
+- name: Install NVIDIA's container toolkit
+  provision.cluster.nvidia_toolkit:
+    settings: "{{ nvidia_toolkit_settings }}"
+    logins: "{{ provision_logins | default({}) }}"

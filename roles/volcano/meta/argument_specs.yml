@@ -1,0 +1,60 @@
+---
+argument_specs:
+  main:
+    short_description: Volcano, Ascend's build or the community's
+    options:
+      volcano_settings:
+        description: The wanted state, as `provision inventory --resolve` prints it
+        type: dict
+        required: true
+        options:
+          name:
+            description: The add-on's name in its ledger
+            type: str
+            required: true
+          manifests:
+            description: Each a path on the controller, or urls and a sha256, and in a zip its member. None removes it
+            type: list
+            elements: dict
+            required: true
+          images:
+            description: References, by the last part of each image's name
+            type: dict
+            required: true
+          small:
+            description: Whether to lower the requests
+            type: bool
+            required: true
+          one_machine:
+            description: Whether Ascend's build reads the node directly, and not through ClusterD
+            type: bool
+            required: true
+          patches:
+            description: A folder of the site's edits on the controller; empty for none
+            type: str
+          cache:
+            description: Where the controller keeps downloads
+            type: str
+            required: true
+          proxy:
+            description: HTTP_PROXY, HTTPS_PROXY and NO_PROXY, without logins
+            type: dict
+            required: true
+          ca_bundle:
+            description: Further certificates to trust for the download
+            type: str
+            required: true
+          kubeconfig:
+            description: A kubeconfig on the host, in place of kubeadm's
+            type: str
+          kubectl:
+            description: The path of kubectl on the host
+            type: str
+      provision_consent:
+        description: The kinds of disruptive change that are allowed
+        type: list
+        elements: str
+      provision_logins:
+        description: Whole proxy URLs with their logins, by variable name
+        type: dict
+        no_log: true
