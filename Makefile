@@ -35,6 +35,7 @@ test: setup check
 	$(PYTEST) -v tests/api tests/roles tests/cluster/test_access.py tests/cluster/test_fleet.py
 
 test-long: setup
+	$(PYTEST) -v tests/cluster/test_accelerators.py
 	$(PYTEST) -v tests/cluster/test_fleet.py --k8s 1.23
 	$(PYTEST) -v tests/cluster/test_local.py
 

@@ -16,13 +16,19 @@ expect() {
 }
 
 trap 'lab down' EXIT
-say "Three bare virtual servers. Kubernetes and containerd will be real; Calico's programs are stand-ins."
-lab up
+say "Three bare virtual servers. Kubernetes and containerd are real; the NPUs, GPUs and add-ons' programs are stand-ins."
+if .venv/bin/python -c 'from lab import vendors; raise SystemExit(not vendors.available())'; then
+    lab up --workers a2,nvidia
+else
+    say "The vendors' manifests cannot be had here, so the workers have no accelerators."
+    lab up
+fi
 cat .lab/env.conf
 
 expect 0 precheck
 expect 0 master
 expect 0 worker
+expect 0 verify
 
 say "Drift: someone turns swap on, stops kubelet and removes a label"
 lab exec w1 swapon /swapfile

@@ -1,11 +1,14 @@
 """Drives the lab and the real `provision` command, as a user would."""
 
 import json
+import os
 import shlex
 import subprocess
 import sys
 import time
 from dataclasses import dataclass
+
+import pytest
 
 from lab import nodes
 from lab.network import WORK, inside
@@ -16,6 +19,11 @@ ls -A /tmp
 systemctl list-units --type=service --state=active --no-legend --plain | cut -d' ' -f1
 cat /proc/swaps; cut -d' ' -f1 /proc/modules; sysctl net.ipv4.ip_forward
 """
+
+
+def need(found, what):
+    """Gives something from upstream, or ends the test without it."""
+    return found or (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(f"{what}: not available here")
 
 
 def lab(*arguments):

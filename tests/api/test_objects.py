@@ -1,9 +1,15 @@
 """Add-ons on real API servers."""
 
+from lab import manifests
 from provision.cluster.plugins.module_utils import objects
-from provision.cluster.plugins.plugin_utils.calico import calico_objects
+from provision.cluster.plugins.plugin_utils import addons
+from tests.support import need
 
 SETTINGS = {
+    "name": "calico",
+    "cache": "",
+    "proxy": {},
+    "ca_bundle": "",
     "images": {"node": "mirror.example/node:1"},
     "pod_cidr": "10.244.0.0/16",
     "autodetection": "interface=enp.*",
@@ -15,8 +21,9 @@ def item(kind, name, **fields):
     return {"apiVersion": "v1", "kind": kind, "metadata": {"name": name} | fields.pop("metadata", {}), **fields}
 
 
-def test_calico_is_accepted_and_its_drift_is_repaired(api, real_calico):
-    wanted = calico_objects(real_calico(api.minor), SETTINGS)
+def test_calico_is_accepted_and_its_drift_is_repaired(api):
+    path = need(manifests.calico(api.minor), "Calico's real manifest")
+    wanted = addons.objects(SETTINGS | {"manifest": {"path": str(path)}}, {})
     api.converge(objects, name="calico", objects=wanted)
     edit = ("set", "env", "daemonset/calico-node", "-n", "kube-system", "-c", "calico-node")
     api.kubectl(*edit, "IP_AUTODETECTION_METHOD=first-found", "THEIRS=kept")

@@ -1,13 +1,17 @@
-"""Local mode, from an env.conf written for the MindIE guide's script. The tests share one lab and run in order."""
+"""Local mode, from an env.conf written for the MindIE guide's script, on stand-in NPUs.
+
+The tests share one lab and run in order.
+"""
 
 import json
 import shlex
 
 import pytest
+import yaml
 
-from lab import nodes
-from lab.network import address
-from tests.support import lab, on, provision_on, put
+from lab import nodes, vendors
+from lab.network import FILES, REGISTRY, address
+from tests.support import lab, need, on, provision_on, put
 
 KUBECTL = "kubectl --kubeconfig /etc/kubernetes/admin.conf"
 MINDIE = f"""# 管理节点的 IP 地址
@@ -22,15 +26,18 @@ NO_PROXY="localhost,127.0.0.1,10.0.0.0/8,192.168.0.0/16"
 
 @pytest.fixture(scope="module", autouse=True)
 def servers():
-    lab("up", "--k8s", "1.23", "--workers", "cpu")
+    need(vendors.available(), "The vendors' real manifests")
+    lab("up", "--k8s", "1.23", "--master-kind", "a2", "--workers", "cpu")
+    lab("equip", "w1", "310p", "--no-driver")
+    keys = nodes.sources("1.23") | nodes.ACCELERATOR_KEYS
     for node in ("m1", "w1"):
         lab("install", node)
         put(
             node,
             "/root/env.conf",
-            MINDIE + "".join(f"{key}={shlex.quote(value)}\n" for key, value in nodes.sources("1.23").items()),
+            MINDIE + "".join(f"{key}={shlex.quote(value)}\n" for key, value in keys.items()),
         )
-    on("w1", "echo NODE_LABELS=rack=7 >> /root/env.conf")
+    on("w1", f"printf 'NODE_LABELS=rack=7\\nASCEND_DRIVER={FILES}/ascend/{vendors.DRIVER}\\n' >> /root/env.conf")
     put("m1", "/root/.kube/config", "theirs\n")
     yield
     lab("down")
@@ -67,6 +74,27 @@ def test_master_alone_runs_pods_and_leaves_another_kubeconfig_alone(founded):
     assert on("m1", f"kubectl --kubeconfig {founded.document['kubeconfig']} get --raw /readyz") == "ok"
 
 
+def asks_clusterd():
+    conf = on("m1", f"{KUBECTL} get configmap volcano-scheduler-configmap -n volcano-system -o json")
+    settings = yaml.safe_load(json.loads(conf)["data"]["volcano-scheduler.conf"])
+    return settings["configurations"][0]["arguments"]["useClusterInfoManager"]
+
+
+def test_that_one_command_did_the_guides_whole_page(founded):
+    assert on("m1", "docker info -f '{{.DefaultRuntime}}'") == "ascend"
+    processes = on("m1", "ps -e -o args=")
+    for program in (
+        "device-plugin -volcanoType",
+        "kube-scheduler --config=/dev/shm",
+        "vc-controller-manager",
+        "clusterd",
+        "infer-operator",
+    ):
+        assert program in processes
+    assert node("m1")["status"]["allocatable"]["huawei.com/Ascend910"] == "8"
+    assert asks_clusterd() == "false"
+
+
 def test_a_taken_name_and_a_dead_token_are_refused(founded):
     line = founded.document["join"]
     taken = provision_on("w1", "worker", "--join", line, "--node-name", "m1").expect(1)
@@ -77,21 +105,31 @@ def test_a_taken_name_and_a_dead_token_are_refused(founded):
 
 
 def test_without_a_join_line_the_worker_is_only_prepared(founded):
-    run = provision_on("w1", "worker").expect(0)
+    run = provision_on("w1", "worker", "--allow", "driver-install").expect(0)
+    assert run.changes("done", role="ascend_driver")
     assert run.changes("done", role="images")
+    assert on("w1", "docker info -f '{{.DefaultRuntime}}'") == "ascend"
     assert "This node is prepared" in run.document["next"][-1]
     on("w1", "test ! -e /etc/kubernetes/kubelet.conf")
 
 
 def test_the_worker_joins_and_master_labels_it(founded):
+    on("w1", f"docker run -d --name training --network none --device /dev/davinci1 {REGISTRY}/busybox:lab sleep 9999")
     joined = provision_on("w1", "worker", "--join", founded.document["join"], "--node-name", "npu-01").expect(0)
     assert "provision master" in joined.document["next"][-1]
     on("w1", "test ! -e /etc/kubernetes/admin.conf")
     assert "host-arch" not in node("npu-01")["metadata"]["labels"]
 
-    provision_on("m1", "master").expect(0)
+    on("m1", "echo SCHEDULE_ON_MASTER=no >> /root/env.conf")
+    (held,) = provision_on("m1", "master").expect(3).changes("held")
+    assert (held["consent"], "container training" in held["diff"]) == (["shared-devices"], True)
+    assert node("npu-01")["spec"]["unschedulable"]
     wanted = {"node-role.kubernetes.io/worker": "worker", "host-arch": "huawei-x86", "rack": "7"}
-    assert wanted.items() <= node("npu-01")["metadata"]["labels"].items()
+    assert (wanted | {"accelerator": "huawei-Ascend310P"}).items() <= node("npu-01")["metadata"]["labels"].items()
+    assert asks_clusterd() == "true"
+
+    provision_on("m1", "master", "--allow", "shared-devices").expect(0)
+    assert node("npu-01")["status"]["allocatable"]["huawei.com/Ascend310P"] == "4"
     assert [line.split()[1] for line in on("m1", f"{KUBECTL} get nodes --no-headers").splitlines()] == [
         "Ready",
         "Ready",

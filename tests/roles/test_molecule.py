@@ -8,11 +8,11 @@ from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
-from lab import manifests, nodes
+from lab import manifests, nodes, vendors
 from lab.cache import CHECKOUT
 from lab.network import WORK, address, inside
 from provision.runner import link_collection
-from tests.support import lab
+from tests.support import lab, need
 
 # The two that run kubeadm take longest, so they start first.
 ROLES = sorted(
@@ -57,6 +57,8 @@ def scenarios(request):
 
 @pytest.mark.parametrize("role", ROLES)
 def test_scenario(scenarios, role):
+    if role in ("ascend_images", "volcano", "mindcluster", "gpu_plugin"):
+        need(vendors.available(), "The vendors' real manifests")
     done = scenarios[role].result()
     assert done.returncode == 0, done.stdout[-6000:] + done.stderr[-3000:]
     assert " passed" in done.stdout + done.stderr, "testinfra ran no test"

@@ -2,13 +2,14 @@
 # What `provision inventory --resolve` would give a container in the lab. A scenario overrides what it is about.
 host_settings:
   ca_bundle: ""
-containerd_settings:
+containerd_settings: &containerd
   packages: [containerd]
   mirrors: ["http://registry.lab:5000"]
   insecure: ["registry.lab:5000"]
   data_root: ""
   proxy: {}
   pause_image: registry.lab:5000/pause:3.10.1
+lab_containerd: *containerd
 kubernetes_packages_settings:
   version: 1.34.3
   proxy: {}
@@ -36,3 +37,8 @@ control_plane_settings:
 lab_api:
   kubectl: /opt/kubectl/usr/bin/kubectl
   kubeconfig: /root/api/kubeconfig
+lab_downloads:
+  cache: "{{ playbook_dir }}/../../.lab/downloads"
+  proxy: {}
+  ca_bundle: ""
+lab_ascend: http://files.lab/ascend

@@ -1,0 +1,3 @@
+---
+scenario:
+  name: ascend_host

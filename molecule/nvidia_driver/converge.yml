@@ -1,0 +1,14 @@
+---
+- name: Converge the nvidia_driver role
+  hosts: containers
+  gather_facts: false
+  vars_files: [../shared/vars/settings.yml]
+  vars:
+    provision_consent: [driver-install]
+    nvidia_driver_settings:
+      packages: [nvidia-driver-580-server, nvidia-fabricmanager]
+      switches: true
+      evict_nouveau: true
+      proxy: {}
+  roles:
+    - provision.cluster.nvidia_driver

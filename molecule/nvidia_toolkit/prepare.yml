@@ -1,0 +1,14 @@
+---
+- name: Prepare the container
+  hosts: containers
+  gather_facts: false
+  vars_files: [../shared/vars/settings.yml]
+  tasks:
+    - name: Fit stand-in accelerators
+      ansible.builtin.import_tasks: ../shared/tasks/equip.yml
+      vars:
+        lab_hardware: nvidia
+
+    - name: Start containerd without it
+      ansible.builtin.import_role:
+        name: provision.cluster.containerd

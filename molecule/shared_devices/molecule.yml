@@ -1,0 +1,3 @@
+---
+scenario:
+  name: shared_devices

@@ -1,0 +1,96 @@
+"""Every manifest that the driver can choose for accelerators, with our edits, on real API servers."""
+
+import json
+
+import pytest
+
+from lab import manifests, programs, vendors
+from provision.cluster.plugins.module_utils import objects
+from provision.cluster.plugins.plugin_utils import addons
+from tests.support import need
+from tests.unit.driver.fleets import Fleet
+
+EVERY_COMPONENT = "ascend-operator,noded,npu-exporter"
+
+
+@pytest.fixture
+def chosen(api, tmp_path):
+    """Gives a role's objects, as the driver resolves them for a cluster that has nodes with these labels."""
+    need(vendors.available(), "The vendors' real manifests")
+    on_github = {f"https://raw.githubusercontent.com/{path}": file for path, file in manifests.on_github().items()}
+
+    def choose(role, *labels, **settings):
+        fleet = Fleet("built-1.34", tmp_path).set(K8S_VERSION="", ASCEND_PACKAGES=vendors.ascend(), **settings)
+        pod = fleet.m1["membership"]["static_pods"]["kube-apiserver"]
+        pod["image"] = pod["image"].replace("1.34.3", programs.RELEASES[api.minor])
+        nodes = fleet.m1["cluster"]["nodes"]
+        nodes |= {f"other-{number}": nodes["w1"] | {"labels": own} for number, own in enumerate(labels)}
+        want = fleet.desired.addons[role]
+        local = [one if "path" in one else {"path": str(on_github[one["urls"][0]])} for one in want["manifests"]]
+        return {"name": want["name"], "objects": addons.objects(want | {"manifests": local}, {})}
+
+    return choose
+
+
+def npu(label):
+    return {"workerselector": "dls-worker-node", "accelerator": f"huawei-{label}"}
+
+
+EVERY_NPU = [npu(label) for label in ("Ascend310", "Ascend310P", "Ascend910", "npu")]
+GPU = {"nvidia.com/gpu.present": "true"}
+
+
+def names(api, kind, *options):
+    return [
+        item["metadata"]["name"] for item in json.loads(api.kubectl("get", kind, "-A", "-o", "json", *options))["items"]
+    ]
+
+
+def plugins(api, word):
+    return [name for name in names(api, "daemonsets") if word in name]
+
+
+def test_each_mindcluster_replaces_the_one_before(api, chosen):
+    for version, volcano, count in (("26.0", "no", 4), ("26.0", "yes", 4), ("26.1", "no", 1), ("26.1", "yes", 1)):
+        extras = EVERY_COMPONENT if volcano == "yes" else ""
+        keys = {"MINDCLUSTER_VERSION": version, "VOLCANO": volcano, "ASCEND_COMPONENTS": extras}
+        api.converge(objects, **chosen("mindcluster", *EVERY_NPU, **keys))
+        assert len(plugins(api, "ascend-device-plugin")) == count
+        assert ("clusterd" in names(api, "deployments")) is (volcano == "yes")
+
+
+def test_ascends_volcano_replaces_the_communitys_and_its_settings_are_repaired(api, chosen):
+    api.converge(objects, **chosen("volcano", GPU))
+    assert "volcano-admission" in names(api, "deployments")
+    for version in ("26.0", "26.1") if api.minor == "1.23" else ("26.1",):
+        ascend = chosen("volcano", npu("Ascend910"), MINDCLUSTER_VERSION=version)
+        api.converge(objects, **ascend)
+    assert "volcano-admission" not in names(api, "deployments")
+    assert [name for name in names(api, "mutatingwebhookconfigurations") if "volcano" in name] == []
+
+    edit = json.dumps({"data": {"volcano-scheduler.conf": "actions: enqueue"}})
+    api.kubectl("patch", "configmap", "volcano-scheduler-configmap", "-n", "volcano-system", "-p", edit)
+    assert [(change.target, change.consent) for change in api.converge(objects, **ascend)] == [
+        ("ConfigMap volcano-system/volcano-scheduler-configmap", []),
+        ("Deployment volcano-system/volcano-scheduler", []),
+    ]
+
+
+def test_each_way_of_sharing_gpus_leaves_one_plugin(api, chosen):
+    hami = {"HAMI_MANIFEST": need(manifests.hami(), "HAMi's rendered chart")}
+    for sharing, plugin in (("none", "nvidia"), ("time-slicing", "nvidia"), ("hami", "hami"), ("none", "nvidia")):
+        api.converge(objects, **chosen("gpu_plugin", GPU, GPU_SHARING=sharing, **hami))
+        assert [name.split("-")[0] for name in plugins(api, "device-plugin") if "ascend" not in name] == [plugin]
+
+
+def test_the_sites_patch_is_kept_and_comes_off_again(api, chosen, tmp_path):
+    (tmp_path / "patches").mkdir()
+    (tmp_path / "patches/mig.yaml").write_text(
+        "kind: DaemonSet\nmetadata: {name: nvidia-device-plugin-daemonset}\n"
+        "spec: {template: {spec: {containers: [{name: nvidia-device-plugin-ctr, env: [{name: MIG_STRATEGY, value: single}]}]}}}"
+    )
+    listing = ("set", "env", "daemonset/nvidia-device-plugin-daemonset", "-n", "kube-system", "--list")
+    api.converge(objects, **chosen("gpu_plugin", GPU, ADDON_PATCHES="patches"))
+    assert "MIG_STRATEGY=single" in api.kubectl(*listing)
+    api.converge(objects, **chosen("gpu_plugin", GPU))
+    assert "MIG_STRATEGY" not in api.kubectl(*listing)

@@ -1,0 +1,172 @@
+"""Both vendors in one cluster, on stand-in hardware. The tests share one lab and run in order."""
+
+import json
+import signal
+import subprocess
+
+import pytest
+
+from lab import manifests, nodes, vendors
+from lab.network import REGISTRY, WORK, inside
+from tests.cluster.drifts import CONFIG_TOML, node_object, restart
+from tests.support import configure, eventually, kubectl, lab, need, on, provision, put
+
+NPU, GPU = "huawei.com/Ascend910", "nvidia.com/gpu"
+
+
+@pytest.fixture(scope="module")
+def built():
+    need(vendors.available(), "The vendors' real manifests")
+    lab("up", "--workers", "a2,a3,nvidia")
+    yield provision("apply")
+    lab("down")
+
+
+def labels(name):
+    return node_object(name)["metadata"]["labels"]
+
+
+def offers(name, resource):
+    return int(node_object(name)["status"]["allocatable"].get(resource, 0))
+
+
+def default_runtime(node):
+    started = on(node, "journalctl -u containerd -o cat | grep 'Start cri plugin with config' | tail -1")
+    return started.split("DefaultRuntimeName:")[1].split()[0]
+
+
+def results(run, check):
+    return {one["node"]: (one["result"], one["layer"]) for one in run.document["checks"] if one["check"] == check}
+
+
+def passed(*names):
+    return dict.fromkeys(names, ("passed", ""))
+
+
+def trial_objects():
+    return kubectl("get pods,priorityclasses -n kube-system -l provision.cluster/trial -o name").split()
+
+
+def host_vars(name, text):
+    (WORK / "host_vars").mkdir(exist_ok=True)
+    (WORK / f"host_vars/{name}.yml").write_text(text)
+
+
+def plugin_pods(node):
+    selection = f"-l provision.cluster/device-plugin --field-selector spec.nodeName={node}"
+    return kubectl(f"get pods -n kube-system {selection} -o name").split()
+
+
+def test_apply_makes_every_device_schedulable(built):
+    built.expect(0)
+    assert [offers("w1", NPU), offers("w2", NPU), offers("w3", GPU)] == [8, 16, 4]
+    assert [labels(name)["accelerator-type"] for name in ("w1", "w2")] == ["module-910b-8", "module-a3-16"]
+    assert {f"{GPU}.product": "NVIDIA-H200", f"{GPU}.count": "4", f"{GPU}.memory": "143771"}.items() <= labels(
+        "w3"
+    ).items()
+    assert not {"accelerator", "accelerator-type", "workerselector"} & {*labels("m1"), *labels("w3")}
+    assert on("w3", "readlink -f /dev/char/195:2") == "/dev/nvidia2"
+
+
+def test_verify_passes_and_leaves_nothing(built):
+    run = provision("verify").expect(0)
+    assert results(run, "device") == passed("w1", "w2", "w3")
+    assert results(run, "dns") == results(run, "traffic") == passed("m1", "w1", "w2", "w3")
+    assert results(run, "volcano") == passed(None)
+    eventually(lambda: not trial_objects())
+
+
+def test_a_second_apply_changes_nothing(built):
+    again = provision("apply").expect(0)
+    assert again.changes() == again.findings() == []
+    assert again.node("w1")["calls"] == 1
+
+
+def test_drift_is_shown_and_repaired(built):
+    on("w3", f"sed -i /default_runtime_name/d {CONFIG_TOML}; {restart('containerd')}")
+    stale = plugin_pods("w3")
+    kubectl("delete daemonset ascend-device-plugin-daemonset -n kube-system")
+    kubectl("label node w1 --overwrite accelerator-type=card")
+    conf = "configmap volcano-scheduler-configmap -n volcano-system"
+    kubectl(f"""patch {conf} -p '{json.dumps({"data": {"volcano-scheduler.conf": "actions: enqueue"}})}'""")
+
+    planned = provision("plan").expect(3)
+    assert {(change["node"], change["role"]) for change in planned.changes()} == {
+        ("w3", "containerd"),
+        ("w3", "plugin_restart"),
+        (None, "mindcluster"),
+        ("w1", "labels"),
+        (None, "volcano"),
+    }
+    provision("apply").expect(0)
+    assert default_runtime("w3") == "nvidia"
+    assert plugin_pods("w3") not in ([], stale)
+    assert len(plugin_pods("w1")) == 1
+    assert labels("w1")["accelerator-type"] == "module-910b-8"
+    assert "volcano-npu_v26.1.0" in kubectl(f"get {conf} -o json")
+
+
+def test_hami_replaces_the_plugin_and_labels_follow_new_hardware(built):
+    configure(GPU_SHARING="hami", HAMI_MANIFEST=str(need(manifests.hami(), "HAMi's rendered chart")))
+    host_vars("w3", "RESERVED_DEVICES: [0]\n")
+    lab("equip", "w2", "a2")
+    for name, addresses in (("w1", "10.20.0.11-18/24"), ("w2", "10.20.0.21-28/24")):
+        host_vars(name, f"NPU_ADDRESSES: {addresses}\nNPU_GATEWAYS: 10.20.0.1\n")
+    kubectl(f"delete -n kube-system --wait=false {plugin_pods('w2')[0]}")
+
+    provision("apply --allow addon-restart").expect(0)
+    assert labels("w2")["accelerator-type"] == "module-910b-8"
+    assert [name.split("-")[0] for name in plugin_pods("w3")] == ["pod/hami"]
+    eventually(lambda: offers("w3", GPU) == 30)
+
+
+def test_verify_tries_hami_and_the_npus_ports_and_spares_busy_devices(built):
+    pod = {"nodeName": "w1", "terminationGracePeriodSeconds": 0}
+    container = {"name": "busy", "image": f"{REGISTRY}/busybox:lab", "command": ["sleep", "9999"]}
+    pod["containers"] = [container | {"resources": {"limits": {NPU: 8}}}]
+    kubectl("create -f -", json.dumps({"apiVersion": "v1", "kind": "Pod", "metadata": {"name": "busy"}, "spec": pod}))
+    on("w2", "touch /run/lab-hardware/tls")
+
+    run = provision("verify").expect(1)
+    assert results(run, "device") == passed("w2", "w3") | {"w1": ("not tested", "")}
+    assert results(run, "hami") == passed(None)
+    assert results(run, "npu-ping") == passed("w1", "w2")
+    assert [finding["id"] for finding in run.findings(severity="error")] == ["verify-npu-tls-failed"]
+    assert kubectl("get pod busy -o jsonpath={.status.phase}") == "Running"
+    kubectl("delete pod busy")
+
+
+def test_an_interrupted_verify_cleans_up(built):
+    eventually(lambda: not trial_objects())
+    command = inside("provision", "verify", "--limit", "w2", "--json")
+    with subprocess.Popen(command, env=nodes.environment(), stdout=subprocess.PIPE, text=True) as run:
+        eventually(lambda: any(name.startswith("pod/") for name in trial_objects()))
+        run.send_signal(signal.SIGINT)
+        assert [finding["id"] for finding in json.load(run.stdout)["findings"]] == ["interrupted"]
+    eventually(lambda: not trial_objects(), 90)
+
+
+def test_status_names_a_hung_tool_beside_the_other_nodes_devices(built):
+    put("w2", "/run/lab-hardware/hung", "")
+    run = provision("status").expect(1)
+    on("w2", "rm /run/lab-hardware/hung")
+    assert [(finding["node"], finding["id"]) for finding in run.findings()] == [("w2", "accelerator-tool-hung")]
+    assert {"found": 8, "healthy": 8, "allocatable": 8}.items() <= run.node("w1").items()
+
+
+def test_containers_start_beside_a_dead_driver_and_volcano_follows_the_hardware(built):
+    put("w3", "/run/lab-hardware/dead", "")
+    for name in ("w1", "w2"):
+        host_vars(name, "ACCELERATOR: none\n")
+    run = provision("apply --allow addon-restart").expect(0)
+    assert run.findings(id="nvidia-driver-unavailable", node="w3")
+    assert [default_runtime(name) for name in ("w1", "w3")] == ["runc", "runc"]
+    assert "accelerator" not in labels("w1")
+    assert kubectl("get deployments -n mindx-dl -o name") == ""
+    assert "volcanosh/vc-scheduler:v1.15.1" in kubectl("get pods -n volcano-system -o json")
+
+    # As every CUDA image does, it sets the variable that NVIDIA's runtime acts on.
+    placement = json.dumps({"spec": {"nodeName": "w3"}})
+    options = f"--restart=Never --env NVIDIA_VISIBLE_DEVICES=all --overrides='{placement}'"
+    kubectl(f"run plain --image={REGISTRY}/busybox:lab {options} -- true")
+    eventually(lambda: kubectl("get pod plain -o jsonpath={.status.phase}") == "Succeeded")
