@@ -4,6 +4,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from provision.cluster.plugins.module_utils import system
+
 
 class Handler(BaseHTTPRequestHandler):
     def handle(self):
@@ -40,3 +42,16 @@ def server(monkeypatch):
         threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
         yield http
         http.shutdown()
+
+
+@pytest.fixture
+def tool(monkeypatch, tmp_path):
+    """Writes a shell script under a program's name. No other program can then be found by name."""
+    monkeypatch.setattr(system, "PATH", str(tmp_path))
+
+    def write(name, script):
+        (tmp_path / name).write_text(f"#!/bin/sh\nPATH=/usr/bin:/bin\ncd '{tmp_path}'\n{script}\n")
+        (tmp_path / name).chmod(0o700)
+        return str(tmp_path / name)
+
+    return write

@@ -307,3 +307,42 @@ def test_a_daemon_that_reports_no_pause_image_is_restarted_when_the_file_changes
 def test_a_restart_that_would_hide_the_images_is_refused():
     state = started(sandboxImage="old", containerdRootDir="/old")
     assert refusal(diff, state)["id"] == "containerd-store-change-pending"
+
+
+ASCEND = {"name": "ascend", "path": "/opt/ascend-docker-runtime", "fault": "ascend-runtime-missing"}
+WRAPPED = RUNC | {"options": {"SystemdCgroup": True, "BinaryName": ASCEND["path"]}}
+WITH_ASCEND = {"defaultRuntimeName": "ascend", "runtimes": {"runc": RUNC, "ascend": WRAPPED}}
+
+
+def runtimes(state):
+    return parsed(state["text"])["plugins"][V2]["containerd"]
+
+
+@pytest.mark.parametrize("name", ["none", "dump 3", "version 1", "inline"])
+def test_the_vendors_runtime_becomes_the_default_with_systemd_cgroups(name):
+    edit = want(written(node(FILES[name]), accelerator=ASCEND), accelerator=ASCEND)["edit"]
+    assert (edit["files"], edit["expected"]["default runtime"]) == ({}, ASCEND["path"])
+    assert "ascend" in edit["expected"]["systemd cgroups"]
+
+
+def test_the_vendors_runtime_is_loaded_once_and_unasked():
+    changes = diff(started() | {"pods": ["dns"]}, accelerator=ASCEND)
+    assert (changes[-1].step, changes[-1].fault, consents(changes)) == ("restart", ASCEND["fault"], [])
+    assert diff(written(started(containerd=WITH_ASCEND), accelerator=ASCEND), accelerator=ASCEND) == []
+
+
+def test_with_a_dead_driver_the_runtime_stays_defined_but_not_the_default():
+    state = written(started(containerd=WITH_ASCEND), accelerator=ASCEND)
+    assert runtimes(written(state)) == {"runtimes": WITH_ASCEND["runtimes"]}
+    assert diff(state)[-1].step == "restart"
+
+
+def test_pods_keep_the_operators_runc_settings_under_the_vendors_runtime():
+    text = f'version = 2\n[{CRI}.containerd.runtimes.runc]\nbase_runtime_spec = "/etc/containerd/memlock.json"\n'
+    ascend = runtimes(written(node(text), accelerator=ASCEND))["runtimes"]["ascend"]
+    assert ascend.get("base_runtime_spec") == "/etc/containerd/memlock.json"
+
+
+def test_a_default_runtime_from_an_imported_file_does_not_restart_containerd_on_every_run():
+    state = started(containerd=WITH_ASCEND) | {"version": [2, 1, 4]}
+    assert diff(state | {"text": f'imports = ["/etc/containerd/conf.d/*.toml"]\n{state["text"]}'}) == []

@@ -192,3 +192,38 @@ def test_a_stopped_docker_is_enabled_and_started():
 )
 def test_a_docker_out_of_our_reach_is_refused(changes, fault):
     assert refusal(docker.diff, node(SYSTEMD, **changes), want())["id"] == fault
+
+
+NVIDIA = {"name": "nvidia", "path": "/usr/bin/nvidia-container-runtime", "fault": "nvidia-runtime-not-default"}
+DEFINED = SYSTEMD | {"runtimes": {"nvidia": {"path": NVIDIA["path"]}}}
+SELECTED = {"default-runtime": "nvidia"}
+WITH_NVIDIA = live(DefaultRuntime="nvidia", Runtimes={"runc": {}, "nvidia": {}})
+
+
+def test_the_vendors_runtime_is_reloaded_without_stopping_a_container():
+    state, wanted = node(SYSTEMD, containers=JOBS), want(accelerator=NVIDIA)
+    changes = docker.diff(state, wanted)
+    assert (changes[-1].step, changes[-1].fault, consents(changes)) == ("reload", NVIDIA["fault"], [])
+    assert docker_settings.merge(state, wanted)[0] == DEFINED | SELECTED
+
+
+def test_the_vendors_own_spelling_of_its_runtime_stays():
+    theirs = SYSTEMD | SELECTED | {"runtimes": {"nvidia": {"path": "nvidia-container-runtime", "args": []}}}
+    assert docker.diff(node(theirs, WITH_NVIDIA), want(accelerator=NVIDIA)) == []
+
+
+def test_the_vendors_runtime_may_be_defined_by_a_flag():
+    state = node(SYSTEMD | SELECTED, WITH_NVIDIA, flags={"add-runtime": [f"nvidia={NVIDIA['path']}"]})
+    assert docker.diff(state, want(accelerator=NVIDIA)) == []
+
+
+def test_with_a_dead_driver_the_runtime_stays_defined_but_not_the_default():
+    document, _, record = docker_settings.merge(node(SYSTEMD), want(accelerator=NVIDIA))
+    state = node(document, WITH_NVIDIA, record={"owned": record})
+    assert docker.diff(state, want(accelerator=NVIDIA)) == []
+    assert (docker_settings.merge(state, want())[0], docker.diff(state, want())[-1].step) == (DEFINED, "reload")
+
+
+def test_the_operators_default_runtime_needs_consent():
+    state = node(SYSTEMD | {"default-runtime": "crun"}, live(DefaultRuntime="crun"))
+    assert consents(docker.diff(state, want(accelerator=NVIDIA))) == ["operator-setting"]

@@ -36,3 +36,19 @@ def test_each_failure_is_named_and_nothing_is_kept(server, file, tmp_path):
 def test_a_cache_that_cannot_be_written_is_named(file, tmp_path):
     (tmp_path / "cache").touch()
     assert f"{tmp_path}/cache" in refusal(fetch, file("right"), str(tmp_path / "cache"), {})["message"]
+
+
+def test_files_of_one_name_with_no_pin_are_kept_apart_and_fetched_once(server, tmp_path):
+    server.pages.update({f"/{version}/a.zip": (200, {}, version.encode()) for version in "12"})
+    for version in "121":
+        unpinned = {"urls": [f"{server.url}/{version}/a.zip"], "sha256": ""}
+        assert fetch(unpinned, str(tmp_path), {}).read_text() == version
+    assert len(server.requests) == 2
+
+
+@pytest.mark.parametrize("page", [(200, {}, b"\n<html>Log in"), (200, {"Content-Length": 99}, b"PK, cut short")])
+def test_with_no_pin_a_login_page_or_half_a_file_is_not_kept(server, tmp_path, page):
+    server.pages["/a.zip"] = page
+    unpinned = {"urls": [f"{server.url}/a.zip"], "sha256": "", "instead": "ASCEND_PACKAGES"}
+    assert "set ASCEND_PACKAGES" in refusal(fetch, unpinned, str(tmp_path), {})["fix"]
+    assert list(tmp_path.iterdir()) == []

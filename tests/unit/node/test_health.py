@@ -1,4 +1,4 @@
-from provision.cluster.plugins.module_utils.health import troubles
+from provision.cluster.plugins.module_utils.health import troubles, without_devices
 
 NODES = {"m1": {"ready": True, "labels": {}}, "w1": {"ready": True, "labels": {"gpu": "on"}}}
 READY = {"conditions": [{"type": "Ready", "status": "True"}]}
@@ -38,3 +38,14 @@ def test_a_deployment_needs_one_pod_and_names_the_container_that_waits():
     stuck = pod("m1", {"initContainerStatuses": [{"name": "cni", "state": {"waiting": {"reason": "ErrImagePull"}}}]})
     assert look(workload("Deployment"), stuck) == ["a: cni: ErrImagePull"]
     assert look(workload("Deployment"), stuck, pod("w1")) == []
+
+
+def test_the_old_pod_of_a_rollout_does_not_count():
+    rolling = workload("Deployment") | {"status": {"replicas": 2, "updatedReplicas": 1}}
+    stuck = pod("m1", {"conditions": [{"type": "PodScheduled", "status": "False", "message": "Insufficient cpu"}]})
+    assert look(rolling, pod("m1"), stuck) == ["a: Insufficient cpu"]
+
+
+def test_a_node_must_offer_at_least_one_device():
+    nodes = {"w1": {"offers": {"nvidia.com/gpu": 8}}, "w2": {"offers": {"nvidia.com/gpu": 0}}}
+    assert without_devices(dict.fromkeys(nodes, "nvidia.com/gpu"), nodes) == ["w2: kubelet offers no nvidia.com/gpu"]

@@ -1,14 +1,27 @@
+import json
+
+import pytest
+
 from provision.cluster.plugins.module_utils import objects
-from tests.unit.node.states import summaries
+from tests.unit.node.states import kubectl, summaries
 
 
 def item(kind, **fields):
     return {"apiVersion": "v1", "kind": kind, "metadata": {"name": "a", "namespace": "n"}, **fields}
 
 
+def template(image, *volumes):
+    return {"spec": {"containers": [{"image": image}], "volumes": list(volumes)}}
+
+
+def workload(kind, *volumes, image="old"):
+    return item(kind, spec={"template": template(image, *volumes)})
+
+
 def diff(wanted, live, listed=None):
     live = {objects.identity(one): one for one in live}
     predicted = {objects.identity(one): one for one in wanted if objects.identity(one) in live}
+    predicted = {name: one for name, one in predicted.items() if one["kind"] != "Job"}
     listed = [item(one["kind"]) for one in wanted] if listed is None else listed
     return objects.diff({"live": live, "predicted": predicted, "listed": listed}, {"name": "addon", "objects": wanted})
 
@@ -20,9 +33,9 @@ def test_only_what_is_missing_is_created():
 
 
 def test_only_an_update_that_restarts_pods_needs_consent():
-    live = [item("Deployment", spec={"replicas": 1, "template": "old"})]
-    (scaled,) = diff([item("Deployment", spec={"replicas": 2, "template": "old"})], live)
-    (restarted,) = diff([item("Deployment", spec={"replicas": 1, "template": "new"})], live)
+    live = [item("Deployment", spec={"replicas": 1, "template": template("old")})]
+    (scaled,) = diff([item("Deployment", spec={"replicas": 2, "template": template("old")})], live)
+    (restarted,) = diff([item("Deployment", spec={"replicas": 1, "template": template("new")})], live)
     assert (scaled.consent, restarted.consent) == ([], ["addon-restart"])
     assert '+  "replicas": 2,' in scaled.diff
 
@@ -43,3 +56,38 @@ def test_what_holds_other_peoples_data_is_never_listed_for_pruning():
     kept = [item("Namespace"), item("CustomResourceDefinition"), item("PersistentVolumeClaim")]
     assert diff(kept, kept, listed=[]) == []
     assert summaries(diff([item("Role")], [item("Role")], listed=[])) == ["Record which objects are ours"]
+
+
+def test_an_edited_configmap_restarts_only_what_mounts_it_and_only_once():
+    old, new, volume = item("ConfigMap", data="edited"), item("ConfigMap", data="ours"), {"configMap": {"name": "a"}}
+    same = [workload("Deployment", volume), workload("DaemonSet")]
+    assert [(change.target, change.step[0]) for change in diff([new, *same], [old, *same])] == [
+        ("ConfigMap n/a", "apply"),
+        ("Deployment n/a", "restart"),
+    ]
+    changes = diff([new, workload("Deployment", volume, image="new")], [old, same[0]])
+    assert [change.step[0] for change in changes] == ["apply", "apply"]
+
+
+def test_a_job_runs_again_only_when_it_failed_or_has_another_image():
+    job = workload("Job")
+    assert diff([job], [job]) == []
+    assert summaries(diff([job], [job | {"failed": True}])) == ["Run it again"]
+    assert summaries(diff([workload("Job", image="new")], [job])) == ["Run it again"]
+
+
+def test_a_lost_webhook_gets_its_certificate_before_its_server_restarts(monkeypatch):
+    live = [workload("Job"), workload("Deployment", {"secret": {}})]
+    wanted, calls = [*live, item("MutatingWebhookConfiguration")], kubectl(monkeypatch)
+    objects.apply({"listed": []}, {"name": "addon", "objects": wanted}, diff(wanted, live))
+    assert [call[0] for call in calls if call[0] != "apply"] == ["delete", "wait", "rollout"]
+
+
+@pytest.mark.parametrize(("scope", "dry_run"), [("Cluster", False), ("Namespaced", True)])
+def test_only_a_crd_that_differs_is_dry_run_and_never_a_job(monkeypatch, scope, dry_run):
+    crd = item("CustomResourceDefinition", spec={"scope": "Cluster"})
+    failed = workload("Job") | {"status": {"conditions": [{"type": "Failed", "status": "True"}]}}
+    live = [crd | {"spec": {"scope": scope, "conversion": {"strategy": "None"}}}, failed]
+    calls = kubectl(monkeypatch, get=json.dumps({"items": live}))
+    state = objects.observe({"name": "addon", "objects": [crd, workload("Job")]})
+    assert (any("--dry-run=server" in call for call in calls), state["live"]["Job n/a"]["failed"]) == (dry_run, True)

@@ -1,4 +1,4 @@
-from provision.cluster.plugins.module_utils import apt, packages
+from provision.cluster.plugins.module_utils import apt, files, packages
 from tests.unit.node.states import bare, consents
 
 URL, NAMES = "https://packages.example/v1.34/deb", ["kubelet", "kubeadm", "kubectl"]
@@ -32,7 +32,16 @@ def test_another_version_needs_consent():
 def test_a_source_is_never_listed_twice():
     assert ("source",) not in steps(bare("packages", other_sources=[URL]))
     state = installed() | {"other_sources": [URL], "source": "ours"}
-    assert steps(state) == [("write", packages.SOURCE_FILE, None, "ours")]
+    (change,) = packages.diff(state, WANT)
+    assert (change.target, change.diff, change.step) == (packages.SOURCE.file, "-ours", ("source",))
+
+
+def test_our_source_goes_once_someone_else_lists_it(tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "STATE", tmp_path / "state")
+    monkeypatch.setattr(packages.SOURCE, "file", str(tmp_path / "ours.list"))
+    (tmp_path / "ours.list").write_text("ours")
+    packages.SOURCE.apply({"other_sources": [URL], "source": "ours"}, WANT["source"], {})
+    assert not (tmp_path / "ours.list").exists()
 
 
 def test_the_newest_revision_of_exactly_that_version_is_picked():
