@@ -31,10 +31,16 @@ def test_only_the_given_values_are_live_and_they_read_back(site):
 
 def test_every_commented_example_is_valid(site):
     site.write(".ssh/id_ed25519", "")
-    site.write("calico.yaml", "")
+    for name in ("calico.yaml", "hami.yaml", "patches/volcano.yaml", "ascend/notes"):
+        site.write(name, "")
     text = re.sub(r"^#(?=\w+=)(?!CA_BUNDLE)", "", render_template({}), flags=re.MULTILINE)
     config = site.load(text, HOME=str(site.folder))
-    assert {name for name in KEYS if config.where(name) == "env.conf"} == {"NODE_IP", "CA_BUNDLE"}
+    assert {name for name in KEYS if config.where(name) == "env.conf"} == {
+        "NODE_IP",
+        "CA_BUNDLE",
+        "NPU_ADDRESSES",
+        "NPU_GATEWAYS",
+    }
     assert config.warnings == ()
 
 

@@ -9,6 +9,8 @@ FLEET = "MASTERS=m\nK8S_VERSION=1.34\nSSH_PORT=22\nNODE_LABELS=team=a,rack=1\nHT
 
 def test_the_per_node_keys():
     assert {name for name, key in KEYS.items() if key.scope != "cluster"} == {
+        *("RESERVED_DEVICES", "ASCEND_DRIVER", "ASCEND_FIRMWARE", "ASCEND_CHIP", "ACCELERATOR_TYPE"),
+        *("NPU_ADDRESSES", "NPU_GATEWAYS", "NVIDIA_DRIVER"),
         *("NODE_IP", "NODE_LABELS", "SSH_USER", "SSH_KEY", "SSH_PORT", "SSH_JUMP", "CONTAINER_RUNTIME"),
         *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "REGISTRY_MIRRORS", "INSECURE_REGISTRIES", "DATA_DIR"),
         *("RESOLV_CONF", "ACCELERATOR", "KUBEADM_IGNORE_PREFLIGHT"),

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from provision import plan
 from provision.checks import run_checks
+from provision.cluster.plugins.module_utils import labels
+from provision.cluster.plugins.plugin_utils.containerd_toml import containerd_edit
 from provision.config import load
 from provision.resolve import resolve
 from provision.snapshot import Seen, Snapshot, targets
@@ -24,6 +26,19 @@ SETTINGS = {
 }
 PUBLIC_SOURCES = dict.fromkeys(["IMAGE_REGISTRY", "INSECURE_REGISTRIES", "REGISTRY_MIRRORS", "PACKAGE_MIRROR"], "")
 PROXY = "http://proxy.example.com:3128"
+#: Each kind's PCI device id, subsystem, number of chips and board.
+NPUS = {
+    "a2": ("d802", "19e5:3002", 8, "0x38"),
+    "a3": ("d803", "19e5:3003", 16, "0xb1"),
+    "910": ("d801", "0200:0100", 8, "0x02"),
+    "310p": ("d500", "0200:0100", 4, "0x64"),
+}
+#: A workload of each add-on, as the API shows it.
+WORKLOADS = {
+    "volcano": ("deployments", "volcano-system/volcano-scheduler", "vc-scheduler"),
+    "mindcluster": ("daemonsets", "kube-system/ascend-device-plugin-daemonset", "ascend-k8sdeviceplugin"),
+    "gpu_plugin": ("daemonsets", "kube-system/nvidia-device-plugin-daemonset", "k8s-device-plugin"),
+}
 
 
 def link(name, *addresses, mtu=1500):
@@ -32,6 +47,15 @@ def link(name, *addresses, mtu=1500):
 
 def failure(cause):
     return {"cause": cause, "evidence": "what the probe saw"}
+
+
+def pci(vendor, kind, device, subsystem="0000:0000", driver=""):
+    ids = dict(zip(("subsystem_vendor", "subsystem_device"), subsystem.split(":"), strict=True))
+    return {"vendor": vendor, "class": kind, "device": device, "driver": driver, **ids}
+
+
+def port(address, link="UP", tls="0"):
+    return {"address": address, "gateway": "", "link": link, "tls": tls}
 
 
 class Fleet:
@@ -66,6 +90,49 @@ class Fleet:
         state["version"] = [24, 0, 9]
         state["containers"] = [{"name": one, "pod": False, "restarts": False} for one in containers]
         return state
+
+    def equip(self, name, kind, **state):
+        """Give a node accelerators with a working driver, and return the driver's state."""
+        parts, sound = self.parts[name], {"health": "OK", "healthy": True}
+        if kind == "nvidia":
+            parts["facts"]["pci"] += [pci("10de", "030200", "20b2", driver="nvidia") for _ in range(4)]
+            devices = [{"index": index, "name": "NVIDIA A100 80GB", "memory_mib": 81920, **sound} for index in range(4)]
+            part, own = "nvidia_driver", {"driver": "570.86.15", "device_files": True}
+        else:
+            device, subsystem, count, board = NPUS[kind]
+            parts["facts"]["pci"] += [pci("19e5", "120000", device, subsystem) for _ in range(count)]
+            devices = [{"index": index, "name": "Ascend", **sound} for index in range(count)]
+            part, own = "ascend_driver", {"driver": "25.5.0", "board": board}
+            self.settings = {"ASCEND_ACCEPT_EULA": "yes"} | self.settings
+            self.m1["facts"] |= {"cpus": 64, "memory_kib": 256 << 20}
+        parts[part] |= {"tool": True, "error": "", "devices": devices, **own, **state}
+        return parts[part]
+
+    def deploy(self, *roles, ours=True, tag="v26.1.0"):
+        for kind, name, image in map(WORKLOADS.get, roles):
+            workload = {"ours": ours, "image": f"registry.example.com/{image}:{tag}", "wanted": 1, "ready": 1}
+            self.m1["cluster"][kind][name] = workload
+
+    def registered(self, name):
+        return self.m1["cluster"]["nodes"][name]
+
+    def runs_version(self, version):
+        self.m1["membership"]["static_pods"]["kube-apiserver"]["image"] = f"registry.lab:5000/kube-apiserver:v{version}"
+        return self.set(K8S_VERSION=version)
+
+    def settle(self, name):
+        """Leave a built node's vendor runtime and its Node as an apply would."""
+        desired, parts, registered = self.desired, self.parts[name], self.registered(name)
+        node, state = next(node for node in desired.nodes if node.name == name), parts["containerd"]
+        edit = containerd_edit(state, node.roles["containerd"])
+        state["text"], state["record"]["owned"] = edit["files"][state["path"]]["text"], edit["owned"]
+        state["live"] |= edit["expected"] | {"runtimes": edit["expected"]["systemd cgroups"]}
+        parts["ascend_runtime"]["version"] = node.roles.get("ascend_runtime", {}).get("version", "")
+        parts["nvidia_toolkit"]["installed"] = "nvidia_toolkit" in node.roles
+        patch = labels._compare(name, registered, desired.labels[name])[1]
+        for key in ("labels", "annotations"):
+            registered[key] |= patch["metadata"][key]
+        registered |= {"cordoned": "spec" in patch, "offers": {node.hardware.resource: node.hardware.healthy}}
 
     @property
     def config(self):
@@ -107,4 +174,5 @@ class Fleet:
     def steps(self):
         snapshot, desired = self.observe()
         steps = [step for node in desired.nodes for step in plan.for_node(node)[0]]
-        return steps + list(plan.for_labels(snapshot, desired, desired.labels))
+        steps += plan.for_labels(snapshot, desired, desired.labels)
+        return steps + list(plan.for_devices(snapshot, desired, desired.labels, steps))

@@ -5,6 +5,7 @@ import pytest
 from provision import catalogue
 from provision.config import values
 from provision.resolve import sources
+from tests.unit.driver.fleets import pci
 
 MINORS = list(catalogue.table("kubernetes")["minors"])
 
@@ -37,8 +38,17 @@ def test_a_systems_version_may_override_its_packages():
 
 
 @pytest.mark.parametrize(
-    ("vendor", "kind", "found"),
-    [("19e5", "120000", ["ascend"]), ("10de", "030200", ["nvidia"]), ("19e5", "030000", []), ("10de", "040300", [])],
+    ("device", "found"),
+    [
+        (pci("19e5", "120000", "d802"), "ascend"),
+        (pci("10de", "030200", "20b2"), "nvidia"),
+        (pci("19e5", "030000", "1711"), ""),
+        (pci("10de", "040300", "1aef"), ""),
+        (pci("19e5", "120000", "a250"), ""),
+        (pci("10de", "030200", "20b2", driver="vfio-pci"), ""),
+    ],
+    ids=["npu", "gpu", "bmc-display", "audio", "kunpeng-compression", "passed-through"],
 )
-def test_an_accelerator_is_known_by_vendor_and_class(vendor, kind, found):
-    assert catalogue.accelerator_vendors([{"vendor": vendor, "class": kind}]) == found
+def test_an_accelerator_is_known_by_vendor_and_class(bare, device, found):
+    bare.w1["facts"]["pci"] = [device]
+    assert bare.node("w1").hardware.vendor == found

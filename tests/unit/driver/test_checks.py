@@ -155,7 +155,7 @@ def test_an_unreachable_node_is_not_taken_for_unlisted(built):
 
 
 def test_someone_elses_pod_network_is_left_alone(built):
-    built.m1["cluster"]["daemonsets"] = {"kube-flannel/kube-flannel-ds": {"ours": False}}
+    built.m1["cluster"]["daemonsets"] = {"kube-flannel/kube-flannel-ds": {"image": "flannel:v0.26.1", "ours": False}}
     built.w1["facts"]["cni_files"] = ["10-flannel.conflist"]
     assert ([finding.id for finding in built.findings()], built.desired.addons) == (["pod-network-foreign"], {})
 

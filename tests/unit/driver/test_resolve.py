@@ -8,7 +8,7 @@ from provision.resolve.identity import valid_name
 from provision.resolve.labels import HARDWARE
 from provision.resolve.request import snapshot_request
 from provision.snapshot import Invitation, Running
-from tests.unit.driver.fleets import PROXY, PUBLIC_SOURCES, failure, link
+from tests.unit.driver.fleets import PROXY, PUBLIC_SOURCES, failure, link, pci
 
 ALIYUN = "registry.cn-hangzhou.aliyuncs.com/google_containers"
 CONTROL_PLANE, MASTER, WORKER = (f"node-role.kubernetes.io/{role}" for role in ("control-plane", "master", "worker"))
@@ -102,8 +102,9 @@ def test_a_worker_given_the_masters_address_uses_its_own_towards_it(bare):
         lambda fleet: fleet.w2["facts"]["npu_addresses"].append("192.168.7.2"),
         lambda fleet: fleet.set(HTTP_PROXY="http://me:secret@192.168.7.2:3128"),
         lambda fleet: fleet.set(IMAGE_REGISTRY="192.168.7.2:5000/k8s"),
+        lambda fleet: fleet.host_vars("w2", "NPU_ADDRESSES: 192.168.7.1-8/24"),
     ],
-    ids=["link", "route", "name-server", "npu", "proxy", "registry"],
+    ids=["link", "route", "name-server", "npu", "proxy", "registry", "npu-to-be"],
 )
 def test_the_pod_range_avoids_whatever_one_node_uses(bare, use):
     use(bare)
@@ -201,7 +202,7 @@ def test_a_chosen_mirror_is_kept_even_when_it_fails(bare):
 def test_the_first_look_tests_every_image_that_a_node_will_pull(bare):
     desired = bare.desired
     for node in desired.nodes:
-        request = snapshot_request(node.seen.target, desired.release, "198.51.100.11", "new", [])
+        request = snapshot_request(node.seen.target, desired.release, "198.51.100.11", "new", {})
         assert request["images"] == node.roles["images"]["images"]
     assert [len(node.roles["images"]["images"]) for node in desired.nodes] == [10, 6, 6]
 
@@ -231,7 +232,7 @@ def test_the_masters_labels_and_taints_follow_the_version(bare, version, roles, 
     ],
 )
 def test_a_master_computes_when_alone_or_with_accelerators(bare, settings, pci_class, computes):
-    bare.m1["facts"]["pci"] = [{"vendor": "19e5", "class": f"{pci_class}00"}]
+    bare.m1["facts"]["pci"] = [pci("19e5", f"{pci_class}00", "d802")]
     wanted = bare.set(**settings).desired.labels["m1"]
     assert (WORKER in wanted["labels"], not wanted["taints"]) == (computes, computes)
 
