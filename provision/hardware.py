@@ -3,7 +3,7 @@
 import re
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from provision import catalogue
 from provision.cluster.plugins.plugin_utils.gpu_plugin import PRESENT
@@ -35,6 +35,9 @@ class Hardware(BaseModel):
     #: Those outside Kubernetes who hold a device that the plugin would offer.
     holders: tuple[str, ...] = ()
     reserved: tuple[int, ...] = ()
+    #: What the device plugin has to mount: the node's runtime, and kubelet's folder if that is not the usual one.
+    runtime: Literal["docker", "containerd"] = "containerd"
+    kubelet_dir: str = Field(default="", pattern=r"^(/[\w.+-]+)*/?$")
 
     @property
     def known(self) -> bool:

@@ -7,7 +7,10 @@ from .change import Data
 
 
 def _with_holders(vendor: str, driver: Data) -> Data:
-    return {**driver, "holders": holders.observe(vendor, driver["processes"]) if driver["devices"] else []}
+    return {
+        **driver,
+        "holders": holders.observe(vendor, driver["processes"], driver["devices"]) if driver["devices"] else [],
+    }
 
 
 def ascend(with_ports: bool) -> Data:

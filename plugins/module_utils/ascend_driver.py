@@ -37,23 +37,23 @@ def observe() -> Data:
 
 
 def diff(state: Data, want: Data) -> list[Change]:
-    packages = want["packages"]
-    source = " ".join(file["name"] for file in packages.values())
-    # Installing the same files again would cure nothing. What is due then is a reboot, or a look by a person.
-    tried = state["on_disk"]["driver"] and state["last_install"]["source"] == source
-    if not packages or state["devices"] or state["hung"] or tried:
+    """Installing the same file again would cure nothing. What is due then is a reboot, or a look by a person."""
+    packages, tried = want["packages"], state["last_install"]["source"].split()
+    due = [part for part, file in packages.items() if file["name"] not in tried or not state["on_disk"]["driver"]]
+    # A driver that we have just made work may still lack the firmware that was to follow it.
+    unfinished = due == ["firmware"] and len(tried) == 1
+    if state["hung"] or (state["devices"] and not unfinished):
         return []
     order = ("firmware", "driver") if state["on_disk"]["driver"] else ("driver", "firmware")
     return [
-        Change(part, f"Install {packages[part]['name']}", "", [DRIVER_INSTALL], FAULT)
-        for part in order
-        if part in packages
+        Change(part, f"Install {packages[part]['name']}", "", [DRIVER_INSTALL], FAULT) for part in order if part in due
     ]
 
 
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
     accounts.ensure(accounts.DRIVER_USER, accounts.DRIVER_ID)
-    for part in (change.target for change in changes):
+    due = [change.target for change in changes]
+    for part in list(due):
         fresh = ["--full", "--install-for-all"] if part == "driver" else ["--full"]
         options = ["--upgrade"] if state["on_disk"][part] else fresh
         with installers.staged(want["packages"][part]) as (path, scratch):
@@ -61,4 +61,6 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
         if done.returncode not in _SUCCESS or not os.path.exists(f"{HOME}/{part}/version.info"):
             log = "/var/log/ascend_seclog/ascend_install.log"
             raise installers.failed(done, f"{path.name} did not install the {part}.", log)
-    installers.note_install("ascend_driver", " ".join(file["name"] for file in want["packages"].values()))
+        due.remove(part)
+        done_with = [file["name"] for name, file in want["packages"].items() if name not in due]
+        installers.note_install("ascend_driver", " ".join(done_with))

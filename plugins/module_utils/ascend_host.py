@@ -47,5 +47,5 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
         owner, mode = change.step
         os.makedirs(change.target, exist_ok=True)
         # A component cannot append to the logs that it wrote under another account.
-        run("chown", *([] if change.target == LOGS else ["--recursive", "-H"]), f"{owner}:{owner}", change.target)
+        run("chown", *([] if change.target == LOGS else ["--recursive"]), "-h", f"{owner}:{owner}", f"{change.target}/")
         run("chmod", f"0{mode:04o}", change.target)

@@ -121,11 +121,10 @@ def _vendor_runtime(state: Data, want: Data, document: Data) -> list[Data]:
     given = (document.get("runtimes") or {}).get(runtime["name"])
     present = given.get("path") if isinstance(given, dict) else None
     program = present if daemon.same_program(present, runtime["path"]) else runtime["path"]
-    return [
-        *settings,
-        {"path": ["runtimes", runtime["name"], "path"], "value": program},
-        {"path": ["default-runtime"], "value": runtime["name"]},
-    ]
+    by_flag = [given.partition("=")[0] for given in flag_settings(state["flags"]).get("runtimes", [])]
+    if runtime["name"] not in by_flag:
+        settings.append({"path": ["runtimes", runtime["name"], "path"], "value": program})
+    return [*settings, {"path": ["default-runtime"], "value": runtime["name"]}]
 
 
 def wanted(state: Data, want: Data, document: Data) -> list[Data]:

@@ -52,7 +52,11 @@ def _taints(name: str, node: Data, wanted: Data, record: Data) -> list[Change]:
 def cordons(node: Data | None, wanted: Data) -> bool:
     """Held devices get their cordon in the same patch as the label that brings the plugin, so none is ever offered."""
     shared = wanted.get("shared")
-    return bool(shared and (node is None or not (node["cordoned"] or shared["label"] in node["labels"])))
+    if not shared or node is None:
+        return bool(shared)
+    # The label may be older than we are. Our annotations show that we have brought the plugin ourselves.
+    brought = shared["label"] in node["labels"] and set(wanted.get("annotations", {})) <= set(node["annotations"])
+    return not (node["cordoned"] or brought or node.get("offers", {}).get(shared.get("resource")))
 
 
 def _cordon(name: str, node: Data | None, wanted: Data) -> tuple[list[Change], Data]:
@@ -83,7 +87,7 @@ def _compare(name: str, node: Data | None, wanted: Data) -> tuple[list[Change], 
         "labels": {edit.path[0]: labels.get(edit.path[0]) for edit in edits},
         "annotations": {**notes, **note, **({RECORD: json.dumps(record, sort_keys=True)} if changes else {})},
     }
-    changes += cordon + [Change(f"node/{name}", f"Record {key}", f"+{value}") for key, value in notes.items()]
+    changes += [Change(f"node/{name}", f"Record {key}", f"+{value}") for key, value in notes.items()] + cordon
     return changes, {"metadata": metadata, **({"spec": {"unschedulable": True}} if note.get(CORDONED) else {})}
 
 

@@ -33,13 +33,14 @@ def parse_map(text: str) -> list[Data]:
 def parse_box(text: str) -> Data:
     """The table of `info`: each chip's health by card and chip, and the processes on them. Widths vary."""
     chips, _, processes = text.partition("Process id")
-    row = r"\|\s*(\d+)\b[^|\n]*\|\s*([^|\n]*?)\s*\|.*\n"
+    # Two rows for each chip. On the 950 the name has a cell of its own, and no chip is numbered.
+    pair = r"(?m)^ *\| *(\d+)\b[ |]*[^|\n]*\| *([^|\n]*?) *\|.*\n *\| *(\d*)"
     version = re.search(r"Version:\s*([^\s|]+)", chips)
-    running = re.findall(r"(?m)^\s*\|\s*(\d+)\s+(\d+)\s*\|\s*(\d+)\s*\|\s*([^|\n]*?)\s*\|", processes)
+    running = re.findall(r"(?m)^ *\| *(\d+) +(\d*) *\| *(\d+) *\| *([^|\n]*?) *\|", processes)
     return {
         "driver": version.group(1) if version else "",
-        "health": {(card, chip): health for card, health, chip in re.findall(rf"{row}\s*\|\s*(\d+)\b", chips)},
-        "processes": [((card, chip), int(pid), name) for card, chip, pid, name in running],
+        "health": {(card, chip or "0"): health for card, health, chip in re.findall(pair, chips)},
+        "processes": [((card, chip or "0"), int(pid), name) for card, chip, pid, name in running],
     }
 
 

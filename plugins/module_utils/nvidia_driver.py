@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import glob
 import platform
+import re
 
 from . import apt, files, installers, nvidia_smi, proxy, systemd
 from .change import DRIVER_INSTALL, Change, Data
-from .system import attempt, run, version_of, which
+from .system import attempt, run, which
 
 FAULT = "nvidia-driver-unavailable"
 FABRIC, FABRIC_FAULT = "nvidia-fabricmanager", "nvidia-fabric-manager-down"
@@ -20,7 +21,7 @@ def observe() -> Data:
     return {
         **nvidia_smi.observe(),
         "device_files": bool(glob.glob("/dev/nvidia[0-9]*")),
-        "loaded": ".".join(map(str, version_of(files.read("/proc/driver/nvidia/version") or ""))),
+        "loaded": "".join(re.findall(r"\d+(?:\.\d+)+", files.read("/proc/driver/nvidia/version") or "")[:1]),
         "packages": sorted(apt.installed(["*nvidia*", "cuda-drivers*"])),
         "blacklist": files.read(BLACKLIST),
         "fabric": systemd.unit(FABRIC),

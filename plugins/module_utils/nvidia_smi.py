@@ -9,6 +9,9 @@ from . import vendor_tools
 from .change import Data
 from .vendor_tools import ToolError
 
+#: A warning: the GPU goes on computing.
+_CORRUPT_INFOROM = 14
+
 
 def _health(gpu: ElementTree.Element) -> str:
     action = gpu.findtext("gpu_recovery_action", "None")
@@ -28,6 +31,7 @@ def parse(text: str) -> Data:
         devices.append(
             {
                 "index": index,
+                "minor": gpu.findtext("minor_number", str(index)),
                 "name": gpu.findtext("product_name", ""),
                 "memory_mib": int(memory.group()) if memory else 0,
                 "health": _health(gpu),
@@ -46,4 +50,4 @@ def parse(text: str) -> Data:
 
 
 def observe() -> Data:
-    return vendor_tools.report(lambda: parse(vendor_tools.ask("nvidia-smi", "-q", "-x")))
+    return vendor_tools.report(lambda: parse(vendor_tools.ask("nvidia-smi", "-q", "-x", harmless=_CORRUPT_INFOROM)))

@@ -35,7 +35,8 @@ def said(pod: Data) -> str:
     states = [state for container in status.get("containerStatuses", []) for state in container["state"].values()]
     unmet = [condition for condition in status.get("conditions", []) if condition["status"] != "True"]
     words = [part.get("message") or part.get("reason") for part in [status, *states, *unmet]]
-    return str(next(filter(None, words), "no scheduler has looked at it")).strip()[-400:]
+    silence = "it did not finish in time" if placed(pod) else "no scheduler has looked at it"
+    return str(next(filter(None, words), silence)).strip()[-400:]
 
 
 class Trial:

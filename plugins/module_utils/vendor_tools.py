@@ -16,9 +16,9 @@ class ToolError(Exception):
         self.installed = installed
 
 
-def ask(*command: str, env: Mapping[str, str] | None = None) -> str:
+def ask(*command: str, env: Mapping[str, str] | None = None, harmless: int = 0) -> str:
     done = attempt(*command, timeout=SECONDS + 2, env=env)
-    if done.returncode:
+    if done.returncode not in (0, harmless):
         said = last_lines(done.stdout + done.stderr, 3) or f"{command[0]} exited {done.returncode}"
         raise ToolError(said, done.returncode != NOT_FOUND)
     return done.stdout

@@ -66,6 +66,11 @@ def _runtime_settings(config: Data, layout: _Layout) -> list[Data]:
     return settings
 
 
+def _leaves(table: Data, path: list[str]) -> Iterator[tuple[list[str], Any]]:
+    for key, value in table.items():
+        yield from _leaves(value, [*path, key]) if isinstance(value, dict) else [([*path, key], value)]
+
+
 def _vendor_runtime(want: Data, config: Data, layout: _Layout, record: list[Data]) -> list[Data]:
     table, runtime = [*layout.runtime, "containerd"], daemon.vendor_runtime(want)
     settings = daemon.definitions(record, "BinaryName", but=runtime.get("name", ""))
@@ -74,6 +79,11 @@ def _vendor_runtime(want: Data, config: Data, layout: _Layout, record: list[Data
     own, default = [*table, "runtimes", runtime["name"]], [*table, "default_runtime_name"]
     present = owned.lookup(config, [*own, "options", "BinaryName"], "")
     program = present if daemon.same_program(present, runtime["path"]) else runtime["path"]
+    ours = [entry["path"] for entry in record]
+    # Pods should keep what the operator gave runc, such as its limits.
+    for key, value in _leaves(owned.lookup(config, [*table, "runtimes", "runc"], {}), own):
+        if value and (key in ours or owned.lookup(config, key, None) is None):
+            settings.append({"path": key, "value": value})
     return [
         *settings,
         {"path": [*own, "runtime_type"], "value": owned.lookup(config, [*own, "runtime_type"], RUNC)},
@@ -166,9 +176,13 @@ def _expected(state: Data, config: Data, layout: _Layout) -> Data:
     registry, cni = (
         owned.lookup(config, path, {}) for path in ([*layout.images, "registry"], [*layout.runtime, "cni"])
     )
-    default = owned.lookup(config, [*layout.runtime, "containerd", "default_runtime_name"], "") or "runc"
+    default = owned.lookup(config, [*layout.runtime, "containerd", "default_runtime_name"], "")
+    was_ours = any(
+        "default_runtime_name" in one["path"] for one in state["record"].get("owned", {}).get(state["path"], [])
+    )
+    default = default or ("" if config.get("imports") and not was_ours else "runc")
     return {
-        # One that an imported file defines is beyond what this file can tell.
+        # One that an imported file defines or selects is beyond what this file can tell.
         **({containerd.DEFAULT_RUNTIME: _program(runtimes[default])} if default in runtimes else {}),
         "pause image": owned.lookup(config, layout.pause),
         "systemd cgroups": sorted(name for name in runtimes if runtimes[name].get("options", {}).get("SystemdCgroup")),

@@ -25,9 +25,9 @@ def merged(original: Any, patch: Any) -> Any:
         base = original if isinstance(original, dict) else {}
         changed = {key: merged(base.get(key), value) for key, value in patch.items()}
         return {key: value for key, value in (base | changed).items() if key not in patch or value is not None}
-    if not (patch and _named(patch) and _named(original)):
+    if not (patch and _named(patch) and _named(original or [])):
         return patch
-    result = list(original)
+    result = list(original or [])
     for entry in patch:
         if not any(old["name"] == entry["name"] for old in result):
             result.append({"name": entry["name"]})

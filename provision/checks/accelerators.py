@@ -190,7 +190,7 @@ def libraries(node: Node, desired: Desired) -> Iterator[Finding]:
 
 
 def _holders(node: Node, vendor: str) -> Iterator[Finding]:
-    holders = [name for name in node.hardware.holders if name != "RESERVED_DEVICES"]
+    holders = [name for name in node.hardware.holders if name != detection.RESERVATION]
     if node.hardware.vendor == vendor and holders:
         fix = "A new node stays cordoned until you give --allow shared-devices. Cordon one that offers devices already."
         yield found("warning", "Its devices are in use outside Kubernetes, which cannot see that.", fix, some(holders))

@@ -7,6 +7,7 @@ from provision.checks.registry import check, found
 from provision.desired import Desired
 from provision.findings import Finding, Severity
 from provision.resolve import stack
+from provision.resolve.detection import RESERVATION
 from provision.snapshot import Snapshot
 
 #: What the control plane, DNS and Calico request, and roughly the memory that they use.
@@ -27,7 +28,7 @@ def _one_that_works(minor: int, with_volcano: bool) -> str:
 @check("addon-version-unsupported")
 def combinations(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     chosen, config, minor = desired.stack, desired.config, desired.release.minor
-    with_volcano = "volcano" in chosen.components
+    with_volcano = config.volcano != "no" and "volcano" not in chosen.foreign
     coming = chosen.components or any("ascend_driver" in node.roles for node in desired.nodes)
     if coming and not stack.suits_kubernetes(chosen.mindcluster, minor, with_volcano):
         what = f"MindCluster {chosen.mindcluster}{' with its Volcano' if with_volcano else ''}"
@@ -55,6 +56,16 @@ def room(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
             f"it has {has_cpus} CPUs and {has_gib:.0f} GiB",
             master.name,
         )
+
+
+@check("reserved-devices-unsupported")
+def lost_reservations(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+    """An error about the cluster, since the plugin that keeps them from pods is the cluster's."""
+    with_hami = any("hami" in name and one["ours"] for name, one in stack.workloads(fleet, "gpu_plugin").items())
+    names = [name for name, one in desired.hardware.items() if one.vendor == "nvidia" and RESERVATION in one.holders]
+    if with_hami and names:
+        fix = "Keep GPU_SHARING=hami, or remove RESERVED_DEVICES."
+        yield found("error", "Without HAMi, pods would get the GPUs that are reserved.", fix, ", ".join(names))
 
 
 @check("addon-foreign")

@@ -141,7 +141,9 @@ def _addons(session: Session, survey: Survey, roles: list[str], compare: bool) -
         unseen = objects.unobserved()
         return [Step(None, role, objects.diff(unseen, {**settings[role], "objects": wanted[role]})) for role in roles]
     if "error" in api:
-        return [Step(None, role, [Change(role, "Compare it once the API server is back")]) for role in roles]
+        # Which of the other add-ons are wanted, and whose they are, only the API can tell.
+        change = "Compare it once the API server is back"
+        return [Step(None, role, [Change(role, change)], blocked=role != "calico") for role in roles]
 
     def listen(event: Event) -> None:
         if changes := changes_in(event):

@@ -11,7 +11,7 @@ from provision.cluster.plugins.module_utils.verify import FAILED, NOT_TESTED, PA
 from provision.commands.survey import api_down, scope
 from provision.desired import Desired, Node
 from provision.findings import Finding
-from provision.resolve import stack
+from provision.resolve import detection, stack
 from provision.resolve.vendor_roles import RUNTIMES
 from provision.runner import Event
 from provision.session import Session
@@ -60,7 +60,7 @@ def _obstacle(name: str, fleet: Snapshot, desired: Desired) -> Data | None:
 def _device(name: str, fleet: Snapshot, desired: Desired) -> Data:
     hardware, registered = desired.hardware[name], fleet.api["nodes"][name]
     # Ascend's plugin takes its orders from Volcano, which picks its rules by the server's type.
-    by_volcano = hardware.vendor == "ascend" and stack.workloads(fleet, "volcano")
+    by_volcano = hardware.vendor == "ascend" and desired.stack.volcano == "ascend"
     keys = ("kubernetes.io/hostname", "accelerator", "accelerator-type")
     return {
         "resource": hardware.resource,
@@ -80,6 +80,10 @@ def trials(fleet: Snapshot, desired: Desired, names: set[str]) -> tuple[Data, li
     results = [
         result("node", name, FAILED, registered[name]["why"] if name in registered else "it has not joined", "node")
         for name in sorted(names - set(ready))
+    ]
+    doubtful = [one.name for one in desired.nodes if len(detection.vendors(one.seen, one.config)) > 1]
+    results += [
+        result("device", name, FAILED, "it has both vendors' devices", "pci") for name in ready if name in doubtful
     ]
     equipped = [name for name in ready if name in desired.hardware and desired.hardware[name].vendor]
     obstacles = {name: _obstacle(name, fleet, desired) for name in equipped}
@@ -105,14 +109,20 @@ def npu_peers(nodes: list[Node]) -> dict[str, tuple[str, dict[str, str]]]:
     for chip in {node.hardware.chip for node in nodes}:
         ring = [node for node in nodes if node.hardware.chip == chip and _ports(node)]
         for node, peer in zip(ring, ring[1:] + ring[:1], strict=True):
-            addresses = [port["address"].split("/")[0] for port in _ports(peer).values()]
-            if peer is not node:
-                peers[node.name] = peer.name, dict(zip(_ports(node), addresses, strict=False))
+            addresses = {
+                index: port["address"].split("/")[0] for index, port in _ports(peer).items() if index in _ports(node)
+            }
+            if peer is not node and addresses:
+                peers[node.name] = peer.name, addresses
     return peers
 
 
 def npu_tls(nodes: list[Node]) -> Iterator[Data]:
     """Ports whose TLS differs cannot connect, though they answer pings."""
+    for node in nodes:
+        if node.seen["npu_network"]["hung"]:
+            yield result("npu-tls", node.name, FAILED, "hccn_tool does not answer", "driver")
+    # A port with no certificate reports no switch, and has TLS off.
     states = {node.name: {port["tls"] or "0" for port in _ports(node).values()} for node in nodes if _ports(node)}
     on, off = ([name for name, found in states.items() if value in found] for value in ("1", "0"))
     if on and off:
@@ -156,7 +166,7 @@ def finding(one: Data, desired: Desired) -> Finding:
     if one["result"] == NOT_TESTED:
         return Finding("device-not-tested", "info", one["node"], "Its devices were not tested.", one["detail"])
     ids = {
-        ("device", "pci"): f"{vendor}-driver-unavailable",
+        ("device", "pci"): f"{vendor}-driver-unavailable" if vendor else "accelerator-unknown",
         ("device", "driver"): f"{vendor}-driver-unavailable",
         ("device", "runtime"): RUNTIMES.get(vendor, {}).get("fault"),
         ("hami", "scheduler"): "hami-webhook-unreachable",

@@ -74,6 +74,11 @@ def _ascend(config: Config, mistakes: Mistakes) -> None:
     if config.volcano == "no" and "ascend-operator" in config.ascend_components:
         fix = "Take it out of ASCEND_COMPONENTS, or remove VOLCANO=no."
         mistakes.error(config.origins["ascend_components"], "ascend-operator does not start without Volcano", fix)
+    for own in (config, *map(config.for_node, config.host_vars)):
+        if own.ascend_firmware and not own.ascend_driver:
+            message = "ASCEND_FIRMWARE is installed only along with a driver"
+            mistakes.error(own.origins["ascend_firmware"], message, "Set ASCEND_DRIVER in the same file, or remove it.")
+            break
     owners: dict[str, str] = {}
     for name, layer in config.host_vars.items():
         addresses, gateways = (layer.values.get(field, ()) for field in ("npu_addresses", "npu_gateways"))

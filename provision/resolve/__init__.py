@@ -12,7 +12,18 @@ from provision.cluster.plugins.module_utils.change import Data
 from provision.config import Config
 from provision.desired import Desired, Node
 from provision.hardware import Hardware
-from provision.resolve import addons, identity, labels, proxies, ranges, roles, sources, stack, vendor_sources
+from provision.resolve import (
+    addons,
+    detection,
+    identity,
+    labels,
+    proxies,
+    ranges,
+    roles,
+    sources,
+    stack,
+    vendor_sources,
+)
 from provision.resolve.shared import Shared
 from provision.snapshot import Running, Snapshot
 
@@ -111,7 +122,9 @@ def resolve(config: Config, fleet: Snapshot) -> Desired:
         (running and running.service_cidr) or config.service_cidr,
     )
     hardware = labels.hardware_by_name(config, fleet, nodes)
-    chosen = stack.choose(config, fleet, nodes, hardware, release.minor)
+    doubtful = [node.name for node in nodes if detection.in_doubt(node.seen, node.config, node.hardware)]
+    certain = {name: one for name, one in hardware.items() if name not in doubtful}
+    chosen = stack.choose(config, fleet, nodes, certain, release.minor)
     offers = {
         "volcano": vendor_sources.volcano_images(config, chosen),
         "mindcluster": vendor_sources.mindcluster_images(config, chosen),
@@ -135,7 +148,7 @@ def resolve(config: Config, fleet: Snapshot) -> Desired:
     settings = {"calico": _calico(config, shared)} if network and fleet.master else {}
     if fleet.master:
         alone = not config.workers and len({*wanted, *fleet.api.get("nodes", {})}) == 1
-        settings |= addons.for_cluster(config, shared, nodes, hardware, alone)
+        settings |= addons.for_cluster(config, shared, nodes, labels.remembered(fleet) | certain, alone)
     own = ["kube-system/kube-proxy", "kube-system/coredns", *([CALICO_NODE] if network else [])]
     pods = fleet.api.get("plugin_pods", [])
     return Desired(

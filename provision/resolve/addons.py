@@ -64,8 +64,8 @@ def for_cluster(
     """One that is installed and no longer wanted has no manifests, which removes it."""
     stack, master = shared.stack, next(node for node in nodes if node.role == "master")
     machine = master.seen["facts"]["machine"]
-    # One DaemonSet serves every NPU node. A master in local mode sees only itself.
-    model = next((node for node in nodes if node.hardware.vendor == "ascend"), master)
+    # One DaemonSet serves every NPU node.
+    model = next((one for _, one in sorted(hardware.items()) if one.vendor == "ascend"), Hardware())
     scheduler = {"kube-scheduler": shared.repository.images(shared.release)["kube-scheduler"]}
     settings: dict[str, Data] = {
         "volcano": {
@@ -77,7 +77,7 @@ def for_cluster(
             "manifests": _mindcluster(config, stack, machine),
             "images": shared.images["mindcluster"],
             "runtime": model.runtime,
-            "kubelet_dir": model.roles["kubelet"]["root_dir"],
+            "kubelet_dir": model.kubelet_dir,
         },
         "gpu_plugin": {
             "manifests": [_gpu_manifest(config)] if stack.gpus else [],
@@ -85,7 +85,11 @@ def for_cluster(
             "kubernetes": shared.release.version,
             "sharing": config.gpu_sharing,
             "shares": config.gpu_shares,
-            "reserved": {name: list(one.reserved) for name, one in sorted(hardware.items()) if one.reserved},
+            "reserved": {
+                name: list(one.reserved)
+                for name, one in sorted(hardware.items())
+                if one.reserved and config.gpu_sharing == "hami"
+            },
         },
     }
     return {

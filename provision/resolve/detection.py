@@ -6,6 +6,9 @@ from provision.config import Config
 from provision.hardware import Hardware
 from provision.snapshot import Seen
 
+#: Stands among the holders for reserved devices that the plugin cannot leave out.
+RESERVATION = "RESERVED_DEVICES"
+
 
 def on_the_bus(seen: Seen, vendor: str) -> list[Data]:
     """One that is passed through to a virtual machine is not this node's."""
@@ -31,6 +34,10 @@ def vendors(seen: Seen, config: Config) -> list[str]:
     return [vendor for vendor in catalogue.table("accelerators")["vendors"] if on_the_bus(seen, vendor)]
 
 
+def in_doubt(seen: Seen, config: Config, hardware: Hardware) -> bool:
+    return len(vendors(seen, config)) > 1 or bool(hardware.vendor and not hardware.known)
+
+
 def subsystem(device: Data) -> str:
     return f"{device['subsystem_vendor']}:{device['subsystem_device']}"
 
@@ -50,9 +57,10 @@ def _ascend(devices: list[Data], state: Data, config: Config) -> Data:
     ids, subsystems = {device["device"] for device in devices}, set(map(subsystem, devices))
     name = config.ascend_chip or next((name for name, chip in catalogue.chips().items() if ids == {chip["device"]}), "")
     chip = catalogue.chips().get(name, {})
+    count = max(len(devices), len(state["devices"]))
     return {
         "chip": name,
-        "server_type": config.accelerator_type or _server_type(chip, subsystems, state["board"], len(state["devices"])),
+        "server_type": config.accelerator_type or _server_type(chip, subsystems, state["board"], count),
         "inference": bool(subsystems & set(chip.get("inference", []))),
         "driver": state["driver"] or state["on_disk"]["driver"],
     }
@@ -64,9 +72,7 @@ def can_reserve(vendor: str, config: Config) -> bool:
 
 def _holders(vendor: str, state: Data, config: Config) -> list[str]:
     if not can_reserve(vendor, config):
-        return [holder["name"] for holder in state["holders"]] + (
-            ["RESERVED_DEVICES"] if config.reserved_devices else []
-        )
+        return [holder["name"] for holder in state["holders"]] + ([RESERVATION] if config.reserved_devices else [])
     reserved, every = set(config.reserved_devices), [device["index"] for device in state["devices"]]
     return [holder["name"] for holder in state["holders"] if set(holder["devices"] or every) - reserved]
 

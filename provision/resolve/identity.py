@@ -49,9 +49,18 @@ def default_runtime(config: Config, release: Release) -> str:
     return config.container_runtime or ("docker" if release.minor == 23 else "containerd")
 
 
+def kubelet_dir(seen: Seen, config: Config) -> str:
+    """It holds running pods' volumes, so it stays where it is once the node has joined."""
+    if not seen.joined:
+        return f"{config.data_dir}/kubelet" if config.data_dir else ""
+    return str((seen["kubelet"]["running_flags"] or seen["kubelet"]["next_flags"]).get("root-dir", [""])[-1])
+
+
 def identify(seen: Seen, release: Release) -> Node:
     name = name_of(seen)
     config = seen.target.config.for_node(name)
     address, link = _address(seen, config)
     runtime = runtime_in_use(seen) or default_runtime(config, release)
-    return Node(seen, config, name, address, link, runtime, detect(seen, config))
+    hardware = detect(seen, config)
+    mounts = {"runtime": runtime, "kubelet_dir": kubelet_dir(seen, config)} if hardware.vendor else {}
+    return Node(seen, config, name, address, link, runtime, hardware.model_copy(update=mounts))

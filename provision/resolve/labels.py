@@ -11,10 +11,12 @@ from provision.cluster.plugins.module_utils.labels import CONTROL_PLANE, CORDONE
 from provision.config import Config
 from provision.desired import Node
 from provision.hardware import Hardware
+from provision.resolve import detection
 from provision.snapshot import Snapshot
 
 #: Where a worker in local mode, which has no admin credentials, tells the master about itself.
 HARDWARE = "provision.cluster/hardware"
+PLUGIN_NEEDS = "provision.cluster/plugin-needs"
 WORKER = {"node-role.kubernetes.io/worker": "worker"}
 
 
@@ -52,15 +54,33 @@ def hardware_by_name(config: Config, fleet: Snapshot, nodes: list[Node]) -> dict
     for name, registered in fleet.api.get("nodes", {}).items() if config.local else ():
         with contextlib.suppress(ValueError, KeyError, TypeError):
             found[name] = Hardware.model_validate(json.loads(registered["annotations"][HARDWARE])["accelerators"])
+    for name, one in found.items():
+        # The worker's env.conf may name another plugin than the master's does.
+        if one.reserved and not detection.can_reserve(one.vendor, config):
+            found[name] = one.model_copy(update={"reserved": (), "holders": (*one.holders, detection.RESERVATION)})
     return found | {node.name: node.hardware for node in nodes}
+
+
+def remembered(fleet: Snapshot) -> dict[str, Hardware]:
+    """What the device plugins' settings took from each Node, so that one which does not answer changes none of them."""
+    found = {}
+    for name, registered in fleet.api.get("nodes", {}).items():
+        with contextlib.suppress(ValueError, KeyError):
+            found[name] = Hardware.model_validate_json(registered["annotations"][PLUGIN_NEEDS])
+    return found
 
 
 def _with_accelerators(wanted: Data, hardware: Hardware | None, config: Config) -> Data:
     """The user's own labels come last. Without a working driver the plugin would only crash, so it gets none."""
     if wanted["labels"] is None or not (hardware and hardware.usable):
         return wanted
-    shared = {"shared": {"label": hardware.plugin_label, "holders": list(hardware.holders)}} if hardware.holders else {}
-    return wanted | shared | {"labels": hardware.labels("noded" in config.ascend_components) | wanted["labels"]}
+    needs = {"format": 1, **hardware.model_dump(mode="json", include={"vendor", "reserved", "runtime", "kubelet_dir"})}
+    shared = {"label": hardware.plugin_label, "resource": hardware.resource, "holders": list(hardware.holders)}
+    return wanted | {
+        "labels": hardware.labels("noded" in config.ascend_components) | wanted["labels"],
+        "annotations": {PLUGIN_NEEDS: json.dumps(needs, sort_keys=True)},
+        **({"shared": shared} if hardware.holders else {}),
+    }
 
 
 def _from_the_api(name: str, registered: Data, config: Config) -> Data:

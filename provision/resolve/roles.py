@@ -7,7 +7,7 @@ from provision.catalogue import Release
 from provision.cluster.plugins.module_utils import kubeadm, kubelet, network
 from provision.cluster.plugins.module_utils.change import Data
 from provision.desired import Node
-from provision.resolve import proxies, sources, vendor_roles
+from provision.resolve import identity, proxies, sources, vendor_roles
 from provision.resolve.request import ca_bundle, download_route
 from provision.resolve.shared import Shared
 
@@ -68,11 +68,6 @@ def for_node(node: Node, shared: Shared) -> dict[str, Data]:
         "proxy": proxy,
         "accelerator": vendor_roles.default_runtime(node),
     }
-    # kubelet's folder holds running pods' volumes, so it stays where it is once the node has joined.
-    root_dir = f"{config.data_dir}/kubelet" if config.data_dir else ""
-    if node.seen.joined:
-        state = node.seen["kubelet"]
-        root_dir = (state["running_flags"] or state["next_flags"]).get("root-dir", [""])[-1]
     member = {
         "version": release.version,
         "name": node.name,
@@ -106,7 +101,7 @@ def for_node(node: Node, shared: Shared) -> dict[str, Data]:
         "kubelet": {
             "address": node.ip,
             "resolv_conf": resolver_file(node),
-            "root_dir": root_dir,
+            "root_dir": identity.kubelet_dir(node.seen, config),
             "keep_images": shares_its_store(node, images),
         },
         "images": {

@@ -55,7 +55,8 @@ def _mindcluster(config: Config, fleet: Snapshot, nodes: list[Node], npus: Itera
     """The pinned one, else the one that runs, else one that suits: that of the nodes' runtime, then the newest."""
     known = list(catalogue.table("mindcluster")["releases"])
     images = " ".join(workload["image"] for workload in workloads(fleet, "mindcluster").values())
-    runtimes = {node.seen["ascend_runtime"]["version"] for node in nodes}
+    # In local mode no machine sees the others' runtimes, and all must come to the same choice.
+    runtimes = {node.seen["ascend_runtime"]["version"] for node in nodes if not config.local}
     suitable = [
         version
         for version in sorted(known, key=lambda version: version not in runtimes)
@@ -65,24 +66,29 @@ def _mindcluster(config: Config, fleet: Snapshot, nodes: list[Node], npus: Itera
     return str(config.mindcluster_version or [*deployed, *suitable, *known][0])
 
 
-def _labels(fleet: Snapshot, hardware: Mapping[str, Hardware], installed: Collection[str]) -> list[dict[str, str]]:
+def _labels(fleet: Snapshot, hardware: Mapping[str, Hardware], present: Collection[str]) -> list[dict[str, str]]:
     """A Node that we cannot see, or whose driver has died, keeps the add-ons that it has."""
     unseen = [node["labels"] for name, node in fleet.api.get("nodes", {}).items() if name not in hardware]
-    return unseen + [one.labels() for one in hardware.values() if one.working or PLUGINS.get(one.vendor) in installed]
+    return unseen + [one.labels() for one in hardware.values() if one.working or PLUGINS.get(one.vendor) in present]
 
 
 def choose(config: Config, fleet: Snapshot, nodes: list[Node], hardware: Mapping[str, Hardware], minor: int) -> Stack:
     present = {role: workloads(fleet, role) for role in SIGNS}
     foreign = {role: name for role, found in present.items() for name, one in found.items() if not one["ours"]}
     installed = frozenset(role for role, found in present.items() if found and role not in foreign)
-    labels, chips = _labels(fleet, hardware, installed), {chip["label"] for chip in catalogue.chips().values()}
+    labels, chips = (
+        _labels(fleet, hardware, {*installed, *foreign}),
+        {chip["label"] for chip in catalogue.chips().values()},
+    )
     npus = frozenset(one["accelerator"] for one in labels if NPU_WORKER in one and one.get("accelerator") in chips)
     gpus = any(PRESENT in one for one in labels)
     working = [one for one in hardware.values() if one.vendor == "ascend" and one.usable]
     version = _mindcluster(config, fleet, nodes, working, minor)
 
     volcano: Literal["", "ascend", "community"] = "ascend" if npus else "community"
-    if config.volcano == "no" or (config.volcano == "auto" and not (npus or gpus)):
+    # Only the community's build has an admission service, and Ascend's plugin gets no orders from that build.
+    unfit = npus and "volcano" in foreign and any("volcano-admission" in name for name in fleet.api["deployments"])
+    if config.volcano == "no" or unfit or (config.volcano == "auto" and not (npus or gpus)):
         volcano = ""
     wanted = {"device-plugin", *config.ascend_components, *(WITH_VOLCANO if volcano else ())} if npus else set()
     owners = {name: "volcano" if name == "volcano" else "mindcluster" for name in wanted}

@@ -87,7 +87,8 @@ def test_the_sites_patch_is_kept_and_comes_off_again(api, chosen, tmp_path):
     (tmp_path / "patches").mkdir()
     (tmp_path / "patches/mig.yaml").write_text(
         "kind: DaemonSet\nmetadata: {name: nvidia-device-plugin-daemonset}\n"
-        "spec: {template: {spec: {containers: [{name: nvidia-device-plugin-ctr, env: [{name: MIG_STRATEGY, value: single}]}]}}}"
+        "spec: {template: {spec: {containers: [{name: nvidia-device-plugin-ctr,\n"
+        "  env: [{name: MIG_STRATEGY, value: single}]}]}}}"
     )
     listing = ("set", "env", "daemonset/nvidia-device-plugin-daemonset", "-n", "kube-system", "--list")
     api.converge(objects, **chosen("gpu_plugin", GPU, ADDON_PATCHES="patches"))

@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from unittest.mock import ANY
 
 import pytest
 import yaml
@@ -50,7 +51,7 @@ def report(fleet, name):
 def test_only_the_node_with_the_hardware_gets_its_labels(bare, kind, labels, resource):
     others = bare.desired.labels
     bare.equip("w1", kind)
-    assert bare.desired.labels == others | {"w1": {"labels": PLAIN | labels}}
+    assert bare.desired.labels == others | {"w1": {"labels": PLAIN | labels, "annotations": ANY}}
     assert (bare.desired.devices, bare.findings()) == ({"w1": resource}, [])
 
 
