@@ -107,7 +107,7 @@ def environment() -> dict[str, str]:
     }
 
 
-def _boot(name: str, image: Path, cpus: int) -> None:
+def _boot(name: str, image: Path, crowded: bool) -> None:
     own = RUN / "nodes" / f"{name}.img"
     sh("cp", "--sparse=always", image, own)
     os.chown(own, NOBODY, NOBODY)
@@ -115,7 +115,9 @@ def _boot(name: str, image: Path, cpus: int) -> None:
     hub.ip(f"link set {name} master hub up")
     hub.ip(f"link set {name}-guest arp off addrgenmode none up")
     sh(*inside("ethtool", "-K", name, "tx", "off", "tso", "off", "gso", "off"))
-    process = hub.spawn(name, sys.executable, "-m", "lab.machine", kernel() / "linux", name, str(cpus))
+    process = hub.spawn(
+        name, sys.executable, "-m", "lab.machine", kernel() / "linux", name, *(["lab.crowded=1"] if crowded else [])
+    )
     (RUN / f"{name}.pid").write_text(str(process))
 
 
@@ -156,7 +158,7 @@ def up(wanted: Layout, saved: Path | None = None) -> None:
     for name in wanted.names:
         # With DNS, or with the accelerators' add-ons, a master's requests pass one CPU.
         crowded = name.startswith("m") and (wanted.has_accelerators or not wanted.workers)
-        _boot(name, saved / f"{name}.img" if saved else bare, cpus=2 if crowded else 1)
+        _boot(name, saved / f"{name}.img" if saved else bare, crowded)
     for name, kind in wanted.kinds.items():
         _await_boot(name)
         if kind != "cpu" and not saved:

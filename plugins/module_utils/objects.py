@@ -9,7 +9,15 @@ from .kubectl import Kubectl, failure
 
 MANAGER = "provision"
 FORMAT = "1"
-_APPLY = ("apply", "--server-side", f"--field-manager={MANAGER}", "--force-conflicts", "--filename=-")
+# The server checks what it applies. kubectl's own check would first have it build and send the schema of every CRD.
+_APPLY = (
+    "apply",
+    "--server-side",
+    f"--field-manager={MANAGER}",
+    "--force-conflicts",
+    "--validate=false",
+    "--filename=-",
+)
 # Other objects need these first. Deleting one would take other people's objects with it.
 _FOUNDATIONS = ("Namespace", "CustomResourceDefinition")
 _NEVER_PRUNED = (*_FOUNDATIONS, "PersistentVolume", "PersistentVolumeClaim")

@@ -67,7 +67,7 @@ class Trial:
 
     def create(self, items: list[Data]) -> None:
         if items:
-            self._kubectl.run("create", "--filename=-", stdin="\n".join(map(json.dumps, items)))
+            self._kubectl.run("create", "--validate=false", "--filename=-", stdin="\n".join(map(json.dumps, items)))
 
     def watch(self, goals: dict[str, Callable[[Data], object]], seconds: float) -> dict[str, Data]:
         """The pods by short name, once each has reached its goal or the time is up."""
@@ -106,7 +106,7 @@ def hami_complaint(kubectl: Kubectl, image: str) -> str:
     container = {"name": "trial", "image": image, "resources": {"limits": {"nvidia.com/gpu": 1}}}
     metadata = {"generateName": "provision-trial-", "namespace": NAMESPACE}
     pod = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": {"containers": [container]}}
-    options = ("--dry-run=server", "--output=jsonpath={.spec.schedulerName}")
+    options = ("--validate=false", "--dry-run=server", "--output=jsonpath={.spec.schedulerName}")
     done = kubectl.attempt("create", "--filename=-", *options, stdin=json.dumps(pod))
     if done.returncode:
         return done.stderr.strip()
