@@ -29,7 +29,7 @@ def _base() -> bytes:
     files: dict[str, Path | str] = {f"bin/{name}": "busybox" for name in sh(root / "bin/busybox", "--list").split()}
     files["bin/busybox"] = root / "bin/busybox"
     files |= {f"lib/x86_64-linux-gnu/{name}": root / "lib/x86_64-linux-gnu" / name for name in LIBC}
-    files["bin/bash"] = LAB / "packaging/bash"
+    files |= {path: LAB / "packaging" / Path(path).name for path in ("bin/bash", "etc/passwd", "etc/group")}
     files["lib64/ld-linux-x86-64.so.2"] = "/lib/x86_64-linux-gnu/ld-linux-x86-64.so.2"
     with tempfile.TemporaryDirectory() as empty:
         Path(empty).chmod(0o1777)
