@@ -1,7 +1,7 @@
 # Describes the stand-in accelerators of this node, for the scripts beside this one.
 # Faults are files in /run/lab-hardware: dead, hung, mismatch, needs-reboot, link-down, tls, and processes with one
 # "DEVICE PID NAME" a line.
-kind=$(cat /etc/lab-hardware)
+read -r kind < /etc/lab-hardware
 faults=/run/lab-hardware
 vendor=19e5 class=120000 per_card=1
 case $kind in
@@ -11,4 +11,6 @@ case $kind in
     nvidia) chips=4 vendor=10de class=030200 device=2335 subsystem=18bf ;;
     cpu) chips=0 ;;
 esac
-indexes=$(seq 0 $((chips - 1)))
+# Starting a program is slow in a node, so these scripts start few.
+indexes= index=0
+while [ $index -lt $chips ]; do indexes="$indexes $index" index=$((index + 1)); done

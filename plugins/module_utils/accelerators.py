@@ -13,13 +13,14 @@ def _with_holders(vendor: str, driver: Data) -> Data:
     }
 
 
-def ascend(with_ports: bool) -> Data:
+def ascend(ports: str) -> Data:
+    """`ports` says which network ports to look at: "all", those "addressed", or with "" none."""
     driver = _with_holders("ascend", ascend_driver.observe())
-    indexes = [device["index"] for device in driver["devices"] if with_ports]
+    indexes = [device["index"] for device in driver["devices"] if ports]
     return {
         "ascend_driver": driver,
         "ascend_runtime": ascend_runtime.observe(),
-        "npu_network": npu_network.observe(indexes),
+        "npu_network": npu_network.observe(indexes, ports == "all"),
     }
 
 

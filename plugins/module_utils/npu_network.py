@@ -32,12 +32,15 @@ def _ask(index: int, *arguments: str) -> str:
     return attempt(TOOL, "-i", str(index), *arguments, timeout=vendor_tools.SECONDS + 2, env=npu_smi.LIBRARIES).stdout
 
 
-def _port(index: int) -> Data:
-    return parse_port("".join(_ask(index, subject, "-g") for subject in ("-ip", "-gateway", "-link", "-tls")))
+def _port(index: int, in_full: bool) -> Data:
+    address = _ask(index, "-ip", "-g")
+    subjects = ("-gateway", "-link", "-tls") if in_full or parse_port(address)["address"] else ()
+    return parse_port(address + "".join(_ask(index, subject, "-g") for subject in subjects))
 
 
-def observe(indexes: list[int]) -> Data:
-    ports = side_by_side({str(index): partial(_port, index) for index in indexes}, vendor_tools.SECONDS)
+def observe(indexes: list[int], in_full: bool = True) -> Data:
+    """Without `in_full`, a port that has no address is asked nothing more."""
+    ports = side_by_side({str(index): partial(_port, index, in_full) for index in indexes}, vendor_tools.SECONDS)
     return {"ports": ports, "hung": len(ports) < len(indexes)}
 
 

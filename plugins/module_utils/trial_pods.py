@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import json
+import time
 from typing import Callable, Iterator
 
 from .change import Data
@@ -11,14 +12,24 @@ from .kubectl import Kubectl
 from .system import wait_until
 
 LABEL = "provision.cluster/trial"
+EXPIRES = "provision.cluster/trial-expires"
 NAMESPACE = "kube-system"
 #: A pod ends by itself after this long, should nobody be left to remove it.
 LIFETIME = 1800
 
 
-def remove(kubectl: Kubectl, run: str) -> None:
-    selection = ("pods,priorityclasses", f"--selector={LABEL}={run}", f"--namespace={NAMESPACE}")
+def _delete(kubectl: Kubectl, selector: str) -> None:
+    selection = ("pods,priorityclasses", f"--selector={selector}", f"--namespace={NAMESPACE}")
     kubectl.run("delete", *selection, "--ignore-not-found", "--wait=false")
+
+
+def remove(kubectl: Kubectl, run: str) -> None:
+    _delete(kubectl, f"{LABEL}={run}")
+
+
+def remove_expired(kubectl: Kubectl) -> None:
+    """What a run has left that lost the API server, or its power."""
+    _delete(kubectl, f"{EXPIRES}<{time.time():.0f}")
 
 
 def ended(pod: Data) -> bool:
@@ -42,6 +53,7 @@ def said(pod: Data) -> str:
 class Trial:
     def __init__(self, kubectl: Kubectl, run: str, image: str) -> None:
         self._kubectl, self._run, self._image = kubectl, run, image
+        self.labels = {LABEL: run, EXPIRES: f"{time.time() + LIFETIME:.0f}"}
         self.name = f"provision-trial-{run}"
 
     def pod(self, name: str, script: str = "", limits: Data | None = None, **spec: object) -> Data:
@@ -62,7 +74,7 @@ class Trial:
             "priorityClassName": self.name,
             "tolerations": [{"operator": "Exists"}],
         }
-        metadata = {"name": f"{self.name}-{name}", "namespace": NAMESPACE, "labels": {LABEL: self._run}}
+        metadata = {"name": f"{self.name}-{name}", "namespace": NAMESPACE, "labels": self.labels}
         return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": {**settings, **spec}}
 
     def create(self, items: list[Data]) -> None:
@@ -90,7 +102,7 @@ def trial(kubectl: Kubectl, run: str, image: str) -> Iterator[Trial]:
     priority = {
         "apiVersion": "scheduling.k8s.io/v1",
         "kind": "PriorityClass",
-        "metadata": {"name": own.name, "labels": {LABEL: run}},
+        "metadata": {"name": own.name, "labels": own.labels},
         "value": 0,
         "preemptionPolicy": "Never",
     }

@@ -117,6 +117,7 @@ def _busy(kubectl: Kubectl, devices: dict[str, Data]) -> dict[str, int]:
 
 def run(want: Data) -> list[Data]:
     kubectl, devices, seconds = Kubectl.given(want), want["devices"], want["seconds"]
+    trial_pods.remove_expired(kubectl)
     in_use = _busy(kubectl, devices)
     free = {f"device-{number}": node for number, node in enumerate(devices) if in_use[node] < devices[node]["offered"]}
     found = [result("device", node, NOT_TESTED, "pods use them all") for node in devices if node not in free.values()]

@@ -41,7 +41,7 @@ def snapshot_request(target: Target, release: Release, master: str, probe: Probe
         "runtime": identity.default_runtime(config, release),
         "images": list(dict.fromkeys(images + more.get("images", []))),
         "package_sources": sources.package_sources(config, release) + more.get("package_sources", []),
-        "npu_ports": bool(config.npu_addresses or more.get("npu_ports")),
+        "npu_ports": "all" if config.npu_addresses else "addressed" if more.get("npu_ports") else "",
         "insecure": list(config.insecure_registries),
         "mirrors": list(config.registry_mirrors),
         "proxy": proxies.configured(config)[0],
