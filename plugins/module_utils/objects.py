@@ -74,7 +74,8 @@ def _as_wanted(item: Data, live: Data) -> bool:
     """For a CRD, which is large and slow to dry-run: every part that we give is there, as we give it."""
     parts = [(item["spec"], live["spec"])]
     parts += [(item["metadata"].get(key) or {}, live["metadata"].get(key, {})) for key in ("labels", "annotations")]
-    return all(value == found.get(key) for ours, found in parts for key, value in ours.items())
+    # The server leaves out what is false.
+    return all(value == found.get(key, False) for ours, found in parts for key, value in ours.items())
 
 
 def _needs_dry_run(item: Data, live: Data) -> bool:
