@@ -12,7 +12,7 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 
 from lab import hub, manifests, programs, vendors
-from lab.cache import CACHE, CHECKOUT, LabError, say, sh
+from lab.cache import CACHE, CHECKOUT, LAB, LabError, say, sh
 from lab.disk import disk
 from lab.kernel import kernel
 from lab.keys import keys
@@ -22,6 +22,7 @@ from lab.network import FILES, REGISTRY, RUN, WORK, address, inside
 KINDS = ("cpu", "a2", "a3", "310p", "nvidia")
 #: What a user with a small master would set. The licence is that of a stand-in.
 ACCELERATOR_KEYS = {"ASCEND_ACCEPT_EULA": "yes", "ADDON_RESOURCES": "small"}
+PATCHES = LAB / "kubeadm-patches"
 SAVED = CACHE / "saved"
 BOOT_SECONDS = 240
 
@@ -81,6 +82,7 @@ def _write_workspace(wanted: Layout) -> None:
         "SSH_USER": "root",
         "SSH_KEY": str(WORK / "id_ed25519"),
         "REGISTRY_MIRRORS": f"http://{REGISTRY}",
+        "KUBEADM_PATCHES": str(PATCHES),
         **sources(wanted.k8s),
         **(ACCELERATOR_KEYS if wanted.has_accelerators else {}),
     }

@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import tempfile
+from pathlib import Path
+
 from . import kubeadm, membership
 from .change import Change, Data, Problem
 
@@ -35,4 +38,8 @@ def diff(state: Data, want: Data) -> list[Change]:
 
 
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
-    kubeadm.run("init", kubeadm.init_documents(want, resuming=bool(state["unfinished"])), "--skip-token-print")
+    with tempfile.TemporaryDirectory(dir="/run", prefix="provision-patches-") as folder:
+        for name, text in (want.get("patches") or {}).items():
+            Path(folder, name).write_text(text, encoding="utf-8")
+        documents = kubeadm.init_documents(want, resuming=bool(state["unfinished"]), patches=folder)
+        kubeadm.run("init", documents, "--skip-token-print")

@@ -38,7 +38,7 @@ def _registration(want: Data, resuming: bool) -> Data:
     return {"name": want["name"], "criSocket": socket, "ignorePreflightErrors": ignored}
 
 
-def init_documents(want: Data, resuming: bool = False) -> list[Data]:
+def init_documents(want: Data, resuming: bool = False, patches: str = "") -> list[Data]:
     return [
         _document(
             "InitConfiguration",
@@ -47,6 +47,7 @@ def init_documents(want: Data, resuming: bool = False) -> list[Data]:
             bootstrapTokens=[{"ttl": "10m0s"}],
             localAPIEndpoint={"advertiseAddress": want["address"], "bindPort": API_PORT},
             nodeRegistration=_registration(want, resuming),
+            patches={"directory": patches},
         ),
         _document(
             "ClusterConfiguration",

@@ -187,6 +187,17 @@ class Config(BaseModel):
             scope="both",
         ),
     ] = ()
+    kubeadm_patches: Annotated[
+        Path | None,
+        Key(
+            "Kubernetes",
+            "A folder of kubeadm's patches for the control plane's pods, such as `kube-apiserver.yaml`. They apply "
+            "when the cluster is founded.",
+            "kubeadm-patches",
+            values.kubeadm_patches,
+            local_file=True,
+        ),
+    ] = None
 
     ip_autodetection_iface: Annotated[
         str | None,

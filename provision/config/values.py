@@ -16,6 +16,10 @@ _DNS_LABEL = r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?"
 DNS_NAME = re.compile(rf"{_DNS_LABEL}(?:\.{_DNS_LABEL})*")
 _HOST = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}")
 _LABEL_PART = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?")
+_PATCH_NAME = re.compile(
+    r"(etcd|kube-(apiserver|controller-manager|scheduler)|kubeletconfiguration|corednsdeployment)"
+    r"[^+]*(\+(strategic|merge|json))?\.(yaml|json)"
+)
 _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----[A-Za-z0-9+/=\s]+-----END CERTIFICATE-----", re.ASCII)
 
 
@@ -198,6 +202,24 @@ def existing_folder(text: str) -> Path:
     if not os.access(text, os.R_OK | os.X_OK):
         raise Invalid("cannot be read", "Give this user permission to read it.")
     return Path(text)
+
+
+def patch_texts(folder: Path) -> dict[str, str]:
+    return {
+        path.name: read_text(path) for path in sorted(folder.iterdir()) if path.suffix in (".yaml", ".yml", ".json")
+    }
+
+
+def kubeadm_patches(text: str) -> Path:
+    """kubeadm passes over a file whose name it does not know, so that is refused here."""
+    folder = existing_folder(text)
+    for name in patch_texts(folder):
+        if not _PATCH_NAME.fullmatch(name):
+            fix = (
+                "Start its name with etcd, kube-apiserver, kube-controller-manager or kube-scheduler; end it in .yaml."
+            )
+            raise Invalid(f"holds {name}, which kubeadm would not read", fix)
+    return folder
 
 
 def ca_bundle(text: str) -> Path:

@@ -6,6 +6,7 @@ from provision import catalogue
 from provision.catalogue import Release
 from provision.cluster.plugins.module_utils import kubeadm, kubelet, network
 from provision.cluster.plugins.module_utils.change import Data
+from provision.config.values import patch_texts
 from provision.desired import Node
 from provision.resolve import identity, proxies, sources, vendor_roles
 from provision.resolve.request import ca_bundle, download_route
@@ -80,6 +81,7 @@ def for_node(node: Node, shared: Shared) -> dict[str, Data]:
         "service_cidr": shared.service_cidr,
         "image_repository": shared.repository.kubernetes,
         "dns_repository": shared.repository.dns,
+        "patches": patch_texts(config.kubeadm_patches) if config.kubeadm_patches else {},
     }
     return {
         "host": {"ca_bundle": authorities},

@@ -29,9 +29,11 @@ def servers():
     need(vendors.available(), "The vendors' real manifests")
     lab("up", "--k8s", "1.23", "--master-kind", "a2", "--workers", "cpu")
     lab("equip", "w1", "310p", "--no-driver")
-    keys = nodes.sources("1.23") | nodes.ACCELERATOR_KEYS
+    keys = nodes.sources("1.23") | nodes.ACCELERATOR_KEYS | {"KUBEADM_PATCHES": "patches"}
     for node in ("m1", "w1"):
         lab("install", node)
+        for patch in nodes.PATCHES.iterdir():
+            put(node, f"/root/patches/{patch.name}", patch.read_text())
         put(
             node,
             "/root/env.conf",

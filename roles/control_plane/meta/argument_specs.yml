@@ -45,3 +45,6 @@ argument_specs:
             description: Where CoreDNS's image is
             type: str
             required: true
+          patches:
+            description: The text of each of kubeadm's patches, by its file's name
+            type: dict

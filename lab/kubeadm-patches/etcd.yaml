@@ -1,0 +1,6 @@
+---
+spec:
+  containers:
+    - name: etcd
+      livenessProbe: {periodSeconds: 30, failureThreshold: 30}
+      readinessProbe: null
