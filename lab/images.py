@@ -70,7 +70,7 @@ def _push_kubernetes(registry: Registry, minor: str, base: bytes, iptables: byte
         elif name in ("kube-controller-manager", "kube-scheduler"):
             registry.push(names, [base, _patient(minor, name)])
         else:
-            program = layer({f"usr/local/bin/{name}": binaries / name})
+            program = layer({f"usr/local/bin/{name}": binaries / name, "lib/whole-pages.so": programs.whole_pages()})
             registry.push(names, [base, iptables, program] if name == "kube-proxy" else [base, program])
 
 

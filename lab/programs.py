@@ -82,3 +82,12 @@ def _standins(out: Path) -> None:
 def standin() -> Path:
     """One program that plays every stand-in, by the name it is called with."""
     return cached("standins", [LAB / "standins"], _standins) / "standin"
+
+
+def whole_pages() -> Path:
+    source = LAB / "packaging/whole-pages.c"
+
+    def build(out: Path) -> None:
+        sh("gcc", "-shared", "-fPIC", "-O", "-o", out / "whole-pages.so", source)
+
+    return cached("whole-pages", [source], build) / "whole-pages.so"

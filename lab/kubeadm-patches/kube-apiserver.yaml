@@ -3,6 +3,8 @@
 spec:
   containers:
     - name: kube-apiserver
-      env: [{name: GOGC, value: "200"}]
+      # See packaging/whole-pages.c.
+      env: [{name: LD_PRELOAD, value: /lib/whole-pages.so}]
+      securityContext: {capabilities: {add: [IPC_LOCK]}}
       livenessProbe: {periodSeconds: 30, failureThreshold: 30}
       readinessProbe: {periodSeconds: 10, failureThreshold: 30}
