@@ -9,6 +9,8 @@
       when: "'host' in provision_roles"
     - role: provision.cluster.firewall
       when: "'firewall' in provision_roles"
+    - role: provision.cluster.bundle_packages
+      when: "'bundle_packages' in provision_roles"
     - role: provision.cluster.ascend_driver
       when: "'ascend_driver' in provision_roles"
     - role: provision.cluster.nvidia_driver
@@ -27,6 +29,8 @@
       when: "'docker' in provision_roles"
     - role: provision.cluster.containerd
       when: "'containerd' in provision_roles"
+    - role: provision.cluster.cri_dockerd
+      when: "'cri_dockerd' in provision_roles"
     - role: provision.cluster.kubernetes_packages
       when: "'kubernetes_packages' in provision_roles"
     - role: provision.cluster.kubelet

@@ -1,5 +1,6 @@
 """The command line. The work is imported only when a command runs, so that --help stays quick."""
 
+import dataclasses
 import functools
 import importlib.metadata
 import inspect
@@ -9,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from provision.options import Options
+from provision.options import Options, Packing
 
 app = typer.Typer(
     help="Turns bare GPU and NPU servers into a Kubernetes cluster, and keeps it that way.",
@@ -30,10 +31,26 @@ Verbose = Annotated[bool, typer.Option("-v", "--verbose", help="Show every diff.
 Join = Annotated[str | None, typer.Option(metavar="LINE", help="Local mode: the join line that `master` printed.")]
 NodeName = Annotated[str | None, typer.Option(metavar="NAME", help="Local mode: this node's name.")]
 Resolve = Annotated[bool, typer.Option("--resolve", help="Look at the nodes, and fill in every role's variables.")]
+Action = Annotated[str, typer.Argument(metavar="[ACTION]", show_default=False)]
+File = Annotated[str | None, typer.Argument(metavar="[FILE]", show_default=False)]
+Platforms = Annotated[
+    Names, typer.Option(metavar="SYSTEM/ARCH", help="create: such as openeuler-22.03/arm64. Else this machine's.")
+]
+Repositories = Annotated[
+    Names, typer.Option(metavar="'URL [SUITE PARTS]'", help="create: get the system's own packages from here.")
+]
+Keyring = Annotated[
+    Path | None, typer.Option(metavar="FILE", exists=True, dir_okay=False, help="create: the key of those packages.")
+]
+Pythons = Annotated[
+    list[Path] | None,
+    typer.Option(metavar="FILE", exists=True, dir_okay=False, help="create: your copy of a standalone Python 3.11."),
+]
 DEFAULT_CONFIG = Path("env.conf")
 
 COMMANDS = {
     "init": "Write a commented env.conf, filled in from this host.",
+    "trust": "Record the nodes' host keys, and install an SSH key given a password.",
     "precheck": "Predict whether an install will work. Changes nothing.",
     "master": "Converge the control plane and the cluster's add-ons.",
     "worker": "Converge the workers, join and label them, and add what their accelerators need.",
@@ -42,11 +59,16 @@ COMMANDS = {
     "status": "Show a row for each node and add-on.",
     "verify": "Prove the cluster and its accelerators with short-lived pods.",
     "inventory": "Print the generated Ansible inventory.",
+    "images": "List the images that env.conf needs. `load FILE|NAME` puts one of yours on the nodes.",
+    "bundle": "`create FILE` packs all that an offline install needs; `verify FILE` checks it; "
+    "`push FILE` fills IMAGE_REGISTRY.",
 }
 ONLY_FOR = {
     "join": ("precheck", "plan", "worker"),
     "node_name": ("precheck", "plan", "master", "worker", "apply"),
     "resolve": ("inventory",),
+    **dict.fromkeys(["action", "file"], ("images", "bundle")),
+    **dict.fromkeys(["platform", "repository", "keyring", "python"], ("bundle",)),
 }
 
 
@@ -66,12 +88,20 @@ def _command(
     join: Join = None,
     node_name: NodeName = None,
     resolve: Resolve = False,
+    action: Action = "",
+    file: File = None,
+    platform: Platforms = None,
+    repository: Repositories = None,
+    keyring: Keyring = None,
+    python: Pythons = None,
 ) -> None:
     from provision.commands import execute
 
     name = str(context.info_name)
     lists = (_split(limit), yes, _split(allow), _split(skip_check))
-    raise typer.Exit(execute(Options(name, config, json, *lists, verbose, join, node_name, resolve)))
+    options = Options(name, config, json, *lists, verbose, join, node_name, resolve, action, file)
+    packing = Packing(_split(platform), repository or [], keyring, python or [])
+    raise typer.Exit(execute(dataclasses.replace(options, packing=packing)))
 
 
 def _register(name: str, summary: str) -> None:

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 from ipaddress import IPv4Interface
 
-from provision.catalogue import Release
+from provision.catalogue import Platform, Release, platform
 from provision.cluster.plugins.module_utils.change import Data
 from provision.config import Config
 from provision.hardware import Hardware
@@ -22,7 +22,7 @@ class Node:
     hardware: Hardware
     #: Each role that applies to this node, in the order that they run, with its settings.
     roles: dict[str, Data] = field(default_factory=dict)
-    #: Proxy URLs that hold a login. They are secrets, and travel apart from the settings.
+    #: The URLs of proxies and registries that hold a login. They are secrets, and travel apart.
     logins: dict[str, str] = field(default_factory=dict, repr=False)
 
     @property
@@ -32,6 +32,10 @@ class Node:
     @property
     def ip(self) -> str:
         return str(self.address.ip)
+
+    @property
+    def platform(self) -> Platform:
+        return platform(self.seen["facts"])
 
     def ignores(self, preflight_check: str) -> bool:
         return bool({"all", preflight_check.lower()} & {name.lower() for name in self.config.kubeadm_ignore_preflight})
@@ -60,8 +64,10 @@ class Desired:
     shared: dict[str, list[str]]
     #: The uids of the device plugins' pods on each Node.
     plugin_pods: dict[str, list[str]]
-    #: Every source's references for the accelerator add-ons' images. A node that lacks one tests them all.
-    candidates: list[str]
+    #: For each part, every source's names for its images, in the order of preference.
+    candidates: dict[str, list[dict[str, str]]]
+    #: Each image's name at its maker, by its name in this cluster.
+    originals: dict[str, str]
     pause_image: str
     verify_image: str
 

@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives import serialization
 
 from provision.cluster.plugins.module_utils import cluster, kubeadm, membership
 from provision.cluster.plugins.module_utils.change import Data, Problem
-from provision.findings import Finding, UsageError
+from provision.findings import UsageError
 from provision.snapshot import Invitation, Running
 
 _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----[A-Za-z0-9+/=\r\n]+-----END CERTIFICATE-----")
@@ -34,7 +34,7 @@ def parse(line: str) -> Data:
         and "--control-plane" not in line
     ):
         message = "--join needs a worker's whole `kubeadm join` line in quotes, with its address, token and CA hash."
-        raise UsageError([Finding("usage", "error", None, message, fix=_NEW_LINE)])
+        raise UsageError.of(message, _NEW_LINE)
     return parts
 
 

@@ -25,25 +25,31 @@ _KNOWN = (
         r"Permission denied \(|Too many authentication failures",
         "ssh-key-refused",
         "It refused our SSH key.",
-        "Install the key with `ssh-copy-id {login}`, or correct SSH_USER and SSH_KEY.",
+        "Install the key with `provision trust` or `ssh-copy-id {login}`, or correct SSH_USER and SSH_KEY.",
+    ),
+    (
+        r"Incorrect \S+ password|Sorry, try again|Duplicate become password prompt|incorrect password attempt",
+        "sudo-password-refused",
+        "sudo does not accept the password.",
+        "Correct SUDO_PASSWORD in this shell's environment.",
     ),
     (
         r"sudo: (?!unable to resolve host|setrlimit)|sudoers|may not run sudo",
         "sudo-unavailable",
-        "The login cannot become root through sudo without a password.",
-        "Give that user `ALL=(ALL) NOPASSWD: ALL` in sudoers, with sudo installed, or log in as root.",
+        "The login cannot become root through sudo.",
+        "If sudo wants a password, export SUDO_PASSWORD. Else install sudo and list that user, or log in as root.",
     ),
     (
         r"requires (a minimum of )?Python[^\n]*|SyntaxError",
         "python-too-old",
         "Its Python is too old for this ansible-core.",
-        "For Python 3.7 or 3.8 on nodes, install provision with the extra `old-nodes`.",
+        "For Python 3.7 or 3.8, install provision with the extra `old-nodes`. Or name a newer one in NODE_PYTHON.",
     ),
     (
-        r"python3: (No such file|(command )?not found)|interpreter .* was not found",
+        r"python[\d.]*: (No such file|(command )?not found)|interpreter .* was not found",
         "python-missing",
-        "It has no /usr/bin/python3.",
-        "Install python3 there.",
+        "It has no Python where we look for one.",
+        "Install python3 there, or name its path in NODE_PYTHON.",
     ),
 )
 

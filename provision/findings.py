@@ -24,3 +24,7 @@ class UsageError(Exception):
     def __init__(self, findings: list[Finding]) -> None:
         super().__init__("; ".join(finding.message for finding in findings))
         self.findings = findings
+
+    @classmethod
+    def of(cls, message: str, fix: str) -> "UsageError":
+        return cls([Finding("usage", "error", None, message, fix=fix)])

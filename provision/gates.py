@@ -15,7 +15,7 @@ _VENDOR_RUNTIME = "vendor's runtime"
 MEMBERSHIP = ("control_plane", "join")
 #: The roles that a role waits for on the same node. A proxy's drop-in waits with its daemon's restart.
 NEEDS: dict[str, tuple[str, ...]] = {
-    **dict.fromkeys(["proxy", "docker", "containerd", "images", "ascend_images"], _RUNTIME),
+    **dict.fromkeys(["proxy", "docker", "containerd", "cri_dockerd", "images", "ascend_images"], _RUNTIME),
     "kubelet": (*_RUNTIME, "kubernetes_packages"),
     **dict.fromkeys(MEMBERSHIP, tuple(role for role in CONCERNS if role not in (*DRIVERS, "npu_network"))),
     # A Node that was deleted comes back only when kubelet restarts. Its labels bring the device plugin.

@@ -39,7 +39,7 @@ def connection(target: Target) -> Data:
         "ansible_port": entry.port or config.ssh_port,
         "ansible_ssh_private_key_file": config.ssh_key and str(config.ssh_key),
         "ansible_ssh_common_args": shlex.join(word for option in options for word in ("-o", option)),
-        "ansible_python_interpreter": "/usr/bin/python3",
+        "ansible_python_interpreter": config.node_python,
     }
     return {name: value for name, value in variables.items() if value} | become
 

@@ -5,6 +5,17 @@ from pathlib import Path
 
 
 @dataclass(frozen=True)
+class Packing:
+    """The options of `bundle create`."""
+
+    platforms: list[str] = field(default_factory=list)
+    #: In place of the catalogue's repositories of the system, and of their key.
+    repositories: list[str] = field(default_factory=list)
+    keyring: Path | None = None
+    pythons: list[Path] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
 class Options:
     command: str
     config: Path
@@ -17,3 +28,7 @@ class Options:
     join: str | None = field(default=None, repr=False)
     node_name: str | None = None
     resolve: bool = False
+    #: The word after `bundle` or `images`, and the file or image that it is about.
+    action: str = ""
+    file: str | None = None
+    packing: Packing = field(default_factory=Packing)

@@ -9,8 +9,10 @@ from provision.cluster.plugins.module_utils import (
     ascend_host,
     ascend_images,
     ascend_runtime,
+    bundle_packages,
     containerd,
     control_plane,
+    cri_dockerd,
     docker,
     firewall,
     host,
@@ -38,6 +40,7 @@ State = Literal["planned", "held", "done"]
 CONCERNS: dict[str, tuple[Any, str]] = {
     "host": (host, "host"),
     "firewall": (firewall, "firewall"),
+    "bundle_packages": (bundle_packages, "packages"),
     "ascend_driver": (ascend_driver, "ascend_driver"),
     "nvidia_driver": (nvidia_driver, "nvidia_driver"),
     "ascend_runtime": (ascend_runtime, "ascend_runtime"),
@@ -47,6 +50,7 @@ CONCERNS: dict[str, tuple[Any, str]] = {
     "proxy": (proxy, "proxy"),
     "docker": (docker, "docker"),
     "containerd": (containerd, "containerd"),
+    "cri_dockerd": (cri_dockerd, "cri_dockerd"),
     "kubernetes_packages": (packages, "packages"),
     "kubelet": (kubelet, "kubelet"),
     "images": (images, "images"),
@@ -140,6 +144,8 @@ def files_of(step: Step, node: Node) -> list[Data]:
     want = node.roles.get(step.role, {})
     if step.role == "ascend_driver":
         return list(want["packages"].values())
+    if step.role == "cri_dockerd":
+        return [want["archive"] for change in step.changes if change.step == "install"]
     return [want["installer"]] if step.role == "ascend_runtime" else [build["zip"] for build in want.get("builds", [])]
 
 

@@ -5,7 +5,7 @@ import io
 import re
 import time
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 from rich.console import Console
 from rich.padding import Padding
@@ -13,13 +13,26 @@ from rich.segment import Segments
 from rich.table import Column, Table
 from rich.text import Text
 
-from provision.cluster.plugins.module_utils.change import some
+from provision.cluster.plugins.module_utils.change import Data, some
 from provision.findings import Finding
 from provision.outcome import Outcome
 from provision.plan import Step
 
 _MARKS = {"error": ("✗", "red"), "warning": ("!", "yellow"), "info": ("i", "cyan")}
 _HEADINGS = {"done": "Changed", "planned": "Would change", "held": "Held until you consent"}
+#: For each list in a command's document: its headings, and a row's cells.
+_TABLES: dict[str, tuple[list[str], Callable[[Data], list[object]]]] = {
+    "checks": (
+        ["NODE", "CHECK", "RESULT", ""],
+        lambda one: [one["node"] or "cluster", one["check"], one["result"], one["layer"] or one["detail"]],
+    ),
+    "sources": (
+        ["SOURCE", "ROUTE", "RESULT", "NODES"],
+        lambda one: [one["source"], one["route"], one["result"] + ", used" * one["used"], some(one["nodes"], 4)],
+    ),
+    "images": (["FOR", "IMAGE", "FROM, IN ORDER"], lambda one: [one["part"], one["image"], "\n".join(one["sources"])]),
+    "host_keys": (["HOST", "KEY", "FINGERPRINT", ""], lambda one: list(one.values())),
+}
 
 
 def plain(text: object, style: str = "") -> Text:
@@ -91,12 +104,10 @@ def show(console: Console, outcome: Outcome, verbose: bool) -> None:
         console.file.reconfigure(errors="replace")
     if "addons" in outcome.extra:
         _status(console, outcome)
-    if checks := outcome.extra.get("checks"):
-        rows = (
-            [one["node"] or "cluster", one["check"], one["result"], one["layer"] or one["detail"]] for one in checks
-        )
-        table(console, ["NODE", "CHECK", "RESULT", ""], rows)
-        console.print()
+    for key, (headings, cells) in _TABLES.items():
+        if outcome.extra.get(key):
+            table(console, headings, map(cells, outcome.extra[key]))
+            console.print()
     # The changes below say the same as the warnings about what a role repairs.
     findings(console, (one for one in outcome.findings if one.repair == "manual" or not outcome.steps or verbose))
     for state, heading in _HEADINGS.items():

@@ -1,34 +1,31 @@
 """One command's contact with the nodes: running playbooks, counting calls, and taking the snapshot."""
 
 import dataclasses
+import functools
+import getpass
+import os
+import shutil
+import sys
 from collections.abc import Callable, Mapping
+from pathlib import Path
 
 from rich.console import Console
 
-from provision import discovery, failures, inventory, plan
+from provision import discovery, failures, inventory, plan, routes
 from provision.catalogue import Release
-from provision.checks.sources import unprobed
 from provision.cluster.plugins.module_utils.change import Data, Problem
+from provision.cluster.plugins.plugin_utils import parcels
 from provision.config import Config
 from provision.desired import Desired, Node
 from provision.findings import Finding
 from provision.options import Options
 from provision.outcome import Outcome, Row
 from provision.progress import Progress
-from provision.resolve import identity, proxies, release_for, resolve, vendor_sources
-from provision.resolve.request import Probe, snapshot_request
+from provision.resolve import identity, proxies, release_for, resolve
+from provision.resolve.request import Probe, download_route, snapshot_request
 from provision.runner import Event, Runner
 from provision.snapshot import Seen, Snapshot, Target, targets
 from provision.workspace import Workspace
-
-
-def _further_sources(node: Node, desired: Desired) -> Data:
-    images = [name for name in unprobed(node) if "://" not in name]
-    toolkit = vendor_sources.toolkit_sources(node.config, node.seen["facts"]["machine"])
-    return {
-        "images": images + (desired.candidates if set(images) & set(desired.candidates) else []),
-        "package_sources": toolkit if "nvidia_toolkit" in node.roles else [],
-    }
 
 
 class Session:
@@ -36,7 +33,9 @@ class Session:
         self.options, self.config, self.outcome = options, config, outcome
         self.workspace = Workspace(config.path, options.command)
         self.console = Console(stderr=True)
-        self._progress, self._runner = Progress(self.console), Runner()
+        self.progress, self._runner = Progress(self.console), Runner()
+        # Taken out, so that no program that we start has it.
+        self._sudo_password = os.environ.pop("SUDO_PASSWORD", "")
         as_worker = options.command == "worker" or options.join is not None
         self._targets = targets(config, "worker" if as_worker else "master", options.node_name)
         self._rows = {
@@ -46,8 +45,9 @@ class Session:
         outcome.rows = list(self._rows.values())
 
     def close(self) -> None:
-        self._progress.clear()
+        self.progress.clear()
         self._runner.close()
+        shutil.rmtree(Path(download_route(self.config)["cache"], parcels.FOLDER), ignore_errors=True)
         for finding in self.outcome.findings:
             self.workspace.log(
                 f"{finding.severity} {finding.node or 'cluster'} {finding.id}: {finding.message} {finding.evidence}"
@@ -71,7 +71,7 @@ class Session:
             if event.status != "start":
                 self.workspace.log(f"{row.name}: {event.task}: {event.status}")
             if event.module:
-                self._progress.phase(row.name, event.task.rpartition(" : ")[2] if event.status == "start" else "")
+                self.progress.phase(row.name, event.task.rpartition(" : ")[2] if event.status == "start" else "")
             if event.module and event.status in ("ok", "failed"):
                 # A worker's token is made on the master.
                 (self.outcome.rows[0] if event.module == "access" else row).calls += 1
@@ -81,10 +81,11 @@ class Session:
             listen(event)
 
         built = inventory.build((name, target, variables) for name, (target, variables) in hosts.items())
+        sudo = {"ansible_become_password": self._sudo_password} if self._sudo_password else {}
         try:
-            self._runner.play(playbook, built, dict(secrets), handle, check)
+            self._runner.play(playbook, built, {name: secrets.get(name, {}) | sudo for name in hosts}, handle, check)
         finally:
-            self._progress.clear()
+            self.progress.clear()
 
     def _master_address(self) -> str:
         if self.options.join is not None:
@@ -106,9 +107,7 @@ class Session:
             for target in self._targets
             if target.alias in asked
         }
-        secrets = {
-            alias: {"provision_logins": proxies.configured(target.config)[1]} for alias, (target, _) in hosts.items()
-        }
+        secrets = {alias: {"provision_logins": proxies.secrets(target.config)} for alias, (target, _) in hosts.items()}
         seen: dict[str, Seen] = {}
         started: dict[str, float] = {}
 
@@ -142,14 +141,31 @@ class Session:
             self.outcome.findings.append(plan.refusal(problem, name))
             return fleet
 
+    def _ask_for_sudos_password(self) -> list[str]:
+        """On a terminal, once for all the nodes that wanted one. Returns those."""
+        findings = self.outcome.findings
+        refusals = [one for one in findings if one.id == "sudo-unavailable" and "password is required" in one.evidence]
+        if not refusals or not (sys.stdin.isatty() and self.console.is_terminal):
+            return []
+        self._sudo_password = getpass.getpass("Password for sudo on the nodes: ")
+        findings[:] = [one for one in findings if one not in refusals]
+        return [str(one.node) for one in refusals]
+
     def observe(self, probe: bool) -> tuple[Snapshot, Desired]:
         everyone = {target.alias: {"npu_ports": self.options.command == "verify"} for target in self._targets}
-        seen = self._look(everyone, release_for(self.config, None), "new" if probe else "never")
+        look = functools.partial(self._look, release=release_for(self.config, None), probe="new" if probe else "never")
+        seen = look(everyone)
+        if refused := self._ask_for_sudos_password():
+            seen |= look({alias: everyone[alias] for alias in refused})
         fleet = self._snapshot(seen)
         desired = resolve(self.config, fleet)
         self._name_rows(desired)
         # Accelerators need sources of their own; a member has lost an image; the cluster is not what env.conf says.
-        again = [node for node in desired.nodes if probe and unprobed(node) and not self.outcome.errors]
+        again = [
+            node
+            for node in desired.nodes
+            if probe and not self.outcome.errors and routes.needs_another_look(node, desired)
+        ]
         # A node's own settings are found by its name, which we may only just have learnt.
         again += [node for node in desired.nodes if probe and self._asked_wrongly(node, desired.release)]
         if again:
@@ -157,7 +173,7 @@ class Session:
             self._targets = [
                 dataclasses.replace(one, config=configs.get(one.alias, one.config)) for one in self._targets
             ]
-            asked = {node.seen.target.alias: _further_sources(node, desired) for node in again}
+            asked = {node.seen.target.alias: routes.further(node, desired) for node in again}
             seen |= self._look(asked, desired.release, "always")
             fleet = dataclasses.replace(fleet, nodes=[seen[node.target.alias] for node in fleet.nodes])
             desired = resolve(self.config, fleet)

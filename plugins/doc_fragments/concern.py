@@ -10,5 +10,5 @@ options:
 
     LOGINS = """
 options:
-  logins: {description: Whole proxy URLs with their logins by variable name, type: dict}
+  logins: {description: Whole URLs with their logins by proxy variable or registry, type: dict}
 """

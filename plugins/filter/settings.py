@@ -8,7 +8,7 @@ from typing import Any
 from ansible.errors import AnsibleFilterError
 
 from ..module_utils.change import Data, Problem, pack
-from ..plugin_utils import addons, containerd_toml, downloads
+from ..plugin_utils import addons, containerd_toml, downloads, parcels
 
 
 def _plain(value: Any) -> Any:
@@ -34,10 +34,21 @@ def addon_objects(settings: Data, logins: Data) -> str:
 
 
 def fetched(file: Data, settings: Data, logins: Data) -> str:
+    """A download's path, or that of a parcel of some of a bundle's `images` or `packages`."""
+    file, settings = _plain(file), _plain(settings)
     with _for_ansible():
-        return str(downloads.fetch_for(_plain(file), _plain(settings), _plain(logins)))
+        if "images" in file:
+            return str(parcels.images(file["images"], settings))
+        if "packages" in file:
+            return str(parcels.packages(file["packages"], settings))
+        return str(downloads.fetch_for(file, settings, _plain(logins)))
+
+
+def package_index(settings: Data) -> str:
+    with _for_ansible():
+        return pack(parcels.package_index(_plain(settings)))
 
 
 class FilterModule:
     def filters(self) -> dict[str, Callable[..., Any]]:
-        return {"containerd_edit": containerd_edit, "addon_objects": addon_objects, "fetched": fetched}
+        return {function.__name__: function for function in (containerd_edit, addon_objects, fetched, package_index)}

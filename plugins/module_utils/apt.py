@@ -1,17 +1,22 @@
-"""Packages on Debian and Ubuntu."""
+"""Packages on Debian and Ubuntu. `dnf.py` has the same names, and `package_manager.py` picks one."""
 
 from __future__ import annotations
 
+import glob
 import hashlib
 import re
+from pathlib import Path
+from subprocess import CompletedProcess
 from typing import Mapping
 
-from . import files
-from .change import Data, Problem
-from .system import attempt, last_lines, output
+from .change import Data
+from .system import attempt, last_lines, output, run
 
+PROGRAM = "apt-get"
+SOURCE_FILE, KEY_STEM = "/etc/apt/sources.list.d/provision-{}.list", "/etc/apt/keyrings/provision-{}"
 # needrestart would otherwise restart other people's services after an install.
 _QUIET = {"DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_SUSPEND": "1"}
+_INSTALL = ("install", "--yes", "--no-install-recommends", "--allow-downgrades")
 
 
 def installed(names: list[str]) -> dict[str, Data]:
@@ -21,62 +26,82 @@ def installed(names: list[str]) -> dict[str, Data]:
     return {row[0]: {"version": row[1], "held": row[2] == "hold"} for row in rows if row[-1] == "installed"}
 
 
-def as_packaged(path: str, text: str | None, packages: list[str]) -> bool:
+def as_packaged(path: str, text: str, packages: list[str]) -> bool:
     """Whether a settings file is exactly the one that its package shipped."""
     listing = output("dpkg-query", "--show", "--showformat=${Conffiles}\n", *packages)
-    checksum = hashlib.md5((text or "").encode(errors="surrogateescape")).hexdigest()
+    checksum = hashlib.md5(text.encode(errors="surrogateescape")).hexdigest()
     return [path, checksum] in [line.split()[:2] for line in listing.splitlines()]
 
 
-def proxy_environment(proxy: Mapping[str, str]) -> dict[str, str]:
-    """apt reads lower-case variables, and matches exclusions as plain suffixes."""
-    return {name.lower(): value for name, value in proxy.items()}
+def source_files() -> list[str]:
+    found = sorted(glob.glob("/etc/apt/sources.list.d/*"))
+    return ["/etc/apt/sources.list", *(path for path in found if path.endswith((".list", ".sources")))]
 
 
-def source_line(source: Data, key: str) -> str:
-    return f"deb [signed-by={key}] {source['url']} {source['suite']}\n"
+def source_text(name: str, source: Data, key: str) -> str:
+    """With no key it is a bundle's repository, whose signatures were checked as the bundle was made."""
+    return f"deb [{f'signed-by={key}' if key else 'trusted=yes'}] {source['url']} {source.get('suite', './')}\n"
 
 
-def offered(name: str, *options: str) -> list[str]:
-    listing = output("apt-cache", *options, "madison", name)
-    return [line.split("|")[1].strip() for line in listing.splitlines() if line.count("|") == 2]
-
-
-def pick(versions: list[str], upstream: str) -> str | None:
-    """The newest revision of an upstream version. Revisions differ between repositories."""
-    return next((version for version in versions if version.split("-")[0] == upstream), None)
-
-
-def complaints(printed: str) -> str:
-    return last_lines(
-        "\n".join(line for line in printed.splitlines() if re.match(r"(Err:|E:|W:|  \S)", line)) or printed
-    )
-
-
-def update(proxy: Mapping[str, str]) -> str:
-    """Refresh the lists. Someone else's broken source must not stop us, so its errors are only returned."""
-    done = attempt("apt-get", "update", timeout=600, env=proxy_environment(proxy))
-    return complaints(done.stdout + done.stderr) if done.returncode or "W:" in done.stderr else ""
-
-
-def install(packages: list[str], proxy: Mapping[str, str], *options: str, warnings: str = "") -> None:
-    """Install, removing nothing and keeping every settings file that is already there."""
-    careful = ["--no-remove", "--no-install-recommends", "-oDpkg::Options::=--force-confold"]
-    patient = ["-oDPkg::Lock::Timeout=300", "-oAcquire::Retries=3"]
-    command = ["apt-get", "install", "--yes", *careful, *patient, *options, *packages]
-    done = attempt(*command, timeout=3600, env={**_QUIET, **proxy_environment(proxy)})
-    if done.returncode:
-        raise Problem(
-            "package-install-failed",
-            f"apt-get could not install {', '.join(packages)}.",
-            f"{warnings}\n{last_lines(done.stdout + done.stderr)}".strip(),
-            "Make `apt-get update` and `apt-get install` work on this node, then run the same command again.",
-        )
-
-
-def listed_urls(paths: list[str]) -> list[str]:
-    """The repositories that some source files name."""
-    lines = [
-        line for path in paths for line in (files.read(path) or "").splitlines() if not line.lstrip().startswith("#")
+def private(folder: Path, sources: str, trust: str = "") -> list[str]:
+    """The options that make it use only these sources, and keep what it learns in `folder`."""
+    (folder / "lists/partial").mkdir(parents=True, exist_ok=True)
+    (folder / "source.list").write_text(sources)
+    # The machine's own update hooks would write outside the folder.
+    (folder / "apt.conf").write_text("#clear APT::Update;\n")
+    return [
+        f"-c{folder}/apt.conf",
+        f"-oDir::Etc::sourcelist={folder}/source.list",
+        "-oDir::Etc::sourceparts=-",
+        f"-oDir::State::lists={folder}/lists",
+        f"-oDir::Cache={folder}",
+        "-oAPT::Sandbox::User=root",
+        *([f"-oAcquire::https::CaInfo={trust}"] if trust else []),
     ]
-    return [url.rstrip("/") for line in lines for url in re.findall(r"https?://\S+", line)]
+
+
+def refresh(options: list[str], environment: Mapping[str, str], seconds: float = 600) -> str:
+    """Someone else's broken source must not stop us, so the complaints are only returned."""
+    done = attempt("apt-get", *options, "update", timeout=seconds, env=environment)
+    printed = done.stdout + done.stderr
+    lines = [line for line in printed.splitlines() if re.match(r"(Err:|E:|W:|  \S)", line)]
+    return last_lines("\n".join(lines) or printed) if done.returncode or "W:" in done.stderr else ""
+
+
+def offered(names: list[str], options: list[str]) -> dict[str, list[str]]:
+    """Each package's versions, the newest first."""
+    rows = [line.split("|") for line in output("apt-cache", *options, "madison", *names).splitlines()]
+    rows = [row for row in rows if len(row) == 3]
+    return {name: [row[1].strip() for row in rows if row[0].strip().split(":")[0] == name] for name in names}
+
+
+def knows(spec: str, options: list[str]) -> bool:
+    return bool(offered([spec], options)[spec])
+
+
+def pinned(name: str, version: str) -> str:
+    return f"{name}={version}"
+
+
+def name_of(file: str) -> str:
+    return file.partition("_")[0]
+
+
+def transaction(printed: str) -> dict[str, str]:
+    rows = re.findall(r"^(Inst|Remv) ([^\s:]+)\S*( \[)?", printed, re.M)
+    return {name: "remove" if verb == "Remv" else "replace" if present else "add" for verb, name, present in rows}
+
+
+def install(
+    specs: list[str], options: list[str], environment: Mapping[str, str], ours: list[str], simulate: bool = False
+) -> CompletedProcess[str]:
+    """It keeps every settings file that is already there. `ours` are the packages whose hold does not count."""
+    careful = ["--simulate"] if simulate else ["--no-remove", "-oDpkg::Options::=--force-confold"]
+    patient = ["-oDPkg::Lock::Timeout=300", "-oAcquire::Retries=3"]
+    again = ["--reinstall", "--allow-change-held-packages"] if ours else []
+    command = ["apt-get", *options, *_INSTALL, *careful, *patient, *again, *specs]
+    return attempt(*command, timeout=3600, env={**_QUIET, **environment})
+
+
+def hold(names: list[str]) -> None:
+    run("apt-mark", "hold", *names)

@@ -34,7 +34,8 @@ def _build(build: Data, path: Path, scratch: Path, want: Data) -> None:
         raise Problem("image-build-failed", f"Docker could not build {build['image']}.", evidence, fix)
     if want["runtime"] == "containerd":
         run("docker", "save", f"--output={scratch}/image.tar", build["image"], timeout=900)
-        run("ctr", "--namespace=k8s.io", "images", "import", f"{scratch}/image.tar", timeout=900)
+        images.load("containerd", scratch / "image.tar")
+        images.await_listing("containerd", [build["image"]])
 
 
 def _unpack(archive: zipfile.ZipFile, scratch: Path) -> Path:

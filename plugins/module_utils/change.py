@@ -18,6 +18,7 @@ PACKAGE_CHANGE = "package-change"
 ADDON_RESTART = "addon-restart"
 DRIVER_INSTALL = "driver-install"
 SHARED_DEVICES = "shared-devices"
+SELINUX = "selinux"
 CONSENT_KINDS = (
     RUNTIME_RESTART,
     PENDING_EDITS,
@@ -27,6 +28,7 @@ CONSENT_KINDS = (
     ADDON_RESTART,
     DRIVER_INSTALL,
     SHARED_DEVICES,
+    SELINUX,
 )
 
 
@@ -52,6 +54,14 @@ class Problem(Exception):
     def __init__(self, id: str, message: str, evidence: str = "", fix: str = "") -> None:
         super().__init__(message)
         self.details = {"id": id, "message": message, "evidence": evidence, "fix": fix}
+
+
+class Held(Exception):
+    """A change that shows its need of consent only as it is about to be made."""
+
+    def __init__(self, change: Change) -> None:
+        super().__init__(change.summary)
+        self.change = change
 
 
 def text_diff(before: str | None, after: str | None, context: int = 2) -> str:

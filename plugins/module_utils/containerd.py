@@ -11,13 +11,14 @@ import os
 import re
 import tempfile
 
-from . import apt, cri, daemon, files, owned, proxy, systemd
+from . import cri, daemon, files, owned, package_manager, proxy, systemd
 from .change import PENDING_EDITS, RUNTIME_RESTART, Change, Data, Problem
 from .system import attempt, last_lines, output, version_of, which
 
 HOSTS_FOLDER = "/etc/containerd/certs.d"
 #: By its program, since older Ascend installers put theirs under the name runc.
 DEFAULT_RUNTIME = "default runtime"
+_PACKAGES = ["containerd", "containerd.io"]
 _IMPORTS = re.compile(r"(?ms)^imports\s*=\s*\[.*?\]")
 
 
@@ -58,7 +59,7 @@ def observe() -> Data:
     state.update(
         version=list(version_of(output("containerd", "--version"))) if which("containerd") else [],
         root_flag=flags.get("root", [None])[-1],
-        packaged=state["text"] is not None and apt.as_packaged(path, state["text"], ["containerd", "containerd.io"]),
+        packaged=state["text"] is not None and package_manager.current().as_packaged(path, state["text"], _PACKAGES),
         hosts={path: files.read(path) for path in {*hosts, *state["record"].get("owned", {})} - {path}},
         live=config and loaded(config),
         pods=pods,

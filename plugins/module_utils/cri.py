@@ -85,9 +85,9 @@ def fields(message: bytes, wanted: int) -> list[Any]:
     return values
 
 
-def _first_field(value: bytes) -> bytes:
+def _field(number: int, value: bytes) -> bytes:
     length = bytes([len(value)]) if len(value) < 0x80 else bytes([len(value) & 0x7F | 0x80, len(value) >> 7])
-    return b"\x0a" + length + value
+    return bytes([number << 3 | 2]) + length + value
 
 
 def config() -> Data | None:
@@ -102,16 +102,21 @@ def config() -> Data | None:
 
 def running_containers() -> list[str] | None:
     """None when it does not answer."""
-    only_running = _first_field(b"\x12\x02\x08\x01")
+    only_running = _field(1, b"\x12\x02\x08\x01")
     answer = _call("RuntimeService/ListContainers", only_running)
     if answer is None:
         return None
     return [fields(fields(container, 3)[0], 1)[0].decode() for container in fields(answer, 1)]
 
 
-def images() -> list[str]:
-    return [tag.decode() for image in fields(_call("ImageService/ListImages") or b"", 1) for tag in fields(image, 2)]
+def images() -> dict[str, str]:
+    """Each name's id."""
+    listed = fields(_call("ImageService/ListImages") or b"", 1)
+    return {tag.decode(): fields(image, 1)[0].decode() for image in listed for tag in fields(image, 2)}
 
 
-def pull(reference: str, timeout: float) -> bool:
-    return _call("ImageService/PullImage", _first_field(_first_field(reference.encode())), timeout) is not None
+def pull(reference: str, timeout: float, login: tuple[str, str] | None = None) -> bool:
+    message = _field(1, _field(1, reference.encode()))
+    if login:
+        message += _field(2, _field(1, login[0].encode()) + _field(2, login[1].encode()))
+    return _call("ImageService/PullImage", message, timeout) is not None

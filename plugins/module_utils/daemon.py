@@ -7,7 +7,7 @@ import hashlib
 import os
 from typing import Callable, Iterator, Mapping
 
-from . import apt, files, proxy, systemd
+from . import files, package_manager, package_source, proxy, systemd
 from .change import Change, Data, Problem, some
 from .system import attempt, output
 
@@ -80,7 +80,8 @@ def bring_up(state: Data, want: Data) -> list[Change]:
     service = state["service"]
     name = service["name"]
     if not state["version"]:
-        return [Change(name, f"Install {', '.join(want['packages'])}", step="install")]
+        shown = f"+{want['source']['url']}" if want.get("source") else ""
+        return [Change(name, f"Install {', '.join(want['packages'])}", shown, step="install")]
     if not service["exists"]:
         fix = f"Give it a systemd unit named {name}.service, or remove it."
         raise Problem("runtime-unmanaged", f"{name} is installed, but systemd does not run it.", fix=fix)
@@ -95,8 +96,8 @@ def unresponsive(name: str, evidence: str) -> Problem:
 
 def install(name: str, want: Data, answers: Callable[[], object]) -> None:
     """Its settings are in place already, so the package starts it with them."""
-    proxies = proxy.proxies(want)
-    apt.install(want["packages"], proxies, warnings=apt.update(proxies))
+    package_source.DOCKER.apply(package_source.DOCKER.observe(), want)
+    package_manager.install(dict.fromkeys(want["packages"], ""), want)
     systemd.enable(name)
     if not systemd.unit(name)["active"] or not answers():
         systemd.restart(name, answers)

@@ -8,8 +8,9 @@ import platform
 import re
 import socket
 
-from . import files, swap, systemd
+from . import distribution, files, package_manager, swap
 from .change import Data
+from .system import which
 
 
 def _line(path: str) -> str:
@@ -52,7 +53,8 @@ def observe() -> Data:
         "hostname": socket.gethostname(),
         "machine": platform.machine(),
         "kernel": platform.release(),
-        "os": systemd.parse_environment(files.read("/etc/os-release") or ""),
+        "os": distribution.release(),
+        "package_manager": bool(which(package_manager.current().PROGRAM)),
         "systemd": os.path.isdir("/run/systemd/system"),
         "cgroup_v2": os.path.exists("/sys/fs/cgroup/cgroup.controllers"),
         "machine_id": _line("/etc/machine-id"),

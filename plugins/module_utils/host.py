@@ -1,17 +1,35 @@
-"""The host as kubelet needs it: no swap, kernel modules, sysctls, GPU links and the site's authorities."""
+"""The host as kubelet needs it: no swap, kernel modules, sysctls, GPU links, authorities and SELinux."""
 
 from __future__ import annotations
 
 import os
 
-from . import device_links, files, swap
+from . import device_links, distribution, files, selinux, swap, systemd
 from .change import Change, Data
 from .system import run
 
 MODULES_FILE = "/etc/modules-load.d/provision.conf"
 # The name sorts after 99-sysctl.conf, where some systems turn forwarding off.
 SYSCTL_FILE = "/etc/sysctl.d/99-zz-provision.conf"
-CA_FILE = "/usr/local/share/ca-certificates/provision.crt"
+#: By family: our file of authorities, the command that makes the trust store, and that store.
+TRUST = {
+    distribution.DEB: (
+        "/usr/local/share/ca-certificates/provision.crt",
+        ("update-ca-certificates", "--fresh"),
+        "/etc/ssl/certs/ca-certificates.crt",
+    ),
+    distribution.RPM: (
+        "/etc/pki/ca-trust/source/anchors/provision.crt",
+        ("update-ca-trust", "extract"),
+        "/etc/pki/tls/certs/ca-bundle.crt",
+    ),
+}
+UNMANAGED_FILE = "/etc/NetworkManager/conf.d/provision-calico.conf"
+# A section of our own, because the key `unmanaged-devices` would replace the operator's.
+_UNMANAGED = (
+    f"{files.HEADER}[device-provision-calico]\n"
+    "match-device=interface-name:cali*;interface-name:tunl*;interface-name:vxlan*.calico\nmanaged=0\n"
+)
 FAULT = "br-netfilter-missing"
 
 MODULES = ("overlay", "br_netfilter")
@@ -28,13 +46,32 @@ def observe() -> Data:
         "overlay": "overlay" in (files.read("/proc/filesystems") or "").split(),
         "br_netfilter": os.path.exists(_sysctl_path(SYSCTLS[0])),
     }
+    family = distribution.family()
     return {
+        "family": family,
+        "selinux": selinux.observe(),
+        "network_manager": os.path.isdir("/etc/NetworkManager") and systemd.unit("NetworkManager")["active"],
         "device_links": device_links.observe(),
         "swap": swap.observe(),
         "modules": [name for name in MODULES if loaded[name]],
         "sysctls": {name: (files.read(_sysctl_path(name)) or "").strip() for name in SYSCTLS},
-        "files": {path: files.read(path) for path in (MODULES_FILE, SYSCTL_FILE, CA_FILE)},
+        "files": {path: files.read(path) for path in (MODULES_FILE, SYSCTL_FILE, TRUST[family][0], UNMANAGED_FILE)},
     }
+
+
+def _authorities(state: Data, want: Data) -> list[Change]:
+    path, rebuild, _ = TRUST[state["family"]]
+    changes = files.own_file(path, state["files"][path], want["ca_bundle"] or None, "the site's authorities")
+    return changes and [*changes, Change("trust store", "Rebuild the trust store", step=("run", *rebuild))]
+
+
+def _network_manager(state: Data) -> list[Change]:
+    """It would otherwise take over Calico's links, and drop their routes."""
+    if not state["network_manager"]:
+        return []
+    purpose, reload = "the links that NetworkManager leaves to Calico", ("run", "systemctl", "reload", "NetworkManager")
+    changes = files.own_file(UNMANAGED_FILE, state["files"][UNMANAGED_FILE], _UNMANAGED, purpose)
+    return changes and [*changes, Change("NetworkManager", "Reload its settings, which drops no link", step=reload)]
 
 
 def diff(state: Data, want: Data) -> list[Change]:
@@ -53,11 +90,7 @@ def diff(state: Data, want: Data) -> list[Change]:
     ):
         text = files.HEADER + "".join(f"{line}\n" for line in lines)
         changes += files.own_file(path, state["files"][path], text, purpose, FAULT)
-    authorities = files.own_file(CA_FILE, state["files"][CA_FILE], want["ca_bundle"] or None, "the site's authorities")
-    if authorities:
-        rebuild = ("run", "update-ca-certificates", "--fresh")
-        changes += [*authorities, Change("trust store", "Rebuild the trust store", step=rebuild)]
-    return changes
+    return changes + _authorities(state, want) + _network_manager(state) + selinux.diff(state["selinux"], want)
 
 
 def apply(state: Data, want: Data, changes: list[Change]) -> None:

@@ -1,15 +1,21 @@
-"""The images that a node needs, pulled side by side by the runtime that kubelet uses."""
+"""The images that a node needs, in the store that kubelet uses: pulled side by side, or loaded from a bundle."""
 
 from __future__ import annotations
 
+import json
+import tempfile
+import time
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
-from . import cri, systemd
+from . import cri, installers, logins, registry_logins, systemd
 from .change import Change, Data, Problem
-from .system import attempt, last_lines, output
+from .system import attempt, last_lines, output, run, wait_until
 
 PULL_SECONDS = 3600
 AT_ONCE = 4
+PARCEL = {"name": "images.tar"}
+_CTR = ("ctr", "--namespace=k8s.io", "images")
 
 
 def full_name(reference: str) -> str:
@@ -22,36 +28,75 @@ def full_name(reference: str) -> str:
 
 def observe() -> Data:
     # Asking a stopped Docker would start it.
-    listing = ["docker", "images", "--format", "{{.Repository}}:{{.Tag}}"]
-    in_docker = output(*listing).split() if systemd.unit("docker")["active"] else []
-    return {"docker": sorted(map(full_name, in_docker)), "containerd": sorted(cri.images())}
+    listing = ["docker", "images", "--no-trunc", "--format", "{{.Repository}}:{{.Tag}} {{.ID}}"]
+    in_docker = output(*listing).splitlines() if systemd.unit("docker")["active"] else []
+    ids = {"docker": {full_name(name): id for name, id in map(str.split, in_docker)}, "containerd": cri.images()}
+    return {**{runtime: sorted(ids[runtime]) for runtime in ids}, "ids": ids, "logins": registry_logins.observe()}
+
+
+def lacking(state: Data, want: Data) -> list[str]:
+    return [name for name in want["images"] if name not in state[want["runtime"]]]
 
 
 def diff(state: Data, want: Data) -> list[Change]:
-    return [Change(name, "Pull the image") for name in want["images"] if name not in state[want["runtime"]]]
+    changes, elsewhere = registry_logins.diff(state["logins"], want), want.get("pull_from") or {}
+    for name in lacking(state, want):
+        if name in (want.get("bundled") or {}):
+            changes.append(Change(name, "Load the image from the bundle", step="load"))
+        else:
+            summary = f"Pull the image as {elsewhere[name]}" if name in elsewhere else "Pull the image"
+            changes.append(Change(name, summary, step="pull"))
+    return changes
 
 
-def _try_pull(runtime: str, reference: str) -> str | None:
+def _try_pull(want: Data, reference: str) -> str | None:
     """The runtime's complaint, or None when the image is there."""
-    if runtime == "docker":
-        done = attempt("docker", "pull", "--quiet", reference, timeout=PULL_SECONDS)
-        return done.stderr if done.returncode else None
-    return None if cri.pull(reference, PULL_SECONDS) else systemd.complaint("containerd", reference)
+    host = reference.split("/")[0]
+    login = (want.get("logins") or {}).get(host)
+    if want["runtime"] != "docker":
+        pulled = cri.pull(reference, PULL_SECONDS, logins.parts(login) if login else None)
+        return None if pulled else systemd.complaint("containerd", reference)
+    with tempfile.TemporaryDirectory(dir="/run", prefix="provision-docker-") as folder:
+        Path(folder, "config.json").write_text(json.dumps({"auths": registry_logins.entries(want)}))
+        done = attempt(
+            "docker", "pull", reference, timeout=PULL_SECONDS, env={"DOCKER_CONFIG": folder} if login else {}
+        )
+    return done.stderr if done.returncode else None
 
 
-def _pull(runtime: str, reference: str) -> str | None:
-    """A mirror often fails once and then works."""
-    for _ in range(3):
-        complaint = _try_pull(runtime, reference)
+def _pull(want: Data, name: str) -> str | None:
+    """A mirror often fails once and then works. The runtime keeps the layers that it has got."""
+    reference = (want.get("pull_from") or {}).get(name, name)
+    for pause in (0, 1, 5):
+        time.sleep(pause)
+        complaint = _try_pull(want, reference)
         if complaint is None:
             break
+    if complaint is None and reference != name:
+        run(*(("docker", "tag") if want["runtime"] == "docker" else (*_CTR, "tag", "--force")), reference, name)
     return complaint
 
 
+def load(runtime: str, archive: Path) -> None:
+    command = ("docker", "load", "--input") if runtime == "docker" else (*_CTR, "import")
+    run(*command, str(archive), timeout=PULL_SECONDS)
+
+
+def await_listing(runtime: str, names: list[str]) -> None:
+    """containerd's CRI plugin hears of ctr's work a moment later."""
+    if runtime == "containerd":
+        wait_until(lambda: set(names) <= set(cri.images()), 30)
+
+
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
-    references = [change.target for change in changes]
+    steps, references = [change.step for change in changes], [one.target for one in changes if one.step == "pull"]
+    if None in steps:
+        registry_logins.apply(state["logins"], want)
+    if "load" in steps:
+        with installers.staged(PARCEL) as (archive, _):
+            load(want["runtime"], archive)
     with ThreadPoolExecutor(AT_ONCE) as pool:
-        complaints = dict(zip(references, pool.map(lambda reference: _pull(want["runtime"], reference), references)))
+        complaints = dict(zip(references, pool.map(lambda reference: _pull(want, reference), references)))
     failed = [reference for reference in references if complaints[reference] is not None]
     if failed:
         raise Problem(
@@ -60,3 +105,4 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
             last_lines(complaints[failed[0]] or "", 1),
             "Check MIRROR, IMAGE_REGISTRY and the proxy in env.conf with `provision precheck`, then run this again.",
         )
+    await_listing(want["runtime"], want["images"])

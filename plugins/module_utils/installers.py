@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import contextlib
 import os
+import shutil
 import subprocess
+import tarfile
 import tempfile
 from pathlib import Path
 from typing import Iterator
@@ -26,6 +28,16 @@ def staged(file: Data) -> Iterator[tuple[Path, Path]]:
     finally:
         with contextlib.suppress(FileNotFoundError):
             path.unlink()
+
+
+def extract(archive: tarfile.TarFile, entry: tarfile.TarInfo, target: Path, mode: int = 0o644) -> None:
+    """One file, to a place of our choosing. It is there whole or not at all."""
+    draft, content = target.with_name(f".{target.name}"), archive.extractfile(entry)
+    assert content is not None
+    with draft.open("wb") as stream:
+        shutil.copyfileobj(content, stream)
+    draft.chmod(mode)
+    draft.replace(target)
 
 
 def execute(

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import tempfile
 
-from . import files, systemd
+from . import cri_dockerd, files, systemd
 from .change import Data, Problem
 from .system import attempt, last_lines, version_of
 
@@ -31,7 +31,9 @@ def _document(kind: str, want: Data, **fields: object) -> Data:
 
 
 def _registration(want: Data, resuming: bool) -> Data:
-    socket = "/var/run/dockershim.sock" if want["runtime"] == "docker" else "unix:///run/containerd/containerd.sock"
+    socket = "unix:///run/containerd/containerd.sock"
+    if want["runtime"] == "docker":
+        socket = "/var/run/dockershim.sock" if version_of(want["version"]) < (1, 24) else cri_dockerd.ENDPOINT
     ignored = want["ignore_preflight"]
     if resuming and "all" not in ignored:
         ignored = ignored + _OWN_TRACES
@@ -58,7 +60,13 @@ def init_documents(want: Data, resuming: bool = False, patches: str = "") -> lis
             dns={"imageRepository": want["dns_repository"]},
             networking={"podSubnet": want["pod_cidr"], "serviceSubnet": want["service_cidr"]},
         ),
-        {"apiVersion": "kubelet.config.k8s.io/v1beta1", "kind": "KubeletConfiguration", "cgroupDriver": "systemd"},
+        {
+            "apiVersion": "kubelet.config.k8s.io/v1beta1",
+            "kind": "KubeletConfiguration",
+            "cgroupDriver": "systemd",
+            # Every node reads this, and one with cgroup v1 may join at any time.
+            **({"failCgroupV1": False} if version_of(want["version"]) >= (1, 35) else {}),
+        },
     ]
 
 

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import base64
 import hashlib
 import re
+import urllib.parse
 
 _LOGIN = re.compile(r"(?<=://)[^/\s]+(?=@)")
 # A proxy may be given with no scheme. An image's `name:tag@sha256:` looks alike, and is no login.
@@ -25,3 +27,13 @@ def seal(text: str) -> str:
 
 def strip(url: str) -> str:
     return redact(url).replace("***@", "")
+
+
+def parts(url: str) -> tuple[str, str]:
+    """The user and the password in a URL."""
+    split = urllib.parse.urlsplit(url)
+    return urllib.parse.unquote(split.username or ""), urllib.parse.unquote(split.password or "")
+
+
+def basic(url: str) -> str:
+    return base64.b64encode(":".join(parts(url)).encode()).decode()

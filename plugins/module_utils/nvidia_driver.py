@@ -6,7 +6,7 @@ import glob
 import platform
 import re
 
-from . import apt, files, installers, nvidia_smi, proxy, systemd
+from . import distribution, files, installers, nvidia_smi, package_manager, systemd
 from .change import DRIVER_INSTALL, Change, Data
 from .system import attempt, run, which
 
@@ -22,7 +22,7 @@ def observe() -> Data:
         **nvidia_smi.observe(),
         "device_files": bool(glob.glob("/dev/nvidia[0-9]*")),
         "loaded": "".join(re.findall(r"\d+(?:\.\d+)+", files.read("/proc/driver/nvidia/version") or "")[:1]),
-        "packages": sorted(apt.installed(["*nvidia*", "cuda-drivers*"])),
+        "packages": sorted(package_manager.current().installed(["*nvidia*", "cuda-drivers*"])),
         "blacklist": files.read(BLACKLIST),
         "fabric": systemd.unit(FABRIC),
         "last_install": installers.last_install("nvidia_driver"),
@@ -55,11 +55,9 @@ def diff(state: Data, want: Data) -> list[Change]:
 
 
 def _install_packages(names: list[str], want: Data) -> None:
-    proxies = proxy.proxies(want)
-    warnings = apt.update(proxies)
-    # Without them DKMS builds no module, and still succeeds.
-    headers = f"linux-headers-{platform.release()}"
-    apt.install([*([headers] if apt.offered(headers) else []), *names], proxies, warnings=warnings)
+    # Without the kernel's headers DKMS builds no module, and still succeeds.
+    headers = "linux-headers" if distribution.family() == distribution.DEB else "kernel-devel"
+    package_manager.install(dict.fromkeys(names, ""), want, if_offered=f"{headers}-{platform.release()}")
     attempt("modprobe", "nvidia")
 
 
@@ -73,8 +71,8 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
     for action, *arguments in (change.step for change in changes):
         if action == "write":
             files.write(*arguments)
-            if which("update-initramfs"):
-                run("update-initramfs", "-u", timeout=900)
+            for command in [one for one in (("update-initramfs", "-u"), ("dracut", "--force")) if which(one[0])][:1]:
+                run(*command, timeout=900)
         elif action == "install":
             _install_packages(arguments[0], want)
         else:

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import os
 
-from . import apt, apt_source, proxy
-from .change import Change, Data, Problem
-from .system import run
+from . import package_manager, package_source
+from .change import Change, Data
 
 PROGRAM = "/usr/bin/nvidia-container-runtime"
 PACKAGES = [
@@ -15,8 +14,12 @@ PACKAGES = [
     "libnvidia-container-tools",
     "libnvidia-container1",
 ]
-SOURCE = apt_source.Source("nvidia-container-toolkit", "NVIDIA's")
+SOURCE = package_source.Source("nvidia-container-toolkit", "NVIDIA's")
 FAULT = "nvidia-runtime-not-default"
+
+
+def pinned(version: str) -> dict[str, str]:
+    return dict.fromkeys(PACKAGES, version)
 
 
 def observe() -> Data:
@@ -31,14 +34,6 @@ def diff(state: Data, want: Data) -> list[Change]:
 
 
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
-    proxies = proxy.proxies(want)
-    if SOURCE.diff(state, want["source"]):
-        SOURCE.apply(state, want["source"], proxies)
-    warnings = apt.update(proxies)
-    version = apt.pick(apt.offered(PACKAGES[0]), want["version"])
-    if not version:
-        message = f"No package source offers NVIDIA's container toolkit {want['version']}."
-        raise Problem(apt_source.FAULT, message, warnings, "Check MIRROR and FILE_MIRROR, or install it yourself.")
-    pinned = [f"{name}={version}" for name in PACKAGES]
-    apt.install(pinned, proxies, "--reinstall", "--allow-change-held-packages", warnings=warnings)
-    run("apt-mark", "hold", *PACKAGES)
+    SOURCE.apply(state, want)
+    package_manager.install(pinned(want["version"]), want)
+    package_manager.current().hold(PACKAGES)

@@ -1,147 +1,102 @@
-"""Tests, from a node, the sources that an install would use. Nothing is left behind."""
+"""Tests, from a node, the sources that an install would use, by each route at once. Nothing is left behind."""
 
 from __future__ import annotations
 
-import json
 import re
 import tempfile
 import urllib.error
-import urllib.parse
 from functools import partial
 from pathlib import Path
-from typing import Callable
+from typing import Callable, Optional, Sequence
 
-from . import apt, apt_source, files
+from . import distribution, files, host, logins, package_manager, package_source, registry
 from .change import Data
-from .logins import redact
-from .system import attempt, side_by_side, which
-from .web import Web, proxy_for, within
+from .system import side_by_side, which
+from .web import Web, for_programs, proxy_for
+from .web_faults import ANSWERS, MISSING, PROXY_LOGIN, TIMEOUT, diagnose, failure
 
-SECONDS = 25
-_MANIFESTS = ",".join(
-    f"application/vnd.{kind}+json"
-    for kind in (
-        "oci.image.index.v1",
-        "oci.image.manifest.v1",
-        "docker.distribution.manifest.list.v2",
-        "docker.distribution.manifest.v2",
+SECONDS = 22
+DIRECT, PROXY = "direct", "proxy"
+Probe = Callable[[Web], Optional[Data]]
+
+
+def trust_file(authorities: str, folder: Path) -> str:
+    """This machine's trust store with the site's authorities added. Empty when there are none."""
+    if not authorities:
+        return ""
+    (folder / "trust.pem").write_text(
+        f"{files.read(host.TRUST[distribution.family()][2]) or ''}\n{authorities}", "utf-8"
     )
-)
-MISSING, PLAIN_HTTP, UNREACHABLE, NEEDS_DIRECT, LOGIN = "missing", "plain-http", "unreachable", "needs-direct", "login"
+    return str(folder / "trust.pem")
 
 
-def _failed(cause: str, evidence: object) -> Data:
-    return {"cause": cause, "evidence": redact(str(evidence))}
-
-
-def _ask_registry(web: Web, url: str, verify: bool) -> None:
-    headers = {"Accept": _MANIFESTS}
-    try:
-        web.get(url, headers, "HEAD", verify)
-    except urllib.error.HTTPError as error:
-        challenge = dict(re.findall(r'(\w+)="([^"]*)"', error.headers.get("WWW-Authenticate") or ""))
-        if error.code != 401 or not challenge.get("realm", "").startswith("http"):
-            raise
-        realm = challenge.pop("realm")
-        query = ("&" if "?" in realm else "?") + urllib.parse.urlencode(challenge)
-        granted = json.loads(web.get(realm + query, verify=verify))
-        if not isinstance(granted, dict):
-            raise ValueError(f"{realm} gave no token") from error
-        headers["Authorization"] = f"Bearer {granted.get('token') or granted.get('access_token')}"
-        web.get(url, headers, "HEAD", verify)
-
-
-def _try_registry(web: Web, url: str, verify: bool = True) -> Data | None:
-    try:
-        _ask_registry(web, url, verify)
-    except urllib.error.HTTPError as error:
-        return _failed({404: MISSING, 401: LOGIN}.get(error.code, UNREACHABLE), f"{url}: {error}")
-    except (OSError, ValueError) as error:
-        return _failed(UNREACHABLE, f"{url}: {getattr(error, 'reason', error)}")
-    return None
-
-
-def _manifest_path(name: str) -> str:
-    name, _, digest = name.partition("@")
-    repository, _, tag = name.partition(":")
-    return f"/v2/{repository}/manifests/{digest or tag or 'latest'}"
-
-
-def _is_insecure(host: str, declared: list[str]) -> bool:
-    """Docker also takes ranges of addresses."""
-    return host in declared or any("/" in entry and within(host.split(":")[0], entry) for entry in declared)
-
-
-def image(web: Web, reference: str, request: Data) -> Data | None:
-    """Why the runtime could not pull an image, or None if it could."""
-    host, name = reference.split("/", 1)
-    path, insecure = _manifest_path(name), _is_insecure(host, request["insecure"])
-    roots = [*request["mirrors"], "https://registry-1.docker.io"] if host == "docker.io" else [f"https://{host}"]
-    failures = []
-    for root in [*roots, f"http://{host}"] if insecure else roots:
-        failure = _try_registry(web, root + path, verify=not _is_insecure(root.split("/")[2], request["insecure"]))
-        if not failure:
-            return None
-        failures.append(failure)
-    answered = [failure for failure in failures if failure["cause"] != UNREACHABLE]
-    if answered:
-        return answered[0]
-    if not insecure and re.search("WRONG_VERSION_NUMBER|record layer failure", failures[-1]["evidence"]):
-        return {**failures[-1], "cause": PLAIN_HTTP}
-    return failures[-1]
-
-
-def package_source(web: Web, source: Data, version: str) -> Data | None:
-    """Why apt could not install a version from a source, as apt itself says with a private state."""
+def packages(web: Web, source: Data, more_options: Sequence[str] = ()) -> Data | None:
+    """Why a version could not be installed from a source, as the package manager says with a private state."""
     try:
         key = web.get(source["key_url"])
     except OSError as error:
-        missing = isinstance(error, urllib.error.HTTPError) and error.code == 404
-        return _failed(MISSING if missing else UNREACHABLE, f"{source['key_url']}: {getattr(error, 'reason', error)}")
+        return diagnose(error, source["key_url"], web)
+    manager, name = package_manager.MANAGERS[source["family"]], source["package"]
     with tempfile.TemporaryDirectory(prefix="provision-probe-") as scratch:
-        key_file, trust = Path(scratch, f"key{apt_source.key_suffix(key)}"), Path(scratch, "trust.pem")
+        key_file = Path(scratch, f"key{package_source.key_suffix(key)}")
         key_file.write_bytes(key)
-        Path(scratch, "source.list").write_text(apt.source_line(source, str(key_file)))
-        Path(scratch, "lists/partial").mkdir(parents=True)
-        # The node's own update hooks would write outside the scratch folder.
-        Path(scratch, "apt.conf").write_text("#clear APT::Update;\n")
-        options = [
-            f"-c{scratch}/apt.conf",
-            f"-oDir::Etc::sourcelist={scratch}/source.list",
-            "-oDir::Etc::sourceparts=-",
-            f"-oDir::State::lists={scratch}/lists",
-            f"-oDir::Cache={scratch}",
-            "-oDir::State::status=/dev/null",
-            "-oAPT::Sandbox::User=root",
-        ]
-        if web.authorities:
-            trust.write_text(f"{files.read('/etc/ssl/certs/ca-certificates.crt') or ''}\n{web.authorities}")
-            options.append(f"-oAcquire::https::CaInfo={trust}")
-        done = attempt("apt-get", *options, "update", env=apt.proxy_environment(web.proxies))
-        versions = apt.offered(source.get("package", "kubeadm"), *options)
-    if apt.pick(versions, version):
+        text = manager.source_text("probe", source, str(key_file))
+        options = [*manager.private(Path(scratch), text, trust_file(web.authorities, Path(scratch))), *more_options]
+        complaints = manager.refresh(options, for_programs(web.proxies, [source["url"]]), SECONDS)
+        versions = manager.offered([name], options)[name]
+    if package_manager.pick(versions, source["version"]) if source["version"] else versions:
         return None
-    return _failed(
-        MISSING, f"it offers {', '.join(versions[:5])}" if versions else apt.complaints(done.stdout + done.stderr)
-    )
+    return failure(MISSING, f"it offers {', '.join(versions[:5])}" if versions else complaints or f"it has no {name}")
 
 
-def _by_either_route(probe: Callable[[Web], Data | None], web: Web, url: str) -> Data | None:
-    failure = probe(web)
-    if failure and failure["cause"] == UNREACHABLE and proxy_for(url, web.proxies):
-        return failure if probe(Web({}, web.authorities, web.timeout)) else {**failure, "cause": NEEDS_DIRECT}
-    return failure
+def server(web: Web, url: str) -> Data | None:
+    """For the system's own repositories, where any answer of the server itself will do."""
+    try:
+        web.get(url, method="HEAD")
+    except OSError as error:
+        found = diagnose(error, url, web)
+        answered = isinstance(error, urllib.error.HTTPError) and error.code < 500 and found["cause"] != PROXY_LOGIN
+        return None if answered else found
+    return None
 
 
-def probe(request: Data, proxies: dict[str, str], runtime_proxies: dict[str, str]) -> dict[str, Data | None]:
-    """For each image reference and each package source's URL: what is wrong, or None."""
-    for_apt, for_images = (Web(route, request["ca_bundle"], timeout=8) for route in (proxies, runtime_proxies))
-    jobs: dict[str, Callable[[], Data | None]] = {}
+def system_servers(urls: list[str]) -> list[str]:
+    return sorted({re.sub(r"(://[^/]*).*", r"\1/", logins.strip(url)) for url in urls if "$" not in url.split("/")[2]})
+
+
+def _outcome(test: Probe, web: Web) -> Data:
+    return {"failure": test(web), "hosts": sorted(web.visited)}
+
+
+def verdict(routes: Data) -> Data | None:
+    """None if any route works. Else what the server said, or else what is wrong with the proxy."""
+    failures: list[Data | None] = [routes[route]["failure"] for route in (PROXY, DIRECT) if route in routes]
+    if None in failures:
+        return None
+    return next((one for one in failures if one and one["cause"] in ANSWERS), failures[0])
+
+
+def probe(request: Data, proxies: dict[str, str], runtime_proxies: dict[str, str]) -> dict[str, Data]:
+    """By image reference or URL, and then by route: the `failure`, if any, and the `hosts` that were asked."""
+    tests: dict[str, tuple[Probe, list[str], dict[str, str]]] = {}
     for reference in request["images"]:
-        ask = partial(image, reference=reference, request=request)
-        jobs[reference] = partial(_by_either_route, ask, for_images, f"https://{reference}")
-    for source in request["package_sources"] if which("apt-get") else []:
-        fetch = partial(package_source, source=source, version=source.get("version", request["version"]))
-        jobs[source["url"]] = partial(_by_either_route, fetch, for_apt, source["url"])
+        ask = partial(registry.probe, reference=reference, request=request)
+        tests[reference] = ask, registry.roots(reference, request), runtime_proxies
+    for source in request["package_sources"] if which(package_manager.current().PROGRAM) else []:
+        if source["family"] == distribution.family():
+            tests[source["url"]] = partial(packages, source=source), [source["url"]], proxies
+    for url in request["servers"]:
+        tests.setdefault(url, (partial(server, url=url), [url], proxies))
+
+    jobs: dict[str, Callable[[], Data]] = {}
+    for name, (test, urls, own) in tests.items():
+        # A host in NO_PROXY is never named to the proxy.
+        routes = {DIRECT: {}, **({PROXY: own} if any(proxy_for(url, own) for url in urls) else {})}
+        for route, through in routes.items():
+            jobs[f"{route} {name}"] = partial(_outcome, test, Web(through, request["ca_bundle"], timeout=8))
     ended = side_by_side(jobs, SECONDS)
-    return {name: ended.get(name, _failed(UNREACHABLE, f"{name}: no answer in {SECONDS} seconds")) for name in jobs}
+    found: dict[str, Data] = {name: {} for name in tests}
+    for route, name in (job.split(" ", 1) for job in jobs):
+        late = {"failure": failure(TIMEOUT, f"{name}: no answer in {SECONDS} seconds"), "hosts": []}
+        found[name][route] = ended.get(f"{route} {name}", late)
+    return found

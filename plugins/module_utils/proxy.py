@@ -12,6 +12,8 @@ from .logins import redact, seal
 DAEMONS = ("docker", "containerd")
 # Lists the variables that we set, so that a running daemon shows which of ours it was started with.
 MARKER = "PROVISION_VARIABLES"
+# The hosts that are in NO_PROXY because only a direct connection reached them. A rerun does not ask them again.
+DIRECT = "PROVISION_DIRECT"
 
 
 def drop_in_path(daemon: str) -> str:
@@ -56,6 +58,8 @@ def proxies(want: Data) -> dict[str, str]:
 def variables(want: Data) -> dict[str, str]:
     """Programs differ in which case they read, so both are set."""
     wanted = {spelling: value for name, value in proxies(want).items() for spelling in (name, name.lower())}
+    if want.get("direct"):
+        wanted[DIRECT] = ",".join(want["direct"])
     if want["ca_checksum"]:
         # A daemon reads the trust store once, so a new authority must look like a new environment.
         wanted["PROVISION_CA_BUNDLE"] = want["ca_checksum"]
@@ -93,7 +97,8 @@ def diff(state: Data, want: Data) -> list[Change]:
             shown = [*overridden, redact(text_diff(found["environment"], environment and seal(environment), 0))]
             summary = f"{'Write' if environment else 'Remove'} {daemon}'s proxy settings"
             consent = [OPERATOR_SETTING] if overridden else []
-            changes.append(Change(path, summary, "\n".join(shown), consent, step=("secret", path, environment)))
+            fault = "runtime-proxy-missing" if "HTTPS_PROXY" in want["proxy"] and not found["environment"] else ""
+            changes.append(Change(path, summary, "\n".join(shown), consent, fault, ("secret", path, environment)))
         changes += files.own_file(drop_in_path(daemon), found["drop_in"], drop_in, f"{daemon}'s proxy drop-in")
     # A drop-in must never name a file that is not there.
     return sorted(changes, key=lambda change: change.step[0] == "secret" and change.step[2] is None)

@@ -11,6 +11,7 @@ from . import (
     ascend_host,
     cluster,
     containerd,
+    cri_dockerd,
     docker,
     facts,
     firewall,
@@ -35,11 +36,13 @@ def _probe(request: Data, found: Data) -> Data:
     theirs = {name.upper(): value for name, value in proxy.theirs(runtime["service"]).items()}
     exclusions = ",".join(route.get("NO_PROXY", "") for route in (theirs, ours))
     live = (runtime["live"] if request["runtime"] == "docker" else None) or {}
-    registries = {
+    own = {
         "insecure": request["insecure"] + live.get("insecure-registries", []),
         "mirrors": request["mirrors"] + live.get("registry-mirrors", []),
+        "architecture": request["architectures"].get(found["facts"]["machine"], ""),
+        "servers": probes.system_servers(found["packages"]["other_sources"]) if request["package_sources"] else [],
     }
-    return probes.probe({**request, **registries}, ours, {**theirs, **ours, "NO_PROXY": exclusions})
+    return probes.probe({**request, **own}, ours, {**theirs, **ours, "NO_PROXY": exclusions})
 
 
 def take(request: Data) -> Data:
@@ -54,6 +57,7 @@ def take(request: Data) -> Data:
         "proxy": proxy.observe,
         "docker": docker.observe,
         "containerd": containerd.observe,
+        "cri_dockerd": cri_dockerd.observe,
         "packages": packages.observe,
         "kubelet": kubelet.observe,
         "images": images.observe,
@@ -72,5 +76,6 @@ def take(request: Data) -> Data:
     found["disks"] = facts.disks([*request["folders"], *filter(None, stores)])
     # A node that has joined rarely needs a source, and a dead one costs seconds. The driver asks again if it does.
     wanted = request["probe"] == "always" or (request["probe"] == "new" and not found["membership"]["joined"])
-    found["probes"] = _probe(request, found) if wanted else {}
+    found["routes"] = _probe(request, found) if wanted else {}
+    found["probes"] = {name: probes.verdict(routes) for name, routes in found["routes"].items()}
     return {**found, "clock": [started, time.time()]}

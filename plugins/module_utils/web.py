@@ -7,12 +7,11 @@ import functools
 import http.client
 import ipaddress
 import re
-import shutil
 import ssl
 import urllib.parse
 import urllib.request
 from pathlib import Path
-from typing import Any, Iterator, Mapping
+from typing import Any, Callable, Iterable, Iterator, Mapping
 
 
 def within(host: str, network: str) -> bool:
@@ -58,35 +57,97 @@ def _context(authorities: str, verify: bool) -> ssl.SSLContext:
     return context
 
 
+def for_programs(proxies: Mapping[str, str], urls: Iterable[str]) -> dict[str, str]:
+    """The environment for apt and dnf, which read only lower-case variables and know no address ranges."""
+    if not proxies:
+        return {}
+    hosts = {urllib.parse.urlsplit(re.sub(r"[\[\]]", "", url)).hostname or "" for url in urls}
+    listed = proxies.get("NO_PROXY", "")
+    direct = ",".join(filter(None, [listed, *sorted(host for host in hosts if excluded(host, listed))]))
+    return {**{name.lower(): value for name, value in proxies.items()}, "no_proxy": direct}
+
+
+class _Routed(urllib.request.ProxyHandler):
+    """Chooses for each request, since a redirect may lead to a host with another route."""
+
+    def __init__(self, web: Web) -> None:
+        super().__init__({"http": "", "https": ""})
+        self._web = web
+
+    def proxy_open(self, request: urllib.request.Request, proxy: str, kind: str) -> Any:
+        self._web.visited.add(urllib.parse.urlsplit(request.full_url).hostname or "")
+        self._web.asked = request.full_url
+        chosen = None if request.has_proxy() else proxy_for(request.full_url, self._web.proxies)
+        return super().proxy_open(request, chosen, kind) if chosen else None
+
+
+class _Shown(Exception):
+    """Carries a server's certificate out of the connection, before any request is sent."""
+
+
+class _Peeking(http.client.HTTPSConnection):
+    def connect(self) -> None:
+        super().connect()
+        raise _Shown(self.sock.getpeercert(binary_form=True))
+
+
+class _Peeker(urllib.request.HTTPSHandler):
+    def https_open(self, request: urllib.request.Request) -> Any:
+        return self.do_open(_Peeking, request, context=_context("", verify=False))
+
+
 class Web:
     def __init__(self, proxies: Mapping[str, str], authorities: str = "", timeout: float = 30) -> None:
         self.proxies, self.authorities, self.timeout = proxies, authorities, timeout
+        #: The hosts that were asked, those of redirects too.
+        self.visited: set[str] = set()
+        #: The last one, after redirects.
+        self.asked = ""
 
     @contextlib.contextmanager
-    def _answer(self, url: str, headers: Mapping[str, str], method: str, verify: bool) -> Iterator[Any]:
+    def answer(
+        self, url: str, headers: Mapping[str, str] | None = None, method: str = "GET", verify: bool = True
+    ) -> Iterator[Any]:
         """Every failure is an OSError."""
-        proxy = proxy_for(url, self.proxies)
-        routes = {"http": proxy, "https": proxy} if proxy else {}
         secure = urllib.request.HTTPSHandler(context=_context(self.authorities, verify))
-        opener = urllib.request.build_opener(urllib.request.ProxyHandler(routes), secure)
-        request = urllib.request.Request(url, headers=dict(headers), method=method)
         try:
-            with opener.open(request, timeout=self.timeout) as answer:
+            request = urllib.request.Request(url, method=method)
+            for name, value in (headers or {}).items():
+                # A login must not follow a redirect to another host.
+                (request.add_unredirected_header if name == "Authorization" else request.add_header)(name, value)
+            with urllib.request.build_opener(_Routed(self), secure).open(request, timeout=self.timeout) as answer:
                 yield answer
         except http.client.HTTPException as error:
             raise OSError(f"not a complete HTTP answer: {error!r}") from error
         except ValueError as error:
-            raise OSError(f"not a usable URL: {error}") from error
+            raise OSError(f"not a usable URL or answer: {error}") from error
 
     def get(
         self, url: str, headers: Mapping[str, str] | None = None, method: str = "GET", verify: bool = True
     ) -> bytes:
-        with self._answer(url, headers or {}, method, verify) as answer:
+        with self.answer(url, headers, method, verify) as answer:
             return bytes(answer.read())
 
-    def save(self, url: str, path: Path) -> None:
-        with self._answer(url, {}, "GET", verify=True) as answer, path.open("wb") as stream:
-            shutil.copyfileobj(answer, stream)
+    def save(self, url: str, path: Path, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
+        """What `path` holds already is kept, if the server can send only the rest."""
+        start = path.stat().st_size if path.exists() else 0
+        with self.answer(url, {"Range": f"bytes={start}-"} if start else {}) as answer:
+            done = start if answer.status == 206 else 0
+            total = done + (answer.length or 0)
+            with path.open("ab" if done else "wb") as stream:
+                for piece in iter(functools.partial(answer.read1, 1 << 20), b""):
+                    done += stream.write(piece)
+                    progress(done, total)
             # Reading in pieces, http.client does not mind a body that ends early.
             if answer.length:
                 raise http.client.IncompleteRead(b"", answer.length)
+
+    def certificate(self) -> str:
+        """As PEM, that of the host that was asked last. Empty when it shows none."""
+        try:
+            urllib.request.build_opener(_Routed(self), _Peeker()).open(self.asked, timeout=self.timeout)
+        except _Shown as shown:
+            return ssl.DER_cert_to_PEM_cert(shown.args[0])
+        except OSError:
+            pass
+        return ""

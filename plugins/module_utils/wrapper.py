@@ -14,7 +14,7 @@ from typing import Any, Callable, Iterator
 
 from ansible.module_utils.basic import AnsibleModule
 
-from .change import Change, Data, Problem, unpack
+from .change import Change, Data, Held, Problem, unpack
 from .logins import redact
 
 LOCK = "/run/provision.lock"
@@ -58,6 +58,15 @@ def _result(changes: list[Change]) -> Data:
     return {"changed": bool(changes), "changes": [change.public() for change in changes], "diff": {"prepared": shown}}
 
 
+def _lacking(changes: list[Change], want: Data) -> list[str]:
+    return sorted({kind for change in changes for kind in change.consent} - set(want["consent"]))
+
+
+def _held(changes: list[Change], want: Data) -> Data:
+    message = f"These changes are held: provision_consent lacks {', '.join(_lacking(changes, want))}."
+    return {**_result(changes), "changed": False, "held": True, "msg": message}
+
+
 def converge(
     concern: Any,
     observe: Callable[[Data], Data] | None = None,
@@ -74,7 +83,7 @@ def converge(
         secrets[packed] = {"type": "str", "required": True}
 
     def work(module: AnsibleModule) -> Data:
-        want = {**module.params["settings"], **{name: module.params[name] for name in secrets}}
+        want = {**module.params["settings"], **{name: module.params[name] for name in [*secrets, "consent"]}}
         if packed:
             want[packed] = unpack(want[packed])
 
@@ -86,12 +95,13 @@ def converge(
             return {**_result(look()[1]), "dry_run": True}
         with _alone():
             state, changes = look()
-            lacking = sorted({kind for change in changes for kind in change.consent} - set(module.params["consent"]))
-            if lacking:
-                message = f"Nothing was changed: provision_consent lacks {', '.join(lacking)}."
-                return {**_result(changes), "changed": False, "held": True, "msg": message}
+            if _lacking(changes, want):
+                return _held(changes, want)
             if changes:
-                concern.apply(state, want, changes)
+                try:
+                    concern.apply(state, want, changes)
+                except Held as held:
+                    return _held([*look()[1], held.change], want)
                 left = look()[1] if look_again else []
                 if left:
                     evidence = "\n".join(f"{change.target}: {change.summary}\n{change.diff}".strip() for change in left)

@@ -24,10 +24,13 @@ def _read(manifest: Data, want: Data, logins: Data) -> list[Data]:
     return manifests.load(path)
 
 
+def files(want: Data) -> list[Data]:
+    return [want["manifest"]] if "manifest" in want else list(want["manifests"])
+
+
 def objects(want: Data, logins: Data) -> list[Data]:
     """An add-on with no manifest has none, which removes it."""
-    listed = [want["manifest"]] if "manifest" in want else want["manifests"]
-    found = [item for manifest in listed for item in _read(manifest, want, logins)]
+    found = [item for manifest in files(want) for item in _read(manifest, want, logins)]
     if found:
         manifests.rename_images(found, want["images"])
         _EDITS[want["name"]](found, want)

@@ -1,71 +1,147 @@
-"""Upstream files: downloaded once on the controller, checked against their SHA-256 where one is pinned, and kept."""
+"""Upstream files: got once on the controller, checked against their SHA-256 where one is pinned, and kept."""
 
+import contextlib
+import fcntl
 import hashlib
-import tempfile
-from collections.abc import Mapping
+import os
+import time
+import urllib.error
+import urllib.request
+from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
-from ..module_utils import proxy
+from ..module_utils import proxy, web_faults
 from ..module_utils.change import Data, Problem
-from ..module_utils.logins import redact
 from ..module_utils.web import Web
+from . import bundles
 
 FAULT = "download-failed"
+#: Seconds before each further try. A try that gets more of the file is not counted.
+PAUSES = (1, 3)
+Meter = Callable[[int, int], None]
 
 
-def _intact(path: Path, pinned: str) -> bool:
+def _silent(done: int, total: int) -> None:
+    pass
+
+
+def sha256(path: Path) -> str:
     digest = hashlib.sha256()
     with path.open("rb") as stream:
-        for piece in iter(partial(stream.read, 1 << 20), b"") if pinned else ():
+        for piece in iter(partial(stream.read, 1 << 20), b""):
             digest.update(piece)
-    return pinned in ("", digest.hexdigest())
+    return digest.hexdigest()
 
 
-def _download(web: Web, url: str, pinned: str, kept: Path) -> None:
-    with tempfile.TemporaryDirectory(dir=kept.parent) as scratch:
-        draft = Path(scratch, "draft")
-        web.save(url, draft)
-        if not _intact(draft, pinned):
-            raise OSError(f"the content is not the pinned one (SHA-256 {pinned})")
+@contextlib.contextmanager
+def alone(folder: Path) -> Iterator[None]:
+    """Ansible asks for the same file for many nodes at once."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        handle = os.open(folder, os.O_RDONLY)
+    except OSError as error:
+        fix = "Make that folder writable, with room to spare, then run the same command again."
+        raise Problem(FAULT, f"This machine could not keep a download in {folder}.", str(error), fix) from error
+    try:
+        fcntl.flock(handle, fcntl.LOCK_EX)
+        yield
+    finally:
+        os.close(handle)
+
+
+def routes(proxies: Mapping[str, str]) -> list[Mapping[str, str]]:
+    """env.conf's proxy is the nodes'. This machine may have none, or its own."""
+    own = {f"{kind.upper()}_PROXY": url for kind, url in urllib.request.getproxies_environment().items()}
+    found = [route for route in (proxies, own) if route.get("HTTPS_PROXY") or route.get("HTTP_PROXY")]
+    return [*found, {}]
+
+
+def _size(path: Path) -> int:
+    return path.stat().st_size if path.exists() else 0
+
+
+def _save(web: Web, url: str, draft: Path, meter: Meter) -> None:
+    """A server that is not there, or says no, is not asked twice."""
+    pauses, most = list(PAUSES), _size(draft)
+    while True:
+        try:
+            return web.save(url, draft, meter)
+        except OSError as error:
+            status = error.code if isinstance(error, urllib.error.HTTPError) else 0
+            if status == 416:
+                draft.unlink(missing_ok=True)
+            if _size(draft) > most:
+                most = _size(draft)
+            elif pauses and (status in (416, 429, 502, 503, 504) or (not status and draft.exists())):
+                time.sleep(pauses.pop(0))
+            else:
+                raise
+
+
+def _check(draft: Path, pinned: str) -> None:
+    with draft.open("rb") as stream:
         # A proxy that wants a login answers with a page of its own, and with no pin it would be kept for good.
-        with draft.open("rb") as stream:
-            if not pinned and stream.read(100).lstrip().startswith(b"<"):
-                raise OSError("the answer is a web page, not the file")
-        draft.replace(kept)
+        page = not pinned and stream.read(100).lstrip().startswith(b"<")
+    if page or (pinned and sha256(draft) != pinned):
+        draft.unlink()
+        raise OSError("the answer is a web page" if page else f"the content is not the pinned one (SHA-256 {pinned})")
 
 
-def fetch(file: Data, cache: str, proxies: Mapping[str, str], authorities: str = "") -> Path:
+def _download(file: Data, kept: Path, webs: list[Web], meter: Meter) -> None:
+    draft, failures = kept.with_name(f"{kept.name}.part"), []
+    for url, web in [(url, web) for url in file["urls"] for web in webs]:
+        try:
+            # Only a pin can show that two halves belong together.
+            if not file["sha256"]:
+                draft.unlink(missing_ok=True)
+            _save(web, url, draft, meter)
+            _check(draft, file["sha256"])
+        except OSError as error:
+            failures.append(web_faults.diagnose(error, url, web)["evidence"])
+        else:
+            draft.replace(kept)
+            return
+    if not file["sha256"]:
+        draft.unlink(missing_ok=True)
+    offline = f" Or download it yourself, and set {file['instead']}." if file.get("instead") else ""
+    fix = f"Set HTTPS_PROXY, CA_BUNDLE or FILE_MIRROR in env.conf so that this machine can reach it.{offline}"
+    raise Problem(FAULT, f"This machine could not download {name_of(file)}.", "\n".join(dict.fromkeys(failures)), fix)
+
+
+def _unbundle(file: Data, kept: Path, bundle: bundles.Bundle) -> None:
+    member, draft = f"files/{name_of(file)}", kept.with_name(f"{kept.name}.part")
+    if member not in bundle.sums or file["sha256"] not in ("", bundle.sums[member]):
+        fix = "Make the bundle again, from an env.conf with the same versions and accelerator keys."
+        raise Problem(bundles.FAULT, f"The bundle lacks {name_of(file)}, or has another version of it.", fix=fix)
+    bundle.extract(member, draft)
+    draft.replace(kept)
+
+
+def name_of(file: Data) -> str:
+    return str(file.get("name") or (file.get("path") or file["urls"][0]).rpartition("/")[2])
+
+
+def fetch(
+    file: Data, cache: str, proxies: Mapping[str, str], authorities: str = "", bundle: str = "", meter: Meter = _silent
+) -> Path:
     """`file` has a `path` on the controller, or `urls` to try in order and a `sha256`, which may be empty."""
     if file.get("path"):
         return Path(file["path"])
-    pinned, name = str(file["sha256"]), file["urls"][0].rpartition("/")[2]
-    kept = Path(cache).expanduser() / (pinned or f"{hashlib.sha256(file['urls'][0].encode()).hexdigest()[:16]}-{name}")
-    if kept.exists() and _intact(kept, pinned):
-        return kept
-    try:
-        kept.parent.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        fix = "Make that folder writable, with room to spare, then run the same command again."
-        raise Problem(FAULT, f"This machine could not keep a download in {kept.parent}.", str(error), fix) from error
-    failures = []
-    # The proxy is the nodes', and the controller may not be behind it.
-    for url, route in [(url, route) for url in file["urls"] for route in ([proxies, {}] if proxies else [{}])]:
-        try:
-            _download(Web(route, authorities, timeout=10), url, pinned, kept)
-        except OSError as error:
-            failures.append(f"{url}: {getattr(error, 'reason', error)}")
-        else:
-            return kept
-    offline = f" Or download it yourself, and set {file['instead']}." if file.get("instead") else ""
-    raise Problem(
-        FAULT,
-        f"This machine could not download {name}.",
-        redact("\n".join(dict.fromkeys(failures))),
-        f"Set HTTPS_PROXY or FILE_MIRROR in env.conf to something that this machine can reach.{offline}",
-    )
+    pinned, place = str(file["sha256"]), hashlib.sha256(file["urls"][0].encode()).hexdigest()[:16]
+    kept = Path(cache).expanduser() / (pinned or f"{place}-{name_of(file)}")
+    with alone(kept.parent):
+        if not kept.exists() or (pinned and sha256(kept) != pinned):
+            if bundle:
+                _unbundle(file, kept, bundles.opened(bundle))
+            else:
+                _download(file, kept, [Web(route, authorities, timeout=10) for route in routes(proxies)], meter)
+    return kept
 
 
-def fetch_for(file: Data, want: Data, logins: Data) -> Path:
-    """By the route in a role's settings: its `cache`, `proxy` and `ca_bundle`."""
-    return fetch(file, want["cache"], proxy.proxies({"proxy": want["proxy"], "logins": logins}), want["ca_bundle"])
+def fetch_for(file: Data, want: Data, logins: Data, meter: Meter = _silent) -> Path:
+    """By the route in a role's settings: its `cache`, `proxy`, `ca_bundle` and `bundle`."""
+    if file.get("path"):
+        return Path(file["path"])
+    proxies = proxy.proxies({"proxy": want["proxy"], "logins": logins})
+    return fetch(file, want["cache"], proxies, want["ca_bundle"], want.get("bundle") or "", meter)

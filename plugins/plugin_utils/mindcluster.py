@@ -7,13 +7,14 @@ NAMESPACES = ("mindx-dl", "cluster-system")
 #: The runtime would make a folder where one of these is absent, and Docker could then never put its socket there.
 _UNUSED_VOLUMES = {
     "docker": {"cri-dockerd", "isulad"},
+    "cri-dockerd": {"docker-shim", "isulad"},
     "containerd": {"cri-dockerd", "isulad", "docker-shim", "docker-sock", "docker-dir", "docker"},
 }
 _SOCKET = "/run/containerd/containerd.sock"
 
 
 def _fit_to_nodes(pod: Data, want: Data) -> None:
-    unused = _UNUSED_VOLUMES[want["runtime"]]
+    unused = _UNUSED_VOLUMES["cri-dockerd" if want.get("cri_dockerd") else want["runtime"]]
     pod["volumes"] = [volume for volume in pod["volumes"] if volume["name"] not in unused]
     for path in (volume["hostPath"] for volume in pod["volumes"] if "hostPath" in volume):
         if path["path"] == "/etc/vnpu.cfg":

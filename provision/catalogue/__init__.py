@@ -2,11 +2,13 @@
 
 import datetime
 import functools
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
 import yaml
 
+from provision.cluster.plugins.module_utils import distribution
 from provision.cluster.plugins.module_utils.change import Data
 
 
@@ -53,17 +55,73 @@ def release(version: str) -> Release | None:
 @dataclass(frozen=True)
 class System:
     name: str
-    tested: bool
-    packages: dict[str, list[str]]
+    version: str
+    #: False for a relative, or another version, that is only treated as this one.
+    tested: bool = True
+
+    @property
+    def entry(self) -> Data:
+        whole = table("systems")["systems"][self.name]
+        return dict(whole | whole["versions"][self.version])
+
+
+def _nearest(version: str, known: list[str]) -> str:
+    """The newest that is not newer, else the oldest."""
+    return max((one for one in known if _numbers(one) <= _numbers(version)), key=_numbers, default=known[0])
+
+
+def _numbers(version: str) -> list[int]:
+    return list(map(int, re.findall(r"\d+", version)))
 
 
 def system(os_release: dict[str, str]) -> System | None:
-    own, version = os_release.get("ID", ""), os_release.get("VERSION_ID", "")
-    for name in [own, *os_release.get("ID_LIKE", "").split()]:
-        if entry := table("systems")["systems"].get(name):
-            packages = entry["packages"] | entry.get("overrides", {}).get(version, {})
-            return System(name, name == own and version in entry["versions"], packages)
+    own, version = os_release.get("ID", "").lower(), os_release.get("VERSION_ID", "").lower()
+    systems = table("systems")["systems"]
+    related = [name for name, entry in systems.items() if own in entry.get("relatives", [])]
+    for name in [own, *related, *os_release.get("ID_LIKE", "").lower().split()]:
+        # Kylin's desktop has the ID of its server, and is of Debian's family.
+        if name in systems and systems[name]["family"] == distribution.family_of(os_release):
+            known = list(systems[name]["versions"])
+            nearest = _nearest(version, known) if version else known[-1]
+            return System(name, nearest, name == own and nearest in (version, version.split(".")[0]))
     return None
+
+
+def architecture(machine: str) -> str:
+    """As images and Debian name it."""
+    return str(table("systems")["architectures"].get(machine, {}).get("name", machine))
+
+
+@dataclass(frozen=True)
+class Platform:
+    system: System
+    machine: str
+
+    @property
+    def architecture(self) -> str:
+        return architecture(self.machine)
+
+    def __str__(self) -> str:
+        return f"{self.system.name}-{self.system.version}/{self.architecture}"
+
+
+def platforms() -> dict[str, Platform]:
+    known = table("systems")
+    found = [
+        Platform(System(name, version), machine)
+        for name, entry in known["systems"].items()
+        for version in entry["versions"]
+        for machine in known["architectures"]
+    ]
+    return {str(platform): platform for platform in found}
+
+
+def platform(facts: Data) -> Platform:
+    """A node's. One that we do not know gets a system of its family, and a check refuses it."""
+    fallback = (
+        System("debian", "12") if distribution.family_of(facts["os"]) == distribution.DEB else System("rocky", "9")
+    )
+    return Platform(system(facts["os"]) or fallback, facts["machine"])
 
 
 def chips() -> dict[str, Data]:

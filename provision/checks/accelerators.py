@@ -133,7 +133,8 @@ def fabrics(node: Node, desired: Desired) -> Iterator[Finding]:
     if state and state["devices"] and detection.has_switches(node.seen):
         message = "It has NVSwitches and no fabric manager that can run, so CUDA will fail with error 802."
         if not state["fabric"]["exists"] or state["fabric"]["masked"]:
-            yield found("warning", message, f"Install {fabric_manager(state['driver'])} at version {state['driver']}.")
+            package = fabric_manager(state["driver"], node.platform)
+            yield found("warning", message, f"Install {package} at version {state['driver']}.")
 
 
 @node_check("accelerator-unhealthy")

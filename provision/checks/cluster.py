@@ -42,8 +42,9 @@ def fixed_settings(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
             message = f"{key} is {asked}, but the cluster has {actual}, and that cannot change in place."
             yield found("error", message, f"Set it to {actual} in {config.where(key)}, or remove it.")
     if running and config.image_registry not in (None, running.image_repository):
-        message = f"Kubernetes' own images keep coming from {running.image_repository}, where the cluster was founded."
-        yield found("warning", message, "Keep that registry reachable. IMAGE_REGISTRY applies to the add-ons.")
+        message = f"Kubernetes' own images keep the names of {running.image_repository}, where the cluster was founded."
+        fix = "Nothing. A node that cannot pull one there gets it from IMAGE_REGISTRY, under the same name."
+        yield found("info", message, fix)
     for node in desired.nodes:
         if node.config.container_runtime not in (None, node.runtime):
             fix = f"Set CONTAINER_RUNTIME to {node.runtime} in {node.config.where('CONTAINER_RUNTIME')}, or remove it."

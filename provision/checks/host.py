@@ -21,11 +21,16 @@ INSTALL_SIZE = 3 * GIB
 def systems(node: Node, desired: Desired) -> Iterator[Finding]:
     facts, table = node.seen["facts"], catalogue.table("systems")
     name, system = facts["os"].get("PRETTY_NAME", "An unknown system"), catalogue.system(facts["os"])
-    known = "; ".join(f"{key.capitalize()} {', '.join(entry['versions'])}" for key, entry in table["systems"].items())
+    known = "; ".join(f"{key} {', '.join(entry['versions'])}" for key, entry in table["systems"].items())
     if system is None:
         yield found("error", f"{name} is not supported.", f"Use one of: {known}.")
     elif not system.tested:
-        yield found("warning", f"{name} is not a listed system, and is treated as {system.name}.", f"Listed: {known}.")
+        message = f"{name} is not a listed system, and is treated as {system.name} {system.version}."
+        yield found("warning", message, f"Listed: {known}.")
+    if system and not facts["package_manager"]:
+        yield found(
+            blocking(node), "It has neither its family's apt-get nor dnf.", "Install dnf, as in `yum install dnf`."
+        )
     if facts["machine"] not in table["architectures"]:
         yield found("error", f"There are no packages for a {facts['machine']} CPU.", "Use an x86-64 or arm64 server.")
     if not facts["systemd"]:
@@ -41,8 +46,8 @@ def kernels(node: Node, desired: Desired) -> Iterator[Finding]:
         message = f"Kubernetes {release.version} needs kernel {release.kernel}, and this is {facts['kernel']}."
         yield found(blocking(node, "SystemVerification"), message, "Upgrade the kernel, or change K8S_VERSION.")
     if release.needs_cgroup_v2 and not facts["cgroup_v2"]:
-        fix = "Boot with systemd.unified_cgroup_hierarchy=1, or set K8S_VERSION to 1.34."
-        yield found(blocking(node), f"Kubernetes {release.version} refuses cgroup v1, which this node uses.", fix)
+        message = f"It uses cgroup v1, which Kubernetes {release.version} accepts only because we tell it to."
+        yield found("warning", message, "Boot with systemd.unified_cgroup_hierarchy=1 before a later release drops it.")
 
 
 @node_check("master-too-small")

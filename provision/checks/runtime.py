@@ -18,18 +18,16 @@ DOCKERSHIM_API = (1, 41)
 def versions(node: Node, desired: Desired) -> Iterator[Finding]:
     state, release = node.seen[node.runtime], desired.release
     version = ".".join(map(str, state["version"]))
-    if node.runtime == "docker" and release.minor > 23:
-        message = (
-            f"Kubernetes {release.version} can use Docker only through cri-dockerd, which provision does not install."
-        )
-        yield found("error", message, "Use CONTAINER_RUNTIME=containerd. Docker can stay installed beside it.")
-    elif node.runtime == "docker" and version_of(state["minimum_api"]) > DOCKERSHIM_API:
+    if node.runtime == "docker" and version and state["version"] < [18, 9]:
+        yield found("error", f"Docker {version} is too old for kubelet.", "Upgrade it to 18.09 or later.")
+    elif node.runtime == "docker" and release.minor == 23 and version_of(state["minimum_api"]) > DOCKERSHIM_API:
         message = (
             f"Docker {version} refuses clients older than API {state['minimum_api']}, and kubelet 1.23 speaks 1.41."
         )
         yield found("error", message, 'Upgrade Docker to 29.3, or set "min-api-version": "1.24" in daemon.json.')
     elif node.runtime == "containerd" and version and state["version"] < [1, 6]:
-        yield found("error", f"containerd {version} lacks CRI v1.", "Upgrade it to 1.6 or later.")
+        fix = "Upgrade it to 1.6 or later. If it came with Docker, set CONTAINER_RUNTIME=docker."
+        yield found("error", f"containerd {version} lacks CRI v1.", fix)
     elif node.runtime == "containerd" and version and state["version"] < [2] and release.minor >= 36:
         yield found(
             "warning", f"Kubernetes {release.version} is not tested with containerd {version}.", "Upgrade it to 2.x."

@@ -1,103 +1,164 @@
-"""Can each node get the packages and images that it lacks?"""
+"""Can each node get the packages and images that it lacks, and by which route?"""
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
-from provision.checks.registry import found, node_check
-from provision.cluster.plugins.module_utils import apt_source, images, packages, probes
+from provision.checks.registry import check, found, node_check
+from provision.cluster.plugins.module_utils import package_manager, probes, web, web_faults
+from provision.cluster.plugins.module_utils.change import some
 from provision.desired import Desired, Node
 from provision.findings import Finding, Severity
+from provision.resolve import proxies, supply
 from provision.resolve.roles import hides_its_images
+from provision.snapshot import Snapshot
 
-_ROUTE = "Check this node's DNS and route, or set HTTPS_PROXY, CA_BUNDLE, MIRROR or"
-_IMAGE_FAULTS = {
-    probes.MISSING: (
+_ELSE = "set HTTPS_PROXY, MIRROR or {key}. With no route out, use BUNDLE."
+#: For each cause on the way to any source: its own id if it has one, what happened, and the fix.
+_ON_THE_WAY = {
+    web_faults.DNS: ("", "Its name servers do not know the host of", f"Correct the node's DNS, or {_ELSE}"),
+    web_faults.REFUSED: ("", "The connection is refused for", f"Check the host and port, or {_ELSE}"),
+    web_faults.TIMEOUT: ("", "Nothing answers in time for", f"Open the firewall, or {_ELSE}"),
+    web_faults.UNREACHABLE: ("", "It cannot reach", f"Check this node's route, or {_ELSE}"),
+    web_faults.PROXY_LOGIN: (
+        "proxy-login-refused",
+        "The proxy wants a login, or refuses ours, for",
+        "Write it as HTTP_PROXY='http://user:password@host:port', in single quotes.",
+    ),
+    web_faults.CERTIFICATE: (
+        "certificate-untrusted",
+        "It does not accept the certificate for",
+        "If you trust that issuer, as with a proxy that re-signs TLS, name its certificate in CA_BUNDLE.",
+    ),
+}
+_OF_REGISTRIES = _ON_THE_WAY | {
+    web_faults.MISSING: (
         "mirror-path-mismatch",
         "The registry lacks",
         "Copy them there under exactly these names, or change IMAGE_REGISTRY or MIRROR.",
     ),
-    probes.PLAIN_HTTP: (
+    web_faults.PLAIN_HTTP: (
         "registry-plain-http",
         "The registry speaks only plain HTTP, for",
         "If you trust the network, add it to INSECURE_REGISTRIES.",
     ),
-    probes.LOGIN: (
+    web_faults.LOGIN: (
         "registry-login-needed",
-        "The registry wants a login for",
-        "Allow anonymous pulls, or pull them on the node yourself.",
+        "The registry wants a login, or refuses ours, for",
+        "Give it in REGISTRY_LOGINS.",
     ),
-    probes.NEEDS_DIRECT: (
-        "no-proxy-incomplete",
-        "Only a direct connection, not the proxy, reaches",
-        "Add the registry to NO_PROXY, or correct the proxy.",
+    web_faults.WRONG_ARCHITECTURE: (
+        "image-wrong-architecture",
+        "The registry has only another CPU's build of",
+        "Copy every architecture there, as `provision bundle push` does.",
     ),
-    probes.UNREACHABLE: ("registry-unreachable", "It cannot reach", f"{_ROUTE} IMAGE_REGISTRY."),
 }
+_MISSING_PACKAGES = (
+    "",
+    "There is no validly signed package in",
+    "Set {key} to a source that has it, or change the version.",
+)
 
 
-def missing_images(node: Node) -> list[str]:
-    return [change.target for change in images.diff(node.seen["images"], node.roles["images"])]
+def host_of(name: str) -> str:
+    return name.split("/")[2 if "://" in name else 0]
 
 
-def needs_packages(node: Node) -> bool:
-    changes = packages.diff(node.seen["packages"], node.roles["kubernetes_packages"])
-    return any(change.step[0] in ("source", "install") for change in changes)
-
-
-def _toolkit_source(node: Node) -> str:
-    needed = "nvidia_toolkit" in node.roles and not node.seen["nvidia_toolkit"]["installed"]
-    return node.roles["nvidia_toolkit"]["source"]["url"] if needed else ""
-
-
-def unprobed(node: Node) -> list[str]:
-    """The sources that the node needs and that its snapshot did not test."""
-    source = node.roles["kubernetes_packages"]["source"]
-    needed = missing_images(node) + ([source["url"]] if source and needs_packages(node) else [])
-    needed += [_toolkit_source(node)] if _toolkit_source(node) else []
-    return [name for name in needed if name not in node.seen["probes"]]
-
-
-@node_check(apt_source.FAULT)
-def toolkit_sources(node: Node, desired: Desired) -> Iterator[Finding]:
-    if failure := node.seen["probes"].get(_toolkit_source(node)):
-        message = f"It cannot get signed packages of NVIDIA's container toolkit from {_toolkit_source(node)}."
-        yield found("error", message, f"{_ROUTE} FILE_MIRROR. Or install the toolkit yourself.", failure["evidence"])
-
-
-@node_check(apt_source.FAULT)
+@node_check(package_manager.FAULT)
 def package_sources(node: Node, desired: Desired) -> Iterator[Finding]:
-    if not needs_packages(node):
-        return
-    source, version = node.roles["kubernetes_packages"]["source"], desired.release.version
-    if source is None:
+    chosen = supply.repositories(node, node.roles)
+    if "kubernetes_packages" in set(supply.lacking_packages(node, node.roles)) - set(chosen) and not node.config.bundle:
         fix = "Set MIRROR=cn or PACKAGE_MIRROR, or choose a newer K8S_VERSION."
-        yield found("error", f"The official source no longer has packages of Kubernetes {version}.", fix)
-    elif failure := node.seen["probes"].get(source["url"]):
-        fix = {
-            probes.MISSING: "Change K8S_VERSION, or set PACKAGE_MIRROR to a source that has it with a valid key.",
-            probes.NEEDS_DIRECT: "It answers only directly: add it to NO_PROXY, or correct the proxy.",
-        }.get(failure["cause"], f"{_ROUTE} PACKAGE_MIRROR.")
         yield found(
-            "error",
-            f"It cannot get signed packages of Kubernetes {version} from {source['url']}.",
-            fix,
-            failure["evidence"],
+            "error", f"The official source no longer has packages of Kubernetes {desired.release.version}.", fix
         )
+    for role, source in chosen.items():
+        if failure := node.seen["probes"].get(source["url"]):
+            id, opening, fix = _ON_THE_WAY.get(failure["cause"], _MISSING_PACKAGES)
+            message = f"{opening} {source['url']}, the source of {source['package']} {source['version']}".strip()
+            fix = fix.format(key="PACKAGE_MIRROR" if role == "kubernetes_packages" else "FILE_MIRROR")
+            yield dataclasses.replace(found("error", f"{message}.", fix, failure["evidence"]), id=id)
+
+
+@node_check("system-repo-unreachable")
+def system_sources(node: Node, desired: Desired) -> Iterator[Finding]:
+    """Only a warning: the package manager may have a proxy of its own, and may not need that repository."""
+    for url in supply.system_servers(node, node.roles):
+        if failure := node.seen["probes"].get(url):
+            fix = "Correct the node's own package sources, or set HTTP_PROXY or BUNDLE."
+            yield found(
+                "warning", f"It cannot reach {url}, which may hold packages that it needs.", fix, failure["evidence"]
+            )
+
+
+def _special_case(node: Node, names: list[str], cause: str) -> tuple[str, str] | None:
+    machine = node.seen["proxy"]["machine"]
+    if node.runtime == "containerd" and set(names) <= set(node.seen["images"]["docker"]):
+        return "image-in-wrong-store", "Docker has them, and kubelet does not look there: `provision images load NAME`."
+    if (
+        cause in _ON_THE_WAY
+        and not node.config.https_proxy
+        and (machine.get("https_proxy") or machine.get("HTTPS_PROXY"))
+    ):
+        return "runtime-proxy-missing", "The runtime does not read /etc/environment: set HTTPS_PROXY in env.conf."
+    return None
 
 
 @node_check("registry-unreachable")
 def registries(node: Node, desired: Desired) -> Iterator[Finding]:
     failed: dict[str, list[str]] = defaultdict(list)
-    for image in missing_images(node):
+    for image in supply.pulls(node, node.roles).values():
         if failure := node.seen["probes"].get(image):
             failed[failure["cause"]].append(image)
     # A member whose runtime is stopped most likely has them, and an error would keep us from starting it.
     severity: Severity = "warning" if node.seen.joined and hides_its_images(node) else "error"
     for cause, names in failed.items():
-        id, opening, fix = _IMAGE_FAULTS[cause]
+        id, opening, fix = _OF_REGISTRIES[cause]
+        if not id and len(names) == 1 and "/pause:" in names[0]:
+            id = "pause-image-unreachable"
+        id, fix = _special_case(node, names, cause) or (id, fix.format(key="IMAGE_REGISTRY"))
         if any("/ascendhub/" in name for name in names):
             fix += " With Docker running on the node, MindCluster's are built from the vendor's zips instead."
-        only_pause = len(names) == 1 and "/pause:" in names[0] and cause == probes.UNREACHABLE
         finding = found(severity, f"{opening} {', '.join(names)}.", fix, node.seen["probes"][names[0]]["evidence"])
-        yield dataclasses.replace(finding, id="pause-image-unreachable" if only_pause else id)
+        yield dataclasses.replace(finding, id=id)
+
+
+@node_check("no-proxy-incomplete")
+def detours(node: Node, desired: Desired) -> Iterator[Finding]:
+    routes = node.seen["routes"]
+    names = [name for name in supply.in_use(node, node.roles) if name in routes and proxies.only_direct(routes[name])]
+    if names:
+        message = f"The proxy does not reach {some(sorted(set(map(host_of, names))))}, so the node connects directly."
+        evidence = routes[names[0]][probes.PROXY]["failure"]["evidence"]
+        yield found("warning", message, "Nothing. It is added to the node's NO_PROXY.", evidence, repair="auto")
+
+
+@check("mirror-passed-over")
+def fallbacks(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+    pulled = {name for node in desired.nodes for name in supply.pulls(node, node.roles)}
+    for part, candidates in desired.candidates.items():
+        used = next((names for names in candidates if pulled & set(names.values())), None)
+        earlier = [image for names in candidates[: candidates.index(used) if used else 0] for image in names.values()]
+        failures = {
+            host_of(image): failure["evidence"]
+            for image in earlier
+            for node in desired.nodes
+            if (failure := node.seen["probes"].get(image))
+        }
+        if used and failures:
+            message = f"The images of {part} come from {host_of(next(iter(used.values())))}."
+            yield found("info", message, "Nothing.", "\n".join(failures.values()))
+    for node in desired.nodes:
+        for name, reference in supply.pulls(node, node.roles).items():
+            if reference != name:
+                evidence = node.seen["probes"][name]["evidence"]
+                yield found("info", f"It gets {name} as {reference}.", "Nothing.", evidence, node.name)
+
+
+def shell_proxy(desired: Desired, environ: Mapping[str, str]) -> Iterator[Finding]:
+    """kubectl reads the variables as Go does, where the upper case wins."""
+    route = {name: environ.get(name) or environ.get(name.lower(), "") for name in ("HTTPS_PROXY", "NO_PROXY")}
+    if desired.master and web.proxy_for(f"https://{desired.master.ip}:6443", route):
+        message = f"In this shell, kubectl would ask the proxy for the API server at {desired.master.ip}."
+        fix = f'export NO_PROXY="${{NO_PROXY:-$no_proxy}},{desired.master.ip}"'
+        yield Finding("shell-proxy-catches-kubectl", "warning", None, message, fix=fix)

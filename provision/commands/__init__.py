@@ -10,10 +10,10 @@ from collections.abc import Callable
 from rich.console import Console
 
 from provision import config as settings
-from provision import report
-from provision.cluster.plugins.module_utils.change import CONSENT_KINDS
+from provision import plan, report
+from provision.cluster.plugins.module_utils.change import CONSENT_KINDS, Problem
 from provision.cluster.plugins.module_utils.logins import redact
-from provision.commands import converge, init, inventory, look, status, verify
+from provision.commands import bundle, converge, images, init, inventory, look, status, verify
 from provision.config import Config
 from provision.discovery import parse
 from provision.findings import Finding, UsageError
@@ -32,7 +32,9 @@ _ON_NODES: dict[str, Callable[[Session], None]] = {
     "status": status.status,
     "verify": verify.verify,
     "inventory": inventory.resolved,
+    "images": images.load,
 }
+_ACTIONS = {"images": ("", "load"), "bundle": ("create", "verify", "push")}
 
 
 def _usage(message: str, fix: str) -> Finding:
@@ -55,18 +57,47 @@ def _check_options(options: Options, config: Config) -> None:
         parse(options.join)
 
 
+def _check_action(options: Options) -> None:
+    known = _ACTIONS.get(options.command, ("",))
+    if options.action not in known or bool(options.action) != bool(options.file):
+        forms = ", ".join(f"`provision {options.command}{action and f' {action} FILE'}`" for action in known)
+        raise UsageError.of(f"That is not a form of `{options.command}`.", f"Use one of {forms}.")
+
+
+def _without_ansible(options: Options, config: Config, outcome: Outcome) -> bool:
+    match options.command, options.action:
+        case "inventory", _ if not options.resolve:
+            inventory.unresolved(config, outcome)
+        case "images", "":
+            images.listing(config, outcome)
+        case "bundle", "create":
+            bundle.create(options, config, outcome)
+        case "bundle", "push":
+            bundle.push(options, config, outcome)
+        case "trust", _:
+            # paramiko takes a while to import.
+            from provision.commands.trust import trust
+
+            trust(options, config, outcome)
+        case _:
+            return False
+    return True
+
+
 def _run(options: Options, outcome: Outcome) -> None:
+    _check_action(options)
     if options.command == "init":
         init.init(options, outcome)
+        return
+    if options.action == "verify":
+        bundle.verify(options, outcome)
         return
     config = settings.load(options.config, os.environ)
     outcome.findings += config.warnings
     _check_options(options, config)
-    if options.command == "inventory" and not options.resolve:
-        inventory.unresolved(config, outcome)
-        return
-    with contextlib.closing(Session(options, config, outcome)) as session:
-        _ON_NODES[options.command](session)
+    if not _without_ansible(options, config, outcome):
+        with contextlib.closing(Session(options, config, outcome)) as session:
+            _ON_NODES[options.command](session)
 
 
 def _finish(outcome: Outcome, as_json: bool, verbose: bool = False) -> int:
@@ -87,6 +118,8 @@ def execute(options: Options) -> int:
     except UsageError as error:
         outcome.findings += error.findings
         outcome.bad_usage = True
+    except Problem as problem:
+        outcome.findings.append(plan.refusal(problem, None))
     except KeyboardInterrupt:
         outcome.findings.append(Finding("interrupted", "error", None, "The run was interrupted.", fix=again))
     except Aborted as error:

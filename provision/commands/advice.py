@@ -22,14 +22,19 @@ def _after_success(outcome: Outcome, desired: Desired) -> str:
     return f"Next: provision {'verify' if desired.devices else 'status'}"
 
 
-def advise(outcome: Outcome, desired: Desired) -> None:
+def advise_on_holds(outcome: Outcome) -> bool:
     kinds = sorted({kind for step in outcome.steps if step.state == "held" for kind in step.consent})
+    if kinds:
+        outcome.next.append(f"To go ahead with what is held, run this again with --allow {','.join(kinds)}")
+    return bool(kinds)
+
+
+def advise(outcome: Outcome, desired: Desired) -> None:
     if line := outcome.extra.get("join"):
         outcome.next.append(f"To add a server in local mode within {JOIN_LINE_HOURS} hours, run there:")
         outcome.next.append(f"  provision worker --join {shlex.quote(line)}")
-    if kinds:
-        outcome.next.append(f"To go ahead with what is held, run this again with --allow {','.join(kinds)}")
+    held = advise_on_holds(outcome)
     if outcome.errors:
         outcome.next.append(f"Correct the errors above, then run `provision {outcome.command}` again.")
-    elif not kinds:
+    elif not held:
         outcome.next.append(_after_success(outcome, desired))

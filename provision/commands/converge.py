@@ -14,8 +14,10 @@ from provision.plan import CONCERNS, DRIVERS, ON_NODE_OBJECTS, Step
 from provision.runner import Event
 from provision.session import Session
 
+_FIRST = ("host", "bundle_packages", *DRIVERS)
 
-def _consent(session: Session, steps: list[Step]) -> list[str]:
+
+def ask_consent(session: Session, steps: list[Step]) -> list[str]:
     """Asked once, before anything changes."""
     given = list(CONSENT_KINDS) if session.options.yes else session.options.allow
     asking = [step for step in steps if step.due and step.consent - set(given)]
@@ -101,7 +103,7 @@ def _after_drivers(session: Session, found: Survey, consent: list[str], surveyed
     """
     outcome = session.outcome
     nodes = {step.node for step in outcome.steps if step.due and step.role in DRIVERS}
-    due = [step for step in outcome.steps if step.due and step.node in nodes and step.role in ("host", *DRIVERS)]
+    due = [step for step in outcome.steps if step.due and step.node in nodes and step.role in _FIRST]
     if not due:
         return found
     _play(session, found.desired, "nodes", due, [], consent)
@@ -119,7 +121,7 @@ def converge(session: Session) -> None:
     found = survey(session)
     outcome.steps = found.steps
     gates.block(outcome.steps, outcome.errors, found.fleet, found.desired)
-    consent = _consent(session, outcome.steps)
+    consent = ask_consent(session, outcome.steps)
     gates.close(outcome.steps, outcome.errors, consent, found.fleet, found.desired)
     found = _after_drivers(session, found, consent, slice(earlier, len(outcome.findings)))
     fleet, desired = found.fleet, found.desired

@@ -5,7 +5,7 @@ import os
 from provision import catalogue
 from provision.cluster.plugins.module_utils import membership, network
 from provision.config import render_template
-from provision.findings import Finding, UsageError
+from provision.findings import UsageError
 from provision.options import Options
 from provision.outcome import Outcome
 from provision.snapshot import Running
@@ -35,8 +35,6 @@ def init(options: Options, outcome: Outcome) -> None:
         write_private(options.config, render_template({key: value for key, value in values.items() if value}))
     except FileExistsError:
         message = f"{options.config} exists already, and is left as it is."
-        raise UsageError(
-            [Finding("usage", "error", None, message, fix="Edit it, or name another file with -c.")]
-        ) from None
+        raise UsageError.of(message, "Edit it, or name another file with -c.") from None
     outcome.next.append(f"Wrote {options.config}. For several servers, set MASTERS and WORKERS in it.")
     outcome.next.append("Next: provision precheck")

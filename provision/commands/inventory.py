@@ -23,5 +23,5 @@ def resolved(session: Session) -> None:
         return
     _print(session.outcome, inventory.resolved(desired))
     if any(node.logins for node in desired.nodes):
-        fix = "Give it to ansible-playbook in provision_logins, from a vault."
-        session.report([Finding("inventory-lacks-logins", "info", None, "The proxy's login is left out.", fix=fix)])
+        message, fix = "The logins are left out.", "Give them to ansible-playbook in provision_logins, from a vault."
+        session.report([Finding("inventory-lacks-logins", "info", None, message, fix=fix)])

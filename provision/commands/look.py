@@ -1,11 +1,13 @@
 """`precheck` and `plan`, which only look."""
 
+from provision import routes
 from provision.commands.survey import survey
 from provision.session import Session
 
 
 def precheck(session: Session) -> None:
     desired, outcome = survey(session, compare_addons=False).desired, session.outcome
+    outcome.extra["sources"] = routes.table(desired)
     if desired.gateway:
         chosen = {"kubernetes": desired.release.version, "calico": desired.release.calico}
         outcome.extra["resolved"] = chosen | {"pod_cidr": desired.pod_cidr, "service_cidr": desired.service_cidr}

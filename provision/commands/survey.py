@@ -1,18 +1,20 @@
 """The part of a command that only looks: snapshot, checks, and the list of what would change."""
 
 import dataclasses
+import os
 from dataclasses import dataclass
 
 from provision import inventory, plan
 from provision.checks import run_checks
 from provision.checks.network import WRONG_INTERFACE
+from provision.checks.sources import shell_proxy
 from provision.cluster.plugins.module_utils import objects
 from provision.cluster.plugins.module_utils.change import Change, Data, Problem
 from provision.cluster.plugins.plugin_utils import addons, downloads, patches
 from provision.desired import Desired, Node
 from provision.findings import Finding
 from provision.plan import Step
-from provision.resolve import proxies
+from provision.resolve import proxies, sources
 from provision.runner import Event
 from provision.session import Session
 from provision.snapshot import Snapshot
@@ -124,6 +126,20 @@ def _unused_patches(session: Session, wanted: list[Data]) -> list[Finding]:
     ]
 
 
+def _fetch(session: Session, files: list[Data], want: Data, logins: Data) -> None:
+    for file in files:
+        downloads.fetch_for(file, want, logins, session.progress.meter(downloads.name_of(file)))
+    session.progress.clear()
+
+
+def _verify_bundle(session: Session, steps: list[Step]) -> None:
+    """It takes seconds for each gigabyte, so a run with nothing to do on the nodes leaves it out."""
+    bundle = sources.bundle(session.config)
+    if bundle and (session.options.command == "precheck" or any(step.role in plan.CONCERNS for step in steps)):
+        bundle.verify(session.progress.meter(f"Check {bundle.path.name}"))
+        session.progress.clear()
+
+
 def _addons(session: Session, survey: Survey, roles: list[str], compare: bool) -> list[Step]:
     """Fetch each manifest. Where the API answers, the server's own dry run then finds the drift."""
     desired, master, api, steps = survey.desired, survey.desired.master, survey.fleet.api, []
@@ -131,7 +147,10 @@ def _addons(session: Session, survey: Survey, roles: list[str], compare: bool) -
     if not (master and settings):
         return []
     try:
-        wanted = {role: addons.objects(want, proxies.configured(session.config)[1]) for role, want in settings.items()}
+        logins = proxies.secrets(session.config)
+        for want in settings.values():
+            _fetch(session, addons.files(want), want, logins)
+        wanted = {role: addons.objects(want, logins) for role, want in settings.items()}
     except Problem as problem:
         session.outcome.findings.append(plan.refusal(problem, None))
         return []
@@ -163,8 +182,7 @@ def _node_steps(session: Session, node: Node, only: tuple[str, ...] | None = Non
     steps = [step for step in steps if not (waiting and step.role == "join") and step.role in (only or node.roles)]
     try:
         for step in steps:
-            for file in plan.files_of(step, node):
-                downloads.fetch_for(file, node.roles[step.role], node.logins)
+            _fetch(session, plan.files_of(step, node), node.roles[step.role], node.logins)
     except Problem as problem:
         refusals.append(plan.refusal(problem, node.name))
     session.outcome.findings += refusals
@@ -176,11 +194,12 @@ def survey(session: Session, compare_addons: bool = True) -> Survey:
     found = Survey(fleet, desired, scope(session, fleet, desired), [])
     if desired.gateway is None:
         return found
-    session.report(run_checks(fleet, desired))
+    session.report([*run_checks(fleet, desired), *shell_proxy(desired, os.environ)])
     roles = _addon_roles(session, found)
     for node in desired.nodes:
         if node.name in found.scope or (roles and node is desired.master):
             found.steps += _node_steps(session, node, None if node.name in found.scope else _HOSTING)
+    _verify_bundle(session, found.steps)
     session.report([*plan.repairs(found.steps), *_cluster_findings(session, found), *_assumed_role(session, desired)])
     found.steps += _addons(session, found, roles, compare_addons)
     if desired.master or desired.gateway.seen.joined or session.options.join:

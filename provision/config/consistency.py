@@ -11,7 +11,6 @@ def check(config: Config, mistakes: Mistakes) -> None:
     _node_counts(config, mistakes)
     _duplicate_nodes(config, mistakes)
     _duplicate_node_ips(config, mistakes)
-    _docker(config, mistakes)
     _networks(config, mistakes)
     _ascend(config, mistakes)
 
@@ -54,20 +53,6 @@ def _duplicate_node_ips(config: Config, mistakes: Mistakes) -> None:
         if address and owners.setdefault(address, name) != name:
             message = f"NODE_IP {address} is also that of {owners[address]}"
             mistakes.error(layer.origins["node_ip"], message, "Give each node its own address.")
-
-
-def _docker(config: Config, mistakes: Mistakes) -> None:
-    if config.k8s_version is None or config.k8s_version.split(".")[1] == "23":
-        return
-    choices = [(config.container_runtime, config.origins)]
-    choices += [(layer.values.get("container_runtime"), layer.origins) for layer in config.host_vars.values()]
-    for runtime, origins in choices:
-        if runtime == "docker":
-            mistakes.error(
-                origins["container_runtime"],
-                f"Docker on Kubernetes {config.k8s_version} needs cri-dockerd, which provision does not install",
-                "Set CONTAINER_RUNTIME to containerd, or K8S_VERSION to 1.23.",
-            )
 
 
 def _ascend(config: Config, mistakes: Mistakes) -> None:

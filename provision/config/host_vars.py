@@ -118,7 +118,7 @@ def _text(key: Key, node: yaml.Node) -> str:
     """The value as env.conf would spell it."""
     if isinstance(node, yaml.SequenceNode) and key.collect:
         return _join([(_scalar(entry),) for entry in node.value])
-    if isinstance(node, yaml.MappingNode) and key.collect is dict:
+    if isinstance(node, yaml.MappingNode) and key.collect is dict and not key.secret:
         labels = [(_scalar(name), _scalar(value)) for name, value in node.value]
         text = _join(labels)
         if len(text.replace(",", " ").split()) != len(labels):

@@ -145,6 +145,18 @@ class Config(BaseModel):
         ),
     ] = None
 
+    node_python: Annotated[
+        str,
+        Key(
+            "SSH",
+            "The Python on the nodes that Ansible uses, 3.7 or later.",
+            "/usr/bin/python3.11",
+            values.node_path,
+            default="`/usr/bin/python3`",
+            scope="both",
+        ),
+    ] = "/usr/bin/python3"
+
     k8s_version: Annotated[
         str | None,
         Key(
@@ -152,20 +164,42 @@ class Config(BaseModel):
             f"A release from 1.{values.OLDEST_MINOR} to 1.{values.NEWEST_MINOR}, in full or as a minor such as `1.34`.",
             "1.34.3",
             values.kubernetes_version,
-            default="the running cluster's, else 1.23.0",
+            default="the running cluster's, else the bundle's, else 1.23.0",
         ),
     ] = None
     container_runtime: Annotated[
         Literal["docker", "containerd"] | None,
         Key(
             "Kubernetes",
-            "`containerd`, or `docker` on Kubernetes 1.23 only.",
+            "`containerd` or `docker`. From 1.24, Docker gets cri-dockerd beside it.",
             "containerd",
             values.choice("docker", "containerd"),
             default="what the node's kubelet uses, else `docker` on 1.23 and `containerd` later",
             scope="both",
         ),
     ] = None
+    cri_dockerd: Annotated[
+        Path | None,
+        Key(
+            "Kubernetes",
+            "Your own copy of a release of cri-dockerd, used in place of the pinned download.",
+            "cri-dockerd.tgz",
+            values.existing_file,
+            scope="both",
+            local_file=True,
+        ),
+    ] = None
+    selinux: Annotated[
+        Literal["permissive", "keep"],
+        Key(
+            "Kubernetes",
+            "`permissive` makes an enforcing SELinux so, with consent, as kubeadm asks. `keep` leaves it to you.",
+            "permissive",
+            values.choice("permissive", "keep"),
+            default="`permissive`",
+            scope="both",
+        ),
+    ] = "permissive"
     data_dir: Annotated[
         str | None,
         Key(
@@ -474,7 +508,7 @@ class Config(BaseModel):
         Literal["auto", "official", "cn"],
         Key(
             "Sources",
-            "Public sources to use: `official`, `cn`, or `auto` for the first that answers.",
+            "Public sources to use: `official`, `cn`, or `auto` for the first that has everything.",
             "auto",
             values.choice("auto", "official", "cn"),
             default="`auto`",
@@ -491,12 +525,35 @@ class Config(BaseModel):
             values.image_registry,
         ),
     ] = None
+    registry_logins: Annotated[
+        dict[str, str],
+        Key(
+            "Sources",
+            "Logins for registries, each `user:password@host[:port]`, in single quotes. In a password write a comma "
+            "as `%2C`, a space as `%20` and `%` as `%25`. Every pod on a node can pull with them.",
+            "robot:secret@registry.example.com:5000",
+            proxies.registry_login,
+            collect=dict,
+            scope="both",
+            secret=True,
+        ),
+    ] = Field(default_factory=dict, repr=False)
+    bundle: Annotated[
+        Path | None,
+        Key(
+            "Sources",
+            "A file from `provision bundle create`. Every package, image and download then comes from it.",
+            "cluster.bundle",
+            values.local_path,
+            local_file=True,
+        ),
+    ] = None
     package_mirror: Annotated[
         str | None,
         Key(
             "Sources",
-            "The URL of the folder that holds `deb/`, laid out like one minor of pkgs.k8s.io. `{minor}` stands for "
-            "the minor version. No login.",
+            "The URL of the folder that holds `deb/` or `rpm/`, laid out like one minor of pkgs.k8s.io. `{minor}` "
+            "stands for the minor version. No login.",
             "https://mirror.example.com/kubernetes/v{minor}",
             values.package_mirror,
         ),

@@ -35,7 +35,7 @@ class Span:
 
 def span(text: str) -> Span:
     name, equals, rest = text.rpartition("=")
-    user, hosts, port = _destination(rest)
+    user, hosts, port = destination(rest)
     if equals and (len(name) > 63 or not name.isascii() or not values.DNS_NAME.fullmatch(name.lower())):
         raise Invalid(
             "does not have a valid node name",
@@ -65,12 +65,12 @@ def expand(spans: list[Span]) -> tuple[NodeEntry, ...]:
 
 
 def jump_host(text: str) -> str:
-    _, host, _ = _destination(text)
+    _, host, _ = destination(text)
     values.host(host)
     return text
 
 
-def _destination(text: str) -> tuple[str | None, str, int | None]:
+def destination(text: str) -> tuple[str | None, str, int | None]:
     user, at, server = text.rpartition("@")
     if ":" in user:
         raise Invalid("holds a password or a scheme", "Write [user@]host[:port], and log in with an SSH key.")

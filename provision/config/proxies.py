@@ -1,4 +1,4 @@
-"""Proxy addresses, and the logins in them."""
+"""The addresses of proxies and registries, and the logins in them."""
 
 import re
 from urllib.parse import quote, unquote_to_bytes
@@ -33,5 +33,17 @@ def proxy_url(text: str) -> str:
         raise Invalid("does not start with http:// or https://")
     if "/" in server:
         raise Invalid("needs to end with the proxy's host and port")
-    encoded = ":".join(quote(unquote_to_bytes(part), safe="") for part in login.split(":", 1))
-    return f"{scheme}://{encoded}{'@' if encoded else ''}{values.host_and_port(server)}"
+    return f"{scheme}://{_encoded(login)}{'@' if login else ''}{values.host_and_port(server)}"
+
+
+def _encoded(login: str) -> str:
+    return ":".join(quote(unquote_to_bytes(part), safe="") for part in login.split(":", 1))
+
+
+def registry_login(text: str) -> tuple[str, str]:
+    """The registry, and a URL with the login in it."""
+    login, _, server = text.rpartition("@")
+    if ":" not in login or re.match(r"https?://", login):
+        raise Invalid("is not user:password@host", "Leave out https://. Write a comma as %2C and a space as %20.")
+    host = values.registry_host(server)
+    return host, f"https://{_encoded(login)}@{host}"

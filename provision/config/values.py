@@ -129,7 +129,7 @@ def registry_host(text: str) -> str:
     if "://" in text:
         raise Invalid("starts with a scheme", "Leave out http:// or https://.")
     if "@" in text:
-        raise Invalid("holds a login, which is not supported here", "Use a registry that needs no login to pull.")
+        raise Invalid("holds a login, which is not supported here", "Put the login in REGISTRY_LOGINS.")
     if "/" in text.rstrip("/"):
         raise Invalid("has a path", "Write host or host:port.")
     return host_and_port(text.rstrip("/"))
@@ -184,6 +184,13 @@ def label(text: str) -> tuple[str, str]:
             "Use up to 63 letters, digits and . _ -, with a letter or digit at each end.",
         )
     return key, value
+
+
+def local_path(text: str) -> Path:
+    """One that need not exist yet."""
+    if "://" in text:
+        raise Invalid("is a URL", "Download the file, and give its path.")
+    return Path(text)
 
 
 def existing_file(text: str) -> Path:

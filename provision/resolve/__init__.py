@@ -19,6 +19,7 @@ from provision.resolve import (
     labels,
     proxies,
     ranges,
+    registries,
     roles,
     sources,
     stack,
@@ -32,7 +33,10 @@ CALICO_NODE = "kube-system/calico-node"
 
 def release_for(config: Config, running: Running | None) -> Release:
     """A cluster that exists keeps its version; a check reports an env.conf that says otherwise."""
-    versions = (running and running.version, config.k8s_version, catalogue.table("kubernetes")["default"])
+    bundle, default = sources.bundle(config), catalogue.table("kubernetes")["default"]
+    # K8S_VERSION=1.34 means the bundle's 1.34.3, not the newest patch.
+    bundled = bundle and f"{bundle.kubernetes}.".startswith(f"{config.k8s_version or 1}.") and bundle.kubernetes
+    versions = (running and running.version, bundled, config.k8s_version, default)
     return next(filter(None, (catalogue.release(version) for version in versions if version)))
 
 
@@ -70,11 +74,11 @@ def _on_a_node(nodes: list[Node], image: str) -> bool:
     return any(image in node.seen["images"][node.runtime] for node in nodes)
 
 
-def _repository(config: Config, fleet: Snapshot, nodes: list[Node], release: Release) -> sources.Repository:
+def _repository(config: Config, fleet: Snapshot, nodes: list[Node], release: Release) -> registries.Repository:
     if running := fleet.running:
-        return sources.Repository.at(running.image_repository)
+        return registries.Repository.at(running.image_repository)
     return sources.choose(
-        sources.repositories(config),
+        registries.repositories(config),
         lambda repository: _on_a_node(nodes, repository.images(release)["kube-proxy"]),
         lambda repository: repository.images(release).values(),
         fleet.nodes,
@@ -86,7 +90,7 @@ def _images(candidates: list[dict[str, str]], fleet: Snapshot, nodes: list[Node]
     workloads = [*fleet.api.get("daemonsets", {}).values(), *fleet.api.get("deployments", {}).values()]
     deployed = {image_names.full_name(workload["image"]) for workload in workloads}
     return sources.choose(
-        sorted(candidates or [{}], key=lambda images: deployed.isdisjoint(images.values())),
+        sorted(candidates, key=lambda images: deployed.isdisjoint(images.values())),
         lambda images: any(image in deployed or _on_a_node(nodes, image) for image in images.values()),
         dict.values,
         fleet.nodes,
@@ -125,26 +129,26 @@ def resolve(config: Config, fleet: Snapshot) -> Desired:
     doubtful = [node.name for node in nodes if detection.in_doubt(node.seen, node.config, node.hardware)]
     certain = {name: one for name, one in hardware.items() if name not in doubtful}
     chosen = stack.choose(config, fleet, nodes, certain, release.minor)
-    offers = {
-        "volcano": vendor_sources.volcano_images(config, chosen),
-        "mindcluster": vendor_sources.mindcluster_images(config, chosen),
-        "gpu_plugin": vendor_sources.gpu_images(config, chosen),
-    }
-    network = [] if foreign_network(fleet) else sources.calico_images(config, release)
-    shared = Shared(
-        release=release,
-        pod_cidr=pod_cidr,
-        service_cidr=service_cidr,
-        subnets=_subnets(config, nodes, fleet, pod_cidr),
-        repository=_repository(config, fleet, nodes, release),
-        stack=chosen,
-        images={role: _images(candidates, fleet, nodes) for role, candidates in {"calico": network, **offers}.items()},
+    network = not foreign_network(fleet)
+    offers = {"calico": registries.calico(config, release) if network else registries.Offer({}, [{}])}
+    offers |= vendor_sources.offers(config, chosen)
+    images = {role: _images(offer.candidates, fleet, nodes) for role, offer in offers.items()}
+    repository = _repository(config, fleet, nodes, release)
+    offers["kubernetes"], names = (
+        registries.kubernetes(config, release),
+        images | {"kubernetes": repository.images(release)},
     )
+    pause = names["kubernetes"]["pause"]
+    busybox = vendor_sources.verify_image(config, [pause, *images["calico"].values()])
+    originals = {names[part][name]: image for part, offer in offers.items() for name, image in offer.originals.items()}
+    originals[busybox] = vendor_sources.verify_offer(config).originals["busybox"]
+    subnets = _subnets(config, nodes, fleet, pod_cidr)
+    shared = Shared(release, pod_cidr, service_cidr, subnets, repository, chosen, images, originals, busybox)
     nodes = [
-        dataclasses.replace(node, roles=roles.for_node(node, shared), logins=proxies.configured(node.config)[1])
+        dataclasses.replace(node, roles=roles.for_node(node, shared), logins=proxies.secrets(node.config))
         for node in nodes
     ]
-    wanted, pause = labels.for_cluster(config, fleet, nodes, release), shared.repository.images(release)["pause"]
+    wanted = labels.for_cluster(config, fleet, nodes, release)
     settings = {"calico": _calico(config, shared)} if network and fleet.master else {}
     if fleet.master:
         alone = not config.workers and len({*wanted, *fleet.api.get("nodes", {})}) == 1
@@ -166,7 +170,8 @@ def resolve(config: Config, fleet: Snapshot) -> Desired:
         schedulers=addons.schedulers(settings),
         shared=labels.shared_nodes(fleet, wanted, hardware),
         plugin_pods={name: [pod["uid"] for pod in pods if pod["node"] == name] for name in wanted},
-        candidates=[image for candidates in offers.values() for images in candidates for image in images.values()],
+        candidates={part: offer.candidates for part, offer in offers.items() if offer.originals},
+        originals=originals,
         pause_image=pause,
-        verify_image=vendor_sources.verify_image(config, [pause, *shared.images["calico"].values()]),
+        verify_image=busybox,
     )

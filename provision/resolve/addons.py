@@ -53,6 +53,14 @@ def _gpu_manifest(config: Config) -> Data:
     return {"urls": sources.file_urls(config, plugin["chart"]), "sha256": plugin["sha256"], "release": "hami"}
 
 
+def manifests(config: Config, stack: Stack, machine: str) -> dict[str, list[Data]]:
+    return {
+        "volcano": _volcano(config, stack, machine),
+        "mindcluster": _mindcluster(config, stack, machine),
+        "gpu_plugin": [_gpu_manifest(config)] if stack.gpus else [],
+    }
+
+
 def common(config: Config, name: str) -> Data:
     """What every add-on has, Calico too."""
     return {"name": name, "patches": str(config.addon_patches or ""), **download_route(config)}
@@ -63,24 +71,25 @@ def for_cluster(
 ) -> dict[str, Data]:
     """One that is installed and no longer wanted has no manifests, which removes it."""
     stack, master = shared.stack, next(node for node in nodes if node.role == "master")
-    machine = master.seen["facts"]["machine"]
+    files = manifests(config, stack, master.seen["facts"]["machine"])
     # One DaemonSet serves every NPU node.
     model = next((one for _, one in sorted(hardware.items()) if one.vendor == "ascend"), Hardware())
     scheduler = {"kube-scheduler": shared.repository.images(shared.release)["kube-scheduler"]}
     settings: dict[str, Data] = {
         "volcano": {
-            "manifests": _volcano(config, stack, machine),
+            "manifests": files["volcano"],
             "images": shared.images["mindcluster"] | shared.images["volcano"],
             "one_machine": alone,
         },
         "mindcluster": {
-            "manifests": _mindcluster(config, stack, machine),
+            "manifests": files["mindcluster"],
             "images": shared.images["mindcluster"],
             "runtime": model.runtime,
+            "cri_dockerd": model.runtime == "docker" and shared.release.minor > 23,
             "kubelet_dir": model.kubelet_dir,
         },
         "gpu_plugin": {
-            "manifests": [_gpu_manifest(config)] if stack.gpus else [],
+            "manifests": files["gpu_plugin"],
             "images": shared.images["gpu_plugin"] | scheduler,
             "kubernetes": shared.release.version,
             "sharing": config.gpu_sharing,

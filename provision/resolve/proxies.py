@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 
-from provision.cluster.plugins.module_utils import logins
+from provision.cluster.plugins.module_utils import logins, probes, proxy, systemd
+from provision.cluster.plugins.module_utils.change import Data
 from provision.config import Config
 from provision.desired import Node
 
@@ -17,14 +18,35 @@ def configured(config: Config) -> tuple[dict[str, str], dict[str, str]]:
     return {**public, "NO_PROXY": ",".join(config.no_proxy)} if urls else {}, secret
 
 
-def for_node(node: Node, networks: Iterable[str]) -> dict[str, str]:
+def secrets(config: Config) -> dict[str, str]:
+    return configured(config)[1] | config.registry_logins
+
+
+def only_direct(routes: Data) -> bool:
+    return probes.PROXY in routes and bool(routes[probes.PROXY]["failure"]) and not routes[probes.DIRECT]["failure"]
+
+
+def direct_hosts(node: Node, used: Iterable[str]) -> list[str]:
+    """Those of the sources in use that the proxy does not reach. They stay until a direct connection fails."""
+    routes = node.seen["routes"]
+    earlier = systemd.parse_environment(node.seen["proxy"][node.runtime]["environment"] or "").get(proxy.DIRECT, "")
+    hosts = set(filter(None, earlier.split(",")))
+    for found in (routes[name] for name in used if name in routes):
+        if only_direct(found):
+            hosts |= set(found[probes.DIRECT]["hosts"])
+        elif probes.PROXY in found and found[probes.DIRECT]["failure"] and not found[probes.PROXY]["failure"]:
+            hosts -= set(found[probes.PROXY]["hosts"])
+    return sorted(hosts)
+
+
+def for_node(node: Node, networks: Iterable[str], direct: list[str]) -> dict[str, str]:
     """`networks` are subnets and ranges, not addresses, so that a new node changes nothing here."""
     variables, state = configured(node.config)[0], node.seen["proxy"]
     theirs = state[node.runtime]["theirs"]
     # CNI plugins inherit containerd's environment, so even a proxy that is not ours must let the cluster through.
-    inherited = node.runtime == "containerd" and any(theirs.get(name) for name in ("HTTPS_PROXY", "https_proxy"))
+    inherited = (node.runtime == "containerd" or direct) and any(map(theirs.get, ("HTTPS_PROXY", "https_proxy")))
     if not variables and not inherited:
         return {}
     existing = [source.get(name, "") for source in (theirs, state["machine"]) for name in ("NO_PROXY", "no_proxy")]
-    entries = [*_ALWAYS, *networks, *node.config.no_proxy, *",".join(existing).replace(" ", ",").split(",")]
+    entries = [*_ALWAYS, *networks, *node.config.no_proxy, *",".join(existing).replace(" ", ",").split(","), *direct]
     return {**variables, "NO_PROXY": ",".join(dict.fromkeys(filter(None, entries)))}

@@ -2,10 +2,12 @@
 
 from typing import Literal
 
+from provision import catalogue
 from provision.catalogue import Release
 from provision.cluster.plugins.module_utils.change import Data
+from provision.cluster.plugins.module_utils.package_manager import MANAGERS
 from provision.config import Config
-from provision.resolve import identity, proxies, sources
+from provision.resolve import identity, proxies, registries, sources
 from provision.snapshot import Target
 
 Probe = Literal["never", "new", "always"]
@@ -18,7 +20,8 @@ def ca_bundle(config: Config) -> str:
 def download_route(config: Config) -> Data:
     """How the controller fetches a role's files."""
     cache = str(config.path.parent / ".provision/downloads")
-    return {"cache": cache, "proxy": proxies.configured(config)[0], "ca_bundle": ca_bundle(config)}
+    route = {"cache": cache, "proxy": proxies.configured(config)[0], "ca_bundle": ca_bundle(config)}
+    return route | {"bundle": str(config.bundle or "")}
 
 
 def snapshot_request(target: Target, release: Release, master: str, probe: Probe, more: Data) -> Data:
@@ -27,20 +30,20 @@ def snapshot_request(target: Target, release: Release, master: str, probe: Probe
     `more` has further `images` and `package_sources` to test, and asks for `npu_ports`.
     """
     config = target.config
-    groups = [repository.images(release) for repository in sources.repositories(config)]
-    groups += sources.calico_images(config, release)
-    skipped = sources.MASTER_ONLY if target.role == "worker" else ()
+    groups = registries.kubernetes(config, release).candidates + registries.calico(config, release).candidates
+    skipped = registries.MASTER_ONLY if target.role == "worker" else ()
     images = [image for group in groups for name, image in group.items() if name not in skipped]
+    repositories = [source for family in MANAGERS for source in sources.package_sources(config, release, family)]
     return {
         "local": config.local,
         "master": master,
         "resolv_conf": config.resolv_conf,
         "folders": ["/", "/var/lib/kubelet", "/var/lib/containerd", *filter(None, [config.data_dir])],
-        "probe": probe,
-        "version": release.version,
+        "probe": "never" if config.bundle else probe,
+        "architectures": {name: entry["name"] for name, entry in catalogue.table("systems")["architectures"].items()},
         "runtime": identity.default_runtime(config, release),
         "images": list(dict.fromkeys(images + more.get("images", []))),
-        "package_sources": sources.package_sources(config, release) + more.get("package_sources", []),
+        "package_sources": repositories + more.get("package_sources", []),
         "npu_ports": "all" if config.npu_addresses else "addressed" if more.get("npu_ports") else "",
         "insecure": list(config.insecure_registries),
         "mirrors": list(config.registry_mirrors),

@@ -2,13 +2,12 @@
 
 import hashlib
 
-from provision import catalogue
 from provision.catalogue import Release
 from provision.cluster.plugins.module_utils import kubeadm, kubelet, network
 from provision.cluster.plugins.module_utils.change import Data
 from provision.config.values import patch_texts
 from provision.desired import Node
-from provision.resolve import identity, proxies, sources, vendor_roles
+from provision.resolve import identity, proxies, registries, sources, supply, vendor_roles
 from provision.resolve.request import ca_bundle, download_route
 from provision.resolve.shared import Shared
 
@@ -43,39 +42,40 @@ def shares_its_store(node: Node, images: list[str]) -> bool:
     return not node.seen.joined and (hides_its_images(node) or bool(set(node.seen["images"]["docker"]) - set(images)))
 
 
-def _package_source(node: Node, release: Release) -> Data | None:
-    candidates, current = sources.package_sources(node.config, release), node.seen["packages"]["source"] or ""
-    if not candidates:
-        return None
-    return sources.choose(
-        candidates, lambda source: source["url"] in current, lambda source: [source["url"]], [node.seen]
-    )
-
-
-def for_node(node: Node, shared: Shared) -> dict[str, Data]:
-    config, release, master = node.config, shared.release, node.role == "master"
-    own = shared.repository.images(release)
-    images = [image for name, image in own.items() if master or name not in sources.MASTER_ONLY]
-    images += [*shared.images["calico"].values(), *vendor_roles.images(node, shared)]
-    builds = vendor_roles.builds(node, shared)
-    built = {"ascend_images": {"runtime": node.runtime, "builds": builds, **download_route(config)}} if builds else {}
-    proxy = proxies.for_node(node, [*shared.subnets, shared.pod_cidr, shared.service_cidr])
-    system, authorities = catalogue.system(node.seen["facts"]["os"]), ca_bundle(config)
-    runtime = {
-        "packages": system.packages[node.runtime] if system else [],
+def _runtime(node: Node, pause: str) -> Data:
+    config, candidates = node.config, sources.runtime_sources(node.config, node.platform, node.runtime)
+    absent = not node.seen[node.runtime]["version"]
+    return {
+        "packages": node.platform.system.entry["packages"][node.runtime],
+        "source": sources.choose_repository(config, candidates if absent else [], None, node.seen),
         "mirrors": list(config.registry_mirrors),
         "insecure": list(config.insecure_registries),
         "data_root": f"{config.data_dir}/{node.runtime}" if config.data_dir else "",
-        "proxy": proxy,
         "accelerator": vendor_roles.default_runtime(node),
+        **({"pause_image": pause} if node.runtime == "containerd" else {}),
     }
+
+
+def _shim(node: Node, release: Release, pause: str) -> dict[str, Data]:
+    if node.runtime != "docker" or release.minor == 23:
+        return {}
+    archive = sources.cri_dockerd(node.config, node.platform.machine)
+    return {"cri_dockerd": {"archive": archive, "pause_image": pause, **download_route(node.config)}}
+
+
+def _membership(node: Node, shared: Shared) -> dict[str, Data]:
+    config = node.config
+    on_cgroup_v1 = shared.release.needs_cgroup_v2 and not node.seen["facts"]["cgroup_v2"]
+    excused = ["SystemVerification"] if on_cgroup_v1 and not node.ignores("SystemVerification") else []
     member = {
-        "version": release.version,
+        "version": shared.release.version,
         "name": node.name,
         "address": node.ip,
         "runtime": node.runtime,
-        "ignore_preflight": list(config.kubeadm_ignore_preflight),
+        "ignore_preflight": [*config.kubeadm_ignore_preflight, *excused],
     }
+    if node.role != "master":
+        return {"join": member}
     founder = {
         "pod_cidr": shared.pod_cidr,
         "service_cidr": shared.service_cidr,
@@ -83,33 +83,58 @@ def for_node(node: Node, shared: Shared) -> dict[str, Data]:
         "dns_repository": shared.repository.dns,
         "patches": patch_texts(config.kubeadm_patches) if config.kubeadm_patches else {},
     }
+    return {"control_plane": member | founder}
+
+
+def _software(node: Node, shared: Shared) -> dict[str, Data]:
+    """The roles from the drivers to the images, as yet without their route."""
+    config, release = node.config, shared.release
+    own = shared.repository.images(release)
+    images = [image for name, image in own.items() if node.role == "master" or name not in registries.MASTER_ONLY]
+    images += [*shared.images["calico"].values(), *vendor_roles.images(node, shared)]
+    builds = vendor_roles.builds(node, shared)
+    fetched = supply.image_settings(node, shared, [one for one in images if one not in [b["image"] for b in builds]])
+    candidates = sources.package_sources(config, release, node.platform.system.entry["family"])
+    source = sources.choose_repository(config, candidates, node.seen["packages"]["source"], node.seen)
+    authorities = ca_bundle(config)
+    theirs_too = shares_its_store(node, [*images, *fetched["images"], *fetched["pull_from"].values()])
     return {
-        "host": {"ca_bundle": authorities},
-        "firewall": {
-            "interface": node.link,
-            "peers": shared.subnets,
-            "pod_cidr": shared.pod_cidr,
-            "public_ports": [kubeadm.API_PORT] if master else [],
-            "ports": [kubeadm.KUBELET_PORT, BGP_PORT],
-        },
-        **vendor_roles.before_the_runtime(node, shared, proxy),
+        **vendor_roles.before_the_runtime(node, shared),
         "proxy": {
             "daemon": node.runtime,
-            "proxy": proxy,
             "ca_checksum": authorities and hashlib.sha256(authorities.encode()).hexdigest(),
         },
-        node.runtime: runtime if node.runtime == "docker" else runtime | {"pause_image": own["pause"]},
-        "kubernetes_packages": {"version": release.version, "source": _package_source(node, release), "proxy": proxy},
+        node.runtime: _runtime(node, own["pause"]),
+        **_shim(node, release, own["pause"]),
+        "kubernetes_packages": {"version": release.version, "source": source},
         "kubelet": {
             "address": node.ip,
             "resolv_conf": resolver_file(node),
             "root_dir": identity.kubelet_dir(node.seen, config),
-            "keep_images": shares_its_store(node, images),
+            "keep_images": theirs_too,
         },
-        "images": {
-            "runtime": node.runtime,
-            "images": [one for one in images if one not in [b["image"] for b in builds]],
+        "images": fetched,
+        **({"ascend_images": {"runtime": node.runtime, "builds": builds, **download_route(config)}} if builds else {}),
+    }
+
+
+def for_node(node: Node, shared: Shared) -> dict[str, Data]:
+    software = _software(node, shared)
+    direct = proxies.direct_hosts(node, supply.in_use(node, software))
+    proxy = proxies.for_node(node, [*shared.subnets, shared.pod_cidr, shared.service_cidr], direct)
+    software["proxy"] |= {"proxy": proxy, "direct": direct if proxy else []}
+    for role in set(supply.INSTALLERS) & set(software):
+        software[role] |= {"proxy": proxy, "offline": bool(node.config.bundle)}
+    return {
+        "host": {"ca_bundle": ca_bundle(node.config), "selinux": node.config.selinux},
+        "firewall": {
+            "interface": node.link,
+            "peers": shared.subnets,
+            "pod_cidr": shared.pod_cidr,
+            "public_ports": [kubeadm.API_PORT] if node.role == "master" else [],
+            "ports": [kubeadm.KUBELET_PORT, BGP_PORT],
         },
-        **built,
-        "control_plane" if master else "join": member | founder if master else member,
+        **supply.from_the_bundle(node, software),
+        **software,
+        **_membership(node, shared),
     }

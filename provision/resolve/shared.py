@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from provision.catalogue import Release
-from provision.resolve.sources import Repository
+from provision.resolve.registries import Repository
 from provision.stack import Stack
 
 
@@ -17,3 +17,6 @@ class Shared:
     stack: Stack
     #: Each add-on's images, by their short names. Ascend's Volcano is among MindCluster's.
     images: dict[str, dict[str, str]]
+    #: Each image's name at its maker, by its name in this cluster.
+    originals: dict[str, str]
+    verify_image: str

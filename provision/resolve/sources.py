@@ -1,77 +1,82 @@
-"""Where each image, package and file comes from."""
+"""Where each package and file comes from, and how one is chosen among several sources."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
 from provision import catalogue
-from provision.catalogue import Release
+from provision.catalogue import Platform, Release
 from provision.cluster.plugins.module_utils.change import Data
+from provision.cluster.plugins.plugin_utils import bundles
 from provision.config import Config
 from provision.snapshot import Seen
 
 T = TypeVar("T")
-MASTER_ONLY = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "etcd")
 
 
-def _mirrors(config: Config) -> list[Data]:
-    return [mirror for name, mirror in catalogue.table("mirrors").items() if config.mirror in ("auto", name)]
+def bundle(config: Config) -> bundles.Bundle | None:
+    return bundles.opened(config.bundle) if config.bundle else None
 
 
-@dataclass(frozen=True)
-class Repository:
-    """A home of kubeadm's images."""
-
-    kubernetes: str
-    dns: str
-
-    @classmethod
-    def at(cls, name: str) -> "Repository":
-        homes = {mirror["kubernetes"]: mirror["dns"] for mirror in catalogue.table("mirrors").values()}
-        return cls(name, f"{name}/coredns" if name == "k8s.gcr.io" else homes.get(name, name))
-
-    def images(self, release: Release) -> dict[str, str]:
-        tags = dict.fromkeys(
-            ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy"), f"v{release.version}"
-        )
-        tags |= {"etcd": release.etcd, "pause": release.pause}
-        images = {name: f"{self.kubernetes}/{name}:{tag}" for name, tag in tags.items()}
-        return images | {"coredns": f"{self.dns}/coredns:{release.coredns}"}
+def in_region(config: Config, by_region: Mapping[str, T]) -> list[T]:
+    return [value for region, value in by_region.items() if config.mirror in ("auto", region)]
 
 
-def repositories(config: Config) -> list[Repository]:
-    names = [config.image_registry] if config.image_registry else [mirror["kubernetes"] for mirror in _mirrors(config)]
-    return [Repository.at(name) for name in names]
+def site_url(config: Config, host_and_path: str) -> str:
+    return f"{config.file_mirror}/{host_and_path}" if config.file_mirror else f"https://{host_and_path}"
 
 
-def mirrored(config: Config, originals: dict[str, str]) -> list[dict[str, str]]:
-    """For each candidate source, the references of images whose own are `originals`."""
-    if config.image_registry:
-        return [{name: f"{config.image_registry}/{image.split('/', 1)[1]}" for name, image in originals.items()}]
-    return [{name: mirror["prefix"] + image for name, image in originals.items()} for mirror in _mirrors(config)]
+def roots(config: Config, by_region: Mapping[str, str]) -> list[str]:
+    """The URLs of something that each region serves under a name of its own. FILE_MIRROR copies the official one."""
+    return [
+        site_url(config, one)
+        for one in ([by_region["official"]] if config.file_mirror else in_region(config, by_region))
+    ]
 
 
-def calico_images(config: Config, release: Release) -> list[dict[str, str]]:
-    calico = catalogue.table("calico")
-    registry = calico["releases"][release.calico]["registry"]
-    return mirrored(config, {name: f"{registry}/calico/{name}:v{release.calico}" for name in calico["images"]})
-
-
-def package_sources(config: Config, release: Release) -> list[Data]:
-    entries = [entry for mirror in _mirrors(config) for entry in mirror["deb"]]
+def package_sources(config: Config, release: Release, family: str) -> list[Data]:
+    table = catalogue.table("mirrors")
+    entries = [entry for entry in table["packages"][family] if config.mirror in ("auto", entry["region"])]
     if config.package_mirror:
-        entries = [{"minors": [0, 99], "url": f"{config.package_mirror}/deb/", "suite": "/", "key": "Release.key"}]
+        entries = [{"minors": [0, 99], "url": f"{config.package_mirror}/{family}/"}]
     found = []
     for entry in entries:
         if entry["minors"][0] <= release.minor <= entry["minors"][1]:
             url = entry["url"].replace("{minor}", f"1.{release.minor}")
-            found.append({"url": url, "suite": entry["suite"], "key_url": url + entry["key"]})
+            place = {
+                "url": url,
+                "suite": entry.get("suite", "/"),
+                "key_url": entry.get("key", url + table["keys"][family]),
+            }
+            found.append(place | {"family": family, "package": "kubeadm", "version": release.version})
     return found
 
 
+def runtime_sources(config: Config, platform: Platform, runtime: str) -> list[Data]:
+    """None where the system packages that runtime itself."""
+    entry = platform.system.entry
+    package = {"family": entry["family"], "package": entry["packages"][runtime][0], "version": ""}
+    return [
+        {"url": f"{root}/{entry['el']}/$basearch/stable", "key_url": f"{root}/gpg", **package}
+        for root in roots(config, catalogue.table("mirrors")["docker"])
+        if runtime in entry.get("from_docker", [])
+    ]
+
+
 def file_urls(config: Config, host_and_path: str) -> list[str]:
-    roots = [f"{config.file_mirror}/"] if config.file_mirror else [mirror["files"] for mirror in _mirrors(config)]
-    return [root + host_and_path for root in roots]
+    found = [f"{config.file_mirror}/"] if config.file_mirror else in_region(config, catalogue.table("mirrors")["files"])
+    return [root + host_and_path for root in found]
+
+
+def program(config: Config, name: str, machine: str) -> Data:
+    entry, architecture = catalogue.table("programs")[name], catalogue.architecture(machine)
+    urls = file_urls(config, entry["url"].format(machine=machine, architecture=architecture))
+    return {"name": urls[0].rpartition("/")[2], "urls": urls, "sha256": entry["sha256"].get(architecture, "")}
+
+
+def cri_dockerd(config: Config, machine: str) -> Data:
+    if config.cri_dockerd:
+        return {"name": "cri-dockerd.tgz", "path": str(config.cri_dockerd)}
+    return program(config, "cri_dockerd", machine) | {"instead": "CRI_DOCKERD"}
 
 
 def calico_manifest(config: Config, release: Release) -> Data:
@@ -91,3 +96,14 @@ def choose(
         return sum(bool(node["probes"].get(name)) for node in nodes for name in probed(candidate))
 
     return next(filter(in_use, candidates), None) or min(candidates, key=failures)
+
+
+def choose_repository(config: Config, candidates: list[Data], listed: str | None, seen: Seen) -> Data | None:
+    """The one that the node lists already, while that works. With a bundle it needs none."""
+    if config.bundle or not candidates:
+        return None
+
+    def in_use(source: Data) -> bool:
+        return source["url"] in (listed or "") and not seen["probes"].get(source["url"])
+
+    return choose(candidates, in_use, lambda source: [source["url"]], [seen])

@@ -10,6 +10,7 @@ from provision.cluster.plugins.plugin_utils.gpu_plugin import PRESENT
 from provision.config import Config
 from provision.desired import Node
 from provision.hardware import NPU_WORKER, Hardware
+from provision.resolve import sources
 from provision.snapshot import Snapshot
 from provision.stack import Stack
 
@@ -52,7 +53,7 @@ def suits_driver(version: str, hardware: Hardware) -> bool:
 
 
 def _mindcluster(config: Config, fleet: Snapshot, nodes: list[Node], npus: Iterable[Hardware], minor: int) -> str:
-    """The pinned one, else the one that runs, else one that suits: that of the nodes' runtime, then the newest."""
+    """The pinned one, else the one that runs, else the bundle's, else one that suits: the nodes', or the newest."""
     known = list(catalogue.table("mindcluster")["releases"])
     images = " ".join(workload["image"] for workload in workloads(fleet, "mindcluster").values())
     # In local mode no machine sees the others' runtimes, and all must come to the same choice.
@@ -63,7 +64,12 @@ def _mindcluster(config: Config, fleet: Snapshot, nodes: list[Node], npus: Itera
         if suits_kubernetes(version, minor, config.volcano != "no") and all(suits_driver(version, one) for one in npus)
     ]
     deployed = [version for version in known if f":v{version}" in images]
-    return str(config.mindcluster_version or [*deployed, *suitable, *known][0])
+    bundled = [
+        version
+        for version in known
+        if (bundle := sources.bundle(config)) and version == bundle.contents.get("mindcluster")
+    ]
+    return str(config.mindcluster_version or [*deployed, *bundled, *suitable, *known][0])
 
 
 def _labels(fleet: Snapshot, hardware: Mapping[str, Hardware], present: Collection[str]) -> list[dict[str, str]]:

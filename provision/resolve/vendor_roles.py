@@ -3,7 +3,8 @@
 import re
 
 from provision import catalogue
-from provision.cluster.plugins.module_utils import ascend_runtime, nvidia_driver, nvidia_toolkit
+from provision.catalogue import Platform
+from provision.cluster.plugins.module_utils import ascend_runtime, distribution, nvidia_driver, nvidia_toolkit
 from provision.cluster.plugins.module_utils.change import Data
 from provision.desired import Node
 from provision.resolve import detection, sources, vendor_sources
@@ -21,27 +22,27 @@ def default_runtime(node: Node) -> Data:
     return RUNTIMES[node.hardware.vendor] if node.hardware.usable else {}
 
 
-def fabric_manager(driver: str) -> str:
-    """Ubuntu's package for a driver's package or version. Its name has the branch up to 570."""
+def fabric_manager(driver: str, platform: Platform) -> str:
+    """For a driver's package or version. Ubuntu's name has the branch up to 570."""
+    if platform.system.entry["family"] == distribution.RPM:
+        return "nvidia-fabric-manager"
     branch = re.search(r"\b\d{3}\b", driver)
     return f"nvidia-fabricmanager-{branch[0]}" if branch and int(branch[0]) <= 570 else "nvidia-fabricmanager"
 
 
-def _nvidia(node: Node, proxy: Data) -> dict[str, Data]:
+def _nvidia(node: Node) -> dict[str, Data]:
     config, devices = node.config, detection.on_the_bus(node.seen, "nvidia")
     switches, package = detection.has_switches(node.seen), config.nvidia_driver if devices else None
     driver = {
-        "packages": [package, *([fabric_manager(package)] if switches else [])] if package else [],
+        "packages": [package, *([fabric_manager(package, node.platform)] if switches else [])] if package else [],
         "switches": switches,
         "evict_nouveau": any(device["driver"] in nvidia_driver.RIVALS for device in devices),
-        "proxy": proxy,
     }
     if not (node.hardware.working or package):
         return {"nvidia_driver": driver}
-    candidates = vendor_sources.toolkit_sources(config, node.seen["facts"]["machine"])
-    current = node.seen["nvidia_toolkit"]["source"] or ""
-    source = sources.choose(candidates, lambda one: one["url"] in current, lambda one: [one["url"]], [node.seen])
-    toolkit = {"version": source["version"], "source": source, "proxy": proxy}
+    candidates = vendor_sources.toolkit_sources(config, node.platform)
+    source = sources.choose_repository(config, candidates, node.seen["nvidia_toolkit"]["source"], node.seen)
+    toolkit = {"version": candidates[0]["version"], "source": source}
     return {"nvidia_driver": driver, "nvidia_toolkit": toolkit}
 
 
@@ -80,9 +81,9 @@ def _parts(node: Node, shared: Shared) -> dict[str, Data]:
     return shared.stack.parts(node.role == "master", node.hardware.vendor == "ascend" and node.hardware.usable)
 
 
-def before_the_runtime(node: Node, shared: Shared, proxy: Data) -> dict[str, Data]:
+def before_the_runtime(node: Node, shared: Shared) -> dict[str, Data]:
     vendor = node.hardware.vendor
-    roles = _nvidia(node, proxy) if vendor == "nvidia" else _ascend(node, shared) if vendor == "ascend" else {}
+    roles = _nvidia(node) if vendor == "nvidia" else _ascend(node, shared) if vendor == "ascend" else {}
     if parts := _parts(node, shared):
         as_root = shared.stack.release.get("root_logs", [])
         logs = {

@@ -32,11 +32,14 @@ argument_specs:
             description: Further certificates to trust for the download
             type: str
             required: true
+          bundle:
+            description: A bundle on the controller, used in place of downloads; empty for none
+            type: str
       provision_consent:
         description: The kinds of disruptive change that are allowed
         type: list
         elements: str
       provision_logins:
-        description: Whole proxy URLs with their logins, by variable name
+        description: Whole URLs with their logins, by proxy variable or registry
         type: dict
         no_log: true

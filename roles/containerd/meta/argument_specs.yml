@@ -38,11 +38,17 @@ argument_specs:
             description: The sandbox image
             type: str
             required: true
+          offline:
+            description: Whether to install from what bundle_packages has brought
+            type: bool
+          source:
+            description: A repository to add for those packages, with url and key_url
+            type: dict
       provision_consent:
         description: The kinds of disruptive change that are allowed
         type: list
         elements: str
       provision_logins:
-        description: Whole proxy URLs with their logins, by variable name
+        description: Whole URLs with their logins, by proxy variable or registry
         type: dict
         no_log: true

@@ -12,3 +12,10 @@ argument_specs:
             description: Certificates to trust, as PEM text; empty for none
             type: str
             required: true
+          selinux:
+            description: permissive, or keep to leave SELinux as it is
+            type: str
+      provision_consent:
+        description: The kinds of disruptive change that are allowed
+        type: list
+        elements: str

@@ -1,4 +1,25 @@
 ---
-- name: Pull the images
+- name: See which images the bundle must give
   provision.cluster.images:
     settings: "{{ images_settings }}"
+    logins: "{{ provision_logins | default({}) }}"
+  check_mode: true
+  register: images_due
+  changed_when: false
+  when: images_settings.bundled | default({}) | length > 0 and not ansible_check_mode
+
+- name: Bring them to the node
+  ansible.builtin.import_tasks: ../../../playbooks/tasks/stage.yml
+  vars:
+    images_lacking: >-
+      {{ images_due.changes | default([]) | map(attribute='target') | select('in', images_settings.images) | list }}
+    staged_files:
+      - {name: images.tar, images: "{{ images_lacking }}"}
+    staged_route: "{{ images_settings }}"
+  when: images_lacking | length > 0
+
+- name: Get the images
+  provision.cluster.images:
+    settings: "{{ images_settings }}"
+    logins: "{{ provision_logins | default({}) }}"
+    consent: "{{ provision_consent | default([]) }}"

@@ -13,17 +13,20 @@ argument_specs:
             type: str
             required: true
           source:
-            description: The apt repository, with url, suite and key_url
+            description: The repository, with url and key_url, and for apt its suite
             type: dict
           proxy:
             description: HTTP_PROXY, HTTPS_PROXY and NO_PROXY, without logins
             type: dict
             required: true
+          offline:
+            description: Whether to install from what bundle_packages has brought
+            type: bool
       provision_consent:
         description: The kinds of disruptive change that are allowed
         type: list
         elements: str
       provision_logins:
-        description: Whole proxy URLs with their logins, by variable name
+        description: Whole URLs with their logins, by proxy variable or registry
         type: dict
         no_log: true

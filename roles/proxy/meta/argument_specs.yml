@@ -20,11 +20,15 @@ argument_specs:
             description: Changes when the site's authorities do, which restarts the daemon
             type: str
             required: true
+          direct:
+            description: The hosts that NO_PROXY lists because the proxy did not reach them
+            type: list
+            elements: str
       provision_consent:
         description: The kinds of disruptive change that are allowed
         type: list
         elements: str
       provision_logins:
-        description: Whole proxy URLs with their logins, by variable name
+        description: Whole URLs with their logins, by proxy variable or registry
         type: dict
         no_log: true

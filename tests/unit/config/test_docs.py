@@ -31,7 +31,14 @@ def test_only_the_given_values_are_live_and_they_read_back(site):
 
 def test_every_commented_example_is_valid(site):
     site.write(".ssh/id_ed25519", "")
-    for name in ("calico.yaml", "hami.yaml", "patches/volcano.yaml", "ascend/notes", "kubeadm-patches/etcd.yaml"):
+    for name in (
+        "calico.yaml",
+        "hami.yaml",
+        "cri-dockerd.tgz",
+        "patches/volcano.yaml",
+        "ascend/notes",
+        "kubeadm-patches/etcd.yaml",
+    ):
         site.write(name, "")
     text = re.sub(r"^#(?=\w+=)(?!CA_BUNDLE)", "", render_template({}), flags=re.MULTILINE)
     config = site.load(text, HOME=str(site.folder))

@@ -1,0 +1,86 @@
+"""cri-dockerd, through which kubelet uses Docker from 1.24. One that someone else set up is only kept running."""
+
+from __future__ import annotations
+
+import os
+import tarfile
+from pathlib import Path
+
+from . import files, installers, systemd
+from .change import Change, Data, Problem
+
+NAME, PROGRAM, SOCKET = "cri-docker", "/usr/local/bin/cri-dockerd", "/run/cri-dockerd.sock"
+ENDPOINT = f"unix://{SOCKET}"
+UNIT = f"/etc/systemd/system/{NAME}.service"
+
+
+def observe() -> Data:
+    return {"service": systemd.unit(NAME), "unit": files.read(UNIT), "installed": os.path.exists(PROGRAM)}
+
+
+def _command(want: Data) -> list[str]:
+    pause = f"--pod-infra-container-image={want['pause_image']}"
+    return [PROGRAM, f"--container-runtime-endpoint={ENDPOINT}", "--network-plugin=cni", pause]
+
+
+def _unit(want: Data) -> str:
+    return f"""{files.HEADER}[Unit]
+Description=CRI for Docker
+Wants=docker.service
+After=docker.service
+Before=kubelet.service
+StartLimitIntervalSec=0
+
+[Service]
+Type=notify
+ExecStart={" ".join(_command(want))}
+Restart=always
+RestartSec=2
+LimitNOFILE=infinity
+TasksMax=infinity
+Delegate=yes
+KillMode=process
+
+[Install]
+WantedBy=multi-user.target
+"""
+
+
+def is_foreign(state: Data) -> bool:
+    return bool(state["service"]["exists"]) and not (state["unit"] or "").startswith(files.HEADER)
+
+
+def diff(state: Data, want: Data) -> list[Change]:
+    service, changes = state["service"], []
+    if not is_foreign(state):
+        if not state["installed"]:
+            changes.append(Change(PROGRAM, f"Install it from {want['archive']['name']}", step="install"))
+        changes += files.own_file(UNIT, state["unit"], _unit(want), "cri-dockerd's unit")
+    stale = not is_foreign(state) and (changes or service["command"] != _command(want))
+    changes += systemd.at_boot(service)
+    if stale or not service["active"]:
+        summary = "Restart cri-dockerd, which stops no container" if service["active"] else "Start cri-dockerd"
+        changes.append(Change(f"{NAME}.service", summary, step="restart"))
+    return changes
+
+
+def _install(archive: Data) -> None:
+    with installers.staged(archive) as (path, _):
+        try:
+            with tarfile.open(path) as release:
+                installers.extract(release, release.getmember("cri-dockerd/cri-dockerd"), Path(PROGRAM), 0o755)
+        except (tarfile.TarError, KeyError, EOFError) as error:
+            message = f"{archive['name']} is not a release of cri-dockerd, or is damaged."
+            raise Problem("vendor-package-invalid", message, str(error), "Download it again.") from error
+
+
+def apply(state: Data, want: Data, changes: list[Change]) -> None:
+    for step in (change.step for change in changes):
+        if step == "install":
+            _install(want["archive"])
+        elif step == "enable":
+            systemd.enable(NAME)
+        elif step == "restart":
+            systemd.restart(NAME, lambda: os.path.exists(SOCKET))
+        else:
+            files.write(*step[1:])

@@ -1,0 +1,136 @@
+"""Packages on openEuler, Kylin, RHEL and their relatives, where `yum` is dnf too. The names are those of `apt.py`."""
+
+from __future__ import annotations
+
+import glob
+import hashlib
+import re
+from pathlib import Path
+from subprocess import CompletedProcess
+from typing import Mapping
+
+from . import files
+from .change import Data
+from .system import attempt, last_lines, output, version_of
+
+PROGRAM = "dnf"
+SOURCE_FILE, KEY_STEM = "/etc/yum.repos.d/provision-{}.repo", "/etc/pki/rpm-gpg/provision-{}"
+CONFIG = "/etc/dnf/dnf.conf"
+_MAIN = re.compile(r"(?ms)^\[main\][^\n]*\n?.*?(?=^\[|\Z)")
+_EXCLUDES = re.compile(r"(?m)^exclude(?:pkgs)?[ \t]*=([^\r\n]*(?:\r?\n[ \t]+[^\r\n]+)*)")
+_ACTIONS = {
+    **dict.fromkeys(("installed", "obsoleting"), "add"),
+    **dict.fromkeys(("an upgrade", "a downgrade", "reinstalled"), "replace"),
+    **dict.fromkeys(("erased", "obsoleted"), "remove"),
+}
+# Someone else's broken source must not stop us.
+_TOLERANT = "--setopt=*.skip_if_unavailable=1"
+
+
+def excluded(config: str) -> list[str]:
+    """dnf's own way to hold a package against every repository, with no plugin."""
+    return " ".join(_EXCLUDES.findall("".join(_MAIN.findall(config)))).replace(",", " ").split()
+
+
+def excluding(config: str, names: list[str]) -> str:
+    added, main = " ".join(name for name in names if name not in excluded(config)), _MAIN.search(config)
+    if not added:
+        return config
+    if not main:
+        return f"[main]\nexcludepkgs={added}\n{config}"
+    lines = list(_EXCLUDES.finditer(config, main.start(), main.end()))
+    end = lines[-1].end() if lines else main.start() + len(main.group().rstrip())
+    return config[:end] + (f" {added}" if lines else f"\nexcludepkgs={added}") + config[end:]
+
+
+def installed(names: list[str]) -> dict[str, Data]:
+    listing = output("rpm", "--query", "--all", "--queryformat=%{NAME} %{VERSION}-%{RELEASE}\n", *names)
+    held = excluded(files.read(CONFIG) or "")
+    return {name: {"version": version, "held": name in held} for name, version in map(str.split, listing.splitlines())}
+
+
+def as_packaged(path: str, text: str, packages: list[str]) -> bool:
+    listing = output("rpm", "--query", "--all", "--queryformat=[%{FILENAMES} %{FILEDIGESTS}\n]", *packages)
+    return f"{path} {hashlib.sha256(text.encode(errors='surrogateescape')).hexdigest()}" in listing.splitlines()
+
+
+def source_files() -> list[str]:
+    return sorted(glob.glob("/etc/yum.repos.d/*.repo"))
+
+
+def source_text(name: str, source: Data, key: str) -> str:
+    """Most makers sign each package. NVIDIA signs the index, which holds the packages' checksums."""
+    signed = source.get("signed", "packages") if key else ""
+    fields = {
+        "name": f"provision-{name}",
+        "baseurl": source["url"],
+        "gpgcheck": int(signed == "packages"),
+        "repo_gpgcheck": int(signed == "index"),
+        **({"gpgkey": f"file://{key}"} if key else {}),
+        # Or RHEL 8 would hide those of its packages that a module also has.
+        "module_hotfixes": 1,
+    }
+    return f"[provision-{name}]\n" + "".join(f"{field}={value}\n" for field, value in fields.items())
+
+
+def private(folder: Path, sources: str, trust: str = "") -> list[str]:
+    (folder / "repos").mkdir(parents=True, exist_ok=True)
+    (folder / "repos/source.repo").write_text(sources)
+    places = {"reposdir": folder / "repos", "cachedir": folder / "cache", "logdir": folder / "log"}
+    # Without its plugins, a subscription adds no repository of its own.
+    options = ["--noplugins", *(f"--setopt={name}={path}" for name, path in places.items())]
+    return [*options, *([f"--setopt=sslcacert={trust}"] if trust else [])]
+
+
+def refresh(options: list[str], environment: Mapping[str, str], seconds: float = 600) -> str:
+    done = attempt(
+        "dnf", *options, _TOLERANT, "--assumeyes", "--refresh", "makecache", timeout=seconds, env=environment
+    )
+    return last_lines(done.stderr) if done.returncode or "Error" in done.stderr else ""
+
+
+def _query(specs: list[str], options: list[str]) -> list[list[str]]:
+    query = ["--cacheonly", "--quiet", "--disableexcludes=main", "repoquery", "--queryformat=%{name} %{version}"]
+    listing = attempt("dnf", *options, _TOLERANT, *query, *specs, timeout=300).stdout
+    return [line.split() for line in listing.splitlines() if line.strip()]
+
+
+def offered(names: list[str], options: list[str]) -> dict[str, list[str]]:
+    rows = _query(names, options)
+    return {name: sorted((row[1] for row in rows if row[0] == name), key=version_of, reverse=True) for name in names}
+
+
+def knows(spec: str, options: list[str]) -> bool:
+    return bool(_query([spec], options))
+
+
+def pinned(name: str, version: str) -> str:
+    return f"{name}-{version}"
+
+
+def name_of(file: str) -> str:
+    return file.rsplit("-", 2)[0]
+
+
+def transaction(printed: str) -> dict[str, str]:
+    rows = re.findall(r"^---> Package (\S+)\.\w+ \S+ will be (.+)$", printed, re.M)
+    return {name: _ACTIONS[action] for name, action in rows if action in _ACTIONS}
+
+
+def install(
+    specs: list[str], options: list[str], environment: Mapping[str, str], ours: list[str], simulate: bool = False
+) -> CompletedProcess[str]:
+    # An empty value clears the list, and the next one puts the operator's own entries back.
+    theirs = ",".join(name for name in excluded(files.read(CONFIG) or "") if name not in ours)
+    holds = ["--setopt=excludepkgs=", *([f"--setopt=excludepkgs={theirs}"] if theirs else [])]
+    answer = ["--verbose", "--assumeno"] if simulate else ["--assumeyes"]
+    command = ["dnf", *options, _TOLERANT, *holds, "--setopt=install_weak_deps=0", *answer, "install", *specs]
+    done = attempt(*command, timeout=3600, env=environment)
+    if simulate and "Operation aborted" in done.stderr:
+        done.returncode = 0
+    return done
+
+
+def hold(names: list[str]) -> None:
+    config = files.read(CONFIG)
+    files.write(CONFIG, excluding(config or "", names), config)

@@ -1,0 +1,108 @@
+"""Installs packages with the node's own manager, after a simulation shows that no runtime is hurt."""
+
+from __future__ import annotations
+
+import re
+from pathlib import Path
+from subprocess import CompletedProcess
+from typing import Any, Mapping
+
+from . import apt, distribution, dnf, files, proxy, web
+from .change import RUNTIME_RESTART, Change, Data, Held, Problem
+from .system import last_lines
+
+MANAGERS: Data = {distribution.DEB: apt, distribution.RPM: dnf}
+FAULT, DISRUPTED = "package-repo-unusable", "existing-runtime-disrupted"
+#: Where a bundle's packages wait until they are installed.
+BUNDLED = files.STATE / "packages"
+_DAEMONS = r"docker(-ce|\.io|-engine)?|moby(-engine)?|containerd(\.io)?|cri-o|iSulad"
+_RUNTIMES = rf"{_DAEMONS}|podman|runc|crun|cri-dockerd"
+
+
+def current() -> Any:
+    return MANAGERS[distribution.family()]
+
+
+def listed_urls(paths: list[str]) -> list[str]:
+    """The repositories that some source files name."""
+    lines = [line.strip() for path in paths for line in (files.read(path) or "").splitlines()]
+    named = [line for line in lines if not line.startswith(("#", "gpgkey"))]
+    return [url.rstrip("/") for line in named for url in re.findall(r"https?://\S+", line)]
+
+
+def pick(versions: list[str], upstream: str) -> str | None:
+    """The newest revision of an upstream version. Revisions differ between repositories."""
+    return next((version for version in versions if version.split("-")[0] == upstream), None)
+
+
+def failed(done: CompletedProcess[str], names: list[str], warnings: str) -> Problem:
+    program = current().PROGRAM
+    return Problem(
+        "package-install-failed",
+        f"{program} could not install {', '.join(names)}.",
+        f"{warnings}\n{last_lines(done.stdout + done.stderr)}".strip(),
+        f"Make `{program} install` work on this node, then run the same command again.",
+    )
+
+
+def guard(transaction: Mapping[str, str], consent: list[str]) -> None:
+    """A runtime is never uninstalled, and a new version of its daemon, which restarts it, waits for consent."""
+    removed = [name for name, action in transaction.items() if action == "remove" and re.fullmatch(_RUNTIMES, name)]
+    if removed:
+        fix = "Set CONTAINER_RUNTIME to the runtime that is there. If nothing uses it, remove it yourself."
+        raise Problem(DISRUPTED, f"Installing our packages would remove {', '.join(removed)}.", fix=fix)
+    replaced = [name for name, action in transaction.items() if action == "replace" and re.fullmatch(_DAEMONS, name)]
+    if replaced and RUNTIME_RESTART not in consent:
+        summary = f"Replace {', '.join(replaced)}, which restarts it, because our packages need another version"
+        raise Held(Change("packages", summary, consent=[RUNTIME_RESTART]))
+
+
+def local_repository(folder: Path) -> list[str]:
+    manager = current()
+    options: list[str] = manager.private(folder / "state", manager.source_text("bundle", {"url": f"file:{folder}"}, ""))
+    return options
+
+
+def specs(manager: Any, packages: Mapping[str, str], options: list[str], warnings: str = "") -> list[str]:
+    """`packages` maps each name to its upstream version, or to "" for whichever the sources offer."""
+    found, pinned = [name for name in packages if not packages[name]], [name for name in packages if packages[name]]
+    for name, versions in manager.offered(pinned, options).items() if pinned else ():
+        version = pick(versions, packages[name])
+        if not version:
+            fix = "Run `provision precheck`, which tests the package sources."
+            raise Problem(FAULT, f"No package source offers {name} {packages[name]}.", warnings, fix)
+        found.append(manager.pinned(name, version))
+    return found
+
+
+class Transaction:
+    def __init__(self, packages: Mapping[str, str], options: list[str], environment: Mapping[str, str]) -> None:
+        self._manager, self._options, self._environment = current(), options, environment
+        self._warnings: str = self._manager.refresh(options, environment)
+        self._names, self._pinned = list(packages), [name for name in packages if packages[name]]
+        self._specs = specs(self._manager, packages, options, self._warnings)
+
+    def add_if_offered(self, name: str) -> None:
+        self._specs += [name] if self._manager.knows(name, self._options) else []
+
+    def run(self, simulate: bool = False) -> dict[str, str]:
+        """A simulation gives what would happen to each package: add, replace or remove."""
+        done = self._manager.install(self._specs, self._options, self._environment, self._pinned, simulate)
+        if done.returncode:
+            raise failed(done, self._names, self._warnings)
+        return dict(self._manager.transaction(done.stdout))
+
+
+def install(packages: Mapping[str, str], want: Data, if_offered: str = "") -> None:
+    """By a role's `proxy`, or when it is `offline` from what `bundle_packages` has brought."""
+    manager, offline = current(), want.get("offline")
+    environment = web.for_programs(proxy.proxies(want), listed_urls(manager.source_files()))
+    transaction = Transaction(packages, local_repository(BUNDLED) if offline else [], environment)
+    if if_offered:
+        transaction.add_if_offered(if_offered)
+    effects = transaction.run(simulate=True)
+    guard(effects, want["consent"])
+    transaction.run()
+    for file in BUNDLED.glob(f"*.{distribution.family()}") if offline else ():
+        if manager.name_of(file.name) in effects:
+            file.unlink()

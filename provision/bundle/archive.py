@@ -1,0 +1,23 @@
+"""Writes a folder as a bundle: a plain tar that `sha256sum -c SHA256SUMS` can check once it is unpacked."""
+
+import json
+import tarfile
+from pathlib import Path
+
+from provision.cluster.plugins.module_utils.change import Data
+from provision.cluster.plugins.plugin_utils.bundles import CONTENTS, FORMAT, SUMS
+from provision.cluster.plugins.plugin_utils.downloads import sha256
+
+
+def write(folder: Path, contents: Data, target: Path) -> None:
+    """Each file is deleted once it is in, so that the disk needs room for one copy."""
+    (folder / CONTENTS).write_text(json.dumps({"format": FORMAT, **contents}, indent=1))
+    names = sorted(str(path.relative_to(folder)) for path in folder.rglob("*") if path.is_file())
+    (folder / SUMS).write_text("".join(f"{sha256(folder / name)}  {name}\n" for name in names), encoding="utf-8")
+    with tarfile.open(target, "w") as archive:
+        for name in [SUMS, *names]:
+            entry = tarfile.TarInfo(name)
+            entry.size, entry.mtime = (folder / name).stat().st_size, int((folder / name).stat().st_mtime)
+            with (folder / name).open("rb") as stream:
+                archive.addfile(entry, stream)
+            (folder / name).unlink()

@@ -1,0 +1,59 @@
+"""The programs on this machine that do a bundle's work, and the route that they take."""
+
+import os
+import shutil
+import subprocess
+from collections.abc import Callable, Iterable, Mapping
+from pathlib import Path
+from typing import TypeVar
+
+from provision.cluster.plugins.module_utils import proxy
+from provision.cluster.plugins.module_utils.change import Data, Problem
+from provision.cluster.plugins.module_utils.logins import redact
+from provision.cluster.plugins.module_utils.system import last_lines
+from provision.cluster.plugins.module_utils.web import Web
+from provision.cluster.plugins.plugin_utils import downloads
+from provision.config import Config
+from provision.resolve import proxies
+from provision.resolve.request import ca_bundle
+
+T = TypeVar("T")
+FAULT = "bundle-failed"
+#: The Debian package of each program whose own name is not that.
+_PACKAGES = {"apt-get": "apt", "apt-ftparchive": "apt-utils", "createrepo_c": "createrepo-c"}
+
+
+def require(*programs: str) -> None:
+    if absent := [name for name in programs if not shutil.which(name)]:
+        fix = f"On Debian or Ubuntu: apt-get install {' '.join(_PACKAGES.get(name, name) for name in absent)}"
+        raise Problem("tool-missing", f"This machine has no {', '.join(absent)}.", fix=fix)
+
+
+def run(*command: str | Path, route: Mapping[str, str] | None = None, cwd: Path | None = None) -> str:
+    """With no `route` it has this shell's proxy."""
+    environment = {name: value for name, value in os.environ.items() if route is None or "_proxy" not in name.lower()}
+    environment |= {spelling: url for name, url in (route or {}).items() for spelling in (name.upper(), name.lower())}
+    done = subprocess.run(command, cwd=cwd, env=environment, input="", capture_output=True, text=True, errors="replace")
+    if done.returncode:
+        evidence, fix = redact(last_lines(done.stderr or done.stdout)), "Correct what the evidence names."
+        raise Problem(FAULT, f"{Path(command[0]).name} failed.", evidence, fix)
+    return done.stdout
+
+
+def webs(config: Config) -> list[Web]:
+    public, logins = proxies.configured(config)
+    routes = downloads.routes(proxy.proxies({"proxy": public, "logins": logins}))
+    return [Web(route, ca_bundle(config), timeout=10) for route in routes]
+
+
+def first_working(
+    config: Config, what: str, candidates: Iterable[T], test: Callable[[Web, T], Data | None]
+) -> tuple[T, Web]:
+    failures = []
+    for candidate in candidates:
+        for web in webs(config):
+            if (failure := test(web, candidate)) is None:
+                return candidate, web
+            failures.append(failure["evidence"])
+    fix = "Set HTTPS_PROXY, CA_BUNDLE, MIRROR or the site's own sources in env.conf so that it can."
+    raise Problem(FAULT, f"This machine could not get {what}.", "\n".join(dict.fromkeys(failures)), fix)
