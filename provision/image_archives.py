@@ -1,7 +1,9 @@
 """Reads the names and architectures in an archive of images, from `docker save` or in OCI's layout."""
 
+import gzip
 import hashlib
 import json
+import lzma
 import posixpath
 import tarfile
 import zlib
@@ -16,6 +18,8 @@ from provision.findings import UsageError
 
 #: Layers are larger, and are never held in memory.
 LARGEST_DOCUMENT = 4 << 20
+_DAMAGED = (tarfile.TarError, EOFError, zlib.error, gzip.BadGzipFile, lzma.LZMAError)
+_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 
 
 @dataclass(frozen=True)
@@ -36,6 +40,9 @@ def _documents(path: Path) -> dict[str, bytes]:
             stream = archive.extractfile(entry) if entry.isfile() and entry.size <= LARGEST_DOCUMENT else None
             if stream and (content := stream.read()).lstrip()[:1] in (b"{", b"["):
                 found[posixpath.normpath(entry.name)] = content
+        # tarfile takes a cut between two members, or inside a header, for the end.
+        if archive.fileobj.tell() < archive.offset + tarfile.BLOCKSIZE:
+            raise EOFError
     return found
 
 
@@ -66,8 +73,9 @@ def _images(documents: dict[str, bytes]) -> Iterator[Image]:
 def read(path: Path) -> list[Image]:
     fix = "Make it with `docker save NAME:TAG -o FILE`. It may be compressed with gzip or xz."
     try:
-        found = list(_images(_documents(path)))
-    except (tarfile.TarError, EOFError, zlib.error, ValueError, LookupError, TypeError, AttributeError) as error:
+        # BuildKit lists its attestations as images of an unknown architecture.
+        found = [image for image in _images(_documents(path)) if image.architecture != "unknown"]
+    except _DAMAGED + _MALFORMED as error:
         raise UsageError.of(f"{path} is not an archive of images, or is cut short.", fix) from error
     if not found:
         raise UsageError.of(f"{path} holds no image that has a name and a tag.", fix)

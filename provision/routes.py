@@ -4,6 +4,7 @@ from collections import defaultdict
 
 from provision.checks.sources import host_of
 from provision.cluster.plugins.module_utils.change import Data
+from provision.cluster.plugins.module_utils.probes import DIRECT, PROXY
 from provision.desired import Desired, Node
 from provision.resolve import sources, supply, vendor_sources
 
@@ -35,6 +36,13 @@ def further(node: Node, desired: Desired) -> Data:
     return {"images": images, "package_sources": repositories}
 
 
+def _taken(node: Node, routes: Data) -> str:
+    """A host that an earlier run put in NO_PROXY is asked directly, although the proxy may reach it by now."""
+    hosts = set(routes[DIRECT]["hosts"])
+    bypassed = hosts and hosts <= set(node.roles["proxy"]["direct"])
+    return PROXY if PROXY in routes and not routes[PROXY]["failure"] and not bypassed else DIRECT
+
+
 def table(desired: Desired) -> list[Data]:
     """A row for each source, route and result, with the nodes that got it. A registry's images share their rows."""
     rows: dict[tuple[str, str, str], Data] = defaultdict(lambda: {"nodes": [], "used": False, "evidence": ""})
@@ -45,9 +53,6 @@ def table(desired: Desired) -> list[Data]:
                 failure = found["failure"] or {"cause": WORKS, "evidence": ""}
                 row = rows[name if "://" in name else host_of(name), route, failure["cause"]]
                 row["nodes"] += [node.name] if node.name not in row["nodes"][-1:] else []
-                taken = not found["failure"] and (
-                    route == "proxy" or bool(routes.get("proxy", {"failure": 1})["failure"])
-                )
-                row["used"] |= name in used and taken
+                row["used"] |= name in used and route == _taken(node, routes) and not found["failure"]
                 row["evidence"] = row["evidence"] or failure["evidence"]
     return [dict(zip(("source", "route", "result"), key, strict=True)) | rows[key] for key in sorted(rows)]

@@ -47,7 +47,9 @@ class Session:
     def close(self) -> None:
         self.progress.clear()
         self._runner.close()
-        shutil.rmtree(Path(download_route(self.config)["cache"], parcels.FOLDER), ignore_errors=True)
+        # Only these cut parcels, and a `status` beside one of them must not take them away.
+        if self.options.command in ("master", "worker", "apply"):
+            shutil.rmtree(Path(download_route(self.config)["cache"], parcels.FOLDER), ignore_errors=True)
         for finding in self.outcome.findings:
             self.workspace.log(
                 f"{finding.severity} {finding.node or 'cluster'} {finding.id}: {finding.message} {finding.evidence}"
@@ -161,11 +163,7 @@ class Session:
         desired = resolve(self.config, fleet)
         self._name_rows(desired)
         # Accelerators need sources of their own; a member has lost an image; the cluster is not what env.conf says.
-        again = [
-            node
-            for node in desired.nodes
-            if probe and not self.outcome.errors and routes.needs_another_look(node, desired)
-        ]
+        again = [node for node in desired.nodes if probe and routes.needs_another_look(node, desired)]
         # A node's own settings are found by its name, which we may only just have learnt.
         again += [node for node in desired.nodes if probe and self._asked_wrongly(node, desired.release)]
         if again:

@@ -55,6 +55,7 @@ systems:
             packages: {docker: [docker-engine], containerd: [containerd.io]}}
   rocky: &el
     family: rpm
+    relatives: [ol]
     packages: {docker: [docker-ce], containerd: [containerd.io]}
     from_docker: [docker, containerd]
     # RHEL's own need a subscription, so a bundle for it takes Rocky's too.

@@ -45,18 +45,8 @@ def _archive(given: str, scratch: Path) -> Path:
         if not done.returncode:
             return scratch / "images.tar"
         complaint = done.stderr.strip()
-    raise UsageError(
-        [
-            Finding(
-                "usage",
-                "error",
-                None,
-                f"{given} is no file, and no image of the local Docker.",
-                complaint,
-                "Check the name.",
-            )
-        ]
-    )
+    message = f"{given} is no file, and no image of the local Docker."
+    raise UsageError([Finding("usage", "error", None, message, complaint, "Check the name.")])
 
 
 def obstacle(node: Node, images: list[Image]) -> Finding | None:

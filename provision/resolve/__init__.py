@@ -141,7 +141,7 @@ def resolve(config: Config, fleet: Snapshot) -> Desired:
     pause = names["kubernetes"]["pause"]
     busybox = vendor_sources.verify_image(config, [pause, *images["calico"].values()])
     originals = {names[part][name]: image for part, offer in offers.items() for name, image in offer.originals.items()}
-    originals[busybox] = vendor_sources.verify_offer(config).originals["busybox"]
+    originals.setdefault(busybox, vendor_sources.verify_offer(config).originals["busybox"])
     subnets = _subnets(config, nodes, fleet, pod_cidr)
     shared = Shared(release, pod_cidr, service_cidr, subnets, repository, chosen, images, originals, busybox)
     nodes = [

@@ -99,11 +99,7 @@ def choose(
 
 
 def choose_repository(config: Config, candidates: list[Data], listed: str | None, seen: Seen) -> Data | None:
-    """The one that the node lists already, while that works. With a bundle it needs none."""
+    """The one that the node lists already, unless it fails and another does not. With a bundle it needs none."""
     if config.bundle or not candidates:
         return None
-
-    def in_use(source: Data) -> bool:
-        return source["url"] in (listed or "") and not seen["probes"].get(source["url"])
-
-    return choose(candidates, in_use, lambda source: [source["url"]], [seen])
+    return min(candidates, key=lambda one: (bool(seen["probes"].get(one["url"])), one["url"] not in (listed or "")))

@@ -14,6 +14,7 @@ def test_the_per_node_keys():
         *("NODE_IP", "NODE_LABELS", "SSH_USER", "SSH_KEY", "SSH_PORT", "SSH_JUMP", "CONTAINER_RUNTIME"),
         *("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "REGISTRY_MIRRORS", "INSECURE_REGISTRIES", "DATA_DIR"),
         *("RESOLV_CONF", "ACCELERATOR", "KUBEADM_IGNORE_PREFLIGHT"),
+        *("REGISTRY_LOGINS", "SELINUX", "CRI_DOCKERD", "NODE_PYTHON"),
     }
 
 
@@ -65,7 +66,7 @@ def test_an_unset_https_proxy_follows_the_nodes_http_proxy(site, extra, host_var
         ("SSH_USER: '{{ user }}'", 1, "user name"),
         ("SSH_USER: !vault abc", 1, "tag"),
         ("NODE_LABELS: {a: 'b,c=d'}", 1, "comma"),
-        ("CONTAINER_RUNTIME: docker", 1, "cri-dockerd"),
+        ("REGISTRY_LOGINS: {ops: hunter2}", 1, "REGISTRY_LOGINS"),
         ("HTTP_PROXY=http://ops:hunter2@proxy", 1, "not a mapping"),
         ("http://ops:hunter2@proxy: x", 1, "does not start with a key"),
         ("SSH_PORT: 22\nHTTP_PROXY: ops:hunter2@proxy: x", 2, "not valid YAML"),

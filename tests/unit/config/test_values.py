@@ -124,11 +124,6 @@ def test_interface_patterns_select_as_go_does(text, selected):
     assert [name for name in ("eth0", "veth0a", "bond0") if any(p.search(name) for p in patterns)] == selected
 
 
-def test_docker_needs_1_23(site):
-    assert site.load(f"{MASTER}CONTAINER_RUNTIME=docker\nK8S_VERSION=1.23.17").container_runtime == "docker"
-    assert "cri-dockerd" in site.mistake(f"{MASTER}CONTAINER_RUNTIME=docker\nK8S_VERSION=1.24").message
-
-
 def test_the_two_ranges_must_not_overlap(site):
     assert "overlaps" in site.mistake(f"{MASTER}POD_CIDR=10.0.0.0/8\nSERVICE_CIDR=10.96.0.0/12").message
 

@@ -5,7 +5,8 @@ from pathlib import Path
 
 from provision import plan
 from provision.checks import run_checks
-from provision.cluster.plugins.module_utils import labels
+from provision.checks.sources import host_of
+from provision.cluster.plugins.module_utils import distribution, labels, probes, systemd
 from provision.cluster.plugins.plugin_utils.containerd_toml import containerd_edit
 from provision.config import load
 from provision.resolve import resolve
@@ -26,6 +27,7 @@ SETTINGS = {
 }
 PUBLIC_SOURCES = dict.fromkeys(["IMAGE_REGISTRY", "INSECURE_REGISTRIES", "REGISTRY_MIRRORS", "PACKAGE_MIRROR"], "")
 PROXY = "http://proxy.example.com:3128"
+OPENEULER = 'NAME="openEuler"\nVERSION="22.03 (LTS-SP4)"\nID="openEuler"\nVERSION_ID="22.03"\n'
 #: Each kind's PCI device id, subsystem, number of chips and board.
 NPUS = {
     "a2": ("d802", "19e5:3002", 8, "0x38"),
@@ -82,6 +84,21 @@ class Fleet:
     def move(self, name, address):
         self.parts[name]["network"]["links"][1]["addresses"] = [address]
         self.hosts[address.split("/")[0]] = name
+
+    def install(self, name, release, machine="x86_64"):
+        """Give a node another system, by the text of its /etc/os-release."""
+        parts, found = self.parts[name], systemd.parse_environment(release)
+        parts["facts"] |= {"os": found, "machine": machine}
+        parts["packages"]["family"] = distribution.family_of(found)
+        return self
+
+    def answer(self, name, source, **causes):
+        """Record a source's probe by each route. An empty cause is a success."""
+        hosts = [host_of(source).partition(":")[0]]
+        routes = {
+            route: {"failure": failure(cause) if cause else None, "hosts": hosts} for route, cause in causes.items()
+        }
+        self.parts[name]["routes"][source], self.parts[name]["probes"][source] = routes, probes.verdict(routes)
 
     def run_docker(self, name, *containers):
         """Give a node a Docker as it comes, with other people's containers."""

@@ -1,7 +1,6 @@
 import pytest
 
 from provision import plan
-from provision.checks.sources import unprobed
 from tests.unit.driver.fleets import failure, pci, port
 
 ERROR, WARNING = [("error", "w1")], [("warning", "w1")]
@@ -137,7 +136,7 @@ def test_someone_elses_add_on_is_left_alone(built, role, id):
 
 def test_the_toolkits_source_matters_only_while_it_is_not_installed(built):
     built.equip("w1", "nvidia")
-    (url,) = (name for name in unprobed(built.node("w1")) if "://" in name)
+    url = built.node("w1").roles["nvidia_toolkit"]["source"]["url"]
     built.set(MIRROR="official").w1["probes"][url] = failure("unreachable")
     assert built.found("package-repo-unusable") == ERROR
     built.w1["nvidia_toolkit"]["installed"] = True

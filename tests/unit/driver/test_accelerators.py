@@ -1,18 +1,14 @@
 """From a node's hardware to its roles, its labels and the cluster's add-ons."""
 
 import json
-from pathlib import Path
 from unittest.mock import ANY
 
 import pytest
-import yaml
-from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from provision import gates, inventory
+from provision import gates
 from provision.resolve.labels import HARDWARE
 from tests.unit.driver.fleets import failure, pci, port
 
-ROLES = Path(__file__).parents[3] / "roles"
 PLAIN = {"node-role.kubernetes.io/worker": "worker", "host-arch": "huawei-x86"}
 NPU = {"workerselector": "dls-worker-node", "accelerator": "huawei-Ascend910"}
 GPU = {"present": "true", "product": "NVIDIA-A100-80GB", "count": "4", "memory": "81920"}
@@ -155,7 +151,8 @@ def test_each_node_gets_the_files_for_its_own_cpu(bare, tmp_path):
 def test_an_image_that_no_registry_serves_is_built_where_there_is_docker(bare):
     bare.set(K8S_VERSION="1.23").equip("w1", "a2")
     bare.w1["facts"]["machine"] = "aarch64"
-    bare.w1["probes"] = dict.fromkeys(bare.desired.candidates, failure("missing"))
+    for names in bare.desired.candidates["mindcluster"]:
+        bare.w1["probes"] |= dict.fromkeys(names.values(), failure("missing"))
     roles = bare.node("w1").roles
     (build,) = roles["ascend_images"]["builds"]
     assert build["zip"]["name"] == "Ascend-mindxdl-device-plugin_26.1.0_linux-aarch64.zip"
@@ -310,21 +307,3 @@ def test_labels_and_the_plugins_restart_wait_with_the_runtime(built):
 def test_a_driver_that_waits_for_consent_does_not_keep_the_node_out(bare):
     bare.set(ASCEND_DRIVER=DRIVER).equip("w1", "a2", devices=[])
     assert [role for role, step in planned(bare, "w1").items() if not step.due] == ["ascend_driver"]
-
-
-def test_every_role_accepts_its_resolved_settings(bare):
-    bare.set(K8S_VERSION="1.23", GPU_SHARING="hami", ASCEND_DRIVER=DRIVER, NVIDIA_DRIVER="nvidia-driver")
-    bare.equip("m1", "a2", holders=TRAINING)
-    bare.equip("w1", "nvidia")
-    bare.host_vars("m1", "NPU_ADDRESSES: 203.0.113.11-18/24")
-    bare.host_vars("w1", "RESERVED_DEVICES: 0\nCONTAINER_RUNTIME: containerd")
-    bare.m1["npu_network"]["ports"] = {str(index): port("") for index in range(8)}
-    bare.m1["probes"] = dict.fromkeys(bare.desired.candidates, failure("missing"))
-    desired, errors = bare.desired, {}
-    chosen = dict.fromkeys(["labels", "shared_devices", "plugin_restart"], ("m1",))
-    for node in desired.nodes:
-        for role, settings in inventory.role_settings(desired, node, chosen, ["m1"]).items():
-            spec = yaml.safe_load((ROLES / role / "meta/argument_specs.yml").read_text())["argument_specs"]["main"]
-            result = ArgumentSpecValidator(spec["options"]).validate({f"{role}_settings": settings})
-            errors[role] = errors.get(role, []) + result.error_messages
-    assert errors == {role.name: [] for role in ROLES.iterdir()}

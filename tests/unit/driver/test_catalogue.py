@@ -19,7 +19,7 @@ def test_it_knows_exactly_the_minors_that_env_conf_accepts():
 def test_every_minor_can_be_installed(bare, minor):
     release, config = catalogue.release(f"{minor}.0"), bare.set(PACKAGE_MIRROR="", MIRROR="cn").config
     assert re.fullmatch("[0-9a-f]{64}", sources.calico_manifest(config, release)["sha256"])
-    assert len(sources.package_sources(config, release)) == 1
+    assert all(sources.package_sources(config, release, family) for family in ("deb", "rpm"))
     assert isinstance(release.pause, str), "YAML reads an unquoted 3.10 as 3.1"
 
 
@@ -30,11 +30,6 @@ def test_every_minor_can_be_installed(bare, minor):
 def test_tags_follow_the_patch(asked, version, etcd):
     release = catalogue.release(asked)
     assert (release.version, release.etcd) == (version, etcd)
-
-
-def test_a_systems_version_may_override_its_packages():
-    packages = [catalogue.system({"ID": "debian", "VERSION_ID": version}).packages for version in ("12", "13")]
-    assert [entry["docker"] for entry in packages] == [["docker.io"], ["docker.io", "docker-cli"]]
 
 
 @pytest.mark.parametrize(

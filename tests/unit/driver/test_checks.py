@@ -1,6 +1,6 @@
 import pytest
 
-from provision.checks.sources import unprobed
+from provision import routes
 from provision.cluster.plugins.module_utils import firewall
 from provision.snapshot import Invitation
 from tests.unit.driver.fleets import PROXY, PUBLIC_SOURCES, failure, link
@@ -44,7 +44,9 @@ def test_healthy_nodes_give_no_finding_in_local_mode(bare, built, name, role):
         ("mirror-path-mismatch", "probes", {COREDNS: failure("missing")}, ERROR),
         ("registry-plain-http", "probes", {COREDNS: failure("plain-http")}, ERROR),
         ("registry-login-needed", "probes", {COREDNS: failure("login")}, ERROR),
-        ("no-proxy-incomplete", "probes", {COREDNS: failure("needs-direct")}, ERROR),
+        ("image-wrong-architecture", "probes", {COREDNS: failure("wrong-architecture")}, ERROR),
+        ("system-repo-unreachable", "probes", {"http://198.51.100.1/": failure("refused")}, WARNING),
+        ("system-unsupported", "facts", {"package_manager": False}, ERROR),
         ("registry-unreachable", "probes", dict.fromkeys([PAUSE, COREDNS], failure("unreachable")), ERROR),
         ("pause-image-unreachable", "probes", {PAUSE: failure("unreachable")}, ERROR),
         ("disk-pressure-image-gc", "disks", {"/": {"size": 100, "free": 15, "inodes": 0}}, ERROR),
@@ -71,7 +73,7 @@ def test_an_old_release_is_a_warning_that_names_a_newer_one(bare):
         ({"K8S_VERSION": "1.34.1"}, [("error", None)]),
         ({"POD_CIDR": "10.244.0.0/16"}, [("error", None)]),
         ({"SERVICE_CIDR": "10.96.0.0/16"}, [("error", None)]),
-        ({"IMAGE_REGISTRY": "registry.example.com"}, [("warning", None)]),
+        ({"IMAGE_REGISTRY": "registry.example.com"}, [("info", None)]),
         ({"WORKERS": "npu-1=198.51.100.21"}, WARNING),
         ({"WORKERS": "", "K8S_VERSION": "", "CONTAINER_RUNTIME": "docker"}, [("error", "m1")]),
     ],
@@ -163,7 +165,11 @@ def test_someone_elses_pod_network_is_left_alone(built):
 def test_cgroup_v1_matters_from_1_35(bare):
     bare.w1["facts"]["cgroup_v2"] = False
     assert bare.found("kernel-unsupported") == []
-    assert bare.set(K8S_VERSION="1.35").found("kernel-unsupported") == ERROR
+    assert bare.set(K8S_VERSION="1.35").found("kernel-unsupported") == WARNING
+    assert ["SystemVerification" in bare.node(one).roles["join"]["ignore_preflight"] for one in ("w1", "w2")] == [
+        True,
+        False,
+    ]
 
 
 @pytest.mark.parametrize(("ignored", "severity"), [("", "error"), ("Mem", "error"), ("numcpu", "warning")])
@@ -299,4 +305,6 @@ def test_a_dead_registry_does_not_keep_a_members_runtime_stopped(built):
 
 def test_a_member_that_lost_an_image_needs_a_second_look(built):
     built.w1["images"]["containerd"].remove(PAUSE)
-    assert [unprobed(node) for node in built.desired.nodes] == [[], [PAUSE], []]
+    desired = built.desired
+    assert [routes.needs_another_look(node, desired) for node in desired.nodes] == [False, True, False]
+    assert set(routes.further(desired.nodes[1], desired)["images"]) == {PAUSE}

@@ -1,4 +1,4 @@
-"""Only what ends before a node is contacted: with a valid env.conf, the one command here is a plain `inventory`."""
+"""Only what ends before a node is contacted: with a valid env.conf, only a plain `inventory` or `images` runs."""
 
 import importlib.metadata
 import json
@@ -12,6 +12,7 @@ from typer.testing import CliRunner
 from provision import catalogue
 from provision.cli import COMMANDS, app
 from provision.config import load
+from provision.runner import Runner
 
 FLEET = "MASTERS=m1=198.51.100.11\nWORKERS=198.51.100.21-22\nHTTP_PROXY='http://me:hunter2@proxy.example.com:3128'\n"
 
@@ -52,7 +53,7 @@ def test_bad_usage_is_one_document_with_json():
 @pytest.mark.parametrize("command", [name for name in COMMANDS if name != "init"])
 def test_a_bad_env_conf_is_exit_2_with_its_line_and_leaves_nothing(tmp_path, command):
     (tmp_path / "env.conf").write_text('# The sample\nHOST_IP="xxx.xxx.xxx.xxx"\n')
-    result = run(command, "--json")
+    result = run(command, *(["create", "new.bundle"] if command == "bundle" else []), "--json")
     document = json.loads(result.stdout)
     assert (result.exit_code, document["command"], document["ok"], document["nodes"]) == (2, command, False, [])
     assert document["findings"][0]["message"].startswith("env.conf line 2: HOST_IP")
@@ -102,3 +103,40 @@ def test_init_writes_a_private_file_that_loads(tmp_path):
 def test_init_overwrites_nothing(tmp_path):
     (tmp_path / "env.conf").write_text("mine")
     assert (run("init").exit_code, (tmp_path / "env.conf").read_text()) == (2, "mine")
+
+
+def test_images_lists_each_image_with_its_sources_in_order(tmp_path):
+    (tmp_path / "env.conf").write_text(FLEET + "K8S_VERSION=1.34.3\nACCELERATOR=none\n")
+    listed = {one["image"]: one for one in json.loads(run("images", "--json").stdout)["images"]}
+    assert {one["part"] for one in listed.values()} == {"kubernetes", "calico", "verify"}
+    assert listed["registry.k8s.io/coredns/coredns:v1.12.1"]["sources"] == [
+        "registry.k8s.io/coredns/coredns:v1.12.1",
+        "registry.cn-hangzhou.aliyuncs.com/google_containers/coredns:v1.12.1",
+        "m.daocloud.io/registry.k8s.io/coredns/coredns:v1.12.1",
+        "swr.cn-north-4.myhuaweicloud.com/ddn-k8s/registry.k8s.io/coredns/coredns:v1.12.1",
+    ]
+    assert "FROM, IN ORDER" in run("images").stdout
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("bundle", "not a form"),
+        ("bundle create", "not a form"),
+        ("bundle unpack x", "not a form"),
+        ("images load", "not a form"),
+        ("images verify x", "not a form"),
+        ("bundle create env.conf", "exists already"),
+        ("bundle create x --platform debian-12/riscv64", "--platform"),
+        ("bundle create x --platform debian-12/arm64,rocky-9/arm64 --keyring env.conf", "one system"),
+        ("bundle push x", "no registry"),
+        ("images load ./absent.tar", "no file"),
+        ("images load env.conf", "not an archive"),
+    ],
+)
+def test_a_wrong_form_of_bundle_or_images_is_bad_usage(tmp_path, monkeypatch, line, cause):
+    monkeypatch.setattr(Runner, "play", lambda *_: pytest.fail("a node was contacted"))
+    (tmp_path / "env.conf").write_text(FLEET)
+    result = run(*line.split(), "--json")
+    (finding,) = json.loads(result.stdout)["findings"]
+    assert (result.exit_code, finding["id"]) == (2, "usage") and cause in finding["message"]

@@ -1,0 +1,51 @@
+"""What `resolve` gives each role must be what the role's argument spec takes."""
+
+import functools
+from pathlib import Path
+
+import yaml
+from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
+
+from provision import inventory
+from tests.unit.driver.fleets import OPENEULER, PUBLIC_SOURCES, Fleet, failure, port
+from tests.unit.driver.test_bundled import pack
+
+ROLES = Path(__file__).parents[3] / "roles"
+LOGINS = {"HTTP_PROXY": "http://me:hunter2@proxy.example.com:3128", "REGISTRY_LOGINS": "me:hunter2@registry.lab:5000"}
+
+
+@functools.cache
+def spec(role):
+    options = yaml.safe_load((ROLES / role / "meta/argument_specs.yml").read_text())["argument_specs"]["main"][
+        "options"
+    ]
+    return ArgumentSpecValidator({"settings": options[f"{role}_settings"]})
+
+
+def variant(folder, alter):
+    fleet = Fleet("bare", folder)
+    fleet.equip("w1", "a2", holders=[{"name": "container training", "devices": [0]}])
+    fleet.equip("w2", "nvidia")
+    fleet.host_vars("w1", "NPU_ADDRESSES: 203.0.113.11-18/24")
+    fleet.host_vars("w2", "RESERVED_DEVICES: 0")
+    fleet.w1["npu_network"]["ports"] = {str(index): port("") for index in range(8)}
+    for names in fleet.desired.candidates["mindcluster"]:
+        fleet.w1["probes"] |= dict.fromkeys(names.values(), failure("missing"))
+    return alter(fleet.set(**LOGINS)).desired
+
+
+def test_every_roles_settings_fit_its_spec_and_hold_no_password(tmp_path):
+    chosen, errors = dict.fromkeys(["labels", "shared_devices", "plugin_restart"], ("w1",)), {}
+    for alter in (
+        lambda fleet: fleet.set(K8S_VERSION="1.23", **PUBLIC_SOURCES),
+        lambda fleet: fleet.set(CONTAINER_RUNTIME="docker", GPU_SHARING="hami"),
+        lambda fleet: fleet.install("w1", OPENEULER, "aarch64").install("w2", OPENEULER),
+        lambda fleet: fleet.set(ASCEND_DRIVER="https://files.example.com/driver.run", NVIDIA_DRIVER="nvidia-driver"),
+        pack,
+    ):
+        desired = variant(tmp_path, alter)
+        assert "hunter2" not in inventory.dump(inventory.resolved(desired)) + repr(desired)
+        for node in desired.nodes:
+            for role, settings in inventory.role_settings(desired, node, chosen, ["w1"]).items():
+                errors.setdefault(role, []).extend(spec(role).validate({"settings": settings}).error_messages)
+    assert errors == {role.name: [] for role in ROLES.iterdir()}
