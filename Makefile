@@ -1,8 +1,8 @@
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest
-HOST_PACKAGES := apt-utils bc bison build-essential ca-certificates debian-archive-keyring dnsmasq-base e2fsprogs \
-	ethtool flex gnupg iproute2 kmod libelf-dev libssl-dev mmdebstrap openssh-client openssl python3-venv systemd \
-	tinyproxy-bin xz-utils
+HOST_PACKAGES := apt-utils bc bison build-essential ca-certificates createrepo-c debian-archive-keyring dnf dnsmasq-base \
+	e2fsprogs ethtool flex gnupg iproute2 kmod libelf-dev libssl-dev mmdebstrap openssh-client openssl python3-venv \
+	rpm skopeo systemd xz-utils
 
 .PHONY: setup packages check demo test test-long lock
 .NOTPARALLEL:
@@ -38,6 +38,7 @@ test-long: setup
 	$(PYTEST) -v tests/cluster/test_accelerators.py
 	$(PYTEST) -v tests/cluster/test_fleet.py --k8s 1.23
 	$(PYTEST) -v tests/cluster/test_local.py
+	$(PYTEST) -v tests/versions tests/cluster/test_networks.py tests/cluster/test_offline.py
 
 # Needs uv.
 lock:

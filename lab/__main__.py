@@ -5,7 +5,7 @@ import os
 import re
 import sys
 
-from lab import containers, controller, manifests, nodes, repositories, vendors
+from lab import containers, controller, manifests, nodes, programs, repositories, rpms, vendors
 from lab.cache import LabError, say
 from lab.images import images
 from lab.network import inside
@@ -59,7 +59,7 @@ def _act(options: argparse.Namespace) -> None:
             for minor in RELEASES:
                 repositories.kubernetes(minor)
             manifests.on_github()
-            for build in (vendors.ascend, vendors.toolkit, vendors.equipment):
+            for build in (vendors.ascend, vendors.toolkit, vendors.equipment, rpms.repositories, programs.tinyproxy):
                 build()
         case "up" if options.saved:
             nodes.up_from(options.saved)

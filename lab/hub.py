@@ -8,33 +8,35 @@ import sys
 import time
 from pathlib import Path
 
-from lab import manifests, repositories, vendors
+from lab import manifests, programs, repositories, rpms, shim, vendors
 from lab.cache import CHECKOUT, LabError, sh
 from lab.images import images
 from lab.keys import keys
-from lab.network import FILE_HOSTS, HUB, HUB_REGISTRY, NAMESPACE, REGISTRY_HOSTS, RUN, inside
-from lab.oci import registry_command
+from lab.network import FILE_HOSTS, HUB, HUB_REGISTRY, NAMESPACE, REGISTRY_HOSTS, REGISTRY_LOGIN, RUN, inside
 from lab.programs import RELEASES
+from lab.registry import registry_command
+
+STORE = RUN / "registry"
 
 
 def ip(arguments: str) -> None:
     sh("ip", "-n", NAMESPACE, *arguments.split())
 
 
-def spawn(name: str, *command: str | Path) -> int:
-    """Start a process on the lab's network that outlives this one, and return its id."""
+def spawn(name: str, *command: str | Path) -> None:
+    """Start a process on the lab's network that outlives this one, and keep its id."""
     with (RUN / f"{name}.log").open("w") as log:
         process = subprocess.Popen(
             inside(*command), cwd=CHECKOUT, stdin=subprocess.DEVNULL, stdout=log, stderr=log, start_new_session=True
         )
-    return process.pid
+    (RUN / f"{name}.pid").write_text(str(process.pid))
 
 
 def running() -> bool:
     return Path("/run/netns", NAMESPACE).exists()
 
 
-def _publish() -> Path:
+def publish(root: Path) -> Path:
     """Lay out the file server's folder as the real sources are laid out."""
     links = {"debian": repositories.debian(), "kubernetes/apt": repositories.kubernetes("1.23")}
     for minor in RELEASES:
@@ -48,7 +50,8 @@ def _publish() -> Path:
     # Each is served as its own host serves it, and as a mirror does.
     links |= downloads | {name.partition("/")[2]: target for name, target in downloads.items()}
     links |= {"ascend": vendors.ascend(), "hardware.tar": vendors.equipment()}
-    root = RUN / "files"
+    links |= {"k8s/v1.34/rpm": rpms.repositories() / "kubernetes", "rpm": rpms.repositories() / "system"}
+    links["cri-dockerd.tgz"] = shim.release()
     for name, target in links.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).symlink_to(target)
@@ -70,12 +73,25 @@ def start() -> None:
     spawn("dns", "dnsmasq", "--keep-in-foreground", *closed, *records)
 
     certificate, key = keys() / "hub.crt", keys() / "hub.key"
-    spawn("files", sys.executable, "-m", "lab.fileserver", _publish(), certificate, key)
-    spawn("registry", *registry_command(RUN / "registry.json", images(), {"addr": ":5000"}))
-    secure = {"addr": f"{HUB_REGISTRY}:443", "tls": {"certificate": str(certificate), "key": str(key)}}
-    spawn("registry-tls", *registry_command(RUN / "registry-tls.json", images(), secure))
-    (RUN / "tinyproxy.conf").write_text(f"Port 3128\nListen {HUB}\nTimeout 600\nLogLevel Connect\n")
-    spawn("proxy", "tinyproxy", "-d", "-c", RUN / "tinyproxy.conf")
+    spawn("files", sys.executable, "-m", "lab.fileserver", publish(RUN / "files"), certificate, key)
+    # A copy, which a test may push to or take a tag from.
+    sh("cp", "-al", images(), STORE)
+    spawn("registry", *registry_command(RUN / "registry.json", STORE, {"addr": ":5000"}))
+    tls = {"tls": {"certificate": str(certificate), "key": str(key)}}
+    spawn("registry-tls", *registry_command(RUN / "registry-tls.json", STORE, {"addr": f"{HUB_REGISTRY}:443", **tls}))
+    spawn("registry-private", *registry_command(RUN / "private.json", STORE, {"addr": ":5001", **tls}, REGISTRY_LOGIN))
+    proxy("proxy", 3128)
+
+
+def proxy(name: str, port: int, settings: str = "") -> None:
+    (RUN / f"{name}.conf").write_text(f"Port {port}\nListen {HUB}\nTimeout 600\nLogLevel Connect\n{settings}")
+    spawn(name, *programs.tinyproxy(), "-d", "-c", RUN / f"{name}.conf")
+
+
+def stop_sources() -> None:
+    """Everything but the name server."""
+    for name in ("files", "registry", "registry-tls", "registry-private", "proxy"):
+        os.kill(int((RUN / f"{name}.pid").read_text()), signal.SIGKILL)
 
 
 def stop() -> None:

@@ -9,6 +9,8 @@ HUB = "198.51.100.1"
 # A second address, so that the registry and the file server can both have port 443.
 HUB_REGISTRY = "198.51.100.2"
 REGISTRY = "registry.lab:5000"
+PRIVATE_REGISTRY = "registry.lab:5001"
+REGISTRY_LOGIN = ("robot$lab", "r3g@istry/'$:pass")
 FILES = "http://files.lab"
 PROXY = f"http://{HUB}:3128"
 

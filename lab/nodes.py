@@ -117,10 +117,9 @@ def _boot(name: str, image: Path, crowded: bool) -> None:
     hub.ip(f"link set {name} master hub up")
     hub.ip(f"link set {name}-guest arp off addrgenmode none up")
     sh(*inside("ethtool", "-K", name, "tx", "off", "tso", "off", "gso", "off"))
-    process = hub.spawn(
+    hub.spawn(
         name, sys.executable, "-m", "lab.machine", kernel() / "linux", name, *(["lab.crowded=1"] if crowded else [])
     )
-    (RUN / f"{name}.pid").write_text(str(process))
 
 
 def _await_boot(name: str) -> None:

@@ -12,8 +12,8 @@ import urllib.request
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 
-from lab import programs
 from lab.cache import LabError
+from lab.registry import registry_command
 
 PATH = "PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 MEDIA = "application/vnd.oci.image"
@@ -31,13 +31,6 @@ def layer(files: Mapping[str, Path | str]) -> bytes:
                 link.type, link.linkname = tarfile.SYMTYPE, source
                 archive.addfile(link)
     return buffer.getvalue()
-
-
-def registry_command(config: Path, storage: Path, http: Mapping[str, object]) -> list[str]:
-    """The command that serves `storage`, with the `http` section of the registry's settings."""
-    settings = {"version": 0.1, "storage": {"filesystem": {"rootdirectory": str(storage)}}, "http": http}
-    config.write_text(json.dumps(settings))
-    return [str(programs.registry()), "serve", str(config)]
 
 
 def wait_for_port(port: int) -> None:

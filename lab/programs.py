@@ -14,12 +14,14 @@ RELEASES = {"1.23": "1.23.6", "1.34": "1.34.3"}
 CONTROL_PLANE = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy")
 TOOLS = ("kubeadm", "kubelet", "kubectl")
 COREDNS = "1.8.4"
+CONDA = ("micromamba", "create", "--yes", "--override-channels", "--channel", "conda-forge")
+#: The further releases that conda-forge has, for their kubeadm alone.
+BETWEEN = ("1.24.3", "1.25.3", "1.29.4", "1.30.3", "1.31.4", "1.32.3", "1.33.4")
 
 
 def _from_conda(packages: list[str], names: tuple[str, ...], out: Path) -> None:
     with tempfile.TemporaryDirectory(prefix="lab-conda-") as scratch:
-        create = ["create", "--yes", "--no-deps", "--override-channels", "--channel", "conda-forge"]
-        sh("micromamba", *create, "--root-prefix", f"{scratch}/root", "--prefix", f"{scratch}/env", *packages)
+        sh(*CONDA, "--no-deps", "--root-prefix", f"{scratch}/root", "--prefix", f"{scratch}/env", *packages)
         for name in names:
             shutil.copy(f"{scratch}/env/bin/{name}", out)
 
@@ -37,6 +39,21 @@ def _kubernetes(version: str, out: Path) -> None:
 def kubernetes(minor: str) -> Path:
     """A folder with kubeadm, kubelet, kubectl and the control plane."""
     return cached(f"kubernetes-{minor}", [RELEASES[minor]], partial(_kubernetes, RELEASES[minor]))
+
+
+def kubeadm(version: str) -> Path:
+    minor = version.rpartition(".")[0]
+    if minor in RELEASES:
+        return kubernetes(minor) / "kubeadm"
+    build = partial(_from_conda, [f"kubernetes-node={version}"], ("kubeadm",))
+    return cached(f"kubeadm-{minor}", [version], build) / "kubeadm"
+
+
+def tinyproxy() -> list[str | Path]:
+    """The command of a later Debian's, whose passwords may hold punctuation."""
+    root = unpacked("tinyproxy", "trixie", ["tinyproxy-bin", "libc6"])
+    libraries = root / "usr/lib/x86_64-linux-gnu"
+    return [libraries / "ld-linux-x86-64.so.2", "--library-path", libraries, root / "usr/bin/tinyproxy"]
 
 
 def _coredns(out: Path) -> None:

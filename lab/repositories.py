@@ -12,7 +12,8 @@ from lab.disk import base
 from lab.keys import keys, sign
 
 HARDWARE = LAB / "hardware"
-DEBIAN_PACKAGES = ["docker.io", "containerd", "iptables", "conntrack", "ethtool", "ufw", "firewalld", "netbase"]
+RUNTIMES = ["docker.io", "containerd", "iptables", "conntrack", "ethtool"]
+DEBIAN_PACKAGES = [*RUNTIMES, "ufw", "firewalld", "netbase", "dnf", "rpm"]
 
 
 def index(folder: Path) -> None:
@@ -23,11 +24,26 @@ def index(folder: Path) -> None:
     shutil.copy(keys() / "Release.key", folder)
 
 
-def _debian(out: Path) -> None:
-    Suite("bookworm", base() / "status").download(DEBIAN_PACKAGES, out)
+def _slice(suite: Suite, packages: list[str], out: Path) -> None:
+    suite.download(packages, out)
     for file in out.glob("*%*.deb"):
         file.rename(file.with_name(file.name.replace("%", "_")))
     shutil.rmtree(out / "partial")
+
+
+def newer(suite: str) -> Path:
+    """The runtimes of a later Debian, with the libraries that a node needs for them."""
+
+    def build(out: Path) -> None:
+        _slice(Suite(suite, base() / "status"), [*RUNTIMES, "docker-cli"], out)
+        index(out)
+
+    return cached(f"apt-{suite}", [*RUNTIMES, str(base()), str(keys())], build)
+
+
+def _debian(out: Path) -> None:
+    # With what every node has already, since a bundle takes all of a package's dependencies.
+    _slice(Suite("bookworm"), DEBIAN_PACKAGES, out)
     # Stand-ins for the distribution's packages of NVIDIA's driver.
     package(out, "nvidia-driver-580-server", "580.178.04", {"DEBIAN/postinst": HARDWARE / "nvidia-driver.postinst"})
     unit = {"usr/lib/systemd/system/nvidia-fabricmanager.service": HARDWARE / "nvidia-fabricmanager.service"}

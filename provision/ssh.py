@@ -11,6 +11,7 @@ import socket
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import paramiko
 
@@ -41,27 +42,30 @@ class Login:
     identities: tuple[Path, ...]
     #: The jump hosts before it, if OpenSSH's own settings name any.
     jumps: str
+    #: Or the program that they connect through.
+    command: str
 
     @classmethod
     def of(cls, host: str, user: str | None, port: int | None, key: Path | None) -> "Login":
         options = [*(["-l", user] if user else []), *(["-p", str(port)] if port else [])]
         lines = [line.partition(" ") for line in _openssh("ssh", "-G", *options, "--", host).splitlines()]
         found = {name: value for name, _, value in lines}
+        if "hostname" not in found:
+            fix = f"`ssh -G {host}` shows what is wrong."
+            raise Problem("node-unreachable", "OpenSSH rejects its own settings on this machine.", fix=fix)
         name = found["hostname"] if found["port"] == "22" else f"[{found['hostname']}]:{found['port']}"
         records = f"{found['userknownhostsfile']} {found['globalknownhostsfile']}".split()
         identities = [key] if key else [_expanded(value) for name, _, value in lines if name == "identityfile"]
         where = found["hostname"], int(found["port"]), found["user"], found.get("hostkeyalias", name)
-        return cls(*where, tuple(map(_expanded, records)), tuple(identities), found.get("proxyjump", ""))
+        tokens = {"h": found["hostname"], "p": found["port"], "r": found["user"], "n": host, "%": "%"}
+        command = re.sub("%([hprn%])", lambda token: tokens[token[1]], found.get("proxycommand", ""))
+        jumps = found.get("proxyjump", "").replace("ssh://", "")
+        return cls(*where, tuple(map(_expanded, records)), tuple(identities), jumps, command)
 
-    def recorded(self) -> dict[str, list[str]]:
-        """Its host keys, by their kind."""
-        lines = [
-            line
-            for file in self.records
-            for line in _openssh("ssh-keygen", "-F", self.known_as, "-f", str(file)).splitlines()
-        ]
-        rows = [line.split() for line in lines if line[:1] not in "#@"]
-        return {row[1]: [other[2] for other in rows if other[1] == row[1]] for row in rows}
+    def recorded(self) -> list[list[str]]:
+        """The words of each line about it: a marker such as @revoked, or else its name; and then kind and key."""
+        found = "".join(_openssh("ssh-keygen", "-F", self.known_as, "-f", str(file)) for file in self.records)
+        return [line.split() for line in found.splitlines() if line[:1] != "#"]
 
     def record(self, key: paramiko.PKey) -> None:
         file = self.records[0]
@@ -98,23 +102,42 @@ def fingerprint(key: paramiko.PKey) -> str:
     return "SHA256:" + base64.b64encode(hashlib.sha256(key.asbytes()).digest()).decode().rstrip("=")
 
 
+def _link(login: Login, through: "Connection | None") -> Any:
+    address = login.host, login.port
+    if through:
+        return through.transport.open_channel("direct-tcpip", address, ("127.0.0.1", 0), timeout=SECONDS)
+    if login.command:
+        return paramiko.ProxyCommand(shlex.join(["sh", "-c", login.command]))
+    return socket.create_connection(address, SECONDS)
+
+
+def usable_key(private: Path) -> paramiko.PKey | None:
+    """One with a passphrase can be used only through the agent."""
+    with contextlib.suppress(paramiko.SSHException, TypeError, ValueError):
+        return paramiko.PKey.from_path(private)
+    wanted = public_key(private).split()[1]
+    return next((key for key in paramiko.Agent().get_keys() if key.get_base64() == wanted), None)
+
+
 class Connection:
     """Its host key is compared as it opens, before anything is sent."""
 
-    def __init__(self, login: Login, through: "Connection | None") -> None:
-        self.login, recorded = login, login.recorded()
+    def __init__(self, login: Login, through: "Connection | None", shown: paramiko.PKey | None = None) -> None:
+        """`shown` is the key that the user has accepted a moment ago."""
+        self.login, lines = login, login.recorded()
+        recorded = (
+            [(shown.get_name(), shown.get_base64())]
+            if shown
+            else [(one[1], one[2]) for one in lines if one[0][0] != "@"]
+        )
+        kinds = {kind for kind, _ in recorded}
         try:
-            address = login.host, login.port
-            link = (
-                through.transport.open_channel("direct-tcpip", address, ("127.0.0.1", 0), timeout=SECONDS)
-                if through
-                else socket.create_connection(address, SECONDS)
-            )
+            link = _link(login, through)
             self.transport: paramiko.Transport = paramiko.Transport(link)
             options = self.transport.get_security_options()
             # A server has keys of several kinds, and must show one of a kind that is on record.
             options.key_types = sorted(
-                options.key_types, key=lambda kind: re.sub("rsa-sha2-.*", "ssh-rsa", kind) not in recorded
+                options.key_types, key=lambda kind: re.sub("rsa-sha2-.*", "ssh-rsa", kind) not in kinds
             )
             self.transport.start_client(timeout=SECONDS)
             self.key = self.transport.get_remote_server_key()
@@ -122,21 +145,18 @@ class Connection:
             fix = f"Check that it is on, and that sshd listens on port {login.port}."
             raise Problem("node-unreachable", "It does not answer over SSH.", str(error), fix) from error
         self.is_new = not recorded
-        if recorded and self.key.get_base64() not in recorded.get(self.key.get_name(), []):
+        revoked = any(one[0] == "@revoked" and self.key.get_base64() in one for one in lines)
+        if revoked or (recorded and (self.key.get_name(), self.key.get_base64()) not in recorded):
             self.transport.close()
             fix = f"If it was reinstalled, run `ssh-keygen -R '{login.known_as}'`. If not, find out who answers there."
-            message = "Its SSH host key is not the one on record, so no password was sent."
+            message = (
+                f"Its SSH host key is {'revoked' if revoked else 'not the one on record'}, so no password was sent."
+            )
             raise Problem("ssh-host-key-changed", message, f"it shows {fingerprint(self.key)}", fix)
 
-    def try_key(self, private: Path) -> bool:
-        """One with a passphrase can be used only through the agent."""
-        wanted = public_key(private).split()[1]
-        with (
-            contextlib.suppress(paramiko.SSHException, TypeError, ValueError),
-            contextlib.closing(paramiko.Agent()) as agent,
-        ):
-            held = [key for key in agent.get_keys() if key.get_base64() == wanted]
-            self.transport.auth_publickey(self.login.user, held[0] if held else paramiko.PKey.from_path(private))
+    def try_key(self, key: paramiko.PKey) -> bool:
+        with contextlib.suppress(paramiko.SSHException):
+            self.transport.auth_publickey(self.login.user, key)
         return bool(self.transport.is_authenticated())
 
     def install_key(self, private: Path, password: str) -> None:

@@ -2,7 +2,7 @@ import pytest
 
 from lab.programs import RELEASES
 
-pytest.register_assert_rewrite("tests.support")
+pytest.register_assert_rewrite("tests.support", "tests.kubeadm")
 
 
 def pytest_addoption(parser):

@@ -48,6 +48,14 @@ def put(node, path, text):
     on(node, f'mkdir -p "$(dirname {path})"; cat > {path}', text)
 
 
+def send(node, folder, *names):
+    """Copy some of a folder's files to the same place on a node."""
+    with subprocess.Popen(
+        ["tar", "-c", *(str(folder / name)[1:] for name in names)], cwd="/", stdout=subprocess.PIPE
+    ) as tar:
+        subprocess.run(nodes.ssh(node, "tar", "-x", "-C", "/"), stdin=tar.stdout, check=True)
+
+
 def kubectl(line, stdin=""):
     return _output(_run(inside("kubectl", *shlex.split(line)), stdin, env=nodes.environment()))
 
@@ -90,20 +98,21 @@ class Run:
         return next(node for node in self.document["nodes"] if node["name"] == name)
 
 
-def _parsed(done):
+def parsed(done):
     assert done.stdout, done.stderr
     return Run(done.returncode, json.loads(done.stdout), done.stdout + done.stderr)
 
 
-def provision(line, config=WORK / "env.conf"):
+def provision(line, config=WORK / "env.conf", program="provision", **environ):
     """Run provision on the lab's network. Without MASTERS it would work on this very machine."""
     assert "\nMASTERS=" in f"\n{config.read_text()}"
-    return _parsed(_run(inside("provision", *shlex.split(line), "--json", "-c", config), env=nodes.environment()))
+    command = inside(program, *shlex.split(line), "--json", "-c", config)
+    return parsed(_run(command, env=nodes.environment() | environ))
 
 
 def provision_on(node, *arguments):
     """Run provision in local mode on a node."""
-    return _parsed(_run(nodes.ssh(node, "provision", *arguments, "--json")))
+    return parsed(_run(nodes.ssh(node, "provision", *arguments, "--json")))
 
 
 def configure(name="env.conf", **keys):
@@ -116,3 +125,7 @@ def configure(name="env.conf", **keys):
 
 def main_pid(node, service):
     return on(node, f"systemctl show --value -p MainPID {service}")
+
+
+def errors(run):
+    return sorted((finding["node"] or "", finding["id"]) for finding in run.findings(severity="error"))

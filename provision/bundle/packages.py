@@ -41,7 +41,8 @@ def _foreign(platform: Platform, state: Path) -> list[str]:
         own += [f"APT::{key}={platform.architecture}" for key in ("Architecture", "Architectures")]
         return [f"-o{option}" for option in own]
     release = f"--releasever={platform.system.version}"
-    return ["--config=/dev/null", f"--installroot={state}/root", release, f"--forcearch={platform.machine}"]
+    (state / "dnf.conf").write_text("[main]\n")
+    return [f"--config={state}/dnf.conf", f"--installroot={state}/root", release, f"--forcearch={platform.machine}"]
 
 
 def _key(source: Data, route: Web, target: Path) -> Path:

@@ -1,6 +1,7 @@
 """`provision bundle create`, `verify` and `push`."""
 
 import contextlib
+import filecmp
 import importlib.metadata
 import platform
 import shutil
@@ -15,7 +16,7 @@ from provision import catalogue
 from provision.bundle import archive, images, packages, python, tools
 from provision.catalogue import Platform
 from provision.cluster.plugins.module_utils import distribution
-from provision.cluster.plugins.module_utils.change import Change, Data
+from provision.cluster.plugins.module_utils.change import Change, Data, Problem
 from provision.cluster.plugins.plugin_utils import downloads
 from provision.cluster.plugins.plugin_utils.bundles import Bundle
 from provision.config import Config
@@ -47,6 +48,8 @@ def _platforms(options: Packing) -> list[Platform]:
     if not set(names) <= set(known):
         systems = ", ".join(dict.fromkeys(name.partition("/")[0] for name in known))
         raise UsageError.of("--platform needs SYSTEM/amd64 or SYSTEM/arm64.", f"The systems are {systems}.")
+    if not all("://" in line.partition(" ")[0] for line in options.repositories):
+        raise UsageError.of("--repository needs to start with a URL.", "For apt, quote it with its suite and parts.")
     chosen = [known[name] for name in dict.fromkeys(names)]
     if (options.repositories or options.keyring) and len({one.system for one in chosen}) > 1:
         raise UsageError.of("--repository and --keyring are for one system.", "Give every --platform the same one.")
@@ -88,7 +91,10 @@ def create(options: Options, config: Config, outcome: Outcome) -> None:
 
         say("Manifests and the vendors' files")
         for file in [file for machine in machines for file in needs.files(machine)]:
-            shutil.copyfile(fetch(file), folder / "files" / downloads.name_of(file))
+            fetched, member = fetch(file), folder / "files" / downloads.name_of(file)
+            if member.exists() and not filecmp.cmp(fetched, member, shallow=False):
+                raise Problem(tools.FAULT, f"Two different files are named {member.name}.", fix="Rename one of them.")
+            shutil.copyfile(fetched, member)
         say("provision and its Python")
         python.gather(platforms, {machine: fetch(file) for machine, file in pythons.items()}, folder / "provision")
         for one in platforms:

@@ -8,11 +8,12 @@ from collections.abc import Callable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from typing import TypeVar
 
+from paramiko import PKey
 from rich.console import Console
 from rich.prompt import Confirm
 
 from provision import plan, report, ssh
-from provision.cluster.plugins.module_utils.change import Change, Problem
+from provision.cluster.plugins.module_utils.change import Change, Problem, some
 from provision.config import Config, nodes
 from provision.findings import UsageError
 from provision.options import Options
@@ -39,7 +40,8 @@ class _Trust:
     def __init__(self, options: Options, outcome: Outcome, names: Mapping[Route, str]) -> None:
         self._options, self._outcome, self._names, self._console = options, outcome, names, Console(stderr=True)
         self._asks = sys.stdin.isatty() and self._console.is_terminal
-        self._password = os.environ.pop("SSH_PASSWORD", "")
+        self._given = os.environ.pop("SSH_PASSWORD", "")
+        self._shown: dict[Route, PKey] = {}
         self.open: dict[Route, Connection] = {}
 
     def _name(self, route: Route) -> str:
@@ -60,7 +62,7 @@ class _Trust:
     def _connect(self, route: Route) -> Connection:
         if route[:-1] and route[:-1] not in self.open:
             raise Problem("node-unreachable", "Its jump host could not be used.", fix="See to the jump host first.")
-        return Connection(route[-1], self.open.get(route[:-1]))
+        return Connection(route[-1], self.open.get(route[:-1]), self._shown.get(route))
 
     def _accepted(self, met: dict[Route, Connection]) -> list[Route]:
         rows = {
@@ -84,34 +86,43 @@ class _Trust:
 
     def _log_in(self, route: Route) -> Connection | None:
         """On a new connection: sshd drops one that has waited long, as it may have for an answer at the prompt."""
-        connection = self._connect(route)
-        if connection.try_key(route[-1].key_pair()):
+        connection, key = self._connect(route), ssh.usable_key(route[-1].key_pair())
+        if key and connection.try_key(key):
             return connection
         connection.transport.close()
         return None
 
-    def _install(self, route: Route) -> Connection:
-        if not self._password:
+    def _install(self, route: Route, password: str) -> Connection:
+        if not password:
             fix = "Run this on a terminal, or put the password in SSH_PASSWORD in the environment."
             raise Problem("ssh-password-missing", "It does not know our key, and no password was given.", fix=fix)
         connection, key = self._connect(route), route[-1].key_pair()
-        connection.install_key(key, self._password)
+        connection.install_key(key, password)
         change = Change(f"~{route[-1].user}/.ssh/authorized_keys", f"Add the public half of {key}")
         self._outcome.steps.append(Step(self._name(route), "trust", [change], "done"))
+        proof = self._log_in(route)
+        if proof:
+            proof.transport.close()
+        elif ssh.usable_key(key):
+            fix = "See PubkeyAuthentication in its sshd_config, and that only its owner can write to the home folder."
+            raise Problem("ssh-key-refused", "It refuses our key, although that is now installed.", fix=fix)
         return connection
 
     def reach(self, routes: list[Route]) -> None:
         met = self._each(routes, self._connect)
-        for connection in met.values():
+        for route, connection in met.items():
+            self._shown[route] = connection.key
             connection.transport.close()
         accepted = self._accepted(met)
+        # Here and not side by side, since it may have to make one.
         for route in accepted:
             route[-1].key_pair()
         by_key = self._each(accepted, self._log_in)
-        lacking = [route for route, connection in by_key.items() if connection is None]
-        if lacking and self._asks and not self._password:
-            self._password = getpass.getpass(f"Password for {self._name(lacking[0])} and those like it: ")
-        self.open |= {route: one for route, one in by_key.items() if one} | self._each(lacking, self._install)
+        lacking, password = [route for route, connection in by_key.items() if connection is None], self._given
+        if lacking and self._asks and not password:
+            password = getpass.getpass(f"Password for {some(list(map(self._name, lacking)), 3)}: ")
+        self.open |= {route: one for route, one in by_key.items() if one}
+        self.open |= self._each(lacking, lambda route: self._install(route, password))
 
 
 def trust(options: Options, config: Config, outcome: Outcome) -> None:

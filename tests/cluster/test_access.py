@@ -4,7 +4,7 @@ import pytest
 
 from lab.cache import sh
 from lab.network import REGISTRY, RUN, WORK, address
-from tests.support import configure, lab, on, provision, put
+from tests.support import configure, errors, lab, on, provision, put
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -15,10 +15,6 @@ def bare():
     put("w1", "/etc/sudoers.d/ops", "ops ALL=(ALL) NOPASSWD: ALL\n")
     yield
     lab("down")
-
-
-def errors(run):
-    return sorted((finding["node"] or "", finding["id"]) for finding in run.findings(severity="error"))
 
 
 def test_each_kind_of_access_failure_is_one_finding():
@@ -32,6 +28,27 @@ def test_a_node_is_reached_through_a_jump_host():
     config = configure("jump.conf", WORKERS=None, SSH_JUMP=f"ops@{address('w1')}")
     provision("precheck", config).expect(0)
     assert f"from {address('w1')}" in on("m1", "journalctl -u ssh")
+
+
+def test_trust_takes_password_only_nodes_to_a_passing_precheck():
+    password = """s3cr 'e"t$(id)\\{{ 1 }}"""
+    for node in ("m1", "w1"):
+        put(node, "/etc/ssh/sshd_config.d/00-password.conf", "PasswordAuthentication yes\n")
+        on(node, "useradd -m -G sudo admin; chpasswd; systemctl reload ssh", f"admin:{password}\n")
+    sh("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", WORK / "admin")
+    (RUN / "known_hosts").unlink()
+    keys = {"SSH_USER": "admin", "SSH_KEY": "admin", "SSH_JUMP": f"admin@{address('w1')}"}
+    config = configure("trust.conf", WORKERS=None, **keys)
+
+    wrong = provision("trust", config, SSH_PASSWORD="wrong").expect(1)
+    assert errors(wrong) == [(address("m1"), "node-unreachable"), (address("w1"), "ssh-password-refused")]
+    trusted = provision("trust", config, SSH_PASSWORD=password).expect(0)
+    assert trusted.document["host_keys"][-1]["fingerprint"] in on("m1", "ssh-keygen -lf /etc/ssh/ssh_host_ed25519_key")
+    assert provision("trust", config).expect(0).changes() == []
+    assert errors(provision("precheck", config, SUDO_PASSWORD="wrong")) == [(address("m1"), "sudo-password-refused")]
+    checked = provision("precheck", config, SUDO_PASSWORD=password).expect(0)
+    stored = "".join(path.read_text() for path in (WORK / ".provision/logs").iterdir())
+    assert "s3cr" not in trusted.printed + checked.printed + stored + on("m1", "journalctl -o cat")
 
 
 def test_a_refused_key_and_an_absent_sudo():
@@ -71,5 +88,6 @@ def test_an_undeclared_plain_http_registry_is_named():
 def test_a_changed_host_key_is_refused():
     sh("ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", WORK / "other")
     (RUN / "known_hosts").write_text(f"{address('m1')} {(WORK / 'other.pub').read_text()}")
-    run = provision("precheck", configure("alone.conf", WORKERS=None)).expect(1)
-    assert errors(run) == [(address("m1"), "ssh-host-key-changed")]
+    for command in ("precheck", "trust"):
+        run = provision(command, configure("alone.conf", WORKERS=None)).expect(1)
+        assert errors(run) == [(address("m1"), "ssh-host-key-changed")]

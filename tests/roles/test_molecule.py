@@ -12,12 +12,13 @@ from lab import manifests, nodes, vendors
 from lab.cache import CHECKOUT
 from lab.network import WORK, address, inside
 from provision.runner import link_collection
+from tests.bundles import package_bundle
 from tests.support import lab, need
 
-# The two that run kubeadm take longest, so they start first.
+# Those that take longest start first.
 ROLES = sorted(
-    (role.name for role in (CHECKOUT / "roles").iterdir()),
-    key=lambda name: (name not in ("join", "control_plane"), name),
+    {*(role.name for role in (CHECKOUT / "roles").iterdir()), "kubernetes_packages_rpm"},
+    key=lambda name: (name not in ("join", "control_plane", "kubernetes_packages_rpm"), name),
 )
 
 
@@ -40,6 +41,8 @@ def scenarios(request):
     (WORK / "api").mkdir()
     shutil.copy(manifests.calico("1.34") or manifests.MINIMAL_CALICO, WORK / "api/calico.yaml")
     chosen = [item.callspec.params["role"] for item in request.session.items if item.originalname == "test_scenario"]
+    if "bundle_packages" in chosen:
+        package_bundle(WORK / "packages.bundle")
     free_nodes = queue.Queue()
     for node in ("m1", "w1"):
         free_nodes.put(node)

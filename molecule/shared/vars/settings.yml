@@ -42,3 +42,10 @@ lab_downloads:
   proxy: {}
   ca_bundle: ""
 lab_ascend: http://files.lab/ascend
+lab_rpm_settings:
+  version: 1.34.3
+  proxy: {}
+  source:
+    url: http://files.lab/k8s/v1.34/rpm/
+    suite: /
+    key_url: http://files.lab/k8s/v1.34/rpm/repodata/repomd.xml.key

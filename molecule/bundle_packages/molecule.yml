@@ -1,0 +1,3 @@
+---
+scenario:
+  name: bundle_packages

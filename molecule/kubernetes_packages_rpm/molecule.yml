@@ -1,0 +1,3 @@
+---
+scenario:
+  name: kubernetes_packages_rpm
