@@ -21,13 +21,21 @@ def _write_index(folder: Path, index: dict[str, str]) -> None:
         (folder / name).write_bytes(base64.b64decode(content))
 
 
+def _has_index(index: dict[str, str]) -> bool:
+    """What another bundle left here has the same names, and other versions."""
+    return all(
+        (BUNDLED / name).exists() and (BUNDLED / name).read_bytes() == base64.b64decode(content)
+        for name, content in index.items()
+    )
+
+
 def observe(want: Data) -> Data:
     """The node's own package manager says which it lacks, from the repository's index alone."""
     with tempfile.TemporaryDirectory(prefix="provision-index-") as scratch:
         _write_index(Path(scratch), want["index"])
         options = package_manager.local_repository(Path(scratch))
         effects = package_manager.Transaction(want["packages"], options, {}).run(simulate=True)
-    current = all((BUNDLED / name).exists() for name in want["index"])
+    current = _has_index(want["index"])
     name_of, files = package_manager.current().name_of, BUNDLED.glob(f"*.{distribution.family()}")
     here = {name_of(file.name) for file in files if current}
     return {"lacking": sorted(name for name, action in effects.items() if action != "remove" and name not in here)}
@@ -42,7 +50,7 @@ def diff(state: Data, want: Data) -> list[Change]:
 
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
     with installers.staged(PARCEL) as (path, _), tarfile.open(path) as parcel:
-        if not all((BUNDLED / name).exists() for name in want["index"]):
+        if not _has_index(want["index"]):
             shutil.rmtree(BUNDLED, ignore_errors=True)
         _write_index(BUNDLED, want["index"])
         for entry in parcel:

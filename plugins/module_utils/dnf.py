@@ -74,9 +74,11 @@ def source_text(name: str, source: Data, key: str) -> str:
 
 
 def private(folder: Path, sources: str, trust: str = "") -> list[str]:
-    (folder / "repos").mkdir(parents=True, exist_ok=True)
-    (folder / "repos/source.repo").write_text(sources)
     places = {"reposdir": folder / "repos", "cachedir": folder / "cache", "logdir": folder / "log"}
+    # With --installroot, dnf makes its log folder inside that root and then opens the one outside.
+    for path in places.values():
+        path.mkdir(parents=True, exist_ok=True)
+    (folder / "repos/source.repo").write_text(sources)
     # Without its plugins, a subscription adds no repository of its own.
     options = ["--noplugins", *(f"--setopt={name}={path}" for name, path in places.items())]
     return [*options, *([f"--setopt=sslcacert={trust}"] if trust else [])]
@@ -92,7 +94,8 @@ def refresh(options: list[str], environment: Mapping[str, str], seconds: float =
 def _query(specs: list[str], options: list[str]) -> list[list[str]]:
     query = ["--cacheonly", "--quiet", "--disableexcludes=main", "repoquery", "--queryformat=%{name} %{version}"]
     listing = attempt("dnf", *options, _TOLERANT, *query, *specs, timeout=300).stdout
-    return [line.split() for line in listing.splitlines() if line.strip()]
+    # A subscription's plugin prints sentences of its own.
+    return [row for row in map(str.split, listing.splitlines()) if len(row) == 2]
 
 
 def offered(names: list[str], options: list[str]) -> dict[str, list[str]]:

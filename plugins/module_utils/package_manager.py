@@ -7,7 +7,7 @@ from pathlib import Path
 from subprocess import CompletedProcess
 from typing import Any, Mapping
 
-from . import apt, distribution, dnf, files, proxy, web
+from . import apt, distribution, dnf, files, logins, proxy, web
 from .change import RUNTIME_RESTART, Change, Data, Held, Problem
 from .system import last_lines
 
@@ -17,17 +17,23 @@ FAULT, DISRUPTED = "package-repo-unusable", "existing-runtime-disrupted"
 BUNDLED = files.STATE / "packages"
 _DAEMONS = r"docker(-ce|\.io|-engine)?|moby(-engine)?|containerd(\.io)?|cri-o|iSulad"
 _RUNTIMES = rf"{_DAEMONS}|podman|runc|crun|cri-dockerd"
+_DISABLED = re.compile(r"(?mi)^enabled[ \t]*[=:][ \t]*(0|no|false|off)\b")
 
 
 def current() -> Any:
     return MANAGERS[distribution.family()]
 
 
+def _entries(path: str) -> list[str]:
+    return re.split(r"\n(?=\[)" if path.endswith(".repo") else r"\n\s*\n", files.read(path) or "")
+
+
 def listed_urls(paths: list[str]) -> list[str]:
-    """The repositories that some source files name."""
-    lines = [line.strip() for path in paths for line in (files.read(path) or "").splitlines()]
+    """The repositories that some source files name and do not switch off. The result leaves the node: no logins."""
+    entries = [entry for path in paths for entry in _entries(path) if not _DISABLED.search(entry)]
+    lines = [line.strip() for entry in entries for line in entry.splitlines()]
     named = [line for line in lines if not line.startswith(("#", "gpgkey"))]
-    return [url.rstrip("/") for line in named for url in re.findall(r"https?://\S+", line)]
+    return [logins.strip(url).rstrip("/") for line in named for url in re.findall(r"https?://\S+", line)]
 
 
 def pick(versions: list[str], upstream: str) -> str | None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import glob
 
-from . import distribution, files, package_manager, proxy
+from . import distribution, files, logins, package_manager, proxy
 from .change import Change, Data, Problem
 from .package_manager import FAULT, MANAGERS
 from .web import Web
@@ -17,7 +17,7 @@ def key_suffix(key: bytes) -> str:
 
 def _listed_by_others(state: Data, source: Data) -> bool:
     """apt refuses every source when one repository is listed twice with different keys. dnf does not mind."""
-    url = source["url"].rstrip("/")
+    url = logins.strip(source["url"]).rstrip("/")
     spellings = {url, f"{url.rpartition('/')[0]}/$(ARCH)"}
     return state["family"] == distribution.DEB and bool(spellings & set(state["other_sources"]))
 

@@ -25,7 +25,7 @@ def trust_file(authorities: str, folder: Path) -> str:
     if not authorities:
         return ""
     (folder / "trust.pem").write_text(
-        f"{files.read(host.TRUST[distribution.family()][2]) or ''}\n{authorities}", "utf-8"
+        f"{files.read(host.TRUST[distribution.family()][2]) or ''}\n{authorities}", "utf-8", "replace"
     )
     return str(folder / "trust.pem")
 

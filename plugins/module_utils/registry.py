@@ -30,11 +30,12 @@ class _Client:
         self._basic = {"Authorization": f"Basic {logins.basic(login)}"} if login else {}
 
     def _authorise(self, error: urllib.error.HTTPError) -> None:
-        challenge = dict(re.findall(r'(\w+)="([^"]*)"', error.headers.get("WWW-Authenticate") or ""))
+        asked = error.headers.get("WWW-Authenticate") or ""
+        challenge = dict(re.findall(r'(\w+)="([^"]*)"', asked))
         if error.code != 401 or "Authorization" in self._headers:
             raise error
         realm = challenge.pop("realm", "")
-        if not realm.startswith("http"):
+        if not (asked.lower().startswith("bearer") and realm.startswith("http")):
             if not self._basic:
                 raise error
             self._headers.update(self._basic)
@@ -60,9 +61,14 @@ def _object(body: bytes) -> Data:
 
 def _architectures(client: _Client, repository: str, version: str) -> list[str]:
     manifest = _object(client.get(f"{repository}/manifests/{version}"))
-    if "config" in manifest:
-        return [_object(client.get(f"{repository}/blobs/{manifest['config']['digest']}")).get("architecture", "")]
-    return [entry["platform"]["architecture"] for entry in manifest.get("manifests", []) if "platform" in entry]
+    try:
+        if "config" in manifest:
+            platforms = [_object(client.get(f"{repository}/blobs/{manifest['config']['digest']}"))]
+        else:
+            platforms = [entry.get("platform") or {} for entry in manifest.get("manifests") or []]
+        return [str(platform["architecture"]) for platform in platforms if platform.get("architecture")]
+    except (KeyError, TypeError, AttributeError) as error:
+        raise OSError("the answer is not an image's manifest") from error
 
 
 def _try(web: Web, root: str, name: str, request: Data) -> Data | None:

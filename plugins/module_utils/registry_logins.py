@@ -61,5 +61,7 @@ def apply(state: Data, want: Data) -> None:
     earlier = {**{host: auths.get(host) for host in wanted}, **earlier}
     files.save_record(RECORD, {"earlier": earlier})
     document["auths"] = {host: entry for host, entry in {**auths, **earlier, **wanted}.items() if entry is not None}
-    files.write(state["path"], json.dumps(document, indent=2) + "\n", text, mode=0o600)
+    # kubelet reads only the first file that it finds, so an empty one would hide root's own logins.
+    after = None if document == {"auths": {}} else json.dumps(document, indent=2) + "\n"
+    files.write(state["path"], after, text, mode=0o600)
     files.save_record(RECORD, {"earlier": {host: earlier[host] for host in wanted}})

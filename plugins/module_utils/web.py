@@ -37,8 +37,11 @@ def excluded(host: str, no_proxy: str, port: int | None = None) -> bool:
 
 
 def proxy_for(url: str, proxies: Mapping[str, str]) -> str | None:
-    parts = urllib.parse.urlsplit(url)
-    port = parts.port or (443 if parts.scheme == "https" else 80)
+    try:
+        parts = urllib.parse.urlsplit(url)
+        port = parts.port or (443 if parts.scheme == "https" else 80)
+    except ValueError:
+        return None
     if excluded(parts.hostname or "", proxies.get("NO_PROXY", ""), port):
         return None
     return proxies.get(f"{parts.scheme.upper()}_PROXY") or None
@@ -77,7 +80,11 @@ class _Routed(urllib.request.ProxyHandler):
     def proxy_open(self, request: urllib.request.Request, proxy: str, kind: str) -> Any:
         self._web.visited.add(urllib.parse.urlsplit(request.full_url).hostname or "")
         self._web.asked = request.full_url
-        chosen = None if request.has_proxy() else proxy_for(request.full_url, self._web.proxies)
+        if request.has_proxy():
+            return None
+        # A redirect inherits the proxy's login, and may go straight to a server.
+        request.remove_header("Proxy-authorization")
+        chosen = proxy_for(request.full_url, self._web.proxies)
         return super().proxy_open(request, chosen, kind) if chosen else None
 
 
@@ -148,6 +155,6 @@ class Web:
             urllib.request.build_opener(_Routed(self), _Peeker()).open(self.asked, timeout=self.timeout)
         except _Shown as shown:
             return ssl.DER_cert_to_PEM_cert(shown.args[0])
-        except OSError:
+        except (OSError, http.client.HTTPException):
             pass
         return ""

@@ -36,7 +36,7 @@ def _of_status(error: urllib.error.HTTPError, proxied: bool) -> str:
 
 def diagnose(error: OSError, url: str, web: Web) -> Data:
     reason = getattr(error, "reason", error) if isinstance(error, urllib.error.URLError) else error
-    proxied, evidence = bool(proxy_for(url, web.proxies)), f"{url}: {reason}"
+    proxied, evidence = bool(proxy_for(web.asked or url, web.proxies)), f"{url}: {reason}"
     if isinstance(error, urllib.error.HTTPError):
         return failure(_of_status(error, proxied), evidence)
     if isinstance(reason, ssl.SSLCertVerificationError):

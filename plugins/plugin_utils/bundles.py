@@ -70,6 +70,8 @@ class Bundle:
             yield stream
 
     def _pieces(self, name: str, limit: float = float("inf")) -> Iterator[bytes]:
+        if name not in self.members:
+            raise self.invalid(f"{name} is missing")
         size = self.members[name].size
         if size > limit:
             raise self.invalid(f"{name} is larger than {LARGEST_INDEX >> 20} MB")

@@ -40,14 +40,14 @@ def alone(folder: Path) -> Iterator[None]:
     try:
         folder.mkdir(parents=True, exist_ok=True)
         handle = os.open(folder, os.O_RDONLY)
+        try:
+            fcntl.flock(handle, fcntl.LOCK_EX)
+            yield
+        finally:
+            os.close(handle)
     except OSError as error:
         fix = "Make that folder writable, with room to spare, then run the same command again."
         raise Problem(FAULT, f"This machine could not keep a download in {folder}.", str(error), fix) from error
-    try:
-        fcntl.flock(handle, fcntl.LOCK_EX)
-        yield
-    finally:
-        os.close(handle)
 
 
 def routes(proxies: Mapping[str, str]) -> list[Mapping[str, str]]:
@@ -95,7 +95,12 @@ def _download(file: Data, kept: Path, webs: list[Web], meter: Meter) -> None:
             # Only a pin can show that two halves belong together.
             if not file["sha256"]:
                 draft.unlink(missing_ok=True)
+            resumed = draft.exists()
             _save(web, url, draft, meter)
+            # The first part came from another server or run, and may be what is wrong.
+            if resumed and sha256(draft) != file["sha256"]:
+                draft.unlink()
+                _save(web, url, draft, meter)
             _check(draft, file["sha256"])
         except OSError as error:
             failures.append(web_faults.diagnose(error, url, web)["evidence"])

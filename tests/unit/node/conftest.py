@@ -1,4 +1,7 @@
+import contextlib
 import os
+import select
+import socket
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -26,6 +29,18 @@ class Handler(BaseHTTPRequestHandler):
         self.wfile.write(body if self.command == "GET" else b"")
 
     do_HEAD = do_GET
+
+    def do_CONNECT(self):
+        """Whatever host is named, the tunnel ends at the port in `pages`, on loopback."""
+        page = self.server.pages[self.path]
+        if not isinstance(page, int):
+            self.do_GET()
+            return
+        with socket.create_connection(("127.0.0.1", page)) as far, contextlib.suppress(OSError):
+            self.wfile.write(b"HTTP/1.0 200 OK\r\n\r\n")
+            other = {far: self.connection, self.connection: far}
+            while piece := (ready := select.select(list(other), [], [])[0][0]).recv(1 << 16):
+                other[ready].sendall(piece)
 
     def log_message(self, *arguments):
         pass
@@ -55,3 +70,16 @@ def tool(monkeypatch, tmp_path):
         return str(tmp_path / name)
 
     return write
+
+
+@pytest.fixture
+def no_names(monkeypatch):
+    """No name resolves, so nothing can leave loopback."""
+    real = socket.getaddrinfo
+
+    def resolve(host, *arguments, **options):
+        if host != "127.0.0.1":
+            raise socket.gaierror(socket.EAI_NONAME, "Name or service not known")
+        return real(host, *arguments, **options)
+
+    monkeypatch.setattr(socket, "getaddrinfo", resolve)

@@ -12,4 +12,4 @@ def test_fields(number, values):
 
 @pytest.mark.parametrize("size", [0, 127, 128, 300])
 def test_a_reference_of_any_length_reads_back(size):
-    assert cri.fields(cri._first_field(b"x" * size), 1) == [b"x" * size]
+    assert cri.fields(cri._field(1, b"x" * size), 1) == [b"x" * size]

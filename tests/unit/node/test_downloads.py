@@ -2,10 +2,16 @@ import hashlib
 
 import pytest
 
+from provision.cluster.plugins.plugin_utils import downloads
 from provision.cluster.plugins.plugin_utils.downloads import fetch
 from tests.unit.node.states import refusal
 
 SHA256 = hashlib.sha256(b"right").hexdigest()
+
+
+@pytest.fixture(autouse=True)
+def no_pauses(monkeypatch):
+    monkeypatch.setattr(downloads, "PAUSES", (0, 0))
 
 
 @pytest.fixture
@@ -52,3 +58,31 @@ def test_with_no_pin_a_login_page_or_half_a_file_is_not_kept(server, tmp_path, p
     unpinned = {"urls": [f"{server.url}/a.zip"], "sha256": "", "instead": "ASCEND_PACKAGES"}
     assert "set ASCEND_PACKAGES" in refusal(fetch, unpinned, str(tmp_path), {})["fix"]
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_download_that_breaks_at_every_byte_resumes(server, file, tmp_path):
+    def one_byte(headers):
+        rest = b"right"[int(headers.get("Range", "bytes=0-")[6:-1]) :]
+        return 206 if headers["Range"] else 200, {"Content-Length": len(rest)}, rest[:1]
+
+    server.pages["/frail"], shown = one_byte, []
+    assert fetch(file("frail"), str(tmp_path), {}, meter=lambda *now: shown.append(now)).read_bytes() == b"right"
+    assert shown == [(done, 5) for done in range(1, 6)]
+
+
+def test_a_busy_server_is_asked_again_but_not_for_ever(server, file, tmp_path):
+    server.pages["/busy"] = (503, {}, b"")
+    fetch(file("busy", "right"), str(tmp_path), {})
+    assert [path for path, _ in server.requests] == ["/busy"] * 3 + ["/right"]
+
+
+@pytest.mark.parametrize("left", [b"ri", b"xx", b"far too long"])
+@pytest.mark.parametrize("ranges", [True, False])
+def test_whatever_an_earlier_run_left_the_file_ends_right(server, file, tmp_path, left, ranges):
+    def rest(headers):
+        start = int(headers.get("Range", "bytes=0-")[6:-1]) if ranges else 0
+        return 416 if start >= 5 else 206 if start else 200, {}, b"right"[start:]
+
+    server.pages["/right"] = rest
+    (tmp_path / f"{SHA256}.part").write_bytes(left)
+    assert fetch(file("right"), str(tmp_path), {}).read_bytes() == b"right"

@@ -1,5 +1,7 @@
-from provision.cluster.plugins.module_utils import host
-from tests.unit.node.states import bare, summaries
+import pytest
+
+from provision.cluster.plugins.module_utils import host, selinux
+from tests.unit.node.states import bare, consents, summaries
 
 WANT = {"ca_bundle": ""}
 
@@ -26,6 +28,42 @@ def test_forwarding_is_repaired_although_the_file_is_right():
 def test_authorities_come_and_go_with_a_rebuild():
     state, rebuild = converged(), "Rebuild the trust store"
     assert summaries(host.diff(state, {"ca_bundle": "PEM"})) == ["Write the site's authorities", rebuild]
-    state["files"][host.CA_FILE] = "PEM"
+    state["files"][host.TRUST["deb"][0]] = "PEM"
     assert host.diff(state, {"ca_bundle": "PEM"}) == []
     assert summaries(host.diff(state, WANT)) == ["Remove the file that held the site's authorities", rebuild]
+
+
+def test_an_rpm_system_has_its_own_trust_store():
+    state, path = converged() | {"family": "rpm"}, "/etc/pki/ca-trust/source/anchors/provision.crt"
+    state["files"][path] = None
+    steps = [change.step for change in host.diff(state, {"ca_bundle": "PEM"})]
+    assert steps == [("write", path, "PEM", None), ("run", "update-ca-trust", "extract")]
+
+
+def test_network_manager_is_told_once_to_leave_calico_alone():
+    state = converged() | {"network_manager": True}
+    write, reload = host.diff(state, WANT)
+    assert "interface-name:cali*" in write.step[2]
+    assert reload.step == ("run", "systemctl", "reload", "NetworkManager")
+    state["files"][write.target] = write.step[2]
+    assert host.diff(state, WANT) == []
+
+
+@pytest.mark.parametrize(
+    ("mode", "at_boot", "setting", "targets"),
+    [
+        ("1", "enforcing", "permissive", [selinux.CONFIG, "SELinux"]),
+        ("0", "enforcing", "permissive", [selinux.CONFIG]),
+        ("1", "permissive", "permissive", ["SELinux"]),
+        ("0", "permissive", "permissive", []),
+        ("", "enforcing", "permissive", []),
+        ("1", "enforcing", "keep", []),
+    ],
+)
+def test_selinux_becomes_permissive_with_consent(mode, at_boot, setting, targets):
+    config = "# SELINUX=enforcing is the default\nSELINUX={}\nSELINUXTYPE=targeted\n"
+    state = converged() | {"selinux": {"mode": mode, "config": config.format(at_boot)}}
+    changes = host.diff(state, WANT | {"selinux": setting})
+    assert ([change.target for change in changes], consents(changes)) == (targets, ["selinux"] if targets else [])
+    if selinux.CONFIG in targets:
+        assert changes[0].step[2] == config.format("permissive")

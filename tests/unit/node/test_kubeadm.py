@@ -34,9 +34,19 @@ def test_each_release_gets_its_api_version(version, api):
 def test_init_reads_back_as_yaml():
     init, cluster, kubelet = yaml.safe_load_all(kubeadm.render(kubeadm.init_documents(WANT | {"runtime": "docker"})))
     assert init["localAPIEndpoint"]["advertiseAddress"] == "198.51.100.11"
-    assert init["nodeRegistration"]["criSocket"] == "/var/run/dockershim.sock"
+    assert init["nodeRegistration"]["criSocket"] == "unix:///run/cri-dockerd.sock"
     assert cluster["networking"] == {"podSubnet": "192.168.0.0/16", "serviceSubnet": "10.96.0.0/12"}
     assert (cluster["kubernetesVersion"], kubelet["cgroupDriver"]) == ("v1.34.3", "systemd")
+
+
+@pytest.mark.parametrize(
+    ("version", "socket", "fails"),
+    [("1.23.17", "dockershim", None), ("1.24.0", "cri-dockerd", None), ("1.35.0", "cri-dockerd", False)],
+)
+def test_dockers_socket_and_cgroup_v1_follow_the_release(version, socket, fails):
+    init, _, kubelet = kubeadm.init_documents(WANT | {"runtime": "docker", "version": version})
+    assert init["nodeRegistration"]["criSocket"].endswith(f"/{socket}.sock")
+    assert kubelet.get("failCgroupV1") is fails
 
 
 def test_only_a_resumed_run_overlooks_its_own_traces():

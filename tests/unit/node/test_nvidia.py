@@ -113,9 +113,12 @@ def test_a_stopped_fabric_manager_is_started_only_with_switches(switches, unit, 
 
 
 def test_a_toolkit_is_installed_only_where_there_is_none_and_its_source_listed_once():
-    state = {"installed": False, "source": None, "key": None, "other_sources": []}
+    state = {"installed": False, "source": None, "key": None, "other_sources": [], "family": "deb"}
     changes = nvidia_toolkit.diff(state, TOOLKIT)
-    assert ([change.target for change in changes], consents(changes)) == ([nvidia_toolkit.SOURCE.file, "packages"], [])
+    assert ([change.target for change in changes], consents(changes)) == (
+        [nvidia_toolkit.SOURCE.file("deb"), "packages"],
+        [],
+    )
     listed = state | {"other_sources": ["https://packages.example/deb/$(ARCH)"]}
     assert nvidia_toolkit.diff(listed, TOOLKIT) == changes[1:]
     assert nvidia_toolkit.diff(state | {"installed": True}, TOOLKIT) == []

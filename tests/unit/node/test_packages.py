@@ -15,7 +15,8 @@ def steps(state):
 
 
 def test_a_bare_node_gets_source_packages_and_holds():
-    assert steps(bare("packages")) == [("source",), ("install", [*NAMES, "cri-tools"]), ("hold", NAMES)]
+    due = dict.fromkeys(NAMES, "1.34.3") | {"cri-tools": ""}
+    assert steps(bare("packages")) == [("source",), ("install", due), ("hold", NAMES)]
     assert consents(packages.diff(bare("packages"), WANT)) == []
 
 
@@ -33,16 +34,16 @@ def test_a_source_is_never_listed_twice():
     assert ("source",) not in steps(bare("packages", other_sources=[URL]))
     state = installed() | {"other_sources": [URL], "source": "ours"}
     (change,) = packages.diff(state, WANT)
-    assert (change.target, change.diff, change.step) == (packages.SOURCE.file, "-ours", ("source",))
+    assert (change.target, change.diff, change.step) == (packages.SOURCE.file("deb"), "-ours", ("source",))
 
 
 def test_our_source_goes_once_someone_else_lists_it(tmp_path, monkeypatch):
     monkeypatch.setattr(files, "STATE", tmp_path / "state")
-    monkeypatch.setattr(packages.SOURCE, "file", str(tmp_path / "ours.list"))
+    monkeypatch.setattr(apt, "SOURCE_FILE", str(tmp_path / "ours.list"))
     (tmp_path / "ours.list").write_text("ours")
-    packages.SOURCE.apply({"other_sources": [URL], "source": "ours"}, WANT["source"], {})
+    packages.SOURCE.apply(bare("packages", other_sources=[URL], source="ours"), WANT)
     assert not (tmp_path / "ours.list").exists()
 
 
 def test_the_newest_revision_of_exactly_that_version_is_picked():
-    assert apt.pick(["1.23.17-00", "1.23.1-01", "1.23.1-00"], "1.23.1") == "1.23.1-01"
+    assert packages.pick(["1.23.17-00", "1.23.1-01", "1.23.1-00"], "1.23.1") == "1.23.1-01"

@@ -49,3 +49,9 @@ def test_a_broken_answer_is_an_os_error(server, page):
     server.pages["/a"] = page
     with pytest.raises(OSError, match="not a"):
         web.Web({}).get(f"{server.url}/a")
+
+
+def test_the_proxys_login_does_not_follow_a_redirect_past_the_proxy(server):
+    server.pages.update({"http://files.invalid/a": (302, {"Location": f"{server.url}/b"}, b""), "/b": (200, {}, b"")})
+    web.Web({"HTTP_PROXY": f"http://me:secret@{server.host}"}).get("http://files.invalid/a")
+    assert ["Proxy-Authorization" in headers for _, headers in server.requests] == [True, False]
