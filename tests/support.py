@@ -82,7 +82,10 @@ class Run:
     printed: str
 
     def expect(self, status):
-        assert self.status == status, self.printed
+        if self.status != status:
+            changes = [[one[key] for key in ("node", "state", "target", "summary")] for one in self.changes()]
+            shown = "\n".join(map(str, changes + (self.findings(severity="error") or self.findings())))
+            pytest.fail(f"exit {self.status} in place of {status}\n{shown}")
         assert self.document["ok"] is (status == 0)
         assert "Traceback" not in self.printed
         return self

@@ -143,12 +143,13 @@ def _settings(state: Data, want: Data, config: Data, layout: _Layout) -> dict[st
     settings += [{"path": ["disabled_plugins"], "without": name, "fault": "cri-plugin-disabled"} for name in _CRI_NAMES]
     settings.append({"path": layout.pause, "value": want["pause_image"]})
     settings += _runtime_settings(config, layout) + _vendor_runtime(want, config, layout, list(ours.values()))
-    # Debian's package points at /usr/lib/cni, where Calico does not install its plugins.
-    bin_dir = [*layout.runtime, "cni", "bin_dir"]
-    if owned.lookup(config, bin_dir, ""):
-        settings.append({"path": bin_dir, "value": CNI_FOLDER})
-    elif owned.lookup(config, bin_dirs := [*layout.runtime, "cni", "bin_dirs"], []):
+    # Debian points at /usr/lib/cni, where Calico does not install its plugins: 12 in the file, 13 in the program.
+    bin_dir, bin_dirs = ([*layout.runtime, "cni", key] for key in ("bin_dir", "bin_dirs"))
+    built_in = (state["live"] or {}).get("CNI folder")
+    if owned.lookup(config, bin_dirs, []) and not owned.lookup(config, bin_dir, ""):
         settings.append({"path": bin_dirs, "item": CNI_FOLDER})
+    elif owned.lookup(config, bin_dir, "") or built_in != CNI_FOLDER:
+        settings.append({"path": bin_dir, "value": CNI_FOLDER})
 
     registry = [*layout.images, "registry"]
     older = owned.lookup(config, [*registry, "mirrors"], {}) or any(

@@ -133,6 +133,23 @@ def detours(node: Node, desired: Desired) -> Iterator[Finding]:
         yield found("warning", message, "Nothing. It is added to the node's NO_PROXY.", evidence, repair="auto")
 
 
+@node_check("registry-unreachable")
+def bypassed(node: Node, desired: Desired) -> Iterator[Finding]:
+    """The runtime's NO_PROXY holds more than was known when the routes were tested."""
+    failures = {
+        host_of(name): routes[probes.DIRECT]["failure"]
+        for name in supply.pulls(node, node.roles).values()
+        if (routes := node.seen["routes"].get(name)) and not node.seen["probes"][name]
+        if not web.proxy_for(f"https://{name}", node.roles["proxy"]["proxy"]) and node.config.https_proxy
+    }
+    for host, failure in failures.items():
+        if failure:
+            message = f"Only the proxy reaches {host}, but the nodes' subnets and the node's own NO_PROXY bypass it."
+            yield found(
+                "error", message, "Name the registry by a host name that NO_PROXY does not list.", failure["evidence"]
+            )
+
+
 @check("mirror-passed-over")
 def fallbacks(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     pulled = {name for node in desired.nodes for name in supply.pulls(node, node.roles)}

@@ -50,3 +50,9 @@ def for_node(node: Node, networks: Iterable[str], direct: list[str]) -> dict[str
     existing = [source.get(name, "") for source in (theirs, state["machine"]) for name in ("NO_PROXY", "no_proxy")]
     entries = [*_ALWAYS, *networks, *node.config.no_proxy, *",".join(existing).replace(" ", ",").split(","), *direct]
     return {**variables, "NO_PROXY": ",".join(dict.fromkeys(filter(None, entries)))}
+
+
+def for_packages(node: Node, direct: list[str]) -> dict[str, str]:
+    """The route that was tested. A package manager sends no cluster traffic, so the nodes' subnets are not left out."""
+    variables = configured(node.config)[0]
+    return variables and variables | {"NO_PROXY": ",".join([*node.config.no_proxy, *direct])}

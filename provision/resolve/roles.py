@@ -124,7 +124,7 @@ def for_node(node: Node, shared: Shared) -> dict[str, Data]:
     proxy = proxies.for_node(node, [*shared.subnets, shared.pod_cidr, shared.service_cidr], direct)
     software["proxy"] |= {"proxy": proxy, "direct": direct if proxy else []}
     for role in set(supply.INSTALLERS) & set(software):
-        software[role] |= {"proxy": proxy, "offline": bool(node.config.bundle)}
+        software[role] |= {"proxy": proxies.for_packages(node, direct), "offline": bool(node.config.bundle)}
     return {
         "host": {"ca_bundle": ca_bundle(node.config), "selinux": node.config.selinux},
         "firewall": {

@@ -26,7 +26,7 @@ NODES = ("m1", "w1", "w2")
 NEWER = {"w1": ("trixie", "1.7.", "26."), "w2": ("sid", "2.", "28.")}
 USER, PASSWORD = "ops", r"""s3cr:$(id)#/?&%E4"'\!"""
 STORE = hub.STORE / "docker/registry/v2/repositories"
-FENCE = f"for port in 80 443 5000 5001; do ip rule add to {HUB}/30 ipproto tcp dport $port prohibit; done"
+FENCE = f"for port in 80 443 5000 5001; do ip rule add to {HUB}/30 ipproto 6 dport $port prohibit; done"
 
 
 def proxy(password=PASSWORD):
@@ -147,7 +147,7 @@ def test_an_image_of_the_users_reaches_kubelets_store_once(provision, built):
 
 @pytest.mark.parametrize("node", NEWER)
 def test_newer_dockers_load_our_settings(built, node):
-    on(node, "for port in 80 443 5000 5001; do ip rule del ipproto tcp dport $port prohibit; done")
+    on(node, "for port in 80 443 5000 5001; do ip rule del ipproto 6 dport $port prohibit; done")
     settings = {"packages": ["docker.io", "docker-cli"], "data_root": "", "proxy": {}}
     settings |= {"mirrors": ["http://registry.lab:5000"], "insecure": ["registry.lab:5000"]}
     link_collection(CHECKOUT / ".ansible/collections")

@@ -150,6 +150,7 @@ def test_a_bare_node_gets_a_whole_file_and_then_containerd():
             V2: {
                 "sandbox_image": PAUSE,
                 "containerd": {"runtimes": {"runc": RUNC}},
+                "cni": {"bin_dir": "/opt/cni/bin"},
                 "registry": {"config_path": "/etc/containerd/certs.d"},
             }
         },
