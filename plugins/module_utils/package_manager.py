@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+import shutil
 from pathlib import Path
 from subprocess import CompletedProcess
 from typing import Any, Mapping
@@ -109,6 +110,8 @@ def install(packages: Mapping[str, str], want: Data, if_offered: str = "") -> No
     effects = transaction.run(simulate=True)
     guard(effects, want["consent"])
     transaction.run()
-    for file in BUNDLED.glob(f"*.{distribution.family()}") if offline else ():
-        if manager.name_of(file.name) in effects:
-            file.unlink()
+    if offline:
+        shutil.rmtree(BUNDLED / "state")
+        for file in BUNDLED.glob(f"*.{distribution.family()}"):
+            if manager.name_of(file.name) in effects:
+                file.unlink()
