@@ -1,0 +1,64 @@
+"""`provision explain ID`. As a program, it prints docs/findings.md from the same data."""
+
+import difflib
+from pathlib import Path
+
+import jinja2
+
+from provision import catalogue
+from provision.findings import UsageError
+from provision.outcome import Outcome
+
+_TITLES = {
+    "access": "Access to the nodes",
+    "host": "Host",
+    "sources": "Sources of packages and images",
+    "pci": "PCI devices",
+    "driver": "Driver",
+    "runtime": "Container runtime",
+    "kubelet": "kubelet",
+    "control-plane": "Control plane",
+    "network": "Network and DNS",
+    "plugin": "Device plugins and add-ons",
+    "scheduler": "Schedulers and webhooks",
+    "storage": "Storage",
+    "pod": "Pods",
+    "tool": "provision itself",
+}
+#: From the bottom up.
+LAYERS = tuple(_TITLES)
+MOST_SUGGESTIONS = 5
+
+
+def entry(id: str) -> dict[str, str] | None:
+    """Its layer, cause, check and fix."""
+    found = catalogue.table("findings").get(id)
+    return dict(found) if found else None
+
+
+def _closest(id: str) -> list[str]:
+    ids, word = list(catalogue.table("findings")), id.strip().lower()
+    containing = [one for one in ids if word and word in one]
+    return (containing or difflib.get_close_matches(word, ids))[:MOST_SUGGESTIONS]
+
+
+def explain(id: str, outcome: Outcome) -> None:
+    found = entry(id)
+    if found is None:
+        guess = f"Did you mean {' or '.join(closest)}? " if (closest := _closest(id)) else ""
+        raise UsageError.of(f"No finding has the id {id!r}.", f"{guess}docs/findings.md lists them all.")
+    outcome.extra["explanation"] = {"id": id, **found}
+    outcome.next.append(f"{id} (layer: {found['layer']})")
+    outcome.next += [f"{part.capitalize()}: {found[part]}" for part in ("cause", "check", "fix")]
+
+
+def render_page() -> str:
+    entries = catalogue.table("findings").items()
+    layers = {layer: {id: one for id, one in entries if one["layer"] == layer} for layer in LAYERS}
+    template = Path(__file__).with_name("troubleshooting.md.j2").read_text(encoding="utf-8")
+    environment = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined)
+    return environment.from_string(template).render(layers=layers, titles=_TITLES)
+
+
+if __name__ == "__main__":
+    print(render_page(), end="")
