@@ -38,7 +38,7 @@ test-long: setup
 	$(PYTEST) -v tests/cluster/test_accelerators.py
 	$(PYTEST) -v tests/cluster/test_fleet.py --k8s 1.23
 	$(PYTEST) -v tests/cluster/test_local.py
-	$(PYTEST) -v tests/versions tests/cluster/test_networks.py tests/cluster/test_offline.py
+	$(PYTEST) -v tests/versions tests/cluster/test_networks.py tests/cluster/test_offline.py tests/cluster/test_doctor.py
 
 # Needs uv.
 lock:

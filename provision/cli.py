@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from provision.options import Options, Packing
+from provision.options import Doctoring, Options, Packing
 
 app = typer.Typer(
     help="Turns bare GPU and NPU servers into a Kubernetes cluster, and keeps it that way.",
@@ -46,6 +46,14 @@ Pythons = Annotated[
     list[Path] | None,
     typer.Option(metavar="FILE", exists=True, dir_okay=False, help="create: your copy of a standalone Python 3.11."),
 ]
+Pod = Annotated[str, typer.Option(metavar="NAMESPACE/NAME", help="Say only why this pod does not work.")]
+Kubeconfig = Annotated[
+    Path | None, typer.Option(metavar="FILE", exists=True, dir_okay=False, help="Use only this, and no env.conf.")
+]
+Save = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write a redacted support file.")]
+Source = Annotated[Path | None, typer.Option("--from", metavar="FILE", help="Read a support file, and no cluster.")]
+Html = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write the report as one page.")]
+Id = Annotated[str, typer.Argument(metavar="ID", show_default=False)]
 DEFAULT_CONFIG = Path("env.conf")
 
 COMMANDS = {
@@ -57,6 +65,8 @@ COMMANDS = {
     "apply": "Do both, overlapping the work that can overlap.",
     "plan": "Show what apply would change. On a built cluster, this is the drift report.",
     "status": "Show a row for each node and add-on.",
+    "doctor": "Find why the cluster, or an accelerator in it, does not work. Changes nothing.",
+    "explain": "Give the cause, the check and the fix for a finding's id.",
     "verify": "Prove the cluster and its accelerators with short-lived pods.",
     "inventory": "Print the generated Ansible inventory.",
     "images": "List the images that env.conf needs. `load FILE|NAME` puts one of yours on the nodes.",
@@ -69,6 +79,8 @@ ONLY_FOR = {
     "resolve": ("inventory",),
     **dict.fromkeys(["action", "file"], ("images", "bundle")),
     **dict.fromkeys(["platform", "repository", "keyring", "python"], ("bundle",)),
+    **dict.fromkeys(["pod", "kubeconfig", "save", "source", "html"], ("doctor",)),
+    "id": ("explain",),
 }
 
 
@@ -94,6 +106,12 @@ def _command(
     repository: Repositories = None,
     keyring: Keyring = None,
     python: Pythons = None,
+    pod: Pod = "",
+    kubeconfig: Kubeconfig = None,
+    save: Save = None,
+    source: Source = None,
+    html: Html = None,
+    id: Id = "",
 ) -> None:
     from provision.commands import execute
 
@@ -101,7 +119,8 @@ def _command(
     lists = (_split(limit), yes, _split(allow), _split(skip_check))
     options = Options(name, config, json, *lists, verbose, join, node_name, resolve, action, file)
     packing = Packing(_split(platform), repository or [], keyring, python or [])
-    raise typer.Exit(execute(dataclasses.replace(options, packing=packing)))
+    doctor = Doctoring(pod, kubeconfig, save, source, html)
+    raise typer.Exit(execute(dataclasses.replace(options, packing=packing, doctor=doctor, id=id)))
 
 
 def _register(name: str, summary: str) -> None:

@@ -16,6 +16,17 @@ class Packing:
 
 
 @dataclass(frozen=True)
+class Doctoring:
+    """The options of `doctor`."""
+
+    pod: str = ""
+    kubeconfig: Path | None = None
+    save: Path | None = None
+    source: Path | None = None
+    html: Path | None = None
+
+
+@dataclass(frozen=True)
 class Options:
     command: str
     config: Path
@@ -32,3 +43,6 @@ class Options:
     action: str = ""
     file: str | None = None
     packing: Packing = field(default_factory=Packing)
+    doctor: Doctoring = field(default_factory=Doctoring)
+    #: The finding to explain.
+    id: str = ""

@@ -46,18 +46,21 @@ def _indented(console: Console, text: Text, depth: int) -> None:
         console.print(Text("\n").join(Text(" " * depth) + line for line in text.split()), soft_wrap=True)
 
 
-def findings(console: Console, found: Iterable[Finding]) -> None:
-    """Errors come last, nearest the prompt. The same finding on many nodes is printed once."""
+def findings(console: Console, found: Iterable[Finding], in_order: bool = False) -> None:
+    """Errors come last, nearest the prompt, unless they are `in_order`. The same on many nodes is printed once."""
     nodes: dict[Finding, list[str]] = defaultdict(list)
     for finding in found:
-        nodes[dataclasses.replace(finding, node=None)] += filter(None, [finding.node])
-    for finding in sorted(nodes, key=lambda finding: list(_MARKS).index(finding.severity), reverse=True):
+        nodes[dataclasses.replace(finding, node=None)] += getattr(finding, "nodes", None) or filter(
+            None, [finding.node]
+        )
+    for finding in nodes if in_order else sorted(nodes, key=lambda one: -list(_MARKS).index(one.severity)):
         mark, colour = _MARKS[finding.severity]
         where = f"{some(nodes[finding], 8)}  " if nodes[finding] else ""
         console.print(plain(f"{mark} {where}{finding.id}", f"bold {colour}"), soft_wrap=True)
         for text, style in (
             (finding.message, ""),
             (finding.evidence, "dim"),
+            ("\n".join(f"↳ {line}" for line in getattr(finding, "symptoms", ())), "dim"),
             (finding.fix and f"Fix: {finding.fix}", ""),
         ):
             if text:
@@ -109,7 +112,8 @@ def show(console: Console, outcome: Outcome, verbose: bool) -> None:
             table(console, headings, map(cells, outcome.extra[key]))
             console.print()
     # The changes below say the same as the warnings about what a role repairs.
-    findings(console, (one for one in outcome.findings if one.repair == "manual" or not outcome.steps or verbose))
+    shown = (one for one in outcome.findings if one.repair == "manual" or not outcome.steps or verbose)
+    findings(console, shown, in_order=outcome.command == "doctor")
     for state, heading in _HEADINGS.items():
         if listed := [step for step in outcome.steps if step.state == state]:
             brief = state == "planned" and outcome.command != "plan"

@@ -27,6 +27,9 @@ from provision.runner import Event, Runner
 from provision.snapshot import Seen, Snapshot, Target, targets
 from provision.workspace import Workspace
 
+#: How long `doctor` waits for a node's daemons and tools. A run that would change things is more patient.
+DOCTOR_SECONDS = 24
+
 
 class Session:
     def __init__(self, options: Options, config: Config, outcome: Outcome) -> None:
@@ -104,6 +107,7 @@ class Session:
                     "provision_request": snapshot_request(
                         target, release, self._master_address(), probe, asked[target.alias]
                     )
+                    | ({"seconds": DOCTOR_SECONDS} if self.options.command == "doctor" else {})
                 },
             )
             for target in self._targets

@@ -65,15 +65,21 @@ def take(request: Data) -> Data:
         "ascend": partial(accelerators.ascend, request["npu_ports"]),
         "nvidia": accelerators.nvidia,
     }
-    found = side_by_side(parts, SECONDS)
+    seconds = request.get("seconds", SECONDS)
+    found = side_by_side(parts, seconds)
+    # An API server that hangs says nothing about this node.
+    found.setdefault("cluster", {"error": f"no answer within {seconds} seconds"})
     stuck = sorted(set(parts) - set(found))
     if stuck:
         fix = "Look for a hung mount or daemon on this node."
-        raise Problem("node-hung", f"Looking at {', '.join(stuck)} did not end in {SECONDS} seconds.", fix=fix)
+        raise Problem("node-hung", f"Looking at {', '.join(stuck)} did not end in {seconds} seconds.", fix=fix)
     found.update({**found.pop("ascend"), **found.pop("nvidia")})
     stores = [found["docker"]["data_root"], (found["containerd"]["live"] or {}).get("root")]
     stores += found["kubelet"]["running_flags"].get("root-dir", [])
-    found["disks"] = facts.disks([*request["folders"], *filter(None, stores)])
+    folders = [*request["folders"], *filter(None, stores)]
+    found.update(side_by_side({"disks": partial(facts.disks, folders)}, 5))
+    if "disks" not in found:
+        raise Problem("node-hung", f"A mount under {', '.join(folders)} hangs.", fix="See `dmesg` and its server.")
     # A node that has joined rarely needs a source, and a dead one costs seconds. The driver asks again if it does.
     wanted = request["probe"] == "always" or (request["probe"] == "new" and not found["membership"]["joined"])
     found["routes"] = _probe(request, found) if wanted else {}

@@ -10,10 +10,10 @@ from collections.abc import Callable
 from rich.console import Console
 
 from provision import config as settings
-from provision import plan, report
+from provision import explain, plan, report
 from provision.cluster.plugins.module_utils.change import CONSENT_KINDS, Problem
 from provision.cluster.plugins.module_utils.logins import redact
-from provision.commands import bundle, converge, images, init, inventory, look, status, verify
+from provision.commands import bundle, converge, doctor, images, init, inventory, look, status, verify
 from provision.config import Config
 from provision.discovery import parse
 from provision.findings import Finding, UsageError
@@ -30,6 +30,7 @@ _ON_NODES: dict[str, Callable[[Session], None]] = {
     "worker": converge.converge,
     "apply": converge.converge,
     "status": status.status,
+    "doctor": doctor.on_nodes,
     "verify": verify.verify,
     "inventory": inventory.resolved,
     "images": images.load,
@@ -84,13 +85,25 @@ def _without_ansible(options: Options, config: Config, outcome: Outcome) -> bool
     return True
 
 
+def _without_config(options: Options, outcome: Outcome) -> bool:
+    match options.command, options.action:
+        case "init", _:
+            init.init(options, outcome)
+        case "explain", _:
+            explain.explain(options.id, outcome)
+        case "bundle", "verify":
+            bundle.verify(options, outcome)
+        case "doctor", _:
+            doctor.check_options(options)
+            return doctor.without_nodes(options, outcome)
+        case _:
+            return False
+    return True
+
+
 def _run(options: Options, outcome: Outcome) -> None:
     _check_action(options)
-    if options.command == "init":
-        init.init(options, outcome)
-        return
-    if options.action == "verify":
-        bundle.verify(options, outcome)
+    if _without_config(options, outcome):
         return
     config = settings.load(options.config, os.environ)
     outcome.findings += config.warnings

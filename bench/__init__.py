@@ -1,0 +1,1 @@
+"""Benchmarks. The product never imports this package."""

@@ -1,0 +1,75 @@
+"""What `doctor` reads on a node beyond the snapshot: failing services, certificates, mounts and an unfinished join."""
+
+from __future__ import annotations
+
+import base64
+import glob
+import os
+import re
+from functools import partial
+
+from . import api_survey, files, membership, systemd
+from .change import Data
+from .kubectl import ADMIN, Kubectl
+from .scrub import decisive, scrub
+from .system import output, side_by_side
+
+MOUNT_SECONDS = 10
+_REMOTE = re.compile(r"nfs|cifs|smb|ceph|fuse|lustre|gpfs|glusterfs|beegfs|9p")
+_PEM = re.compile(r"-----BEGIN CERTIFICATE-----[\w\s+/=]+-----END CERTIFICATE-----")
+
+
+def _service(name: str) -> Data:
+    if systemd.unit(name)["active"]:
+        return {"active": True, "log": ""}
+    log = output("journalctl", f"_SYSTEMD_UNIT={name}.service", "--boot", "--lines=60", "--output=cat", "--no-pager")
+    return {"active": False, "log": decisive(scrub(log), 3)}
+
+
+def _certificates() -> dict[str, str]:
+    """Only the public halves."""
+    paths = glob.glob("/etc/kubernetes/pki/**/*.crt", recursive=True) + glob.glob("/var/lib/kubelet/pki/*-current.pem")
+    texts = {path: files.read(path) or "" for path in paths}
+    for path in glob.glob("/etc/kubernetes/*.conf"):
+        for encoded in re.findall(r"client-certificate-data: *((?:[\w+/]{4})+)", files.read(path) or ""):
+            texts[path] = base64.b64decode(encoded).decode(errors="replace") + "-----"
+    return {path: _PEM.findall(text)[0] for path, text in sorted(texts.items()) if _PEM.search(text)}
+
+
+def _answers(folder: str) -> bool:
+    try:
+        return bool(os.statvfs(folder))
+    except OSError:
+        return True
+
+
+def _hung_mounts() -> list[str]:
+    rows = [line.split() for line in (files.read("/proc/mounts") or "").splitlines()]
+    folders = [row[1].replace("\\040", " ") for row in rows if _REMOTE.match(row[2]) and row[2] != "fusectl"]
+    answered = side_by_side({folder: partial(_answers, folder) for folder in folders}, MOUNT_SECONDS)
+    return [folder for folder in folders if folder not in answered]
+
+
+def _static_pod_log(name: str) -> str:
+    logs = sorted(glob.glob(f"/var/log/pods/kube-system_{name}-*/{name}/*.log"), key=os.path.getmtime)
+    tail = output("tail", "--lines=60", logs[-1]) if logs else ""
+    return decisive(scrub(re.sub(r"(?m)^\S+ std(out|err) [FP] ", "", tail)), 2)
+
+
+def _rejected_token() -> str:
+    """A join that got as far as its bootstrap file leaves kubelet asking with that token for ever."""
+    if os.path.exists("/etc/kubernetes/kubelet.conf") or not os.path.exists("/etc/kubernetes/bootstrap-kubelet.conf"):
+        return ""
+    return scrub(systemd.complaint("kubelet", "Unauthorized"))
+
+
+def take(request: Data) -> Data:
+    jobs: Data = {name: partial(_service, name) for name in request["services"]}
+    found = side_by_side({**jobs, "hung_mounts": _hung_mounts, "certificates": _certificates})
+    found["services"] = {name: found.pop(name) for name in request["services"]}
+    found["rejected_token"] = _rejected_token()
+    if request["api"] and os.path.exists(ADMIN):
+        found["cluster"] = api_survey.take(Kubectl(), request["pod"], on_master=True)
+        names = membership.COMPONENTS[:2] if "error" in found["cluster"] else ()
+        found["control_plane_logs"] = {name: _static_pod_log(name) for name in names}
+    return found

@@ -1,0 +1,212 @@
+"""All that `doctor` saw. It holds no secret, so it is also the content of a support file."""
+
+import functools
+from collections import defaultdict
+
+from pydantic import BaseModel, ConfigDict
+
+from provision.findings import Finding
+
+
+class _Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class _Spec(_Record):
+    key: str
+    images: list[str]
+    selector: dict[str, str] = {}
+    devices: dict[str, int] = {}
+    account: str = "default"
+    flags: list[str] = []
+    #: It looks like a build of kube-scheduler.
+    schedules: bool = False
+
+    @property
+    def namespace(self) -> str:
+        return self.key.partition("/")[0]
+
+    @property
+    def plugin_of(self) -> str:
+        """The vendor, if it is a device plugin."""
+        text = f"{self.key} {' '.join(self.images)}"
+        if "device-plugin" not in text and "deviceplugin" not in text:
+            return ""
+        return "ascend" if "ascend" in text else "nvidia" if "nvidia" in text or "hami" in text else ""
+
+
+class Container(_Record):
+    name: str
+    image: str = ""
+    reason: str = ""
+    message: str = ""
+    last_exit: str = ""
+    restarts: int = 0
+
+
+class Pod(_Spec):
+    owner: str
+    labels: dict[str, str] = {}
+    node: str = ""
+    scheduler: str = "default-scheduler"
+    phase: str
+    ready: bool
+    #: When it was made, or last became ready or unready.
+    since: int = 0
+    message: str = ""
+    #: A scheduler has looked at it, or it is held back on purpose.
+    considered: bool = True
+    #: Only those in trouble.
+    containers: list[Container] = []
+    claims: list[str] = []
+    proxy: dict[str, str] = {}
+
+
+class Workload(_Spec):
+    wanted: int
+    pods: int
+    ready: int
+    message: str = ""
+
+
+class Node(_Record):
+    key: str
+    labels: dict[str, str] = {}
+    cordoned: bool = False
+    ready: bool
+    why: str = ""
+    address: str = ""
+    offers: dict[str, int] = {}
+    pressures: list[str] = []
+    calico_address: str = ""
+    architecture: str = ""
+
+
+class Claim(_Record):
+    key: str
+    bound: bool
+    storage_class: str | None
+    #: A pod that uses it has been given a node.
+    consumed: bool
+    since: int
+
+
+class StorageClass(_Record):
+    key: str
+    provisioner: str
+    #: For the first consumer.
+    waits: bool
+
+
+class Event(_Record):
+    about: str
+    reason: str
+    message: str
+
+
+class Webhook(_Record):
+    name: str
+    service: str
+    fails_closed: bool
+    #: The labels of the pods behind it, and how many of those are ready.
+    backends: dict[str, str]
+    endpoints: int
+    #: What went wrong as the master connected to one.
+    path: str = ""
+    certificate: str = ""
+
+
+class Settings(_Record):
+    keys: list[str]
+    helper: str
+
+
+class Cluster(_Record):
+    error: str = ""
+    version: str = ""
+    taken: int = 0
+    served: list[str] = []
+    unseen: dict[str, str] = {}
+    nodes: list[Node] = []
+    pods: list[Pod] = []
+    daemonsets: list[Workload] = []
+    deployments: list[Workload] = []
+    claims: list[Claim] = []
+    classes: list[StorageClass] = []
+    events: list[Event] = []
+    webhooks: list[Webhook] = []
+    #: These three are by the key of a pod or workload.
+    logs: dict[str, str] = {}
+    denied: dict[str, list[str]] = {}
+    settings: dict[str, Settings] = {}
+    #: By webhook, what was wrong with a pod that it should have changed.
+    dry_runs: dict[str, str] = {}
+
+
+class Service(_Record):
+    active: bool
+    log: str
+
+
+class Host(_Record):
+    """A node as seen from inside."""
+
+    name: str
+    role: str
+    address: str
+    joined: bool = False
+    runtime: str = ""
+    vendor: str = ""
+    product: str = ""
+    found: int = 0
+    healthy: int = 0
+    usable: bool = False
+    resource: str = ""
+    hardware_labels: dict[str, str] = {}
+    #: The first thing that an NVIDIA GPU would lack here. Empty when one works.
+    gpu_obstacle: str = ""
+    static_cpus: bool = False
+    #: Those in Docker, where kubelet uses containerd.
+    stray_images: list[str] = []
+    services: dict[str, Service] = {}
+    #: When each ends, and what time the node thought it was.
+    certificates: dict[str, int] = {}
+    clock: int = 0
+    hung_mounts: list[str] = []
+    rejected_token: str = ""
+    control_plane_logs: dict[str, str] = {}
+
+
+class Case(_Record):
+    hosts: list[Host] = []
+    #: Those that follow from env.conf and the nodes' own files, which are not kept, as they may hold anyone's secrets.
+    findings: list[Finding] = []
+    #: None when no master was reached.
+    cluster: Cluster | None = None
+
+    @functools.cached_property
+    def api(self) -> Cluster:
+        return self.cluster or Cluster()
+
+    @functools.cached_property
+    def host(self) -> dict[str, Host]:
+        return {host.name: host for host in self.hosts}
+
+    @functools.cached_property
+    def node(self) -> dict[str, Node]:
+        return {node.key: node for node in self.api.nodes}
+
+    @functools.cached_property
+    def events(self) -> dict[str, list[Event]]:
+        """By kind and key, as in `Pod default/web`."""
+        found = defaultdict(list)
+        for event in self.api.events:
+            found[event.about].append(event)
+        return dict(found)
+
+    @functools.cached_property
+    def pods_of(self) -> dict[str, list[Pod]]:
+        found = defaultdict(list)
+        for pod in self.api.pods:
+            found[pod.owner].append(pod)
+        return dict(found)

@@ -1,0 +1,110 @@
+"""Makes the nodes' part of a case, from the snapshot and each node's examination."""
+
+import contextlib
+import dataclasses
+import re
+from collections.abc import Iterator
+
+from cryptography import x509
+
+from provision import plan
+from provision.checks import accelerators, run_checks
+from provision.cluster.plugins.module_utils import cri_dockerd, daemon, web
+from provision.cluster.plugins.module_utils.change import Data, some
+from provision.desired import Desired, Node
+from provision.doctor.case import Host
+from provision.findings import Finding, Repair
+from provision.hardware import Hardware
+from provision.snapshot import Snapshot
+
+#: These are about an install, or are made again from more than the snapshot shows.
+_NOT_OURS_TO_SAY = {
+    *("node-not-ready", "existing-runtime-disrupted", "ascend-eula-not-accepted", "hostname-uppercase"),
+    *("addon-foreign", "pod-network-foreign", "node-not-listed", "image-collection-off", "package-repo-unusable"),
+}
+
+
+def services(node: Node) -> list[str]:
+    shim = [cri_dockerd.NAME] if "cri_dockerd" in node.roles else []
+    return [node.runtime, *shim, "kubelet"]
+
+
+def _ends(certificates: dict[str, str]) -> dict[str, int]:
+    found = {}
+    for path, text in certificates.items():
+        with contextlib.suppress(ValueError):
+            found[path] = int(x509.load_pem_x509_certificate(text.encode()).not_valid_after_utc.timestamp())
+    return found
+
+
+def host(node: Node, examined: Data) -> Host:
+    seen, hardware = node.seen, node.hardware
+    as_gpu_node = dataclasses.replace(node, hardware=Hardware(vendor="nvidia"))
+    policy = f"{seen['kubelet']['config']} {seen['kubelet']['running_flags'].get('cpu-manager-policy')}"
+    return Host(
+        **{name: value for name, value in examined.items() if name not in ("cluster", "certificates")},
+        **hardware.model_dump(include={"vendor", "product", "found", "healthy"}),
+        name=node.name,
+        role=node.role,
+        address=node.ip,
+        joined=seen.joined,
+        runtime=node.runtime,
+        usable=hardware.usable,
+        resource=hardware.resource,
+        hardware_labels={key: node.config.node_labels.get(key, value) for key, value in hardware.labels().items()},
+        gpu_obstacle="" if seen["nvidia_driver"]["devices"] else accelerators.missing_layer(as_gpu_node)[1],
+        static_cpus=bool(re.search(r"cpuManagerPolicy: *.?static|\['static'\]", policy)),
+        stray_images=sorted(set(seen["images"]["docker"]) - set(seen["images"][node.runtime])),
+        certificates=_ends(examined.get("certificates", {})),
+        clock=int(seen.parts["clock"][1]),
+    )
+
+
+def _running_proxy(node: Node, desired: Desired) -> Iterator[Finding]:
+    """By the environment that the daemon really has. CNI plugins inherit it."""
+    running = node.seen[node.runtime]["environment"]["running"]
+    route = {name: running.get(name) or running.get(name.lower(), "") for name in ("HTTPS_PROXY", "NO_PROXY")}
+    if node.runtime == "containerd" and node.seen.joined:
+        api = desired.service_cidr.rpartition(".")[0] + ".1"
+        if web.proxy_for(f"https://{api}", route):
+            message = f"containerd's proxy also gets the calls of Calico's plugin to the API at {api}."
+            evidence, fix = f"NO_PROXY={route['NO_PROXY']}", "`provision apply` repairs this."
+            yield Finding("no-proxy-incomplete", "warning", node.name, message, evidence, fix, "auto")
+
+
+def _overwritten(node: Node, steps: list[plan.Step]) -> Iterator[Finding]:
+    """Someone has written the file since we did, and what we had put there is gone."""
+    state = node.seen[node.runtime]
+    edits = [one for step in steps if step.role == node.runtime for one in step.changes if one.target == state["path"]]
+    if edits and state["record"].get("written") not in (None, daemon.checksum(state["text"])):
+        message = f"{state['path']} was rewritten, and has lost settings that the cluster needs."
+        repair: Repair = "consent" if any(step.consent for step in steps if step.role == node.runtime) else "auto"
+        evidence, fix = (
+            some([edit.summary for edit in edits], 5),
+            "`provision apply` puts them back, and keeps the rest.",
+        )
+        yield Finding("runtime-config-overwritten", "warning", node.name, message, evidence, fix, repair)
+
+
+def _unfinished(node: Node) -> Iterator[Finding]:
+    if action := node.seen["membership"]["unfinished"]:
+        message, fix = f"A `kubeadm {action}` of ours was cut short.", "`provision apply` finishes it, with no reset."
+        yield Finding("partial-run-blocks-rerun", "error", node.name, message, "", fix, "auto")
+
+
+def _faults(node: Node, steps: list[plan.Step]) -> list[plan.Step]:
+    """On a node that we never set up, a file of ours that is absent is no fault: theirs may do the same."""
+    ours = bool(node.seen[node.runtime]["record"]) or not node.seen.joined
+    return [
+        dataclasses.replace(step, changes=[one for one in step.changes if ours or "provision" not in one.target])
+        for step in steps
+    ]
+
+
+def findings(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+    found = run_checks(fleet, desired)
+    for node in desired.nodes:
+        steps, refusals = plan.for_node(node)
+        found += [*refusals, *plan.repairs(_faults(node, steps)), *_running_proxy(node, desired)]
+        found += [*_overwritten(node, steps), *_unfinished(node)]
+    return (one for one in found if one.id not in _NOT_OURS_TO_SAY)

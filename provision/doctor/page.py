@@ -1,0 +1,65 @@
+"""One self-contained page: nodes against layers, the devices, and the findings."""
+
+import re
+from pathlib import Path
+
+import jinja2
+
+from provision.cluster.plugins.module_utils.change import Data
+from provision.doctor.case import Case
+from provision.doctor.diagnosis import Diagnosis
+
+#: Each column, and whether it takes a look from inside the node.
+COLUMNS = {"access": False, "host": True, "driver": True, "runtime": True, "kubelet": False, "control-plane": False}
+COLUMNS |= dict.fromkeys(["network", "plugin", "scheduler", "storage", "pod"], False)
+_SHOWN_AS = {"pci": "driver", "sources": "runtime", "tool": "access"}
+CLUSTER = ""
+
+
+def grid(case: Case, findings: list[Diagnosis]) -> dict[str, dict[str, Data]]:
+    """By node and column, the state and the number of the first finding."""
+    names = dict.fromkeys([CLUSTER, *case.host, *case.node, *(name for one in findings for name in one.nodes)])
+    rows: dict[str, dict[str, Data]] = {name: {} for name in names}
+    for number, one in enumerate(findings, 1):
+        for name in (one.nodes or (CLUSTER,)) if one.severity != "info" else ():
+            rows[name].setdefault(_SHOWN_AS.get(one.layer, one.layer), {"state": one.severity, "finding": number})
+    for name, row in rows.items():
+        for column, inside in COLUMNS.items():
+            seen = name in case.host if inside or column == "access" else bool(case.api.version)
+            applies = name != CLUSTER or not (inside or column in ("access", "kubelet"))
+            row.setdefault(column, {"state": ("ok" if seen else "unseen") if applies else "none"})
+    return rows
+
+
+def _devices(case: Case) -> list[Data]:
+    used: dict[tuple[str, str], int] = {}
+    for pod in case.api.pods:
+        for name, count in pod.devices.items() if pod.phase != "Failed" else ():
+            used[pod.node, name] = used.get((pod.node, name), 0) + count
+    rows = []
+    for name in dict.fromkeys([*case.host, *case.node]):
+        host, offers = case.host.get(name), case.node[name].offers if name in case.node else {}
+        for resource in offers or ([host.resource] if host and host.vendor else []):
+            offered = offers.get(resource, 0) if name in case.node else "?"
+            rows.append(
+                {
+                    "node": name,
+                    "host": host,
+                    "resource": resource,
+                    "offered": offered,
+                    "used": used.get((name, resource), 0),
+                }
+            )
+    return rows
+
+
+def _printable(value: object) -> object:
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff]", "?", value) if isinstance(value, str) else value
+
+
+def render(case: Case, findings: list[Diagnosis]) -> str:
+    environment = jinja2.Environment(autoescape=True, finalize=_printable, trim_blocks=True, lstrip_blocks=True)
+    template = environment.from_string(Path(__file__).with_name("page.html.j2").read_text(encoding="utf-8"))
+    return template.render(
+        version=case.api.version, columns=COLUMNS, grid=grid(case, findings), devices=_devices(case), findings=findings
+    )

@@ -1,0 +1,8 @@
+import pytest
+
+from tests.unit.doctor.cases import Site
+
+
+@pytest.fixture
+def site():
+    return Site()

@@ -1,0 +1,98 @@
+import gzip
+import json
+from html.parser import HTMLParser
+
+import pytest
+from typer.testing import CliRunner
+
+from provision.cli import app
+from provision.cluster.plugins.module_utils.scrub import scrub
+from provision.doctor import masking, page, support_file
+from provision.doctor.diagnosis import diagnose
+from tests.unit.doctor.cases import crashing
+
+MARKUP = "<script>x</script>[bold red]\x1b[2J"
+
+
+def doctor(*words):
+    return CliRunner().invoke(app, ["doctor", *map(str, words)], catch_exceptions=False)
+
+
+@pytest.fixture
+def saved(site, tmp_path):
+    site.has("swap-enabled").add(pods=[crashing(f"a/{MARKUP}")], logs={f"a/{MARKUP}": MARKUP})
+    support_file.save(site.case, tmp_path / "case")
+    return tmp_path / "case"
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "dial http://me:hunter2@proxy:3128",
+        "DB_PASSWORD=hunter2 failed",
+        '{"api_key": "two hunter2 words"}',
+        r"{\"password\":\"hunter2\"}",
+        "--token hunter2",
+        "Authorization: Bearer hunter2",
+        "client-key-data: hunter2",
+        "AWS_SECRET_ACCESS_KEY=hunter2",
+        "got eyJhbGciOi.hunter2.sig",
+        "token abcdef.hunter2000000000 expired",
+        "-----BEGIN RSA PRIVATE KEY-----\nhunter2\n",
+        "hunter2" + "A" * 57,
+    ],
+)
+def test_secrets_leave_free_text(line):
+    assert "hunter2" not in scrub(line)
+
+
+def test_complaints_that_only_mention_a_secret_stay():
+    line = 'secret "tls" not found; configmaps "x" is forbidden: User "system:serviceaccount:a:b"; app@sha256:0f'
+    assert scrub(line) == line
+
+
+def test_env_confs_own_passwords_go_in_any_spelling(site):
+    site.add(pods=[crashing("a/x", "it was p@ss word")], logs={"a/x": "or p%40ss%20word"})
+    assert "word" not in masking.without(["http://me:p%40ss%20word@proxy"], site.case).model_dump_json()
+
+
+def test_a_support_file_gives_the_same_findings_and_is_private(site, saved):
+    assert diagnose(support_file.load(saved)) == diagnose(site.case) != []
+    assert saved.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda whole: whole[:-9],
+        lambda whole: whole[:40] + bytes([whole[40] ^ 1]) + whole[41:],
+        lambda whole: b"",
+        lambda whole: gzip.compress(b"[]"),
+        lambda whole: gzip.compress(gzip.decompress(whole).replace(b'"format": 1', b'"format": 2')),
+        lambda whole: gzip.compress(gzip.decompress(whole).replace(b'"ready": true', b'"ready": []')),
+    ],
+)
+def test_a_damaged_one_is_exit_2(saved, damage):
+    saved.write_bytes(damage(saved.read_bytes()))
+    result = doctor("--from", saved, "--json")
+    assert (result.exit_code, json.loads(result.stdout)["findings"][0]["id"]) == (2, "support-file-invalid")
+
+
+def test_markup_and_escapes_stay_text_on_the_terminal_and_the_page(saved, tmp_path):
+    printed = doctor("--from", saved, "--html", tmp_path / "page").stdout
+    assert "<script>x</script>[bold red]?[2J" in printed
+    tags, parser = [], HTMLParser()
+    parser.handle_starttag = lambda tag, attributes: tags.append(tag)
+    parser.feed((tmp_path / "page").read_text())
+    assert ("script" in tags, tags.count("article")) == (False, 2)
+
+
+def test_the_grid_tells_sound_from_unseen(site):
+    del site.has("swap-enabled").hosts["m1"]
+    grid = page.grid(site.case, diagnose(site.case))
+    assert [grid[name][layer]["state"] for name in ("m1", "w1") for layer in ("host", "pod")] == [
+        "unseen",
+        "ok",
+        "warning",
+        "ok",
+    ]
