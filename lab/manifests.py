@@ -10,6 +10,9 @@ CALICO = {"1.23": "3.24.5", "1.34": "3.32.1"}
 VOLCANO = {"1.23": "1.7.0", "1.34": "1.15.1"}
 MINIMAL_CALICO = LAB / "packaging/minimal-calico.yaml"
 NVIDIA_PLUGIN = "NVIDIA/k8s-device-plugin/v0.20.0/deployments/static/nvidia-device-plugin.yml"
+LOCAL_PATH = "rancher/local-path-provisioner/v0.0.37/deploy/local-path-storage.yaml"
+NFS = "kubernetes-csi/csi-driver-nfs/v4.13.4/deploy/v4.13.4"
+NFS_FILES = ("rbac-csi-nfs", "csi-nfs-driverinfo", "csi-nfs-controller", "csi-nfs-node", "storageclass")
 
 
 def _upstream(path: str, nearby: str) -> Path | None:
@@ -60,9 +63,15 @@ def hami() -> Path | None:
     return rendered if rendered.exists() else None
 
 
+def storage() -> dict[str, Path | None]:
+    nearby = {f"{NFS}/{name}.yaml": f"csi-driver-nfs/v4.13.4/{name}.yaml" for name in NFS_FILES}
+    nearby[LOCAL_PATH] = "local-path-provisioner/v0.0.37/local-path-storage.yaml"
+    return {path: _upstream(path, copy) for path, copy in nearby.items()}
+
+
 def on_github() -> dict[str, Path]:
     """Those that the product downloads one by one, by their path."""
-    found = {NVIDIA_PLUGIN: nvidia_plugin()}
+    found = {NVIDIA_PLUGIN: nvidia_plugin(), **storage()}
     for minor in CALICO:
         found |= {_calico_path(minor): calico(minor), _volcano_path(minor): volcano(minor)}
     return {path: file for path, file in found.items() if file}

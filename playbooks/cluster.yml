@@ -1,5 +1,5 @@
 ---
-- name: Label the Nodes, add the accelerators' add-ons and wait for the cluster
+- name: Label the Nodes, add the add-ons and wait for the cluster
   hosts: all
   gather_facts: false
   roles:
@@ -15,5 +15,11 @@
       when: "'mindcluster' in provision_roles"
     - role: provision.cluster.gpu_plugin
       when: "'gpu_plugin' in provision_roles"
+    - role: provision.cluster.storage
+      when: "'storage' in provision_roles"
+    - role: provision.cluster.extra_schedulers
+      when: "'extra_schedulers' in provision_roles"
+    - role: provision.cluster.extra_manifests
+      when: "'extra_manifests' in provision_roles"
     - role: provision.cluster.health
       when: "'health' in provision_roles"

@@ -42,6 +42,21 @@ class Node:
 
 
 @dataclass(frozen=True)
+class Storage:
+    #: The provisioner that we install.
+    kind: str = "none"
+    #: The class that STORAGE promises, whoever made it.
+    class_name: str = ""
+    #: A workload of the wanted provisioner that someone else installed.
+    foreign: str = ""
+    foreign_class: bool = False
+    #: The class that stays the default in place of ours.
+    other_default: str = ""
+    #: The volumes of each provisioner of ours that is no longer wanted, and stays for them.
+    kept: dict[str, list[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
 class Desired:
     config: Config = field(repr=False)
     release: Release
@@ -70,6 +85,9 @@ class Desired:
     originals: dict[str, str]
     pause_image: str
     verify_image: str
+    storage: Storage
+    #: What local-path runs to make a volume. Empty without that provisioner.
+    helper_image: str
 
     @property
     def master(self) -> Node | None:

@@ -2,16 +2,20 @@
 
 from __future__ import annotations
 
+import json
 import os
 from functools import partial
 
 from . import membership, plugin_restart
 from .change import Data, Problem
 from .kubectl import ADMIN, KUBELET, Kubectl
-from .objects import MANAGER
+from .objects import MANAGER, identity
 from .system import side_by_side
 
 KUBEADM_CONFIG = "/api/v1/namespaces/kube-system/configmaps/kubeadm-config"
+DEFAULT_CLASS = ("storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class")
+#: The add-ons that show only by their ledgers.
+_LEDGERS = ("storage", "extra-schedulers", "extra-manifests")
 
 
 def _counts(resource: str, quantity: str) -> bool:
@@ -45,16 +49,67 @@ def nodes(kubectl: Kubectl) -> dict[str, Data]:
     return {item["metadata"]["name"]: node(item) for item in items}
 
 
+def _ours(item: Data) -> bool:
+    return any(entry["manager"] == MANAGER for entry in item["metadata"].get("managedFields", []))
+
+
 def workloads(kubectl: Kubectl, kind: str) -> dict[str, Data]:
     found = {}
     for item in kubectl.items(f"/apis/apps/v1/{kind}"):
         metadata, status = item["metadata"], item["status"]
         found[f"{metadata['namespace']}/{metadata['name']}"] = {
-            "ours": any(entry["manager"] == MANAGER for entry in metadata.get("managedFields", [])),
+            "ours": _ours(item),
             "image": item["spec"]["template"]["spec"]["containers"][0]["image"],
             "wanted": status.get("desiredNumberScheduled", item["spec"].get("replicas", 0)),
             "ready": status.get("numberReady", status.get("readyReplicas", 0)),
         }
+    return found
+
+
+def is_default(storage_class: Data) -> bool:
+    return any(storage_class["metadata"].get("annotations", {}).get(key) == "true" for key in DEFAULT_CLASS)
+
+
+def _volumes(kubectl: Kubectl) -> dict[str, list[str]]:
+    """By the provisioner or driver that they need, each named after its claim if it has one."""
+    found: dict[str, list[str]] = {}
+    for item in kubectl.items("/api/v1/persistentvolumes"):
+        metadata, claim = item["metadata"], item["spec"].get("claimRef")
+        maker = metadata.get("annotations", {}).get("pv.kubernetes.io/provisioned-by", "")
+        name = metadata["name"] + (f" ({claim.get('namespace')}/{claim.get('name')})" if claim else "")
+        found.setdefault(item["spec"].get("csi", {}).get("driver", maker), []).append(name)
+    return found
+
+
+def site_addons(kubectl: Kubectl) -> Data:
+    """What STORAGE, EXTRA_SCHEDULERS and EXTRA_MANIFESTS have installed, and what they must fit in with."""
+    maps = {one["metadata"]["name"]: one for one in kubectl.items("/api/v1/namespaces/kube-system/configmaps")}
+    listed = {name: maps.get(f"provision-{name}", {}).get("data", {}).get("objects", "[]") for name in _LEDGERS}
+    ledgers = {name: list(map(identity, json.loads(text))) for name, text in listed.items()}
+    classes = {
+        item["metadata"]["name"]: {
+            "provisioner": item["provisioner"],
+            "default": is_default(item),
+            "ours": f"StorageClass {item['metadata']['name']}" in ledgers["storage"]
+            or (_ours(item) and f"StorageClass {item['metadata']['name']}" not in ledgers["extra-manifests"]),
+        }
+        for item in kubectl.items("/apis/storage.k8s.io/v1/storageclasses")
+    }
+    groups = (kubectl.get("/apis") or {}).get("groups", [])
+    return {
+        "ledgers": ledgers,
+        "storage_classes": classes,
+        "volumes": _volumes(kubectl) if ledgers["storage"] else {},
+        "api_versions": ["v1", *(version["groupVersion"] for group in groups for version in group["versions"])],
+    }
+
+
+def _with_owners(found: Data) -> Data:
+    """We apply a user's own manifests, but a device plugin or a provisioner among them is not our add-on."""
+    found.update(found.pop("site_addons", {}))
+    for kind, _, name in (one.partition(" ") for one in found.get("ledgers", {}).get("extra-manifests", [])):
+        if kind in ("DaemonSet", "Deployment") and name in found[f"{kind.lower()}s"]:
+            found[f"{kind.lower()}s"][name]["ours"] = False
     return found
 
 
@@ -67,12 +122,13 @@ def observe(from_worker: bool) -> Data | None:
     if admin:
         jobs.update({kind: partial(workloads, kubectl, kind) for kind in ("daemonsets", "deployments")})
         jobs["plugin_pods"] = partial(plugin_restart.pods, kubectl)
+        jobs["site_addons"] = partial(site_addons, kubectl)
         jobs["pools"] = lambda: [
             pool["spec"]["cidr"] for pool in kubectl.items("/apis/crd.projectcalico.org/v1/ippools")
         ]
     else:
         jobs["kubeadm"] = lambda: (kubectl.get(KUBEADM_CONFIG) or {}).get("data", {}).get("ClusterConfiguration", "")
     try:
-        return side_by_side(jobs)
+        return _with_owners(side_by_side(jobs))
     except Problem as problem:
         return {"error": problem.details["evidence"]}

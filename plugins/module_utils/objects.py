@@ -3,12 +3,17 @@
 from __future__ import annotations
 
 import json
+from fnmatch import fnmatch
 
-from .change import ADDON_RESTART, Change, Data, some, text_diff
+from . import kinds
+from .change import ADDON_RESTART, OPERATOR_SETTING, Change, Data, some, text_diff
 from .kubectl import Kubectl, failure
+from .system import wait_until
 
 MANAGER = "provision"
 FORMAT = "1"
+#: On a user's Job, whose spec no dry run can compare.
+DIGEST = "provision.cluster/spec"
 # The server checks what it applies. kubectl's own check would first have it build and send the schema of every CRD.
 _APPLY = (
     "apply",
@@ -21,13 +26,17 @@ _APPLY = (
 # Other objects need these first. Deleting one would take other people's objects with it.
 _FOUNDATIONS = ("Namespace", "CustomResourceDefinition")
 _NEVER_PRUNED = (*_FOUNDATIONS, "PersistentVolume", "PersistentVolumeClaim")
-_WORKLOADS = ("DaemonSet", "Deployment")
+_WORKLOADS = ("DaemonSet", "Deployment", "StatefulSet")
+_RUNNING = ("Pod", "ReplicaSet", "ReplicationController", "Job", "CronJob")
+_FIXED_IN_A_CLASS = ("provisioner", "parameters", "reclaimPolicy", "volumeBindingMode")
+# What the server says while something that was applied a moment ago is still starting.
+_STARTING = ("failed calling webhook", "error looking up service account")
 _UNKNOWN_KIND = ("no matches for kind", "resource mapping not found", "ensure CRDs are installed")
 
 
 def identity(item: Data) -> str:
     metadata = item["metadata"]
-    return " ".join([item["kind"], "/".join(filter(None, [metadata.get("namespace"), metadata["name"]]))])
+    return " ".join([kinds.of(item), "/".join(filter(None, [metadata.get("namespace"), metadata["name"]]))])
 
 
 def _reference(item: Data) -> Data:
@@ -44,8 +53,8 @@ def _comparable(output: str) -> dict[str, Data]:
     printed = json.loads(output) if output.strip() else {"items": []}
     found = {}
     for item in printed.get("items", [printed]):
-        conditions = item.pop("status", {}).get("conditions") or []
-        if item["kind"] == "Job" and any(condition["type"] == "Failed" for condition in conditions):
+        status = item.pop("status", {})
+        if kinds.of(item) == "Job" and any(one["type"] == "Failed" for one in status.get("conditions") or []):
             item["failed"] = True
         for key in ("managedFields", "resourceVersion", "generation"):
             item["metadata"].pop(key, None)
@@ -78,21 +87,60 @@ def _as_wanted(item: Data, live: Data) -> bool:
     return all(value == found.get(key, False) for ours, found in parts for key, value in ours.items())
 
 
+def _needs_replacing(item: Data, live: Data) -> bool:
+    """A class's volumes outlive it."""
+    fixed = [key for key in _FIXED_IN_A_CLASS if item.get(key)] if kinds.of(item) == "StorageClass" else []
+    return any(item[key] != live.get(key) for key in fixed)
+
+
 def _needs_dry_run(item: Data, live: Data) -> bool:
-    """A Job's pods cannot be edited, so the server would refuse."""
-    return item["kind"] != "Job" and not (item["kind"] == "CustomResourceDefinition" and _as_wanted(item, live))
+    """A Job's pods and a class's parameters cannot be edited, so the server would refuse."""
+    if kinds.of(item) == "Job" or _needs_replacing(item, live):
+        return False
+    return not (item["kind"] == "CustomResourceDefinition" and _as_wanted(item, live))
+
+
+def _users_own(want: Data) -> bool:
+    """Such objects are written loosely, and may name something that someone else has made."""
+    return "paths" in want
+
+
+def _dry_run(kubectl: Kubectl, items: list[Data], excuses: tuple[str, ...] = ()) -> dict[str, Data] | None:
+    """None when the server refuses with one of the excuses."""
+    if not items:
+        return {}
+    done = kubectl.attempt(*_APPLY, "--dry-run=server", "--output=json", stdin=_stream(items), timeout=300)
+    if done.returncode and not any(text in done.stderr for text in excuses):
+        raise failure("apply", done.stderr)
+    return None if done.returncode else _comparable(done.stdout)
+
+
+def _predict(kubectl: Kubectl, existing: list[Data], want: Data) -> Data:
+    """A user's custom resources may need a CRD or a webhook that this same run brings up to date."""
+    custom = [item for item in existing if _users_own(want) and kinds.is_custom(item)]
+    predicted = _dry_run(kubectl, [item for item in existing if item not in custom]) or {}
+    more = _dry_run(kubectl, custom, (*_STARTING, "field not declared in schema"))
+    return {
+        "predicted": {**predicted, **(more or {})},
+        "unchecked": list(map(identity, custom)) if more is None else [],
+    }
+
+
+def _placed(state: Data, want: Data) -> Data:
+    return {**want, "objects": kinds.placed(want["objects"], state.get("scopes", {}))}
 
 
 def observe(want: Data) -> Data:
     kubectl, ledger = Kubectl.given(want), _ledger(want["name"], [])
     if not kubectl.await_api():
         return unobserved()
+    scopes = kinds.scopes(kubectl, want["objects"]) if _users_own(want) else {}
+    want = _placed({"scopes": scopes}, want)
     live = _fetch(kubectl, [ledger, *want["objects"]])
     listed = json.loads(live[identity(ledger)]["data"]["objects"]) if identity(ledger) in live else []
     existing = [item for item in want["objects"] if identity(item) in live]
     existing = [item for item in existing if _needs_dry_run(item, live[identity(item)])]
-    predicted = kubectl.run(*_APPLY, "--dry-run=server", "--output=json", stdin=_stream(existing)) if existing else ""
-    return {"live": live, "predicted": _comparable(predicted), "listed": listed}
+    return {"live": live, "listed": listed, "scopes": scopes, **_predict(kubectl, existing, want)}
 
 
 def unobserved() -> Data:
@@ -108,17 +156,35 @@ def _update(name: str, live: Data, predicted: Data) -> Change:
     return Change(name, summary, shown, [ADDON_RESTART] if restarts else [], step=("apply", [name]))
 
 
-def _outdated(state: Data, want: Data) -> list[Data]:
-    wanted = set(map(identity, want["objects"]))
-    return [item for item in state["listed"] if identity(item) not in wanted]
+def _unwanted(state: Data, want: Data, kept: bool) -> list[Data]:
+    """Those of ours that are no longer wanted: the ones that `keep` has a pattern for, or the others."""
+    wanted, patterns = set(map(identity, want["objects"])), want.get("keep") or []
+    unwanted = [item for item in state["listed"] if identity(item) not in wanted]
+    return [item for item in unwanted if any(fnmatch(identity(item), pattern) for pattern in patterns) == kept]
 
 
-def _prunable(want: Data) -> list[Data]:
-    return [_reference(item) for item in want["objects"] if item["kind"] not in _NEVER_PRUNED]
+def _borrowed(state: Data, want: Data) -> set[str]:
+    """What a user's files name, but was there before them. It is edited only with consent, and never deleted."""
+    if not _users_own(want):
+        return set()
+    names = {identity(item) for item in want["objects"] if kinds.of(item) not in _NEVER_PRUNED}
+    return (names & set(state["live"])) - set(map(identity, state["listed"]))
 
 
-def _images(job: Data) -> list[str]:
-    return [container["image"] for container in job["spec"]["template"]["spec"]["containers"]]
+def _prunable(state: Data, want: Data) -> list[Data]:
+    borrowed = _borrowed(state, want)
+    own = [item for item in want["objects"] if kinds.of(item) not in _NEVER_PRUNED and identity(item) not in borrowed]
+    return list(map(_reference, own)) + _unwanted(state, want, kept=True)
+
+
+def _runs_pods(item: Data, want: Data) -> bool:
+    """A user's custom resource may stand for any number of them."""
+    return kinds.of(item) in _WORKLOADS or (_users_own(want) and (kinds.is_custom(item) or item["kind"] in _RUNNING))
+
+
+def _version(job: Data) -> list[str]:
+    digest = job["metadata"].get("annotations", {}).get(DIGEST)
+    return [digest] if digest else [container["image"] for container in job["spec"]["template"]["spec"]["containers"]]
 
 
 def _mounts(workload: Data, names: set[str]) -> bool:
@@ -134,35 +200,49 @@ def _consequences(live: Data, want: Data, changes: list[Change]) -> list[Change]
     new_webhook = any("WebhookConfiguration " in name and name not in live for name in due)
     jobs, restarts = [], []
     for name, item in ((identity(item), item) for item in want["objects"] if identity(item) in live):
-        if item["kind"] == "Job":
+        if _needs_replacing(item, live[name]):
+            jobs.append(Change(name, "Replace it, since it cannot be edited", step=("rerun", [name])))
+        elif kinds.of(item) == "Job":
             failed = live[name].get("failed")
-            if new_webhook or failed or _images(item) != _images(live[name]):
-                jobs.append(Change(name, "Run it again", step=("rerun", [name])))
-        elif item["kind"] in _WORKLOADS and name not in restarting:
+            if new_webhook or failed or _version(item) != _version(live[name]):
+                consent = [ADDON_RESTART] if _users_own(want) and not failed else []
+                jobs.append(Change(name, "Run it again", consent=consent, step=("rerun", [name])))
+        elif kinds.of(item) in _WORKLOADS and name not in restarting:
             secret = any("secret" in volume for volume in item["spec"]["template"]["spec"].get("volumes") or [])
             if _mounts(item, due) or (new_webhook and secret):
-                restarts.append(Change(name, "Restart it, so that it reads its settings", step=("restart", [])))
+                summary, consent = (
+                    "Restart it, so that it reads its settings",
+                    [ADDON_RESTART] if _users_own(want) else [],
+                )
+                restarts.append(Change(name, summary, consent=consent, step=("restart", [])))
     return jobs + restarts
 
 
 def diff(state: Data, want: Data) -> list[Change]:
-    live, changes = state["live"], []
+    live, changes, want = state["live"], [], _placed(state, want)
     missing = [name for name in map(identity, want["objects"]) if name not in live]
     if missing:
         summary = f"Create {len(missing)} objects" if len(missing) > 3 else f"Create {some(missing)}"
         changes.append(Change(want["name"], summary, step=("apply", missing)))
     changes += [_update(name, live[name], item) for name, item in state["predicted"].items() if item != live[name]]
+    changes += [
+        Change(name, "Apply it; it cannot be compared before its CRD and webhook are in order", step=("apply", [name]))
+        for name in state.get("unchecked", [])
+    ]
     changes += _consequences(live, want, changes)
-    for item in _outdated(state, want):
-        consent = [ADDON_RESTART] if item["kind"] in _WORKLOADS else []
+    borrowed = _borrowed(state, want)
+    for change in changes:
+        change.consent += [OPERATOR_SETTING] if change.target in borrowed else []
+    for item in _unwanted(state, want, kept=False):
+        consent = [ADDON_RESTART] if _runs_pods(item, want) else []
         changes.append(Change(identity(item), "Delete it", consent=consent, step=("delete", [])))
-    if not changes and state["listed"] != _prunable(want):
+    if not changes and state["listed"] != _prunable(state, want):
         changes.append(Change(want["name"], "Record which objects are ours", step=("record", [])))
     return changes
 
 
 def _restart(kubectl: Kubectl, workloads: list[Data], applied: list[Data]) -> None:
-    jobs = [_reference(item) for item in applied if item["kind"] == "Job"]
+    jobs = [_reference(item) for item in applied if kinds.of(item) == "Job"]
     if jobs:
         kubectl.run("wait", "--for=condition=Complete", "--filename=-", "--timeout=280s", stdin=_stream(jobs))
     for item in workloads:
@@ -170,25 +250,48 @@ def _restart(kubectl: Kubectl, workloads: list[Data], applied: list[Data]) -> No
         kubectl.run("rollout", "restart", name, f"--namespace={namespace}")
 
 
+def _delete(kubectl: Kubectl, items: list[Data]) -> None:
+    """An object whose kind has gone has gone with it."""
+    done = kubectl.attempt("delete", "--filename=-", "--ignore-not-found", stdin=_stream(items), timeout=300)
+    complaints = [line for line in done.stderr.splitlines() if not line.startswith("Warning")]
+    if done.returncode and not (complaints and all(any(text in one for text in _UNKNOWN_KIND) for one in complaints)):
+        raise failure("delete", done.stderr)
+
+
+def _apply(kubectl: Kubectl, items: list[Data], patience: int) -> None:
+    tries = []
+
+    def answered() -> bool:
+        tries.append(kubectl.attempt(*_APPLY, stdin=_stream(items), timeout=300))
+        return not (patience and tries[-1].returncode and any(text in tries[-1].stderr for text in _STARTING))
+
+    wait_until(answered, patience, 3)
+    if tries[-1].returncode:
+        raise failure("apply", tries[-1].stderr)
+
+
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
-    kubectl, outdated = Kubectl.given(want), _outdated(state, want)
+    want = _placed(state, want)
+    kubectl, outdated, ours = Kubectl.given(want), _unwanted(state, want, kept=False), _prunable(state, want)
     names = {name for change in changes for name in change.step[1]}
     due = [item for item in want["objects"] if identity(item) in names]
     first = [item for item in due if item["kind"] in _FOUNDATIONS]
-    kubectl.run(*_APPLY, stdin=_stream([_ledger(want["name"], _prunable(want) + outdated), *first]))
+    kubectl.run(*_APPLY, stdin=_stream([_ledger(want["name"], ours + outdated), *first]))
     reruns, restarts = (
         [change.target for change in changes if change.step[0] == step] for step in ("rerun", "restart")
     )
     doomed = outdated + [item for item in due if identity(item) in reruns]
     if doomed:
-        kubectl.run("delete", "--filename=-", "--ignore-not-found", stdin=_stream(doomed))
-        kubectl.run(*_APPLY, stdin=_stream([_ledger(want["name"], _prunable(want))]))
+        _delete(kubectl, doomed)
+        kubectl.run(*_APPLY, stdin=_stream([_ledger(want["name"], ours)]))
     rest = [item for item in due if item["kind"] not in _FOUNDATIONS]
     used = {(item["apiVersion"].split("/")[0], item["kind"]) for item in rest}
     for item in first:
         if (item.get("spec", {}).get("group"), item.get("spec", {}).get("names", {}).get("kind")) in used:
             kubectl.run("wait", "--for=condition=Established", f"crd/{item['metadata']['name']}", "--timeout=120s")
     if rest:
-        kubectl.run(*_APPLY, stdin=_stream(rest))
+        _apply(kubectl, rest, 300 if _users_own(want) else 0)
     if restarts:
-        _restart(kubectl, [item for item in want["objects"] if identity(item) in restarts], rest)
+        _restart(
+            kubectl, [item for item in want["objects"] if identity(item) in restarts], [] if _users_own(want) else rest
+        )

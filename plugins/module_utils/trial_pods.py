@@ -19,7 +19,7 @@ LIFETIME = 1800
 
 
 def _delete(kubectl: Kubectl, selector: str) -> None:
-    selection = ("pods,priorityclasses", f"--selector={selector}", f"--namespace={NAMESPACE}")
+    selection = ("pods,priorityclasses,persistentvolumeclaims", f"--selector={selector}", f"--namespace={NAMESPACE}")
     kubectl.run("delete", *selection, "--ignore-not-found", "--wait=false")
 
 

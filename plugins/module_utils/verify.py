@@ -1,8 +1,8 @@
-"""The trials of `provision verify`: DNS, traffic between nodes, devices inside pods, and Volcano."""
+"""The trials of `provision verify`: DNS, traffic between nodes, devices inside pods, Volcano and storage."""
 
 from __future__ import annotations
 
-from . import trial_pods
+from . import trial_claim, trial_pods
 from .change import Data
 from .kubectl import Kubectl
 from .trial_pods import Trial, ended, placed, said
@@ -75,6 +75,25 @@ def judge_network(node: str, pod: Data, peer: str) -> list[Data]:
     return [*found, result("traffic", node, PASSED, f"to {peer}")] if peer else found
 
 
+def judge_storage(name: str, pod: Data, bound: bool, event: str) -> Data:
+    if pod["status"].get("phase") == "Succeeded":
+        return result("storage", None, PASSED, f"a pod on {pod['spec']['nodeName']} wrote to a claim of {name}")
+    if not bound:
+        return result("storage", None, FAILED, f"a claim of {name} did not bind: {event or said(pod)}", "provisioner")
+    layer = "image" if layer_of(pod) == "image" else "volume"
+    return result("storage", None, FAILED, said(pod) if ended(pod) else event or said(pod), layer)
+
+
+def _storage(kubectl: Kubectl, trial: Trial, want: Data) -> Data:
+    name = want["storage_class"]
+    risk = trial_claim.risk(kubectl, name)
+    if risk:
+        return result("storage", None, NOT_TESTED, risk)
+    trial.create(trial_claim.items(trial, name, want["nodes"]))
+    pod = trial.watch({trial_claim.POD: _over}, want["seconds"])[trial_claim.POD]
+    return judge_storage(name, pod, *trial_claim.outcome(kubectl, trial))
+
+
 def _device_pod(trial: Trial, name: str, device: Data) -> Data:
     """It asks for one device, and must see that one and no other."""
     script = f"""set -- $(ls {device["files"]}[0-9]* 2> /dev/null)
@@ -133,6 +152,8 @@ def run(want: Data) -> list[Data]:
             + [trial.pod(name, "true", schedulerName="volcano") for name in batch]
         )
         found += _network(trial, want["nodes"], seconds)
+        if want.get("storage_class") and want["nodes"]:
+            found.append(_storage(kubectl, trial, want))
         pods = trial.watch({**dict.fromkeys(free, _over), **batch}, seconds)
     found += [judge_device(node, pods[name], in_use[node]) for name, node in free.items()]
     for pod in (pods[name] for name in batch):

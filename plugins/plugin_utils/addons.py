@@ -4,13 +4,31 @@ from collections.abc import Callable
 
 from ..module_utils import archives
 from ..module_utils.change import Data
-from . import calico, downloads, gpu_plugin, helm, manifests, mindcluster, patches, volcano
+from . import (
+    calico,
+    downloads,
+    extra_manifests,
+    extra_schedulers,
+    gpu_plugin,
+    helm,
+    manifests,
+    mindcluster,
+    patches,
+    storage,
+    volcano,
+)
 
 _EDITS: dict[str, Callable[[list[Data], Data], None]] = {
     "calico": calico.edit,
     "volcano": volcano.edit,
     "mindcluster": mindcluster.edit,
     "gpu-plugin": gpu_plugin.edit,
+    "storage": storage.edit,
+}
+#: These have no upstream manifest.
+_BUILDS: dict[str, Callable[[Data], list[Data]]] = {
+    "extra-schedulers": extra_schedulers.build,
+    "extra-manifests": extra_manifests.build,
 }
 
 
@@ -25,7 +43,7 @@ def _read(manifest: Data, want: Data, logins: Data) -> list[Data]:
 
 
 def files(want: Data) -> list[Data]:
-    return [want["manifest"]] if "manifest" in want else list(want["manifests"])
+    return [want["manifest"]] if "manifest" in want else list(want.get("manifests", []))
 
 
 def objects(want: Data, logins: Data) -> list[Data]:
@@ -34,4 +52,6 @@ def objects(want: Data, logins: Data) -> list[Data]:
     if found:
         manifests.rename_images(found, want["images"])
         _EDITS[want["name"]](found, want)
+    if want["name"] in _BUILDS:
+        found = _BUILDS[want["name"]](want)
     return patches.apply(found, patches.load(want.get("patches") or ""))

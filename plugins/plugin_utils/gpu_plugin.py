@@ -3,8 +3,7 @@
 import json
 
 from ..module_utils.change import Data
-from ..module_utils.system import version_of
-from . import manifests, placement
+from . import extra_schedulers, manifests, placement
 
 PRESENT = "nvidia.com/gpu.present"
 
@@ -25,8 +24,7 @@ def _time_slicing(objects: list[Data], daemonset: Data, shares: int) -> None:
 
 def _hami(objects: list[Data], want: Data) -> None:
     with manifests.embedded(objects, "hami-scheduler", "config.yaml") as scheduler:
-        version = "v1" if version_of(want["kubernetes"]) >= (1, 25) else "v1beta2"
-        scheduler["apiVersion"] = f"kubescheduler.config.k8s.io/{version}"
+        scheduler["apiVersion"] = extra_schedulers.api_version(want["kubernetes"])
     with manifests.embedded(objects, "hami-scheduler-device", "device-config.yaml") as devices:
         devices["nvidia"]["deviceSplitCount"] = want["shares"]
     nodes = [{"name": name, "filterdevices": {"uuid": [], "index": kept}} for name, kept in want["reserved"].items()]

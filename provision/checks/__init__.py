@@ -3,13 +3,24 @@
 Faults that a role repairs, such as swap, are not here: `plan.py` takes them from the role's own comparison.
 """
 
-from provision.checks import accelerators, addons, bundle, cluster, host, network, runtime, sources
+from provision.checks import accelerators, addons, bundle, cluster, host, network, runtime, sources, storage
 from provision.checks.registry import CHECKS
 from provision.desired import Desired
 from provision.findings import Finding
 from provision.snapshot import Snapshot
 
-__all__ = ["accelerators", "addons", "bundle", "cluster", "host", "network", "run_checks", "runtime", "sources"]
+__all__ = [
+    "accelerators",
+    "addons",
+    "bundle",
+    "cluster",
+    "host",
+    "network",
+    "run_checks",
+    "runtime",
+    "sources",
+    "storage",
+]
 
 
 def run_checks(fleet: Snapshot, desired: Desired) -> list[Finding]:

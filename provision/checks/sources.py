@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from provision.checks.registry import check, found, node_check
+from provision.checks.storage import HELPER_MISSING
 from provision.cluster.plugins.module_utils import package_manager, probes, web, web_faults
 from provision.cluster.plugins.module_utils.change import some
 from provision.desired import Desired, Node
@@ -106,17 +107,19 @@ def _special_case(node: Node, names: list[str], cause: str) -> tuple[str, str] |
 
 @node_check("registry-unreachable")
 def registries(node: Node, desired: Desired) -> Iterator[Finding]:
-    failed: dict[str, list[str]] = defaultdict(list)
-    for image in supply.pulls(node, node.roles).values():
+    failed: dict[tuple[str, bool], list[str]] = defaultdict(list)
+    for name, image in supply.pulls(node, node.roles).items():
         if failure := node.seen["probes"].get(image):
-            failed[failure["cause"]].append(image)
+            failed[failure["cause"], name == desired.helper_image].append(image)
     # A member whose runtime is stopped most likely has them, and an error would keep us from starting it.
     severity: Severity = "warning" if node.seen.joined and hides_its_images(node) else "error"
-    for cause, names in failed.items():
+    for (cause, helper), names in failed.items():
         id, opening, fix = _OF_REGISTRIES[cause]
         if not id and len(names) == 1 and "/pause:" in names[0]:
             id = "pause-image-unreachable"
         id, fix = _special_case(node, names, cause) or (id, fix.format(key="IMAGE_REGISTRY"))
+        if helper:
+            id, fix = HELPER_MISSING, f"{fix} Without it local-path runs, but makes no volume."
         if any("/ascendhub/" in name for name in names):
             fix += " With Docker running on the node, MindCluster's are built from the vendor's zips instead."
         finding = found(severity, f"{opening} {', '.join(names)}.", fix, node.seen["probes"][names[0]]["evidence"])

@@ -6,15 +6,16 @@ from dataclasses import dataclass
 
 from provision import inventory, plan
 from provision.checks import run_checks
+from provision.checks.extra_manifests import refusals as manifest_refusals
 from provision.checks.network import WRONG_INTERFACE
 from provision.checks.sources import shell_proxy
 from provision.cluster.plugins.module_utils import objects
 from provision.cluster.plugins.module_utils.change import Change, Data, Problem
-from provision.cluster.plugins.plugin_utils import addons, downloads, patches
+from provision.cluster.plugins.plugin_utils import addons, downloads, extra_manifests, patches
 from provision.desired import Desired, Node
 from provision.findings import Finding
 from provision.plan import Step
-from provision.resolve import proxies, sources
+from provision.resolve import proxies, site_addons, sources
 from provision.runner import Event
 from provision.session import Session
 from provision.snapshot import Snapshot
@@ -109,7 +110,8 @@ def _addon_roles(session: Session, survey: Survey) -> list[str]:
     if master.name in survey.scope:
         return list(survey.desired.addons)
     permitted = options.command == "worker" and (not options.limit or _aliases(master) & set(options.limit))
-    return [role for role in survey.desired.addons if permitted and master.seen.joined and role != "calico"]
+    for_hardware = [role for role in survey.desired.addons if role not in ("calico", *site_addons.ROLES)]
+    return for_hardware if permitted and master.seen.joined else []
 
 
 def _unused_patches(session: Session, wanted: list[Data]) -> list[Finding]:
@@ -151,9 +153,12 @@ def _addons(session: Session, survey: Survey, roles: list[str], compare: bool) -
         for want in settings.values():
             _fetch(session, addons.files(want), want, logins)
         wanted = {role: addons.objects(want, logins) for role, want in settings.items()}
+        own = extra_manifests.read(settings.get("extra_manifests", {}).get("paths", []))
     except Problem as problem:
         session.outcome.findings.append(plan.refusal(problem, None))
         return []
+    ours = [item for role, items in wanted.items() if role != "extra_manifests" for item in items]
+    session.report(list(manifest_refusals(own, ours, desired.release.minor, api.get("api_versions"))))
     if settings == desired.addons:
         session.report(_unused_patches(session, [item for items in wanted.values() for item in items]))
     if not api:

@@ -27,6 +27,8 @@ _FIXES = {
     "image": "Name an image of BusyBox that the nodes can pull in VERIFY_IMAGE.",
     "dns": "See the pods of CoreDNS, and whether traffic between nodes passes.",
     "network": "See calico-node on both nodes, and any firewall between them.",
+    "provisioner": "Run `provision plan`. If it shows nothing, see `kubectl logs` of the provisioner.",
+    "volume": "See that the node can mount the volume, and that root may write there.",
     "node": "See `journalctl -u kubelet` there.",
     "npu-network": "Check NPU_ADDRESSES, the links and the switch. `hccn_tool -i N -tls -g` shows a port's TLS.",
 }
@@ -95,6 +97,10 @@ def trials(fleet: Snapshot, desired: Desired, names: set[str]) -> tuple[Data, li
         "volcano": "volcano" in desired.schedulers or bool(stack.workloads(fleet, "volcano")),
         "hami": "hami" in desired.schedulers,
     }
+    if (name := desired.storage.class_name) in fleet.api.get("storage_classes", {}):
+        settings["storage_class"] = name
+    elif name:
+        results.append(result("storage", None, FAILED, f"there is no storage class {name}", "provisioner"))
     return settings, results + list(filter(None, obstacles.values()))
 
 
@@ -163,12 +169,15 @@ def _run_pods(session: Session, master: Node, settings: Data) -> list[Data]:
 
 def finding(one: Data, desired: Desired) -> Finding:
     layer, vendor = one["layer"], desired.hardware[one["node"]].vendor if one["check"] == "device" else ""
+    if one["result"] == NOT_TESTED and one["check"] == "storage":
+        return Finding("storage-not-tested", "info", None, "No claim was tried.", one["detail"])
     if one["result"] == NOT_TESTED:
         return Finding("device-not-tested", "info", one["node"], "Its devices were not tested.", one["detail"])
     ids = {
         ("device", "pci"): f"{vendor}-driver-unavailable" if vendor else "accelerator-unknown",
         ("device", "driver"): f"{vendor}-driver-unavailable",
         ("device", "runtime"): RUNTIMES.get(vendor, {}).get("fault"),
+        ("storage", "provisioner"): "storage-provisioner-broken",
         ("hami", "scheduler"): "hami-webhook-unreachable",
         ("volcano", "scheduler"): "volcano-not-scheduling",
     }

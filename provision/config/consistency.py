@@ -13,6 +13,14 @@ def check(config: Config, mistakes: Mistakes) -> None:
     _duplicate_node_ips(config, mistakes)
     _networks(config, mistakes)
     _ascend(config, mistakes)
+    _storage(config, mistakes)
+
+
+def _storage(config: Config, mistakes: Mistakes) -> None:
+    lacking = [field.upper() for field in ("nfs_server", "nfs_share") if not getattr(config, field)]
+    if config.storage == "nfs" and lacking:
+        fix = "Name the server in NFS_SERVER, and its exported folder in NFS_SHARE."
+        mistakes.error(config.origins["storage"], f"STORAGE=nfs needs {' and '.join(lacking)}", fix)
 
 
 def _node_counts(config: Config, mistakes: Mistakes) -> None:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from provision.config import interfaces, nodes, proxies, values, vendors
+from provision.config import interfaces, nodes, proxies, schedulers, values, vendors
 from provision.config.mistakes import Origin
 from provision.config.nodes import NodeEntry
 from provision.findings import Finding
@@ -503,6 +503,62 @@ class Config(BaseModel):
             local_file=True,
         ),
     ] = None
+
+    storage: Annotated[
+        Literal["none", "local-path", "nfs"],
+        Key(
+            "Add-ons",
+            "The provisioner of volumes, with a default class: `local-path` for the nodes' disks, `nfs`, or `none`.",
+            "local-path",
+            values.choice("none", "local-path", "nfs"),
+            default="`none`",
+        ),
+    ] = "none"
+    storage_path: Annotated[
+        str,
+        Key(
+            "Add-ons",
+            "The folder on the nodes where `local-path` makes new volumes.",
+            "/data/volumes",
+            values.node_path,
+            default="`/opt/local-path-provisioner`",
+        ),
+    ] = "/opt/local-path-provisioner"
+    nfs_server: Annotated[
+        str | None,
+        Key("Add-ons", "The server's name or address. Required with `STORAGE=nfs`.", "nfs.example.com", values.host),
+    ] = None
+    nfs_share: Annotated[
+        str | None,
+        Key(
+            "Add-ons",
+            "The exported folder, in which each volume gets its own. Required with `STORAGE=nfs`.",
+            "/export/kubernetes",
+            values.nfs_share,
+        ),
+    ] = None
+    extra_schedulers: Annotated[
+        tuple[schedulers.Scheduler, ...],
+        Key(
+            "Add-ons",
+            "Further schedulers, each a YAML file with its `name`, `image` and `profile`.",
+            "packer.yaml",
+            schedulers.read,
+            collect=schedulers.distinct,
+            local_file=True,
+        ),
+    ] = ()
+    extra_manifests: Annotated[
+        tuple[Path, ...],
+        Key(
+            "Add-ons",
+            "Your own manifests to apply, as files or folders of YAML or JSON.",
+            "manifests",
+            values.file_or_folder,
+            collect=_unique,
+            local_file=True,
+        ),
+    ] = ()
 
     mirror: Annotated[
         Literal["auto", "official", "cn"],

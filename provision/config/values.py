@@ -211,6 +211,18 @@ def existing_folder(text: str) -> Path:
     return Path(text)
 
 
+def file_or_folder(text: str) -> Path:
+    if not os.path.exists(local_path(text)):
+        raise Invalid(
+            "is no file or folder on this machine", "Correct the path; a relative one starts at env.conf's folder."
+        )
+    return existing_folder(text) if os.path.isdir(text) else existing_file(text)
+
+
+def nfs_share(text: str) -> str:
+    return text if text == "/" else node_path(text)
+
+
 def patch_texts(folder: Path) -> dict[str, str]:
     return {
         path.name: read_text(path) for path in sorted(folder.iterdir()) if path.suffix in (".yaml", ".yml", ".json")

@@ -9,6 +9,7 @@ from provision.catalogue import Release
 from provision.cluster.plugins.module_utils import images as image_names
 from provision.cluster.plugins.module_utils import systemd, web
 from provision.cluster.plugins.module_utils.change import Data
+from provision.cluster.plugins.plugin_utils.storage import HELPER
 from provision.config import Config
 from provision.desired import Desired, Node
 from provision.hardware import Hardware
@@ -21,8 +22,10 @@ from provision.resolve import (
     ranges,
     registries,
     roles,
+    site_addons,
     sources,
     stack,
+    storage,
     vendor_sources,
 )
 from provision.resolve.shared import Shared
@@ -132,6 +135,8 @@ def resolve(config: Config, fleet: Snapshot) -> Desired:
     network = not foreign_network(fleet)
     offers = {"calico": registries.calico(config, release) if network else registries.Offer({}, [{}])}
     offers |= vendor_sources.offers(config, chosen)
+    volumes = storage.choose(config, fleet)
+    offers["storage"] = storage.offer(config, volumes.kind)
     images = {role: _images(offer.candidates, fleet, nodes) for role, offer in offers.items()}
     repository = _repository(config, fleet, nodes, release)
     offers["kubernetes"], names = (
@@ -143,7 +148,7 @@ def resolve(config: Config, fleet: Snapshot) -> Desired:
     originals = {names[part][name]: image for part, offer in offers.items() for name, image in offer.originals.items()}
     originals.setdefault(busybox, vendor_sources.verify_offer(config).originals["busybox"])
     subnets = _subnets(config, nodes, fleet, pod_cidr)
-    shared = Shared(release, pod_cidr, service_cidr, subnets, repository, chosen, images, originals, busybox)
+    shared = Shared(release, pod_cidr, service_cidr, subnets, repository, chosen, images, originals, busybox, volumes)
     nodes = [
         dataclasses.replace(node, roles=roles.for_node(node, shared), logins=proxies.secrets(node.config))
         for node in nodes
@@ -153,6 +158,7 @@ def resolve(config: Config, fleet: Snapshot) -> Desired:
     if fleet.master:
         alone = not config.workers and len({*wanted, *fleet.api.get("nodes", {})}) == 1
         settings |= addons.for_cluster(config, shared, nodes, labels.remembered(fleet) | certain, alone)
+        settings |= site_addons.for_cluster(config, fleet, shared, nodes)
     own = ["kube-system/kube-proxy", "kube-system/coredns", *([CALICO_NODE] if network else [])]
     pods = fleet.api.get("plugin_pods", [])
     return Desired(
@@ -163,7 +169,7 @@ def resolve(config: Config, fleet: Snapshot) -> Desired:
         nodes=nodes,
         addons=settings,
         labels=wanted,
-        workloads=own + addons.workloads(chosen, settings),
+        workloads=own + addons.workloads(chosen, settings) + site_addons.workloads(config, shared),
         hardware=hardware,
         stack=chosen,
         devices=_devices(hardware, settings),
@@ -174,4 +180,6 @@ def resolve(config: Config, fleet: Snapshot) -> Desired:
         originals=originals,
         pause_image=pause,
         verify_image=busybox,
+        storage=volumes,
+        helper_image=images["storage"].get(HELPER, ""),
     )

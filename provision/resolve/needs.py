@@ -7,7 +7,7 @@ from provision.cluster.plugins.module_utils import nvidia_toolkit, packages
 from provision.cluster.plugins.module_utils.change import Data
 from provision.config import Config
 from provision.hardware import Hardware
-from provision.resolve import addons, identity, registries, sources, stack, vendor_roles, vendor_sources
+from provision.resolve import addons, identity, registries, sources, stack, storage, vendor_roles, vendor_sources
 from provision.snapshot import Snapshot
 from provision.stack import Stack
 
@@ -63,6 +63,7 @@ class Needs:
         offers.append(("calico", registries.calico(config, self.release)))
         offers += [pair for one in self.stacks for pair in vendor_sources.offers(config, one).items()]
         offers += [] if config.verify_image else [("verify", vendor_sources.verify_offer(config))]
+        offers.append(("storage", storage.offer(config, config.storage)))
         found = {
             original: Image(part, original, [names[short] for names in offer.candidates])
             for part, offer in offers
@@ -73,6 +74,7 @@ class Needs:
     def files(self, machine: str) -> list[Data]:
         """Less those that env.conf names by their own path."""
         config, found = self.config, [sources.calico_manifest(self.config, self.release)]
+        found += storage.files(config, config.storage)
         for one in self.stacks:
             found += [file for files in addons.manifests(config, one, machine).values() for file in files]
             found += [vendor_sources.mindcluster_file(config, one, "runtime", machine)] if one.npus else []

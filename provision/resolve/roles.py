@@ -7,7 +7,7 @@ from provision.cluster.plugins.module_utils import kubeadm, kubelet, network
 from provision.cluster.plugins.module_utils.change import Data
 from provision.config.values import patch_texts
 from provision.desired import Node
-from provision.resolve import identity, proxies, registries, sources, supply, vendor_roles
+from provision.resolve import identity, proxies, registries, sources, storage, supply, vendor_roles
 from provision.resolve.request import ca_bundle, download_route
 from provision.resolve.shared import Shared
 
@@ -92,6 +92,7 @@ def _software(node: Node, shared: Shared) -> dict[str, Data]:
     own = shared.repository.images(release)
     images = [image for name, image in own.items() if node.role == "master" or name not in registries.MASTER_ONLY]
     images += [*shared.images["calico"].values(), *vendor_roles.images(node, shared)]
+    images += storage.images(shared.storage, shared.images["storage"], node.role == "master")
     builds = vendor_roles.builds(node, shared)
     fetched = supply.image_settings(node, shared, [one for one in images if one not in [b["image"] for b in builds]])
     candidates = sources.package_sources(config, release, node.platform.system.entry["family"])

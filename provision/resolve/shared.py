@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from provision.catalogue import Release
+from provision.desired import Storage
 from provision.resolve.registries import Repository
 from provision.stack import Stack
 
@@ -20,3 +21,4 @@ class Shared:
     #: Each image's name at its maker, by its name in this cluster.
     originals: dict[str, str]
     verify_image: str
+    storage: Storage

@@ -65,7 +65,9 @@ def image_settings(node: Node, shared: Shared, names: list[str]) -> Data:
     }
     if config.bundle:
         # `verify` could not pull its own.
-        settings["images"] = names + ([] if config.verify_image else [shared.verify_image])
+        settings["images"] = names + (
+            [] if config.verify_image or shared.verify_image in names else [shared.verify_image]
+        )
         settings["bundled"] = {name: shared.originals[name] for name in settings["images"]}
         settings |= {"architecture": node.platform.architecture, **_bundle_route(node)}
     return settings

@@ -37,9 +37,11 @@ def test_every_commented_example_is_valid(site):
         "cri-dockerd.tgz",
         "patches/volcano.yaml",
         "ascend/notes",
+        "manifests/team.yaml",
         "kubeadm-patches/etcd.yaml",
     ):
         site.write(name, "")
+    site.write("packer.yaml", "name: packer")
     text = re.sub(r"^#(?=\w+=)(?!CA_BUNDLE)", "", render_template({}), flags=re.MULTILINE)
     config = site.load(text, HOME=str(site.folder))
     assert {name for name in KEYS if config.where(name) == "env.conf"} == {

@@ -36,11 +36,15 @@ def variant(folder, alter):
 
 def test_every_roles_settings_fit_its_spec_and_hold_no_password(tmp_path):
     chosen, errors = dict.fromkeys(["labels", "shared_devices", "plugin_restart"], ("w1",)), {}
+    (tmp_path / "own").mkdir()
+    (tmp_path / "packer.yaml").write_text("name: packer")
     for alter in (
         lambda fleet: fleet.set(K8S_VERSION="1.23", **PUBLIC_SOURCES),
         lambda fleet: fleet.set(CONTAINER_RUNTIME="docker", GPU_SHARING="hami"),
         lambda fleet: fleet.install("w1", OPENEULER, "aarch64").install("w2", OPENEULER),
         lambda fleet: fleet.set(ASCEND_DRIVER="https://files.example.com/driver.run", NVIDIA_DRIVER="nvidia-driver"),
+        lambda fleet: fleet.set(STORAGE="nfs", NFS_SERVER="nfs.example.com", NFS_SHARE="/", EXTRA_MANIFESTS="own"),
+        lambda fleet: fleet.set(STORAGE="local-path", EXTRA_SCHEDULERS="packer.yaml"),
         pack,
     ):
         desired = variant(tmp_path, alter)

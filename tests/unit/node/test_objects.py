@@ -1,4 +1,5 @@
 import json
+from types import SimpleNamespace
 
 import pytest
 
@@ -91,3 +92,12 @@ def test_only_a_crd_that_differs_is_dry_run_and_never_a_job(monkeypatch, scope, 
     calls = kubectl(monkeypatch, get=json.dumps({"items": live}))
     state = objects.observe({"name": "addon", "objects": [crd, workload("Job")]})
     assert (any("--dry-run=server" in call for call in calls), state["live"]["Job n/a"]["failed"]) == (dry_run, True)
+
+
+def test_a_users_objects_wait_for_a_webhook_that_is_starting(monkeypatch):
+    answers = [SimpleNamespace(returncode=code, stdout="", stderr="failed calling webhook") for code in (0, 1, 0)]
+    monkeypatch.setattr(objects.Kubectl, "attempt", lambda *_, **__: answers.pop(0))
+    monkeypatch.setattr("time.sleep", lambda _: None)
+    want = {"name": "own", "paths": ["own"], "objects": [item("Service")]}
+    objects.apply(objects.unobserved(), want, objects.diff(objects.unobserved(), want))
+    assert answers == []

@@ -68,10 +68,23 @@ def test_an_interrupted_trial_removes_only_its_own_pods(monkeypatch):
     calls = kubectl(monkeypatch)
     with pytest.raises(KeyboardInterrupt), trial_pods.trial(Kubectl(), "abc", "busybox"):
         raise KeyboardInterrupt
-    assert calls[-1][:3] == ("delete", "pods,priorityclasses", f"--selector={trial_pods.LABEL}=abc")
+    assert calls[-1][:3] == (
+        "delete",
+        "pods,priorityclasses,persistentvolumeclaims",
+        f"--selector={trial_pods.LABEL}=abc",
+    )
 
 
 @pytest.mark.parametrize(("scheduler", "complains"), [("hami-scheduler", False), ("default-scheduler", True)])
 def test_hamis_webhook_must_change_the_pod(monkeypatch, scheduler, complains):
     kubectl(monkeypatch, create=scheduler)
     assert bool(trial_pods.hami_complaint(Kubectl(), "busybox")) == complains
+
+
+@pytest.mark.parametrize(
+    ("trial", "bound", "layer"),
+    [(exited(0), True, ""), (pod(node=None), False, "provisioner"), (exited(1), True, "volume")],
+)
+def test_a_claim_must_bind_and_take_a_write(trial, bound, layer):
+    found = verify.judge_storage("local-path", trial, bound, "")
+    assert (found["result"], found["layer"]) == ("failed" if layer else "passed", layer)

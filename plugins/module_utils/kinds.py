@@ -1,0 +1,58 @@
+"""What kind of thing an API object is, and whether that kind lives in a namespace."""
+
+from __future__ import annotations
+
+from .change import Data, Problem
+from .kubectl import Kubectl
+
+UNSERVED = "removed-api-version"
+
+
+def is_custom(item: Data) -> bool:
+    group = item["apiVersion"].rpartition("/")[0]
+    return "." in group and not group.endswith(".k8s.io")
+
+
+def of(item: Data) -> str:
+    """With its group unless that is Kubernetes' own: Volcano's Job is no Job."""
+    return f"{item['kind']}.{item['apiVersion'].rpartition('/')[0]}" if is_custom(item) else str(item["kind"])
+
+
+def _key(item: Data) -> str:
+    return f"{item['apiVersion']} {item['kind']}"
+
+
+def defined(objects: list[Data]) -> dict[str, bool]:
+    """For each "version kind" that the CRDs among these define, whether it is namespaced."""
+    specs = [item.get("spec", {}) for item in objects if of(item) == "CustomResourceDefinition"]
+    return {
+        f"{spec.get('group')}/{version.get('name')} {spec.get('names', {}).get('kind')}": spec.get("scope") != "Cluster"
+        for spec in specs
+        for version in spec.get("versions") or []
+        if version.get("served")
+    }
+
+
+def scopes(kubectl: Kubectl, objects: list[Data]) -> dict[str, bool]:
+    """The same with the server's kinds. A version that it lacks altogether may yet come with another add-on."""
+    found = defined(objects)
+    for version in sorted({item["apiVersion"] for item in objects if _key(item) not in found}):
+        listed = (kubectl.get(f"/apis/{version}" if "/" in version else f"/api/{version}") or {}).get("resources", [])
+        found.update({f"{version} {one['kind']}": one["namespaced"] for one in listed if "/" not in one["name"]})
+        for item in objects:
+            if listed and item["apiVersion"] == version and _key(item) not in found:
+                fix = "Correct its kind or apiVersion. `kubectl api-resources` lists those that the cluster serves."
+                message = f"The cluster serves no {item['kind']} in {version}."
+                raise Problem(UNSERVED, message, f"{item['kind']} {item['metadata']['name']}", fix)
+    return found
+
+
+def moved(item: Data, namespaced: bool) -> Data:
+    metadata = dict(item["metadata"])
+    namespace = metadata.pop("namespace", "default")
+    return {**item, "metadata": {**metadata, "namespace": namespace} if namespaced else metadata}
+
+
+def placed(objects: list[Data], known: dict[str, bool]) -> list[Data]:
+    """As the server will keep them: in `default` if they need a namespace, and in none if they cannot have one."""
+    return [moved(item, known[_key(item)]) if _key(item) in known else item for item in objects]

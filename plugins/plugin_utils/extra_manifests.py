@@ -1,0 +1,121 @@
+"""Reads a user's own manifests as people save them: YAML or JSON, lists, and the output of `kubectl get`."""
+
+import hashlib
+import json
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from ..module_utils import kinds
+from ..module_utils.change import Data
+from ..module_utils.objects import DIGEST, identity
+from .manifests import invalid
+
+_SUFFIXES = (".yaml", ".yml", ".json")
+_OWN_METADATA = ("name", "namespace", "labels", "annotations", "finalizers")
+_SERVERS_ANNOTATIONS = (
+    "kubectl.kubernetes.io/last-applied-configuration",
+    "deployment.kubernetes.io/revision",
+    "deprecated.daemonset.",
+    "pv.kubernetes.io/bind-completed",
+    "pv.kubernetes.io/bound-by-controller",
+)
+
+
+class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
+    """To kubectl a date, `12:30` and a lone `=` are text."""
+
+    def text(self, node: yaml.ScalarNode) -> str:
+        return str(node.value)
+
+    def integer(self, node: yaml.ScalarNode) -> Any:
+        return node.value if ":" in node.value else self.construct_yaml_int(node)
+
+
+_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.text)
+_Loader.add_constructor("tag:yaml.org,2002:value", _Loader.text)
+_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.integer)
+
+
+def documents(path: Path) -> list[Any]:
+    """As JSON would hold them. An error gives the place but not the text, which may be a Secret's."""
+    try:
+        content = path.read_bytes()
+        try:
+            found = [json.loads(content)]
+        except ValueError:
+            found = list(yaml.load_all(content, _Loader))
+        return [one for one in json.loads(json.dumps(found)) if one]
+    except yaml.MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        raise invalid(path, f"line {line}: {error.problem}") from None
+    except (OSError, yaml.YAMLError, TypeError, ValueError, RecursionError) as error:
+        raise invalid(path, error) from None
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    try:
+        entries = sorted(one for one in path.iterdir() if not one.name.startswith("."))
+    except OSError as error:
+        raise invalid(path, error) from error
+    return [file for one in entries if one.is_dir() or one.suffix.lower() in _SUFFIXES for file in _files(one)]
+
+
+def _items(document: Any, path: Path) -> Iterator[Data]:
+    fields = document if isinstance(document, dict) else {}
+    if path.stem == "kustomization" and "metadata" not in fields:
+        raise invalid(path, "it is Kustomize's: save the output of `kubectl kustomize`, and name that")
+    if isinstance(document, list) or (str(fields.get("kind")).endswith("List") and "items" in fields):
+        for entry in (fields["items"] or []) if fields else document:
+            yield from _items(entry, path)
+        return
+    metadata = fields["metadata"] if isinstance(fields.get("metadata"), dict) else {}
+    names = [fields.get("apiVersion"), fields.get("kind"), metadata.get("name"), metadata.get("namespace") or "default"]
+    if not all(name and isinstance(name, str) for name in names):
+        raise invalid(path, "each document must have apiVersion, kind and metadata.name, as text")
+    if not all(isinstance(part or {}, dict) for part in (metadata.get("annotations"), fields.get("spec"))):
+        raise invalid(path, f"the annotations and the spec of {identity(fields)} must be mappings")
+    yield _as_input(fields)
+
+
+def _drop_allocations(item: Data) -> None:
+    """What the cluster that an object was saved from had chosen for it."""
+    spec = item.get("spec") or {}
+    if kinds.of(item) == "Service" and spec.get("clusterIP") != "None":
+        item["spec"] = {key: value for key, value in spec.items() if key not in ("clusterIP", "clusterIPs")}
+    if kinds.of(item) == "Job" and not spec.get("manualSelector"):
+        spec.pop("selector", None)
+        for metadata in (item["metadata"], spec.get("template", {}).get("metadata", {})):
+            labels = metadata.get("labels", {})
+            metadata["labels"] = {key: value for key, value in labels.items() if not key.endswith("controller-uid")}
+
+
+def _as_input(item: Data) -> Data:
+    if "uid" in item["metadata"]:
+        _drop_allocations(item)
+    given = item["metadata"].get("annotations") or {}
+    annotations = {key: value for key, value in given.items() if not key.startswith(_SERVERS_ANNOTATIONS)}
+    if kinds.of(item) == "Job":
+        annotations[DIGEST] = hashlib.sha256(json.dumps(item.get("spec"), sort_keys=True).encode()).hexdigest()[:16]
+    metadata = item["metadata"] | {"annotations": annotations}
+    fields = {key: value for key, value in item.items() if key != "status" and value is not None}
+    return fields | {"metadata": {key: metadata[key] for key in _OWN_METADATA if metadata.get(key)}}
+
+
+def read(paths: list[str]) -> list[tuple[Path, Data]]:
+    """Each object once, with its file."""
+    found: dict[str, tuple[Path, Data]] = {}
+    for file in [file for path in paths for file in _files(Path(path))]:
+        for item in _items(documents(file), file):
+            earlier, same = found.setdefault(identity(kinds.moved(item, True)), (file, item))
+            if kinds.moved(same, True) != kinds.moved(item, True):
+                raise invalid(file, f"{identity(item)} is also in {earlier}, and differs")
+    return list(found.values())
+
+
+def build(want: Data) -> list[Data]:
+    return [item for _, item in read(want["paths"])]

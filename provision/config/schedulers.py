@@ -1,0 +1,51 @@
+"""Reads the files that EXTRA_SCHEDULERS names."""
+
+from collections import Counter
+from typing import Any
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from provision.cluster.plugins.module_utils.change import Problem
+from provision.cluster.plugins.plugin_utils.extra_manifests import documents
+from provision.config import values
+from provision.config.mistakes import Invalid
+
+_TAKEN = ("default-scheduler", "volcano", "hami-scheduler")
+
+
+class Scheduler(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    name: str = Field(pattern=r"^[a-z0-9]([a-z0-9-]{0,38}[a-z0-9])?$")
+    #: Empty for the cluster's own kube-scheduler.
+    image: str = Field(default="", pattern=r"^[a-z0-9][A-Za-z0-9_./:@-]*$")
+    command: list[str] = []
+    profile: dict[str, Any] = {}
+    extenders: list[dict[str, Any]] = []
+    rules: list[dict[str, Any]] = []
+
+
+def read(text: str) -> Scheduler:
+    fix = f"Write one mapping with `name`, and any of {', '.join(list(Scheduler.model_fields)[1:])}."
+    try:
+        found = documents(values.existing_file(text))
+        if len(found) != 1 or not isinstance(found[0], dict):
+            raise Invalid("does not describe one scheduler", fix)
+        scheduler = Scheduler.model_validate(found[0])
+    except Problem as problem:
+        raise Invalid(f"is not YAML ({problem.details['evidence']})", fix) from None
+    except ValidationError as error:
+        faults = "; ".join(f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors()[:3])
+        raise Invalid(f"does not describe a scheduler ({faults})", fix) from None
+    if scheduler.name in _TAKEN:
+        raise Invalid(f"takes the name {scheduler.name}, which is another scheduler's", "Give it a name of its own.")
+    if scheduler.profile.get("schedulerName", scheduler.name) != scheduler.name:
+        raise Invalid("has a profile whose schedulerName is not its name", "Remove schedulerName.")
+    return scheduler
+
+
+def distinct(schedulers: list[Scheduler]) -> tuple[Scheduler, ...]:
+    ((name, count),) = Counter(one.name for one in schedulers).most_common(1)
+    if count > 1:
+        raise Invalid(f"has two schedulers named {name}", "Give each a name of its own.")
+    return tuple(schedulers)
