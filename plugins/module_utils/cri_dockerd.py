@@ -56,7 +56,7 @@ def diff(state: Data, want: Data) -> list[Change]:
         if not state["installed"]:
             changes.append(Change(PROGRAM, f"Install it from {want['archive']['name']}", step="install"))
         changes += files.own_file(UNIT, state["unit"], _unit(want), "cri-dockerd's unit")
-    stale = not is_foreign(state) and (changes or service["command"] != _command(want))
+    stale = not is_foreign(state) and (changes or systemd.flags(service["command"]) != systemd.flags(_command(want)))
     changes += systemd.at_boot(service)
     if stale or not service["active"]:
         summary = "Restart cri-dockerd, which stops no container" if service["active"] else "Start cri-dockerd"
