@@ -32,7 +32,7 @@ demo: setup
 	lab/demo.sh
 
 test: setup check
-	$(PYTEST) -v tests/api tests/roles tests/cluster/test_access.py tests/cluster/test_fleet.py
+	$(PYTEST) -v tests/cluster/test_access.py tests/cluster/test_fleet.py tests/api tests/roles
 
 test-long: setup
 	$(PYTEST) -v tests/cluster/test_accelerators.py
