@@ -1,5 +1,6 @@
 """`python -m bench.doctor`: how long doctor's checks take on a made-up cluster of 200 nodes."""
 
+import gc
 import json
 import statistics
 import time
@@ -28,22 +29,25 @@ def _pod(number: int) -> Data:
     }
 
 
-def _seconds(pods: int) -> list[float]:
-    """Each round also reads the state, as `doctor` does."""
+def _state(pods: int) -> Data:
     names = [f"n{number}" for number in range(NODES)]
     own = {"role": "worker", "address": "", "joined": True, "vendor": "nvidia", "usable": True, "resource": GPU}
     nodes = [{"key": name, "ready": not name.endswith("77"), "offers": {GPU: 8}} for name in names]
     cluster = {"version": "v1.34.3", "taken": 1000, "nodes": nodes, "pods": list(map(_pod, range(pods)))}
-    state, taken = {"hosts": [own | {"name": name} for name in names], "cluster": cluster}, []
-    for _ in range(ROUNDS):
-        started = time.process_time()
-        diagnose(Case.model_validate(state))
-        taken.append(time.process_time() - started)
-    return taken
+    return {"hosts": [own | {"name": name} for name in names], "cluster": cluster}
+
+
+def _seconds(state: Data) -> float:
+    case = Case.model_validate(state)
+    gc.collect()
+    started = time.process_time()
+    diagnose(case)
+    return time.process_time() - started
 
 
 if __name__ == "__main__":
-    small, large = _seconds(2000), _seconds(20000)
+    states = _state(2000), _state(20000)
+    small, large = zip(*([_seconds(state) for state in states] for _ in range(ROUNDS)), strict=True)
     for count, rounds in (("2,000", small), ("20,000", large)):
         print(f"{count} pods: {statistics.median(rounds):.3f} s ({min(rounds):.3f} to {max(rounds):.3f})")
     ratio = statistics.median(large) / statistics.median(small)

@@ -205,6 +205,10 @@ def take(kubectl: Kubectl, asked: str, on_master: bool) -> Data:
     try:
         version = _ask(kubectl, "/version")["gitVersion"]
         groups = _ask(kubectl, "/apis")["groups"]
+        # Those two it knows without etcd.
+        stored = kubectl.attempt("get", "--raw", "/api/v1/namespaces/kube-system", timeout=SECONDS / 2)
+        if stored.returncode and "(Forbidden)" not in stored.stderr:
+            raise failure("get", stored.stderr)
     except Problem as problem:
         return {"error": scrub(last_lines(problem.details["evidence"], 1))}
     unseen: Data = {}

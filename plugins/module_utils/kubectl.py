@@ -34,9 +34,9 @@ class Kubectl:
             raise failure(arguments[0], done.stderr)
         return done.stdout
 
-    def get(self, path: str) -> Data | None:
+    def get(self, path: str, timeout: float = 45) -> Data | None:
         """An object or list by its API path, which needs no discovery. None: there is no such thing."""
-        done = self.attempt("get", "--raw", path)
+        done = self.attempt("get", "--raw", path, timeout=timeout)
         if done.returncode and "(NotFound)" not in done.stderr:
             raise failure("get", done.stderr)
         return None if done.returncode else dict(json.loads(done.stdout))

@@ -18,9 +18,9 @@ KEEP_IMAGES = {"image-gc-high-threshold": "100", "eviction-hard": "memory.availa
 
 
 def _registered(name: str) -> bool | None:
-    """None when the API server does not say."""
+    """None when the API server does not say. One that hangs must not make this node look hung."""
     with contextlib.suppress(Problem):
-        return Kubectl(KUBELET).get(f"/api/v1/nodes/{name}") is not None
+        return Kubectl(KUBELET).get(f"/api/v1/nodes/{name}", timeout=15) is not None
     return None
 
 

@@ -110,7 +110,8 @@ def nodes(case: Case) -> Iterator[Sign]:
         if not node.ready:
             causes = [*NODE_DOWN[:-1], *_expired(case.host.get(name)), "cri-plugin-disabled", "kubeadm-leftover-state"]
             suspects = on(name, [*causes, *(NETWORK if "etwork" in node.why else ["firewall-blocks-cluster"])])
-            suspects += [("node-unreachable", node.address)]
+            # A node that could not be looked at is known only by its address.
+            suspects += on(node.address, NODE_DOWN[:2])
             yield Sign("node-not-ready", "error", "The Node is not Ready.", node.why, name, suspects=suspects)
         for pressure in node.pressures:
             id = "disk-pressure-image-gc" if pressure == "DiskPressure" else "node-pressure"

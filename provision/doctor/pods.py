@@ -1,15 +1,14 @@
 """Signs in pods, and in workloads that get none."""
 
-import functools
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from provision.cluster.plugins.module_utils.change import some
 from provision.cluster.plugins.module_utils.images import full_name
 from provision.cluster.plugins.module_utils.scrub import decisive
 from provision.doctor import schedulers
 from provision.doctor.case import Case, Pod
-from provision.doctor.signs import ANY, DEVICES, NETWORK, NODE_DOWN, Sign, below, on
+from provision.doctor.signs import ANY, DEVICES, NETWORK, NODE_DOWN, Sign, Suspect, below, on
 from provision.findings import Severity
 
 #: A pod gets this long to start, and a failed one is old news after a day.
@@ -110,7 +109,8 @@ def _failing(case: Case, pod: Pod) -> Sign:
             "has failed" if pod.phase == "Failed" else "is not ready"
         )
         id, causes = "pod-failing", [*NETWORK] if re.search("timeout|no route|BIRD|BGP", words) else []
-    causes += DEVICES if pod.devices or pod.plugin_of else ()
+    by_vendor = re.search("nvidia-container-|ascend-docker-", words)
+    causes += DEVICES if pod.devices or pod.plugin_of or by_vendor else ()
     causes += ["disk-pressure-image-gc", "node-pressure"] if "Evicted" in pod.message else []
     causes += ["coredns-loop"] if pod.owner == "kube-system/coredns" else []
     evidence = decisive(words) if id == "pod-image-unavailable" else "\n".join(words.splitlines()[-6:])
@@ -119,45 +119,33 @@ def _failing(case: Case, pod: Pod) -> Sign:
     )
 
 
-def _obstacles(case: Case) -> Callable[[tuple[tuple[str, str], ...], tuple[tuple[str, int], ...]], tuple[str, str]]:
-    """Why no node could ever take a pod with this selector and these devices. Many pods ask the same."""
-
-    @functools.cache
-    def obstacle(selector: tuple[tuple[str, str], ...], devices: tuple[tuple[str, int], ...]) -> tuple[str, str]:
-        nodes = [node for node in case.api.nodes if all(node.labels.get(key) == value for key, value in selector)]
-        if not nodes and selector:
-            keys = [key for key, _ in selector]
-            id = (
-                "accelerator-label-mismatch"
-                if {"accelerator", "accelerator-type", "host-arch"} & set(keys)
-                else "pod-pending"
-            )
-            there = sorted(
-                {f"{key}={node.labels[key]}" for node in case.api.nodes for key in keys if key in node.labels}
-            )
-            wanted = ",".join(f"{key}={value}" for key, value in selector)
-            return id, f"no Node has {wanted}" + (f" (there are {some(there, 6)})" if there else "")
-        # HAMi's shares of memory and compute are no resource of a Node's.
-        for name, count in [pair for pair in devices if not re.search(r"gpumem|gpucores|-memory$|-core$", pair[0])]:
-            most = max((node.offers.get(name, 0) for node in nodes), default=0)
-            if most < count:
-                return (
-                    "pod-pending",
-                    f"it asks for {count} {name}, and no node offers {f'more than {most}' if most else 'any'}",
-                )
-        return "", ""
-
-    return obstacle
+def _obstacle(case: Case, pod: Pod) -> tuple[str, str, list[Suspect]]:
+    """If no node could ever take it: the id, the reason, and the possible causes."""
+    nodes = [node for node in case.api.nodes if pod.selector.items() <= node.labels.items()]
+    if not nodes and pod.selector:
+        hardware = {"accelerator", "accelerator-type", "host-arch"} & set(pod.selector)
+        there = {f"{key}={node.labels[key]}" for node in case.api.nodes for key in pod.selector if key in node.labels}
+        wanted = ",".join(f"{key}={value}" for key, value in pod.selector.items())
+        reason = f"no Node has {wanted}" + (f" (there are {some(sorted(there), 6)})" if there else "")
+        return "accelerator-label-mismatch" if hardware else "pod-pending", reason, []
+    # HAMi's shares of memory and compute are no resource of a Node's.
+    for name in [name for name in pod.devices if not re.search(r"gpumem|gpucores|-memory$|-core$", name)]:
+        count, most = pod.devices[name], max((node.offers.get(name, 0) for node in nodes), default=0)
+        if most < count:
+            able = [host.name for host in case.hosts if host.resource == name and host.found >= count]
+            reason = f"it asks for {count} {name}, and no node offers {f'more than {most}' if most else 'any'}"
+            return "pod-pending", reason, [suspect for host in able for suspect in on(host, DEVICES)]
+    return "", "", []
 
 
-def _unplaced(pod: Pod, id: str, reason: str) -> Sign:
+def _unplaced(pod: Pod, id: str, reason: str, suspects: list[Suspect]) -> Sign:
     if not pod.considered:
         causes = [schedulers.RIGHTS, schedulers.REMOVED] if pod.scheduler != "default-scheduler" else []
         message = f"No scheduler named {pod.scheduler} has looked at its pods."
         return Sign("scheduler-absent", "error", message, pod.key, topic=pod.scheduler, suspects=on(ANY, causes))
     # Waiting for room is what a busy cluster's pods do.
     queued = not reason and "Insufficient" in pod.message
-    suspects = on(ANY, DEVICES if pod.devices and reason else ["node-not-ready"] if "not-ready" in pod.message else [])
+    suspects = suspects or on(ANY, ["node-not-ready"] if "not-ready" in pod.message else [])
     message = f"{pod.owner} is not placed: {reason or ('it waits for room' if queued else 'no node suits it')}."
     severity: Severity = "info" if queued else "error" if id not in ("", "pod-pending") else _severity(pod)
     return Sign(id or "pod-pending", severity, message, pod.message, topic=pod.owner, suspects=suspects)
@@ -173,7 +161,8 @@ def _is_news(case: Case, pod: Pod) -> bool:
 
 def troubles(case: Case, asked: str) -> Iterator[Sign]:
     """The pod that was asked about gets no time to start."""
-    obstacle = _obstacles(case)
+    # Many pods ask for the same.
+    obstacles: dict[str, tuple[str, str, list[Suspect]]] = {}
     for pod in case.api.pods:
         if pod.ready or pod.phase == "Terminating" or not (pod.key == asked or _is_news(case, pod)):
             continue
@@ -184,7 +173,9 @@ def troubles(case: Case, asked: str) -> Iterator[Sign]:
                 + sign.suspects
             )
         else:
-            sign = _unplaced(pod, *obstacle(tuple(pod.selector.items()), tuple(pod.devices.items())))
+            wish = f"{pod.selector} {pod.devices}"
+            obstacles[wish] = obstacles.get(wish) or _obstacle(case, pod)
+            sign = _unplaced(pod, *obstacles[wish])
         sign.pod = pod.key
         yield sign
 

@@ -72,10 +72,7 @@ def test_pods_and_a_dead_driver():
     on("w2", "rm /run/lab-hardware/dead")
     kubectl("delete pods -l test=doctor")
     first = run.findings()[0]
-    assert (first["id"], "nvidia-container-cli" in first["evidence"] or bool(first["symptoms"])) == (
-        "nvidia-driver-unavailable",
-        True,
-    )
+    assert (first["id"], "default/gpu" in first["symptoms"][0]) == ("nvidia-driver-unavailable", True)
     assert causes(run) == {
         ("w2", "nvidia-driver-unavailable"),
         ("w1", "pod-failing"),
@@ -116,4 +113,7 @@ def test_with_the_api_down_a_hung_daemon_and_a_certificate_near_its_end():
     eventually(lambda: not on("m1", "pidof etcd-3.5 || true"))
     run = provision("doctor").expect(1)
     assert {id for _, id in causes(run)} == {"control-plane-incomplete", "certificates-expired", "node-hung"}
+    assert run.findings(id="control-plane-incomplete")[0]["symptoms"] == [
+        "api-server-down: The API server does not answer."
+    ]
     assert run.findings(id="not-examined")

@@ -194,3 +194,9 @@ def test_asked_about_one_pod_it_says_only_what_bears_on_that(site):
         ["pod-not-found"],
     ]
     assert site.has("device-access-lost").ids("a/gpu") == ["device-access-lost"]
+
+
+def test_a_dead_driver_explains_its_runtimes_failure_but_not_a_wish_that_it_could_not_meet(site):
+    site.has("nvidia-driver-unavailable").add(pods=[crashing("a/cuda", "/usr/bin/nvidia-container-runtime: exit 1")])
+    site.add(pods=[pod("a/npu", "", devices={"huawei.com/Ascend910": 1}), pod("a/greedy", "", devices={GPU: 5})])
+    assert site.ids() == ["nvidia-driver-unavailable", "pod-pending", "pod-pending"]
