@@ -69,9 +69,11 @@ def _push_kubernetes(registry: Registry, minor: str, base: bytes, iptables: byte
             registry.push(names, [base, layer(files)], Entrypoint=["/coredns"])
         elif name in ("kube-controller-manager", "kube-scheduler"):
             registry.push(names, [base, _patient(minor, name)])
+        elif name == "kube-apiserver":
+            files = {f"usr/bin/{name}": binaries / name, f"usr/local/bin/{name}": programs.whole_pages()}
+            registry.push(names, [base, layer(files)])
         else:
-            program = layer({f"usr/local/bin/{name}": binaries / name, "lib/whole-pages.so": programs.whole_pages()})
-            registry.push(names, [base, iptables, program] if name == "kube-proxy" else [base, program])
+            registry.push(names, [base, iptables, layer({f"usr/local/bin/{name}": binaries / name})])
 
 
 def _push_calico(registry: Registry, version: str, base: bytes, iptables: bytes) -> None:

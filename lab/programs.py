@@ -105,6 +105,6 @@ def whole_pages() -> Path:
     source = LAB / "packaging/whole-pages.c"
 
     def build(out: Path) -> None:
-        sh("gcc", "-shared", "-fPIC", "-O", "-o", out / "whole-pages.so", source)
+        sh("gcc", "-static", "-O", "-o", out / "whole-pages", source)
 
-    return cached("whole-pages", [source], build) / "whole-pages.so"
+    return cached("whole-pages", [source], build) / "whole-pages"

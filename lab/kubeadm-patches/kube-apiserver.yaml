@@ -4,7 +4,7 @@ spec:
   containers:
     - name: kube-apiserver
       # See packaging/whole-pages.c.
-      env: [{name: LD_PRELOAD, value: /lib/whole-pages.so}]
+      env: [{name: WHOLE_PAGES, value: "yes"}]
       securityContext: {capabilities: {add: [IPC_LOCK]}}
       livenessProbe: {periodSeconds: 30, failureThreshold: 30}
       readinessProbe: {periodSeconds: 10, failureThreshold: 30}

@@ -54,7 +54,7 @@ def test_master_then_worker_leave_every_node_ready(built, runtime):
     assert {change["node"] for change in built[0].changes("done")} == {"m1", None}
     assert {change["node"] for change in built[1].changes("done")} == {"w1", "w2"}
     assert node_object("w1")["status"]["nodeInfo"]["containerRuntimeVersion"].startswith(runtime)
-    assert "whole-pages" in on("m1", "tr '\\0' '\\n' < /proc/$(pidof kube-apiserver)/environ"), "KUBEADM_PATCHES"
+    assert int(on("m1", "grep -h VmLck /proc/$(pidof -s kube-apiserver)/status").split()[1]), "KUBEADM_PATCHES"
     assert (WORK / "home/.kube/config").read_text() == (WORK / ".provision/kubeconfig").read_text()
 
 
