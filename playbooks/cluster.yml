@@ -2,7 +2,13 @@
 - name: Label the Nodes, add the add-ons and wait for the cluster
   hosts: all
   gather_facts: false
+  environment:
+    PROVISION_RUN: "{{ provision_run | default('') }}"
   roles:
+    - role: provision.cluster.drain
+      when: "'drain' in provision_roles"
+    - role: provision.cluster.uncordon
+      when: "'uncordon' in provision_roles"
     - role: provision.cluster.labels
       when: "'labels' in provision_roles"
     - role: provision.cluster.shared_devices

@@ -2,6 +2,8 @@
 - name: Load an archive of images
   hosts: all
   gather_facts: false
+  environment:
+    PROVISION_RUN: "{{ provision_run | default('') }}"
   strategy: free  # noqa: run-once[play]
   tasks:
     - name: Bring it to the node

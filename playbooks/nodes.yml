@@ -3,6 +3,8 @@
 - name: Prepare the nodes and found the cluster
   hosts: "{{ provision_hosts | default('all') }}"
   gather_facts: false
+  environment:
+    PROVISION_RUN: "{{ provision_run | default('') }}"
   strategy: free  # noqa: run-once[play]
   roles:
     - role: provision.cluster.host
@@ -45,6 +47,8 @@
 - name: Start the pod network and join the workers
   hosts: "{{ provision_hosts | default('all') }}"
   gather_facts: false
+  environment:
+    PROVISION_RUN: "{{ provision_run | default('') }}"
   strategy: free  # noqa: run-once[play]
   roles:
     - role: provision.cluster.calico

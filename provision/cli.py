@@ -53,6 +53,8 @@ Kubeconfig = Annotated[
 Save = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write a redacted support file.")]
 Source = Annotated[Path | None, typer.Option("--from", metavar="FILE", help="Read a support file, and no cluster.")]
 Html = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write the report as one page.")]
+Batch = Annotated[int, typer.Option(metavar="N", min=1, help="Interrupt the work of N workers at a time.")]
+Reboot = Annotated[bool, typer.Option("--reboot", help="Carry out the reboots that are due.")]
 Id = Annotated[str, typer.Argument(metavar="ID", show_default=False)]
 DEFAULT_CONFIG = Path("env.conf")
 
@@ -76,6 +78,8 @@ COMMANDS = {
 ONLY_FOR = {
     "join": ("precheck", "plan", "worker"),
     "node_name": ("precheck", "plan", "master", "worker", "apply"),
+    "batch": ("master", "worker", "apply"),
+    "reboot": ("plan", "master", "worker", "apply"),
     "resolve": ("inventory",),
     **dict.fromkeys(["action", "file"], ("images", "bundle")),
     **dict.fromkeys(["platform", "repository", "keyring", "python"], ("bundle",)),
@@ -97,6 +101,8 @@ def _command(
     allow: Allow = None,
     skip_check: Skip = None,
     verbose: Verbose = False,
+    batch: Batch = 1,
+    reboot: Reboot = False,
     join: Join = None,
     node_name: NodeName = None,
     resolve: Resolve = False,
@@ -118,6 +124,7 @@ def _command(
     name = str(context.info_name)
     lists = (_split(limit), yes, _split(allow), _split(skip_check))
     options = Options(name, config, json, *lists, verbose, join, node_name, resolve, action, file)
+    options = dataclasses.replace(options, batch=batch, reboot=reboot)
     packing = Packing(_split(platform), repository or [], keyring, python or [])
     doctor = Doctoring(pod, kubeconfig, save, source, html)
     raise typer.Exit(execute(dataclasses.replace(options, packing=packing, doctor=doctor, id=id)))

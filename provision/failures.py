@@ -40,6 +40,18 @@ _KNOWN = (
         "If sudo wants a password, export SUDO_PASSWORD. Else install sudo and list that user, or log in as root.",
     ),
     (
+        r"No space left on device|Disk quota exceeded|No usable temporary directory",
+        "disk-full",
+        "A disk is so full that no step can start there.",
+        "Find it with `df -h` and `df -i` there, free some space, then run the same command again.",
+    ),
+    (
+        r"Timed out waiting for (last boot time|post-reboot)",
+        "reboot-failed",
+        "It has not come back from its reboot.",
+        "Look at its console. Once it is up, run the same command again.",
+    ),
+    (
         r"requires (a minimum of )?Python[^\n]*|SyntaxError",
         "python-too-old",
         "Its Python is too old for this ansible-core.",

@@ -9,13 +9,14 @@ from provision.plan import CONCERNS, DRIVERS, ON_NODE_OBJECTS, Step
 from provision.resolve import CALICO_NODE
 from provision.snapshot import Snapshot
 
-_RUNTIME = ("proxy", "docker", "containerd", "ascend_runtime", "nvidia_toolkit")
+_RUNTIME = ("proxy", "docker", "containerd", "ascend_runtime", "nvidia_toolkit", "drain")
 #: Stands for a step of Docker or containerd that makes the vendor's runtime the default.
 _VENDOR_RUNTIME = "vendor's runtime"
 MEMBERSHIP = ("control_plane", "join")
 #: The roles that a role waits for on the same node. A proxy's drop-in waits with its daemon's restart.
 NEEDS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(["proxy", "docker", "containerd", "cri_dockerd", "images", "ascend_images"], _RUNTIME),
+    **dict.fromkeys(["drain", "reboot", "uncordon"], (*_RUNTIME, "reboot")),
     "kubelet": (*_RUNTIME, "kubernetes_packages"),
     **dict.fromkeys(MEMBERSHIP, tuple(role for role in CONCERNS if role not in (*DRIVERS, "npu_network"))),
     # A Node that was deleted comes back only when kubelet restarts. Its labels bring the device plugin.
@@ -26,7 +27,7 @@ NEEDS: dict[str, tuple[str, ...]] = {
 
 
 def _needs_the_api(step: Step) -> bool:
-    return step.node is None or step.role in ("join", *ON_NODE_OBJECTS)
+    return step.node is None or step.role in ("join", "drain", "uncordon", *ON_NODE_OBJECTS)
 
 
 def _with_dependents(steps: list[Step], stopped: list[Step]) -> list[Step]:

@@ -44,6 +44,14 @@ def connection(target: Target) -> Data:
     return {name: value for name, value in variables.items() if value} | become
 
 
+def ssh_command(target: Target, options: list[str]) -> list[str]:
+    """The connection that Ansible makes from the same variables."""
+    given = connection(target)
+    flags = {"-l": "ansible_user", "-p": "ansible_port", "-i": "ansible_ssh_private_key_file"}
+    chosen = [word for flag, name in flags.items() if name in given for word in (flag, str(given[name]))]
+    return ["ssh", "-T", *options, *chosen, *shlex.split(given["ansible_ssh_common_args"]), "--", given["ansible_host"]]
+
+
 def build(hosts: Iterable[tuple[str, Target, Data]]) -> Data:
     """An inventory from each host's name, target and variables."""
     groups: Data = {"masters": {"hosts": {}}, "workers": {"hosts": {}}}

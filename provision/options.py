@@ -46,3 +46,10 @@ class Options:
     doctor: Doctoring = field(default_factory=Doctoring)
     #: The finding to explain.
     id: str = ""
+    #: How many workers may be interrupted at a time.
+    batch: int = 1
+    reboot: bool = False
+
+    @property
+    def changes_nodes(self) -> bool:
+        return self.command in ("master", "worker", "apply") or (self.command, self.action) == ("images", "load")

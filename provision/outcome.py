@@ -19,6 +19,8 @@ class Row:
     role: str
     calls: int = 0
     unreachable: bool = False
+    #: What it is doing at the moment.
+    task: str = ""
     #: Further fields, from `status`.
     details: Data = field(default_factory=dict)
 

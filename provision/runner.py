@@ -1,7 +1,10 @@
 """Runs the collection's playbooks through ansible-runner, and keeps none of its artefacts."""
 
+import contextlib
 import os
+import shutil
 import signal
+import subprocess
 import sys
 import tempfile
 import time
@@ -17,7 +20,8 @@ from provision.cluster.plugins.module_utils.change import Data
 
 PACKAGE = Path(__file__).resolve().parent
 MOST_FORKS = 50
-_MODULES = ("provision.cluster.", "ansible.builtin.copy")
+_MODULES = ("provision.cluster.", "ansible.builtin.copy", "ansible.builtin.reboot")
+_SCRATCH, _SHARING = "provision-run-", ("ControlMaster=auto", "ControlPersist=60s")
 Status = Literal["start", "ok", "failed", "unreachable"]
 _STATUSES: dict[str, Status] = {
     "runner_on_start": "start",
@@ -51,14 +55,30 @@ def link_collection(folder: Path) -> None:
         (namespace / "cluster").symlink_to(PACKAGE / "cluster")
 
 
+def _clear_up_after_killed_runs() -> None:
+    for folder in Path("/tmp").glob(f"{_SCRATCH}*-*"):
+        with contextlib.suppress(OSError, ValueError):
+            if folder.lstat().st_uid == os.geteuid():
+                try:
+                    os.kill(int(folder.name.split("-")[2]), 0)
+                except ProcessLookupError:
+                    shutil.rmtree(folder)
+
+
 class Runner:
     """Lives for one command, so that its playbooks share their SSH connections."""
 
     def __init__(self) -> None:
         # Not under TMPDIR or the user's folder: the path of an SSH control socket must be short.
-        self._scratch = tempfile.TemporaryDirectory(prefix="provision-", dir="/tmp", ignore_cleanup_errors=True)
+        prefix = f"{_SCRATCH}{os.getpid()}-"
+        self._scratch = tempfile.TemporaryDirectory(prefix=prefix, dir="/tmp", ignore_cleanup_errors=True)
         self._folder = Path(self._scratch.name)
         self._playing = self._interrupted = False
+        #: For a connection of our own that is shared with Ansible's.
+        self.ssh_options = [
+            f"-o{one}" for one in (*_SHARING, f"ControlPath={self._folder}/ssh-%C", "ConnectTimeout=10")
+        ]
+        _clear_up_after_killed_runs()
         link_collection(self._folder)
         for name in [name for name in os.environ if name.startswith("ANSIBLE_")]:
             del os.environ[name]
@@ -72,6 +92,13 @@ class Runner:
             raise KeyboardInterrupt
 
     def close(self) -> None:
+        """Ending the shared connections also ends any worker of Ansible's that still waits on one."""
+        quiet: Data = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
+        ending = [
+            subprocess.Popen(["ssh", "-Oexit", "-S", path, "node"], **quiet) for path in self._folder.glob("ssh-*")
+        ]
+        for process in ending:
+            process.wait()
         self._scratch.cleanup()
 
     def _environment(self) -> dict[str, str]:
@@ -79,7 +106,9 @@ class Runner:
             "ANSIBLE_CONFIG": str(PACKAGE / "ansible.cfg"),
             "ANSIBLE_HOME": str(self._folder / "home"),
             "ANSIBLE_COLLECTIONS_PATH": str(self._folder),
+            "ANSIBLE_SSH_ARGS": " ".join(f"-o {option}" for option in _SHARING),
             "ANSIBLE_SSH_CONTROL_PATH_DIR": str(self._folder),
+            "ANSIBLE_SSH_CONTROL_PATH": "%(directory)s/ssh-%%C",
             # ansible-runner turns this off unless it is given.
             "ANSIBLE_HOST_KEY_CHECKING": "True",
             "LC_ALL": "C.UTF-8",
@@ -89,11 +118,13 @@ class Runner:
     def play(
         self, playbook: str, hosts: Data, secrets: Data, listen: Callable[[Event], None], check: bool = False
     ) -> None:
-        """`secrets` are variables by host. They exist only in a private folder, for as long as the playbook runs."""
+        """`secrets` are variables by host. They are in a private folder only until Ansible has read them."""
         failures, printed = [], []
 
         def handle(raw: Data) -> bool:
             data, status = raw.get("event_data", {}), _STATUSES.get(raw.get("event", ""))
+            if raw.get("event") == "playbook_on_play_start":
+                Path(private, "inventory/secrets.yml").unlink(missing_ok=True)
             if status:
                 action = data.get("task_action", "")
                 module = action.rpartition(".")[2] if action.startswith(_MODULES) else ""

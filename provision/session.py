@@ -6,18 +6,19 @@ import getpass
 import os
 import shutil
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
 
 from rich.console import Console
 
 from provision import discovery, failures, inventory, plan, routes
 from provision.catalogue import Release
-from provision.cluster.plugins.module_utils.change import Data, Problem
+from provision.cluster.plugins.module_utils.change import Data, Problem, locked
 from provision.cluster.plugins.plugin_utils import parcels
 from provision.config import Config
 from provision.desired import Desired, Node
 from provision.findings import Finding
+from provision.locks import Locked, Locks
 from provision.options import Options
 from provision.outcome import Outcome, Row
 from provision.progress import Progress
@@ -37,6 +38,7 @@ class Session:
         self.workspace = Workspace(config.path, options.command)
         self.console = Console(stderr=True)
         self.progress, self._runner = Progress(self.console), Runner()
+        self._locks, self._has_locked = Locks(options.command, self._runner.ssh_options), False
         # Taken out, so that no program that we start has it.
         self._sudo_password = os.environ.pop("SUDO_PASSWORD", "")
         as_worker = options.command == "worker" or options.join is not None
@@ -49,9 +51,10 @@ class Session:
 
     def close(self) -> None:
         self.progress.clear()
+        self._locks.close()
         self._runner.close()
-        # Only these cut parcels, and a `status` beside one of them must not take them away.
-        if self.options.command in ("master", "worker", "apply"):
+        # A `status` or a refused run must not take away the parcels of the run that holds the lock.
+        if self._has_locked:
             shutil.rmtree(Path(download_route(self.config)["cache"], parcels.FOLDER), ignore_errors=True)
         for finding in self.outcome.findings:
             self.workspace.log(
@@ -76,7 +79,8 @@ class Session:
             if event.status != "start":
                 self.workspace.log(f"{row.name}: {event.task}: {event.status}")
             if event.module:
-                self.progress.phase(row.name, event.task.rpartition(" : ")[2] if event.status == "start" else "")
+                row.task = event.task.rpartition(" : ")[2] if event.status == "start" else ""
+                self.progress.phase(row.name, row.task)
             if event.module and event.status in ("ok", "failed"):
                 # A worker's token is made on the master.
                 (self.outcome.rows[0] if event.module == "access" else row).calls += 1
@@ -85,7 +89,8 @@ class Session:
                 self.outcome.findings.append(failures.explain(event, target, row.name))
             listen(event)
 
-        built = inventory.build((name, target, variables) for name, (target, variables) in hosts.items())
+        run = {"provision_run": self._locks.run}
+        built = inventory.build((name, target, variables | run) for name, (target, variables) in hosts.items())
         sudo = {"ansible_become_password": self._sudo_password} if self._sudo_password else {}
         try:
             self._runner.play(playbook, built, {name: secrets.get(name, {}) | sudo for name in hosts}, handle, check)
@@ -157,15 +162,49 @@ class Session:
         findings[:] = [one for one in findings if one not in refusals]
         return [str(one.node) for one in refusals]
 
+    def lock(self, targets: list[Target] | None = None) -> None:
+        """The master comes first, so that of two runs which start together one gets every node."""
+
+        def waiting(target: Target, step: str) -> None:
+            self.progress.phase(self._rows[target.alias].name, f"Wait for a run that was cut short: {step}")
+
+        first = self._targets[0]
+        if self.options.changes_nodes:
+            self._locks.take([first], self._sudo_password, waiting)
+            answer, row = self._locks.answer(first), self._rows[first.alias]
+            if answer.state == "refused":
+                row.name = first.given_name or identity.valid_name(answer.hostname)
+                raise Locked(plan.refusal(locked(answer.detail), row.name))
+            self._has_locked = True
+            self._locks.take(self._targets[1:] if targets is None else targets, self._sudo_password, waiting)
+
+    def lock_again(self, rebooted: list[Target]) -> None:
+        for target in rebooted:
+            self._locks.release(target)
+        self.lock(rebooted)
+
+    def _unlocked(self, nodes: list[Node]) -> Iterator[Finding]:
+        if self.options.changes_nodes:
+            self.lock([node.seen.target for node in nodes])
+            for node, answer in ((node, self._locks.answer(node.seen.target)) for node in nodes):
+                if answer.state == "refused":
+                    yield plan.refusal(locked(answer.detail), node.name)
+                elif answer.state != "held":
+                    fix = "See that /run is writable there, then run the same command again."
+                    yield Finding("lock-failed", "error", node.name, "It could not be locked.", answer.detail, fix)
+
     def observe(self, probe: bool) -> tuple[Snapshot, Desired]:
+        self.lock()
         everyone = {target.alias: {"npu_ports": self.options.command == "verify"} for target in self._targets}
         look = functools.partial(self._look, release=release_for(self.config, None), probe="new" if probe else "never")
         seen = look(everyone)
         if refused := self._ask_for_sudos_password():
+            self.lock()
             seen |= look({alias: everyone[alias] for alias in refused})
         fleet = self._snapshot(seen)
         desired = resolve(self.config, fleet)
         self._name_rows(desired)
+        self.outcome.findings += self._unlocked(desired.nodes)
         # Accelerators need sources of their own; a member has lost an image; the cluster is not what env.conf says.
         again = [node for node in desired.nodes if probe and routes.needs_another_look(node, desired)]
         # A node's own settings are found by its name, which we may only just have learnt.

@@ -4,11 +4,13 @@ from __future__ import annotations
 
 import glob
 import hashlib
+import os
 import re
 from pathlib import Path
 from subprocess import CompletedProcess
 from typing import Mapping
 
+from . import files
 from .change import Data
 from .system import attempt, last_lines, output, run
 
@@ -16,6 +18,13 @@ PROGRAM = "apt-get"
 SOURCE_FILE, KEY_STEM = "/etc/apt/sources.list.d/provision-{}.list", "/etc/apt/keyrings/provision-{}"
 # needrestart would otherwise restart other people's services after an install.
 _QUIET = {"DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_SUSPEND": "1"}
+FETCHED = ("/var/lib/apt/lists/*", "/var/lib/apt/lists/partial/*", "/var/cache/apt/*.bin", "/var/cache/apt/archives/*")
+_LOCKS = (
+    "/var/lib/dpkg/lock",
+    "/var/lib/dpkg/lock-frontend",
+    "/var/lib/apt/lists/lock",
+    "/var/cache/apt/archives/lock",
+)
 _INSTALL = ("install", "--yes", "--no-install-recommends", "--allow-downgrades")
 
 
@@ -101,6 +110,24 @@ def install(
     again = ["--reinstall", "--allow-change-held-packages"] if ours else []
     command = ["apt-get", *options, *_INSTALL, *careful, *patient, *again, *specs]
     return attempt(*command, timeout=3600, env={**_QUIET, **environment})
+
+
+def busy() -> list[str]:
+    """The processes that hold one of its locks."""
+    found = [os.stat(path) for path in _LOCKS if os.path.exists(path)]
+    ours = {f"{os.major(one.st_dev):02x}:{os.minor(one.st_dev):02x}:{one.st_ino}" for one in found}
+    rows = map(str.split, (files.read("/proc/locks") or "").splitlines())
+    return sorted({row[-4] for row in rows if row[-3] in ours})
+
+
+def is_consistent() -> bool:
+    return not glob.glob("/var/lib/dpkg/updates/*") and not output("dpkg", "--audit").strip()
+
+
+def finish(names: list[str], options: list[str], environment: Mapping[str, str]) -> CompletedProcess[str]:
+    """dpkg cannot configure a package whose dependencies were never unpacked. apt then brings those."""
+    attempt("dpkg", "--configure", "--pending", "--force-confold", timeout=3600, env=_QUIET)
+    return install(["--fix-broken"], options, environment, names)
 
 
 def hold(names: list[str]) -> None:

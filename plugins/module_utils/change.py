@@ -30,6 +30,10 @@ CONSENT_KINDS = (
     SHARED_DEVICES,
     SELINUX,
 )
+UNOWNED_PODS = "unowned-pods"
+EMPTYDIR_DATA = "emptydir-data"
+#: What is lost under these is lost for good, so neither --yes nor the prompt gives them.
+NAMED_KINDS = (UNOWNED_PODS, EMPTYDIR_DATA)
 
 
 @dataclass
@@ -43,6 +47,8 @@ class Change:
     fault: str = ""
     #: Tells the concern's own `apply` what to do. It never leaves the node.
     step: Any = None
+    #: The node is drained first.
+    stops_pods: bool = False
 
     def public(self) -> Data:
         return {"target": self.target, "summary": self.summary, "diff": self.diff, "consent": self.consent}
@@ -62,6 +68,16 @@ class Held(Exception):
     def __init__(self, change: Change) -> None:
         super().__init__(change.summary)
         self.change = change
+
+
+def locked(holder: str) -> Problem:
+    fix = "Wait until it ends, then run the same command again."
+    return Problem("node-locked", f"Another run is changing this node: {holder or 'it has only just begun'}.", fix=fix)
+
+
+def disk_full(evidence: str) -> Problem:
+    fix = "Find it with `df -h` and `df -i` there, free some space, then run the same command again."
+    return Problem("disk-full", "A disk is full. The file that was being replaced is as it was.", evidence, fix)
 
 
 def text_diff(before: str | None, after: str | None, context: int = 2) -> str:

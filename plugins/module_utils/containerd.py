@@ -11,9 +11,9 @@ import os
 import re
 import tempfile
 
-from . import cri, daemon, files, owned, package_manager, proxy, systemd
+from . import containers, cri, daemon, files, owned, package_manager, proxy, systemd
 from .change import PENDING_EDITS, RUNTIME_RESTART, Change, Data, Problem
-from .system import attempt, last_lines, output, version_of, which
+from .system import attempt, last_lines
 
 HOSTS_FOLDER = "/etc/containerd/certs.d"
 #: By its program, since older Ascend installers put theirs under the name runc.
@@ -54,10 +54,10 @@ def observe() -> Data:
     config = cri.config() if service["active"] else None
     pods = cri.running_containers() if config else []
     if pods is None:
-        raise daemon.unresponsive("containerd", "it does not list its containers")
+        raise systemd.unresponsive("containerd", "it does not list its containers")
     docker = "docker.service" in service["dependents"] and systemd.unit("docker")["active"]
     state.update(
-        version=list(version_of(output("containerd", "--version"))) if which("containerd") else [],
+        version=daemon.version("containerd", "containerd"),
         root_flag=flags.get("root", [None])[-1],
         packaged=state["text"] is not None and package_manager.current().as_packaged(path, state["text"], _PACKAGES),
         hosts={path: files.read(path) for path in {*hosts, *state["record"].get("owned", {})} - {path}},
@@ -65,7 +65,7 @@ def observe() -> Data:
         pods=pods,
         cri_imports=_imports_with_cri_settings(path, state["text"] or ""),
         # systemd restarts Docker along with containerd when its unit requires it.
-        docker_containers=daemon.docker_containers() if docker else [],
+        docker_containers=containers.running() if docker else [],
     )
     return state
 
@@ -122,7 +122,7 @@ def _restart(state: Data, want: Data, expected: Data, rewritten: bool) -> list[C
     # Containers outlive a restart of containerd, but not a change of cgroup driver.
     new_driver = "systemd cgroups" in stale
     pods = [{"name": name, "pod": True} for name in state["pods"]] if new_driver else []
-    notes = daemon.casualties(state["docker_containers"] + pods)
+    notes = containers.casualties(state["docker_containers"] + pods)
     consent = [RUNTIME_RESTART] if notes else []
     if state["edited_by_others"] and not state["packaged"] and state["pods"]:
         consent.append(PENDING_EDITS)
@@ -131,7 +131,8 @@ def _restart(state: Data, want: Data, expected: Data, rewritten: bool) -> list[C
     if DEFAULT_RUNTIME in stale:
         fault = daemon.vendor_runtime(want).get("fault", fault)
     summary = f"Restart containerd to load {', '.join(reasons)}"
-    return [Change("containerd.service", summary, "\n".join(notes), consent, fault, "restart")]
+    stops_pods = any(one["pod"] for one in state["docker_containers"] + pods)
+    return [Change("containerd.service", summary, "\n".join(notes), consent, fault, "restart", stops_pods)]
 
 
 def diff(state: Data, want: Data) -> list[Change]:
@@ -164,8 +165,9 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
     both = {
         path: owned.union(earlier.get(path, []), edit["owned"].get(path, [])) for path in {*earlier, *edit["owned"]}
     }
-    files.save_record("containerd", {**state["record"], "owned": both})
-    with daemon.rolling_back(state, texts):
+    daemon.announce(state, both, text)
+    stopping = state["docker_containers"] if "restart" in steps else []
+    with containers.restarting(stopping), daemon.rolling_back(state, texts):
         if "install" in steps:
             daemon.install("containerd", want, cri.config)
         if "enable" in steps:

@@ -42,4 +42,12 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
         for name, text in (want.get("patches") or {}).items():
             Path(folder, name).write_text(text, encoding="utf-8")
         documents = kubeadm.init_documents(want, resuming=bool(state["unfinished"]), patches=folder)
+        kubeadm.begin("init")
+        # Until a control plane has run on them, nothing knows the credentials. After that only kubelet's can go.
+        in_use = state["static_pods"] or state["etcd_data"]
+        kubeadm.discard_credentials(kubeadm.KUBELETS_OWN if in_use else ("/",))
+        kubeadm.run("init phase certs all", documents)
+        kubeadm.run("init phase kubeconfig all", documents)
+        kubeadm.keep_credentials()
         kubeadm.run("init", documents, "--skip-token-print")
+        kubeadm.end()

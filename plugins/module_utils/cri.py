@@ -120,3 +120,7 @@ def pull(reference: str, timeout: float, login: tuple[str, str] | None = None) -
     if login:
         message += _field(2, _field(1, login[0].encode()) + _field(2, login[1].encode()))
     return _call("ImageService/PullImage", message, timeout) is not None
+
+
+def remove(image: str) -> None:
+    _call("ImageService/RemoveImage", _field(1, _field(1, image.encode())), 300)

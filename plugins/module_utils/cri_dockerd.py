@@ -6,7 +6,7 @@ import os
 import tarfile
 from pathlib import Path
 
-from . import files, installers, systemd
+from . import daemon, files, installers, systemd
 from .change import Change, Data, Problem
 
 NAME, PROGRAM, SOCKET = "cri-docker", "/usr/local/bin/cri-dockerd", "/run/cri-dockerd.sock"
@@ -75,12 +75,11 @@ def _install(archive: Data) -> None:
 
 
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
-    for step in (change.step for change in changes):
-        if step == "install":
-            _install(want["archive"])
-        elif step == "enable":
+    steps = [change.step for change in changes]
+    if "install" in steps:
+        _install(want["archive"])
+    with daemon.rolling_back(state, files.written_by(steps)):
+        if "enable" in steps:
             systemd.enable(NAME)
-        elif step == "restart":
+        if "restart" in steps:
             systemd.restart(NAME, lambda: os.path.exists(SOCKET))
-        else:
-            files.write(*step[1:])

@@ -1,15 +1,16 @@
-"""What the Docker and containerd concerns share: who is hurt by a restart, and a way back from a bad one."""
+"""What the daemons' concerns share: bringing one up, and a way back from a bad restart."""
 
 from __future__ import annotations
 
 import contextlib
 import hashlib
 import os
+import re
 from typing import Callable, Iterator, Mapping
 
-from . import files, package_manager, package_source, proxy, systemd
-from .change import Change, Data, Problem, some
-from .system import attempt, output
+from . import containers, files, package_manager, package_source, proxy, systemd
+from .change import Change, Data, Problem
+from .system import output, version_of, which
 
 
 def checksum(text: str | None) -> str:
@@ -25,9 +26,22 @@ def observe(name: str, service: Data, path: str) -> Data:
         "text": text,
         "record": record,
         "newer_than_daemon": newer,
-        "edited_by_others": newer and record.get("written") != checksum(text),
+        "edited_by_others": newer and checksum(text) not in (record.get("written"), record.get("writing")),
+        "owed": containers.owed(),
         "environment": proxy.observe_loaded(service),
     }
+
+
+def version(program: str, packages: str) -> list[int]:
+    """Empty while it is not installed, or one of the packages that match only in part."""
+    half = any(re.search(packages, name) for name in package_manager.half_installed())
+    return list(version_of(output(program, "--version"))) if which(program) and not half else []
+
+
+def announce(state: Data, owned: object, text: str | None) -> None:
+    """Before the file is written, so that a run which is cut short still knows its own edit."""
+    writing = "" if state["edited_by_others"] else checksum(text)
+    files.save_record(state["service"]["name"], {**state["record"], "owned": owned, "writing": writing})
 
 
 def vendor_runtime(want: Data) -> Data:
@@ -46,35 +60,6 @@ def same_program(one: object, other: str) -> bool:
     return os.path.basename(str(one)) == os.path.basename(other)
 
 
-def docker_containers() -> list[Data]:
-    """The running ones. Call this only while Docker is active: asking would start it."""
-    listed = attempt("docker", "ps", "--quiet")
-    ids = listed.stdout.split()
-    layout = '{{.Name}} {{index .Config.Labels "io.kubernetes.pod.name" | len}} {{.HostConfig.RestartPolicy.Name}}'
-    listing = output("docker", "inspect", "--format", layout, *ids) if ids else ""
-    rows = [line.split() for line in listing.splitlines() if line.strip()]
-    if listed.returncode or (ids and not rows):
-        # Taking it for idle would let it restart without consent.
-        raise unresponsive("docker", listed.stderr or "`docker inspect` failed")
-    return [
-        {"name": row[0].lstrip("/"), "pod": row[1] != "0", "restarts": row[-1] in ("always", "unless-stopped")}
-        for row in rows
-    ]
-
-
-def casualties(containers: list[Data]) -> list[str]:
-    """Lines for a consent request, on the containers that a restart stops."""
-    others = [container for container in containers if not container["pod"]]
-    lost = [container["name"] for container in others if not container["restarts"]]
-    returning = [container["name"] for container in others if container["restarts"]]
-    pods = len(containers) - len(others)
-    return [
-        *([f"Containers that will not come back: {', '.join(lost)}"] if lost else []),
-        *([f"Containers that stop and start again: {some(returning)}"] if returning else []),
-        *([f"Kubernetes containers that stop and start again: {pods}"] if pods else []),
-    ]
-
-
 def bring_up(state: Data, want: Data) -> list[Change]:
     """The changes for a daemon that is absent or stopped."""
     service = state["service"]
@@ -86,12 +71,7 @@ def bring_up(state: Data, want: Data) -> list[Change]:
         fix = f"Give it a systemd unit named {name}.service, or remove it."
         raise Problem("runtime-unmanaged", f"{name} is installed, but systemd does not run it.", fix=fix)
     start = [] if service["active"] else [Change(f"{name}.service", f"Start {name}", step="restart")]
-    return [*systemd.at_boot(service), *start]
-
-
-def unresponsive(name: str, evidence: str) -> Problem:
-    fix = f"See `journalctl -u {name}`. Restart it when its containers allow, then run the same command again."
-    return Problem("runtime-unresponsive", f"{name} is running but does not answer.", evidence, fix)
+    return [*systemd.at_boot(service), *start, *containers.diff(state.get("owed", []))]
 
 
 def install(name: str, want: Data, answers: Callable[[], object]) -> None:
@@ -107,11 +87,15 @@ def install(name: str, want: Data, answers: Callable[[], object]) -> None:
 def rolling_back(state: Data, texts: Mapping[str, tuple[str | None, str | None]]) -> Iterator[None]:
     """Write the files. If the block fails, put the old ones back and see that a daemon which ran still runs."""
     name = state["service"]["name"]
+    new_proxy = "environment" in state and state["service"]["active"] and proxy.not_loaded(state["environment"])
+    earlier = systemd.running_environment(state["service"]) if new_proxy else None
     try:
         with files.replacing(texts):
             yield
     except Problem as problem:
-        if any(before != after for before, after in texts.values()):
+        if earlier is not None:
+            proxy.put_back(name, earlier)
+        if new_proxy or any(before != after for before, after in texts.values()):
             problem.details["message"] += " Its earlier settings are back in place."
             # containerd stays active when only its CRI plugin rejects the file.
             if state["service"]["active"] and systemd.unit(name)["pid"] != state["service"]["pid"]:

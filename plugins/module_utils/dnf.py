@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import hashlib
+import os
 import re
 from pathlib import Path
 from subprocess import CompletedProcess
@@ -16,6 +17,7 @@ from .system import attempt, last_lines, output, version_of
 PROGRAM = "dnf"
 SOURCE_FILE, KEY_STEM = "/etc/yum.repos.d/provision-{}.repo", "/etc/pki/rpm-gpg/provision-{}"
 CONFIG = "/etc/dnf/dnf.conf"
+FETCHED = ("/var/cache/dnf/*.solv*", "/var/cache/dnf/*/repodata/*", "/var/cache/dnf/*/packages/*")
 _MAIN = re.compile(r"(?ms)^\[main\][^\n]*\n?.*?(?=^\[|\Z)")
 _EXCLUDES = re.compile(r"(?m)^exclude(?:pkgs)?[ \t]*=([^\r\n]*(?:\r?\n[ \t]+[^\r\n]+)*)")
 _ACTIONS = {
@@ -121,17 +123,42 @@ def transaction(printed: str) -> dict[str, str]:
 
 
 def install(
-    specs: list[str], options: list[str], environment: Mapping[str, str], ours: list[str], simulate: bool = False
+    specs: list[str],
+    options: list[str],
+    environment: Mapping[str, str],
+    ours: list[str],
+    simulate: bool = False,
+    verb: str = "install",
 ) -> CompletedProcess[str]:
     # An empty value clears the list, and the next one puts the operator's own entries back.
     theirs = ",".join(name for name in excluded(files.read(CONFIG) or "") if name not in ours)
     holds = ["--setopt=excludepkgs=", *([f"--setopt=excludepkgs={theirs}"] if theirs else [])]
     answer = ["--verbose", "--assumeno"] if simulate else ["--assumeyes"]
-    command = ["dnf", *options, _TOLERANT, *holds, "--setopt=install_weak_deps=0", *answer, "install", *specs]
+    command = ["dnf", *options, _TOLERANT, *holds, "--setopt=install_weak_deps=0", *answer, verb, *specs]
     done = attempt(*command, timeout=3600, env=environment)
     if simulate and "Operation aborted" in done.stderr:
         done.returncode = 0
     return done
+
+
+def busy() -> list[str]:
+    """The processes that hold one of its locks."""
+    paths = [*glob.glob("/var/cache/dnf/*_lock.pid"), "/var/lib/dnf/rpmdb_lock.pid"]
+    pids = {(files.read(path) or "").strip() for path in paths}
+    return sorted(pid for pid in pids if pid.isdigit() and os.path.exists(f"/proc/{pid}/cwd"))
+
+
+def is_consistent() -> bool:
+    """rpm lists a package only once all its files are written."""
+    return True
+
+
+def finish(names: list[str], options: list[str], environment: Mapping[str, str]) -> CompletedProcess[str]:
+    """rpm does not wait for the disk, so a package that it lists may have lost its files' contents."""
+    present = list(installed(names))
+    if not present:
+        return CompletedProcess([], 0, "", "")
+    return install(present, options, environment, present, verb="reinstall")
 
 
 def hold(names: list[str]) -> None:

@@ -6,11 +6,11 @@ import json
 import os
 import tempfile
 
-from . import daemon, files, owned, proxy, systemd
+from . import containers, daemon, files, owned, proxy, systemd
 from . import docker_settings as settings
 from .change import PENDING_EDITS, RUNTIME_RESTART, Change, Data, Problem, some
 from .logins import redact
-from .system import attempt, last_lines, output, run, version_of, wait_until, which
+from .system import attempt, last_lines, output, run, wait_until
 
 _STORE_KEYS = ("data-root", "storage-driver", "containerd-snapshotter")
 
@@ -37,15 +37,15 @@ def observe() -> Data:
     service = systemd.unit("docker")
     flags = systemd.flags(systemd.next_start(service)[0])
     state = daemon.observe("docker", service, flags.get("config-file", ["/etc/docker/daemon.json"])[-1])
-    version = version_of(output("dockerd", "--version")) if which("dockerd") else ()
-    state.update(version=list(version), flags=flags, data_root=_next_data_root(state["text"], flags))
+    version = daemon.version("dockerd", "docker|moby")
+    state.update(version=version, flags=flags, data_root=_next_data_root(state["text"], flags))
     state.update(live=None, error="", containers=[], minimum_api="")
     if service["active"]:
         state["live"], state["error"] = _info()
     if state["live"]:
         state["live"]["data-root"] = os.path.realpath(state["live"]["data-root"])
-        state["containers"] = daemon.docker_containers()
-        if version >= (29,):
+        state["containers"] = containers.running()
+        if version >= [29]:
             state["minimum_api"] = output("docker", "version", "--format", "{{.Server.MinAPIVersion}}").strip()
     return state
 
@@ -78,6 +78,11 @@ def _unseen_edits(state: Data, document: Data, visible: Data) -> list[str]:
     return notes
 
 
+def _may_use_live_restore(state: Data, document: Data) -> bool:
+    """A swarm's node refuses it, and an operator who has set it either way has decided."""
+    return not ("live-restore" in document or "live-restore" in state["flags"] or state["live"].get("swarm"))
+
+
 def _load(state: Data, want: Data, document: Data) -> list[Change]:
     """The reload or restart, if any, that makes the running daemon hold our settings."""
     live = state["live"]
@@ -98,25 +103,29 @@ def _load(state: Data, want: Data, document: Data) -> list[Change]:
 
     restart = new_environment or any(key not in settings.RELOADED for key, _, _ in ours)
     new_driver = live["cgroup-driver"] != "systemd"
-    notes, consent = [], []
+    notes, consent, verb, stops_pods = [], [], "restart" if restart else "reload", False
+    summary = f"{verb.capitalize()} Docker to load {'; '.join(reasons)}"
     if restart:
         _refuse_moving_the_store(state, pending)
         # Whether live-restore carries containers over a change of cgroup driver is not known.
         if state["containers"] and (new_driver or not live["live-restore"] or not expected["live-restore"]):
             consent.append(RUNTIME_RESTART)
-            notes += daemon.casualties(state["containers"])
+            if not new_driver and _may_use_live_restore(state, document):
+                verb = "restart live"
+                notes.append("live-restore is on meanwhile. These keep running, unless Docker fails to come back:")
+            else:
+                stops_pods = any(one["pod"] for one in state["containers"])
+            notes += containers.casualties(state["containers"])
         notes += _unseen_edits(state, document, expected)
     else:
         pending = [difference for difference in pending if difference[0] in settings.RELOADED]
     if pending:
         consent.append(PENDING_EDITS)
         notes.append(f"Other people's edits that would take effect: {'; '.join(_describe(*edit) for edit in pending)}")
-    verb = "restart" if restart else "reload"
-    summary = f"{verb.capitalize()} Docker to load {'; '.join(reasons)}"
     fault = "cgroup-driver-mismatch" if new_driver else ""
     if any(key == "default-runtime" for key, _, _ in ours):
         fault = daemon.vendor_runtime(want).get("fault", fault)
-    return [Change("docker.service", summary, "\n".join(notes), consent, fault, verb)]
+    return [Change("docker.service", summary, "\n".join(notes), consent, fault, verb, stops_pods)]
 
 
 def diff(state: Data, want: Data) -> list[Change]:
@@ -125,7 +134,7 @@ def diff(state: Data, want: Data) -> list[Change]:
     if not state["service"]["active"]:
         return changes
     if not state["live"]:
-        raise daemon.unresponsive("docker", state["error"])
+        raise systemd.unresponsive("docker", state["error"])
     return changes + _load(state, want, document)
 
 
@@ -165,21 +174,38 @@ def _reload(state: Data, document: Data, text: str | None) -> None:
         files.write(state["path"], text, spelt)
 
 
+def _restart_live(state: Data, document: Data, text: str | None) -> None:
+    """Containers outlive a restart if live-restore is on as Docker stops and as it starts."""
+    bridge = {**document, "live-restore": True}
+    with files.replacing({state["path"]: (text, _render(bridge))}):
+        _reload(state, bridge, _render(bridge))
+        systemd.restart("docker", lambda: _info()[0])
+    files.write(state["path"], text, _render(bridge))
+    _reload({**state, "live": _info()[0]}, document, text)
+
+
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
     document, edits, record = settings.merge(state, want)
     text = _render(document) if edits else state["text"]
     steps = [change.step for change in changes]
-    if "restart" in steps or edits:
+    live = "restart live" in steps
+    restart = live or "restart" in steps
+    if restart or edits:
         _validate(state, text or "{}")
-    files.save_record("docker", {**state["record"], "owned": owned.union(state["record"].get("owned", []), record)})
-    with daemon.rolling_back(state, {state["path"]: (state["text"], text)}):
+    # Recorded as ours and not wanted, live-restore is taken off by the next run if this one is cut short.
+    passing = [{"path": ["live-restore"], "value": True, "depth": 0}] if live else []
+    daemon.announce(state, owned.union(state["record"].get("owned", []), record + passing), text)
+    stopping = state["containers"] if restart else []
+    with containers.restarting(stopping), daemon.rolling_back(state, {state["path"]: (state["text"], text)}):
         if "install" in steps:
             daemon.install("docker", want, lambda: _info()[0])
         if "enable" in steps:
             systemd.enable("docker")
         if "restart" in steps:
             systemd.restart("docker", lambda: _info()[0])
+        if live:
+            _restart_live(state, document, text)
         if "reload" in steps:
             _reload(state, document, text)
-    unloaded = state["edited_by_others"] and "restart" not in steps
+    unloaded = state["edited_by_others"] and not restart
     files.save_record("docker", {"owned": record, "written": "" if unloaded else daemon.checksum(text)})

@@ -206,6 +206,7 @@ def loaded(info: Data) -> Data:
         "storage-driver": info["Driver"],
         "containerd-snapshotter": "io.containerd.snapshotter" in json.dumps(info.get("DriverStatus")),
         "data-root": info["DockerRootDir"],
+        "swarm": (info.get("Swarm") or {}).get("LocalNodeState", "inactive") != "inactive",
     }
 
 

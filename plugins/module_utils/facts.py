@@ -8,7 +8,7 @@ import platform
 import re
 import socket
 
-from . import distribution, files, package_manager, swap
+from . import distribution, files, package_manager, swap, unfinished
 from .change import Data
 from .system import which
 
@@ -58,6 +58,8 @@ def observe() -> Data:
         "systemd": os.path.isdir("/run/systemd/system"),
         "cgroup_v2": os.path.exists("/sys/fs/cgroup/cgroup.controllers"),
         "machine_id": _line("/etc/machine-id"),
+        "boot_id": unfinished.boot_id(),
+        "updates_want_a_reboot": os.path.exists("/run/reboot-required"),
         "product_uuid": _line("/sys/class/dmi/id/product_uuid"),
         "cpus": os.cpu_count(),
         "memory_kib": swap.memory()["MemTotal"],

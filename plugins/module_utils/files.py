@@ -5,11 +5,10 @@ from __future__ import annotations
 import contextlib
 import json
 import os
-import shutil
 import tempfile
 import time
 from pathlib import Path
-from typing import Iterator, Mapping
+from typing import Any, Iterator, Mapping
 
 from .change import Change, Data, Problem, text_diff
 
@@ -36,23 +35,32 @@ def _replace(path: Path, text: str | None, mode: int) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(dir=path.parent, prefix=".provision-") as scratch:
         draft = Path(scratch, "draft")
-        with draft.open("wb") as stream:
-            stream.write(text.encode(errors="surrogateescape"))
-            stream.flush()
-            os.fsync(stream.fileno())
+        try:
+            with draft.open("wb") as stream:
+                stream.write(text.encode(errors="surrogateescape"))
+                stream.flush()
+                os.fsync(stream.fileno())
+        except OSError as error:
+            raise OSError(error.errno, error.strerror, str(path)) from error
         if path.exists():
             os.chown(draft, path.stat().st_uid, path.stat().st_gid)
         draft.chmod(path.stat().st_mode if path.exists() and mode != 0o600 else mode)
         draft.replace(path)
+    # The new name must be on disk before whatever relies on it, such as the change that a record announces.
+    folder = os.open(path.parent, os.O_RDONLY)
+    try:
+        os.fsync(folder)
+    finally:
+        os.close(folder)
 
 
 def _back_up(path: str) -> None:
     folder = STATE / "backups" / path.lstrip("/")
     STATE.mkdir(mode=0o700, exist_ok=True)
     folder.mkdir(parents=True, exist_ok=True)
-    shutil.copy2(path, folder / str(time.time_ns()))
+    _replace(folder / str(time.time_ns()), read(path), 0o600)
     # The first copy is the file as it was before we came, and stays.
-    for old in sorted(folder.iterdir())[1:-BACKUPS_KEPT]:
+    for old in sorted(folder.glob("[0-9]*"))[1:-BACKUPS_KEPT]:
         old.unlink()
 
 
@@ -95,6 +103,11 @@ def own_file(path: str, observed: str | None, text: str | None, purpose: str, fa
         return []
     summary = f"Remove the file that held {purpose}" if text is None else f"Write {purpose}"
     return [Change(path, summary, text_diff(observed, text), fault=fault, step=("write", path, text, observed))]
+
+
+def written_by(steps: list[Any]) -> dict[str, tuple[str | None, str | None]]:
+    """The steps of `own_file` among some changes' steps, as `replacing` takes them."""
+    return {step[1]: (step[3], step[2]) for step in steps if step[0] == "write"}
 
 
 def load_record(name: str) -> Data:

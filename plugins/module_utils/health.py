@@ -117,8 +117,19 @@ def _await(look: Callable[[], list[str]], seconds: int, id: str, message: str, f
         raise Problem(id, message, "\n".join(found[:20]), fix)
 
 
+def _silent(kubectl: Kubectl, renewals: dict[str, set[str]]) -> list[str]:
+    """A Node stays Ready for a while after a restart whatever has become of it. Two new heartbeats outlast that."""
+    for lease in kubectl.items("/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases"):
+        renewals.get(lease["metadata"]["name"], set()).add(lease["spec"].get("renewTime"))
+    return [f"{name}: its kubelet does not report" for name, times in renewals.items() if len(times) < 3]
+
+
 def wait(want: Data) -> None:
     kubectl, seconds, schedulers = Kubectl.given(want), want["seconds"], want.get("schedulers") or []
+    renewals: dict[str, set[str]] = {name: set() for name in want.get("restarted") or []}
+    if renewals:
+        message, fix = "A restarted node was not back", "See `journalctl -u kubelet` there"
+        _await(lambda: _silent(kubectl, renewals), seconds, "cluster-not-ready", message, fix)
     fix = "See `kubectl describe` and `kubectl logs` for what the evidence names"
     _await(lambda: _look(kubectl, want), seconds, "cluster-not-ready", "The cluster was not ready", fix)
     if "volcano" in schedulers:

@@ -40,6 +40,11 @@ def _sysctl_path(name: str) -> str:
     return "/proc/sys/" + name.replace(".", "/")
 
 
+def _trusted(ours: str, store: str) -> bool:
+    """Whether the store was rebuilt after our file was written."""
+    return not os.path.exists(ours) or (os.path.exists(store) and os.stat(store).st_ctime >= os.stat(ours).st_mtime)
+
+
 def observe() -> Data:
     # A module that is built into the kernel shows only by what it provides.
     loaded = {
@@ -55,6 +60,7 @@ def observe() -> Data:
         "swap": swap.observe(),
         "modules": [name for name in MODULES if loaded[name]],
         "sysctls": {name: (files.read(_sysctl_path(name)) or "").strip() for name in SYSCTLS},
+        "trusted": _trusted(*TRUST[family][::2]),
         "files": {path: files.read(path) for path in (MODULES_FILE, SYSCTL_FILE, TRUST[family][0], UNMANAGED_FILE)},
     }
 
@@ -62,7 +68,8 @@ def observe() -> Data:
 def _authorities(state: Data, want: Data) -> list[Change]:
     path, rebuild, _ = TRUST[state["family"]]
     changes = files.own_file(path, state["files"][path], want["ca_bundle"] or None, "the site's authorities")
-    return changes and [*changes, Change("trust store", "Rebuild the trust store", step=("run", *rebuild))]
+    stale = changes or not state.get("trusted", True)
+    return [*changes, Change("trust store", "Rebuild the trust store", step=("run", *rebuild))] if stale else []
 
 
 def _network_manager(state: Data) -> list[Change]:

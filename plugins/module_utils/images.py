@@ -3,18 +3,20 @@
 from __future__ import annotations
 
 import json
+import re
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import cri, installers, logins, registry_logins, systemd
+from . import cri, files, installers, logins, registry_logins, systemd, unfinished
 from .change import Change, Data, Problem
 from .system import attempt, last_lines, output, run, wait_until
 
 PULL_SECONDS = 3600
 AT_ONCE = 4
 PARCEL = {"name": "images.tar"}
+NOTE = "pulling"
 _CTR = ("ctr", "--namespace=k8s.io", "images")
 
 
@@ -26,12 +28,19 @@ def full_name(reference: str) -> str:
     return f"docker.io/{reference}" if "/" in reference else f"docker.io/library/{reference}"
 
 
+def _doubtful() -> list[str]:
+    """Runtimes list an image before its files are on disk, so after a power cut those may be empty."""
+    note = files.load_record(NOTE)
+    return list(note["images"]) if unfinished.lost_power(note) else []
+
+
 def observe() -> Data:
     # Asking a stopped Docker would start it.
     listing = ["docker", "images", "--no-trunc", "--format", "{{.Repository}}:{{.Tag}} {{.ID}}"]
     in_docker = output(*listing).splitlines() if systemd.unit("docker")["active"] else []
     ids = {"docker": {full_name(name): id for name, id in map(str.split, in_docker)}, "containerd": cri.images()}
-    return {**{runtime: sorted(ids[runtime]) for runtime in ids}, "ids": ids, "logins": registry_logins.observe()}
+    sound = {runtime: sorted(set(ids[runtime]) - set(_doubtful())) for runtime in ids}
+    return {**sound, "ids": ids, "logins": registry_logins.observe()}
 
 
 def lacking(state: Data, want: Data) -> list[str]:
@@ -88,10 +97,40 @@ def await_listing(runtime: str, names: list[str]) -> None:
         wait_until(lambda: set(names) <= set(cri.images()), 30)
 
 
+def _forget(runtime: str, ids: list[str]) -> None:
+    if runtime == "docker":
+        attempt("docker", "rmi", "--force", *ids, timeout=300)
+        return
+    for id in ids:
+        cri.remove(id)
+    # The layers of a pull that never ended are kept by its lease, and the next pull would take them as they are.
+    leases, booted = (*_CTR[:2], "leases"), time.gmtime(time.time() - time.clock_gettime(time.CLOCK_BOOTTIME))
+    for id, made in re.findall(r"(?m)^(\S+) +(\S+) .*gc\.expire", run(*leases, "list", env={"TZ": "UTC"})):
+        if made < time.strftime("%Y-%m-%dT%H:%M:%S", booted):
+            run(*leases, "delete", "--sync", id, timeout=300)
+
+
+def _store(runtime: str) -> str:
+    if runtime == "docker":
+        return output("docker", "info", "--format", "{{.DockerRootDir}}").strip()
+    return str((cri.config() or {}).get("containerdRootDir") or "/var/lib/containerd")
+
+
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
-    steps, references = [change.step for change in changes], [one.target for one in changes if one.step == "pull"]
-    if None in steps:
+    runtime, due = want["runtime"], [change.target for change in changes if change.step]
+    if len(due) < len(changes):
         registry_logins.apply(state["logins"], want)
+    if _doubtful():
+        _forget(runtime, [id for name, id in state["ids"][runtime].items() if name in _doubtful()])
+    unfinished.begin(NOTE, images=due)
+    try:
+        _bring(want, changes)
+    finally:
+        unfinished.end(NOTE, "/var/lib", _store(runtime))
+
+
+def _bring(want: Data, changes: list[Change]) -> None:
+    steps, references = [change.step for change in changes], [one.target for one in changes if one.step == "pull"]
     if "load" in steps:
         with installers.staged(PARCEL) as (archive, _):
             load(want["runtime"], archive)

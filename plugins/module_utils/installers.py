@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 from typing import Iterator
 
-from . import files
+from . import files, unfinished
 from .change import Data, Problem
 from .system import attempt, last_lines
 
@@ -54,15 +54,11 @@ def failed(done: subprocess.CompletedProcess[str], message: str, log: str) -> Pr
     return Problem("vendor-install-failed", message, last_lines(done.stdout + done.stderr), fix)
 
 
-def _boot() -> str:
-    return (files.read("/proc/sys/kernel/random/boot_id") or "").strip()
-
-
 def note_install(name: str, source: str) -> None:
-    files.save_record(name, {"source": source, "boot": _boot()})
+    files.save_record(name, {"source": source, "boot": unfinished.boot_id()})
 
 
 def last_install(name: str) -> Data:
     """What we installed last, and whether the node has rebooted since."""
     record = files.load_record(name)
-    return {"source": record.get("source", ""), "this_boot": record.get("boot") == _boot()}
+    return {"source": record.get("source", ""), "this_boot": record.get("boot") == unfinished.boot_id()}

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 from . import kubeadm, membership
-from .change import Change, Data
+from .change import Change, Data, Problem
+from .system import wait_until
 
 observe = membership.observe
 
@@ -21,4 +22,22 @@ def diff(state: Data, want: Data) -> list[Change]:
 
 
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
-    kubeadm.run("join", kubeadm.join_documents(want, resuming=bool(state["unfinished"])))
+    resuming = bool(state["unfinished"])
+    kubeadm.begin("join")
+    kubeadm.discard_credentials()
+    refusals = []
+
+    def joined() -> bool:
+        try:
+            kubeadm.run("join", kubeadm.join_documents(want, resuming))
+        except Problem as problem:
+            # The interrupted join's own Node counts as a rival until the cluster notices that its kubelet has stopped.
+            if not (resuming and "already exists in the cluster" in problem.details["evidence"]):
+                raise
+            refusals.append(problem)
+            return False
+        return True
+
+    if not wait_until(joined, 180, 5):
+        raise refusals[-1]
+    kubeadm.end()

@@ -2,15 +2,26 @@
 
 from __future__ import annotations
 
+import glob
 import json
+import os
 import tempfile
 
-from . import cri_dockerd, files, systemd
+from . import cri_dockerd, files, membership, systemd, unfinished
 from .change import Data, Problem
+from .scrub import scrub
 from .system import attempt, last_lines, version_of
 
 API_PORT, KUBELET_PORT = 6443, 10250
 MASTER_PORTS = (API_PORT, 2379, 2380, KUBELET_PORT, 10257, 10259)
+NOTE = "kubeadm"
+KUBELETS_OWN = ("/etc/kubernetes/kubelet.conf", "/var/lib/kubelet/pki/")
+_CREDENTIALS = (
+    "/etc/kubernetes/*.conf",
+    "/etc/kubernetes/pki/*",
+    "/etc/kubernetes/pki/etcd/*",
+    "/var/lib/kubelet/pki/*",
+)
 # What kubeadm holds against a node on which its own earlier run got part of the way.
 _OWN_TRACES = [
     *(f"Port-{port}" for port in MASTER_PORTS),
@@ -92,21 +103,61 @@ def render(documents: list[Data]) -> str:
     return "".join(f"---\n{json.dumps(document, indent=2)}\n" for document in documents)
 
 
+def _credentials() -> list[str]:
+    return sorted(path for pattern in _CREDENTIALS for path in glob.glob(pattern) if not os.path.isdir(path))
+
+
+def begin(action: str) -> None:
+    """Note which credentials are not ours: a site may have put its own authority there."""
+    note = files.load_record(NOTE)
+    if note.get("unfinished") != action:
+        unfinished.begin(NOTE, unfinished=action, theirs=_credentials(), authority="")
+
+
+def discard_credentials(under: tuple[str, ...] = ("/",)) -> None:
+    """Those of an interrupted run, which may be cut off or empty. kubeadm would stop at them, and makes new ones."""
+    theirs = files.load_record(NOTE).get("theirs", _credentials())
+    ours = [path for path in _credentials() if path not in theirs and path.startswith(under)]
+    if ours:
+        attempt("systemctl", "stop", "kubelet", timeout=120)
+    for path in ours:
+        os.unlink(path)
+
+
+def keep_credentials() -> None:
+    """From here on a control plane may run on them, so they must outlast a power cut."""
+    unfinished.flush("/etc/kubernetes")
+    authority = membership.observe()["authorities"].get("ca.crt", "")
+    files.save_record(NOTE, {**files.load_record(NOTE), "authority": authority})
+
+
+def _withdraw() -> None:
+    """kubeadm has refused to begin, so whatever someone builds here next is theirs."""
+    state = membership.observe()
+    if not (state["static_pods"] or state["etcd_data"]):
+        discard_credentials()
+        end()
+
+
 def run(action: str, documents: list[Data], *options: str) -> None:
-    """Run `kubeadm init` or `join`, with no proxy variable for it to copy into pods."""
-    files.save_record("kubeadm", {"unfinished": action})
+    """Run `kubeadm init`, `join` or a phase, with no proxy variable for it to copy into pods."""
     with tempfile.NamedTemporaryFile("w", dir="/run", prefix="provision-kubeadm-") as config:
         config.write(render(documents))
         config.flush()
-        done = attempt("kubeadm", action, f"--config={config.name}", *options, timeout=1800)
+        done = attempt("kubeadm", *action.split(), f"--config={config.name}", *options, timeout=1800)
     if done.returncode:
         lines = [line for line in done.stderr.splitlines() if "error" in line.lower() and "--v=5" not in line]
         evidence = last_lines("\n".join(lines) or done.stderr, 5)
         if "preflight" not in evidence:
             evidence += f"\nkubelet: {systemd.complaint('kubelet')}"
+        elif "[ERROR " in done.stderr:
+            _withdraw()
         fix = "Correct what the evidence names, then run the same command again. It carries on without a reset."
-        raise Problem("kubeadm-failed", f"`kubeadm {action}` failed.", evidence, fix)
-    files.save_record("kubeadm", {})
+        raise Problem("kubeadm-failed", f"`kubeadm {action}` failed.", scrub(evidence), fix)
+
+
+def end() -> None:
+    unfinished.end(NOTE, "/etc/kubernetes", "/var/lib/kubelet")
 
 
 def leftover(what: str, other_role: str = "") -> Problem:

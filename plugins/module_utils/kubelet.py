@@ -6,7 +6,7 @@ import contextlib
 import os
 import re
 
-from . import files, membership, systemd
+from . import daemon, files, membership, systemd
 from .change import Change, Data, Problem, text_diff
 from .kubectl import KUBELET, Kubectl
 from .system import wait_until
@@ -25,7 +25,7 @@ def _registered(name: str) -> bool | None:
 
 
 def observe() -> Data:
-    service, joined, name = systemd.unit("kubelet"), os.path.exists(KUBELET), membership.node_name()
+    service, joined, name = systemd.unit("kubelet"), membership.observe()["joined"], membership.node_name()
     drop_in = files.read(DROP_IN)
     replaced = False
     with contextlib.suppress(OSError):
@@ -83,15 +83,14 @@ def _settled() -> bool:
 
 
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
-    for step in (change.step for change in changes):
-        if step == "enable":
+    steps = [change.step for change in changes]
+    with daemon.rolling_back(state, files.written_by(steps)):
+        if "enable" in steps:
             systemd.enable("kubelet")
-        elif step == "restart":
+        if "restart" in steps:
             systemd.restart("kubelet", _settled)
             # systemd calls it active at once; one that rejects its settings exits within moments.
             if wait_until(lambda: not systemd.unit("kubelet")["active"], 2):
                 raise systemd.failed("kubelet")
-        else:
-            files.write(*step[1:])
     if not state["joined"] and state["service"]["exists"]:
         systemd.reread("kubelet")

@@ -49,6 +49,12 @@ def parse_static_pod(manifest: str) -> Data:
     }
 
 
+def _unfinished(note: Data, authorities: dict[str, str], has_pods: bool) -> str:
+    """A control plane under an authority that we did not make is someone else's, whatever we once began here."""
+    theirs = has_pods and note.get("authority", authorities["ca.crt"]) != authorities["ca.crt"]
+    return "" if theirs else str(note.get("unfinished", ""))
+
+
 def observe() -> Data:
     kubelet, admin = files.read(KUBELET), files.read(ADMIN)
     manifests = {name: files.read(f"{MANIFESTS}/{name}.yaml") for name in COMPONENTS}
@@ -57,14 +63,16 @@ def observe() -> Data:
         "kubelet.conf": _authority(kubelet),
         "admin.conf": _authority(admin),
     }
+    pods = {name: parse_static_pod(text) for name, text in manifests.items() if text}
+    action = _unfinished(files.load_record("kubeadm"), authorities, bool(pods))
     return {
-        "joined": kubelet is not None,
+        "joined": kubelet is not None and not action,
         "admin": hashlib.sha256(admin.encode(errors="replace")).hexdigest() if admin else "",
         "name": node_name() if kubelet else "",
         "authorities": {name: value for name, value in authorities.items() if value},
-        "static_pods": {name: parse_static_pod(text) for name, text in manifests.items() if text},
+        "static_pods": pods,
         "etcd_data": bool(glob.glob("/var/lib/etcd/member")),
         "signing_key": os.path.exists("/etc/kubernetes/pki/ca.key"),
         # "init" or "join", while a kubeadm run of ours has not ended well.
-        "unfinished": files.load_record("kubeadm").get("unfinished", ""),
+        "unfinished": action,
     }

@@ -22,7 +22,7 @@ def observe() -> Data:
         **nvidia_smi.observe(),
         "device_files": bool(glob.glob("/dev/nvidia[0-9]*")),
         "loaded": "".join(re.findall(r"\d+(?:\.\d+)+", files.read("/proc/driver/nvidia/version") or "")[:1]),
-        "packages": sorted(package_manager.current().installed(["*nvidia*", "cuda-drivers*"])),
+        "packages": sorted(package_manager.installed(["*nvidia*", "cuda-drivers*"])),
         "blacklist": files.read(BLACKLIST),
         "fabric": systemd.unit(FABRIC),
         "last_install": installers.last_install("nvidia_driver"),

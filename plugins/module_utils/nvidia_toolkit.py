@@ -23,7 +23,8 @@ def pinned(version: str) -> dict[str, str]:
 
 
 def observe() -> Data:
-    return {"installed": os.path.exists(PROGRAM), **SOURCE.observe()}
+    whole = package_manager.half_installed().isdisjoint(PACKAGES)
+    return {"installed": os.path.exists(PROGRAM) and whole, **SOURCE.observe()}
 
 
 def diff(state: Data, want: Data) -> list[Change]:
@@ -36,4 +37,4 @@ def diff(state: Data, want: Data) -> list[Change]:
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
     SOURCE.apply(state, want)
     package_manager.install(pinned(want["version"]), want)
-    package_manager.current().hold(PACKAGES)
+    package_manager.hold(PACKAGES)

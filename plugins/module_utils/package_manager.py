@@ -2,27 +2,55 @@
 
 from __future__ import annotations
 
+import glob
+import os
 import re
 import shutil
 from pathlib import Path
 from subprocess import CompletedProcess
 from typing import Any, Mapping
 
-from . import apt, distribution, dnf, files, logins, proxy, web
+from . import apt, distribution, dnf, files, logins, proxy, unfinished, web
 from .change import RUNTIME_RESTART, Change, Data, Held, Problem
-from .system import last_lines
+from .system import last_lines, wait_until
 
 MANAGERS: Data = {distribution.DEB: apt, distribution.RPM: dnf}
 FAULT, DISRUPTED = "package-repo-unusable", "existing-runtime-disrupted"
 #: Where a bundle's packages wait until they are installed.
 BUNDLED = files.STATE / "packages"
+NOTE, BUSY_SECONDS = "installing", 600
 _DAEMONS = r"docker(-ce|\.io|-engine)?|moby(-engine)?|containerd(\.io)?|cri-o|iSulad"
 _RUNTIMES = rf"{_DAEMONS}|podman|runc|crun|cri-dockerd"
+_WRITTEN = ("/etc", "/usr", "/opt", "/var/lib", "/var/cache")
 _DISABLED = re.compile(r"(?mi)^enabled[ \t]*[=:][ \t]*(0|no|false|off)\b")
 
 
 def current() -> Any:
     return MANAGERS[distribution.family()]
+
+
+def half_installed() -> set[str]:
+    """What we were installing when we were cut short. It counts as absent, whichever of its files are there."""
+    return set(files.load_record(NOTE).get("packages", []))
+
+
+def installed(names: list[str]) -> dict[str, Data]:
+    half = half_installed()
+    return {name: found for name, found in current().installed(names).items() if name not in half}
+
+
+def _await_idle() -> None:
+    """Automatic updates often run just after a boot."""
+    if not wait_until(lambda: not current().busy(), BUSY_SECONDS, 1):
+        commands = [f"{pid}: {files.read(f'/proc/{pid}/comm') or ''}".strip() for pid in current().busy()]
+        message = f"Another program has used the package manager for {BUSY_SECONDS // 60} minutes."
+        fix = "Let it finish, then run the same command again."
+        raise Problem("package-manager-busy", message, ", ".join(commands), fix)
+
+
+def hold(names: list[str]) -> None:
+    _await_idle()
+    current().hold(names)
 
 
 def _entries(path: str) -> list[str]:
@@ -100,16 +128,47 @@ class Transaction:
         return dict(self._manager.transaction(done.stdout))
 
 
+def _drop_what_was_fetched(note: Data) -> None:
+    """The manager takes an index or a package that a power cut has emptied for a current one."""
+    for path in (path for pattern in current().FETCHED for path in glob.glob(pattern)):
+        if os.path.isfile(path) and os.stat(path).st_ctime >= note["since"] - 1 and not path.endswith("/lock"):
+            os.unlink(path)
+
+
+def _finish(note: Data, options: list[str], environment: Mapping[str, str]) -> None:
+    """Our own interrupted transaction, which has passed the guard."""
+    current().refresh(options, environment)
+    done = current().finish(note["effects"], options, environment)
+    if done.returncode:
+        raise failed(done, note["packages"], "")
+
+
 def install(packages: Mapping[str, str], want: Data, if_offered: str = "") -> None:
     """By a role's `proxy`, or when it is `offline` from what `bundle_packages` has brought."""
     manager, offline = current(), want.get("offline")
     environment = web.for_programs(proxy.proxies(want), listed_urls(manager.source_files()))
-    transaction = Transaction(packages, local_repository(BUNDLED) if offline else [], environment)
+    _await_idle()
+    note = files.load_record(NOTE)
+    if unfinished.lost_power(note):
+        _drop_what_was_fetched(note)
+        shutil.rmtree(BUNDLED / "state", ignore_errors=True)
+    options = local_repository(BUNDLED) if offline else []
+    if note.get("effects"):
+        _finish(note, options, environment)
+    unfinished.begin(NOTE)
+    transaction = Transaction(packages, options, environment)
     if if_offered:
         transaction.add_if_offered(if_offered)
     effects = transaction.run(simulate=True)
     guard(effects, want["consent"])
-    transaction.run()
+    files.save_record(NOTE, {**files.load_record(NOTE), "packages": list(packages), "effects": list(effects)})
+    try:
+        transaction.run()
+    except Problem:
+        if manager.is_consistent():
+            unfinished.end(NOTE, *_WRITTEN)
+        raise
+    unfinished.end(NOTE, *_WRITTEN)
     if offline:
         shutil.rmtree(BUNDLED / "state")
         for file in BUNDLED.glob(f"*.{distribution.family()}"):

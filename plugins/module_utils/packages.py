@@ -11,7 +11,7 @@ SOURCE = package_source.Source("kubernetes", "Kubernetes'")
 
 
 def observe() -> Data:
-    return {"installed": package_manager.current().installed([*KUBERNETES, "cri-tools"]), **SOURCE.observe()}
+    return {"installed": package_manager.installed([*KUBERNETES, "cri-tools"]), **SOURCE.observe()}
 
 
 def wanted(version: str) -> dict[str, str]:
@@ -50,4 +50,4 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
         elif action == "install":
             package_manager.install(arguments[0], want)
         else:
-            package_manager.current().hold(arguments[0])
+            package_manager.hold(arguments[0])

@@ -66,8 +66,7 @@ def variables(want: Data) -> dict[str, str]:
     return {**wanted, MARKER: ",".join(wanted)} if wanted else {}
 
 
-def _texts(daemon: str, want: Data) -> tuple[str | None, str | None]:
-    wanted = variables(want) if daemon == want["daemon"] else {}
+def _texts(daemon: str, wanted: dict[str, str]) -> tuple[str | None, str | None]:
     if not wanted:
         return None, None
     quoted = {name: re.sub(r'([\\"$`])', r"\\\1", value) for name, value in wanted.items()}
@@ -91,7 +90,7 @@ def diff(state: Data, want: Data) -> list[Change]:
     changes = []
     for daemon in DAEMONS:
         found, path = state[daemon], environment_path(daemon)
-        drop_in, environment = _texts(daemon, want)
+        drop_in, environment = _texts(daemon, variables(want) if daemon == want["daemon"] else {})
         if found["environment"] != (environment and seal(environment)) or not found["private"]:
             overridden = _overridden(found, want) if environment else []
             shown = [*overridden, redact(text_diff(found["environment"], environment and seal(environment), 0))]
@@ -110,6 +109,15 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
             files.write(path, text, files.read(path), mode=0o600)
         else:
             files.write(path, text, *observed)
+
+
+def put_back(daemon: str, running: dict[str, str]) -> None:
+    """Write our files as they were for a daemon that had this environment."""
+    names = [*running[MARKER].split(","), MARKER] if MARKER in running else []
+    drop_in, environment = _texts(daemon, {name: running[name] for name in names if name in running})
+    texts = [(environment_path(daemon), environment, 0o600), (drop_in_path(daemon), drop_in, 0o644)]
+    for path, text, mode in texts if environment else reversed(texts):
+        files.write(path, text, files.read(path), mode)
 
 
 def observe_loaded(service: Data) -> Data:

@@ -19,6 +19,7 @@ from . import (
     images,
     kubelet,
     membership,
+    mounts,
     network,
     packages,
     probes,
@@ -77,8 +78,9 @@ def take(request: Data) -> Data:
     stores = [found["docker"]["data_root"], (found["containerd"]["live"] or {}).get("root")]
     stores += found["kubelet"]["running_flags"].get("root-dir", [])
     folders = [*request["folders"], *filter(None, stores)]
-    found.update(side_by_side({"disks": partial(facts.disks, folders)}, 5))
-    if "disks" not in found:
+    storage: Data = {"disks": partial(facts.disks, folders), "absent_mounts": partial(mounts.observe, folders)}
+    found.update(side_by_side(storage, 5))
+    if not set(storage) <= set(found):
         raise Problem("node-hung", f"A mount under {', '.join(folders)} hangs.", fix="See `dmesg` and its server.")
     # A node that has joined rarely needs a source, and a dead one costs seconds. The driver asks again if it does.
     wanted = request["probe"] == "always" or (request["probe"] == "new" and not found["membership"]["joined"])

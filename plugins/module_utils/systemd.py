@@ -11,6 +11,7 @@ from typing import Callable, Iterator
 
 from . import files
 from .change import Change, Data, Problem
+from .scrub import scrub
 from .system import attempt, last_lines, output, run, wait_until
 
 UNIT_FOLDERS = ("/lib/systemd/system", "/usr/lib/systemd/system", "/run/systemd/system", "/etc/systemd/system")
@@ -126,12 +127,17 @@ def complaint(name: str, about: str = "") -> str:
     log = output("journalctl", f"_SYSTEMD_UNIT={name}.service", "--lines=40", "--output=cat", "--no-pager")
     lines = [line for line in log.splitlines() if about in line]
     errors = [line for line in lines if re.search(r"error|fatal|fail|unable|^E\d{4}", line, re.I)]
-    return last_lines("\n".join(errors or lines), 4)
+    return scrub(last_lines("\n".join(errors or lines), 4))
 
 
 def failed(name: str) -> Problem:
     fix = f"Correct what the evidence names (more in `journalctl -u {name}`), then run the same command again."
     return Problem("service-failed", f"{name} did not start.", complaint(name), fix)
+
+
+def unresponsive(name: str, evidence: str) -> Problem:
+    fix = f"See `journalctl -u {name}`. Restart it when its containers allow, then run the same command again."
+    return Problem("runtime-unresponsive", f"{name} is running but does not answer.", evidence, fix)
 
 
 def reread(name: str) -> None:

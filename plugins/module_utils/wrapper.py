@@ -7,6 +7,7 @@ The driver calls the same `diff` to plan.
 from __future__ import annotations
 
 import contextlib
+import errno
 import fcntl
 import json
 import os
@@ -14,10 +15,9 @@ from typing import Any, Callable, Iterator
 
 from ansible.module_utils.basic import AnsibleModule
 
-from .change import Change, Data, Held, Problem, unpack
+from . import run_lock
+from .change import Change, Data, Held, Problem, disk_full, locked, unpack
 from .logins import redact
-
-LOCK = "/run/provision.lock"
 
 
 def printable(value: Any) -> Any:
@@ -36,6 +36,8 @@ def answer(work: Callable[[AnsibleModule], Data], **arguments: Data) -> None:
     except OSError as error:
         fix = "Correct this on the node, then run the same command again."
         result = {"problem": Problem("step-failed", f"{error}.", fix=fix).details}
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            result = {"problem": disk_full(str(error)).details}
     if "problem" in result:
         result["problem"] = {key: redact(text) for key, text in result["problem"].items()}
         result["msg"] = " ".join(result["problem"][part] for part in ("message", "evidence", "fix"))
@@ -43,13 +45,19 @@ def answer(work: Callable[[AnsibleModule], Data], **arguments: Data) -> None:
 
 
 @contextlib.contextmanager
-def _alone() -> Iterator[None]:
-    with open(LOCK, "a") as lock:
-        try:
-            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            fix = "Wait until it ends, then run the same command again."
-            raise Problem("node-locked", "Another provision run is changing this node.", fix=fix) from None
+def _alone(name: str) -> Iterator[None]:
+    """Hold the step's lock, out of reach of a Ctrl-C or a hang-up: dpkg and kubeadm must not stop halfway."""
+    with contextlib.suppress(PermissionError):
+        os.setsid()
+    own = os.environ.get(run_lock.VARIABLE, "")
+    with run_lock.opened(run_lock.STEP) as step:
+        with run_lock.opened(run_lock.RUN) as whole:
+            run, who = run_lock.signature(whole)
+            if run != own and not run_lock.take(whole, fcntl.LOCK_SH):
+                raise locked(who)
+        if not run_lock.take(step):
+            raise locked(run_lock.signature(step)[1])
+        run_lock.sign(step, own, f"the step `{name}` in process {os.getpid()}")
         yield
 
 
@@ -93,7 +101,7 @@ def converge(
 
         if module.check_mode:
             return {**_result(look()[1]), "dry_run": True}
-        with _alone():
+        with _alone(concern.__name__.rpartition(".")[2]):
             state, changes = look()
             if _lacking(changes, want):
                 return _held(changes, want)

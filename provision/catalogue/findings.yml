@@ -69,8 +69,14 @@ node-hung:
 node-locked:
   layer: access
   cause: Another provision run is changing this node.
-  check: The lock that a run holds on a node while it changes it.
+  check: The locks that a run, and each of its steps, hold on a node. A dead holder's lock frees itself.
   fix: Wait until that run ends, then run the same command again.
+
+lock-failed:
+  layer: access
+  cause: The program that holds a run's lock did not start on the node.
+  check: Whether root can run Python there over SSH, and write to /run.
+  fix: Correct what the evidence names, then run the same command again.
 
 system-unsupported:
   layer: host
@@ -148,6 +154,26 @@ disk-pressure-image-gc:
     Free some space, then run `provision apply` to restore the cluster's images. For a new node, set DATA_DIR to a
     larger disk.
 
+disk-full:
+  layer: host
+  cause: A disk had no room for a file. The file that was being replaced is as it was.
+  check: >-
+    The result of each write. By hand: `df -h` and `df -i`.
+  fix: Free some space, then run the same command again.
+
+data-mount-absent:
+  layer: host
+  cause: A filesystem in /etc/fstab is not mounted, so the node may look bare while its cluster is on that disk.
+  check: >-
+    Entries without `noauto` that hold Kubernetes' or the runtime's data. Before a cluster is founded, every local one.
+  fix: Mount it. If it is gone for good, take it out of /etc/fstab.
+
+reboot-failed:
+  layer: host
+  cause: A node did not come back within 30 minutes of `--reboot`.
+  check: Whether it answers over SSH with a new boot id, and systemd has finished starting.
+  fix: Look at its console. Once it is up, run the same command again.
+
 firewall-blocks-cluster:
   layer: host
   cause: A firewall drops traffic that the nodes must exchange.
@@ -198,6 +224,12 @@ package-install-failed:
   cause: apt or dnf could not install a package.
   check: How the install ended. The evidence has the program's own words.
   fix: Make installing packages work on that node, then run the same command again.
+
+package-manager-busy:
+  layer: sources
+  cause: Another program, often an automatic update, has held the package manager for ten minutes.
+  check: Which processes hold the locks of dpkg and apt, or of dnf.
+  fix: Let it finish, then run the same command again.
 
 registry-unreachable:
   layer: sources
@@ -561,6 +593,12 @@ existing-runtime-disrupted:
     When those containers may stop, run `provision apply --allow runtime-restart`. A clash of packages must be settled
     by hand.
 
+container-not-restarted:
+  layer: runtime
+  cause: A container that our restart of Docker, or our reboot, had stopped failed to start again.
+  check: The result of `docker start` for each container that ran before.
+  fix: Tell its owner. `docker start NAME` tries again, and shows the cause.
+
 nvidia-runtime-not-default:
   layer: runtime
   cause: Containers start without NVIDIA's runtime, so neither the device plugin nor pods see a GPU.
@@ -627,6 +665,19 @@ node-pressure:
   check: >-
     The Node's MemoryPressure and PIDPressure conditions. By hand: `kubectl describe node NAME`.
   fix: Find what uses them up with `top` on the node. Stop it, or give its pods limits.
+
+drain-failed:
+  layer: kubelet
+  cause: Pods did not leave a node in time, usually because a disruption budget allows no eviction.
+  check: >-
+    Whether the drain ends within DRAIN_SECONDS. By hand: `kubectl get pdb -A`.
+  fix: Add a replica or relax the budget, or raise DRAIN_SECONDS. The node is uncordoned and otherwise untouched.
+
+rollout-stopped:
+  layer: kubelet
+  cause: A change that interrupts work failed on one batch of nodes, so the later ones were spared.
+  check: Each batch's drain, change and health.
+  fix: Correct the error on that node, then run the same command again. It also lifts any cordon of ours.
 
 node-ip-wrong:
   layer: kubelet

@@ -60,7 +60,7 @@ def fixed_settings(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
 def unknown_settings(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     """It blocks every node: the defaults would otherwise be taken for the cluster's, and workers changed to match."""
     master = fleet.master
-    if master and master.joined and not master["membership"]["unfinished"] and fleet.running is None:
+    if master and master.joined and fleet.running is None:
         yield found(
             "error",
             "The master has no readable manifest of the API server, so the cluster's version and ranges are unknown.",
@@ -76,12 +76,13 @@ def other_clusters(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
         if master
         else fleet.invitation and fleet.invitation.authority
     )
-    members = [node for node in desired.nodes if node.role == "worker" and node.seen.joined]
-    if master and members and not ours:
+    members = [node for node in desired.nodes if node.role == "worker" and node.seen["membership"]["authorities"]]
+    if master and members and not (ours and (master.seen.joined or master.seen["membership"]["static_pods"])):
         yield found(
             "error",
             "The master holds no cluster, but some workers belong to one. Founding another would strand them.",
-            "Check MASTERS and the master's disks. If that cluster is gone for good, run `kubeadm reset` on them.",
+            "Check MASTERS and the master's disks, or restore /etc/kubernetes and /var/lib/etcd there from a backup. "
+            "If that cluster is gone for good, run `kubeadm reset` on the workers.",
             ", ".join(node.name for node in members),
         )
     for node in members:

@@ -1,5 +1,6 @@
 """Is each machine fit to be a node?"""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterator
 
@@ -82,6 +83,17 @@ def disks(node: Node, desired: Desired) -> Iterator[Finding]:
             "Free some space, or set DATA_DIR to a folder on a larger disk.",
             "; ".join(f"{', '.join(paths)}: {state}" for state, paths in full.items()),
         )
+
+
+@node_check("data-mount-absent")
+def absent_mounts(node: Node, desired: Desired) -> Iterator[Finding]:
+    """Any local disk may hold the cluster that a master seems to lack."""
+    founding = node.role == "master" and not node.seen.joined
+    for mount in node.seen.parts.get("absent_mounts", []):
+        if mount["holds"] or (founding and not mount["remote"]):
+            holds = f"It holds {', '.join(mount['holds'])}." if mount["holds"] else "An earlier cluster may be on it."
+            fix = f"Run `mount {shlex.quote(mount['point'])}`. If it is gone for good, take it out of /etc/fstab."
+            yield found("error", f"/etc/fstab lists {mount['point']}, which is not mounted. {holds}", fix)
 
 
 @check("clock-skew")

@@ -11,12 +11,13 @@ from rich.console import Console
 
 from provision import config as settings
 from provision import explain, plan, report
-from provision.cluster.plugins.module_utils.change import CONSENT_KINDS, Problem
+from provision.cluster.plugins.module_utils.change import CONSENT_KINDS, NAMED_KINDS, Problem, some
 from provision.cluster.plugins.module_utils.logins import redact
 from provision.commands import bundle, converge, doctor, images, init, inventory, look, status, verify
 from provision.config import Config
 from provision.discovery import parse
 from provision.findings import Finding, UsageError
+from provision.locks import Locked
 from provision.options import Options
 from provision.outcome import Outcome
 from provision.resolve.identity import valid_name
@@ -44,8 +45,9 @@ def _usage(message: str, fix: str) -> Finding:
 
 def _check_options(options: Options, config: Config) -> None:
     mistakes = []
-    for kind in sorted(set(options.allow) - set(CONSENT_KINDS)):
-        mistakes.append(_usage(f"--allow has no kind {kind}.", f"Use one of {', '.join(CONSENT_KINDS)}."))
+    kinds = (*CONSENT_KINDS, *NAMED_KINDS)
+    for kind in sorted(set(options.allow) - set(kinds)):
+        mistakes.append(_usage(f"--allow has no kind {kind}.", f"Use one of {', '.join(kinds)}."))
     if not config.local and (options.join is not None or options.node_name is not None):
         mistakes.append(
             _usage("--join and --node-name are for local mode.", "With MASTERS set, list the node in WORKERS.")
@@ -123,9 +125,15 @@ def _finish(outcome: Outcome, as_json: bool, verbose: bool = False) -> int:
     return outcome.status
 
 
+def _interrupted(outcome: Outcome) -> Finding:
+    busy = [f"{row.name}: {row.task}" for row in outcome.rows if row.task]
+    message = "The run was interrupted." + " A step that had begun on a node runs to its end there." * bool(busy)
+    fix = "Run the same command again. It waits for any such step, and carries on from where the nodes are."
+    return Finding("interrupted", "error", None, message, some(busy), fix)
+
+
 def execute(options: Options) -> int:
     outcome = Outcome(options.command)
-    again = "Run the same command again. It carries on from where the nodes are."
     try:
         _run(options, outcome)
     except UsageError as error:
@@ -133,8 +141,10 @@ def execute(options: Options) -> int:
         outcome.bad_usage = True
     except Problem as problem:
         outcome.findings.append(plan.refusal(problem, None))
+    except Locked as locked:
+        outcome.findings.append(locked.finding)
     except KeyboardInterrupt:
-        outcome.findings.append(Finding("interrupted", "error", None, "The run was interrupted.", fix=again))
+        outcome.findings.append(_interrupted(outcome))
     except Aborted as error:
         evidence = redact(re.sub(r"\x1b\[[0-9;]*m", "", str(error)))
         fix = "Check the installation of provision and ansible-core on this machine."

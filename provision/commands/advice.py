@@ -4,6 +4,7 @@ import shlex
 
 from provision import gates
 from provision.desired import Desired
+from provision.options import Options
 from provision.outcome import Outcome
 
 JOIN_LINE_HOURS = 2
@@ -29,12 +30,27 @@ def advise_on_holds(outcome: Outcome) -> bool:
     return bool(kinds)
 
 
-def advise(outcome: Outcome, desired: Desired) -> None:
+def retry_line(outcome: Outcome, options: Options) -> str:
+    """With only some workers at fault, it is limited to them and to what they kept from being done."""
+    failed = {finding.node for finding in outcome.errors}
+    left = failed | {step.node for step in outcome.steps if step.state != "done"}
+    workers = [row.name for row in outcome.rows if row.role == "worker" and row.name in left]
+    limit = workers if len(workers) == len(left) and len(outcome.rows) > 1 else options.limit
+    words = ["provision", options.command]
+    words += ["-c", str(options.config)] if str(options.config) != "env.conf" else []
+    for flag, names in (("--limit", limit), ("--allow", options.allow), ("--skip-check", options.skip_check)):
+        words += [flag, ",".join(names)] if names else []
+    words += ["--batch", str(options.batch)] if options.batch > 1 else []
+    return shlex.join(words + ["--yes"] * options.yes + ["--reboot"] * options.reboot)
+
+
+def advise(outcome: Outcome, desired: Desired, options: Options) -> None:
     if line := outcome.extra.get("join"):
         outcome.next.append(f"To add a server in local mode within {JOIN_LINE_HOURS} hours, run there:")
         outcome.next.append(f"  provision worker --join {shlex.quote(line)}")
     held = advise_on_holds(outcome)
     if outcome.errors:
-        outcome.next.append(f"Correct the errors above, then run `provision {outcome.command}` again.")
+        again = "the same command again" if desired.config.local else f"`{retry_line(outcome, options)}`"
+        outcome.next.append(f"Correct the errors above, then run {again}.")
     elif not held:
         outcome.next.append(_after_success(outcome, desired))

@@ -4,12 +4,12 @@ import dataclasses
 import os
 from dataclasses import dataclass
 
-from provision import inventory, plan
+from provision import inventory, plan, rollout
 from provision.checks import run_checks
 from provision.checks.extra_manifests import refusals as manifest_refusals
 from provision.checks.network import WRONG_INTERFACE
 from provision.checks.sources import shell_proxy
-from provision.cluster.plugins.module_utils import objects
+from provision.cluster.plugins.module_utils import objects, unfinished
 from provision.cluster.plugins.module_utils.change import Change, Data, Problem
 from provision.cluster.plugins.plugin_utils import addons, downloads, extra_manifests, patches
 from provision.desired import Desired, Node
@@ -194,6 +194,33 @@ def _node_steps(session: Session, node: Node, only: tuple[str, ...] | None = Non
     return steps
 
 
+def _reboots(session: Session, survey: Survey) -> list[Step]:
+    steps, done = [], {step.node for step in session.outcome.steps if step.role == "reboot" and step.state == "done"}
+    for node in survey.desired.nodes if session.options.reboot else []:
+        reasons = rollout.reboot_reasons(node, session.outcome.findings)
+        if not reasons or node.name in done or node.name not in survey.scope:
+            continue
+        if node.seen["facts"]["boot_id"] == unfinished.boot_id():
+            message, fix = "provision runs on this machine, and cannot reboot it.", "Reboot it, then run this again."
+            session.report([Finding("reboot-required", "warning", node.name, message, " ".join(reasons), fix)])
+        else:
+            steps.append(rollout.reboot(node, reasons))
+    return steps
+
+
+def _drains(session: Session, survey: Survey) -> list[Step]:
+    """Only now are the pods listed: few runs need them, and a large cluster has many."""
+    master, steps = survey.desired.master, []
+
+    def listen(event: Event) -> None:
+        steps.extend(Step(change.target.partition("/")[2], "drain", [change]) for change in changes_in(event))
+
+    if master and (names := rollout.to_drain(survey.fleet, survey.steps)):
+        variables = inventory.variables({"drain": rollout.drain_settings(survey.desired, names)})
+        session.play("cluster", {master.name: (master.seen.target, variables)}, {}, listen, check=True)
+    return steps
+
+
 def survey(session: Session, compare_addons: bool = True) -> Survey:
     fleet, desired = session.observe(probe=True)
     found = Survey(fleet, desired, scope(session, fleet, desired), [])
@@ -205,6 +232,9 @@ def survey(session: Session, compare_addons: bool = True) -> Survey:
         if node.name in found.scope or (roles and node is desired.master):
             found.steps += _node_steps(session, node, None if node.name in found.scope else _HOSTING)
     _verify_bundle(session, found.steps)
+    found.steps += _reboots(session, found)
+    drains = _drains(session, found) if compare_addons else []
+    found.steps = [*drains, *found.steps, *rollout.uncordons(fleet, found.scope, drains)]
     session.report([*plan.repairs(found.steps), *_cluster_findings(session, found), *_assumed_role(session, desired)])
     found.steps += _addons(session, found, roles, compare_addons)
     if desired.master or desired.gateway.seen.joined or session.options.join:

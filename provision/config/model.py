@@ -233,6 +233,17 @@ class Config(BaseModel):
         ),
     ] = None
 
+    drain_seconds: Annotated[
+        int,
+        Key(
+            "Kubernetes",
+            "How long a drain waits for pods to end and for their disruption budgets.",
+            "1800",
+            values.number("a number of seconds", 1, 86400),
+            default="600",
+        ),
+    ] = 600
+
     ip_autodetection_iface: Annotated[
         str | None,
         Key(

@@ -20,7 +20,7 @@ def _claims(node: Node) -> Iterator[tuple[str, str]]:
         if not _CLUSTER_LINKS.match(link["name"]):
             yield from ((address, f"the network of {link['name']}") for address in link["addresses"])
     # On a node that has joined, the pod network's own routes cannot be told from the site's.
-    for route in [] if node.seen.joined else network["routes"]:
+    for route in [] if node.seen.joined or node.seen["membership"]["unfinished"] else network["routes"]:
         if not _CLUSTER_LINKS.match(route["link"]):
             yield route["to"], "a route"
     yield from ((server, "a name server") for servers in network["resolvers"].values() for server in servers)

@@ -18,6 +18,10 @@ argument_specs:
             type: list
             elements: str
             required: true
+          restarted:
+            description: The Nodes whose kubelets must first report anew
+            type: list
+            elements: str
           devices:
             description: The resource that each Node must offer
             type: dict

@@ -1,0 +1,23 @@
+---
+- name: Prepare the container
+  hosts: containers
+  gather_facts: false
+  vars_files: [../shared/vars/settings.yml]
+  tasks:
+    - name: Reach the API server
+      ansible.builtin.import_tasks: ../shared/tasks/api.yml
+
+    - name: Register a Node that we drained, and one that the operator cordoned
+      ansible.builtin.command:
+        cmd: "{{ lab_api.kubectl }} --kubeconfig {{ lab_api.kubeconfig }} create --filename -"
+        stdin: |
+          apiVersion: v1
+          kind: Node
+          metadata: {name: drained, annotations: {provision.cluster/drained: '1'}}
+          spec: {unschedulable: true}
+          ---
+          apiVersion: v1
+          kind: Node
+          metadata: {name: reserved}
+          spec: {unschedulable: true}
+      changed_when: true

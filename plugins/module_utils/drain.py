@@ -1,0 +1,93 @@
+"""Moves the pods off Nodes through evictions, which respect disruption budgets."""
+
+from __future__ import annotations
+
+import json
+from fnmatch import fnmatch
+
+from . import cluster
+from .change import EMPTYDIR_DATA, UNOWNED_PODS, Change, Data, Problem, some
+from .kubectl import Kubectl
+from .system import last_lines
+
+#: On a Node that we cordoned for a drain. Someone else's cordon never gets it, and is never lifted.
+DRAINED = "provision.cluster/drained"
+LIFT = {"metadata": {"annotations": {DRAINED: None}}, "spec": {"unschedulable": None}}
+
+
+def pod(item: Data) -> Data:
+    metadata, spec = item["metadata"], item["spec"]
+    limits = [name for one in spec["containers"] for name in one.get("resources", {}).get("limits", {}) if "/" in name]
+    return {
+        "name": f"{metadata['namespace']}/{metadata['name']}",
+        "owner": next((one["kind"] for one in metadata.get("ownerReferences", []) if one.get("controller")), ""),
+        "static": "kubernetes.io/config.mirror" in metadata.get("annotations", {}),
+        "ended": item.get("status", {}).get("phase") in ("Succeeded", "Failed"),
+        "scratch": any("emptyDir" in volume for volume in spec.get("volumes") or []),
+        "devices": bool(limits),
+    }
+
+
+def observe(want: Data) -> Data:
+    kubectl = Kubectl.given(want)
+    if not kubectl.await_api():
+        return {"nodes": {}, "pods": {}}
+    pods: Data = {name: [] for name in want["nodes"]}
+    only = f"?fieldSelector=spec.nodeName={want['nodes'][0]}" if len(pods) == 1 else ""
+    for item in kubectl.items(f"/api/v1/pods{only}"):
+        pods.get(item["spec"].get("nodeName"), []).append(pod(item))
+    return {"nodes": cluster.nodes(kubectl), "pods": pods}
+
+
+def _moving(pods: list[Data]) -> list[Data]:
+    return [one for one in pods if not (one["static"] or one["ended"] or one["owner"] == "DaemonSet")]
+
+
+def _change(name: str, pods: list[Data], ours: list[str]) -> Change:
+    def named(*traits: str) -> list[str]:
+        return [one["name"] for one in pods if all(one[trait] for trait in traits)]
+
+    unowned = [one["name"] for one in pods if not one["owner"]]
+    # Our add-ons keep only sockets and caches there.
+    scratch = [one for one in named("scratch") if not any(fnmatch(one, f"{pattern}-*") for pattern in ours)]
+    groups = {
+        "Accelerator jobs that stop": named("devices"),
+        "Pods that are evicted": named("owner"),
+        "Pods with no owner, which will not come back": unowned,
+        "Pods whose emptyDir data is lost": scratch,
+    }
+    shown = "\n".join(f"{heading}: {some(names, 50)}" for heading, names in groups.items() if names)
+    consent = [kind for kind, names in ((UNOWNED_PODS, unowned), (EMPTYDIR_DATA, scratch)) if names]
+    return Change(f"node/{name}", "Drain it", shown, consent)
+
+
+def diff(state: Data, want: Data) -> list[Change]:
+    return [
+        _change(name, _moving(pods), want.get("own_workloads") or [])
+        for name, pods in state["pods"].items()
+        if name in state["nodes"] and (_moving(pods) or not state["nodes"][name]["cordoned"])
+    ]
+
+
+def patch(kubectl: Kubectl, target: str, edit: Data) -> None:
+    kubectl.run("patch", target, "--type=merge", "--patch", json.dumps(edit))
+
+
+def apply(state: Data, want: Data, changes: list[Change]) -> None:
+    kubectl, targets, seconds = Kubectl.given(want), [change.target for change in changes], want["seconds"]
+    ours = [target for target in targets if not state["nodes"][target.partition("/")[2]]["cordoned"]]
+    for target in ours:
+        patch(kubectl, target, {"metadata": {"annotations": {DRAINED: "1"}}, "spec": {"unschedulable": True}})
+    options = ["--ignore-daemonsets", "--delete-emptydir-data", f"--timeout={seconds}s"]
+    options += ["--force"] if UNOWNED_PODS in want["consent"] else []
+    # A pod that is being deleted on a Node that is down would be waited for in vain.
+    down = any(not state["nodes"][target.partition("/")[2]]["ready"] for target in targets)
+    options += ["--skip-wait-for-delete-timeout=1"] if down else []
+    done = kubectl.attempt("drain", *targets, *options, timeout=(seconds + 60) * len(targets))
+    if done.returncode:
+        for target in ours:
+            patch(kubectl, target, LIFT)
+        reasons = dict.fromkeys(line for line in done.stderr.splitlines() if "error" in line.lower())
+        fix = "If a disruption budget holds it up, add a replica or relax the budget. DRAIN_SECONDS sets the limit."
+        message = f"{some(targets)} could not be drained in {seconds} seconds, and was left running."
+        raise Problem("drain-failed", message, last_lines("\n".join(reasons) or done.stderr, 4), fix)

@@ -1,0 +1,42 @@
+"""Filesystems that fstab lists and that are not mounted. A node without its data disk looks like a bare one."""
+
+from __future__ import annotations
+
+import os
+import re
+
+from . import files
+from .change import Data
+
+#: What tells a member from a bare node.
+CLUSTER_FOLDERS = ("/etc/kubernetes", "/var/lib/etcd", "/var/lib/kubelet", "/var/lib/provision", "/var/lib/docker")
+_REMOTE = re.compile(r"nfs4?|cifs|smb3|ceph|glusterfs|lustre|beegfs|gpfs|fuse\..*")
+
+
+def _unescaped(path: str) -> str:
+    return re.sub(r"\\([0-7]{3})", lambda code: chr(int(code.group(1), 8)), path)
+
+
+def _within(path: str, folder: str) -> bool:
+    return f"{path}/".startswith(f"{folder.rstrip('/')}/")
+
+
+def absent(fstab: str, mounted: str, folders: list[str]) -> list[Data]:
+    present = {_unescaped(line.split()[1]) for line in mounted.splitlines()}
+    found = []
+    for fields in (line.split() for line in fstab.splitlines() if not line.lstrip().startswith("#")):
+        if len(fields) < 3 or not fields[1].startswith("/") or fields[2] == "swap":
+            continue
+        point = os.path.normpath(_unescaped(fields[1]))
+        # A mounted one may hang, so links are followed only for one that is not there under its own name.
+        if "noauto" in "".join(fields[3:4]).split(",") or point in present or os.path.realpath(point) in present:
+            continue
+        point = os.path.realpath(point)
+        holds = [path for path in folders if _within(os.path.realpath(path), point) or _within(point, path)]
+        found.append({"point": point, "remote": bool(_REMOTE.fullmatch(fields[2])), "holds": holds})
+    return found
+
+
+def observe(folders: list[str]) -> list[Data]:
+    watched = sorted({*CLUSTER_FOLDERS, *folders} - {"/"})
+    return absent(files.read("/etc/fstab") or "", files.read("/proc/self/mounts") or "", watched)

@@ -1,0 +1,103 @@
+"""The lock of a whole run on one node.
+
+The driver runs this file there as a program, and sends it a line every second. It ends when those stop, and the kernel
+then frees the lock. Each step holds a second lock of its own, so one that outlives its run still keeps the next out.
+It imports nothing of ours, because it is sent alone.
+"""
+
+from __future__ import annotations
+
+import fcntl
+import json
+import os
+import select
+import sys
+import threading
+import time
+from typing import IO
+
+RUN, STEP = "/run/provision-run.lock", "/run/provision.lock"
+#: In a step's environment: the id of the run that it belongs to.
+VARIABLE = "PROVISION_RUN"
+MARK = "provision-lock "
+SILENCE_SECONDS, STEP_SECONDS = 30, 1200
+
+
+def opened(path: str) -> IO[str]:
+    """Whoever can open a file can lock it."""
+    return open(path, "a+", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600))
+
+
+def take(lock: IO[str], kind: int = fcntl.LOCK_EX) -> bool:
+    try:
+        fcntl.flock(lock, kind | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def sign(lock: IO[str], run: str, who: str) -> None:
+    lock.truncate(0)
+    lock.write(f"{run}\n{who}, since {time.strftime('%Y-%m-%d %H:%M:%S %Z')}")
+    lock.flush()
+
+
+def signature(lock: IO[str]) -> tuple[str, str]:
+    """The run's id, and who has held the lock since when."""
+    lock.seek(0)
+    run, _, who = lock.read().partition("\n")
+    return run, who
+
+
+def _say(state: str, detail: str = "") -> None:
+    print(MARK + json.dumps({"state": state, "detail": detail, "hostname": os.uname().nodename}), flush=True)
+
+
+def _follow_the_driver(holding: threading.Event, lock: IO[str]) -> None:
+    while select.select([0], [], [], SILENCE_SECONDS)[0] and os.read(0, 4096):
+        if holding.is_set():
+            os.utime(lock.fileno())
+    os._exit(0)
+
+
+def _outwait(lock: IO[str]) -> bool:
+    """A live holder touches the file. One whose link is cut does not, and soon gives up."""
+    touched, deadline = os.fstat(lock.fileno()).st_mtime_ns, time.monotonic() + 2 * SILENCE_SECONDS
+    while not take(lock):
+        time.sleep(0.1)
+        if os.fstat(lock.fileno()).st_mtime_ns != touched or time.monotonic() > deadline:
+            return False
+    return True
+
+
+def _step_has_ended(path: str) -> bool:
+    with opened(path) as step:
+        deadline = time.monotonic() + STEP_SECONDS
+        if not take(step):
+            _say("waiting", signature(step)[1])
+        while not take(step):
+            if time.monotonic() > deadline:
+                _say("refused", signature(step)[1])
+                return False
+            time.sleep(0.2)
+    return True
+
+
+def hold(run: str, who: str, path: str = RUN, step_path: str = STEP) -> None:
+    with opened(path) as lock:
+        holding = threading.Event()
+        follower = threading.Thread(target=_follow_the_driver, args=(holding, lock), daemon=True)
+        follower.start()
+        _say("started")
+        if not _outwait(lock):
+            _say("refused", signature(lock)[1])
+            return
+        sign(lock, run, who)
+        holding.set()
+        if _step_has_ended(step_path):
+            _say("held")
+            follower.join()
+
+
+if __name__ == "__main__":
+    hold(*sys.argv[1:])

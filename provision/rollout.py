@@ -1,0 +1,75 @@
+"""Which steps interrupt a node's work, and the order in which nodes take them."""
+
+from collections.abc import Collection, Iterator
+
+from provision.cluster.plugins.module_utils import containers, drain, uncordon
+from provision.cluster.plugins.module_utils.change import RUNTIME_RESTART, Change, Data, some
+from provision.desired import Desired, Node
+from provision.findings import Finding
+from provision.gates import MEMBERSHIP
+from provision.plan import CONCERNS, Step
+from provision.snapshot import Snapshot
+
+ROLES = ("drain", "reboot", "uncordon")
+_REBOOT_CURES = ("reboot-required", "nvidia-driver-library-mismatch")
+#: On a node that has not joined, these hurt no one and need not wait their turn.
+_LATER = ("kubernetes_packages", "kubelet", "images", "ascend_images")
+
+
+def reboot_reasons(node: Node, findings: list[Finding]) -> list[str]:
+    reasons = [one.message for one in findings if one.node == node.name and one.id in _REBOOT_CURES]
+    return reasons + ["The system's updates ask for it."] * node.seen["facts"].get("updates_want_a_reboot", False)
+
+
+def reboot(node: Node, reasons: list[str]) -> Step:
+    running = node.seen["docker"]["containers"] + [{"pod": True} for _ in node.seen["containerd"]["pods"]]
+    held = [f"Accelerator jobs that stop: {some(list(node.hardware.holders))}"] if node.hardware.holders else []
+    hit = containers.casualties(running) + held
+    consent = [RUNTIME_RESTART] if hit else []
+    change = Change("machine", "Reboot it", "\n".join(reasons + hit), consent, stops_pods=node.seen.joined)
+    return Step(node.name, "reboot", [change])
+
+
+def to_drain(fleet: Snapshot, steps: list[Step]) -> list[str]:
+    """Nothing can be drained while the API server is down, nor by a worker on its own."""
+    hurt = {step.node for step in steps if any(change.stops_pods for change in step.changes)}
+    return [name for name in fleet.api.get("nodes", {}) if name in hurt and fleet.master]
+
+
+def drain_settings(desired: Desired, names: Collection[str]) -> Data:
+    return {"nodes": list(names), "seconds": desired.config.drain_seconds, "own_workloads": desired.workloads}
+
+
+def uncordons(fleet: Snapshot, names: Collection[str], drains: list[Step]) -> Iterator[Step]:
+    """After this run's drains, and after those of a run that failed or was cut short."""
+    for name, node in fleet.api.get("nodes", {}).items() if fleet.master else ():
+        coming = not node["cordoned"] and any(step.node == name for step in drains)
+        if name in names and (coming or drain.DRAINED in node["annotations"]):
+            yield Step(name, "uncordon", [uncordon.change(name)])
+
+
+def batches(desired: Desired, steps: list[Step], size: int) -> list[list[Node]]:
+    """Nodes that are cordoned already go first, so that no more than `size` are ever out."""
+    due = [step for step in steps if step.due]
+    hit = {step.node for step in due if step.role in ROLES or RUNTIME_RESTART in step.consent}
+    left_out = {step.node for step in due if step.role == "uncordon"} - {s.node for s in due if s.role == "drain"}
+    found: list[list[Node]] = []
+    for group in (left_out, hit - left_out):
+        nodes = [node for node in desired.nodes if node.name in group]
+        workers = [node for node in nodes if node.role == "worker"]
+        found += [[node] for node in nodes if node.role == "master"]
+        found += [workers[start : start + size] for start in range(0, len(workers), size)]
+    return found
+
+
+def in_its_turn(step: Step, node: Node) -> bool:
+    """Whether a node's step goes with its interruption."""
+    own = step.node == node.name and step.role in CONCERNS and step.role not in MEMBERSHIP
+    return own and (node.seen.joined or step.role not in _LATER)
+
+
+def awaited(fleet: Snapshot, batch: list[Node]) -> list[str]:
+    """A Node that was not Ready for a reason of its own would stop every rollout."""
+    registered = fleet.api.get("nodes", {})
+    sound = [name for name, node in registered.items() if node["ready"] or drain.DRAINED in node["annotations"]]
+    return [node.name for node in batch if node.name in sound and node.seen.joined]

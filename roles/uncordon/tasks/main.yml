@@ -1,0 +1,4 @@
+---
+- name: Let pods back onto the nodes
+  provision.cluster.uncordon:
+    settings: "{{ uncordon_settings }}"
