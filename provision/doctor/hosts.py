@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from provision.cluster.plugins.module_utils.change import some
 from provision.doctor.case import Case, Host
 from provision.doctor.signs import DEVICES, NETWORK, NODE_DOWN, Sign, below, on
+from provision.doctor.webhooks import BY_PROXY, LEAK
 
 WARNING_DAYS = 30
 _RUNTIME_FILES = ("docker-daemon-json-invalid", "docker-flag-conflict", "containerd-config-invalid", "service-masked")
@@ -31,6 +32,7 @@ _GRAVE = {
 def earlier_findings(case: Case) -> Iterator[Sign]:
     for one in case.findings:
         suspects = on(one.node or "", below(one.id)) if one.id in DEVICES else []
+        suspects += [BY_PROXY] if one.id == LEAK else []
         severity = "error" if one.id in _GRAVE else one.severity
         yield Sign(one.id, severity, one.message, one.evidence, one.node, one.fix, one.repair, suspects=suspects)
 

@@ -9,6 +9,8 @@ from provision.doctor.signs import Sign
 from provision.findings import Severity
 
 HAMI, LEAK = "hami-webhook-unreachable", "control-plane-proxy-leak"
+#: What a leaked proxy is reported under, once it has cut HAMi off.
+BY_PROXY = (HAMI, "proxy")
 _AGAIN = "Then create the GPU pods again."
 
 
@@ -33,7 +35,7 @@ def leaks(case: Case) -> Iterator[Sign]:
         message = "The API server sends its calls to webhooks to a proxy, which cannot reach them."
         evidence = " ".join(f"{name}={value}" for name, value in pod.proxy.items())
         severity: Severity = "error" if any(hook.fails_closed for hook in case.api.webhooks) else "warning"
-        yield Sign(LEAK, severity, message, evidence, pod.node, suspects=[(HAMI, "proxy")])
+        yield Sign(LEAK, severity, message, evidence, pod.node, suspects=[BY_PROXY, (LEAK, pod.node)])
 
 
 def _why_unreached(case: Case, hook: Webhook) -> tuple[str, str, str, str]:

@@ -131,6 +131,15 @@ def test_the_reasons_for_an_unreached_hami_are_told_apart(site, state, proxy, wo
     assert (found.id, words in found.message, "a/gpu" in found.evidence) == ("hami-webhook-unreachable", True, True)
 
 
+def test_a_leaked_proxy_is_one_finding_though_the_manifest_and_the_pod_both_show_it(site):
+    site.has("control-plane-proxy-leak", "m1")
+    site.add(pods=[pod("kube-system/kube-apiserver-m1", "m1", True, proxy={"HTTPS_PROXY": "http://proxy"})])
+    assert site.ids() == ["control-plane-proxy-leak"]
+    site.add(webhooks=[hook("vgpu.hami.io", "kube-system/hami-scheduler")])
+    site.add(dry_runs={"vgpu.hami.io": "a pod keeps the scheduler default-scheduler"})
+    assert site.ids() == ["hami-webhook-unreachable"]
+
+
 @pytest.mark.parametrize(
     ("service", "state", "id"),
     [
