@@ -117,6 +117,7 @@ def _build(out: Path) -> None:
     with filling(out) as registry:
         registry.push(["busybox:lab", *(f"library/{name}" for name in BUSYBOX_AS)], [base], Cmd=["sh"])
         _push_vendors(registry, base)
+        registry.push(["rancher/local-path-provisioner:v0.0.37"], [base, _standin("usr/bin/local-path-provisioner")])
         registry.push(["server:lab"], [(disk() / "root.tar").read_bytes()], Cmd=["/sbin/init"])
         for minor in programs.RELEASES:
             _push_kubernetes(registry, minor, base, iptables)

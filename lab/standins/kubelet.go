@@ -48,6 +48,8 @@ type devicePlugin struct {
 	resource string
 	indexes  []string
 	shares   int
+	// veto, if there is one, may refuse an allocation.
+	veto func() error
 }
 
 func (p devicePlugin) list() (answer []byte) {
@@ -76,6 +78,13 @@ func (p devicePlugin) allocate(request []byte) (answer []byte) {
 func (p devicePlugin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	request, _ := io.ReadAll(r.Body)
 	w.Header().Set("Content-Type", "application/grpc")
+	if p.veto != nil && path.Base(r.URL.Path) == "Allocate" {
+		if err := p.veto(); err != nil {
+			w.Header().Set("Grpc-Status", "2")
+			w.Header().Set("Grpc-Message", err.Error())
+			return
+		}
+	}
 	w.Header().Set("Trailer", "Grpc-Status")
 	switch path.Base(r.URL.Path) {
 	case "ListAndWatch":

@@ -39,6 +39,8 @@ var parts = map[string]func(args []string){
 	"certgen":                  hamiCertificates,
 	"vGPUmonitor":              component,
 	"vgpu-init.sh":             func(args []string) { probe(args[0]) },
+
+	"local-path-provisioner": localPathProvisioner,
 }
 
 func main() {

@@ -31,5 +31,5 @@ func ascendPlugin(args []string) {
 	need("NODE_NAME")
 	startComponent(args)
 	chip := strings.TrimSpace(read("/usr/local/Ascend/driver/chip"))
-	devicePlugin{ascend, "huawei.com/" + chip, ascend.indexes(), 1}.serve()
+	devicePlugin{ascend, "huawei.com/" + chip, ascend.indexes(), 1, nil}.serve()
 }

@@ -5,6 +5,7 @@ package main
 
 import (
 	"encoding/json"
+	"errors"
 	"os"
 	"regexp"
 	"slices"
@@ -21,16 +22,27 @@ func numberAfter(key, path string) int {
 }
 
 func nvidiaPlugin(args []string) {
-	plugin := devicePlugin{nvidia, "nvidia.com/gpu", nvidia.indexes(), 1}
+	plugin := devicePlugin{nvidia, "nvidia.com/gpu", nvidia.indexes(), 1, nil}
 	if path := os.Getenv("CONFIG_FILE"); path != "" {
 		plugin.shares = numberAfter("replicas", path)
 	}
 	if path := option(args, "config-file"); path != "" {
 		plugin.shares, plugin.indexes = numberAfter("deviceSplitCount", path), unreserved(plugin.indexes)
+		plugin.veto = unboundByHami
 		patch := object{"metadata": object{"annotations": object{hamiRegister: strings.Join(plugin.indexes, ",")}}}
 		retry(func() error { return api("PATCH", "/api/v1/nodes/"+need("NODE_NAME"), patch, nil) })
 	}
 	plugin.serve()
+}
+
+// unboundByHami fails, as HAMi's plugin does, for a pod that another scheduler has placed.
+func unboundByHami() error {
+	var pods struct{ Items []object }
+	selector := "status.phase=Pending,spec.schedulerName=hami-scheduler,spec.nodeName=" + need("NODE_NAME")
+	if err := api("GET", "/api/v1/pods?fieldSelector="+selector, nil, &pods); err != nil || len(pods.Items) > 0 {
+		return err
+	}
+	return errors.New("no binding pod found on node " + need("NODE_NAME"))
 }
 
 func unreserved(indexes []string) []string {

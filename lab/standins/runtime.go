@@ -14,11 +14,11 @@ import (
 	"syscall"
 )
 
-type vendor struct{ variable, files, control, mark string }
+type vendor struct{ variable, files, control, mark, hook string }
 
 var (
-	ascend = vendor{"ASCEND_VISIBLE_DEVICES", "/dev/davinci", "/dev/davinci_manager", "ASCEND_DOCKER_RUNTIME"}
-	nvidia = vendor{"NVIDIA_VISIBLE_DEVICES", "/dev/nvidia", "/dev/nvidiactl", "NVIDIA_STANDIN_RUNTIME"}
+	ascend = vendor{"ASCEND_VISIBLE_DEVICES", "/dev/davinci", "/dev/davinci_manager", "ASCEND_DOCKER_RUNTIME", "ascend-docker-hook"}
+	nvidia = vendor{"NVIDIA_VISIBLE_DEVICES", "/dev/nvidia", "/dev/nvidiactl", "NVIDIA_STANDIN_RUNTIME", "nvidia-container-cli"}
 )
 
 // indexes lists the numbers of the device files that this process sees.
@@ -47,7 +47,18 @@ func addDevice(linux object, path string) {
 	}
 }
 
-func (v vendor) edit(path string) {
+// needDriver fails by way of runc's log, from which the engine takes the message for the pod.
+func (v vendor) needDriver(runcLog string) {
+	_, flag := os.Stat("/run/lab-hardware/dead")
+	if _, absent := os.Stat(v.control); flag == nil || absent != nil {
+		message := "stand-in " + v.hook + ": initialization error: driver error: failed to process request"
+		entry, _ := json.Marshal(object{"level": "error", "msg": message})
+		os.WriteFile(runcLog, entry, 0o644)
+		log.Fatal(message)
+	}
+}
+
+func (v vendor) edit(path, runcLog string) {
 	text, err := os.ReadFile(path)
 	must(err)
 	var spec object
@@ -61,14 +72,12 @@ func (v vendor) edit(path string) {
 			asked = strings.Split(value, ",")
 		}
 	}
+	if len(asked) > 0 {
+		v.needDriver(runcLog)
+		addDevice(spec["linux"].(object), v.control)
+	}
 	if slices.Equal(asked, []string{"all"}) {
 		asked = v.indexes()
-	}
-	if len(asked) > 0 {
-		if _, err := os.Stat("/run/lab-hardware/dead"); err == nil {
-			log.Fatal("initialization error: driver error: failed to process request")
-		}
-		addDevice(spec["linux"].(object), v.control)
 	}
 	for _, index := range asked {
 		addDevice(spec["linux"].(object), v.files+index)
@@ -80,7 +89,7 @@ func (v vendor) edit(path string) {
 
 func (v vendor) runtime(args []string) {
 	if at := slices.Index(args, "--bundle"); at >= 0 && slices.Contains(args, "create") {
-		v.edit(args[at+1] + "/config.json")
+		v.edit(args[at+1]+"/config.json", option(args, "log"))
 	}
 	runc, err := exec.LookPath("runc")
 	must(err)
