@@ -121,3 +121,11 @@ def test_a_trimmed_provisioner_matters_only_once_a_claim_has_a_consumer(api, cre
     api.kubectl("annotate", "pvc", "data", "volume.kubernetes.io/selected-node=w1")
     (found,) = doctor(api).expect(1).findings(id="storage-provisioner-broken")
     assert "lacks helperPod.yaml, setup, teardown; it may not create persistentvolumes" in found["message"]
+
+
+def test_two_gpu_plugins_on_one_node(api, create):
+    for name, image in (("nvidia-device-plugin", "nvidia/k8s-device-plugin"), ("hami-device-plugin", "hami")):
+        spec = {"nodeName": "w1", "terminationGracePeriodSeconds": 0, "containers": [{"name": "main", "image": image}]}
+        create("v1", "Pod", name, spec=spec)
+    (found,) = doctor(api).expect(1).findings(id="gpu-plugin-conflict")
+    assert (found["node"], "default/hami-device-plugin" in found["evidence"]) == ("w1", True)
