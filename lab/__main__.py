@@ -41,6 +41,13 @@ def _parser() -> argparse.ArgumentParser:
     equip.add_argument("node")
     equip.add_argument("kind", choices=nodes.KINDS)
     equip.add_argument("--no-driver", action="store_true")
+    for name, states, summary in (
+        ("power", ("off", "on", "blank"), "pull a node's plug, or start it: on its own disk or a blank one"),
+        ("link", ("down", "up"), "cut or restore a node's link"),
+    ):
+        switch = commands.add_parser(name, help=summary)
+        switch.add_argument("node")
+        switch.add_argument("state", choices=states)
     commands.add_parser("run", help="run a command on the lab's network").add_argument("command", nargs="...")
     on_node = commands.add_parser("exec", help="run a command on a node, as root")
     on_node.add_argument("node")
@@ -51,6 +58,8 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def _act(options: argparse.Namespace) -> None:
+    if "node" in options and options.node not in nodes.layout().names:
+        raise LabError(f"no node {options.node}; this lab has {', '.join(nodes.layout().names)}")
     match options.action:
         case "build":
             images()
@@ -71,12 +80,16 @@ def _act(options: argparse.Namespace) -> None:
             nodes.equip(options.node, options.kind, not options.no_driver)
         case "install":
             controller.install(options.node)
+        case "power" if options.state == "off":
+            nodes.power_off(options.node)
+        case "power":
+            nodes.power_on(options.node, blank=options.state == "blank")
+        case "link":
+            nodes.link(options.node, options.state == "up")
         case "run":
             nodes.layout()
             os.execvpe("ip", inside(*options.command), nodes.environment())
         case "exec":
-            if options.node not in nodes.layout().names:
-                raise LabError(f"no node {options.node}; this lab has {', '.join(nodes.layout().names)}")
             os.execvp("ip", nodes.ssh(options.node, *options.command))
         case "save":
             nodes.save(options.name)

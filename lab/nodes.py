@@ -1,5 +1,7 @@
 """Starts, reaches and saves the lab's nodes."""
 
+import contextlib
+import fcntl
 import json
 import os
 import shlex
@@ -109,17 +111,24 @@ def environment() -> dict[str, str]:
     }
 
 
-def _boot(name: str, image: Path, crowded: bool) -> None:
+def _insert_disk(name: str, image: Path) -> None:
     own = RUN / "nodes" / f"{name}.img"
     sh("cp", "--sparse=always", image, own)
     os.chown(own, NOBODY, NOBODY)
+
+
+def _wire(name: str) -> None:
     hub.ip(f"link add {name} type veth peer name {name}-guest")
     hub.ip(f"link set {name} master hub up")
     hub.ip(f"link set {name}-guest arp off addrgenmode none up")
     sh(*inside("ethtool", "-K", name, "tx", "off", "tso", "off", "gso", "off"))
-    hub.spawn(
-        name, sys.executable, "-m", "lab.machine", kernel() / "linux", name, *(["lab.crowded=1"] if crowded else [])
-    )
+
+
+def _start(name: str) -> None:
+    # With DNS, or with the accelerators' add-ons, a master's requests pass one CPU.
+    crowded = name.startswith("m") and (layout().has_accelerators or not layout().workers)
+    more = ["lab.crowded=1"] if crowded else []
+    hub.spawn(name, sys.executable, "-m", "lab.machine", kernel() / "linux", name, *more)
 
 
 def _await_boot(name: str) -> None:
@@ -128,6 +137,31 @@ def _await_boot(name: str) -> None:
         if time.monotonic() > deadline:
             raise LabError(f"{name} did not boot:\n{(RUN / f'{name}.log').read_text(errors='replace')[-2000:]}")
         time.sleep(0.5)
+
+
+def power_off(name: str) -> None:
+    """As a pulled plug does: what the node has not written to its disk is lost."""
+    with contextlib.suppress(ProcessLookupError):
+        os.killpg(int((RUN / f"{name}.pid").read_text()), signal.SIGKILL)
+    with (RUN / "nodes" / f"{name}.img").open("rb") as image:
+        fcntl.flock(image, fcntl.LOCK_EX)
+    shutil.rmtree(RUN / "nodes" / name, ignore_errors=True)
+
+
+def power_on(*names: str, blank: bool = False) -> None:
+    """`blank` gives each a bare node's disk in place of its own."""
+    for name in names:
+        power_off(name)
+        if blank:
+            _insert_disk(name, disk() / "disk.img")
+        _start(name)
+    for name in names:
+        _await_boot(name)
+
+
+def link(name: str, connected: bool) -> None:
+    """The node's own card notices nothing, as when a switch further on fails."""
+    hub.ip(f"link set {name} {'master hub' if connected else 'nomaster'}")
 
 
 def equip(name: str, kind: str, driver: bool = True) -> None:
@@ -157,9 +191,9 @@ def up(wanted: Layout, saved: Path | None = None) -> None:
     if saved:
         shutil.copytree(saved / "work", WORK, dirs_exist_ok=True)
     for name in wanted.names:
-        # With DNS, or with the accelerators' add-ons, a master's requests pass one CPU.
-        crowded = name.startswith("m") and (wanted.has_accelerators or not wanted.workers)
-        _boot(name, saved / f"{name}.img" if saved else bare, crowded)
+        _insert_disk(name, saved / f"{name}.img" if saved else bare)
+        _wire(name)
+        _start(name)
     for name, kind in wanted.kinds.items():
         _await_boot(name)
         if kind != "cpu" and not saved:

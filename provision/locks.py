@@ -16,10 +16,10 @@ import zlib
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from subprocess import PIPE, STDOUT
 
 from provision import inventory
 from provision.cluster.plugins.module_utils import run_lock
-from provision.cluster.plugins.module_utils.change import Data
 from provision.findings import Finding
 from provision.runner import MOST_FORKS
 from provision.snapshot import Target
@@ -76,10 +76,10 @@ class Locks:
     def _ask(self, target: Target, password: str, waiting: Callable[[Target, str], None]) -> Answer:
         if self._closed.is_set():
             return Answer()
-        pipes: Data = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
         words = command(target, self._ssh_options, [self.run, self._who], bool(password))
         # In a session of its own, so that a Ctrl-C does not free the lock before Ansible has stopped.
-        process = self._processes[target.alias] = subprocess.Popen(words, bufsize=0, start_new_session=True, **pipes)
+        process = subprocess.Popen(words, 0, stdin=PIPE, stdout=PIPE, stderr=STDOUT, start_new_session=True)
+        self._processes[target.alias] = process
         impatience, printed = threading.Timer(START_SECONDS, process.kill), ""
         impatience.daemon = True
         impatience.start()

@@ -75,9 +75,7 @@ class Runner:
         self._folder = Path(self._scratch.name)
         self._playing = self._interrupted = False
         #: For a connection of our own that is shared with Ansible's.
-        self.ssh_options = [
-            f"-o{one}" for one in (*_SHARING, f"ControlPath={self._folder}/ssh-%C", "ConnectTimeout=10")
-        ]
+        self.ssh_options = [*(f"-o{one}" for one in _SHARING), "-oConnectTimeout=10", "-S", f"{self._folder}/ssh-%C"]
         _clear_up_after_killed_runs()
         link_collection(self._folder)
         for name in [name for name in os.environ if name.startswith("ANSIBLE_")]:
@@ -94,10 +92,8 @@ class Runner:
     def close(self) -> None:
         """Ending the shared connections also ends any worker of Ansible's that still waits on one."""
         quiet: Data = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
-        ending = [
-            subprocess.Popen(["ssh", "-Oexit", "-S", path, "node"], **quiet) for path in self._folder.glob("ssh-*")
-        ]
-        for process in ending:
+        sockets = self._folder.glob("ssh-*")
+        for process in [subprocess.Popen(["ssh", "-Oexit", "-S", path, "node"], **quiet) for path in sockets]:
             process.wait()
         self._scratch.cleanup()
 
@@ -119,7 +115,8 @@ class Runner:
         self, playbook: str, hosts: Data, secrets: Data, listen: Callable[[Event], None], check: bool = False
     ) -> None:
         """`secrets` are variables by host. They are in a private folder only until Ansible has read them."""
-        failures, printed = [], []
+        failures: list[bool] = []
+        printed: list[str] = []
 
         def handle(raw: Data) -> bool:
             data, status = raw.get("event_data", {}), _STATUSES.get(raw.get("event", ""))

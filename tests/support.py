@@ -106,11 +106,24 @@ def parsed(done):
     return Run(done.returncode, json.loads(done.stdout), done.stdout + done.stderr)
 
 
-def provision(line, config=WORK / "env.conf", program="provision", **environ):
-    """Run provision on the lab's network. Without MASTERS it would work on this very machine."""
+def start(line, config=WORK / "env.conf", program="provision", **environ):
+    """Start provision on the lab's network. Without MASTERS it would work on this very machine."""
     assert "\nMASTERS=" in f"\n{config.read_text()}"
     command = inside(program, *shlex.split(line), "--json", "-c", config)
-    return parsed(_run(command, env=nodes.environment() | environ))
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    return subprocess.Popen(command, text=True, env=nodes.environment() | environ, **pipes)
+
+
+def finish(process):
+    try:
+        printed = process.communicate(timeout=2400)
+    finally:
+        process.kill()
+    return parsed(subprocess.CompletedProcess(process.args, process.returncode, *printed))
+
+
+def provision(*arguments, **options):
+    return finish(start(*arguments, **options))
 
 
 def provision_on(node, *arguments):

@@ -19,12 +19,7 @@ SOURCE_FILE, KEY_STEM = "/etc/apt/sources.list.d/provision-{}.list", "/etc/apt/k
 # needrestart would otherwise restart other people's services after an install.
 _QUIET = {"DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_SUSPEND": "1"}
 FETCHED = ("/var/lib/apt/lists/*", "/var/lib/apt/lists/partial/*", "/var/cache/apt/*.bin", "/var/cache/apt/archives/*")
-_LOCKS = (
-    "/var/lib/dpkg/lock",
-    "/var/lib/dpkg/lock-frontend",
-    "/var/lib/apt/lists/lock",
-    "/var/cache/apt/archives/lock",
-)
+_LOCKS = ("/var/lib/dpkg/lock*", "/var/lib/apt/lists/lock", "/var/cache/apt/archives/lock")
 _INSTALL = ("install", "--yes", "--no-install-recommends", "--allow-downgrades")
 
 
@@ -114,7 +109,7 @@ def install(
 
 def busy() -> list[str]:
     """The processes that hold one of its locks."""
-    found = [os.stat(path) for path in _LOCKS if os.path.exists(path)]
+    found = [os.stat(path) for pattern in _LOCKS for path in glob.glob(pattern)]
     ours = {f"{os.major(one.st_dev):02x}:{os.minor(one.st_dev):02x}:{one.st_ino}" for one in found}
     rows = map(str.split, (files.read("/proc/locks") or "").splitlines())
     return sorted({row[-4] for row in rows if row[-3] in ours})

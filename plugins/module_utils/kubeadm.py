@@ -16,12 +16,7 @@ API_PORT, KUBELET_PORT = 6443, 10250
 MASTER_PORTS = (API_PORT, 2379, 2380, KUBELET_PORT, 10257, 10259)
 NOTE = "kubeadm"
 KUBELETS_OWN = ("/etc/kubernetes/kubelet.conf", "/var/lib/kubelet/pki/")
-_CREDENTIALS = (
-    "/etc/kubernetes/*.conf",
-    "/etc/kubernetes/pki/*",
-    "/etc/kubernetes/pki/etcd/*",
-    "/var/lib/kubelet/pki/*",
-)
+_CREDENTIALS = ("/etc/kubernetes/*.conf", "/etc/kubernetes/pki/**", "/var/lib/kubelet/pki/*")
 # What kubeadm holds against a node on which its own earlier run got part of the way.
 _OWN_TRACES = [
     *(f"Port-{port}" for port in MASTER_PORTS),
@@ -104,7 +99,8 @@ def render(documents: list[Data]) -> str:
 
 
 def _credentials() -> list[str]:
-    return sorted(path for pattern in _CREDENTIALS for path in glob.glob(pattern) if not os.path.isdir(path))
+    found = [path for pattern in _CREDENTIALS for path in glob.glob(pattern, recursive=True)]
+    return sorted(path for path in found if not (os.path.isdir(path) or path.endswith("/")))
 
 
 def begin(action: str) -> None:

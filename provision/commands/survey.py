@@ -210,7 +210,8 @@ def _reboots(session: Session, survey: Survey) -> list[Step]:
 
 def _drains(session: Session, survey: Survey) -> list[Step]:
     """Only now are the pods listed: few runs need them, and a large cluster has many."""
-    master, steps = survey.desired.master, []
+    master = survey.desired.master
+    steps: list[Step] = []
 
     def listen(event: Event) -> None:
         steps.extend(Step(change.target.partition("/")[2], "drain", [change]) for change in changes_in(event))

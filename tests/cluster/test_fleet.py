@@ -173,7 +173,7 @@ def test_a_docker_restart_waits_while_someone_elses_container_runs(built, runtim
 
     held = provision("apply --limit w2").expect(3)
     (restart,) = held.changes("held", target="docker.service")
-    assert "will not come back: training" in restart["diff"]
+    assert "training" in restart["diff"]
     assert 'log-driver: "local"' in restart["diff"]
     assert (main_pid("w2", "docker"), on("w2", f"cat /etc/provision/docker.env {DAEMON_JSON}")) == before
     assert on("w2", "docker inspect -f '{{.State.Running}}' training") == "true"

@@ -90,7 +90,7 @@ def test_a_cluster_of_an_unknown_version_blocks_all(built):
 def test_a_cluster_whose_version_cannot_be_read_blocks_all(built):
     del built.m1["membership"]["static_pods"]["kube-apiserver"]
     assert built.found("control-plane-incomplete") == [("error", None)]
-    built.m1["membership"]["unfinished"] = "init"
+    built.m1["membership"] |= {"unfinished": "init", "joined": False}
     assert built.found("control-plane-incomplete") == []
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from provision import inventory
+from provision import inventory, rollout
 from tests.unit.driver.fleets import OPENEULER, PUBLIC_SOURCES, Fleet, failure, port
 from tests.unit.driver.test_bundled import pack
 
@@ -50,6 +50,7 @@ def test_every_roles_settings_fit_its_spec_and_hold_no_password(tmp_path):
         desired = variant(tmp_path, alter)
         assert "hunter2" not in inventory.dump(inventory.resolved(desired)) + repr(desired)
         for node in desired.nodes:
-            for role, settings in inventory.role_settings(desired, node, chosen, ["w1"]).items():
+            rolling = {"drain": rollout.drain_settings(desired, ["w1"]), "uncordon": {"nodes": ["w1"]}}
+            for role, settings in (inventory.role_settings(desired, node, chosen, ["w1"]) | rolling).items():
                 errors.setdefault(role, []).extend(spec(role).validate({"settings": settings}).error_messages)
     assert errors == {role.name: [] for role in ROLES.iterdir()}

@@ -65,6 +65,7 @@ def install(monkeypatch, tool, tmp_path):
     """Installs with a dnf that foresees one effect. A real run leaves its arguments in `ran`."""
     monkeypatch.setattr(distribution, "family", lambda: "rpm")
     monkeypatch.setattr(dnf, "source_files", list)
+    tool("sync", "")
     monkeypatch.setattr(dnf, "CONFIG", str(tmp_path / "dnf.conf"))
     (tmp_path / "dnf.conf").write_text("[main]\nexclude=kernel* kubelet\n")
 
