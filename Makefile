@@ -32,13 +32,15 @@ demo: setup
 	lab/demo.sh
 
 test: setup check
-	$(PYTEST) -v tests/cluster/test_access.py tests/cluster/test_fleet.py tests/api tests/roles
+	$(PYTEST) -v tests/cluster/test_access.py tests/cluster/test_fleet.py tests/api tests/roles \
+		'tests/cluster/test_interruptions.py::test_one_rerun_finishes_the_job[round1]'
 
 test-long: setup
 	$(PYTEST) -v tests/cluster/test_accelerators.py
 	$(PYTEST) -v tests/cluster/test_fleet.py --k8s 1.23
 	$(PYTEST) -v tests/cluster/test_local.py
 	$(PYTEST) -v tests/versions tests/cluster/test_networks.py tests/cluster/test_offline.py tests/cluster/test_doctor.py
+	$(PYTEST) -v tests/cluster/test_safety.py tests/cluster/test_adopt.py tests/cluster/test_interruptions.py
 
 # Needs uv.
 lock:

@@ -227,3 +227,18 @@ def test_with_a_dead_driver_the_runtime_stays_defined_but_not_the_default():
 def test_the_operators_default_runtime_needs_consent():
     state = node(SYSTEMD | {"default-runtime": "crun"}, live(DefaultRuntime="crun"))
     assert consents(docker.diff(state, want(accelerator=NVIDIA))) == ["operator-setting"]
+
+
+@pytest.mark.parametrize(
+    ("document", "swarm", "step", "drains"),
+    [
+        ({}, "inactive", "restart live", False),
+        ({"live-restore": False}, "inactive", "restart", True),
+        ({}, "active", "restart", True),
+    ],
+)
+def test_live_restore_is_used_where_it_may_be(document, swarm, step, drains):
+    state = node(SYSTEMD | document, live(Swarm={"LocalNodeState": swarm}), containers=JOBS)
+    state["environment"] = {"configured": {"HTTP_PROXY": "http://proxy.example"}, "running": {}}
+    (restart,) = docker.diff(state, want())
+    assert (restart.step, restart.stops_pods, restart.consent) == (step, drains, ["runtime-restart"])
