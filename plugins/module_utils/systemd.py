@@ -26,6 +26,11 @@ def _show(name: str, properties: str) -> dict[str, str]:
     return dict(line.split("=", 1) for line in lines if "=" in line)
 
 
+def _linked(name: str) -> bool:
+    """systemd keeps reporting a unit as disabled until it reloads, which `enable` does not ask for."""
+    return bool(glob.glob(f"{UNIT_FOLDERS[-1]}/*.wants/{name}.service"))
+
+
 def unit(name: str) -> Data:
     shown = _show(name, _PROPERTIES)
     pid = int(shown.get("MainPID", 0))
@@ -36,7 +41,7 @@ def unit(name: str) -> Data:
         "masked": shown.get("LoadState") == "masked",
         # A daemon that is still starting is not a stopped one, which we could restart unasked.
         "active": shown.get("ActiveState") in ("active", "reloading") or shown.get("SubState") == "start",
-        "enabled": shown.get("UnitFileState") in ("enabled", "static", "alias"),
+        "enabled": shown.get("UnitFileState") in ("enabled", "static", "alias") or _linked(name),
         "pid": pid,
         "started": time.time() - age,
         "command": _proc(pid, "cmdline"),

@@ -44,3 +44,12 @@ def test_an_environment_file_wins_unless_its_drop_in_is_ignored(next_start, tmp_
     }
     assert next_start(texts)[1] == {"A": "from file"}
     assert next_start(texts, ignoring="etc/d.service.d/ours.conf")[1] == {"A": "unit"}
+
+
+def test_a_unit_enabled_without_a_reload_counts_as_enabled(monkeypatch, tmp_path, tool):
+    tool("systemctl", "echo UnitFileState=disabled")
+    monkeypatch.setattr(systemd, "UNIT_FOLDERS", (str(tmp_path),))
+    assert not systemd.unit("kubelet")["enabled"]
+    (tmp_path / "multi-user.target.wants").mkdir()
+    (tmp_path / "multi-user.target.wants/kubelet.service").touch()
+    assert systemd.unit("kubelet")["enabled"]
