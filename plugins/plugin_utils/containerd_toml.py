@@ -234,7 +234,8 @@ def _merge(path: str, text: str | None, settings: list[Data], record: list[Data]
     before, merged = _parse(path, text).unwrap(), text or ""
     after = copy.deepcopy(before)
     edits, entries = owned.merge(after, settings, record)
-    for key, value in _steps(before, after, []):
+    # Removals come last: a table with no heading of its own would vanish along with its last key.
+    for key, value in sorted(_steps(before, after, []), key=lambda step: step[1] is owned.ABSENT):
         merged = _step(path, merged, key, value)
     return merged, edits, entries
 
