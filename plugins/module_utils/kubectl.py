@@ -9,6 +9,7 @@ import tempfile
 
 from . import system
 from .change import Data, Problem
+from .scrub import scrub
 
 ADMIN = "/etc/kubernetes/admin.conf"
 KUBELET = "/etc/kubernetes/kubelet.conf"
@@ -60,4 +61,4 @@ class Kubectl:
 
 def failure(verb: str, complaint: str) -> Problem:
     fix = "Correct what the evidence names, then run the same command again."
-    return Problem("api-request-failed", f"`kubectl {verb}` failed.", system.last_lines(complaint, 4), fix)
+    return Problem("api-request-failed", f"`kubectl {verb}` failed.", system.last_lines(scrub(complaint), 4), fix)

@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import json
+import re
 from fnmatch import fnmatch
 
 from . import kinds
 from .change import ADDON_RESTART, OPERATOR_SETTING, Change, Data, some, text_diff
 from .kubectl import Kubectl, failure
+from .scrub import scrub
 from .system import wait_until
 
 MANAGER = "provision"
@@ -32,6 +34,7 @@ _FIXED_IN_A_CLASS = ("provisioner", "parameters", "reclaimPolicy", "volumeBindin
 # What the server says while something that was applied a moment ago is still starting.
 _STARTING = ("failed calling webhook", "error looking up service account")
 _UNKNOWN_KIND = ("no matches for kind", "resource mapping not found", "ensure CRDs are installed")
+_SECRET_VARIABLE = re.compile(r'(?i)("name": "[^"]*(?:pass|pwd|secret|token|key|credential)[^"]*",\s+"value": ).*')
 
 
 def identity(item: Data) -> str:
@@ -149,8 +152,9 @@ def unobserved() -> Data:
 
 
 def _update(name: str, live: Data, predicted: Data) -> Change:
-    before, after = (json.dumps(item, indent=1, sort_keys=True) for item in (live, predicted))
-    shown = "" if live["kind"] == "Secret" else "\n".join(text_diff(before, after).splitlines()[:60])
+    texts = (json.dumps(item, indent=1, sort_keys=True) for item in (live, predicted))
+    before, after = (_SECRET_VARIABLE.sub(r'\1"***"', text) for text in texts)
+    shown = "" if live["kind"] == "Secret" else scrub("\n".join(text_diff(before, after).splitlines()[:60]))
     restarts = live.get("spec", {}).get("template") != predicted.get("spec", {}).get("template")
     summary = "Update it, which restarts its pods" if restarts else "Update it"
     return Change(name, summary, shown, [ADDON_RESTART] if restarts else [], step=("apply", [name]))

@@ -45,6 +45,16 @@ def test_a_secret_shows_no_diff():
     assert [change.diff for change in diff([item("Secret", data="new")], [item("Secret", data="old")])] == [""]
 
 
+def test_passwords_in_other_objects_stay_out_of_the_diff():
+    def settings(password, level):
+        variables = [{"name": "DB_PASSWORD", "value": password}, {"name": "LEVEL", "value": level}]
+        return item("Custom", spec={"env": variables, "file": f"token: {password}", "url": f"http://me:{password}@db"})
+
+    (change,) = diff([settings("hunter2", "debug")], [settings("hunter1", "info")])
+    assert "hunter" not in change.diff
+    assert '"value": "debug"' in change.diff
+
+
 def test_our_outdated_objects_are_pruned():
     changes = diff([], [], listed=[item("Role"), item("DaemonSet")])
     assert [(change.target, change.consent) for change in changes] == [
