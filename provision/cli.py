@@ -28,7 +28,9 @@ Yes = Annotated[bool, typer.Option("--yes", help="Consent to every disruptive ch
 Allow = Annotated[Names, typer.Option(metavar="KIND[,KIND]", help="Consent to these kinds of change.")]
 Skip = Annotated[Names, typer.Option(metavar="ID[,ID]", help="Do not let these checks stop the run.")]
 Verbose = Annotated[bool, typer.Option("-v", "--verbose", help="Show every diff.")]
-Join = Annotated[str | None, typer.Option(metavar="LINE", help="Local mode: the join line that `master` printed.")]
+Join = Annotated[
+    str | None, typer.Option(metavar="LINE", help="Local mode: the line that `master` printed; - reads it.")
+]
 NodeName = Annotated[str | None, typer.Option(metavar="NAME", help="Local mode: this node's name.")]
 Resolve = Annotated[bool, typer.Option("--resolve", help="Look at the nodes, and fill in every role's variables.")]
 Action = Annotated[str, typer.Argument(metavar="[ACTION]", show_default=False)]
@@ -53,11 +55,12 @@ Kubeconfig = Annotated[
 Save = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write a redacted support file.")]
 Source = Annotated[Path | None, typer.Option("--from", metavar="FILE", help="Read a support file, and no cluster.")]
 Html = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write the report as one page.")]
+Metrics = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write gauges for Prometheus.")]
 Id = Annotated[str, typer.Argument(metavar="ID", show_default=False)]
 DEFAULT_CONFIG = Path("env.conf")
 
 COMMANDS = {
-    "init": "Write a commented env.conf, filled in from this host.",
+    "init": "Write a commented env.conf, filled in from this host and any cluster that it is the master of.",
     "trust": "Record the nodes' host keys, and install an SSH key given a password.",
     "precheck": "Predict whether an install will work. Changes nothing.",
     "master": "Converge the control plane and the cluster's add-ons.",
@@ -81,6 +84,7 @@ ONLY_FOR = {
     **dict.fromkeys(["platform", "repository", "keyring", "python"], ("bundle",)),
     **dict.fromkeys(["pod", "kubeconfig", "save", "source", "html"], ("doctor",)),
     "id": ("explain",),
+    "metrics": ("plan",),
 }
 
 
@@ -112,15 +116,18 @@ def _command(
     source: Source = None,
     html: Html = None,
     id: Id = "",
+    metrics: Metrics = None,
 ) -> None:
     from provision.commands import execute
 
     name = str(context.info_name)
+    # Any user can read a command line, and that one holds a token.
+    join = sys.stdin.read().strip() if join == "-" else join
     lists = (_split(limit), yes, _split(allow), _split(skip_check))
     options = Options(name, config, json, *lists, verbose, join, node_name, resolve, action, file)
     packing = Packing(_split(platform), repository or [], keyring, python or [])
     doctor = Doctoring(pod, kubeconfig, save, source, html)
-    raise typer.Exit(execute(dataclasses.replace(options, packing=packing, doctor=doctor, id=id)))
+    raise typer.Exit(execute(dataclasses.replace(options, packing=packing, doctor=doctor, id=id, metrics=metrics)))
 
 
 def _register(name: str, summary: str) -> None:

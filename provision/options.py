@@ -46,3 +46,4 @@ class Options:
     doctor: Doctoring = field(default_factory=Doctoring)
     #: The finding to explain.
     id: str = ""
+    metrics: Path | None = None

@@ -52,6 +52,11 @@ class Seen:
         return bool(self["membership"]["joined"])
 
     @property
+    def adopted(self) -> bool:
+        """Someone else made it part of its cluster, so what works there is kept in place of our defaults."""
+        return bool(self.parts.get("adopted"))
+
+    @property
     def addresses(self) -> list[str]:
         return [own.split("/")[0] for link in self["network"]["links"] for own in link["addresses"]]
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import base64
 import glob
 import os
 import re
 from functools import partial
 
-from . import api_survey, files, membership, systemd
+from . import api_survey, certificates, files, membership, systemd
 from .change import Data
 from .kubectl import ADMIN, Kubectl
 from .scrub import decisive, scrub
@@ -16,7 +15,6 @@ from .system import output, side_by_side
 
 MOUNT_SECONDS = 10
 _REMOTE = re.compile(r"nfs|cifs|smb|ceph|fuse|lustre|gpfs|glusterfs|beegfs|9p")
-_PEM = re.compile(r"-----BEGIN CERTIFICATE-----[\w\s+/=]+-----END CERTIFICATE-----")
 
 
 def _service(name: str) -> Data:
@@ -24,16 +22,6 @@ def _service(name: str) -> Data:
         return {"active": True, "log": ""}
     log = output("journalctl", f"_SYSTEMD_UNIT={name}.service", "--boot", "--lines=60", "--output=cat", "--no-pager")
     return {"active": False, "log": decisive(scrub(log), 3)}
-
-
-def _certificates() -> dict[str, str]:
-    """Only the public halves."""
-    paths = glob.glob("/etc/kubernetes/pki/**/*.crt", recursive=True) + glob.glob("/var/lib/kubelet/pki/*-current.pem")
-    texts = {path: files.read(path) or "" for path in paths}
-    for path in glob.glob("/etc/kubernetes/*.conf"):
-        for encoded in re.findall(r"client-certificate-data: *((?:[\w+/]{4})+)", files.read(path) or ""):
-            texts[path] = base64.b64decode(encoded).decode(errors="replace") + "-----"
-    return {path: _PEM.findall(text)[0] for path, text in sorted(texts.items()) if _PEM.search(text)}
 
 
 def _answers(folder: str) -> bool:
@@ -65,7 +53,7 @@ def _rejected_token() -> str:
 
 def take(request: Data) -> Data:
     jobs: Data = {name: partial(_service, name) for name in request["services"]}
-    found = side_by_side({**jobs, "hung_mounts": _hung_mounts, "certificates": _certificates})
+    found = side_by_side({**jobs, "hung_mounts": _hung_mounts, "certificates": certificates.observe})
     found["services"] = {name: found.pop(name) for name in request["services"]}
     found["rejected_token"] = _rejected_token()
     if request["api"] and os.path.exists(ADMIN):

@@ -9,11 +9,13 @@ from typing import Any, Callable
 from . import (
     accelerators,
     ascend_host,
+    certificates,
     cluster,
     containerd,
     cri_dockerd,
     docker,
     facts,
+    files,
     firewall,
     host,
     images,
@@ -61,6 +63,7 @@ def take(request: Data) -> Data:
         "packages": packages.observe,
         "kubelet": kubelet.observe,
         "images": images.observe,
+        "certificates": certificates.observe,
         "ascend_host": ascend_host.observe,
         "ascend": partial(accelerators.ascend, request["npu_ports"]),
         "nvidia": accelerators.nvidia,
@@ -74,6 +77,8 @@ def take(request: Data) -> Data:
         fix = "Look for a hung mount or daemon on this node."
         raise Problem("node-hung", f"Looking at {', '.join(stuck)} did not end in {seconds} seconds.", fix=fix)
     found.update({**found.pop("ascend"), **found.pop("nvidia")})
+    # Every kubeadm run of ours leaves that record.
+    found["adopted"] = found["membership"]["joined"] and not (files.STATE / "kubeadm.json").exists()
     stores = [found["docker"]["data_root"], (found["containerd"]["live"] or {}).get("root")]
     stores += found["kubelet"]["running_flags"].get("root-dir", [])
     folders = [*request["folders"], *filter(None, stores)]

@@ -518,10 +518,10 @@ runtime-unresponsive:
 
 runtime-unmanaged:
   layer: runtime
-  cause: The runtime is installed, but systemd does not run it.
+  cause: The runtime is installed, but systemd does not run it. Or kubelet uses neither Docker nor containerd.
   check: >-
     Whether it has a unit. By hand: `systemctl cat docker` or `systemctl cat containerd`.
-  fix: Give it a systemd unit of that name, or remove it.
+  fix: Give it a systemd unit of that name, or remove it. A node with another runtime must be reset and join again.
 
 runtime-not-ready:
   layer: runtime
@@ -752,7 +752,9 @@ setting-immutable:
   layer: control-plane
   cause: env.conf asks for something that cannot change in a built cluster.
   check: The version, the ranges, the runtime and node names, against those that the cluster has.
-  fix: Set the key to the value that the finding gives, or remove it.
+  fix: >-
+    Set the key to the value that the finding gives, or remove it. A new version takes `kubeadm upgrade`; a worker's
+    runtime takes a drain, `kubeadm reset` and a new join; a range, or the master's runtime, takes a new cluster.
 
 kubernetes-end-of-life:
   layer: control-plane
@@ -809,7 +811,10 @@ pod-network-foreign:
   layer: network
   cause: Someone else installed the pod network.
   check: Whether the cluster's pod network is ours. This is a note.
-  fix: Nothing. It is left alone.
+  fix: >-
+    Nothing. It is left alone, and Calico's keys in env.conf do not reach it. Replacing it by our Calico cuts pods off
+    for a while: delete its DaemonSet and run `provision apply`. Unless it was Calico, first remove its file from
+    /etc/cni/net.d and its links on every node, and afterwards create the pods again.
 
 npu-addresses-mismatch:
   layer: network

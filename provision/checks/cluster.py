@@ -8,11 +8,16 @@ from provision.checks.registry import blocking, check, found, node_check
 from provision.cluster.plugins.module_utils import kubeadm
 from provision.desired import Desired, Node
 from provision.findings import Finding
-from provision.resolve import foreign_network
+from provision.resolve import foreign_network, identity
 from provision.snapshot import Snapshot
 
 PORTS = {"master": kubeadm.MASTER_PORTS, "worker": (kubeadm.KUBELET_PORT,)}
 LEFTOVER = "kubeadm-leftover-state"
+#: Going on would change a node that belongs to another cluster, or to another runtime.
+NEVER_SKIPPED = (LEFTOVER, "runtime-unmanaged")
+_NEW_CLUSTER = "build a new cluster and move the workloads there"
+_UPGRADE = "run `kubeadm upgrade` one minor at a time as Kubernetes' manual describes, and set the key afterwards"
+_REJOIN = "drain the node, run `kubeadm reset` on it, delete its Node, and run `provision apply`"
 
 
 @check("kubernetes-end-of-life")
@@ -40,7 +45,8 @@ def fixed_settings(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     ):
         if asked and actual and not f"{actual}.".startswith(f"{asked}."):
             message = f"{key} is {asked}, but the cluster has {actual}, and that cannot change in place."
-            yield found("error", message, f"Set it to {actual} in {config.where(key)}, or remove it.")
+            fix = f"Set it to {actual} in {config.where(key)}, or remove it."
+            yield found("error", message, f"{fix} To change it, {_UPGRADE if key == 'K8S_VERSION' else _NEW_CLUSTER}.")
     if running and config.image_registry not in (None, running.image_repository):
         message = f"Kubernetes' own images keep the names of {running.image_repository}, where the cluster was founded."
         fix = "Nothing. A node that cannot pull one there gets it from IMAGE_REGISTRY, under the same name."
@@ -48,12 +54,21 @@ def fixed_settings(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     for node in desired.nodes:
         if node.config.container_runtime not in (None, node.runtime):
             fix = f"Set CONTAINER_RUNTIME to {node.runtime} in {node.config.where('CONTAINER_RUNTIME')}, or remove it."
+            fix += f" To change it, {_NEW_CLUSTER if node.role == 'master' else _REJOIN}."
             yield found(
                 "error", f"Its kubelet uses {node.runtime}, and that cannot change in place.", fix, node=node.name
             )
         if node.seen.target.given_name not in (None, node.name):
             message = f"It is registered as {node.name}, so it cannot be named {node.seen.target.given_name}."
             yield found("warning", message, f"Call it {node.name}.", node=node.name)
+
+
+@node_check("runtime-unmanaged")
+def other_runtimes(node: Node, desired: Desired) -> Iterator[Finding]:
+    endpoint = identity.runtime_endpoint(node.seen["kubelet"])
+    if node.seen.joined and endpoint and node.runtime not in endpoint:
+        fix = f"To change it, {_NEW_CLUSTER if node.role == 'master' else _REJOIN}."
+        yield found("error", "Its kubelet uses neither Docker nor containerd.", fix, endpoint)
 
 
 @check("control-plane-incomplete")
@@ -85,7 +100,8 @@ def other_clusters(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
             ", ".join(node.name for node in members),
         )
     for node in members:
-        theirs = node.seen["membership"]["authorities"].get("kubelet.conf")
+        authorities = node.seen["membership"]["authorities"]
+        theirs = authorities.get("kubelet.conf") or authorities.get("ca.crt")
         if ours and theirs and theirs != ours:
             problem = kubeadm.leftover("the credentials of another cluster").details
             yield found("error", problem["message"], problem["fix"], f"its CA is {theirs}, ours {ours}", node.name)
@@ -119,7 +135,8 @@ def addresses(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
             )
         elif advertised != node.ip:
             message = f"The control plane is on {advertised}, and cannot move to {node.ip}."
-            yield found("error", message, f"Give the machine {advertised} back, and name it by that.", node=node.name)
+            fix = f"Give the machine {advertised} back, and name it by that or set NODE_IP. To move, {_NEW_CLUSTER}."
+            yield found("error", message, fix, node=node.name)
         elif registered != node.ip and node.seen.joined:
             message = f"kubelet advertises {registered} in place of {node.ip}."
             yield found("warning", message, "`provision apply` sets it.", node=node.name, repair="auto")
@@ -168,4 +185,5 @@ def unused_host_vars(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
 @check("pod-network-foreign")
 def other_networks(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     if name := foreign_network(fleet):
-        yield found("info", f"Someone else installed the pod network ({name}), so it is left as it is.", "Nothing.")
+        fix = "Nothing. `provision explain pod-network-foreign` says how to replace it."
+        yield found("info", f"Someone else installed the pod network ({name}), so it is left as it is.", fix)

@@ -9,11 +9,10 @@ from provision.checks.registry import blocking, check, found, node_check
 from provision.config import interface_patterns
 from provision.desired import Desired, Node
 from provision.findings import Finding
-from provision.resolve import foreign_network, ranges
+from provision.resolve import CALICO_FILE, cni_configs, foreign_network, ranges
 from provision.resolve.roles import loops
 from provision.snapshot import Snapshot
 
-CALICO_FILE = "10-calico.conflist"
 WRONG_INTERFACE = "calico-wrong-interface"
 
 
@@ -59,7 +58,9 @@ def interfaces(node: Node, desired: Desired) -> Iterator[Finding]:
         choice = f"selects {selected[0]} ({selected[1]})" if selected else "selects no interface with an address"
         where = desired.config.where("IP_AUTODETECTION_IFACE")
         fix = f'remove IP_AUTODETECTION_IFACE from {where}, or set it to "^{re.escape(node.link)}$".'
-        yield found("error", f'"{pattern}" {choice}, but this node\'s address {node.ip} is on {node.link}.', fix)
+        message = f'"{pattern}" {choice}, but this node\'s address {node.ip} is on {node.link}.'
+        # Someone else's Calico may be meant to use another network, and the key does not reach it.
+        yield found("warning" if node.seen.adopted and "calico" not in desired.addons else "error", message, fix)
 
 
 def _link_mtu(node: Node) -> int:
@@ -94,7 +95,7 @@ def cni_leftovers(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     # A worker on its own cannot see which pod network the cluster has, once it is part of it.
     nodes = [node for node in desired.nodes if fleet.master or not node.seen.joined]
     for node in [] if foreign_network(fleet) else nodes:
-        configs = [name for name in node.seen["facts"]["cni_files"] if name.endswith((".conf", ".conflist", ".json"))]
+        configs = cni_configs(node.seen)
         links = [link["name"] for link in node.seen["network"]["links"] if link["name"] in ("cni0", "flannel.1")]
         others = [name for name in configs if name != CALICO_FILE and (name < CALICO_FILE or "flannel" in name)]
         if others or links:
@@ -126,6 +127,9 @@ def bridged_guests(node: Node, desired: Desired) -> Iterator[Finding]:
 def resolvers(node: Node, desired: Desired) -> Iterator[Finding]:
     found_files, path = node.seen["network"]["resolvers"], node.roles["kubelet"]["resolv_conf"]
     fix = "Put the site's real name servers in a file on the node, and name it in RESOLV_CONF."
+    if node.seen.adopted and not node.config.resolv_conf and path not in found_files:
+        # kubelet's own choice, which we have not read.
+        return
     if loops(found_files.get(path, [])):
         message = f"{path} names a server on loopback, so CoreDNS would forward to itself and crash."
         yield found(blocking(node), message, fix, ", ".join(found_files[path]))

@@ -143,7 +143,8 @@ def bypassed(node: Node, desired: Desired) -> Iterator[Finding]:
         host_of(name): routes[probes.DIRECT]["failure"]
         for name in supply.pulls(node, node.roles).values()
         if (routes := node.seen["routes"].get(name)) and not node.seen["probes"][name]
-        if not web.proxy_for(f"https://{name}", node.roles["proxy"]["proxy"]) and node.config.https_proxy
+        if node.config.https_proxy and (ours := node.roles["proxy"]["proxy"])
+        if not web.proxy_for(f"https://{name}", ours)
     }
     for host, failure in failures.items():
         if failure:

@@ -1,6 +1,7 @@
 """Runs a command to its report and exit status, whatever goes wrong on the way."""
 
 import contextlib
+import dataclasses
 import json
 import os
 import re
@@ -10,7 +11,8 @@ from collections.abc import Callable
 from rich.console import Console
 
 from provision import config as settings
-from provision import explain, plan, report
+from provision import explain, metrics, plan, report
+from provision.checks.cluster import NEVER_SKIPPED
 from provision.cluster.plugins.module_utils.change import CONSENT_KINDS, Problem
 from provision.cluster.plugins.module_utils.logins import redact
 from provision.commands import bundle, converge, doctor, images, init, inventory, look, status, verify
@@ -56,6 +58,14 @@ def _check_options(options: Options, config: Config) -> None:
         raise UsageError(mistakes)
     if options.join is not None:
         parse(options.join)
+
+
+def _keeping_refusals(options: Options, outcome: Outcome) -> Options:
+    """`doctor` changes nothing, so it may be told to keep quiet about anything."""
+    kept = [id for id in NEVER_SKIPPED if id in options.skip_check and options.command != "doctor"]
+    for id in kept:
+        outcome.findings.append(Finding("usage", "warning", None, f"{id} cannot be skipped.", fix="Leave it out."))
+    return dataclasses.replace(options, skip_check=[id for id in options.skip_check if id not in kept])
 
 
 def _check_action(options: Options) -> None:
@@ -108,9 +118,19 @@ def _run(options: Options, outcome: Outcome) -> None:
     config = settings.load(options.config, os.environ)
     outcome.findings += config.warnings
     _check_options(options, config)
+    options = _keeping_refusals(options, outcome)
     if not _without_ansible(options, config, outcome):
         with contextlib.closing(Session(options, config, outcome)) as session:
             _ON_NODES[options.command](session)
+
+
+def _write_metrics(options: Options, outcome: Outcome) -> None:
+    try:
+        if options.metrics:
+            metrics.write(outcome, options.metrics)
+    except OSError as error:
+        message, fix = f"{options.metrics} could not be written.", "Name a file in a folder that you can write to."
+        outcome.findings.append(Finding("controller-failed", "error", None, message, error.strerror or "", fix))
 
 
 def _finish(outcome: Outcome, as_json: bool, verbose: bool = False) -> int:
@@ -148,6 +168,7 @@ def execute(options: Options) -> int:
         outcome.findings.append(
             Finding("internal-error", "error", None, "provision has a bug.", evidence, "Please report it.")
         )
+    _write_metrics(options, outcome)
     return _finish(outcome, options.json, options.verbose)
 
 

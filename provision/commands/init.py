@@ -1,15 +1,21 @@
 """`provision init`."""
 
+import contextlib
 import os
 
-from provision import catalogue
-from provision.cluster.plugins.module_utils import membership, network
-from provision.config import render_template
+from provision import adoption, catalogue
+from provision.cluster.plugins.module_utils import cluster, docker, kubelet, membership, network, proxy, systemd
+from provision.cluster.plugins.module_utils.change import Data, Problem
+from provision.cluster.plugins.module_utils.kubectl import ADMIN, Kubectl
+from provision.config import accepts, render_template
 from provision.findings import UsageError
 from provision.options import Options
 from provision.outcome import Outcome
+from provision.resolve import CALICO_NODE
 from provision.snapshot import Running
 from provision.workspace import write_private
+
+API_SECONDS = 15
 
 
 def _own_address() -> str:
@@ -20,21 +26,55 @@ def _own_address() -> str:
     return next((own.split("/")[0] for link in links if link["name"] != "lo" for own in link["addresses"]), "")
 
 
-def _version() -> str:
-    running = os.geteuid() == 0 and Running.from_static_pods(membership.observe()["static_pods"])
-    release = catalogue.release(running.version if running else catalogue.table("kubernetes")["recommended"])
-    return release.version if release else ""
+def _for_a_new_cluster() -> dict[str, str]:
+    release = catalogue.release(catalogue.table("kubernetes")["recommended"])
+    return {"HOST_IP": _own_address(), "K8S_VERSION": release.version if release else ""} | {
+        key: os.environ.get(key.lower()) or os.environ.get(key, "") for key in ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
+    }
+
+
+def _master() -> Data | None:
+    """What this machine knows of the cluster that it is the master of. Docker and the API server may be down."""
+    if os.geteuid() != 0 or not (member := membership.observe())["static_pods"]:
+        return None
+    found: Data = {"membership": member, "kubelet": kubelet.observe(), "nodes": {}, "calico": None, "insecure": []}
+    found["environments"] = {name: systemd.next_start(systemd.unit(name))[1] for name in proxy.DAEMONS}
+    with contextlib.suppress(Problem):
+        found["insecure"] = (docker.observe()["live"] or {}).get("insecure-registries", [])
+    with contextlib.suppress(Problem):
+        kubectl, path = Kubectl(), "/apis/apps/v1/namespaces/{}/daemonsets/{}".format(*CALICO_NODE.split("/"))
+        found["calico"] = kubectl.get(path, API_SECONDS)
+        found["nodes"] = cluster.nodes(kubectl)
+    return found
+
+
+def _for_this_cluster(running: Running, found: Data) -> tuple[str, list[str]]:
+    values = {key: value for key, value in adoption.settings(running, found).items() if value}
+    values.setdefault("HOST_IP", _own_address())
+    unusable = [key for key, value in values.items() if not accepts(key, value)]
+    notes = [
+        f"It describes the Kubernetes {running.version} cluster on this machine.",
+        *(f"{key} is left out: the value here is not one that env.conf takes." for key in unusable),
+        *([] if found["nodes"] else ["The API server did not answer, so it lacks the workers and Calico's interface."]),
+        "To drive all its nodes over SSH, remove the # before MASTERS and WORKERS.",
+        "Next: provision plan",
+    ]
+    usable = {key: value for key, value in values.items() if key not in unusable}
+    return render_template(usable, adoption.node_lists(values["HOST_IP"], found)), notes
 
 
 def init(options: Options, outcome: Outcome) -> None:
-    values = {"HOST_IP": _own_address(), "K8S_VERSION": _version()}
-    values |= {
-        key: os.environ.get(key.lower()) or os.environ.get(key, "") for key in ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
-    }
+    found = _master()
+    if found and (running := Running.from_static_pods(found["membership"]["static_pods"])):
+        text, notes = _for_this_cluster(running, found)
+    else:
+        text = render_template({key: value for key, value in _for_a_new_cluster().items() if value})
+        notes = ["For several servers, set MASTERS and WORKERS in it.", "Next: provision precheck"]
+        if os.geteuid() != 0 and os.path.exists(ADMIN):
+            notes.insert(0, "Only root can read the cluster on this machine. To describe it, run init with sudo.")
     try:
-        write_private(options.config, render_template({key: value for key, value in values.items() if value}))
+        write_private(options.config, text)
     except FileExistsError:
         message = f"{options.config} exists already, and is left as it is."
         raise UsageError.of(message, "Edit it, or name another file with -c.") from None
-    outcome.next.append(f"Wrote {options.config}. For several servers, set MASTERS and WORKERS in it.")
-    outcome.next.append("Next: provision precheck")
+    outcome.next += [f"Wrote {options.config}. {notes[0]}", *notes[1:]]

@@ -1,6 +1,7 @@
 """`precheck` and `plan`, which only look."""
 
 from provision import routes
+from provision.certificates import expiry
 from provision.commands.survey import survey
 from provision.session import Session
 
@@ -28,7 +29,13 @@ def precheck(session: Session) -> None:
 
 def plan(session: Session) -> None:
     outcome = session.outcome
-    outcome.steps = survey(session).steps
+    found = survey(session)
+    outcome.steps = found.steps
+    outcome.extra["certificates"] = [
+        {"node": node.name, "path": path, "expires": end}
+        for node in found.desired.nodes
+        for path, end in expiry(node.seen["certificates"]).items()
+    ]
     if not outcome.errors:
         command = "apply" if session.options.join is None else "worker --join LINE"
         outcome.next.append(f"Next: provision {command}" if outcome.steps else "Nothing to change.")

@@ -13,13 +13,14 @@ from provision.config.model import KEYS, Key
 _PACKAGE = Path(__file__).parent
 
 
-def render_template(values: Mapping[str, str]) -> str:
-    """A commented env.conf that assigns `values` and shows every other key commented out."""
+def render_template(values: Mapping[str, str], examples: Mapping[str, str] | None = None) -> str:
+    """A commented env.conf that assigns `values` and shows every other key commented out, with its example."""
     live = {name.upper(): value for name, value in values.items()}
     keys = {name: key for name, key in KEYS.items() if key.scope != "node"}
     if unknown := live.keys() - keys.keys():
         raise ValueError(f"not keys of env.conf: {', '.join(sorted(unknown))}")
-    return _render(_PACKAGE.parent / "cluster/templates/env.conf.j2", sections=_sections(keys), live=live)
+    template = _PACKAGE.parent / "cluster/templates/env.conf.j2"
+    return _render(template, sections=_sections(keys), live=live, examples=examples or {})
 
 
 def render_reference() -> str:

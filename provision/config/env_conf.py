@@ -77,13 +77,20 @@ def _set(layer: Layer, setting: Setting, converter: Converter) -> None:
         layer.origins[setting.name.lower()] = setting.origin
 
 
-def _inherit(layer: Layer, setting: Setting, converter: Converter) -> None:
-    """Takes a proxy variable from the shell. One that we cannot use is no fault of env.conf, so it only warns."""
-    trial = Converter(converter.folder, converter.home, Mistakes())
+def accepts(name: str, text: str) -> bool:
+    """Whether a key that names no file may have this value."""
+    trial = Converter(Path(), None, Mistakes())
     try:
-        trial.convert(setting)
+        trial.convert(Setting(name, text, _ENVIRONMENT))
         trial.mistakes.raise_if_any()
     except UsageError:
+        return False
+    return True
+
+
+def _inherit(layer: Layer, setting: Setting, converter: Converter) -> None:
+    """Takes a proxy variable from the shell. One that we cannot use is no fault of env.conf, so it only warns."""
+    if not accepts(setting.name, setting.text):
         message = f"{setting.name} is not in a form that provision can use, and is ignored"
         fix = f"Set {setting.name.upper()} in env.conf if the nodes need it."
         converter.mistakes.warn("config-inherited-proxy", setting.origin, message, fix)

@@ -98,7 +98,7 @@ class Config(BaseModel):
         Key(
             "Nodes",
             "Whether ordinary pods run on the master: `yes`, `no`, or `auto` for yes when it has accelerators or is "
-            "alone.",
+            "alone. On an adopted master, `auto` leaves the taint as it is.",
             "auto",
             values.choice("auto", "yes", "no", true="yes", false="no"),
             default="`auto`",

@@ -1,13 +1,11 @@
 """Makes the nodes' part of a case, from the snapshot and each node's examination."""
 
-import contextlib
 import dataclasses
 import re
 from collections.abc import Iterator
 
-from cryptography import x509
-
 from provision import plan
+from provision.certificates import expiry
 from provision.checks import accelerators, run_checks
 from provision.cluster.plugins.module_utils import cri_dockerd, daemon, web
 from provision.cluster.plugins.module_utils.change import Data, some
@@ -29,14 +27,6 @@ def services(node: Node) -> list[str]:
     return [node.runtime, *shim, "kubelet"]
 
 
-def _ends(certificates: dict[str, str]) -> dict[str, int]:
-    found = {}
-    for path, text in certificates.items():
-        with contextlib.suppress(ValueError):
-            found[path] = int(x509.load_pem_x509_certificate(text.encode()).not_valid_after_utc.timestamp())
-    return found
-
-
 def host(node: Node, examined: Data) -> Host:
     seen, hardware = node.seen, node.hardware
     as_gpu_node = dataclasses.replace(node, hardware=Hardware(vendor="nvidia"))
@@ -55,7 +45,7 @@ def host(node: Node, examined: Data) -> Host:
         gpu_obstacle="" if seen["nvidia_driver"]["devices"] else accelerators.missing_layer(as_gpu_node)[1],
         static_cpus=bool(re.search(r"cpuManagerPolicy: *.?static|\['static'\]", policy)),
         stray_images=sorted(set(seen["images"]["docker"]) - set(seen["images"][node.runtime])),
-        certificates=_ends(examined.get("certificates", {})),
+        certificates=expiry(examined.get("certificates", {})),
         clock=int(seen.parts["clock"][1]),
     )
 

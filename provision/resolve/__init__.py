@@ -29,9 +29,10 @@ from provision.resolve import (
     vendor_sources,
 )
 from provision.resolve.shared import Shared
-from provision.snapshot import Running, Snapshot
+from provision.snapshot import Running, Seen, Snapshot
 
 CALICO_NODE = "kube-system/calico-node"
+CALICO_FILE = "10-calico.conflist"
 
 
 def release_for(config: Config, running: Running | None) -> Release:
@@ -43,14 +44,27 @@ def release_for(config: Config, running: Running | None) -> Release:
     return next(filter(None, (catalogue.release(version) for version in versions if version)))
 
 
+def cni_configs(seen: Seen) -> list[str]:
+    return [name for name in seen["facts"]["cni_files"] if name.endswith((".conf", ".conflist", ".json"))]
+
+
 def foreign_network(fleet: Snapshot) -> str | None:
-    """The DaemonSet of a pod network that someone else installed."""
+    """What shows a pod network that someone else installed: its DaemonSet, else its file on an adopted master."""
     rivals = tuple(catalogue.table("calico")["rivals"])
     daemonsets = fleet.api.get("daemonsets", {})
-    return next(
-        (name for name, found in daemonsets.items() if name.split("/")[1].startswith(rivals) and not found["ours"]),
-        None,
-    )
+    for name, found in daemonsets.items():
+        if name.split("/")[1].startswith(rivals) and not found["ours"]:
+            return str(name)
+    first = fleet.master or next(iter(fleet.nodes), None)
+    if not (first and first.adopted) or CALICO_NODE in daemonsets:
+        return None
+    # With the API server down, or on a worker, a Calico cannot be told from ours.
+    return next((name for name in cni_configs(first) if name != CALICO_FILE or not daemonsets), None)
+
+
+def _pool(fleet: Snapshot) -> str | None:
+    """Calico's, for a cluster that was founded with no pod range."""
+    return next((pool for pool in fleet.api.get("pools", []) if ":" not in pool), None)
 
 
 def _earlier_subnets(node: Node, pod_cidr: str) -> list[str]:
@@ -122,10 +136,10 @@ def _devices(hardware: dict[str, Hardware], settings: dict[str, Data]) -> dict[s
 def resolve(config: Config, fleet: Snapshot) -> Desired:
     running = fleet.running
     release = release_for(config, running)
-    nodes = [identity.identify(seen, release) for seen in fleet.nodes]
+    nodes = [identity.identify(seen, release, fleet.api.get("nodes", {})) for seen in fleet.nodes]
     pod_cidr, service_cidr = ranges.choose(
         nodes,
-        (running and running.pod_cidr) or config.pod_cidr,
+        (running and running.pod_cidr) or config.pod_cidr or _pool(fleet),
         (running and running.service_cidr) or config.service_cidr,
     )
     hardware = labels.hardware_by_name(config, fleet, nodes)

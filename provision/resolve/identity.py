@@ -4,6 +4,7 @@ import re
 from ipaddress import IPv4Interface
 
 from provision.catalogue import Release
+from provision.cluster.plugins.module_utils.change import Data
 from provision.config import Config
 from provision.desired import Node
 from provision.resolve.detection import detect
@@ -19,14 +20,19 @@ def name_of(seen: Seen) -> str:
     return str(seen["membership"]["name"] or seen.target.given_name or valid_name(seen["facts"]["hostname"]))
 
 
-def _address(seen: Seen, config: Config) -> tuple[IPv4Interface, str]:
-    """The first of: NODE_IP, the address that names the node, the one it has now, the one towards the master."""
+def _address(seen: Seen, config: Config, registered: str) -> tuple[IPv4Interface, str]:
+    """The first of: NODE_IP, the address that names the node, the one it has now, the one towards the master.
+
+    An adopted worker keeps the one it has now, whichever address names it.
+    """
     network, entry = seen["network"], seen.target.entry
     links = {own: link["name"] for link in network["links"] for own in map(IPv4Interface, link["addresses"])}
     own = {str(address.ip): address for address in links if not address.is_loopback}
     default_links = [route["link"] for route in network["routes"] if route["to"] == "default"]
+    kept = [*seen["kubelet"]["next_flags"].get("node-ip", [])[-1:], registered]
     candidates = [
         config.node_ip,
+        *(kept if seen.adopted and seen.target.role == "worker" else []),
         entry.host if entry else config.host_ip,
         *seen["kubelet"]["running_flags"].get("node-ip", []),
         network["source"],
@@ -37,12 +43,24 @@ def _address(seen: Seen, config: Config) -> tuple[IPv4Interface, str]:
     return found, links.get(found, "lo")
 
 
-def runtime_in_use(seen: Seen) -> str | None:
-    flags = seen["kubelet"]["next_flags"]
-    if not seen.joined or not flags:
+def kubelet_setting(kubelet: Data, flag: str, key: str) -> str:
+    """What kubelet starts with: its flag, else the key in its file."""
+    in_file = re.findall(rf"""(?m)^{key}: *["']?([^\s"']+)""", kubelet["config"] or "")
+    return str(["", *in_file, *kubelet["next_flags"].get(flag, [])][-1])
+
+
+def runtime_endpoint(kubelet: Data) -> str:
+    flags = kubelet["next_flags"]
+    if "network-plugin" in flags and "container-runtime-endpoint" not in flags:
+        return "dockershim"
+    return kubelet_setting(kubelet, "container-runtime-endpoint", "containerRuntimeEndpoint")
+
+
+def runtime_of(kubelet: Data) -> str | None:
+    """The one that a joined kubelet uses."""
+    if not kubelet["next_flags"]:
         return None
-    endpoint = "".join(flags.get("container-runtime-endpoint", []))
-    return "docker" if "docker" in endpoint or (not endpoint and "network-plugin" in flags) else "containerd"
+    return "docker" if "docker" in runtime_endpoint(kubelet) else "containerd"
 
 
 def default_runtime(config: Config, release: Release) -> str:
@@ -56,11 +74,11 @@ def kubelet_dir(seen: Seen, config: Config) -> str:
     return str((seen["kubelet"]["running_flags"] or seen["kubelet"]["next_flags"]).get("root-dir", [""])[-1])
 
 
-def identify(seen: Seen, release: Release) -> Node:
+def identify(seen: Seen, release: Release, registered: Data) -> Node:
     name = name_of(seen)
     config = seen.target.config.for_node(name)
-    address, link = _address(seen, config)
-    runtime = runtime_in_use(seen) or default_runtime(config, release)
+    address, link = _address(seen, config, registered.get(name, {}).get("address", ""))
+    runtime = (seen.joined and runtime_of(seen["kubelet"])) or default_runtime(config, release)
     hardware = detect(seen, config)
     mounts = {"runtime": runtime, "kubelet_dir": kubelet_dir(seen, config)} if hardware.vendor else {}
     return Node(seen, config, name, address, link, runtime, hardware.model_copy(update=mounts))

@@ -28,14 +28,15 @@ def _host_arch(machine: str) -> dict[str, str]:
 
 def _master(node: Node, release: Release, alone: bool) -> Data:
     choice = node.config.schedule_on_master
-    computes = choice == "yes" or (choice == "auto" and (alone or bool(node.hardware.vendor)))
+    as_it_is = choice == "auto" and node.seen.adopted
+    computes = choice == "yes" or (choice == "auto" and not as_it_is and (alone or bool(node.hardware.vendor)))
     # kubeadm's own labels are listed so that a Node that registers again gets them back.
     roles = dict.fromkeys(MASTER_TAINTS if release.minor == 23 else [CONTROL_PLANE], "")
     taints = {23: MASTER_TAINTS[1:], 24: MASTER_TAINTS}.get(release.minor, MASTER_TAINTS[:1])
     labels = {**roles, "masterselector": "dls-master-node", **(WORKER if computes else {})}
     return {
         "labels": labels | _host_arch(node.seen["facts"]["machine"]) | node.config.node_labels,
-        "taints": [] if computes else list(taints),
+        "taints": None if as_it_is else [] if computes else list(taints),
     }
 
 
@@ -90,6 +91,13 @@ def _from_the_api(name: str, registered: Data, config: Config) -> Data:
     }
 
 
+def _keeping_roles(wanted: Data, registered: Data, asked: Data) -> Data:
+    """A role's label counts whatever its value, and people's selectors may name the value that it has."""
+    present = {key: value for key, value in registered.get("labels", {}).items() if key in (*WORKER, *MASTER_TAINTS)}
+    kept = {key: present[key] for key in wanted["labels"] or {} if key in present and key not in asked}
+    return wanted | {"labels": wanted["labels"] | kept} if kept else wanted
+
+
 def for_cluster(config: Config, fleet: Snapshot, nodes: list[Node], release: Release) -> dict[str, Data]:
     registered = fleet.api.get("nodes", {})
     workers = [name for name, node in registered.items() if CONTROL_PLANE not in node["labels"]]
@@ -108,7 +116,11 @@ def for_cluster(config: Config, fleet: Snapshot, nodes: list[Node], release: Rel
     if config.local and fleet.master:
         wanted |= {name: _from_the_api(name, registered[name], config) for name in workers}
     hardware = hardware_by_name(config, fleet, nodes)
-    return {name: _with_accelerators(one, hardware.get(name), config) for name, one in wanted.items()}
+    wanted = {name: _with_accelerators(one, hardware.get(name), config) for name, one in wanted.items()}
+    if fleet.master and fleet.master.adopted:
+        for name, one in wanted.items():
+            wanted[name] = _keeping_roles(one, registered.get(name, {}), config.for_node(name).node_labels)
+    return wanted
 
 
 def shared_nodes(fleet: Snapshot, wanted: dict[str, Data], hardware: dict[str, Hardware]) -> dict[str, list[str]]:

@@ -39,13 +39,25 @@ def direct_hosts(node: Node, used: Iterable[str]) -> list[str]:
     return sorted(hosts)
 
 
+def _has_it_already(node: Node) -> bool:
+    """An adopted Docker that has env.conf's proxy from its own unit is not restarted to get it from ours."""
+    state, config = node.seen["proxy"]["docker"], node.config
+    if not (node.seen.adopted and node.runtime == "docker" and config.https_proxy) or state["environment"]:
+        return False
+    theirs = {name.upper(): value.rstrip("/") for name, value in sorted(state["theirs"].items(), reverse=True) if value}
+    urls = {"HTTP_PROXY": config.http_proxy, "HTTPS_PROXY": config.https_proxy}
+    excluded = {*theirs.get("NO_PROXY", "").replace(" ", ",").split(","), config.host_ip}
+    same = all(theirs.get(name) == logins.seal(url) for name, url in urls.items() if url)
+    return same and excluded.issuperset(config.no_proxy)
+
+
 def for_node(node: Node, networks: Iterable[str], direct: list[str]) -> dict[str, str]:
     """`networks` are subnets and ranges, not addresses, so that a new node changes nothing here."""
     variables, state = configured(node.config)[0], node.seen["proxy"]
     theirs = state[node.runtime]["theirs"]
     # CNI plugins inherit containerd's environment, so even a proxy that is not ours must let the cluster through.
     inherited = (node.runtime == "containerd" or direct) and any(map(theirs.get, ("HTTPS_PROXY", "https_proxy")))
-    if not variables and not inherited:
+    if (not variables and not inherited) or (not direct and _has_it_already(node)):
         return {}
     existing = [source.get(name, "") for source in (theirs, state["machine"]) for name in ("NO_PROXY", "no_proxy")]
     entries = [*_ALWAYS, *networks, *node.config.no_proxy, *",".join(existing).replace(" ", ",").split(","), *direct]

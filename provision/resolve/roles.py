@@ -1,6 +1,7 @@
 """The settings of the roles that run on one node."""
 
 import hashlib
+import re
 
 from provision.catalogue import Release
 from provision.cluster.plugins.module_utils import kubeadm, kubelet, network
@@ -22,7 +23,9 @@ def resolver_file(node: Node) -> str:
     """A pod cannot reach a stub on the node's loopback, so the servers behind it are used."""
     found = node.seen["network"]["resolvers"]
     usable = [path for path in network.RESOLVER_FILES if found.get(path) and not loops(found[path])]
-    return node.config.resolv_conf or next(iter(usable), network.RESOLVER_FILES[0])
+    theirs = identity.kubelet_setting(node.seen["kubelet"], "resolv-conf", "resolvConf") if node.seen.adopted else ""
+    kept = "" if loops(found.get(theirs, [])) else theirs
+    return node.config.resolv_conf or kept or next(iter(usable), network.RESOLVER_FILES[0])
 
 
 def hides_its_images(node: Node) -> bool:
@@ -37,9 +40,16 @@ def shares_its_store(node: Node, images: list[str]) -> bool:
         return False
     if set(kubelet.KEEP_IMAGES) <= set(node.seen["kubelet"]["next_flags"]):
         return True
+    if node.seen.adopted:
+        return False
     if any(not container["pod"] for container in node.seen["docker"]["containers"]):
         return True
     return not node.seen.joined and (hides_its_images(node) or bool(set(node.seen["images"]["docker"]) - set(images)))
+
+
+def _their_pause_image(node: Node) -> str:
+    named = re.findall(r"""(?m)^\s*sandbox(?:_image)?\s*=\s*["']([^"']+)""", node.seen["containerd"]["text"] or "")
+    return str(named[0]) if named and node.seen.adopted else ""
 
 
 def _runtime(node: Node, pause: str) -> Data:
@@ -52,7 +62,7 @@ def _runtime(node: Node, pause: str) -> Data:
         "insecure": list(config.insecure_registries),
         "data_root": f"{config.data_dir}/{node.runtime}" if config.data_dir else "",
         "accelerator": vendor_roles.default_runtime(node),
-        **({"pause_image": pause} if node.runtime == "containerd" else {}),
+        **({"pause_image": _their_pause_image(node) or pause} if node.runtime == "containerd" else {}),
     }
 
 

@@ -94,7 +94,9 @@ def choose(config: Config, fleet: Snapshot, nodes: list[Node], hardware: Mapping
     volcano: Literal["", "ascend", "community"] = "ascend" if npus else "community"
     # Only the community's build has an admission service, and Ascend's plugin gets no orders from that build.
     unfit = npus and "volcano" in foreign and any("volcano-admission" in name for name in fleet.api["deployments"])
-    if config.volcano == "no" or unfit or (config.volcano == "auto" and not (npus or gpus)):
+    # Someone else's device plugin may be of another version, or not be the one that takes Volcano's orders.
+    needless = not (npus or gpus) or ("mindcluster" in foreign and not present["volcano"])
+    if config.volcano == "no" or unfit or (config.volcano == "auto" and needless):
         volcano = ""
     wanted = {"device-plugin", *config.ascend_components, *(WITH_VOLCANO if volcano else ())} if npus else set()
     owners = {name: "volcano" if name == "volcano" else "mindcluster" for name in wanted}

@@ -63,8 +63,10 @@ def _ascend(node: Node, shared: Shared) -> dict[str, Data]:
         packages = {part: vendor_sources.given_file(place) for part, place in given.items() if place}
         roles["ascend_driver"] = {"packages": packages, **route}
     if node.hardware.working or roles:
+        theirs = node.seen.adopted or "mindcluster" in shared.stack.foreign
+        kept = node.seen["ascend_runtime"]["version"] if theirs and not config.mindcluster_version else ""
         roles["ascend_runtime"] = {
-            "version": shared.stack.mindcluster,
+            "version": kept or shared.stack.mindcluster,
             "installer": vendor_sources.mindcluster_file(
                 config, shared.stack, "runtime", node.seen["facts"]["machine"]
             ),

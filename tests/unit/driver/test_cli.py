@@ -100,6 +100,13 @@ def test_init_writes_a_private_file_that_loads(tmp_path):
     assert config.k8s_version == catalogue.release(catalogue.table("kubernetes")["recommended"]).version
 
 
+def test_a_join_line_can_come_from_standard_input(monkeypatch):
+    given = []
+    monkeypatch.setattr("provision.commands.execute", lambda options: given.append(options.join) or 0)
+    CliRunner().invoke(app, ["worker", "--join", "-"], input="kubeadm join 198.51.100.11:6443\n")
+    assert given == ["kubeadm join 198.51.100.11:6443"]
+
+
 def test_init_overwrites_nothing(tmp_path):
     (tmp_path / "env.conf").write_text("mine")
     assert (run("init").exit_code, (tmp_path / "env.conf").read_text()) == (2, "mine")

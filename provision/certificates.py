@@ -1,0 +1,15 @@
+"""When the certificates that a node has shown run out."""
+
+import contextlib
+from collections.abc import Mapping
+
+from cryptography import x509
+
+
+def expiry(certificates: Mapping[str, str]) -> dict[str, int]:
+    """By path, in seconds since 1970. One that does not parse is left out."""
+    found = {}
+    for path, text in certificates.items():
+        with contextlib.suppress(ValueError):
+            found[path] = int(x509.load_pem_x509_certificate(text.encode()).not_valid_after_utc.timestamp())
+    return found

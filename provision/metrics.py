@@ -1,0 +1,56 @@
+"""`plan --metrics`: the outcome as gauges, for Prometheus's textfile collector."""
+
+import os
+import re
+import time
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from provision.outcome import Outcome
+
+Sample = tuple[dict[str, str], int]
+
+
+def _drift(outcome: Outcome) -> list[Sample]:
+    """After an error, no change found does not mean that there is none."""
+    counts = Counter({} if outcome.errors else dict.fromkeys(["", *(row.name for row in outcome.rows)], 0))
+    counts.update(step.node or "" for step in outcome.steps for _ in step.changes)
+    return [({"node": name}, count) for name, count in counts.items()]
+
+
+def _gauges(outcome: Outcome) -> Iterator[tuple[str, str, list[Sample]]]:
+    yield "plan_exit_status", "0 nothing to change, 1 failed, 2 bad env.conf, 3 drift.", [({}, outcome.status)]
+    yield "plan_timestamp_seconds", "When plan ended.", [({}, int(time.time()))]
+    yield "drift_changes", "Changes that apply would make. The cluster's have no node.", _drift(outcome)
+    findings = Counter((one.node or "", one.id, one.severity) for one in outcome.findings if one.severity != "info")
+    samples = [({"node": node, "id": id, "severity": level}, count) for (node, id, level), count in findings.items()]
+    yield "findings", "Errors and warnings.", samples
+    ends = {(one["node"], one["path"]): one["expires"] for one in outcome.extra.get("certificates", [])}
+    samples = [({"node": node, "path": path}, end) for (node, path), end in ends.items()]
+    yield "certificate_expiry_timestamp_seconds", "When a certificate runs out.", samples
+
+
+def _labels(labels: dict[str, str]) -> str:
+    escaped = {name: re.sub(r'(["\\])', r"\\\1", value).replace("\n", r"\n") for name, value in labels.items()}
+    return "{" + ",".join(f'{name}="{value}"' for name, value in escaped.items()) + "}" if labels else ""
+
+
+def render(outcome: Outcome) -> str:
+    lines = []
+    for name, meaning, samples in _gauges(outcome):
+        lines += [f"# HELP provision_{name} {meaning}", f"# TYPE provision_{name} gauge"]
+        lines += [f"provision_{name}{_labels(labels)} {value}" for labels, value in samples]
+    return "\n".join(lines) + "\n"
+
+
+def write(outcome: Outcome, path: Path) -> None:
+    """In one step, and for all to read: the collector looks at any moment, under an account of its own."""
+    draft = path.parent / f".{path.name}.{os.getpid()}"
+    try:
+        with draft.open("x", encoding="utf-8", errors="replace") as stream:
+            os.fchmod(stream.fileno(), 0o644)
+            stream.write(render(outcome))
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
