@@ -46,6 +46,7 @@ class Options:
     doctor: Doctoring = field(default_factory=Doctoring)
     #: The finding to explain.
     id: str = ""
+    metrics: Path | None = None
     #: How many workers may be interrupted at a time.
     batch: int = 1
     reboot: bool = False

@@ -22,6 +22,7 @@ PACKAGE = Path(__file__).resolve().parent
 MOST_FORKS = 50
 _MODULES = ("provision.cluster.", "ansible.builtin.copy", "ansible.builtin.reboot")
 _SCRATCH, _SHARING = "provision-run-", ("ControlMaster=auto", "ControlPersist=60s")
+_SECRETS = "inventory/secrets.yml"
 Status = Literal["start", "ok", "failed", "unreachable"]
 _STATUSES: dict[str, Status] = {
     "runner_on_start": "start",
@@ -121,7 +122,7 @@ class Runner:
         def handle(raw: Data) -> bool:
             data, status = raw.get("event_data", {}), _STATUSES.get(raw.get("event", ""))
             if raw.get("event") == "playbook_on_play_start":
-                Path(private, "inventory/secrets.yml").unlink(missing_ok=True)
+                Path(private, _SECRETS).unlink(missing_ok=True)
             if status:
                 action = data.get("task_action", "")
                 module = action.rpartition(".")[2] if action.startswith(_MODULES) else ""
@@ -137,9 +138,8 @@ class Runner:
         with tempfile.TemporaryDirectory(dir=self._folder) as private:
             Path(private, "inventory").mkdir()
             Path(private, "inventory/hosts.yml").write_text(inventory.dump(hosts), encoding="utf-8")
-            Path(private, "inventory/secrets.yml").write_text(
-                inventory.dump({"all": {"hosts": secrets}}), encoding="utf-8"
-            )
+            Path(private, _SECRETS).touch(0o600)
+            Path(private, _SECRETS).write_text(inventory.dump({"all": {"hosts": secrets}}), encoding="utf-8")
             self._playing = True
             ended = ansible_runner.run(
                 private_data_dir=private,

@@ -132,7 +132,7 @@ def _withdraw() -> None:
     state = membership.observe()
     if not (state["static_pods"] or state["etcd_data"]):
         discard_credentials()
-        end()
+        (files.STATE / f"{NOTE}.json").unlink()
 
 
 def run(action: str, documents: list[Data], *options: str) -> None:

@@ -13,6 +13,8 @@ from .system import wait_until
 
 DROP_IN = "/etc/systemd/system/kubelet.service.d/20-provision.conf"
 CONFIG = "/var/lib/kubelet/config.yaml"
+# Not KUBELET_EXTRA_ARGS: that one is the operator's, and comes later on the command line.
+_VARIABLE = "KUBELET_CONFIG_ARGS"
 # Under disk pressure kubelet deletes unused images whatever its threshold is, so both have to go.
 KEEP_IMAGES = {"image-gc-high-threshold": "100", "eviction-hard": "memory.available<100Mi"}
 
@@ -33,6 +35,7 @@ def observe() -> Data:
     return {
         "service": service,
         "drop_in": drop_in,
+        "their_arguments": systemd.next_start(service, ignoring=DROP_IN)[1].get(_VARIABLE, ""),
         "config": files.read(CONFIG),
         "joined": joined,
         "registered": _registered(name) if joined and name else None,
@@ -47,10 +50,11 @@ def _flags(want: Data) -> dict[str, str]:
     return {**{name: value for name, value in flags.items() if value}, **(KEEP_IMAGES if want["keep_images"] else {})}
 
 
-def _drop_in(want: Data) -> str:
-    # Not KUBELET_EXTRA_ARGS: that one is the operator's, and comes later on the command line.
+def _drop_in(state: Data, want: Data) -> str:
+    theirs = state.get("their_arguments") or f"--config={CONFIG}"
+    quoted = re.sub(r'(["\\])', r"\\\1", theirs).replace("%", "%%")
     flags = " ".join(f"--{name}={value}" for name, value in _flags(want).items())
-    return f'{files.HEADER}[Service]\nEnvironment="KUBELET_CONFIG_ARGS=--config={CONFIG} {flags}"\n'
+    return f'{files.HEADER}[Service]\nEnvironment="{_VARIABLE}={quoted} {flags}"\n'
 
 
 def _restart_reason(state: Data, want: Data, rewritten: bool) -> str:
@@ -67,7 +71,7 @@ def _restart_reason(state: Data, want: Data, rewritten: bool) -> str:
 
 
 def diff(state: Data, want: Data) -> list[Change]:
-    changes = files.own_file(DROP_IN, state["drop_in"], _drop_in(want), "kubelet's flags for this node")
+    changes = files.own_file(DROP_IN, state["drop_in"], _drop_in(state, want), "kubelet's flags for this node")
     config = state["config"] and re.sub(r"(?m)^cgroupDriver:.*cgroupfs.*$", "cgroupDriver: systemd", state["config"])
     if state["joined"] and config != state["config"]:
         shown, step = text_diff(state["config"], config, 0), ("write", CONFIG, config, state["config"])

@@ -18,6 +18,7 @@ from ansible.module_utils.basic import AnsibleModule
 from . import run_lock
 from .change import Change, Data, Held, Problem, disk_full, locked, unpack
 from .logins import redact
+from .scrub import scrub
 
 
 def printable(value: Any) -> Any:
@@ -40,6 +41,7 @@ def answer(work: Callable[[AnsibleModule], Data], **arguments: Data) -> None:
             result = {"problem": disk_full(str(error)).details}
     if "problem" in result:
         result["problem"] = {key: redact(text) for key, text in result["problem"].items()}
+        result["problem"]["evidence"] = scrub(result["problem"]["evidence"])
         result["msg"] = " ".join(result["problem"][part] for part in ("message", "evidence", "fix"))
     (module.fail_json if "msg" in result else module.exit_json)(**printable(result))
 

@@ -1,6 +1,7 @@
 """Runs a command to its report and exit status, whatever goes wrong on the way."""
 
 import contextlib
+import dataclasses
 import json
 import os
 import re
@@ -10,9 +11,11 @@ from collections.abc import Callable
 from rich.console import Console
 
 from provision import config as settings
-from provision import explain, plan, report
+from provision import explain, metrics, plan, report
+from provision.checks.cluster import NEVER_SKIPPED
 from provision.cluster.plugins.module_utils.change import CONSENT_KINDS, NAMED_KINDS, Problem, some
 from provision.cluster.plugins.module_utils.logins import redact
+from provision.cluster.plugins.module_utils.scrub import scrub
 from provision.commands import bundle, converge, doctor, images, init, inventory, look, status, verify
 from provision.config import Config
 from provision.discovery import parse
@@ -58,6 +61,14 @@ def _check_options(options: Options, config: Config) -> None:
         raise UsageError(mistakes)
     if options.join is not None:
         parse(options.join)
+
+
+def _keeping_refusals(options: Options, outcome: Outcome) -> Options:
+    """`doctor` changes nothing, so it may be told to keep quiet about anything."""
+    kept = [id for id in NEVER_SKIPPED if id in options.skip_check and options.command != "doctor"]
+    for id in kept:
+        outcome.findings.append(Finding("usage", "warning", None, f"{id} cannot be skipped.", fix="Leave it out."))
+    return dataclasses.replace(options, skip_check=[id for id in options.skip_check if id not in kept])
 
 
 def _check_action(options: Options) -> None:
@@ -110,9 +121,19 @@ def _run(options: Options, outcome: Outcome) -> None:
     config = settings.load(options.config, os.environ)
     outcome.findings += config.warnings
     _check_options(options, config)
+    options = _keeping_refusals(options, outcome)
     if not _without_ansible(options, config, outcome):
         with contextlib.closing(Session(options, config, outcome)) as session:
             _ON_NODES[options.command](session)
+
+
+def _write_metrics(options: Options, outcome: Outcome) -> None:
+    try:
+        if options.metrics:
+            metrics.write(outcome, options.metrics)
+    except OSError as error:
+        message, fix = f"{options.metrics} could not be written.", "Name a file in a folder that you can write to."
+        outcome.findings.append(Finding("controller-failed", "error", None, message, error.strerror or "", fix))
 
 
 def _finish(outcome: Outcome, as_json: bool, verbose: bool = False) -> int:
@@ -146,7 +167,7 @@ def execute(options: Options) -> int:
     except KeyboardInterrupt:
         outcome.findings.append(_interrupted(outcome))
     except Aborted as error:
-        evidence = redact(re.sub(r"\x1b\[[0-9;]*m", "", str(error)))
+        evidence = scrub(re.sub(r"\x1b\[[0-9;]*m", "", str(error)))
         fix = "Check the installation of provision and ansible-core on this machine."
         outcome.findings.append(Finding("ansible-failed", "error", None, "Ansible could not run.", evidence, fix))
     except OSError as error:
@@ -158,6 +179,7 @@ def execute(options: Options) -> int:
         outcome.findings.append(
             Finding("internal-error", "error", None, "provision has a bug.", evidence, "Please report it.")
         )
+    _write_metrics(options, outcome)
     return _finish(outcome, options.json, options.verbose)
 
 

@@ -48,6 +48,7 @@ def advise(outcome: Outcome, desired: Desired, options: Options) -> None:
     if line := outcome.extra.get("join"):
         outcome.next.append(f"To add a server in local mode within {JOIN_LINE_HOURS} hours, run there:")
         outcome.next.append(f"  provision worker --join {shlex.quote(line)}")
+        outcome.next.append("Where other users could read its command line, give `--join -` and paste the line in.")
     held = advise_on_holds(outcome)
     if outcome.errors:
         again = "the same command again" if desired.config.local else f"`{retry_line(outcome, options)}`"

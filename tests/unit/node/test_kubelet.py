@@ -44,3 +44,10 @@ def test_a_shared_store_turns_image_collection_off():
 )
 def test_drift_is_repaired(drift, repair):
     assert summaries(kubelet.diff(joined(**drift), WANT)) == repair
+
+
+def test_flags_that_the_operator_added_to_kubeadms_variable_stay():
+    theirs = '--config=/etc/kubelet.yaml --eviction-hard="nodefs.available<5%"'
+    written = kubelet.diff(joined(their_arguments=theirs), WANT)[0].step[2]
+    assert r"ARGS=--config=/etc/kubelet.yaml --eviction-hard=\"nodefs.available<5%%\" --node-ip=" in written
+    assert kubelet.diff(joined(their_arguments=f"--config={kubelet.CONFIG}"), WANT) == []
