@@ -73,6 +73,12 @@ def patch(kubectl: Kubectl, target: str, edit: Data) -> None:
     kubectl.run("patch", target, "--type=merge", "--patch", json.dumps(edit))
 
 
+def obstacles(printed: str) -> str:
+    """Refusals come first. The lines about the time limit follow for every pod that was still stopping."""
+    errors = list(dict.fromkeys(line for line in printed.splitlines() if "error" in line.lower()))
+    return "\n".join(errors[:4]) or last_lines(printed, 4)
+
+
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
     kubectl, targets, seconds = Kubectl.given(want), [change.target for change in changes], want["seconds"]
     ours = [target for target in targets if not state["nodes"][target.partition("/")[2]]["cordoned"]]
@@ -87,7 +93,6 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
     if done.returncode:
         for target in ours:
             patch(kubectl, target, LIFT)
-        reasons = dict.fromkeys(line for line in done.stderr.splitlines() if "error" in line.lower())
         fix = "If a disruption budget holds it up, add a replica or relax the budget. DRAIN_SECONDS sets the limit."
         message = f"{some(targets)} could not be drained in {seconds} seconds, and was left running."
-        raise Problem("drain-failed", message, last_lines("\n".join(reasons) or done.stderr, 4), fix)
+        raise Problem("drain-failed", message, obstacles(done.stderr), fix)

@@ -38,3 +38,9 @@ def test_a_cordoned_node_with_only_pods_that_stay_is_drained_already():
     staying = [static, pod("kube-system/calico", "DaemonSet"), pod("ml/done", "", "Succeeded")]
     assert diff(*staying, cordoned=True) == []
     assert [change.diff for change in diff(*staying)] == [""]
+
+
+def test_a_budget_is_named_however_many_pods_ran_out_of_time():
+    refusal = 'error when evicting pods/"web" (will retry after 5s): it would violate the pod\'s disruption budget.'
+    late = [f'error when waiting for pod "job-{number}" terminating: global timeout reached' for number in range(9)]
+    assert drain.obstacles("\n".join([refusal, refusal, *late])).splitlines() == [refusal, *late[:3]]
