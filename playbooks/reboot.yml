@@ -11,7 +11,8 @@
 
     - name: Reboot, and wait until its services have started
       ansible.builtin.reboot:
-        msg: provision is rebooting this node.
+        # `shutdown` fails where logind does not run.
+        reboot_command: systemctl reboot --message=provision
         # Servers with many accelerators test their memory for a long time.
         reboot_timeout: 1800
         test_command: sh -c 'systemctl is-system-running | grep -qvE "initializing|starting"'
