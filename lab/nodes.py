@@ -134,8 +134,9 @@ def _start(name: str) -> None:
 def _await_boot(name: str) -> None:
     deadline = time.monotonic() + BOOT_SECONDS
     while subprocess.run(ssh(name, "true"), stdin=subprocess.DEVNULL, capture_output=True).returncode:
-        if time.monotonic() > deadline:
-            raise LabError(f"{name} did not boot:\n{(RUN / f'{name}.log').read_text(errors='replace')[-2000:]}")
+        console = (RUN / f"{name}.log").read_text(errors="replace")[-4000:]
+        if time.monotonic() > deadline or "Kernel panic" in console:
+            raise LabError(f"{name} did not boot:\n{console}")
         time.sleep(0.5)
 
 
@@ -143,8 +144,9 @@ def power_off(name: str) -> None:
     """As a pulled plug does: what the node has not written to its disk is lost."""
     with contextlib.suppress(ProcessLookupError):
         os.killpg(int((RUN / f"{name}.pid").read_text()), signal.SIGKILL)
-    with (RUN / "nodes" / f"{name}.img").open("rb") as image:
-        fcntl.flock(image, fcntl.LOCK_EX)
+    with (RUN / "nodes" / f"{name}.img").open("r+b") as image:
+        # The kernel holds this lock until its last thread has gone.
+        fcntl.lockf(image, fcntl.LOCK_EX)
     shutil.rmtree(RUN / "nodes" / name, ignore_errors=True)
 
 
