@@ -168,6 +168,8 @@ class Host(_Record):
     static_cpus: bool = False
     #: Those in Docker, where kubelet uses containerd.
     stray_images: list[str] = []
+    #: Those that containerd asks over plain HTTP.
+    plain_registries: list[str] = []
     services: dict[str, Service] = {}
     #: When each ends, and what time the node thought it was.
     certificates: dict[str, int] = {}

@@ -27,6 +27,12 @@ def services(node: Node) -> list[str]:
     return [node.runtime, *shim, "kubelet"]
 
 
+def _plain_registries(node: Node) -> list[str]:
+    state = node.seen["containerd"]
+    settings = f"{state['hosts']} {(state['live'] or {}).get('mirrors')}"
+    return sorted(set(re.findall(r"http://([\w.:-]+)", settings))) if node.runtime == "containerd" else []
+
+
 def host(node: Node, examined: Data) -> Host:
     seen, hardware = node.seen, node.hardware
     as_gpu_node = dataclasses.replace(node, hardware=Hardware(vendor="nvidia"))
@@ -45,6 +51,7 @@ def host(node: Node, examined: Data) -> Host:
         gpu_obstacle="" if seen["nvidia_driver"]["devices"] else accelerators.missing_layer(as_gpu_node)[1],
         static_cpus=bool(re.search(r"cpuManagerPolicy: *.?static|\['static'\]", policy)),
         stray_images=sorted(set(seen["images"]["docker"]) - set(seen["images"][node.runtime])),
+        plain_registries=_plain_registries(node),
         certificates=expiry(examined.get("certificates", {})),
         clock=int(seen.parts["clock"][1]),
     )

@@ -79,6 +79,12 @@ def _words(case: Case, pod: Pod) -> str:
     return "\n".join(dict.fromkeys(filter(None, parts)))
 
 
+def _fell_back(case: Case, pod: Pod, words: str) -> bool:
+    """When a plain-HTTP registry lacks an image, containerd tries HTTPS too, and reports only how that failed."""
+    host, asked = case.host.get(pod.node), re.search(r"https://([^/\s]+)/v2/.*gave HTTP response", words)
+    return bool(host and asked and asked[1] in host.plain_registries)
+
+
 def _recognised(case: Case, pod: Pod, words: str) -> Sign | None:
     host = case.host.get(pod.node)
     for container in pod.containers:
@@ -87,6 +93,8 @@ def _recognised(case: Case, pod: Pod, words: str) -> Sign | None:
             return Sign("image-in-wrong-store", "error", message, node=pod.node, topic=f"{pod.node} {container.image}")
     for id, pattern, meaning in _PATTERNS:
         if line := next((line for line in words.splitlines() if pattern.search(line)), None):
+            if id == "registry-plain-http" and _fell_back(case, pod, line):
+                continue
             if id == "nvidia-driver-unavailable" and host and host.gpu_obstacle:
                 meaning += f", because {host.gpu_obstacle}"
             suspects = on(pod.node, [*(below(id) if id in DEVICES else ()), id]) + on(ANY, [id] if "hami" in id else [])
@@ -102,6 +110,7 @@ def _failing(case: Case, pod: Pod) -> Sign:
         return sign
     if first and "Image" in first.reason:
         id, state, causes = "pod-image-unavailable", f"cannot pull {first.image}", ["runtime-proxy-missing"]
+        state += ", which its registry lacks" * _fell_back(case, pod, words)
     elif pod.phase == "Pending" and (not first or first.reason in _STARTING):
         id, state, causes = "pod-pending", "has a node, but does not start", list(NETWORK)
     else:

@@ -209,3 +209,11 @@ def test_a_dead_driver_explains_its_runtimes_failure_but_not_a_wish_that_it_coul
     site.has("nvidia-driver-unavailable").add(pods=[crashing("a/cuda", "/usr/bin/nvidia-container-runtime: exit 1")])
     site.add(pods=[pod("a/npu", "", devices={"huawei.com/Ascend910": 1}), pod("a/greedy", "", devices={GPU: 5})])
     assert site.ids() == ["nvidia-driver-unavailable", "pod-pending", "pod-pending"]
+
+
+def test_a_registry_that_is_trusted_over_http_is_not_blamed_for_a_missing_image(site):
+    said = 'Head "https://site:5000/v2/absent/manifests/1": http: server gave HTTP response to HTTPS client'
+    site.add(pods=[crashing("team/job", said, "ErrImagePull")])
+    assert site.ids() == ["registry-plain-http"]
+    site.w1["plain_registries"] = ["site:5000"]
+    assert (site.only().id, "registry lacks" in site.only().message) == ("pod-image-unavailable", True)
