@@ -68,8 +68,13 @@ class Point:
     #: Seconds after the moment.
     delay: float
 
+    @property
+    def comes_last(self):
+        """Without the driver, or without a master to join, the other points would never come."""
+        return self.way == "driver" or self.moment == "the pod network starts"
+
     def await_it(self):
-        wait = f"timeout 900 sh -c 'until [ -e {MOMENTS[self.moment]} ]; do sleep 0.2; done'"
+        wait = f"timeout 420 sh -c 'until [ -e {MOMENTS[self.moment]} ]; do sleep 0.2; done'"
         done = subprocess.run(nodes.ssh(self.node, "sh", "-c", wait), stdin=subprocess.DEVNULL)
         assert done.returncode == 0, f"{self} never came"
         time.sleep(self.delay)

@@ -27,7 +27,7 @@ def interrupt(points):
 
     with ThreadPoolExecutor(len(points)) as pool:
         first = [pool.submit(see_to, point) for point in points[:-1]]
-        pool.submit(see_to, points[-1], first if points[-1].way == "driver" else ()).result()
+        pool.submit(see_to, points[-1], first if points[-1].comes_last else ()).result()
         for future in first:
             future.result()
     if points[-1].way == "driver":
