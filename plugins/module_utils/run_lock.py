@@ -21,6 +21,8 @@ RUN, STEP = "/run/provision-run.lock", "/run/provision.lock"
 VARIABLE = "PROVISION_RUN"
 MARK = "provision-lock "
 SILENCE_SECONDS, STEP_SECONDS = 30, 1200
+#: In how many different seconds a holder must be heard from to count as alive.
+LIVE_TOUCHES = 3
 
 
 def opened(path: str) -> IO[str]:
@@ -61,12 +63,16 @@ def _follow_the_driver(holding: threading.Event, lock: IO[str]) -> None:
 
 
 def _outwait(lock: IO[str]) -> bool:
-    """A live holder touches the file. One whose link is cut does not, and soon gives up."""
-    touched, deadline = os.fstat(lock.fileno()).st_mtime_ns, time.monotonic() + 2 * SILENCE_SECONDS
+    """A live holder keeps touching the file. One whose link is cut does not, and soon gives up.
+
+    One touch proves nothing: a link that returns delivers a dead driver's last lines, all at once.
+    """
+    touches, deadline = set(), time.monotonic() + 2 * SILENCE_SECONDS
     while not take(lock):
-        time.sleep(0.1)
-        if os.fstat(lock.fileno()).st_mtime_ns != touched or time.monotonic() > deadline:
+        touches.add(int(os.fstat(lock.fileno()).st_mtime))
+        if len(touches) > LIVE_TOUCHES or time.monotonic() > deadline:
             return False
+        time.sleep(0.1)
     return True
 
 
