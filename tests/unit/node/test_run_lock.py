@@ -62,6 +62,18 @@ def test_it_is_freed_when_the_driver_falls_silent(holder):
     assert holder("second").says()["state"] == "held"
 
 
+def test_a_dead_drivers_last_lines_arriving_late_do_not_keep_it(holder):
+    first = holder("first")
+    assert first.says()["state"] == "held"
+    second = holder("second")
+    for _ in range(3):
+        time.sleep(0.15)
+        first.process.stdin.write(b"\n")
+    first.process.stdin.close()
+    first.process.stdin = None
+    assert second.says()["state"] == "held"
+
+
 def test_a_step_that_outlives_its_run_is_waited_for(holder, tmp_path):
     with run_lock.opened(str(tmp_path / "step")) as step:
         assert run_lock.take(step)
