@@ -44,8 +44,8 @@ def _moving(pods: list[Data]) -> list[Data]:
 
 
 def _change(name: str, pods: list[Data], ours: list[str]) -> Change:
-    def named(*traits: str) -> list[str]:
-        return [one["name"] for one in pods if all(one[trait] for trait in traits)]
+    def named(trait: str) -> list[str]:
+        return [one["name"] for one in pods if one[trait]]
 
     unowned = [one["name"] for one in pods if not one["owner"]]
     # Our add-ons keep only sockets and caches there.

@@ -39,7 +39,8 @@ def observe() -> Data:
     listing = ["docker", "images", "--no-trunc", "--format", "{{.Repository}}:{{.Tag}} {{.ID}}"]
     in_docker = output(*listing).splitlines() if systemd.unit("docker")["active"] else []
     ids = {"docker": {full_name(name): id for name, id in map(str.split, in_docker)}, "containerd": cri.images()}
-    sound = {runtime: sorted(set(ids[runtime]) - set(_doubtful())) for runtime in ids}
+    doubtful = set(_doubtful())
+    sound = {runtime: sorted(set(ids[runtime]) - doubtful) for runtime in ids}
     return {**sound, "ids": ids, "logins": registry_logins.observe()}
 
 
@@ -120,8 +121,9 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
     runtime, due = want["runtime"], [change.target for change in changes if change.step]
     if len(due) < len(changes):
         registry_logins.apply(state["logins"], want)
-    if _doubtful():
-        _forget(runtime, [id for name, id in state["ids"][runtime].items() if name in _doubtful()])
+    doubtful = _doubtful()
+    if doubtful:
+        _forget(runtime, [id for name, id in state["ids"][runtime].items() if name in doubtful])
     unfinished.begin(NOTE, images=due)
     try:
         _bring(want, changes)
