@@ -9,7 +9,7 @@ from lab import containers, controller, manifests, nodes, programs, repositories
 from lab.cache import LabError, say
 from lab.images import images
 from lab.network import inside
-from lab.programs import RELEASES
+from lab.programs import SERVED
 
 
 def _kinds(text: str) -> list[str]:
@@ -30,7 +30,7 @@ def _parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="action", required=True)
     commands.add_parser("build", help="build the kernel, disk, packages and images, unless they are cached")
     up = commands.add_parser("up", help="replace any running lab with bare nodes, and write .lab/env.conf")
-    up.add_argument("--k8s", choices=RELEASES, default="1.34")
+    up.add_argument("--k8s", choices=sorted(SERVED), default="1.34")
     up.add_argument("--masters", type=int, choices=range(1, 10), default=1, metavar="N")
     up.add_argument("--workers", type=_kinds, default="cpu,cpu", metavar="KIND,KIND")
     up.add_argument("--master-kind", choices=nodes.KINDS, default="cpu")
@@ -65,7 +65,7 @@ def _act(options: argparse.Namespace) -> None:
             images()
             repositories.debian()
             controller.dependencies()
-            for minor in RELEASES:
+            for minor in SERVED:
                 repositories.kubernetes(minor)
             manifests.on_github()
             for build in (vendors.ascend, vendors.toolkit, vendors.equipment, rpms.repositories, programs.tinyproxy):

@@ -13,7 +13,7 @@ from lab.cache import CHECKOUT, LabError, sh
 from lab.images import images
 from lab.keys import keys
 from lab.network import FILE_HOSTS, HUB, HUB_REGISTRY, NAMESPACE, REGISTRY_HOSTS, REGISTRY_LOGIN, RUN, inside
-from lab.programs import RELEASES
+from lab.programs import SERVED
 from lab.registry import registry_command
 
 STORE = RUN / "registry"
@@ -39,7 +39,7 @@ def running() -> bool:
 def publish(root: Path) -> Path:
     """Lay out the file server's folder as the real sources are laid out."""
     links = {"debian": repositories.debian(), "kubernetes/apt": repositories.kubernetes("1.23")}
-    for minor in RELEASES:
+    for minor in SERVED:
         folders = [f"k8s/v{minor}"]
         if minor != "1.23":
             folders += [f"core:/stable:/v{minor}", f"kubernetes-new/core/stable/v{minor}"]

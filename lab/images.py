@@ -6,7 +6,7 @@ from pathlib import Path
 from lab import programs, vendors
 from lab.cache import LAB, cached, sh
 from lab.disk import disk
-from lab.manifests import CALICO, VOLCANO
+from lab.manifests import CALICO, CALICO_OF_1_33, VOLCANO
 from lab.oci import PATH, Registry, filling, layer
 
 IPTABLES = [
@@ -54,7 +54,7 @@ def _patient(minor: str, name: str) -> bytes:
 
 def _push_kubernetes(registry: Registry, minor: str, base: bytes, iptables: bytes) -> None:
     binaries = programs.kubernetes(minor)
-    listed = sh(binaries / "kubeadm", "config", "images", "list", "--kubernetes-version", programs.RELEASES[minor])
+    listed = sh(binaries / "kubeadm", "config", "images", "list", "--kubernetes-version", programs.SERVED[minor])
     for reference in listed.split():
         path, tag = reference.split("/", 1)[1].split(":")
         name = path.rpartition("/")[2]
@@ -63,7 +63,9 @@ def _push_kubernetes(registry: Registry, minor: str, base: bytes, iptables: byte
             registry.push(names, [_standin("pause")], Entrypoint=["/pause"])
         elif name == "etcd":
             files = {"usr/bin/etcd-3.5": programs.etcd(), "usr/local/bin/etcd": LAB / "packaging/etcd"}
-            registry.push(names, [base, layer(files)])
+            # As in the real images: from 3.6 only etcdutl restores a snapshot.
+            tool = programs.etcd().with_name("etcdutl") if tag.startswith("3.6") else programs.etcdctl()
+            registry.push(names, [base, layer(files | {f"usr/local/bin/{tool.name}": tool})])
         elif name == "coredns":
             files = {"usr/bin/coredns-1.8": programs.coredns(), "coredns": LAB / "packaging/coredns"}
             registry.push(names, [base, layer(files)], Entrypoint=["/coredns"])
@@ -119,9 +121,9 @@ def _build(out: Path) -> None:
         _push_vendors(registry, base)
         registry.push(["rancher/local-path-provisioner:v0.0.37"], [base, _standin("usr/bin/local-path-provisioner")])
         registry.push(["server:lab"], [(disk() / "root.tar").read_bytes()], Cmd=["/sbin/init"])
-        for minor in programs.RELEASES:
+        for minor in programs.SERVED:
             _push_kubernetes(registry, minor, base, iptables)
-        for version in CALICO.values():
+        for version in (*CALICO.values(), CALICO_OF_1_33):
             _push_calico(registry, version, base, iptables)
 
 
@@ -132,6 +134,6 @@ def images() -> Path:
         programs.standin(),
         programs.etcd(),
         programs.coredns(),
-        *map(programs.kubernetes, programs.RELEASES),
+        *map(programs.kubernetes, programs.SERVED),
     ]
     return cached("images", [*map(str, built), LAB / "packaging", LAB / "oci.py", Path(__file__)], _build)

@@ -7,6 +7,8 @@ from pathlib import Path
 from lab.cache import CACHE, CHECKOUT, LAB
 
 CALICO = {"1.23": "3.24.5", "1.34": "3.32.1"}
+#: Only its images are served. A lab of 1.33 runs them from the manifest of 1.34's Calico.
+CALICO_OF_1_33 = "3.30.7"
 VOLCANO = {"1.23": "1.7.0", "1.34": "1.15.1"}
 MINIMAL_CALICO = LAB / "packaging/minimal-calico.yaml"
 NVIDIA_PLUGIN = "NVIDIA/k8s-device-plugin/v0.20.0/deployments/static/nvidia-device-plugin.yml"

@@ -62,14 +62,17 @@ def layout() -> Layout:
 def sources(k8s: str) -> dict[str, str]:
     """The env.conf keys that give the lab's version and sources."""
     keys = {
-        "K8S_VERSION": programs.RELEASES[k8s],
+        "K8S_VERSION": programs.SERVED[k8s],
         "IMAGE_REGISTRY": REGISTRY,
         "INSECURE_REGISTRIES": REGISTRY,
         "PACKAGE_MIRROR": f"{FILES}/k8s/v{{minor}}",
         "FILE_MIRROR": FILES,
         "KUBEADM_IGNORE_PREFLIGHT": "NumCPU",
     }
-    if manifests.calico(k8s) is None:
+    calico = manifests.calico("1.23" if k8s in ("1.23", "1.24") else "1.34")
+    if calico and k8s == "1.33":
+        keys["CALICO_MANIFEST"] = str(calico)
+    if calico is None:
         say("Calico's real manifest is not available, so this lab uses a minimal one of its own")
         keys["CALICO_MANIFEST"] = str(manifests.MINIMAL_CALICO)
     return keys

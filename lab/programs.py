@@ -11,6 +11,8 @@ from lab.cache import LAB, cached, sh
 from lab.debian import Suite
 
 RELEASES = {"1.23": "1.23.6", "1.34": "1.34.3"}
+#: With the other end of an upgrade for each.
+SERVED = {**RELEASES, "1.24": "1.24.3", "1.33": "1.33.4"}
 CONTROL_PLANE = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "kube-proxy")
 TOOLS = ("kubeadm", "kubelet", "kubectl")
 COREDNS = "1.8.4"
@@ -38,12 +40,12 @@ def _kubernetes(version: str, out: Path) -> None:
 
 def kubernetes(minor: str) -> Path:
     """A folder with kubeadm, kubelet, kubectl and the control plane."""
-    return cached(f"kubernetes-{minor}", [RELEASES[minor]], partial(_kubernetes, RELEASES[minor]))
+    return cached(f"kubernetes-{minor}", [SERVED[minor]], partial(_kubernetes, SERVED[minor]))
 
 
 def kubeadm(version: str) -> Path:
     minor = version.rpartition(".")[0]
-    if minor in RELEASES:
+    if minor in SERVED:
         return kubernetes(minor) / "kubeadm"
     build = partial(_from_conda, [f"kubernetes-node={version}"], ("kubeadm",))
     return cached(f"kubeadm-{minor}", [version], build) / "kubeadm"
@@ -82,6 +84,10 @@ def unpacked(name: str, suite: str, packages: list[str]) -> Path:
 
 def etcd() -> Path:
     return unpacked("etcd", "trixie", ["etcd-server"]) / "usr/bin/etcd"
+
+
+def etcdctl() -> Path:
+    return unpacked("etcd-client", "trixie", ["etcd-client"]) / "usr/bin/etcdctl"
 
 
 def registry() -> Path:

@@ -13,7 +13,7 @@ from lab.keys import keys, sign
 
 HARDWARE = LAB / "hardware"
 RUNTIMES = ["docker.io", "containerd", "iptables", "conntrack", "ethtool"]
-DEBIAN_PACKAGES = [*RUNTIMES, "ufw", "firewalld", "netbase", "dnf", "rpm"]
+DEBIAN_PACKAGES = [*RUNTIMES, "ufw", "firewalld", "netbase", "dnf", "rpm", "haproxy", "keepalived"]
 
 
 def index(folder: Path) -> None:
@@ -72,7 +72,7 @@ def package(out: Path, name: str, version: str, files: dict[str, Path], depends:
 
 
 def _kubernetes(minor: str, out: Path) -> None:
-    version, binaries, units = programs.RELEASES[minor], programs.kubernetes(minor), "usr/lib/systemd/system"
+    version, binaries, units = programs.SERVED[minor], programs.kubernetes(minor), "usr/lib/systemd/system"
     extras = {
         "kubelet": {
             f"{units}/kubelet.service": LAB / "packaging/kubelet.service",
@@ -87,7 +87,8 @@ def _kubernetes(minor: str, out: Path) -> None:
     plugins = programs.unpacked("cni", "bookworm", ["containernetworking-plugins"]) / "usr/lib/cni"
     cni = {f"opt/cni/bin/{name}": plugins / name for name in ("ptp", "host-local", "loopback")}
     package(out, "kubernetes-cni", "1.1.1", cni)
-    package(out, "cri-tools", version, {})  # A stand-in, and empty: the lab has no crictl.
+    # A stand-in, and empty where kubeadm does without crictl.
+    package(out, "cri-tools", version, {"usr/bin/crictl": LAB / "packaging/crictl"} if minor < "1.31" else {})
     index(out)
     # The mirrors of the retired repository, the only source of 1.23, have a suite and a component.
     suite = out / "dists/kubernetes-xenial"

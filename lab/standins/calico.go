@@ -124,7 +124,11 @@ func block(pool *net.IPNet, address net.IP) string {
 	return net.IPv4(pool.IP[0], pool.IP[1], address.To4()[3], 0).String() + "/24"
 }
 
+// Calico's routes and rules can be told from other people's, so these can too.
+const birdProtocol = "12"
+
 func ensureRule(table, chain string, rule ...string) {
+	rule = append(rule, "-m", "comment", "--comment", "cali:stand-in")
 	if exec.Command("iptables", append([]string{"-t", table, "-C", chain}, rule...)...).Run() != nil {
 		run(append([]string{"iptables", "-t", table, "-A", chain}, rule...)...)
 	}
@@ -153,7 +157,7 @@ func serveNode() {
 			announced := peer.Metadata.Annotations[addressKey]
 			if peer.Metadata.Name != name {
 				if address, _, err := net.ParseCIDR(announced); err == nil && routes[peer.Metadata.Name] != announced {
-					run("ip", "route", "replace", block(network, address), "via", address.String())
+					run("ip", "route", "replace", block(network, address), "via", address.String(), "protocol", birdProtocol)
 					routes[peer.Metadata.Name] = announced
 				}
 				continue

@@ -34,11 +34,15 @@ func volcanoScheduler(args []string) {
 	var cluster struct{ Minor string }
 	must(api("GET", "/version", nil, &cluster))
 	version := "v1"
-	if strings.HasPrefix(cluster.Minor, "23") {
+	if cluster.Minor == "23" || cluster.Minor == "24" {
 		version = "v1beta3"
 	}
 	must(os.WriteFile("/dev/shm/config.json", []byte(strings.Replace(schedulerConfig, "VERSION", version, 1)), 0o600))
 	command := []string{"/usr/bin/kube-scheduler", "--config=/dev/shm/config.json", "--secure-port=0"}
+	if cluster.Minor == "33" {
+		// The scheduler is that of 1.34, and would wait for kinds that 1.33 does not serve.
+		command = append(command, "--feature-gates=DynamicResourceAllocation=false,VolumeAttributesClass=false")
+	}
 	must(syscall.Exec(command[0], command, os.Environ()))
 }
 
