@@ -41,6 +41,8 @@ test-long: setup
 	$(PYTEST) -v tests/cluster/test_local.py
 	$(PYTEST) -v tests/versions tests/cluster/test_networks.py tests/cluster/test_offline.py tests/cluster/test_doctor.py
 	$(PYTEST) -v tests/cluster/test_safety.py tests/cluster/test_adopt.py tests/cluster/test_interruptions.py
+	$(PYTEST) -v tests/cluster/test_life.py tests/cluster/test_masters.py tests/cluster/test_upgrade.py
+	$(PYTEST) -v tests/cluster/test_life.py --k8s 1.23
 
 # Needs uv.
 lock:

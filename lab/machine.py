@@ -25,7 +25,9 @@ def boot(kernel: str, name: str, *more: str) -> None:
     # Each system call passes between two processes, which is fastest on one core. The first master gets its own.
     cores = sorted(os.sched_getaffinity(0))
     others = cores[1:] or cores
-    os.sched_setaffinity(0, {cores[(int(name[1:]) - 1) % len(cores)] if master else others[int(name[1:]) % len(others)]})
+    os.sched_setaffinity(
+        0, {cores[(int(name[1:]) - 1) % len(cores)] if master else others[int(name[1:]) % len(others)]}
+    )
 
     os.setgroups([])
     os.setgid(NOBODY)

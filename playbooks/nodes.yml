@@ -33,6 +33,8 @@
       when: "'containerd' in provision_roles"
     - role: provision.cluster.cri_dockerd
       when: "'cri_dockerd' in provision_roles"
+    - role: provision.cluster.api_front
+      when: "'api_front' in provision_roles"
     - role: provision.cluster.kubernetes_packages
       when: "'kubernetes_packages' in provision_roles"
     - role: provision.cluster.kubelet
@@ -44,6 +46,18 @@
     - role: provision.cluster.control_plane
       when: "'control_plane' in provision_roles"
 
+- name: Move the API endpoint, and join further masters one at a time
+  hosts: "{{ provision_hosts | default('all') }}"
+  gather_facts: false
+  environment:
+    PROVISION_RUN: "{{ provision_run | default('') }}"
+  throttle: 1
+  roles:
+    - role: provision.cluster.api_address
+      when: "'api_address' in provision_roles and 'masters' in group_names"
+    - role: provision.cluster.join
+      when: "'join' in provision_roles and 'masters' in group_names"
+
 - name: Start the pod network and join the workers
   hosts: "{{ provision_hosts | default('all') }}"
   gather_facts: false
@@ -51,7 +65,9 @@
     PROVISION_RUN: "{{ provision_run | default('') }}"
   strategy: free  # noqa: run-once[play]
   roles:
+    - role: provision.cluster.api_address
+      when: "'api_address' in provision_roles and 'masters' not in group_names"
     - role: provision.cluster.calico
       when: "'calico' in provision_roles"
     - role: provision.cluster.join
-      when: "'join' in provision_roles"
+      when: "'join' in provision_roles and 'masters' not in group_names"

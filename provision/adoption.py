@@ -52,11 +52,12 @@ def settings(running: Running, found: Data) -> dict[str, str]:
 
 
 def node_lists(address: str, found: Data) -> dict[str, str]:
-    """MASTERS and WORKERS by the registered names. Further masters have no place in either."""
-    workers = [
-        f"{name}={node['address']}"
-        for name, node in found["nodes"].items()
-        if node["address"] and name != found["membership"]["name"] and not set(MASTER_TAINTS) & set(node["labels"])
-    ]
-    name = found["membership"]["name"]
-    return {"MASTERS": f"{name}={address}" if name else address} | ({"WORKERS": ",".join(workers)} if workers else {})
+    """MASTERS and WORKERS by the registered names."""
+    own = found["membership"]["name"]
+    lists = {"MASTERS": [f"{own}={address}" if own else address], "WORKERS": []}
+    for name, node in found["nodes"].items():
+        if node["address"] and name != own:
+            lists["MASTERS" if set(MASTER_TAINTS) & set(node["labels"]) else "WORKERS"].append(
+                f"{name}={node['address']}"
+            )
+    return {key: ",".join(entries) for key, entries in lists.items() if entries}

@@ -58,6 +58,7 @@ Html = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help=
 Batch = Annotated[int, typer.Option(metavar="N", min=1, help="Interrupt the work of N workers at a time.")]
 Reboot = Annotated[bool, typer.Option("--reboot", help="Carry out the reboots that are due.")]
 Metrics = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write gauges for Prometheus.")]
+Node = Annotated[str, typer.Argument(metavar="NODE", show_default=False)]
 Id = Annotated[str, typer.Argument(metavar="ID", show_default=False)]
 DEFAULT_CONFIG = Path("env.conf")
 
@@ -73,6 +74,12 @@ COMMANDS = {
     "doctor": "Find why the cluster, or an accelerator in it, does not work. Changes nothing.",
     "explain": "Give the cause, the check and the fix for a finding's id.",
     "verify": "Prove the cluster and its accelerators with short-lived pods.",
+    "remove": "Drain a node, take it out of the cluster and clean it. It may be dead.",
+    "reset": "Destroy the cluster, and take off the nodes what provision put on them.",
+    "certs": "List when the certificates expire. `renew` renews them.",
+    "backup": "Write etcd's snapshot, the PKI and env.conf to one file.",
+    "restore": "Rebuild the control plane from a backup.",
+    "upgrade": "Take the cluster to K8S_VERSION, one minor at a time.",
     "inventory": "Print the generated Ansible inventory.",
     "images": "List the images that env.conf needs. `load FILE|NAME` puts one of yours on the nodes.",
     "bundle": "`create FILE` packs all that an offline install needs; `verify FILE` checks it; "
@@ -81,10 +88,12 @@ COMMANDS = {
 ONLY_FOR = {
     "join": ("precheck", "plan", "worker"),
     "node_name": ("precheck", "plan", "master", "worker", "apply"),
-    "batch": ("master", "worker", "apply"),
+    "batch": ("master", "worker", "apply", "upgrade"),
     "reboot": ("plan", "master", "worker", "apply"),
     "resolve": ("inventory",),
-    **dict.fromkeys(["action", "file"], ("images", "bundle")),
+    "action": ("images", "bundle", "certs"),
+    "file": ("images", "bundle", "backup", "restore"),
+    "node": ("remove",),
     **dict.fromkeys(["platform", "repository", "keyring", "python"], ("bundle",)),
     **dict.fromkeys(["pod", "kubeconfig", "save", "source", "html"], ("doctor",)),
     "id": ("explain",),
@@ -122,6 +131,7 @@ def _command(
     source: Source = None,
     html: Html = None,
     id: Id = "",
+    node: Node = "",
     metrics: Metrics = None,
 ) -> None:
     from provision.commands import execute
@@ -131,7 +141,7 @@ def _command(
     join = sys.stdin.read().strip() if join == "-" else join
     lists = (_split(limit), yes, _split(allow), _split(skip_check))
     options = Options(name, config, json, *lists, verbose, join, node_name, resolve, action, file)
-    options = dataclasses.replace(options, batch=batch, reboot=reboot)
+    options = dataclasses.replace(options, batch=batch, reboot=reboot, node=node)
     packing = Packing(_split(platform), repository or [], keyring, python or [])
     doctor = Doctoring(pod, kubeconfig, save, source, html)
     raise typer.Exit(execute(dataclasses.replace(options, packing=packing, doctor=doctor, id=id, metrics=metrics)))

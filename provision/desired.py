@@ -88,10 +88,14 @@ class Desired:
     storage: Storage
     #: What local-path runs to make a volume. Empty without that provisioner.
     helper_image: str
+    #: Where members find the API, as host:port.
+    endpoint: str
+    #: The one among `nodes` that serves this run, or founds the cluster.
+    master: Node | None
 
     @property
-    def master(self) -> Node | None:
-        return next((node for node in self.nodes if node.role == "master"), None)
+    def masters(self) -> list[Node]:
+        return [node for node in self.nodes if node.role == "master"]
 
     @property
     def gateway(self) -> Node | None:

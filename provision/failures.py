@@ -93,7 +93,7 @@ def explain(event: Event, target: Target, node: str) -> Finding:
         return Finding("node-unreachable", "error", node, "It does not answer over SSH.", _decisive(text, "ssh:"), fix)
     if event.module == "access" and "censored" in event.result:
         fix = "Correct any error on the master first. `kubeadm token create` there shows the cause."
-        return Finding("join-token-failed", "error", node, "The master could not make a join token for it.", fix=fix)
+        return Finding("join-token-failed", "error", node, "The master could not make credentials for it.", fix=fix)
     fix = "Run the same command again. If it fails again, report it with the log under .provision/logs."
     return Finding(
         "step-failed", "error", node, f'The step "{event.task}" failed.', _decisive(text, r"Error|error"), fix

@@ -5,7 +5,7 @@ from collections.abc import Collection
 from provision.checks.network import WRONG_INTERFACE
 from provision.desired import Desired
 from provision.findings import Finding
-from provision.plan import CONCERNS, DRIVERS, ON_NODE_OBJECTS, Step
+from provision.plan import CONCERNS, DRIVERS, ENDPOINT, ON_NODE_OBJECTS, Step
 from provision.resolve import CALICO_NODE
 from provision.snapshot import Snapshot
 
@@ -17,6 +17,8 @@ MEMBERSHIP = ("control_plane", "join")
 NEEDS: dict[str, tuple[str, ...]] = {
     **dict.fromkeys(["proxy", "docker", "containerd", "cri_dockerd", "images", "ascend_images"], _RUNTIME),
     **dict.fromkeys(["drain", "reboot", "uncordon"], (*_RUNTIME, "reboot")),
+    # The old endpoint must stay until the node has left it.
+    **dict.fromkeys(ENDPOINT, ENDPOINT),
     "kubelet": (*_RUNTIME, "kubernetes_packages"),
     **dict.fromkeys(MEMBERSHIP, tuple(role for role in CONCERNS if role not in (*DRIVERS, "npu_network"))),
     # A Node that was deleted comes back only when kubelet restarts. Its labels bring the device plugin.
@@ -34,13 +36,16 @@ def _with_dependents(steps: list[Step], stopped: list[Step]) -> list[Step]:
     keys = {(step.node, step.role) for step in stopped}
     keys |= {(step.node, _VENDOR_RUNTIME) for step in stopped if step.selects_a_runtime}
     no_cluster = any(role == "control_plane" for _, role in keys)
+    no_move = any(step.moves_the_endpoint for step in stopped)
     more = [
         step
         for step in steps
         if (step.node, step.role) not in keys
         and step.state != "done"
         and (
-            any((step.node, role) in keys for role in NEEDS.get(step.role, ())) or (no_cluster and _needs_the_api(step))
+            any((step.node, role) in keys for role in NEEDS.get(step.role, ()))
+            or (no_cluster and _needs_the_api(step))
+            or (no_move and step.role in (*ENDPOINT, "join"))
         )
     ]
     return _with_dependents(steps, stopped + more) if more else stopped

@@ -61,9 +61,10 @@ def build(hosts: Iterable[tuple[str, Target, Data]]) -> Data:
 
 
 def host_names(desired: Desired) -> dict[str, Node]:
-    """Nodes by inventory name: their own, unless two share it."""
+    """Nodes by inventory name: their own, unless two share it. The master that serves this run is first."""
     counts = Counter(node.name for node in desired.nodes)
-    return {node.name if counts[node.name] == 1 else node.seen.target.alias: node for node in desired.nodes}
+    nodes = sorted(desired.nodes, key=lambda node: node is not desired.master)
+    return {node.name if counts[node.name] == 1 else node.seen.target.alias: node for node in nodes}
 
 
 def role_settings(

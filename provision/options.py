@@ -39,11 +39,13 @@ class Options:
     join: str | None = field(default=None, repr=False)
     node_name: str | None = None
     resolve: bool = False
-    #: The word after `bundle` or `images`, and the file or image that it is about.
+    #: The word after `bundle`, `images` or `certs`, and the file or image that the command is about.
     action: str = ""
     file: str | None = None
     packing: Packing = field(default_factory=Packing)
     doctor: Doctoring = field(default_factory=Doctoring)
+    #: The node to remove.
+    node: str = ""
     #: The finding to explain.
     id: str = ""
     metrics: Path | None = None
@@ -53,4 +55,5 @@ class Options:
 
     @property
     def changes_nodes(self) -> bool:
-        return self.command in ("master", "worker", "apply") or (self.command, self.action) == ("images", "load")
+        always = ("master", "worker", "apply", "remove", "reset", "restore", "upgrade")
+        return self.command in always or (self.command, self.action) in (("images", "load"), ("certs", "renew"))

@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from provision.cluster.plugins.module_utils import (
+    api_address,
+    api_front,
     ascend_driver,
     ascend_host,
     ascend_images,
@@ -51,13 +53,17 @@ CONCERNS: dict[str, tuple[Any, str]] = {
     "docker": (docker, "docker"),
     "containerd": (containerd, "containerd"),
     "cri_dockerd": (cri_dockerd, "cri_dockerd"),
+    "api_front": (api_front, "api_front"),
     "kubernetes_packages": (packages, "packages"),
     "kubelet": (kubelet, "kubelet"),
     "images": (images, "images"),
     "ascend_images": (ascend_images, "images"),
     "control_plane": (control_plane, "membership"),
+    "api_address": (api_address, "api_address"),
     "join": (join, "membership"),
 }
+#: A move of the API endpoint takes these on every member.
+ENDPOINT = ("api_front", "api_address")
 DRIVERS = ("ascend_driver", "nvidia_driver")
 #: These run where the API is reached, and each of their changes belongs to one Node.
 ON_NODE_OBJECTS = ("labels", "shared_devices", "plugin_restart")
@@ -81,6 +87,10 @@ class Step:
     @property
     def consent(self) -> set[str]:
         return {kind for change in self.changes for kind in change.consent}
+
+    @property
+    def moves_the_endpoint(self) -> bool:
+        return self.role == "api_address" and any(change.step == "publish" for change in self.changes)
 
     @property
     def selects_a_runtime(self) -> bool:
@@ -107,10 +117,10 @@ def _inputs(node: Node, role: str, earlier: list[Step]) -> tuple[Data, Data]:
     return state, want
 
 
-def for_node(node: Node) -> tuple[list[Step], list[Finding]]:
+def for_node(node: Node, only: Collection[str] | None = None) -> tuple[list[Step], list[Finding]]:
     steps: list[Step] = []
     refusals = []
-    for role in node.roles:
+    for role in (role for role in node.roles if only is None or role in only):
         try:
             if changes := CONCERNS[role][0].diff(*_inputs(node, role, steps)):
                 steps.append(Step(node.name, role, changes))

@@ -107,6 +107,11 @@ def show(console: Console, outcome: Outcome, verbose: bool) -> None:
         console.file.reconfigure(errors="replace")
     if "addons" in outcome.extra:
         _status(console, outcome)
+    if outcome.command == "certs" and (listed := outcome.extra.get("certificates")):
+        days = (
+            [one["node"], one["path"], time.strftime("%F", time.gmtime(one["expires"])), one["days"]] for one in listed
+        )
+        table(console, ["NODE", "CERTIFICATE", "EXPIRES", "DAYS LEFT"], days)
     for key, (headings, cells) in _TABLES.items():
         if outcome.extra.get(key):
             table(console, headings, map(cells, outcome.extra[key]))

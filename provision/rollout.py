@@ -3,11 +3,11 @@
 from collections.abc import Collection, Iterator
 
 from provision.cluster.plugins.module_utils import containers, drain, uncordon
-from provision.cluster.plugins.module_utils.change import RUNTIME_RESTART, Change, Data, some
+from provision.cluster.plugins.module_utils.change import RUNTIME_RESTART, UPGRADE, Change, Data, some
 from provision.desired import Desired, Node
 from provision.findings import Finding
 from provision.gates import MEMBERSHIP
-from provision.plan import CONCERNS, Step
+from provision.plan import CONCERNS, ENDPOINT, Step
 from provision.snapshot import Snapshot
 
 ROLES = ("drain", "reboot", "uncordon")
@@ -51,7 +51,7 @@ def uncordons(fleet: Snapshot, names: Collection[str], drains: list[Step]) -> It
 def batches(desired: Desired, steps: list[Step], size: int) -> list[list[Node]]:
     """Nodes that are cordoned already go first, so that no more than `size` are ever out."""
     due = [step for step in steps if step.due]
-    hit = {step.node for step in due if step.role in ROLES or RUNTIME_RESTART in step.consent}
+    hit = {step.node for step in due if step.role in ROLES or {RUNTIME_RESTART, UPGRADE} & step.consent}
     left_out = {step.node for step in due if step.role == "uncordon"} - {s.node for s in due if s.role == "drain"}
     found: list[list[Node]] = []
     for group in (left_out, hit - left_out):
@@ -59,12 +59,14 @@ def batches(desired: Desired, steps: list[Step], size: int) -> list[list[Node]]:
         workers = [node for node in nodes if node.role == "worker"]
         found += [[node] for node in nodes if node.role == "master"]
         found += [workers[start : start + size] for start in range(0, len(workers), size)]
-    return found
+    # No kubelet may be newer than an API server.
+    upgrading = any(UPGRADE in step.consent for step in due)
+    return sorted(found, key=lambda batch: upgrading and batch[0].role == "worker")
 
 
 def in_its_turn(step: Step, node: Node) -> bool:
     """Whether a node's step goes with its interruption."""
-    own = step.node == node.name and step.role in CONCERNS and step.role not in MEMBERSHIP
+    own = step.node == node.name and step.role in CONCERNS and step.role not in (*MEMBERSHIP, *ENDPOINT)
     return own and (node.seen.joined or step.role not in _LATER)
 
 

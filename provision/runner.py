@@ -20,7 +20,7 @@ from provision.cluster.plugins.module_utils.change import Data
 
 PACKAGE = Path(__file__).resolve().parent
 MOST_FORKS = 50
-_MODULES = ("provision.cluster.", "ansible.builtin.copy", "ansible.builtin.reboot")
+_MODULES = ("provision.cluster.", "ansible.builtin.copy", "ansible.builtin.fetch", "ansible.builtin.reboot")
 _SCRATCH, _SHARING = "provision-run-", ("ControlMaster=auto", "ControlPersist=60s")
 _SECRETS = "inventory/secrets.yml"
 Status = Literal["start", "ok", "failed", "unreachable"]

@@ -6,7 +6,7 @@ import getpass
 import os
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
 from rich.console import Console
@@ -25,7 +25,7 @@ from provision.progress import Progress
 from provision.resolve import identity, proxies, release_for, resolve
 from provision.resolve.request import Probe, download_route, snapshot_request
 from provision.runner import Event, Runner
-from provision.snapshot import Seen, Snapshot, Target, targets
+from provision.snapshot import Running, Seen, Snapshot, Target, targets
 from provision.workspace import Workspace
 
 #: How long `doctor` waits for a node's daemons and tools. A run that would change things is more patient.
@@ -48,6 +48,20 @@ class Session:
             for target in self._targets
         }
         outcome.rows = list(self._rows.values())
+        #: What the looks that follow take the cluster for.
+        self.assumed: Running | None = None
+
+    def only_masters(self) -> None:
+        self._targets = [target for target in self._targets if target.role == "master"]
+        self.outcome.rows = [self._rows[target.alias] for target in self._targets]
+
+    def tolerate(self, targets: Iterable[Target]) -> None:
+        """For a command that does its whole job although these do not answer."""
+        names = {self._rows[target.alias].name for target in targets}
+        self.outcome.findings = [
+            dataclasses.replace(one, severity="warning") if one.severity == "error" and one.node in names else one
+            for one in self.outcome.findings
+        ]
 
     def close(self) -> None:
         self.progress.clear()
@@ -83,7 +97,8 @@ class Session:
                 self.progress.phase(row.name, row.task)
             if event.module and event.status in ("ok", "failed"):
                 # A worker's token is made on the master.
-                (self.outcome.rows[0] if event.module == "access" else row).calls += 1
+                maker = next((one for one, _ in hosts.values() if one.role == "master"), target)
+                self._rows[(maker if event.module == "access" else target).alias].calls += 1
             if event.status in ("failed", "unreachable") and not event.result.get("held"):
                 row.unreachable = event.status == "unreachable"
                 self.outcome.findings.append(failures.explain(event, target, row.name))
@@ -97,11 +112,17 @@ class Session:
         finally:
             self.progress.clear()
 
-    def _master_address(self) -> str:
+    @property
+    def _masters(self) -> list[Target]:
+        """In local mode, this machine."""
+        return [target for target in self._targets if target.role == "master"] or self._targets
+
+    def _master_addresses(self) -> list[str]:
         if self.options.join is not None:
-            return str(discovery.parse(self.options.join)["apiServerEndpoint"].rpartition(":")[0])
-        master = self._targets[0]
-        return master.config.node_ip or master.entry.host if master.entry else str(self.config.host_ip)
+            return [discovery.parse(self.options.join)["apiServerEndpoint"].rpartition(":")[0]]
+        return [
+            one.config.node_ip or one.entry.host if one.entry else str(self.config.host_ip) for one in self._masters
+        ]
 
     def _look(self, asked: Mapping[str, Data], release: Release, probe: Probe) -> dict[str, Seen]:
         """One module call on each target in `asked`, which also gives what more to look at there."""
@@ -110,7 +131,7 @@ class Session:
                 target,
                 {
                     "provision_request": snapshot_request(
-                        target, release, self._master_address(), probe, asked[target.alias]
+                        target, release, self._master_addresses(), probe, asked[target.alias]
                     )
                     | ({"seconds": DOCTOR_SECONDS} if self.options.command == "doctor" else {})
                 },
@@ -143,6 +164,7 @@ class Session:
     def _snapshot(self, seen: Mapping[str, Seen]) -> Snapshot:
         nodes = [seen[target.alias] for target in self._targets if target.alias in seen]
         fleet = Snapshot(nodes, [target for target in self._targets if target.alias not in seen])
+        fleet = dataclasses.replace(fleet, assumed=self.assumed)
         if self.options.join is None or not nodes:
             return fleet
         name = identity.name_of(nodes[0])
@@ -163,20 +185,23 @@ class Session:
         return [str(one.node) for one in refusals]
 
     def lock(self, targets: list[Target] | None = None) -> None:
-        """The master comes first, so that of two runs which start together one gets every node."""
+        """The masters come first and in order, so that of two runs which start together one gets every node."""
 
         def waiting(target: Target, step: str) -> None:
             self.progress.phase(self._rows[target.alias].name, f"Wait for a run that was cut short: {step}")
 
-        first = self._targets[0]
-        if self.options.changes_nodes:
-            self._locks.take([first], self._sudo_password, waiting)
-            answer, row = self._locks.answer(first), self._rows[first.alias]
+        if not self.options.changes_nodes:
+            return
+        due = self._targets if targets is None else targets
+        masters = [target for target in self._masters if target in due]
+        for master in masters:
+            self._locks.take([master], self._sudo_password, waiting)
+            answer, row = self._locks.answer(master), self._rows[master.alias]
             if answer.state == "refused":
-                row.name = first.given_name or identity.valid_name(answer.hostname)
+                row.name = master.given_name or identity.valid_name(answer.hostname)
                 raise Locked(plan.refusal(locked(answer.detail), row.name))
-            self._has_locked = True
-            self._locks.take(self._targets[1:] if targets is None else targets, self._sudo_password, waiting)
+        self._has_locked = True
+        self._locks.take([target for target in due if target not in masters], self._sudo_password, waiting)
 
     def lock_again(self, rebooted: list[Target]) -> None:
         for target in rebooted:
@@ -196,7 +221,8 @@ class Session:
     def observe(self, probe: bool) -> tuple[Snapshot, Desired]:
         self.lock()
         everyone = {target.alias: {"npu_ports": self.options.command == "verify"} for target in self._targets}
-        look = functools.partial(self._look, release=release_for(self.config, None), probe="new" if probe else "never")
+        release = release_for(self.config, self.assumed)
+        look = functools.partial(self._look, release=release, probe="new" if probe else "never")
         seen = look(everyone)
         if refused := self._ask_for_sudos_password():
             self.lock()
@@ -222,7 +248,7 @@ class Session:
 
     def _asked_wrongly(self, node: Node, release: Release) -> bool:
         first, named = node.seen.target, dataclasses.replace(node.seen.target, config=node.config)
-        return snapshot_request(first, release, "", "new", {}) != snapshot_request(named, release, "", "new", {})
+        return snapshot_request(first, release, [], "new", {}) != snapshot_request(named, release, [], "new", {})
 
     def _name_rows(self, desired: Desired) -> None:
         for node in desired.nodes:

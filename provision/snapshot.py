@@ -1,5 +1,6 @@
 """The nodes that env.conf names, and what one look at them showed."""
 
+import functools
 import re
 from dataclasses import dataclass, field
 from typing import Literal
@@ -69,6 +70,8 @@ class Running:
     pod_cidr: str
     service_cidr: str
     image_repository: str
+    #: Only a backup gives it. Empty where it was that of the one master.
+    endpoint: str = ""
 
     @classmethod
     def from_static_pods(cls, pods: Data) -> "Running | None":
@@ -106,10 +109,31 @@ class Snapshot:
     nodes: list[Seen]
     unseen: list[Target] = field(default_factory=list)
     invitation: Invitation | None = None
+    #: What an upgrade or a restore is about to make of the cluster.
+    assumed: Running | None = None
+    #: The alias of a node that is being removed.
+    leaving: str = ""
 
     @property
+    def masters(self) -> list[Seen]:
+        return [node for node in self.nodes if node.target.role == "master"]
+
+    @functools.cached_property
     def master(self) -> Seen | None:
-        return next((node for node in self.nodes if node.target.role == "master"), None)
+        """The one that serves this run: the first whose API server answers, else the first with most of a cluster."""
+
+        def fitness(node: Seen) -> tuple[bool, ...]:
+            answers, member = "nodes" in (node.parts["cluster"] or {}), node["membership"]
+            founding = member["unfinished"] == "init"
+            return (
+                node.target.alias != self.leaving,
+                answers and node.joined,
+                node.joined,
+                founding,
+                bool(member["static_pods"]),
+            )
+
+        return max(self.masters, key=fitness, default=None)
 
     @property
     def api(self) -> Data:
@@ -119,6 +143,8 @@ class Snapshot:
 
     @property
     def running(self) -> Running | None:
+        if self.assumed:
+            return self.assumed
         if self.master:
             return Running.from_static_pods(self.master["membership"]["static_pods"])
         known = Running.from_kubeadm_config(self.api.get("kubeadm", ""))

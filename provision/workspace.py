@@ -20,7 +20,7 @@ def _invoker() -> tuple[Path, tuple[int, int] | None]:
     return Path.home(), None
 
 
-def _hand_over(path: Path) -> None:
+def hand_over(path: Path) -> None:
     if owner := _invoker()[1]:
         os.chown(path, *owner, follow_symlinks=False)
 
@@ -28,14 +28,14 @@ def _hand_over(path: Path) -> None:
 def _make_folder(folder: Path) -> None:
     if not folder.is_dir():
         folder.mkdir(mode=0o700)
-        _hand_over(folder)
+        hand_over(folder)
 
 
 def write_private(path: Path, text: str) -> None:
     """Create a file that only the invoking user can read. It must not exist."""
     with open(path, "x", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
         stream.write(text)
-    _hand_over(path)
+    hand_over(path)
 
 
 class Workspace:
@@ -60,6 +60,17 @@ class Workspace:
         draft.unlink(missing_ok=True)
         write_private(draft, text)
         draft.replace(self.folder / name)
+
+    def replace_kubeconfig(self, text: str | None) -> None:
+        """The user's copy follows, if it is still a copy of ours. No text removes both."""
+        default = _invoker()[0] / ".kube/config"
+        with contextlib.suppress(OSError):
+            if not default.is_symlink() and default.read_bytes() == self.kubeconfig.read_bytes():
+                default.unlink()
+        if text is None:
+            self.kubeconfig.unlink(missing_ok=True)
+        else:
+            self.store("kubeconfig", text)
 
     def has_kubeconfig(self, checksum: str) -> bool:
         return self.kubeconfig.exists() and hashlib.sha256(self.kubeconfig.read_bytes()).hexdigest() == checksum

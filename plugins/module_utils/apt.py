@@ -127,3 +127,7 @@ def finish(names: list[str], options: list[str], environment: Mapping[str, str])
 
 def hold(names: list[str]) -> None:
     run("apt-mark", "hold", *names)
+
+
+def release(names: list[str]) -> None:
+    run("apt-mark", "unhold", *names)

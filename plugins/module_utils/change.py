@@ -19,6 +19,11 @@ ADDON_RESTART = "addon-restart"
 DRIVER_INSTALL = "driver-install"
 SHARED_DEVICES = "shared-devices"
 SELINUX = "selinux"
+API_MOVE = "api-move"
+REMOVE_NODE = "remove-node"
+RENEW = "renew"
+RESTORE = "restore"
+UPGRADE = "upgrade"
 CONSENT_KINDS = (
     RUNTIME_RESTART,
     PENDING_EDITS,
@@ -29,7 +34,14 @@ CONSENT_KINDS = (
     DRIVER_INSTALL,
     SHARED_DEVICES,
     SELINUX,
+    API_MOVE,
+    REMOVE_NODE,
+    RENEW,
+    RESTORE,
+    UPGRADE,
 )
+#: Only --yes, or the cluster's name typed, gives this one.
+RESET = "reset"
 UNOWNED_PODS = "unowned-pods"
 EMPTYDIR_DATA = "emptydir-data"
 #: What is lost under these is lost for good, so neither --yes nor the prompt gives them.

@@ -8,7 +8,8 @@ from functools import partial
 
 from . import membership, plugin_restart
 from .change import Data, Problem
-from .kubectl import ADMIN, KUBELET, Kubectl
+from .kubeconfigs import ADMIN, KUBELET
+from .kubectl import Kubectl
 from .objects import MANAGER, identity
 from .system import side_by_side
 

@@ -176,3 +176,16 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
             systemd.restart("containerd", cri.config)
     unloaded = state["edited_by_others"] and "restart" not in steps
     files.save_record("containerd", {"owned": edit["owned"], "written": "" if unloaded else daemon.checksum(text)})
+
+
+def removal(state: Data, want: Data) -> list[Change]:
+    edit = _edit(want)
+    return [Change(**change) for path in _texts(state, edit) for change in edit["files"][path]["changes"]]
+
+
+def take_off(state: Data, want: Data) -> None:
+    """Docker may depend on it, so it is not restarted. The files count from its next start."""
+    edit = _edit(want)
+    for path, (observed, text) in _texts(state, edit).items():
+        files.write(path, text, observed)
+    files.save_record("containerd", {"owned": edit["owned"], "written": daemon.checksum(files.read(state["path"]))})

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
-from pathlib import Path
-
 from . import kubeadm, membership
 from .change import Change, Data, Problem
 
@@ -14,6 +11,8 @@ observe = membership.observe
 def diff(state: Data, want: Data) -> list[Change]:
     if state["unfinished"] == "init":
         return [Change("control plane", "Finish the interrupted kubeadm init")]
+    if state["unfinished"] == "restore":
+        raise Problem("restore-unfinished", "A restore was cut short.", fix="Run `provision restore FILE` again.")
     pods = state["static_pods"]
     if state["joined"] and state["admin"] and state["signing_key"]:
         if len(set(state["authorities"].values())) > 1:
@@ -38,9 +37,7 @@ def diff(state: Data, want: Data) -> list[Change]:
 
 
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
-    with tempfile.TemporaryDirectory(dir="/run", prefix="provision-patches-") as folder:
-        for name, text in (want.get("patches") or {}).items():
-            Path(folder, name).write_text(text, encoding="utf-8")
+    with kubeadm.patches_folder(want) as folder:
         documents = kubeadm.init_documents(want, resuming=bool(state["unfinished"]), patches=folder)
         kubeadm.begin("init")
         # Until a control plane has run on them, nothing knows the credentials. After that only kubelet's can go.

@@ -124,3 +124,26 @@ def pull(reference: str, timeout: float, login: tuple[str, str] | None = None) -
 
 def remove(image: str) -> None:
     _call("ImageService/RemoveImage", _field(1, _field(1, image.encode())), 300)
+
+
+def sandboxes() -> list[str]:
+    return [fields(one, 1)[0].decode() for one in fields(_call("RuntimeService/ListPodSandbox") or b"", 1)]
+
+
+def containers() -> dict[str, tuple[str, str]]:
+    """Each id's name, and its sandbox's id."""
+    listed = fields(_call("RuntimeService/ListContainers") or b"", 1)
+    return {
+        fields(one, 1)[0].decode(): (fields(fields(one, 3)[0], 1)[0].decode(), fields(one, 2)[0].decode())
+        for one in listed
+    }
+
+
+def stop_container(id: str) -> None:
+    """It gets 20 seconds to end by itself."""
+    _call("RuntimeService/StopContainer", _field(1, id.encode()) + b"\x10\x14", 120)
+
+
+def remove_sandbox(id: str) -> None:
+    _call("RuntimeService/StopPodSandbox", _field(1, id.encode()), 60)
+    _call("RuntimeService/RemovePodSandbox", _field(1, id.encode()), 60)

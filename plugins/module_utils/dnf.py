@@ -45,6 +45,14 @@ def excluding(config: str, names: list[str]) -> str:
     return config[:end] + (f" {added}" if lines else f"\nexcludepkgs={added}") + config[end:]
 
 
+def including(config: str, names: list[str]) -> str:
+    def without(line: re.Match[str]) -> str:
+        kept = [name for name in line.group(1).replace(",", " ").split() if name not in names]
+        return f"{line.group().partition('=')[0]}={' '.join(kept)}" if kept else ""
+
+    return _MAIN.sub(lambda main: _EXCLUDES.sub(without, main.group()), config)
+
+
 def installed(names: list[str]) -> dict[str, Data]:
     listing = output("rpm", "--query", "--all", "--queryformat=%{NAME} %{VERSION}-%{RELEASE}\n", *names)
     held = excluded(files.read(CONFIG) or "")
@@ -164,3 +172,8 @@ def finish(names: list[str], options: list[str], environment: Mapping[str, str])
 def hold(names: list[str]) -> None:
     config = files.read(CONFIG)
     files.write(CONFIG, excluding(config or "", names), config)
+
+
+def release(names: list[str]) -> None:
+    config = files.read(CONFIG)
+    files.write(CONFIG, including(config or "", names), config)

@@ -6,7 +6,7 @@ import json
 import os
 import tempfile
 
-from . import containers, daemon, files, owned, proxy, systemd
+from . import containers, daemon, files, owned, pod_containers, proxy, systemd
 from . import docker_settings as settings
 from .change import PENDING_EDITS, RUNTIME_RESTART, Change, Data, Problem, some
 from .logins import redact
@@ -209,3 +209,28 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
             _reload(state, document, text)
     unloaded = state["edited_by_others"] and not restart
     files.save_record("docker", {"owned": record, "written": "" if unloaded else daemon.checksum(text)})
+
+
+def _with_runtimes_in_use(state: Data) -> Data:
+    """A Docker that does not answer may have containers for any of them."""
+    if not state["live"]:
+        return {**state, "in_use": list(settings.parse(state["path"], state["text"]).get("runtimes") or {})}
+    ids = sorted(set(output("docker", "ps", "--all", "--quiet").split()) - set(pod_containers.in_docker()))
+    listing = output("docker", "inspect", "--format={{.HostConfig.Runtime}}", *ids) if ids else ""
+    return {**state, "in_use": listing.split()}
+
+
+def removal(state: Data) -> list[Change]:
+    return [edit.change(state["path"]) for edit in settings.taken_off(_with_runtimes_in_use(state))[1]]
+
+
+def take_off(state: Data) -> None:
+    """Docker is reloaded and never restarted, so its cgroup driver and its proxy change at its next start."""
+    document, edits, record = settings.taken_off(_with_runtimes_in_use(state))
+    text = _render(document) if document else None
+    files.write(state["path"], text, state["text"])
+    if state["live"] and any(edit.path[0] in settings.RELOADED for edit in edits):
+        _reload(state, document, text)
+    files.save_record(
+        "docker", {"owned": record, "written": "" if state["edited_by_others"] else daemon.checksum(text)}
+    )

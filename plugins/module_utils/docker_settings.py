@@ -166,6 +166,18 @@ def merge(state: Data, want: Data) -> tuple[Data, list[owned.Edit], list[Data]]:
     return document, edits, record
 
 
+def taken_off(state: Data) -> tuple[Data, list[owned.Edit], list[Data]]:
+    """As `merge`, for a reset. Moving the store would hide every image, and containers need their runtime to start."""
+    document, record = parse(state["path"], state["text"]), state["record"].get("owned", [])
+    kept = [
+        {"path": entry["path"], "value": entry["value"]}
+        for entry in record
+        if (entry["path"] == ["data-root"] or (entry["path"][0] == "runtimes" and entry["path"][1] in state["in_use"]))
+        and owned.lookup(document, entry["path"]) == entry["value"]
+    ]
+    return (document, *owned.merge(document, kept, record))
+
+
 def effective(document: Data, flags: dict[str, list[str]]) -> Data:
     """What Docker would report after starting from this file and these flags. None: it keeps what it has."""
     by_flag = flag_settings(flags)

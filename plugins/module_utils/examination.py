@@ -9,7 +9,8 @@ from functools import partial
 
 from . import api_survey, certificates, files, membership, systemd
 from .change import Data
-from .kubectl import ADMIN, Kubectl
+from .kubeconfigs import ADMIN
+from .kubectl import Kubectl
 from .scrub import decisive, scrub
 from .system import output, side_by_side
 

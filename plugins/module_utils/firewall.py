@@ -11,6 +11,7 @@ from .system import output, run, which
 from .systemd import unit
 
 FAULT = "firewall-blocks-cluster"
+VRRP_GROUP = "224.0.0.18"
 
 
 def parse_zones(listing: str) -> dict[str, Data]:
@@ -55,6 +56,7 @@ def _ufw_rules(want: Data) -> list[str]:
     rules = [f"allow {port}/tcp" for port in want["public_ports"]]
     peers = [re.sub("/32$", "", peer) for peer in want["peers"]]
     rules += [f"allow from {peer} to any port {port} proto tcp" for peer in peers for port in want["ports"]]
+    rules += [f"allow from {peer} to {VRRP_GROUP}" for peer in peers if want.get("vrrp")]
     pods = want["pod_cidr"]
     return [*rules, f"allow from {pods}", f"route allow from {pods}", f"route allow to {pods}"]
 
@@ -62,6 +64,7 @@ def _ufw_rules(want: Data) -> list[str]:
 def _firewalld_rules(state: Data, want: Data) -> list[str]:
     zone = state["zones"].get(want["interface"], state["zone"])
     opened = [*(f'port port="{port}" protocol="tcp"' for port in want["ports"]), 'protocol value="4"']
+    opened += ['protocol value="112"'] if want.get("vrrp") else []
     rich = [f'rule port port="{port}" protocol="tcp" accept' for port in want["public_ports"]]
     rich += [f'rule family="ipv4" source address="{peer}" {what} accept' for peer in want["peers"] for what in opened]
     return [*(f"{zone} rich-rule={rule}" for rule in rich), f"trusted source={want['pod_cidr']}"]
@@ -79,6 +82,12 @@ def diff(state: Data, want: Data) -> list[Change]:
     shown = "\n".join([*(f"-{rule}" for rule in outdated), *(f"+{rule}" for rule in missing)])
     summary = f"Open the cluster's ports in {manager}"
     return [Change(manager, summary, shown, [FIREWALL], FAULT if missing else "", (missing, outdated))]
+
+
+def removal(state: Data) -> list[Change]:
+    ours = [rule for rule in state["record"] if rule in state["rules"]]
+    shown = "\n".join(f"-{rule}" for rule in ours)
+    return [Change(state["manager"], "Remove our rules", shown, step=([], ours))] if ours else []
 
 
 def _edit(manager: str, rule: str, add: bool) -> None:

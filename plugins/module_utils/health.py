@@ -9,7 +9,8 @@ from typing import Callable
 
 from . import cluster, trial_pods
 from .change import Data, Problem
-from .kubectl import KUBELET, Kubectl
+from .kubeconfigs import KUBELET
+from .kubectl import Kubectl
 from .system import wait_until
 
 NAMESPACE = "kube-system"

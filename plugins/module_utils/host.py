@@ -30,6 +30,7 @@ _UNMANAGED = (
     f"{files.HEADER}[device-provision-calico]\n"
     "match-device=interface-name:cali*;interface-name:tunl*;interface-name:vxlan*.calico\nmanaged=0\n"
 )
+RECORD = "host"
 FAULT = "br-netfilter-missing"
 
 MODULES = ("overlay", "br_netfilter")
@@ -100,7 +101,21 @@ def diff(state: Data, want: Data) -> list[Change]:
     return changes + _authorities(state, want) + _network_manager(state) + selinux.diff(state["selinux"], want)
 
 
+def _note_earlier(state: Data, changes: list[Change]) -> None:
+    """For `reset`. The first value that we met stays."""
+    record = files.load_record(RECORD)
+    sysctls = {name: value for name, value in state["sysctls"].items() if value not in ("", "1")}
+    earlier = {
+        "sysctls": {**sysctls, **record.get("sysctls", {})},
+        "swap_units": sorted({*state["swap"]["units"], *record.get("swap_units", [])}),
+        "selinux": record.get("selinux") or any(change.target == selinux.CONFIG for change in changes),
+    }
+    if any(earlier.values()) and earlier != record:
+        files.save_record(RECORD, earlier)
+
+
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
+    _note_earlier(state, changes)
     for action, *arguments in (change.step for change in changes):
         if action == "write":
             files.write(*arguments)

@@ -1,38 +1,38 @@
-"""A worker's membership of the cluster."""
+"""A node's membership of a cluster that exists, as a worker or as a further master."""
 
 from __future__ import annotations
 
-from . import kubeadm, membership
-from .change import Change, Data, Problem
+from . import control_plane, files, kubeadm, membership
+from .change import Change, Data, Problem, unpack
 from .system import wait_until
 
 observe = membership.observe
 
 
 def diff(state: Data, want: Data) -> list[Change]:
-    if state["static_pods"] or state["etcd_data"]:
-        raise kubeadm.leftover("a control plane", other_role="master")
+    master = want.get("master")
+    if master and state["joined"]:
+        return control_plane.diff(state, want)
+    if (state["static_pods"] or state["etcd_data"]) and not (master and state["unfinished"] == "join"):
+        raise kubeadm.leftover("part of a control plane") if master else kubeadm.leftover("a control plane", "master")
     if state["unfinished"] == "join":
         return [Change("cluster", "Finish the interrupted kubeadm join")]
     if state["joined"]:
         return []
     if state["authorities"]:
         raise kubeadm.leftover("the certificates of an earlier cluster")
-    return [Change("cluster", f"Join as {want['name']} ({want['address']})")]
+    return [Change("cluster", f"Join as {'the master ' if master else ''}{want['name']} ({want['address']})")]
 
 
-def apply(state: Data, want: Data, changes: list[Change]) -> None:
-    resuming = bool(state["unfinished"])
-    kubeadm.begin("join")
-    kubeadm.discard_credentials()
+def _join(documents: list[Data], patient: bool) -> None:
+    """An earlier Node of this machine counts as a rival until the cluster notices that its kubelet has stopped."""
     refusals = []
 
     def joined() -> bool:
         try:
-            kubeadm.run("join", kubeadm.join_documents(want, resuming))
+            kubeadm.run("join", documents)
         except Problem as problem:
-            # The interrupted join's own Node counts as a rival until the cluster notices that its kubelet has stopped.
-            if not (resuming and "already exists in the cluster" in problem.details["evidence"]):
+            if not (patient and "already exists in the cluster" in problem.details["evidence"]):
                 raise
             refusals.append(problem)
             return False
@@ -40,4 +40,18 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
 
     if not wait_until(joined, 180, 5):
         raise refusals[-1]
+
+
+def apply(state: Data, want: Data, changes: list[Change]) -> None:
+    resuming = bool(state["unfinished"])
+    kubeadm.begin("join")
+    kubeadm.discard_credentials(kubeadm.KUBELETS_OWN if state["static_pods"] else ("/",))
+    if want.get("master"):
+        for name, text in unpack(want["authorities"]).items():
+            path = f"{kubeadm.PKI}/{name}"
+            if files.read(path) != text:
+                files.write(path, text, files.read(path), 0o600)
+        kubeadm.keep_credentials()
+    with kubeadm.patches_folder(want) as folder:
+        _join(kubeadm.join_documents(want, resuming, folder), resuming or bool(want.get("master")))
     kubeadm.end()

@@ -2,19 +2,37 @@
 
 from __future__ import annotations
 
+import contextlib
 import glob
 import json
 import os
+import re
 import tempfile
+from pathlib import Path
+from subprocess import CompletedProcess
+from typing import Iterator
 
 from . import cri_dockerd, files, membership, systemd, unfinished
 from .change import Data, Problem
-from .scrub import scrub
 from .system import attempt, last_lines, version_of
 
-API_PORT, KUBELET_PORT = 6443, 10250
-MASTER_PORTS = (API_PORT, 2379, 2380, KUBELET_PORT, 10257, 10259)
+API_PORT, KUBELET_PORT, ETCD_PORTS = 6443, 10250, (2379, 2380)
+MASTER_PORTS = (API_PORT, *ETCD_PORTS, KUBELET_PORT, 10257, 10259)
 NOTE = "kubeadm"
+PKI = "/etc/kubernetes/pki"
+#: What all masters share. Every other file of the PKI is made from these, for one machine.
+AUTHORITIES = (
+    "sa.pub",
+    "sa.key",
+    *(f"{name}.{part}" for name in ("ca", "front-proxy-ca", "etcd/ca") for part in ("crt", "key")),
+)
+#: Patterns of what makes a node a member, less etcd's data. The static pods go first.
+OWN_FILES = (
+    *(f"{membership.MANIFESTS}/{name}.yaml" for name in membership.COMPONENTS),
+    "/var/lib/kubelet/pki/*",
+    f"{PKI}/*",
+    "/etc/kubernetes/*.conf",
+)
 KUBELETS_OWN = ("/etc/kubernetes/kubelet.conf", "/var/lib/kubelet/pki/")
 _CREDENTIALS = ("/etc/kubernetes/*.conf", "/etc/kubernetes/pki/**", "/var/lib/kubelet/pki/*")
 # What kubeadm holds against a node on which its own earlier run got part of the way.
@@ -36,14 +54,38 @@ def _document(kind: str, want: Data, **fields: object) -> Data:
     return {"apiVersion": f"kubeadm.k8s.io/{api}", "kind": kind, **fields}
 
 
-def _registration(want: Data, resuming: bool) -> Data:
-    socket = "unix:///run/containerd/containerd.sock"
+def socket(want: Data) -> str:
     if want["runtime"] == "docker":
-        socket = "/var/run/dockershim.sock" if version_of(want["version"]) < (1, 24) else cri_dockerd.ENDPOINT
-    ignored = want["ignore_preflight"]
+        return "/var/run/dockershim.sock" if version_of(want["version"]) < (1, 24) else cri_dockerd.ENDPOINT
+    return "unix:///run/containerd/containerd.sock"
+
+
+def _registration(want: Data, resuming: bool) -> Data:
+    ignored = want.get("ignore_preflight", [])
     if resuming and "all" not in ignored:
         ignored = ignored + _OWN_TRACES
-    return {"name": want["name"], "criSocket": socket, "ignorePreflightErrors": ignored}
+    return {"name": want["name"], "criSocket": socket(want), "ignorePreflightErrors": ignored}
+
+
+def _own_endpoint(want: Data) -> Data:
+    return {"advertiseAddress": want["address"], "bindPort": API_PORT}
+
+
+def local_documents(want: Data, **cluster: object) -> list[Data]:
+    """For work on a master's certificates. With these, kubeadm asks neither the API nor the internet."""
+    own = {"localAPIEndpoint": _own_endpoint(want), "nodeRegistration": _registration(want, False)}
+    return [
+        _document("InitConfiguration", want, **own),
+        _document("ClusterConfiguration", want, kubernetesVersion=f"v{want['version']}", **cluster),
+    ]
+
+
+@contextlib.contextmanager
+def patches_folder(want: Data) -> Iterator[str]:
+    with tempfile.TemporaryDirectory(dir="/run", prefix="provision-patches-") as folder:
+        for name, text in (want.get("patches") or {}).items():
+            Path(folder, name).write_text(text, encoding="utf-8")
+        yield folder
 
 
 def init_documents(want: Data, resuming: bool = False, patches: str = "") -> list[Data]:
@@ -53,7 +95,7 @@ def init_documents(want: Data, resuming: bool = False, patches: str = "") -> lis
             want,
             # Every join gets a token of its own, so kubeadm's need not last a day.
             bootstrapTokens=[{"ttl": "10m0s"}],
-            localAPIEndpoint={"advertiseAddress": want["address"], "bindPort": API_PORT},
+            localAPIEndpoint=_own_endpoint(want),
             nodeRegistration=_registration(want, resuming),
             patches={"directory": patches},
         ),
@@ -61,7 +103,7 @@ def init_documents(want: Data, resuming: bool = False, patches: str = "") -> lis
             "ClusterConfiguration",
             want,
             kubernetesVersion=f"v{want['version']}",
-            controlPlaneEndpoint=f"{want['address']}:{API_PORT}",
+            controlPlaneEndpoint=want.get("endpoint") or f"{want['address']}:{API_PORT}",
             imageRepository=want["image_repository"],
             dns={"imageRepository": want["dns_repository"]},
             networking={"podSubnet": want["pod_cidr"], "serviceSubnet": want["service_cidr"]},
@@ -88,9 +130,14 @@ def parse_join_line(line: str) -> Data:
     }
 
 
-def join_documents(want: Data, resuming: bool = False) -> list[Data]:
-    discovery = {"bootstrapToken": parse_join_line(want["join_line"])}
-    return [_document("JoinConfiguration", want, discovery=discovery, nodeRegistration=_registration(want, resuming))]
+def join_documents(want: Data, resuming: bool = False, patches: str = "") -> list[Data]:
+    fields: Data = {
+        "discovery": {"bootstrapToken": parse_join_line(want["join_line"])},
+        "nodeRegistration": _registration(want, resuming),
+    }
+    if want.get("master"):
+        fields.update(controlPlane={"localAPIEndpoint": _own_endpoint(want)}, patches={"directory": patches})
+    return [_document("JoinConfiguration", want, **fields)]
 
 
 def render(documents: list[Data]) -> str:
@@ -135,21 +182,43 @@ def _withdraw() -> None:
         (files.STATE / f"{NOTE}.json").unlink()
 
 
-def run(action: str, documents: list[Data], *options: str) -> None:
-    """Run `kubeadm init`, `join` or a phase, with no proxy variable for it to copy into pods."""
+def _attempt(action: str, documents: list[Data] | None, *options: str) -> CompletedProcess[str]:
+    """With no proxy variable for it to copy into pods."""
     with tempfile.NamedTemporaryFile("w", dir="/run", prefix="provision-kubeadm-") as config:
-        config.write(render(documents))
+        config.write(render(documents or []))
         config.flush()
-        done = attempt("kubeadm", *action.split(), f"--config={config.name}", *options, timeout=1800)
+        given = [f"--config={config.name}"] if documents else []
+        return attempt("kubeadm", *action.split(), *given, *options, timeout=1800)
+
+
+def _complaint(printed: str) -> str:
+    lines = [line for line in printed.splitlines() if re.search("(?i)error|fatal", line) and "--v=5" not in line]
+    return last_lines("\n".join(lines) or printed, 5)
+
+
+def _failed(action: str, evidence: str) -> Problem:
+    fix = "Correct what the evidence names, then run the same command again. It carries on without a reset."
+    return Problem("kubeadm-failed", f"`kubeadm {action}` failed.", evidence, fix)
+
+
+def call(action: str, *options: str, documents: list[Data] | None = None) -> str:
+    """On a node that is a member already."""
+    done = _attempt(action, documents, *options)
     if done.returncode:
-        lines = [line for line in done.stderr.splitlines() if "error" in line.lower() and "--v=5" not in line]
-        evidence = last_lines("\n".join(lines) or done.stderr, 5)
+        raise _failed(action, _complaint(done.stderr))
+    return done.stdout
+
+
+def run(action: str, documents: list[Data], *options: str) -> None:
+    """`kubeadm init`, `join` or one of their phases."""
+    done = _attempt(action, documents, *options)
+    if done.returncode:
+        evidence = _complaint(done.stderr)
         if "preflight" not in evidence:
             evidence += f"\nkubelet: {systemd.complaint('kubelet')}"
         elif "[ERROR " in done.stderr:
             _withdraw()
-        fix = "Correct what the evidence names, then run the same command again. It carries on without a reset."
-        raise Problem("kubeadm-failed", f"`kubeadm {action}` failed.", scrub(evidence), fix)
+        raise _failed(action, evidence)
 
 
 def end() -> None:
@@ -160,6 +229,6 @@ def leftover(what: str, other_role: str = "") -> Problem:
     mistaken = f"If it is meant to stay a {other_role}, treat it as one. " if other_role else ""
     return Problem(
         "kubeadm-leftover-state",
-        f"This node holds {what}, and provision never resets a node.",
-        fix=f"{mistaken}If that cluster is of no use any more, `kubeadm reset` here destroys this node's part in it.",
+        f"This node holds {what}, which is never removed unasked.",
+        fix=f"{mistaken}If that cluster is of no use any more, `provision reset --limit NODE` clears this node.",
     )

@@ -2,25 +2,35 @@
 
 from __future__ import annotations
 
+import contextlib
 import json
 import os
+import ssl
 import subprocess
 import tempfile
 
-from . import system
+from . import files, kubeconfigs, mutual_tls, system
 from .change import Data, Problem
+from .kubeconfigs import ADMIN, KUBELET
 from .scrub import scrub
-
-ADMIN = "/etc/kubernetes/admin.conf"
-KUBELET = "/etc/kubernetes/kubelet.conf"
 
 
 class Kubectl:
+    """A master asks its own API server, so what it reports does not depend on another, or on a load balancer."""
+
     def __init__(self, kubeconfig: str = "", program: str = "kubectl") -> None:
         self.kubeconfig = kubeconfig or (ADMIN if os.path.exists(ADMIN) else KUBELET)
         # kubectl insists on a cache, and looking must leave no file behind. The folder goes when this object does.
         self._cache = tempfile.TemporaryDirectory(prefix="provision-kubectl-")
-        self._command = (program, f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self._cache.name}")
+        self._command = [program, f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self._cache.name}"]
+        self._tls: ssl.SSLContext | None = None
+        if self.kubeconfig in (ADMIN, KUBELET):
+            text, own = files.read(self.kubeconfig) or "", kubeconfigs.own_api_server()
+            self._server = f"https://{own or kubeconfigs.endpoint(text)}"
+            self._command += [f"--server={self._server}"] if own else []
+            client = "\n".join(kubeconfigs.pem(text, key) for key in ("client-certificate", "client-key"))
+            with contextlib.suppress(ssl.SSLError, ValueError):
+                self._tls = mutual_tls.context(kubeconfigs.pem(text, "certificate-authority"), client)
 
     @classmethod
     def given(cls, want: Data) -> Kubectl:
@@ -35,12 +45,36 @@ class Kubectl:
             raise failure(arguments[0], done.stderr)
         return done.stdout
 
+    def text(self, path: str, timeout: float = 45) -> str | None:
+        """What an API path answers. None: there is no such thing.
+
+        Starting kubectl costs more than most requests do, so kubeadm's own certificates are used without it.
+        """
+        if self._tls is None:
+            done = self.attempt("get", "--raw", path, timeout=timeout)
+            if done.returncode and "(NotFound)" not in done.stderr:
+                raise failure("get", done.stderr)
+            return None if done.returncode else done.stdout
+        try:
+            with mutual_tls.request(self._tls, self._server + path, timeout) as answer:
+                body = answer.read().decode(errors="replace")
+        except mutual_tls.FAILURES as error:
+            raise failure("get", f"Unable to connect to the server {self._server}: {error}") from error
+        if answer.status not in (200, 404):
+            raise failure("get", f"Error from server ({answer.reason}): {body}")
+        return body if answer.status == 200 else None
+
     def get(self, path: str, timeout: float = 45) -> Data | None:
-        """An object or list by its API path, which needs no discovery. None: there is no such thing."""
-        done = self.attempt("get", "--raw", path, timeout=timeout)
-        if done.returncode and "(NotFound)" not in done.stderr:
-            raise failure("get", done.stderr)
-        return None if done.returncode else dict(json.loads(done.stdout))
+        text = self.text(path, timeout)
+        return None if text is None else dict(json.loads(text))
+
+    def complaint(self, timeout: float = 45) -> str:
+        """Why the API server is not ready. Empty when it is."""
+        try:
+            self.text("/readyz", timeout)
+        except Problem as problem:
+            return system.last_lines(problem.details["evidence"], 2)
+        return ""
 
     def items(self, path: str) -> list[Data]:
         return list((self.get(path) or {}).get("items", []))
@@ -49,11 +83,11 @@ class Kubectl:
         """An earlier role may just have restarted the runtime under the API server. False: there is no cluster yet."""
         if not os.path.exists(self.kubeconfig):
             return False
-        if not system.wait_until(lambda: self.attempt("get", "--raw", "/readyz").returncode == 0, seconds, 2):
+        if not system.wait_until(lambda: not self.complaint(), seconds, 1):
             raise Problem(
                 "api-server-down",
                 f"The API server did not answer within {seconds:.0f} seconds.",
-                system.last_lines(self.attempt("get", "--raw", "/readyz").stderr, 2),
+                self.complaint(),
                 "On the master, see `journalctl -u kubelet` and the logs under /var/log/pods/kube-system_*.",
             )
         return True

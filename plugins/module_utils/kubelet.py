@@ -8,7 +8,8 @@ import re
 
 from . import daemon, files, membership, systemd
 from .change import Change, Data, Problem, text_diff
-from .kubectl import KUBELET, Kubectl
+from .kubeconfigs import KUBELET
+from .kubectl import Kubectl
 from .system import wait_until
 
 DROP_IN = "/etc/systemd/system/kubelet.service.d/20-provision.conf"

@@ -8,15 +8,15 @@ import hashlib
 import os
 import re
 
-from . import files
+from . import files, kubeconfigs
 from .change import Data
-from .kubectl import ADMIN, KUBELET
+from .kubeconfigs import ADMIN, KUBELET
 
 MANIFESTS = "/etc/kubernetes/manifests"
 COMPONENTS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-scheduler")
 
 
-def _body(pem: str | None) -> bytes:
+def der(pem: str | None) -> bytes:
     found = re.search(r"BEGIN CERTIFICATE-+([\w\s+/=]+)-+END", pem or "")
     try:
         return base64.b64decode(found.group(1)) if found else b""
@@ -25,7 +25,7 @@ def _body(pem: str | None) -> bytes:
 
 
 def fingerprint(pem: str | None) -> str:
-    return hashlib.sha256(_body(pem)).hexdigest()[:16] if _body(pem) else ""
+    return hashlib.sha256(der(pem)).hexdigest()[:16] if der(pem) else ""
 
 
 def _authority(kubeconfig: str | None) -> str:
@@ -35,7 +35,7 @@ def _authority(kubeconfig: str | None) -> str:
 
 def node_name() -> str:
     """The name in kubelet's own certificate, where a length byte comes before `system:node:<name>`."""
-    certificate = _body(files.read("/var/lib/kubelet/pki/kubelet-client-current.pem"))
+    certificate = der(files.read("/var/lib/kubelet/pki/kubelet-client-current.pem"))
     start = certificate.find(b"system:node:")
     return certificate[start + 12 : start + certificate[start - 1]].decode() if start > 0 else ""
 
@@ -67,12 +67,12 @@ def observe() -> Data:
     action = _unfinished(files.load_record("kubeadm"), authorities, bool(pods))
     return {
         "joined": kubelet is not None and not action,
-        "admin": hashlib.sha256(admin.encode(errors="replace")).hexdigest() if admin else "",
+        "admin": hashlib.sha256(kubeconfigs.portable(admin).encode(errors="replace")).hexdigest() if admin else "",
         "name": node_name() if kubelet else "",
         "authorities": {name: value for name, value in authorities.items() if value},
         "static_pods": pods,
         "etcd_data": bool(glob.glob("/var/lib/etcd/member")),
         "signing_key": os.path.exists("/etc/kubernetes/pki/ca.key"),
-        # "init" or "join", while a kubeadm run of ours has not ended well.
+        # "init", "join" or "restore", while a kubeadm run of ours has not ended well.
         "unfinished": action,
     }

@@ -1,7 +1,8 @@
-"""Filesystems that fstab lists and that are not mounted. A node without its data disk looks like a bare one."""
+"""Mount points: those that fstab lists and that are absent, and those that a deletion must not cross."""
 
 from __future__ import annotations
 
+import contextlib
 import os
 import re
 
@@ -38,5 +39,31 @@ def absent(fstab: str, mounted: str, folders: list[str]) -> list[Data]:
 
 
 def observe(folders: list[str]) -> list[Data]:
+    """A node without its data disk looks like a bare one."""
     watched = sorted({*CLUSTER_FOLDERS, *folders} - {"/"})
     return absent(files.read("/etc/fstab") or "", files.read("/proc/self/mounts") or "", watched)
+
+
+def below(path: str) -> list[str]:
+    """The mount points at or under a path, the latest first. A link at its end is not followed."""
+    real = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+    points = [_unescaped(line.split()[1]) for line in (files.read("/proc/self/mounts") or "").splitlines()]
+    return [point for point in reversed(points) if _within(point, real)]
+
+
+def _remove(path: str, points: set[str]) -> None:
+    if path in points:
+        return
+    if os.path.islink(path) or not os.path.isdir(path):
+        os.unlink(path)
+        return
+    for name in os.listdir(path):
+        _remove(os.path.join(path, name), points)
+    if not os.listdir(path):
+        os.rmdir(path)
+
+
+def remove(path: str) -> None:
+    """A file or a tree, less whatever is mounted in it. A bind mount has its parent's device, so the table decides."""
+    with contextlib.suppress(FileNotFoundError):
+        _remove(os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path)), set(below(path)))

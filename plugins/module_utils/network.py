@@ -51,6 +51,16 @@ def _connect(host: str, port: int) -> str:
     return ""
 
 
+def _master(masters: list[str]) -> tuple[str, str]:
+    """The first that can be reached. With none, the first and why it cannot."""
+    errors = []
+    for host in masters:
+        errors.append(_connect(host, 6443) if _source_towards(host) not in ("", host) else "")
+        if not errors[-1]:
+            return host, ""
+    return (masters[0], errors[0]) if masters else ("", "")
+
+
 def _echoes(host: str, size: int) -> bool:
     """Whether a ping of this size, which may not be split, comes back."""
     identifier = os.getpid() & 0x3FFF
@@ -91,7 +101,7 @@ def observe(request: Data) -> Data:
         for link in _ip("address", "show")
     ]
     texts = {path: files.read(path) for path in filter(None, [*RESOLVER_FILES, request.get("resolv_conf")])}
-    master, routes = request.get("master", ""), _ip("-4", "route", "show", "table", "main")
+    (master, error), routes = _master(request.get("masters", [])), _ip("-4", "route", "show", "table", "main")
     source = _source_towards(master) if master else ""
     mtus = [link["mtu"] for link in links if any(own.startswith(f"{source}/") for own in link["addresses"])]
     return {
@@ -102,6 +112,7 @@ def observe(request: Data) -> Data:
         },
         "listening": _listening(),
         "source": source,
-        "master_error": _connect(master, 6443) if source and source != master else "",
+        "master_error": error,
+        "vip_answers": bool(request.get("vip")) and not _connect(request["vip"], 6443),
         "path_mtu": _path_mtu(master, min(mtus[0], 16384)) if mtus and source != master else None,
     }

@@ -53,6 +53,11 @@ def hold(names: list[str]) -> None:
     current().hold(names)
 
 
+def release(names: list[str]) -> None:
+    _await_idle()
+    current().release(names)
+
+
 def _entries(path: str) -> list[str]:
     return re.split(r"\n(?=\[)" if path.endswith(".repo") else r"\n\s*\n", files.read(path) or "")
 

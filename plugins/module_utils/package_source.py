@@ -24,17 +24,17 @@ def _listed_by_others(state: Data, source: Data) -> bool:
 
 class Source:
     def __init__(self, name: str, whose: str) -> None:
-        self._name, self._whose = name, whose
+        self.name, self._whose = name, whose
 
     def file(self, family: str) -> str:
-        return str(MANAGERS[family].SOURCE_FILE.format(self._name))
+        return str(MANAGERS[family].SOURCE_FILE.format(self.name))
 
     def _text(self, state: Data, source: Data, key: str) -> str:
-        return f"{files.HEADER}{MANAGERS[state['family']].source_text(self._name, source, key)}"
+        return f"{files.HEADER}{MANAGERS[state['family']].source_text(self.name, source, key)}"
 
     def observe(self) -> Data:
         family = distribution.family()
-        keys = glob.glob(f"{MANAGERS[family].KEY_STEM.format(self._name)}.*")
+        keys = glob.glob(f"{MANAGERS[family].KEY_STEM.format(self.name)}.*")
         others = [path for path in MANAGERS[family].source_files() if path != self.file(family)]
         return {
             "family": family,
@@ -68,7 +68,7 @@ class Source:
         except OSError as error:
             fix = "Run `provision precheck`, which tests the package source."
             raise Problem(FAULT, f"Could not fetch the signing key {source['key_url']}.", str(error), fix) from error
-        path = MANAGERS[state["family"]].KEY_STEM.format(self._name) + key_suffix(key)
+        path = MANAGERS[state["family"]].KEY_STEM.format(self.name) + key_suffix(key)
         files.write(path, key.decode(errors="surrogateescape"), files.read(path))
         files.write(file, self._text(state, source, path), files.read(file))
         if state["key"] not in (None, path):

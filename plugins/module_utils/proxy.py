@@ -66,13 +66,18 @@ def variables(want: Data) -> dict[str, str]:
     return {**wanted, MARKER: ",".join(wanted)} if wanted else {}
 
 
+def assignments(wanted: dict[str, str]) -> str:
+    """As the lines of an EnvironmentFile."""
+    quoted = {name: re.sub(r'([\\"$`])', r"\\\1", value) for name, value in wanted.items()}
+    return "".join(f'{name}="{value}"\n' for name, value in quoted.items())
+
+
 def _texts(daemon: str, wanted: dict[str, str]) -> tuple[str | None, str | None]:
     if not wanted:
         return None, None
-    quoted = {name: re.sub(r'([\\"$`])', r"\\\1", value) for name, value in wanted.items()}
     # Not Environment=, which anyone may read and in which systemd expands %.
     drop_in = f"{files.HEADER}[Service]\nEnvironmentFile={environment_path(daemon)}\n"
-    return drop_in, files.HEADER + "".join(f'{name}="{value}"\n' for name, value in quoted.items())
+    return drop_in, files.HEADER + assignments(wanted)
 
 
 def _overridden(state: Data, want: Data) -> list[str]:
@@ -109,6 +114,10 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
             files.write(path, text, files.read(path), mode=0o600)
         else:
             files.write(path, text, *observed)
+    # Until systemd has read that a drop-in is gone, the daemon cannot start without the file that it named.
+    for daemon in DAEMONS:
+        if state[daemon]["drop_in"] and not os.path.exists(drop_in_path(daemon)):
+            systemd.reread(daemon)
 
 
 def put_back(daemon: str, running: dict[str, str]) -> None:

@@ -8,17 +8,21 @@ from typing import Any, Callable
 
 from . import (
     accelerators,
+    api_address,
+    api_front,
     ascend_host,
     certificates,
     cluster,
     containerd,
     cri_dockerd,
     docker,
+    etcd,
     facts,
     files,
     firewall,
     host,
     images,
+    kubeadm_upgrade,
     kubelet,
     membership,
     mounts,
@@ -26,6 +30,7 @@ from . import (
     packages,
     probes,
     proxy,
+    runtime_move,
 )
 from .change import Data, Problem
 from .system import side_by_side
@@ -65,6 +70,11 @@ def take(request: Data) -> Data:
         "kubelet": kubelet.observe,
         "images": images.observe,
         "certificates": certificates.observe,
+        "api_front": api_front.observe,
+        "api_address": api_address.observe,
+        "etcd": etcd.observe,
+        "upgrade": partial(files.load_record, kubeadm_upgrade.NOTE),
+        "moving": partial(files.load_record, runtime_move.NOTE),
         "ascend_host": ascend_host.observe,
         "ascend": partial(accelerators.ascend, request["npu_ports"]),
         "nvidia": accelerators.nvidia,

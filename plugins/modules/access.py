@@ -1,30 +1,44 @@
 DOCUMENTATION = """
 module: access
-short_description: Get a join line or the admin kubeconfig from a master
-description: [Both are secrets. A token expires by itself, so making one is not reported as a change.]
+short_description: Get credentials from a master
+description: [All are secrets. Making one leaves the master as it was, so it is not reported as a change.]
 options:
   token_lifetime: {description: Make a token that lasts this long and return `join_line`, type: str}
   kubeconfig: {description: Return `kubeconfig`, type: bool, default: false}
+  authorities: {description: Return `authorities` for a further master, type: bool, default: false}
+  kubelet: {description: Return `kubelet` for a Node. It takes `node` and this master's own settings, type: dict}
 """
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import files
-from ..module_utils.change import Data
-from ..module_utils.kubectl import ADMIN, Kubectl
+from ..module_utils import files, kubeadm, kubeconfigs, renewal
+from ..module_utils.change import Data, pack
+from ..module_utils.kubeconfigs import ADMIN
+from ..module_utils.kubectl import Kubectl
 from ..module_utils.system import run
 from ..module_utils.wrapper import answer
 
 
 def access(module: AnsibleModule) -> Data:
-    result = {"kubeconfig": files.read(ADMIN) if module.params["kubeconfig"] else None, "join_line": ""}
-    lifetime = module.params["token_lifetime"]
-    if lifetime and not module.check_mode:
+    asked = module.params
+    result = {"kubeconfig": kubeconfigs.portable(files.read(ADMIN) or "") if asked["kubeconfig"] else None}
+    result["join_line"] = ""
+    if asked["token_lifetime"] and not module.check_mode:
         Kubectl().await_api()
-        create = ["kubeadm", "token", "create", "--print-join-command", f"--ttl={lifetime}", f"--kubeconfig={ADMIN}"]
-        result["join_line"] = run(*create, "--description=Made by provision", timeout=300).strip()
+        options = ["--print-join-command", f"--ttl={asked['token_lifetime']}", "--description=Made by provision"]
+        result["join_line"] = run("kubeadm", "token", "create", f"--kubeconfig={ADMIN}", *options, timeout=300).strip()
+    if asked["authorities"]:
+        result["authorities"] = pack({name: files.read(f"{kubeadm.PKI}/{name}") for name in kubeadm.AUTHORITIES})
+    if asked["kubelet"]:
+        result["kubelet"] = pack(renewal.issue_for_kubelet(asked["kubelet"]))
     return result
 
 
 if __name__ == "__main__":
-    answer(access, token_lifetime={"type": "str", "no_log": False}, kubeconfig={"type": "bool", "default": False})
+    answer(
+        access,
+        token_lifetime={"type": "str", "no_log": False},
+        kubeconfig={"type": "bool", "default": False},
+        authorities={"type": "bool", "default": False},
+        kubelet={"type": "dict"},
+    )

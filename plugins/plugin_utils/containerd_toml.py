@@ -240,12 +240,20 @@ def _merge(path: str, text: str | None, settings: list[Data], record: list[Data]
     return merged, edits, entries
 
 
-def _edit(state: Data, want: Data) -> Data:
+def _kept_by_a_reset(state: Data, config: Data) -> dict[str, list[Data]]:
+    """Moving the store would hide every image."""
+    ours = state["record"].get("owned", {}).get(state["path"], [])
+    root = [entry for entry in ours if entry["path"] == ["root"] and entry["value"] == config.get("root")]
+    return {state["path"]: [{"path": ["root"], "value": entry["value"]} for entry in root]}
+
+
+def _edit(state: Data, want: Data | None) -> Data:
     texts, record = {**state["hosts"], state["path"]: state["text"]}, state["record"].get("owned", {})
     config = _parse(state["path"], state["text"]).unwrap()
     layout = _Layout.of(config)
     result: Data = {"files": {}, "owned": {}}
-    for path, settings in {**{path: [] for path in record}, **_settings(state, want, config, layout)}.items():
+    wanted = _kept_by_a_reset(state, config) if want is None else _settings(state, want, config, layout)
+    for path, settings in {**{path: [] for path in record}, **wanted}.items():
         text, edits, entries = _merge(path, texts.get(path), settings, record.get(path, []))
         if entries:
             result["owned"][path] = entries
@@ -255,13 +263,13 @@ def _edit(state: Data, want: Data) -> Data:
             changes = [dataclasses.asdict(edit.change(path, packaged or edit.before in ("", "runc"))) for edit in edits]
             kept = text if text.strip() else None
             result["files"][path] = {"base": daemon.checksum(texts.get(path)), "text": kept, "changes": changes}
-        if path == state["path"]:
+        if path == state["path"] and want is not None:
             result["expected"] = _expected(state, _parse(path, text).unwrap(), layout)
     return result
 
 
-def containerd_edit(state: Data, want: Data) -> Data:
-    """The `edit` that goes to the containerd module, for a node in this state."""
+def containerd_edit(state: Data, want: Data | None) -> Data:
+    """The `edit` that goes to the containerd module, for a node in this state. With no `want`, ours come off."""
     try:
         return _edit(state, want)
     except Problem as problem:

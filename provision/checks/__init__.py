@@ -3,7 +3,7 @@
 Faults that a role repairs, such as swap, are not here: `plan.py` takes them from the role's own comparison.
 """
 
-from provision.checks import accelerators, addons, bundle, cluster, host, network, runtime, sources, storage
+from provision.checks import accelerators, addons, bundle, cluster, host, masters, network, runtime, sources, storage
 from provision.checks.registry import CHECKS
 from provision.desired import Desired
 from provision.findings import Finding
@@ -15,6 +15,7 @@ __all__ = [
     "bundle",
     "cluster",
     "host",
+    "masters",
     "network",
     "run_checks",
     "runtime",

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from provision import catalogue
 from provision.checks.registry import blocking, check, found, node_check
 from provision.cluster.plugins.module_utils import kubeadm
+from provision.cluster.plugins.module_utils.system import version_of
 from provision.desired import Desired, Node
 from provision.findings import Finding
 from provision.resolve import foreign_network, identity
@@ -16,8 +17,7 @@ LEFTOVER = "kubeadm-leftover-state"
 #: Going on would change a node that belongs to another cluster, or to another runtime.
 NEVER_SKIPPED = (LEFTOVER, "runtime-unmanaged")
 _NEW_CLUSTER = "build a new cluster and move the workloads there"
-_UPGRADE = "run `kubeadm upgrade` one minor at a time as Kubernetes' manual describes, and set the key afterwards"
-_REJOIN = "drain the node, run `kubeadm reset` on it, delete its Node, and run `provision apply`"
+_REJOIN = "run `provision remove` for the node, then `provision apply`"
 
 
 @check("kubernetes-end-of-life")
@@ -44,9 +44,12 @@ def fixed_settings(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
         ("SERVICE_CIDR", config.service_cidr, running and running.service_cidr),
     ):
         if asked and actual and not f"{actual}.".startswith(f"{asked}."):
-            message = f"{key} is {asked}, but the cluster has {actual}, and that cannot change in place."
+            newer = key == "K8S_VERSION" and version_of(asked) > version_of(actual)
+            message = f"{key} is {asked}, but the cluster has {actual}, and `apply` never changes that."
             fix = f"Set it to {actual} in {config.where(key)}, or remove it."
-            yield found("error", message, f"{fix} To change it, {_UPGRADE if key == 'K8S_VERSION' else _NEW_CLUSTER}.")
+            yield found(
+                "error", message, f"{fix} To change it, {'run `provision upgrade`' if newer else _NEW_CLUSTER}."
+            )
     if running and config.image_registry not in (None, running.image_repository):
         message = f"Kubernetes' own images keep the names of {running.image_repository}, where the cluster was founded."
         fix = "Nothing. A node that cannot pull one there gets it from IMAGE_REGISTRY, under the same name."
@@ -66,7 +69,7 @@ def fixed_settings(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
 @node_check("runtime-unmanaged")
 def other_runtimes(node: Node, desired: Desired) -> Iterator[Finding]:
     endpoint = identity.runtime_endpoint(node.seen["kubelet"])
-    if node.seen.joined and endpoint and node.runtime not in endpoint:
+    if node.seen.joined and endpoint not in ("", "dockershim") and node.runtime not in endpoint:
         fix = f"To change it, {_NEW_CLUSTER if node.role == 'master' else _REJOIN}."
         yield found("error", "Its kubelet uses neither Docker nor containerd.", fix, endpoint)
 
@@ -91,21 +94,25 @@ def other_clusters(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
         if master
         else fleet.invitation and fleet.invitation.authority
     )
-    members = [node for node in desired.nodes if node.role == "worker" and node.seen["membership"]["authorities"]]
+    members = [node for node in desired.nodes if node is not master and node.seen["membership"]["authorities"]]
     if master and members and not (ours and (master.seen.joined or master.seen["membership"]["static_pods"])):
         yield found(
             "error",
-            "The master holds no cluster, but some workers belong to one. Founding another would strand them.",
-            "Check MASTERS and the master's disks, or restore /etc/kubernetes and /var/lib/etcd there from a backup. "
-            "If that cluster is gone for good, run `kubeadm reset` on the workers.",
+            "No master holds a cluster, but some nodes belong to one. Founding another would strand them.",
+            "Check MASTERS and the masters' disks, or run `provision restore FILE`. "
+            "If that cluster is gone for good, run `provision reset`.",
             ", ".join(node.name for node in members),
         )
     for node in members:
         authorities = node.seen["membership"]["authorities"]
         theirs = authorities.get("kubelet.conf") or authorities.get("ca.crt")
         if ours and theirs and theirs != ours:
+            # Between two masters, nothing tells whose cluster is the one that is meant.
+            blamed = None if node.role == "master" and node.seen.joined else node.name
             problem = kubeadm.leftover("the credentials of another cluster").details
-            yield found("error", problem["message"], problem["fix"], f"its CA is {theirs}, ours {ours}", node.name)
+            yield found(
+                "error", problem["message"], problem["fix"], f"the CA of {node.name} is {theirs}, ours {ours}", blamed
+            )
 
 
 @node_check(LEFTOVER)
@@ -170,7 +177,11 @@ def strangers(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
         return
     listed = {node.name for node in desired.nodes}
     for name in sorted(set(fleet.api.get("nodes", {})) - listed):
-        yield found("info", f"The cluster has a node {name} that env.conf does not list.", "Nothing. It is left alone.")
+        yield found(
+            "info",
+            f"The cluster has a node {name} that env.conf does not list.",
+            f"It is left alone. To take it out, run `provision remove {name}`.",
+        )
 
 
 @check("config-ignored-file")

@@ -16,7 +16,23 @@ from provision.checks.cluster import NEVER_SKIPPED
 from provision.cluster.plugins.module_utils.change import CONSENT_KINDS, NAMED_KINDS, Problem, some
 from provision.cluster.plugins.module_utils.logins import redact
 from provision.cluster.plugins.module_utils.scrub import scrub
-from provision.commands import bundle, converge, doctor, images, init, inventory, look, status, verify
+from provision.commands import (
+    backup,
+    bundle,
+    certs,
+    converge,
+    doctor,
+    images,
+    init,
+    inventory,
+    look,
+    remove,
+    reset,
+    restore,
+    status,
+    upgrade,
+    verify,
+)
 from provision.config import Config
 from provision.discovery import parse
 from provision.findings import Finding, UsageError
@@ -38,8 +54,21 @@ _ON_NODES: dict[str, Callable[[Session], None]] = {
     "verify": verify.verify,
     "inventory": inventory.resolved,
     "images": images.load,
+    "remove": remove.remove,
+    "reset": reset.reset,
+    "certs": certs.certs,
+    "backup": backup.backup,
+    "restore": restore.restore,
+    "upgrade": upgrade.upgrade,
 }
-_ACTIONS = {"images": ("", "load"), "bundle": ("create", "verify", "push")}
+#: What may follow each command that takes words.
+_FORMS = {
+    "images": ("", "load FILE"),
+    "bundle": ("create FILE", "verify FILE", "push FILE"),
+    "certs": ("", "renew"),
+    "remove": ("NODE",),
+    **dict.fromkeys(["backup", "restore"], ("FILE",)),
+}
 
 
 def _usage(message: str, fix: str) -> Finding:
@@ -72,9 +101,9 @@ def _keeping_refusals(options: Options, outcome: Outcome) -> Options:
 
 
 def _check_action(options: Options) -> None:
-    known = _ACTIONS.get(options.command, ("",))
-    if options.action not in known or bool(options.action) != bool(options.file):
-        forms = ", ".join(f"`provision {options.command}{action and f' {action} FILE'}`" for action in known)
+    known = _FORMS.get(options.command, ("",))
+    if " ".join(filter(None, [options.action, options.file and "FILE", options.node and "NODE"])) not in known:
+        forms = ", ".join(f"`{f'provision {options.command} {form}'.strip()}`" for form in known)
         raise UsageError.of(f"That is not a form of `{options.command}`.", f"Use one of {forms}.")
 
 
@@ -179,6 +208,8 @@ def execute(options: Options) -> int:
         outcome.findings.append(
             Finding("internal-error", "error", None, "provision has a bug.", evidence, "Please report it.")
         )
+    # A command that looks twice meets a node's fault twice.
+    outcome.findings = list({repr(finding): finding for finding in outcome.findings}.values())
     _write_metrics(options, outcome)
     return _finish(outcome, options.json, options.verbose)
 

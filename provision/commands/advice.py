@@ -36,7 +36,7 @@ def retry_line(outcome: Outcome, options: Options) -> str:
     left = failed | {step.node for step in outcome.steps if step.state != "done"}
     workers = [row.name for row in outcome.rows if row.role == "worker" and row.name in left]
     limit = workers if len(workers) == len(left) and len(outcome.rows) > 1 else options.limit
-    words = ["provision", options.command]
+    words = ["provision", options.command, *filter(None, [options.action, options.file, options.node])]
     words += ["-c", str(options.config)] if str(options.config) != "env.conf" else []
     for flag, names in (("--limit", limit), ("--allow", options.allow), ("--skip-check", options.skip_check)):
         words += [flag, ",".join(names)] if names else []

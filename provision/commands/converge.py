@@ -1,17 +1,19 @@
 """`master`, `worker` and `apply`."""
 
+import dataclasses
 import shlex
 import sys
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 
 from rich.prompt import Confirm
 
 from provision import gates, inventory, report
 from provision.cluster.plugins.module_utils.change import CONSENT_KINDS, NAMED_KINDS
+from provision.cluster.plugins.module_utils.kubeconfigs import BALANCER
 from provision.commands.advice import JOIN_LINE_HOURS, advise
 from provision.commands.playing import on_the_api, play
 from provision.commands.rolling import roll_out
-from provision.commands.survey import survey
+from provision.commands.survey import Survey, survey
 from provision.desired import Node
 from provision.plan import CONCERNS, DRIVERS, ON_NODE_OBJECTS, Step
 from provision.runner import Event
@@ -36,17 +38,25 @@ def ask_consent(session: Session, steps: list[Step]) -> list[str]:
     return given
 
 
-def _hand_over(session: Session, master: Node) -> None:
+def keep_consent(session: Session, consent: list[str]) -> None:
+    """For a command that goes on to converge the cluster, so that it does not ask again."""
+    session.options = dataclasses.replace(session.options, allow=consent)
+
+
+def hand_over(session: Session, master: Node, endpoint: str) -> None:
     """Fetch the kubeconfig if ours is not current, and for `master` a join line."""
     workspace, outcome = session.workspace, session.outcome
+    # A worker in local mode has no HAProxy of ours to join through.
+    invites = session.options.command == "master" and endpoint != BALANCER
+    changed = any(step.node == master.name and step.role in ("api_address", "renewal") for step in outcome.steps)
     request = {
-        "provision_token_lifetime": f"{JOIN_LINE_HOURS}h" if session.options.command == "master" else "",
-        "provision_fetch_kubeconfig": not workspace.has_kubeconfig(master.seen["membership"]["admin"]),
+        "provision_token_lifetime": f"{JOIN_LINE_HOURS}h" if invites else "",
+        "provision_fetch_kubeconfig": changed or not workspace.has_kubeconfig(master.seen["membership"]["admin"]),
     }
 
     def listen(event: Event) -> None:
         if event.result.get("kubeconfig"):
-            workspace.store("kubeconfig", event.result["kubeconfig"])
+            workspace.replace_kubeconfig(event.result["kubeconfig"])
         if event.result.get("join_line"):
             outcome.extra["join"] = event.result["join_line"]
 
@@ -64,11 +74,12 @@ def _is_starting(master: Node) -> bool:
     return bool(kubelet["active"] and master.seen.parts["clock"][0] - kubelet["started"] < API_SECONDS)
 
 
-class _Run:
+class Run:
     """Some steps change what a look at the nodes shows. They go first, and the nodes are looked at again."""
 
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: Session, look: Callable[[Session], Survey] = survey) -> None:
         self.session, self.outcome, self._earlier = session, session.outcome, len(session.outcome.findings)
+        self._survey = look
         self._look()
         gates.block(self.outcome.steps, self.outcome.errors, self.found.fleet, self.found.desired)
         self.consent = ask_consent(session, self.outcome.steps)
@@ -76,15 +87,18 @@ class _Run:
 
     def _look(self) -> None:
         done = [step for step in self.outcome.steps if step.state == "done"]
-        self.found = survey(self.session)
+        self.found = self._survey(self.session)
         self.outcome.steps, self._surveyed = done + self.found.steps, slice(self._earlier, len(self.outcome.findings))
 
     def close_gates(self) -> None:
         gates.close(self.outcome.steps, self.outcome.errors, self.consent, self.found.fleet, self.found.desired)
 
-    def look_again(self) -> None:
+    def forget(self) -> None:
         """The last look's findings go, and those of the steps since stay."""
         del self.outcome.findings[self._surveyed]
+
+    def look_again(self) -> None:
+        self.forget()
         self._earlier = len(self.outcome.findings)
         self._look()
         gates.block(self.outcome.steps, self.outcome.errors, self.found.fleet, self.found.desired)
@@ -99,12 +113,12 @@ class _Run:
             play(self.session, self.found.desired, playbook, due, awaited or [], self.consent)
 
 
-def _bring_the_api_back(run: _Run) -> None:
+def _bring_the_api_back(run: Run) -> None:
     """Without it, no one knows what the cluster holds. After a power cut it only needs time."""
     master, failed = run.found.desired.master, len(run.outcome.errors)
     if not master or "error" not in run.found.fleet.api:
         return
-    due = run.due(CONCERNS, [master.name])
+    due = run.due(set(CONCERNS) - {"join", "api_address"}, [node.name for node in run.found.desired.masters])
     run.play("nodes", due)
     if len(run.outcome.errors) == failed and (due or _is_starting(master)):
         wait = {"nodes": [], "workloads": [], "seconds": API_SECONDS}
@@ -113,14 +127,14 @@ def _bring_the_api_back(run: _Run) -> None:
     run.close_gates()
 
 
-def _install_drivers(run: _Run) -> None:
+def _install_drivers(run: Run) -> None:
     """Only a driver shows what the hardware is."""
     if due := run.due(_FIRST, {step.node for step in run.due(DRIVERS)}):
         run.play("nodes", due)
         run.look_again()
 
 
-def _roll_out(run: _Run) -> None:
+def _roll_out(run: Run) -> None:
     """A reboot can bring a driver up, which the runtime then needs a restart for."""
     rebooting = run.due(["reboot"])
     if roll_out(run.session, run.found, run.consent) and rebooting:
@@ -130,7 +144,7 @@ def _roll_out(run: _Run) -> None:
 
 
 def converge(session: Session) -> None:
-    run, outcome = _Run(session), session.outcome
+    run, outcome = Run(session), session.outcome
     _bring_the_api_back(run)
     _install_drivers(run)
     _roll_out(run)
@@ -148,5 +162,5 @@ def converge(session: Session) -> None:
     run.play("cluster", run.due({*ON_NODE_OBJECTS, *desired.addons} - {"calico"}), awaited)
 
     if master and master.name in gates.members(outcome.steps, desired) and master_is_sound:
-        _hand_over(session, master)
+        hand_over(session, master, desired.endpoint)
     advise(outcome, desired, session.options)

@@ -6,7 +6,8 @@ import os
 from provision import adoption, catalogue
 from provision.cluster.plugins.module_utils import cluster, docker, kubelet, membership, network, proxy, systemd
 from provision.cluster.plugins.module_utils.change import Data, Problem
-from provision.cluster.plugins.module_utils.kubectl import ADMIN, Kubectl
+from provision.cluster.plugins.module_utils.kubeconfigs import ADMIN
+from provision.cluster.plugins.module_utils.kubectl import Kubectl
 from provision.config import accepts, render_template
 from provision.findings import UsageError
 from provision.options import Options

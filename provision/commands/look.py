@@ -1,7 +1,6 @@
 """`precheck` and `plan`, which only look."""
 
-from provision import routes
-from provision.certificates import expiry
+from provision import certificates, routes
 from provision.commands.survey import survey
 from provision.session import Session
 
@@ -31,11 +30,7 @@ def plan(session: Session) -> None:
     outcome = session.outcome
     found = survey(session)
     outcome.steps = found.steps
-    outcome.extra["certificates"] = [
-        {"node": node.name, "path": path, "expires": end}
-        for node in found.desired.nodes
-        for path, end in expiry(node.seen["certificates"]).items()
-    ]
+    outcome.extra["certificates"] = certificates.listing(found.desired.nodes)
     if not outcome.errors:
         command = "apply" if session.options.join is None else "worker --join LINE"
         outcome.next.append(f"Next: provision {command}" if outcome.steps else "Nothing to change.")

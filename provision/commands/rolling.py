@@ -1,5 +1,6 @@
 """Takes the nodes through their interruptions a batch at a time: drain, change, wait, uncordon."""
 
+from collections.abc import Callable
 from fnmatch import fnmatch
 
 from provision import rollout
@@ -12,6 +13,9 @@ from provision.inventory import READY_SECONDS
 from provision.plan import Step
 from provision.runner import Event
 from provision.session import Session
+
+#: What a command has to do on drained nodes, ahead of their roles.
+Work = Callable[[list[Node]], None]
 
 
 def _health(found: Survey, names: list[str], kind: str) -> Data:
@@ -34,7 +38,7 @@ def _reboot(session: Session, batch: list[Node], steps: list[Step]) -> None:
         session.lock_again([node.seen.target for node in nodes])
 
 
-def _take_turn(session: Session, found: Survey, batch: list[Node], consent: list[str]) -> bool:
+def _take_turn(session: Session, found: Survey, batch: list[Node], consent: list[str], first: Work | None) -> bool:
     outcome, desired, names = session.outcome, found.desired, [node.name for node in batch]
     errors = len(outcome.errors)
 
@@ -48,6 +52,8 @@ def _take_turn(session: Session, found: Survey, batch: list[Node], consent: list
     waiting = [step for step in outcome.steps if step.state == "held"]
     if drains := [str(step.node) for step in due("drain")]:
         on_the_api(session, desired, {"drain": rollout.drain_settings(desired, drains)}, consent)
+    if first and went_well():
+        first(batch)
     own = [step for step in outcome.steps if step.due and any(rollout.in_its_turn(step, node) for node in batch)]
     if own and went_well():
         play(session, desired, "nodes", own, [], consent)
@@ -63,12 +69,12 @@ def _take_turn(session: Session, found: Survey, batch: list[Node], consent: list
     return went_well()
 
 
-def roll_out(session: Session, found: Survey, consent: list[str]) -> bool:
+def roll_out(session: Session, found: Survey, consent: list[str], first: Work | None = None) -> bool:
     """False: it stopped at a failure, and the nodes that had not had their turn are left as they were."""
     outcome = session.outcome
     batches = rollout.batches(found.desired, outcome.steps, session.options.batch)
     for index, batch in enumerate(batches):
-        if _take_turn(session, found, batch, consent):
+        if _take_turn(session, found, batch, consent, first):
             continue
         stopped = [node.name for later in batches[index:] for node in later]
         for step in outcome.steps:

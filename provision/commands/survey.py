@@ -10,12 +10,12 @@ from provision.checks.extra_manifests import refusals as manifest_refusals
 from provision.checks.network import WRONG_INTERFACE
 from provision.checks.sources import shell_proxy
 from provision.cluster.plugins.module_utils import objects, unfinished
-from provision.cluster.plugins.module_utils.change import Change, Data, Problem
+from provision.cluster.plugins.module_utils.change import Change, Data, Problem, some
 from provision.cluster.plugins.plugin_utils import addons, downloads, extra_manifests, patches
 from provision.desired import Desired, Node
 from provision.findings import Finding
 from provision.plan import Step
-from provision.resolve import proxies, site_addons, sources
+from provision.resolve import endpoint, proxies, site_addons, sources
 from provision.runner import Event
 from provision.session import Session
 from provision.snapshot import Snapshot
@@ -52,7 +52,7 @@ def secrets_for(session: Session, node: Node) -> Data:
     return {"provision_logins": node.logins, **join}
 
 
-def _aliases(node: Node) -> set[str]:
+def aliases(node: Node) -> set[str]:
     entry = node.seen.target.entry
     return {node.name, node.ip, node.seen.target.alias, *([entry.host] if entry else [])}
 
@@ -61,13 +61,13 @@ def scope(session: Session, fleet: Snapshot, desired: Desired) -> set[str]:
     """The Nodes of the command's role that --limit lets through. A master on its own also labels its workers."""
     command, limit = session.options.command, session.options.limit
     known = {name: {name} for name in desired.labels if session.config.local}
-    known |= {node.name: _aliases(node) for node in desired.nodes}
+    known |= {node.name: aliases(node) for node in desired.nodes}
     unseen = {name for target in fleet.unseen if target.entry for name in (target.alias, target.entry.host)}
     if not fleet.unseen and (strangers := set(limit) - unseen.union(*known.values())):
         message, fix = f"--limit names no node: {', '.join(sorted(strangers))}.", f"Use some of {', '.join(known)}."
         session.outcome.findings.append(Finding("limit-unknown-node", "error", None, message, fix=fix))
     other_role = {node.name for node in desired.nodes if command in ("master", "worker") and node.role != command}
-    return {name for name, aliases in known.items() if name not in other_role and (not limit or aliases & set(limit))}
+    return {name for name, own in known.items() if name not in other_role and (not limit or own & set(limit))}
 
 
 def _cluster_findings(session: Session, survey: Survey) -> list[Finding]:
@@ -76,7 +76,8 @@ def _cluster_findings(session: Session, survey: Survey) -> list[Finding]:
         # Its own finding says why. Without it, the cluster's version and ranges are unknown.
         return []
     if "error" in fleet.api:
-        return [api_down(fleet, bool(master and any(step.node == master.name for step in survey.steps)))]
+        masters = {node.name for node in survey.desired.masters}
+        return [api_down(fleet, any(step.node in masters for step in survey.steps))]
     if master and not master.seen.joined and master.name not in survey.scope and session.options.command != "precheck":
         return [
             Finding(
@@ -109,7 +110,7 @@ def _addon_roles(session: Session, survey: Survey) -> list[str]:
         return []
     if master.name in survey.scope:
         return list(survey.desired.addons)
-    permitted = options.command == "worker" and (not options.limit or _aliases(master) & set(options.limit))
+    permitted = options.command == "worker" and (not options.limit or aliases(master) & set(options.limit))
     for_hardware = [role for role in survey.desired.addons if role not in ("calico", *site_addons.ROLES)]
     return for_hardware if permitted and master.seen.joined else []
 
@@ -134,7 +135,7 @@ def _fetch(session: Session, files: list[Data], want: Data, logins: Data) -> Non
     session.progress.clear()
 
 
-def _verify_bundle(session: Session, steps: list[Step]) -> None:
+def verify_bundle(session: Session, steps: list[Step]) -> None:
     """It takes seconds for each gigabyte, so a run with nothing to do on the nodes leaves it out."""
     bundle = sources.bundle(session.config)
     if bundle and (session.options.command == "precheck" or any(step.role in plan.CONCERNS for step in steps)):
@@ -179,12 +180,12 @@ def _addons(session: Session, survey: Survey, roles: list[str], compare: bool) -
     return steps
 
 
-def _node_steps(session: Session, node: Node, only: tuple[str, ...] | None = None) -> list[Step]:
+def node_steps(session: Session, node: Node, only: tuple[str, ...] | None = None) -> list[Step]:
     """A node's steps, with the files that they will copy fetched now, while nothing has changed."""
-    steps, refusals = plan.for_node(node)
+    steps, refusals = plan.for_node(node, only)
     # A worker on its own is prepared even before it has a join line.
     waiting = session.config.local and session.options.join is None
-    steps = [step for step in steps if not (waiting and step.role == "join") and step.role in (only or node.roles)]
+    steps = [step for step in steps if not (waiting and step.role == "join")]
     try:
         for step in steps:
             _fetch(session, plan.files_of(step, node), node.roles[step.role], node.logins)
@@ -192,6 +193,25 @@ def _node_steps(session: Session, node: Node, only: tuple[str, ...] | None = Non
         refusals.append(plan.refusal(problem, node.name))
     session.outcome.findings += refusals
     return steps
+
+
+def _following_the_endpoint(session: Session, survey: Survey) -> list[Step]:
+    """A move takes every member along, so `master` changes workers too. kube-proxy would fail on one left out."""
+    fleet, desired = survey.fleet, survey.desired
+    moves = any(step.moves_the_endpoint for step in survey.steps)
+    others = [node for node in desired.nodes if node.name not in survey.scope and node.seen.joined]
+    reached = {node.name for node in desired.nodes} - {node.name for node in others if session.options.limit}
+    left_out = sorted(set(fleet.api.get("nodes", {})) - reached) if moves else []
+    if left_out:
+        message = f"The API endpoint must move to {desired.endpoint}, and this run does not reach every node."
+        fix = "List them all in env.conf, bring them up or `provision remove` them, and leave out --limit."
+        session.report([Finding("api-move-blocked", "error", None, message, some(left_out), fix)])
+    joining = any(step.role == "join" for step in survey.steps)
+    if joining and not moves and fleet.api.get("nodes") and endpoint.present(fleet) not in ("", desired.endpoint):
+        message = f"A node would join at {endpoint.present(fleet)}, and the API endpoint is to be {desired.endpoint}."
+        session.report([Finding("api-move-blocked", "error", None, message, fix="Run `provision apply`.")])
+    follow = [] if session.options.limit or session.options.command != "master" else others
+    return [step for node in follow for step in node_steps(session, node, plan.ENDPOINT)]
 
 
 def _reboots(session: Session, survey: Survey) -> list[Step]:
@@ -208,18 +228,23 @@ def _reboots(session: Session, survey: Survey) -> list[Step]:
     return steps
 
 
-def _drains(session: Session, survey: Survey) -> list[Step]:
+def predict_drains(session: Session, desired: Desired, names: list[str]) -> list[Step]:
     """Only now are the pods listed: few runs need them, and a large cluster has many."""
-    master = survey.desired.master
+    master = desired.master
     steps: list[Step] = []
 
     def listen(event: Event) -> None:
         steps.extend(Step(change.target.partition("/")[2], "drain", [change]) for change in changes_in(event))
 
-    if master and (names := rollout.to_drain(survey.fleet, survey.steps)):
-        variables = inventory.variables({"drain": rollout.drain_settings(survey.desired, names)})
+    if master and names:
+        variables = inventory.variables({"drain": rollout.drain_settings(desired, names)})
         session.play("cluster", {master.name: (master.seen.target, variables)}, {}, listen, check=True)
     return steps
+
+
+def with_drains(session: Session, survey: Survey) -> list[Step]:
+    drains = predict_drains(session, survey.desired, rollout.to_drain(survey.fleet, survey.steps))
+    return [*drains, *survey.steps, *rollout.uncordons(survey.fleet, survey.scope, drains)]
 
 
 def survey(session: Session, compare_addons: bool = True) -> Survey:
@@ -230,12 +255,12 @@ def survey(session: Session, compare_addons: bool = True) -> Survey:
     session.report([*run_checks(fleet, desired), *shell_proxy(desired, os.environ)])
     roles = _addon_roles(session, found)
     for node in desired.nodes:
-        if node.name in found.scope or (roles and node is desired.master):
-            found.steps += _node_steps(session, node, None if node.name in found.scope else _HOSTING)
-    _verify_bundle(session, found.steps)
+        if node.name in found.scope or (roles and node.role == "master" and node.seen.joined):
+            found.steps += node_steps(session, node, None if node.name in found.scope else _HOSTING)
+    found.steps += _following_the_endpoint(session, found)
+    verify_bundle(session, found.steps)
     found.steps += _reboots(session, found)
-    drains = _drains(session, found) if compare_addons else []
-    found.steps = [*drains, *found.steps, *rollout.uncordons(fleet, found.scope, drains)]
+    found.steps = with_drains(session, found) if compare_addons else found.steps
     session.report([*plan.repairs(found.steps), *_cluster_findings(session, found), *_assumed_role(session, desired)])
     found.steps += _addons(session, found, roles, compare_addons)
     if desired.master or desired.gateway.seen.joined or session.options.join:

@@ -8,7 +8,7 @@ from provision.config.nodes import MAX_NODES, TOO_MANY, TOO_MANY_FIX, NodeEntry
 
 
 def check(config: Config, mistakes: Mistakes) -> None:
-    _node_counts(config, mistakes)
+    _nodes(config, mistakes)
     _duplicate_nodes(config, mistakes)
     _duplicate_node_ips(config, mistakes)
     _networks(config, mistakes)
@@ -23,10 +23,9 @@ def _storage(config: Config, mistakes: Mistakes) -> None:
         mistakes.error(config.origins["storage"], f"STORAGE=nfs needs {' and '.join(lacking)}", fix)
 
 
-def _node_counts(config: Config, mistakes: Mistakes) -> None:
-    if len(config.masters) > 1:
-        message = f"MASTERS lists {len(config.masters)} nodes, but only one control-plane node is supported"
-        mistakes.error(config.origins["masters"], message, "Keep one, and move the others to WORKERS.")
+def _nodes(config: Config, mistakes: Mistakes) -> None:
+    if config.api_vip in {config.host_ip, *(entry.host for entry in config.masters + config.workers)} - {None}:
+        mistakes.error(config.origins["api_vip"], "API_VIP is a node's own address", "Choose one that nothing uses.")
     if len(config.masters) + len(config.workers) > MAX_NODES:
         mistakes.error(config.origins["workers"], f"MASTERS and WORKERS list {TOO_MANY}", TOO_MANY_FIX)
 

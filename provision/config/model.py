@@ -55,8 +55,8 @@ class Config(BaseModel):
         tuple[NodeEntry, ...],
         Key(
             "Nodes",
-            "The control-plane node, as `[name=][user@]host[:port]`. With it, every node is driven over SSH; "
-            "without it, commands work on the machine they run on. Only one master is supported.",
+            "The control-plane nodes, as `[name=][user@]host[:port]`: one, or three to outlast the loss of one. With "
+            "it, every node is driven over SSH; without it, commands work on the machine they run on.",
             "master-1=198.51.100.10",
             nodes.span,
             collect=nodes.expand,
@@ -66,12 +66,31 @@ class Config(BaseModel):
         tuple[NodeEntry, ...],
         Key(
             "Nodes",
-            "The other nodes, written like the master and separated by commas or spaces. Addresses may be ranges.",
+            "The other nodes, written like the masters and separated by commas or spaces. Addresses may be ranges.",
             "npu-01=198.51.100.20,198.51.100.21-28",
             nodes.span,
             collect=nodes.expand,
         ),
     ] = ()
+    api_endpoint: Annotated[
+        str | None,
+        Key(
+            "Nodes",
+            "The site's load balancer in front of the masters' port 6443, as `host[:port]`.",
+            "k8s.example.com:6443",
+            values.host_and_port,
+            default="`API_VIP`, else the running cluster's; several masters then get an HAProxy on each node",
+        ),
+    ] = None
+    api_vip: Annotated[
+        str | None,
+        Key(
+            "Nodes",
+            "A free address in the masters' subnet, which keepalived keeps on a healthy master.",
+            "198.51.100.9",
+            values.node_address,
+        ),
+    ] = None
     node_ip: Annotated[
         str | None,
         Key(
@@ -226,7 +245,7 @@ class Config(BaseModel):
         Key(
             "Kubernetes",
             "A folder of kubeadm's patches for the control plane's pods, such as `kube-apiserver.yaml`. They apply "
-            "when the cluster is founded.",
+            "when a master is founded, joined, restored or upgraded.",
             "kubeadm-patches",
             values.kubeadm_patches,
             local_file=True,

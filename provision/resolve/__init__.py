@@ -16,6 +16,7 @@ from provision.hardware import Hardware
 from provision.resolve import (
     addons,
     detection,
+    endpoint,
     identity,
     labels,
     proxies,
@@ -162,7 +163,10 @@ def resolve(config: Config, fleet: Snapshot) -> Desired:
     originals = {names[part][name]: image for part, offer in offers.items() for name, image in offer.originals.items()}
     originals.setdefault(busybox, vendor_sources.verify_offer(config).originals["busybox"])
     subnets = _subnets(config, nodes, fleet, pod_cidr)
-    shared = Shared(release, pod_cidr, service_cidr, subnets, repository, chosen, images, originals, busybox, volumes)
+    api, founder = endpoint.choose(config, fleet, nodes), identity.name_of(fleet.master) if fleet.master else ""
+    shared = Shared(
+        release, pod_cidr, service_cidr, subnets, repository, chosen, images, originals, busybox, volumes, api, founder
+    )
     nodes = [
         dataclasses.replace(node, roles=roles.for_node(node, shared), logins=proxies.secrets(node.config))
         for node in nodes
@@ -196,4 +200,6 @@ def resolve(config: Config, fleet: Snapshot) -> Desired:
         verify_image=busybox,
         storage=volumes,
         helper_image=images["storage"].get(HELPER, ""),
+        endpoint=api.address,
+        master=next((node for node in nodes if node.seen is fleet.master), None),
     )

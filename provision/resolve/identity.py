@@ -4,6 +4,7 @@ import re
 from ipaddress import IPv4Interface
 
 from provision.catalogue import Release
+from provision.cluster.plugins.module_utils import runtime_move
 from provision.cluster.plugins.module_utils.change import Data
 from provision.config import Config
 from provision.desired import Node
@@ -50,8 +51,7 @@ def kubelet_setting(kubelet: Data, flag: str, key: str) -> str:
 
 
 def runtime_endpoint(kubelet: Data) -> str:
-    flags = kubelet["next_flags"]
-    if "network-plugin" in flags and "container-runtime-endpoint" not in flags:
+    if runtime_move.on_dockershim(kubelet["next_flags"]):
         return "dockershim"
     return kubelet_setting(kubelet, "container-runtime-endpoint", "containerRuntimeEndpoint")
 
@@ -67,6 +67,10 @@ def default_runtime(config: Config, release: Release) -> str:
     return config.container_runtime or ("docker" if release.minor == 23 else "containerd")
 
 
+def must_move(seen: Seen, release: Release) -> bool:
+    return seen.joined and release.minor > 23 and runtime_endpoint(seen["kubelet"]) == "dockershim"
+
+
 def kubelet_dir(seen: Seen, config: Config) -> str:
     """It holds running pods' volumes, so it stays where it is once the node has joined."""
     if not seen.joined:
@@ -78,7 +82,8 @@ def identify(seen: Seen, release: Release, registered: Data) -> Node:
     name = name_of(seen)
     config = seen.target.config.for_node(name)
     address, link = _address(seen, config, registered.get(name, {}).get("address", ""))
-    runtime = (seen.joined and runtime_of(seen["kubelet"])) or default_runtime(config, release)
+    stays = seen.joined and not must_move(seen, release)
+    runtime = (stays and runtime_of(seen["kubelet"])) or default_runtime(config, release)
     hardware = detect(seen, config)
     mounts = {"runtime": runtime, "kubelet_dir": kubelet_dir(seen, config)} if hardware.vendor else {}
     return Node(seen, config, name, address, link, runtime, hardware.model_copy(update=mounts))

@@ -92,6 +92,10 @@ class Needs:
         for runtime in self._runtimes:
             found |= dict.fromkeys(entry["packages"][runtime], "")
             repositories += filter(None, [sources.runtime_sources(config, platform, runtime)])
+        if config.api_vip:
+            found["keepalived"] = ""
+        elif len(config.masters) > 1 and not config.api_endpoint:
+            found["haproxy"] = ""
         if any(one.gpus for one in self.stacks):
             repositories.append(vendor_sources.toolkit_sources(config, platform))
             found |= nvidia_toolkit.pinned(repositories[-1][0]["version"])

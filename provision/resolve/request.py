@@ -24,7 +24,7 @@ def download_route(config: Config) -> Data:
     return route | {"bundle": str(config.bundle or "")}
 
 
-def snapshot_request(target: Target, release: Release, master: str, probe: Probe, more: Data) -> Data:
+def snapshot_request(target: Target, release: Release, masters: list[str], probe: Probe, more: Data) -> Data:
     """Every candidate source is tested, so that one look is enough to choose among them.
 
     `more` has further `images` and `package_sources` to test, and asks for `npu_ports`.
@@ -36,7 +36,8 @@ def snapshot_request(target: Target, release: Release, master: str, probe: Probe
     repositories = [source for family in MANAGERS for source in sources.package_sources(config, release, family)]
     return {
         "local": config.local,
-        "master": master,
+        "masters": masters,
+        "vip": config.api_vip if target.role == "master" else "",
         "resolv_conf": config.resolv_conf,
         "folders": ["/", "/var/lib/kubelet", "/var/lib/containerd", *filter(None, [config.data_dir])],
         "probe": "never" if config.bundle else probe,

@@ -8,7 +8,7 @@ from provision.cluster.plugins.module_utils import kubeadm, kubelet, network
 from provision.cluster.plugins.module_utils.change import Data
 from provision.config.values import patch_texts
 from provision.desired import Node
-from provision.resolve import identity, proxies, registries, sources, storage, supply, vendor_roles
+from provision.resolve import endpoint, identity, proxies, registries, sources, storage, supply, vendor_roles
 from provision.resolve.request import ca_bundle, download_route
 from provision.resolve.shared import Shared
 
@@ -77,23 +77,27 @@ def _membership(node: Node, shared: Shared) -> dict[str, Data]:
     config = node.config
     on_cgroup_v1 = shared.release.needs_cgroup_v2 and not node.seen["facts"]["cgroup_v2"]
     excused = ["SystemVerification"] if on_cgroup_v1 and not node.ignores("SystemVerification") else []
-    member = {
+    member: Data = {
         "version": shared.release.version,
         "name": node.name,
         "address": node.ip,
         "runtime": node.runtime,
         "ignore_preflight": [*config.kubeadm_ignore_preflight, *excused],
     }
+    address = endpoint.address(node, shared.endpoint, member)
     if node.role != "master":
-        return {"join": member}
+        return {**address, "join": member}
+    member["patches"] = patch_texts(config.kubeadm_patches) if config.kubeadm_patches else {}
+    if node.name != shared.founder and not node.seen.joined:
+        return {"join": member | {"master": True}}
     founder = {
         "pod_cidr": shared.pod_cidr,
         "service_cidr": shared.service_cidr,
         "image_repository": shared.repository.kubernetes,
         "dns_repository": shared.repository.dns,
-        "patches": patch_texts(config.kubeadm_patches) if config.kubeadm_patches else {},
+        "endpoint": shared.endpoint.address,
     }
-    return {"control_plane": member | founder}
+    return {"control_plane": member | founder, **address}
 
 
 def _software(node: Node, shared: Shared) -> dict[str, Data]:
@@ -117,6 +121,7 @@ def _software(node: Node, shared: Shared) -> dict[str, Data]:
         },
         node.runtime: _runtime(node, own["pause"]),
         **_shim(node, release, own["pause"]),
+        **endpoint.front(node, shared.endpoint),
         "kubernetes_packages": {"version": release.version, "source": source},
         "kubelet": {
             "address": node.ip,
@@ -136,6 +141,7 @@ def for_node(node: Node, shared: Shared) -> dict[str, Data]:
     software["proxy"] |= {"proxy": proxy, "direct": direct if proxy else []}
     for role in set(supply.INSTALLERS) & set(software):
         software[role] |= {"proxy": proxies.for_packages(node, direct), "offline": bool(node.config.bundle)}
+    several = node.role == "master" and len(node.config.masters) > 1
     return {
         "host": {"ca_bundle": ca_bundle(node.config), "selinux": node.config.selinux},
         "firewall": {
@@ -143,7 +149,8 @@ def for_node(node: Node, shared: Shared) -> dict[str, Data]:
             "peers": shared.subnets,
             "pod_cidr": shared.pod_cidr,
             "public_ports": [kubeadm.API_PORT] if node.role == "master" else [],
-            "ports": [kubeadm.KUBELET_PORT, BGP_PORT],
+            "ports": [kubeadm.KUBELET_PORT, BGP_PORT, *(kubeadm.ETCD_PORTS if several else ())],
+            **({"vrrp": True} if software.get("api_front", {}).get("floating") else {}),
         },
         **supply.from_the_bundle(node, software),
         **software,

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from provision.catalogue import Release
 from provision.desired import Storage
+from provision.resolve.endpoint import Endpoint
 from provision.resolve.registries import Repository
 from provision.stack import Stack
 
@@ -22,3 +23,6 @@ class Shared:
     originals: dict[str, str]
     verify_image: str
     storage: Storage
+    endpoint: Endpoint
+    #: The name of the master that founds the cluster, if there is none yet.
+    founder: str

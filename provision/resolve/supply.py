@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from provision.cluster.plugins.module_utils import images, nvidia_driver, nvidia_toolkit, packages, probes
+from provision.cluster.plugins.module_utils import api_front, images, nvidia_driver, nvidia_toolkit, packages, probes
 from provision.cluster.plugins.module_utils.change import Data
 from provision.desired import Node
 from provision.resolve import registries
@@ -10,7 +10,7 @@ from provision.resolve.request import download_route
 from provision.resolve.shared import Shared
 
 #: The roles that install packages.
-INSTALLERS = ("nvidia_driver", "nvidia_toolkit", "docker", "containerd", "kubernetes_packages")
+INSTALLERS = ("nvidia_driver", "nvidia_toolkit", "docker", "containerd", "api_front", "kubernetes_packages")
 
 
 def lacking_packages(node: Node, roles: Mapping[str, Data]) -> dict[str, dict[str, str]]:
@@ -20,6 +20,8 @@ def lacking_packages(node: Node, roles: Mapping[str, Data]) -> dict[str, dict[st
         found[node.runtime] = dict.fromkeys(roles[node.runtime]["packages"], "")
     if "nvidia_toolkit" in roles and not node.seen["nvidia_toolkit"]["installed"]:
         found["nvidia_toolkit"] = nvidia_toolkit.pinned(roles["nvidia_toolkit"]["version"])
+    programs = api_front.wanted(roles.get("api_front", {}))
+    found["api_front"] = {name: "" for name in programs if not node.seen["api_front"][name]["installed"]}
     if "nvidia_driver" in roles:
         steps = [change.step for change in nvidia_driver.diff(node.seen["nvidia_driver"], roles["nvidia_driver"])]
         found["nvidia_driver"] = {name: "" for step in steps if step[0] == "install" for name in step[1]}

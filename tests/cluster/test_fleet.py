@@ -6,6 +6,7 @@ import stat
 import pytest
 
 from lab.network import HUB, PROXY, REGISTRY, RUN, WORK
+from provision import backups
 from tests.cluster import drifts
 from tests.cluster.drifts import CONFIG_TOML, DAEMON_JSON, edit_daemon_json, is_ready, node_object
 from tests.support import STATE_OF_A_NODE, configure, eventually, kubectl, lab, main_pid, on, provision, put
@@ -193,3 +194,19 @@ def test_settings_taken_out_of_env_conf_leave_the_node(built, runtime):
         assert on("w1", "docker info -f '{{.RegistryConfig.Mirrors}}'") == "[]"
     else:
         on("w1", f"test ! -e {drifts.HUB_MIRROR}")
+
+
+def test_certificates_are_listed_and_a_backup_is_written(built):
+    listed = provision("certs").expect(0).document["certificates"]
+    assert {one["node"] for one in listed if "kubelet-client" in one["path"] and one["days"] > 360} == set(NODES)
+    provision(f"backup {WORK}/cluster.backup").expect(0)
+    assert backups.verify(WORK / "cluster.backup")["running"]["pod_cidr"] == "192.168.0.0/16"
+
+
+def test_a_removed_worker_can_be_added_again(built):
+    assert provision("remove w1").expect(3).changes("held", target="node/w1")
+    provision("remove w1 --yes --allow unowned-pods").expect(0)
+    assert "node/w1" not in kubectl("get nodes -o name")
+    assert on("w1", "pgrep -l 'kube|pause' || :") == ""
+    provision("worker --limit w1 --yes").expect(0)
+    assert is_ready("w1")

@@ -48,3 +48,6 @@ argument_specs:
           patches:
             description: The text of each of kubeadm's patches, by its file's name
             type: dict
+          endpoint:
+            description: Where members find the API, as host:port; absent for this node's own address
+            type: str

@@ -31,6 +31,9 @@ argument_specs:
             type: list
             elements: int
             required: true
+          vrrp:
+            description: Whether keepalived's announcements from the peers may come in
+            type: bool
       provision_consent:
         description: The kinds of disruptive change that are allowed
         type: list

@@ -1,7 +1,7 @@
 ---
 argument_specs:
   main:
-    short_description: A worker's membership, with a token of its own
+    short_description: A worker's or a further master's membership, with a token of its own
     options:
       join_settings:
         description: The wanted state, as `provision inventory --resolve` prints it
@@ -29,6 +29,12 @@ argument_specs:
             type: list
             elements: str
             required: true
+          master:
+            description: Whether it joins the control plane
+            type: bool
+          patches:
+            description: For a master, the text of each of kubeadm's patches by its file's name
+            type: dict
       provision_join_line:
         description: A `kubeadm join` line, for a worker with no master in the inventory
         type: str

@@ -8,7 +8,9 @@
 
 - name: Make a token on the master
   provision.cluster.access:
-    token_lifetime: 15m
+    # Masters join one after another.
+    token_lifetime: "{{ '1h' if join_settings.master | default(false) else '15m' }}"
+    authorities: "{{ join_settings.master | default(false) }}"
   delegate_to: "{{ groups.masters | default([inventory_hostname], true) | first }}"
   register: join_access
   no_log: true
@@ -18,3 +20,4 @@
   provision.cluster.join:
     settings: "{{ join_settings }}"
     join_line: "{{ provision_join_line | default(join_access.join_line | default('')) }}"
+    authorities: "{{ join_access.authorities | default('') }}"

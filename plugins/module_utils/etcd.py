@@ -1,0 +1,91 @@
+"""The etcd beside the API server, through its JSON gateway: nodes have no etcdctl."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import json
+import os
+from functools import partial
+from typing import IO, Iterator
+from urllib.parse import urlsplit
+
+from . import files, membership, mutual_tls
+from .change import Data, Problem
+from .system import side_by_side
+
+PKI, OWN, FOLDER = "/etc/kubernetes/pki/etcd", "https://127.0.0.1:2379", "/var/lib/etcd"
+
+
+def is_here() -> bool:
+    return os.path.exists(f"{membership.MANIFESTS}/etcd.yaml")
+
+
+def data_folder(static_pods: Data) -> str:
+    return str(static_pods.get("etcd", {}).get("flags", {}).get("data-dir", FOLDER))
+
+
+def _failed(evidence: object) -> Problem:
+    fix = "See the logs under /var/log/pods/kube-system_etcd-* on the masters, then run the same command again."
+    return Problem("etcd-request-failed", "etcd did not do what it was asked.", str(evidence)[:400], fix)
+
+
+@contextlib.contextmanager
+def _asking(url: str, body: Data | None, timeout: float) -> Iterator[IO[bytes]]:
+    client = "\n".join(files.read(f"{PKI}/healthcheck-client.{part}") or "" for part in ("crt", "key"))
+    method, text = ("GET", None) if body is None else ("POST", json.dumps(body))
+    try:
+        tls = mutual_tls.context(files.read(f"{PKI}/ca.crt") or "", client)
+        with mutual_tls.request(tls, url, timeout, method, text) as answer:
+            if answer.status != 200:
+                raise _failed(answer.read().decode(errors="replace"))
+            yield answer
+    except (*mutual_tls.FAILURES, ValueError) as error:
+        raise _failed(error) from error
+
+
+def members(timeout: float = 10) -> list[Data]:
+    """As this member last knew them, which needs no quorum."""
+    with _asking(f"{OWN}/v3/cluster/member/list", {}, timeout) as answer:
+        return [
+            {
+                "id": str(one["ID"]),
+                "name": one.get("name", ""),
+                "address": urlsplit(one["peerURLs"][0]).hostname,
+                "url": next(iter(one.get("clientURLs", [])), ""),
+                "votes": not one.get("isLearner"),
+            }
+            for one in json.load(answer)["members"]
+        ]
+
+
+def observe() -> list[Data]:
+    """Empty where there is no etcd, or it does not answer."""
+    with contextlib.suppress(Problem):
+        return members() if is_here() else []
+    return []
+
+
+def _is_healthy(url: str) -> bool:
+    with contextlib.suppress(Problem), _asking(f"{url}/health", None, 20) as answer:
+        return bool(json.load(answer)["health"] == "true")
+    return False
+
+
+def with_health(found: list[Data]) -> list[Data]:
+    healthy = side_by_side({one["id"]: partial(_is_healthy, one["url"]) for one in found if one["url"]})
+    return [{**one, "healthy": healthy.get(one["id"], False)} for one in found]
+
+
+def remove(id: str) -> None:
+    with _asking(f"{OWN}/v3/cluster/member/remove", {"ID": id}, 60):
+        pass
+
+
+def snapshot(into: IO[bytes]) -> None:
+    """What `etcdctl snapshot save` writes: the database, then its SHA-256."""
+    with _asking(f"{OWN}/v3/maintenance/snapshot", {}, 300) as answer:
+        for piece in map(json.loads, filter(bytes.strip, answer)):
+            if "result" not in piece:
+                raise _failed(piece)
+            into.write(base64.b64decode(piece["result"].get("blob", "")))

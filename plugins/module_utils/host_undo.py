@@ -1,0 +1,56 @@
+"""Gives a host back the swap, the sysctls and the SELinux setting that it had before the `host` role."""
+
+from __future__ import annotations
+
+import re
+
+from . import files, host, selinux, swap, systemd
+from .change import Change, Data, text_diff
+from .system import attempt
+
+
+def with_swap(fstab: str) -> str:
+    return re.sub(r"(?m)^#provision# ", "", re.sub(r"\n\S+ none swap noauto,x-provision 0 0", "", fstab))
+
+
+def observe() -> Data:
+    return {
+        "earlier": files.load_record(host.RECORD),
+        "fstab": files.read(swap.FSTAB) or "",
+        "selinux": files.read(selinux.CONFIG) or "",
+        "docker": systemd.unit("docker")["active"],
+    }
+
+
+def diff(state: Data) -> list[Change]:
+    """Turning forwarding off would cut Docker's containers off, and enforcing SELinux at once could stop them."""
+    earlier, changes = state["earlier"], []
+    for name, value in earlier.get("sysctls", {}).items() if not state["docker"] else ():
+        changes.append(Change(name, f"Set it back to {value}", step=("sysctl", "-w", f"{name}={value}")))
+    for name in earlier.get("swap_units", []):
+        for verb in ("unmask", "enable"):
+            changes.append(Change(name, f"{verb.capitalize()} it", step=("systemctl", verb, "--no-reload", name)))
+    enforcing = re.sub(r"(?m)^([ \t]*SELINUX=)permissive", r"\1enforcing", state["selinux"])
+    for path, before, after, summary in (
+        (
+            selinux.CONFIG,
+            state["selinux"],
+            enforcing if earlier.get("selinux") else state["selinux"],
+            "Enforce at boot",
+        ),
+        (swap.FSTAB, state["fstab"], with_swap(state["fstab"]), "Turn swap on again"),
+    ):
+        if after != before:
+            changes.append(Change(path, summary, text_diff(before, after, 0), step=("write", path, after, before)))
+    return changes + [Change(str(files.STATE), "Forget the host's earlier settings")] * bool(earlier)
+
+
+def apply(changes: list[Change]) -> None:
+    for step in filter(None, (change.step for change in changes)):
+        if step[0] == "write":
+            files.write(*step[1:])
+        else:
+            attempt(*step)
+    if any(change.target == swap.FSTAB for change in changes):
+        attempt("swapon", "--all", timeout=300)
+    files.save_record(host.RECORD, {})

@@ -1,0 +1,65 @@
+"""kubeadm's part in taking one node to another version. kubelet's package follows in its own role."""
+
+from __future__ import annotations
+
+import re
+
+from . import cluster, files, kubeadm, membership, package_manager, packages, unfinished
+from .change import UPGRADE, Change, Data
+from .kubectl import Kubectl
+
+NOTE = "upgrade"
+
+
+def observe() -> Data:
+    return {"membership": membership.observe(), "packages": packages.observe(), "upgrade": files.load_record(NOTE)}
+
+
+def versions(static_pods: Data) -> set[str]:
+    images = " ".join(pod["image"] for name, pod in static_pods.items() if name != "etcd")
+    return set(re.findall(r":v(\d+\.\d+\.\d+)", images))
+
+
+def is_behind(state: Data, version: str) -> bool:
+    """A worker shows nothing of kubeadm's work, so there only the note tells that kubelet's package is all it lacks."""
+    note, old_kubelet = state["upgrade"], "kubelet" in packages.lacking(state["packages"], version)
+    old_pods = versions(state["membership"]["static_pods"]) - {version}
+    return bool(
+        state["membership"]["joined"] and ("to" in note or old_pods or (old_kubelet and note.get("done") != version))
+    )
+
+
+def diff(state: Data, want: Data) -> list[Change]:
+    if not is_behind(state, want["version"]):
+        return []
+    what = "the control plane, whose pods restart," if state["membership"]["static_pods"] else "kubelet's settings"
+    return [Change("kubeadm", f"Upgrade {what} to {want['version']}", consent=[UPGRADE], stops_pods=True)]
+
+
+def _leads(state: Data, version: str) -> bool:
+    """The first master upgrades the cluster's own objects too. One that began that must also finish it."""
+    if not state["membership"]["static_pods"]:
+        return False
+    kubectl = Kubectl()
+    kubectl.await_api()
+    stored = (kubectl.get(cluster.KUBEADM_CONFIG) or {}).get("data", {}).get("ClusterConfiguration", "")
+    return bool(state["upgrade"].get("leads")) or f"kubernetesVersion: v{version}" not in stored.splitlines()
+
+
+def apply(state: Data, want: Data, changes: list[Change]) -> None:
+    version, leads = want["version"], _leads(state, want["version"])
+    if "kubeadm" in packages.lacking(state["packages"], version):
+        packages.SOURCE.apply(state["packages"], want)
+        package_manager.install({"kubeadm": version}, want)
+        package_manager.hold(["kubeadm"])
+    unfinished.begin(NOTE, to=version, leads=leads)
+    # kubeadm's trial Job needs a Node that takes pods, and this one may be the only one.
+    ignored = ["all"] if "all" in want["ignore_preflight"] else [*want["ignore_preflight"], "CreateJob"]
+    with kubeadm.patches_folder(want) as folder:
+        options = [f"--patches={folder}", f"--ignore-preflight-errors={','.join(ignored)}"]
+        if leads:
+            kubeadm.call("upgrade apply", f"v{version}", "--force" if "to" in state["upgrade"] else "--yes", *options)
+        else:
+            kubeadm.call("upgrade node", *options)
+    unfinished.flush("/etc/kubernetes", "/var/lib/kubelet")
+    files.save_record(NOTE, {"done": version})

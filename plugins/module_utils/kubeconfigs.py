@@ -1,0 +1,45 @@
+"""The kubeconfigs that kubeadm writes: one cluster, and one user with a certificate."""
+
+from __future__ import annotations
+
+import base64
+import contextlib
+import re
+
+from . import files
+
+ADMIN = "/etc/kubernetes/admin.conf"
+KUBELET = "/etc/kubernetes/kubelet.conf"
+API_MANIFEST = "/etc/kubernetes/manifests/kube-apiserver.yaml"
+#: Where each node's own HAProxy listens.
+BALANCER = "127.0.0.1:6444"
+_SERVER = re.compile(r"(?m)^( *server: *https://)(\S+)")
+
+
+def endpoint(text: str | None) -> str:
+    found = _SERVER.search(text or "")
+    return found.group(2) if found else ""
+
+
+def pointed_at(text: str, address: str) -> str:
+    return _SERVER.sub(lambda found: found.group(1) + address, text)
+
+
+def pem(text: str, key: str) -> str:
+    """Such as `client-key`, whether the kubeconfig holds it or names its file."""
+    found = re.search(rf"(?m)^[ -]*{key}(-data)?: *(\S+)", text)
+    if found and found.group(1):
+        with contextlib.suppress(ValueError):
+            return base64.b64decode(found.group(2)).decode()
+    return (files.read(found.group(2)) or "") if found and not found.group(1) else ""
+
+
+def own_api_server() -> str:
+    """Empty on a worker."""
+    flags = dict(re.findall(r"--(advertise-address|secure-port)=([\d.]+)", files.read(API_MANIFEST) or ""))
+    return f"{flags['advertise-address']}:{flags.get('secure-port', 6443)}" if "advertise-address" in flags else ""
+
+
+def portable(text: str) -> str:
+    """For use on another machine, which has no HAProxy of ours."""
+    return pointed_at(text, own_api_server()) if endpoint(text) == BALANCER and own_api_server() else text

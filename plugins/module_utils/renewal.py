@@ -1,0 +1,64 @@
+"""New certificates for one node, under the same authorities. It needs no API server."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import re
+import time
+
+from . import files, kubeadm, kubeconfigs, membership, pod_containers, systemd
+from .change import RENEW, Change, Data
+from .kubeconfigs import KUBELET
+from .kubectl import Kubectl
+
+FOLDER = "/var/lib/kubelet/pki"
+CURRENT = f"{FOLDER}/kubelet-client-current.pem"
+observe = membership.observe
+
+
+def diff(state: Data, want: Data) -> list[Change]:
+    changes = [Change(CURRENT, "Renew kubelet's certificates and restart it, which stops no container")]
+    if state["static_pods"]:
+        summary = "Renew the control plane's certificates, and restart its pods"
+        changes.insert(0, Change(kubeadm.PKI, summary, consent=[RENEW]))
+    return changes if state["joined"] else []
+
+
+def issue_for_kubelet(want: Data) -> str:
+    """On a master: a certificate with its key, for the Node that `node` names."""
+    identity = [f"--client-name=system:node:{want['node']}", "--org=system:nodes"]
+    text = kubeadm.call("kubeconfig user", *identity, documents=kubeadm.local_documents(want))
+    return "".join(kubeconfigs.pem(text, key) for key in ("client-certificate", "client-key"))
+
+
+def _give_to_kubelet(credentials: str) -> None:
+    """In the place where kubelet keeps those that it renews itself."""
+    dated, link = f"{FOLDER}/kubelet-client-{time.strftime('%Y-%m-%d-%H-%M-%S')}.pem", f"{FOLDER}/.provision-link"
+    files.write(dated, credentials, files.read(dated), 0o600)
+    with contextlib.suppress(FileNotFoundError):
+        os.unlink(link)
+    os.symlink(dated, link)
+    os.replace(link, CURRENT)
+    text = files.read(KUBELET) or ""
+    named = re.sub(r"(client-(?:certificate|key))-data: *\S+", rf"\1: {CURRENT}", text)
+    if named != text:
+        files.write(KUBELET, named, text, 0o600)
+    # kubelet signs its serving certificate itself, as NAME-ca@TIME, and only when there is none.
+    if b"-ca@" in membership.der(files.read(f"{FOLDER}/kubelet.crt")):
+        for path in (f"{FOLDER}/kubelet.crt", f"{FOLDER}/kubelet.key"):
+            files.write(path, None, files.read(path))
+
+
+def apply(state: Data, want: Data, changes: list[Change]) -> None:
+    master = bool(state["static_pods"])
+    # Once all have expired, a master's etcd is not ready until most of the others have had their turn.
+    was_ready = master and not Kubectl().complaint(15)
+    if master:
+        kubeadm.call("certs renew all", documents=kubeadm.local_documents(want))
+    _give_to_kubelet(want["credentials"])
+    systemd.restart("kubelet")
+    if master:
+        pod_containers.stop_control_plane()
+    if was_ready:
+        Kubectl().await_api(600)

@@ -1,0 +1,86 @@
+"""`provision backup FILE`."""
+
+import dataclasses
+import datetime
+import secrets
+import tempfile
+from pathlib import Path
+
+from provision import backups
+from provision.cluster.plugins.module_utils.change import Change, Data
+from provision.cluster.plugins.module_utils.restore import ARCHIVE
+from provision.commands.acting import refuse
+from provision.commands.survey import api_down
+from provision.config import Config
+from provision.desired import Desired
+from provision.findings import Finding, UsageError
+from provision.plan import Step
+from provision.resolve import endpoint
+from provision.runner import Event
+from provision.session import Session
+from provision.snapshot import Running, Snapshot
+
+
+def _settings_files(config: Config) -> dict[str, Path]:
+    found = {"env.conf": config.path}
+    for name, folder in (("host_vars", config.path.parent / "host_vars"), ("kubeadm-patches", config.kubeadm_patches)):
+        found |= {f"{name}/{path.name}": path for path in sorted(folder.glob("*") if folder else []) if path.is_file()}
+    return found
+
+
+def _gaps(flags: Data, stored: str) -> list[Finding]:
+    """Without its key, no restored Secret can be read."""
+    path = flags.get("encryption-provider-config")
+    if not path or (path.startswith("/etc/kubernetes/") and path in stored):
+        return []
+    message = "Secrets are encrypted by a file that is outside /etc/kubernetes, or that kubeadm's settings do not name."
+    fix = "Move it there, and give the flag in the ConfigMap kubeadm-config. Until then, keep a copy yourself."
+    return [Finding("backup-incomplete", "warning", None, message, path, fix)]
+
+
+def take(session: Session, fleet: Snapshot, desired: Desired, target: Path) -> bool:
+    master, found = desired.master, {}
+    assert master
+    pods = master.seen["membership"]["static_pods"]
+    running, address = Running.from_static_pods(pods), endpoint.present(dataclasses.replace(fleet, assumed=None))
+    assert running
+
+    def listen(event: Event) -> None:
+        found.update(event.result.get("backup", {}))
+
+    with tempfile.TemporaryDirectory(dir=session.workspace.folder) as scratch:
+        archive, errors = Path(scratch, ARCHIVE["name"]), len(session.outcome.errors)
+        variables = {"provision_backup": {"name": f"backup-{secrets.token_hex(4)}", "destination": str(archive)}}
+        session.play("backup", {master.name: (master.seen.target, variables)}, {}, listen)
+        if len(session.outcome.errors) > errors:
+            return False
+        shared = endpoint.host_of(address) not in endpoint.master_addresses(fleet, desired.nodes)
+        facts: Data = found | {
+            "created": f"{datetime.datetime.now(datetime.timezone.utc):%Y-%m-%d %H:%M:%S} UTC",
+            "running": dataclasses.asdict(running) | {"endpoint": address if shared else ""},
+            "authority": master.seen["membership"]["authorities"]["ca.crt"],
+        }
+        backups.write(target, facts, {archive.name: archive, **_settings_files(session.config)})
+    session.report(_gaps(pods["kube-apiserver"]["flags"], found["cluster"]))
+    session.outcome.steps.append(Step(None, "backup", [Change(str(target), "Write a backup")], "done"))
+    session.outcome.extra["backup"] = {"path": str(target), "bytes": target.stat().st_size, "created": facts["created"]}
+    session.outcome.next.append(f"{target} holds every secret of the cluster. Keep it on another machine.")
+    return True
+
+
+def backup(session: Session) -> None:
+    target = Path(str(session.options.file)).absolute()
+    if target.is_dir() or (target.exists() and not session.options.yes):
+        raise UsageError.of(f"{target} exists already, and is left as it is.", "Name a new file, or give --yes.")
+    if not target.parent.is_dir():
+        raise UsageError.of(f"There is no folder {target.parent}.", "Make it, or name another file.")
+    session.only_masters()
+    fleet, desired = session.observe(probe=False)
+    if "error" in fleet.api:
+        session.outcome.findings.append(api_down(fleet))
+    elif not (desired.master and fleet.api and fleet.running):
+        fix = "In local mode, run this on the master."
+        refuse(session, "control-plane-missing", "No master that answers has a cluster.", fix)
+    else:
+        session.tolerate(fleet.unseen)
+        take(session, fleet, desired, target)

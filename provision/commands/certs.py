@@ -1,0 +1,87 @@
+"""`provision certs`, and `certs renew`."""
+
+from collections.abc import Iterator
+
+from provision import certificates
+from provision.cluster.plugins.module_utils import renewal
+from provision.cluster.plugins.module_utils.change import Data, some
+from provision.commands.acting import act, consent_for_all, refuse
+from provision.commands.converge import API_SECONDS, hand_over
+from provision.commands.playing import on_the_api
+from provision.commands.reset import is_a_stranger
+from provision.commands.survey import scope
+from provision.desired import Desired, Node
+from provision.doctor.hosts import WARNING_DAYS
+from provision.findings import Finding
+from provision.plan import Step
+from provision.session import Session
+
+
+def _expiring(listed: list[Data]) -> Iterator[Finding]:
+    for name in dict.fromkeys(one["node"] for one in listed):
+        days = {one["path"]: one["days"] for one in listed if one["node"] == name and one["days"] < WARNING_DAYS}
+        fix = "Run `provision certs renew`."
+        if days and min(days.values()) < 0:
+            yield Finding("certificates-expired", "error", name, "Certificates have expired.", some(list(days), 6), fix)
+        elif days:
+            message = f"Certificates expire within {WARNING_DAYS} days."
+            yield Finding("certificates-expired", "warning", name, message, some(list(days), 6), fix)
+
+
+def _identity(node: Node, desired: Desired) -> Data:
+    return {"version": desired.release.version, "name": node.name, "address": node.ip, "runtime": node.runtime}
+
+
+def _can_sign(session: Session, master: Node | None) -> bool:
+    if not (master and master.seen["membership"]["signing_key"]):
+        fix = (
+            "Run this where a master is reached: set MASTERS and WORKERS. An authority kept elsewhere must sign there."
+        )
+        refuse(session, "renewal-impossible", "No node here holds the key of the cluster's authority.", fix)
+        return False
+    listed = certificates.listing([master])
+    if ended := [one["path"] for one in listed if one["path"].endswith("ca.crt") and one["days"] < 0]:
+        fix = "Replace it as Kubernetes' manual describes, or build a new cluster."
+        refuse(session, "renewal-impossible", "The cluster's authority itself has expired.", fix, some(ended))
+    return not ended
+
+
+def _renew(session: Session, desired: Desired, nodes: list[Node]) -> bool:
+    """False: nothing was renewed."""
+    master, outcome = desired.master, session.outcome
+    if not (_can_sign(session, master) and master) or None in {one.node for one in outcome.errors}:
+        return False
+    for node in [node for node in nodes if is_a_stranger(node, desired)]:
+        refuse(
+            session, "kubeadm-leftover-state", "It belongs to another cluster.", "Check its address.", node=node.name
+        )
+    nodes = [node for node in nodes if node.seen.joined and node.name not in {one.node for one in outcome.errors}]
+    steps = [Step(node.name, "renewal", renewal.diff(node.seen["membership"], {})) for node in nodes]
+    if (consent := consent_for_all(session, steps)) is None:
+        return False
+    workers = [node for node in nodes if node.role == "worker"]
+    for batch in filter(None, [*([node] for node in nodes if node.role == "master"), workers]):
+        orders: dict[str, tuple[Node, Data]] = {master.name: (master, {})}
+        for node in batch:
+            asked = _identity(master, desired) | {"node": node.name}
+            orders[node.name] = node, {"access": asked, "renewal": _identity(node, desired)}
+        if not act(session, "renew", list(orders.values()), consent):
+            break
+    else:
+        names = [node.name for node in nodes]
+        wait = {"nodes": [], "restarted": names, "workloads": [], "seconds": 2 * API_SECONDS}
+        on_the_api(session, desired, {"health": wait}, [])
+    hand_over(session, master, desired.endpoint)
+    return True
+
+
+def certs(session: Session) -> None:
+    fleet, desired = session.observe(probe=False)
+    names = scope(session, fleet, desired)
+    if session.options.action == "renew":
+        if not _renew(session, desired, [node for node in desired.nodes if node.name in names]):
+            return
+        desired = session.observe(probe=False)[1]
+    listed = certificates.listing(node for node in desired.nodes if node.name in names)
+    session.outcome.extra["certificates"] = listed
+    session.report(list(_expiring(listed)))

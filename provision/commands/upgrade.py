@@ -1,0 +1,188 @@
+"""`provision upgrade`: for each version on the way, the nodes in turn, and then an `apply` for the add-ons."""
+
+import dataclasses
+import time
+from functools import partial
+
+from provision import upgrades
+from provision.checks import run_checks
+from provision.checks.extra_manifests import refusals
+from provision.checks.masters import UNFINISHED
+from provision.cluster.plugins.module_utils import kubeadm_upgrade
+from provision.cluster.plugins.module_utils.change import ADDON_RESTART, RUNTIME_RESTART, UPGRADE, Change, Data
+from provision.cluster.plugins.module_utils.system import version_of
+from provision.cluster.plugins.plugin_utils import extra_manifests
+from provision.commands import backup
+from provision.commands.acting import act, predict, refuse
+from provision.commands.advice import advise_on_holds
+from provision.commands.converge import Run, converge, keep_consent
+from provision.commands.rolling import roll_out
+from provision.commands.survey import Survey, api_down, node_steps, scope, verify_bundle, with_drains
+from provision.desired import Desired, Node
+from provision.gates import MEMBERSHIP
+from provision.outcome import DONE
+from provision.plan import CONCERNS, ENDPOINT, Step
+from provision.resolve import CALICO_NODE, identity
+from provision.runner import Event
+from provision.session import Session
+from provision.snapshot import Snapshot
+
+#: These wait for kubeadm. Every other role may go ahead of the drain.
+_AFTER = ("kubernetes_packages", "kubelet")
+_BEFORE = [role for role in CONCERNS if role not in (*_AFTER, *MEMBERSHIP, *ENDPOINT)]
+
+
+def _settings(node: Node, desired: Desired) -> dict[str, Data]:
+    """Those of the modules in playbooks/upgrade.yml."""
+    member = node.roles.get("control_plane") or node.roles["join"]
+    found = {"kubeadm_upgrade": member | node.roles["kubernetes_packages"], "runtime_move": member}
+    if identity.must_move(node.seen, desired.release) and node.runtime == "containerd":
+        own = node.roles["containerd"]
+        found["docker_legacy"] = {key: own[key] for key in ("mirrors", "insecure")} | {
+            "has_proxy": bool(node.config.https_proxy)
+        }
+        lent = [image for image in node.roles["images"]["images"] if "/kube-proxy:" in image and node.role == "worker"]
+        store = (not node.seen["containerd"]["version"] and own["data_root"]) or "/var/lib/containerd"
+        found["docker_images"] = {"lent": lent, "store": store}
+    return found
+
+
+def _survey(session: Session, further: list[str]) -> Survey:
+    fleet, desired = session.observe(probe=True)
+    version, names = desired.release.version, scope(session, fleet, desired)
+    nodes = [node for node in desired.nodes if node.name in names and node.seen.joined]
+    found = Survey(fleet, desired, {node.name for node in nodes}, [])
+    checked = [one for one in run_checks(fleet, desired) if one.id != UNFINISHED and one.node in {None, *found.scope}]
+    session.report([one for one in checked if one.severity == "error"])
+    session.report(list(upgrades.unfit_nodes(fleet, found.scope, version)))
+    for node in desired.masters:
+        if node.name not in names and kubeadm_upgrade.is_behind(upgrades.state_of(node.seen), version):
+            refuse(
+                session, upgrades.REFUSED, f"--limit leaves out {node.name}.", "The masters go first: name them all."
+            )
+    moving = [node for node in nodes if identity.must_move(node.seen, desired.release) or node.seen["moving"]]
+    orders = [
+        (node, {key: one for key, one in _settings(node, desired).items() if key != "kubeadm_upgrade"})
+        for node in moving
+    ]
+    moves = predict(session, "upgrade", list(orders))
+    for node in nodes:
+        roles = node_steps(session, node, (*_BEFORE, *_AFTER))
+        own = Step(
+            node.name, "kubeadm_upgrade", kubeadm_upgrade.diff(upgrades.state_of(node.seen), {"version": version})
+        )
+        found.steps += [step for step in roles if step.role in _BEFORE] + [
+            step for step in moves if step.node == node.name
+        ]
+        found.steps += [own] * bool(own.changes) + [step for step in roles if step.role in _AFTER]
+        for change in (change for step in found.steps if step.node == node.name for change in step.changes):
+            change.stops_pods |= UPGRADE in change.consent
+    verify_bundle(session, found.steps)
+    found.steps = with_drains(session, found)
+    # Only Calico and kube-proxy are waited for between the nodes. The other add-ons follow the last.
+    found.desired = dataclasses.replace(desired, workloads=["kube-system/kube-proxy", CALICO_NODE])
+    later = [Change("add-ons", f"Bring them in step: Calico {desired.release.calico}", consent=[ADDON_RESTART])]
+    later += [Change("cluster", f"Then do the same for {one}", consent=[UPGRADE]) for one in further]
+    found.steps += [Step(None, "apply", later)] if desired.master else []
+    return found
+
+
+def _change(run: Run, nodes: list[Node], *names: str) -> bool:
+    """Run some roles or some modules, as far as these nodes need them."""
+    due, errors = run.due(names, [node.name for node in nodes]), len(run.outcome.errors)
+    run.play("nodes", [step for step in due if step.role in CONCERNS])
+    wanted = {(step.node, step.role) for step in due}
+    orders = [
+        (node, {key: one for key, one in _settings(node, run.found.desired).items() if (node.name, key) in wanted})
+        for node in nodes
+    ]
+    went_well = act(run.session, "upgrade", [order for order in orders if order[1]], run.consent)
+    return (
+        went_well and len(run.outcome.errors) == errors and not any(step.state == "held" for step in run.outcome.steps)
+    )
+
+
+def _prepare(run: Run, nodes: list[Node]) -> bool:
+    return _change(run, nodes, *_BEFORE) and _change(run, nodes, "docker_images")
+
+
+def _in_its_turn(run: Run, batch: list[Node]) -> None:
+    if _prepare(run, batch):
+        _change(run, batch, "runtime_move", "kubeadm_upgrade")
+
+
+def _back_up(run: Run) -> bool:
+    """Only a control plane that is all of one version is worth going back to."""
+    fleet, desired = run.found.fleet, run.found.desired
+    now = upgrades.reached(fleet)
+    if not desired.master or now == desired.release.version or "backup-unsupported" in run.session.options.skip_check:
+        return True
+    path = desired.config.path.parent / f"backup-{now}-{time.strftime('%Y%m%d-%H%M%S')}.zip"
+    return backup.take(run.session, fleet, desired, path.absolute())
+
+
+def _stage(session: Session, further: list[str]) -> bool:
+    run, outcome = Run(session, partial(_survey, further=further)), session.outcome
+
+    def may_go_on() -> bool:
+        if not outcome.errors and advise_on_holds(outcome):
+            for step in (step for step in outcome.steps if step.due):
+                step.state = "held"
+        return not outcome.errors and not any(step.state == "held" for step in outcome.steps)
+
+    if not (may_go_on() and _back_up(run)):
+        return False
+    if run.due(["docker_legacy"]):
+        if not _change(run, run.found.desired.nodes, "docker_legacy"):
+            return False
+        run.look_again()
+    hurting = {step.node for step in run.due(_BEFORE) if RUNTIME_RESTART in step.consent}
+    if not (may_go_on() and _prepare(run, [node for node in run.found.desired.nodes if node.name not in hurting])):
+        return False
+    if not roll_out(session, run.found, run.consent, partial(_in_its_turn, run)):
+        return False
+    run.forget()
+    keep_consent(session, run.consent)
+    return True
+
+
+def _check_first(session: Session, fleet: Snapshot, desired: Desired, versions: list[str]) -> None:
+    requests: list[str] = []
+
+    def listen(event: Event) -> None:
+        requests.extend(event.result.get("requests", []))
+
+    answering = [node for node in desired.masters if "nodes" in (node.seen.parts["cluster"] or {})]
+    if answering:
+        session.play("api_usage", {node.name: (node.seen.target, {}) for node in answering}, {}, listen)
+    own = extra_manifests.read(list(map(str, session.config.extra_manifests)))
+    session.report(list(refusals(own, [], version_of(versions[-1])[1], None)))
+    session.report(list(upgrades.removed_apis(requests, upgrades.reached(fleet), versions[-1])))
+    session.report(list(upgrades.incompatibilities(session.config, fleet, versions)))
+
+
+def upgrade(session: Session) -> None:
+    outcome, config = session.outcome, session.config
+    fleet, desired = session.observe(probe=False)
+    if "error" in fleet.api:
+        outcome.findings.append(api_down(fleet))
+    elif not (fleet.api and fleet.running):
+        refuse(session, "control-plane-missing", "There is no cluster to upgrade.", "Run `provision apply`.")
+    if outcome.errors:
+        return
+    if session.options.limit:
+        # The nodes that are left out lag on purpose.
+        session.options = dataclasses.replace(session.options, skip_check=[*session.options.skip_check, UNFINISHED])
+    versions = upgrades.stages(config, fleet)
+    if versions:
+        _check_first(session, fleet, desired, versions)
+    for index, version in enumerate(versions or [upgrades.reached(fleet)]):
+        # The checks compare the cluster with env.conf, which names only the last stage.
+        session.config = config.model_copy(update={"k8s_version": version})
+        session.assumed = upgrades.assumed(fleet, version)
+        if outcome.errors or (versions and not _stage(session, versions[index + 1 :])):
+            return
+        session.assumed, outcome.next = None, [line for line in outcome.next if "every secret" in line]
+        converge(session)
+        if outcome.status != DONE:
+            return

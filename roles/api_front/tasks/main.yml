@@ -1,0 +1,6 @@
+---
+- name: Set up the way to the masters
+  provision.cluster.api_front:
+    settings: "{{ api_front_settings }}"
+    logins: "{{ provision_logins | default({}) }}"
+    consent: "{{ provision_consent | default([]) }}"

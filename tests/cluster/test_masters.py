@@ -1,0 +1,65 @@
+"""One master grows to three, loses the first, and gets a floating address. The tests share one lab and run in order."""
+
+import pytest
+
+from lab.network import RUN, address
+from tests.support import configure, errors, eventually, kubectl, lab, on, provision
+
+MASTERS = ",".join(map(address, ("m1", "m2", "m3")))
+VIP = "198.51.100.9"
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _one_master():
+    lab("up", "--masters", "3")
+    configure(MASTERS=address("m1"), WORKERS=address("w1"))
+    provision("apply").expect(0)
+    yield
+    lab("down")
+
+
+def ready():
+    return {line.split()[0] for line in kubectl("get nodes").splitlines() if line.split()[1] == "Ready"}
+
+
+def as_kubelet(node):
+    return on(node, f"kubectl --kubeconfig /etc/kubernetes/kubelet.conf get node {node} -o name")
+
+
+def test_one_master_grows_to_three():
+    configure(MASTERS=MASTERS)
+    provision("master --yes").expect(0)
+    assert ready() == {"m1", "m2", "m3", "w1"}
+    assert on("w1", "ss -Htnp state established dport = :6444").count("kubelet")
+    provision("plan").expect(0)
+
+
+def test_with_the_first_master_dead_the_api_answers_and_a_worker_joins():
+    lab("power", "m1", "off")
+    eventually(lambda: as_kubelet("w1"))
+    configure(WORKERS=f"{address('w1')},{address('w2')}")
+    assert errors(provision("worker --yes").expect(1)) == [(address("m1"), "node-unreachable")]
+    assert {"w1", "w2"} <= ready()
+
+
+def test_a_healthy_master_is_not_removed_beside_a_dead_one():
+    assert "etcd-quorum-at-risk" in {id for _, id in errors(provision("remove m3 --yes").expect(1))}
+    assert "m3" in ready()
+
+
+def test_the_dead_master_is_removed_and_replaced():
+    provision("remove m1 --yes").expect(0)
+    assert "node/m1" not in kubectl("get nodes -o name")
+    lab("power", "m1", "blank")
+    (RUN / "known_hosts").unlink()
+    provision("apply --yes").expect(0)
+    assert ready() == {"m1", "m2", "m3", "w1", "w2"}
+
+
+def test_a_floating_address_takes_over_and_follows_a_failure():
+    configure(API_VIP=VIP)
+    provision("apply --yes").expect(0)
+    assert on("w1", "pgrep haproxy || :") == ""
+    (holder,) = (node for node in ("m1", "m2", "m3") if f" {VIP}/" in on(node, "ip -4 address"))
+    lab("power", holder, "off")
+    eventually(lambda: as_kubelet("w1") and kubectl("get namespace default"))
