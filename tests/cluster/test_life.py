@@ -104,13 +104,8 @@ def test_reset_leaves_other_peoples_things_and_a_node_that_can_be_built_again(se
     rules = on("w1", "iptables-save")
     assert ("203.0.113.9" in rules, "KUBE-" in rules, "cali" in rules) == (True, False, False)
     for node in ("m1", "w1"):
-        assert (
-            on(
-                node,
-                "pgrep -l 'kube|etcd|pause|calico' || :; find /etc -path '*provision*' -type f; find /etc/kubernetes -type f",
-            )
-            == ""
-        )
+        assert on(node, "pgrep -l 'kube|etcd|pause|calico' || :") == ""
+        assert on(node, "find /etc -type f -a '(' -path '*provision*' -o -path '/etc/kubernetes/*' ')'") == ""
         assert "/swapfile" in on(node, "cat /proc/swaps")
     assert provision("reset --yes").expect(0).changes() == []
 
