@@ -4,7 +4,7 @@ HOST_PACKAGES := apt-utils bc bison build-essential ca-certificates createrepo-c
 	e2fsprogs ethtool flex gnupg iproute2 kmod libelf-dev libssl-dev mmdebstrap openssh-client openssl python3-venv \
 	rpm skopeo systemd xz-utils
 
-.PHONY: setup packages check demo test test-long lock
+.PHONY: setup packages check demo test test-long bench dist lock
 .NOTPARALLEL:
 
 setup: packages .venv/.installed
@@ -43,6 +43,13 @@ test-long: setup
 	$(PYTEST) -v tests/cluster/test_safety.py tests/cluster/test_adopt.py tests/cluster/test_interruptions.py
 	$(PYTEST) -v tests/cluster/test_life.py tests/cluster/test_masters.py tests/cluster/test_upgrade.py
 	$(PYTEST) -v tests/cluster/test_life.py --k8s 1.23
+
+bench: setup
+	@$(BIN)/python -m bench
+
+dist: .venv/.installed
+	$(BIN)/python -m hatchling build --directory dist
+	$(BIN)/ansible-galaxy collection build --force --output-path dist
 
 # Needs uv.
 lock:

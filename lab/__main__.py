@@ -5,7 +5,7 @@ import os
 import re
 import sys
 
-from lab import containers, controller, manifests, nodes, programs, repositories, rpms, vendors
+from lab import containers, controller, fleet, manifests, nodes, programs, repositories, rpms, vendors
 from lab.cache import LabError, say
 from lab.images import images
 from lab.network import inside
@@ -36,6 +36,9 @@ def _parser() -> argparse.ArgumentParser:
     up.add_argument("--master-kind", choices=nodes.KINDS, default="cpu")
     up.add_argument("--from", type=_name, dest="saved", metavar="NAME", help="boot from saved disks")
     commands.add_parser("containers", help="replace any running lab with two nodes for Molecule's containers")
+    commands.add_parser("fleet", help="replace any running lab with light hosts, for precheck").add_argument(
+        "count", type=int
+    )
     commands.add_parser("install", help="install provision on a node, for local mode").add_argument("node")
     equip = commands.add_parser("equip", help="replace a node's stand-in accelerators")
     equip.add_argument("node")
@@ -76,6 +79,8 @@ def _act(options: argparse.Namespace) -> None:
             nodes.up(nodes.Layout(options.k8s, options.masters, options.workers, options.master_kind))
         case "containers":
             containers.up()
+        case "fleet":
+            fleet.up(options.count)
         case "equip":
             nodes.equip(options.node, options.kind, not options.no_driver)
         case "install":

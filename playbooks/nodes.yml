@@ -45,6 +45,11 @@
       when: "'ascend_images' in provision_roles"
     - role: provision.cluster.control_plane
       when: "'control_plane' in provision_roles"
+    - role: provision.cluster.calico
+      when: "'calico' in provision_roles"
+    # With a cluster to join, no worker waits for a slower one.
+    - role: provision.cluster.join
+      when: "'join' in provision_roles and provision_joins_at_once | default(false)"
 
 - name: Move the API endpoint, and join further masters one at a time
   hosts: "{{ provision_hosts | default('all') }}"
@@ -58,7 +63,7 @@
     - role: provision.cluster.join
       when: "'join' in provision_roles and 'masters' in group_names"
 
-- name: Start the pod network and join the workers
+- name: Join the workers to a cluster that was founded or moved just now
   hosts: "{{ provision_hosts | default('all') }}"
   gather_facts: false
   environment:
@@ -67,7 +72,5 @@
   roles:
     - role: provision.cluster.api_address
       when: "'api_address' in provision_roles and 'masters' not in group_names"
-    - role: provision.cluster.calico
-      when: "'calico' in provision_roles"
     - role: provision.cluster.join
-      when: "'join' in provision_roles and 'masters' not in group_names"
+      when: "'join' in provision_roles and 'masters' not in group_names and not provision_joins_at_once | default(false)"

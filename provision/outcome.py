@@ -35,6 +35,8 @@ class Outcome:
     #: Further fields of the document, such as the join line.
     extra: Data = field(default_factory=dict)
     bad_usage: bool = False
+    #: The seconds of each phase, and when it last ended. A phase is a role, or a module that no role holds.
+    phases: dict[str, tuple[float, float]] = field(default_factory=dict)
     started: float = field(default_factory=time.monotonic)
 
     @property
@@ -46,6 +48,12 @@ class Outcome:
         if self.errors:
             return BAD_USAGE if self.bad_usage else FAILED
         return PENDING if any(step.state != "done" for step in self.steps) else DONE
+
+    def note_time(self, phase: str, since: float) -> None:
+        """Nodes go at their own pace, so a phase lasts as long as any node is in it."""
+        seconds, end = self.phases.get(phase, (0.0, 0.0))
+        now = time.monotonic()
+        self.phases[phase] = seconds + now - max(since, end), now
 
     def results(self) -> list[tuple[Row, str]]:
         failed = {finding.node for finding in self.errors}
@@ -82,5 +90,6 @@ class Outcome:
                 for change in step.changes
             ],
             "next": self.next,
+            "phases": {phase: round(seconds, 1) for phase, (seconds, _) in self.phases.items()},
             **self.extra,
         }

@@ -128,5 +128,8 @@ def show(console: Console, outcome: Outcome, verbose: bool) -> None:
             f"{count} {result}" for result, count in Counter(result for _, result in outcome.results()).items()
         )
         console.print(plain(f"\n{outcome.command}: {counts}, in {time.monotonic() - outcome.started:.0f} s", "bold"))
+    if outcome.phases:
+        times = ", ".join(f"{phase} {seconds:.0f} s" for phase, (seconds, _) in outcome.phases.items())
+        console.print(plain(f"Phases: {times}", "dim"), soft_wrap=not console.is_terminal)
     for line in outcome.next:
         console.print(plain(line), soft_wrap=True)

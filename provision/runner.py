@@ -19,7 +19,8 @@ from provision import inventory
 from provision.cluster.plugins.module_utils.change import Data
 
 PACKAGE = Path(__file__).resolve().parent
-MOST_FORKS = 50
+#: A fork mostly waits for its node, so memory is the limit: it and its ssh take up to 40 MB.
+MOST_FORKS = max(5, min(50, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2 // (40 << 20)))
 _MODULES = ("provision.cluster.", "ansible.builtin.copy", "ansible.builtin.fetch", "ansible.builtin.reboot")
 _SCRATCH, _SHARING = "provision-run-", ("ControlMaster=auto", "ControlPersist=60s")
 _SECRETS = "inventory/secrets.yml"
@@ -98,7 +99,7 @@ class Runner:
             process.wait()
         self._scratch.cleanup()
 
-    def _environment(self) -> dict[str, str]:
+    def environment(self) -> dict[str, str]:
         return {
             "ANSIBLE_CONFIG": str(PACKAGE / "ansible.cfg"),
             "ANSIBLE_HOME": str(self._folder / "home"),
@@ -146,7 +147,7 @@ class Runner:
                 playbook=f"provision.cluster.{playbook}",
                 cmdline="--check" if check else None,
                 forks=min(MOST_FORKS, sum(len(group["hosts"]) for group in hosts["all"]["children"].values()) or 1),
-                envvars=self._environment(),
+                envvars=self.environment(),
                 settings={"pexpect_timeout": 0.2, "suppress_output_file": True},
                 event_handler=handle,
                 cancel_callback=lambda: self._interrupted,

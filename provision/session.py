@@ -6,6 +6,7 @@ import getpass
 import os
 import shutil
 import sys
+import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
 
@@ -85,6 +86,8 @@ class Session:
     ) -> None:
         """Run a playbook. A failure becomes a finding; `listen` hears of everything."""
 
+        began: dict[str, float] = {}
+
         def handle(event: Event) -> None:
             target, variables = hosts[event.host]
             if event.role and event.role not in variables["provision_roles"]:
@@ -95,6 +98,10 @@ class Session:
             if event.module:
                 row.task = event.task.rpartition(" : ")[2] if event.status == "start" else ""
                 self.progress.phase(row.name, row.task)
+                if event.status == "start":
+                    began[event.host] = time.monotonic()
+                else:
+                    self.outcome.note_time(event.role or event.module, began.get(event.host, time.monotonic()))
             if event.module and event.status in ("ok", "failed"):
                 # A worker's token is made on the master.
                 maker = next((one for one, _ in hosts.values() if one.role == "master"), target)

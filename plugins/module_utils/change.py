@@ -5,6 +5,7 @@ from __future__ import annotations
 import base64
 import difflib
 import json
+import zlib
 from dataclasses import dataclass, field
 from typing import Any, Dict
 
@@ -99,11 +100,11 @@ def text_diff(before: str | None, after: str | None, context: int = 2) -> str:
 
 def pack(value: object) -> str:
     """One opaque string, so that hiding a large argument from logs cannot mask anything else in a result."""
-    return base64.b64encode(json.dumps(value).encode()).decode()
+    return base64.b64encode(zlib.compress(json.dumps(value).encode())).decode()
 
 
 def unpack(text: str) -> Any:
-    return json.loads(base64.b64decode(text))
+    return json.loads(zlib.decompress(base64.b64decode(text)))
 
 
 def some(names: list[str], limit: int = 20) -> str:

@@ -31,6 +31,7 @@ from . import (
     probes,
     proxy,
     runtime_move,
+    systemd,
 )
 from .change import Data, Problem
 from .system import side_by_side
@@ -80,7 +81,8 @@ def take(request: Data) -> Data:
         "nvidia": accelerators.nvidia,
     }
     seconds = request.get("seconds", SECONDS)
-    found = side_by_side(parts, seconds)
+    with systemd.at_one_moment("docker", "containerd", "kubelet", cri_dockerd.NAME):
+        found = side_by_side(parts, seconds)
     # An API server that hangs says nothing about this node.
     found.setdefault("cluster", {"error": f"no answer within {seconds} seconds"})
     stuck = sorted(set(parts) - set(found))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import glob
 import os
 import re
@@ -21,9 +22,26 @@ _PROPERTIES = (
 )
 
 
+_shown_together: dict[str, dict[str, str]] = {}
+
+
+def _properties(printed: str) -> dict[str, str]:
+    return dict(line.split("=", 1) for line in printed.splitlines() if "=" in line)
+
+
 def _show(name: str, properties: str) -> dict[str, str]:
-    lines = output("systemctl", "show", f"--property={properties}", name).splitlines()
-    return dict(line.split("=", 1) for line in lines if "=" in line)
+    return _properties(output("systemctl", "show", f"--property={properties}", name))
+
+
+@contextlib.contextmanager
+def at_one_moment(*names: str) -> Iterator[None]:
+    """For a look that changes nothing: these units are asked about once, however many concerns need them."""
+    blocks = output("systemctl", "show", f"--property={_PROPERTIES}", *names).split("\n\n")
+    _shown_together.update(zip(names, map(_properties, blocks)) if len(blocks) == len(names) else {})
+    try:
+        yield
+    finally:
+        _shown_together.clear()
 
 
 def _linked(name: str) -> bool:
@@ -32,7 +50,7 @@ def _linked(name: str) -> bool:
 
 
 def unit(name: str) -> Data:
-    shown = _show(name, _PROPERTIES)
+    shown = _shown_together.get(name) or _show(name, _PROPERTIES)
     pid = int(shown.get("MainPID", 0))
     age = time.monotonic() - int(shown.get("ExecMainStartTimestampMonotonic", 0)) / 1e6
     return {

@@ -8,7 +8,7 @@ import yaml
 
 from ..module_utils.change import Data, Problem
 
-_LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 WORKLOADS = ("DaemonSet", "Deployment", "Job")
 
 
@@ -18,7 +18,7 @@ def invalid(path: object, cause: object) -> Problem:
 
 def parse(content: bytes, name: object, needed: tuple[str, ...] = ("apiVersion", "kind")) -> list[Data]:
     try:
-        objects = [item for item in yaml.load_all(content, _LOADER) if item]
+        objects = [item for item in yaml.load_all(content, LOADER) if item]
     except yaml.YAMLError as error:
         raise invalid(name, error) from error
     for item in objects:

@@ -10,11 +10,12 @@ import yaml
 
 from provision.cluster.plugins.module_utils import distribution
 from provision.cluster.plugins.module_utils.change import Data
+from provision.cluster.plugins.plugin_utils.manifests import LOADER
 
 
 @functools.cache
 def table(name: str) -> Data:
-    loaded: Data = yaml.safe_load(Path(__file__).with_name(f"{name}.yml").read_bytes())
+    loaded: Data = yaml.load(Path(__file__).with_name(f"{name}.yml").read_bytes(), LOADER)
     return loaded
 
 

@@ -4,7 +4,8 @@ from provision import inventory
 from provision.cluster.plugins.module_utils.change import Data
 from provision.commands.survey import changes_in, secrets_for
 from provision.desired import Desired
-from provision.plan import CONCERNS, ON_NODE_OBJECTS, Step
+from provision.gates import MEMBERSHIP
+from provision.plan import CONCERNS, ENDPOINT, ON_NODE_OBJECTS, Step
 from provision.runner import Event
 from provision.session import Session
 
@@ -32,6 +33,8 @@ def play(
     """Run the roles of `due`, and no others. The node that talks to the API then waits for `awaited`."""
     chosen = {role: [step.node for step in due if step.node and step.role == role] for role in ON_NODE_OBJECTS}
     hosts, secrets = {}, {}
+    masters = {node.name for node in desired.masters}
+    at_once = not any(step.node in masters and step.role in (*MEMBERSHIP, *ENDPOINT) for step in due)
     for name, node in inventory.host_names(desired).items():
         roles = {step.role for step in due if step.node == node.name and step.role in CONCERNS}
         if node is desired.gateway:
@@ -40,7 +43,10 @@ def play(
         # The master is always there: workers get their tokens from it.
         if roles or node is desired.master:
             variables = inventory.variables({role: value for role, value in settings.items() if role in roles})
-            hosts[name] = node.seen.target, variables | {"provision_consent": consent}
+            hosts[name] = (
+                node.seen.target,
+                variables | {"provision_consent": consent, "provision_joins_at_once": at_once},
+            )
             secrets[name] = secrets_for(session, node)
 
     def listen(event: Event) -> None:

@@ -10,7 +10,7 @@ from provision.checks.extra_manifests import refusals as manifest_refusals
 from provision.checks.network import WRONG_INTERFACE
 from provision.checks.sources import shell_proxy
 from provision.cluster.plugins.module_utils import objects, unfinished
-from provision.cluster.plugins.module_utils.change import Change, Data, Problem, some
+from provision.cluster.plugins.module_utils.change import Change, Data, Problem, pack, some
 from provision.cluster.plugins.plugin_utils import addons, downloads, extra_manifests, patches
 from provision.desired import Desired, Node
 from provision.findings import Finding
@@ -145,7 +145,8 @@ def verify_bundle(session: Session, steps: list[Step]) -> None:
 
 def _addons(session: Session, survey: Survey, roles: list[str], compare: bool) -> list[Step]:
     """Fetch each manifest. Where the API answers, the server's own dry run then finds the drift."""
-    desired, master, api, steps = survey.desired, survey.desired.master, survey.fleet.api, []
+    desired, master, api = survey.desired, survey.desired.master, survey.fleet.api
+    steps: list[Step] = []
     settings = {role: desired.addons[role] for role in roles}
     if not (master and settings):
         return []
@@ -171,12 +172,14 @@ def _addons(session: Session, survey: Survey, roles: list[str], compare: bool) -
         return [Step(None, role, [Change(role, change)], blocked=role != "calico") for role in roles]
 
     def listen(event: Event) -> None:
-        if changes := changes_in(event):
-            steps.append(Step(None, event.role, changes))
+        found = event.result.get("by_role", {})
+        steps.extend(Step(None, role, [Change(**one) for one in found[role]]) for role in roles if found.get(role))
 
     if compare:
-        hosts = {master.name: (master.seen.target, inventory.variables(settings))}
-        session.play("apply", hosts, {master.name: secrets_for(session, master)}, listen, check=True)
+        packed = pack({role: settings[role] | {"objects": wanted[role]} for role in roles})
+        session.play(
+            "compare", {master.name: (master.seen.target, {})}, {master.name: {"provision_addons": packed}}, listen
+        )
     return steps
 
 

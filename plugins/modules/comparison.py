@@ -1,0 +1,29 @@
+DOCUMENTATION = """
+module: comparison
+short_description: Compare several add-ons with the cluster, changing nothing
+description: [It gives what each add-on's role would in check mode.]
+options:
+  addons: {description: The packed settings and objects of each by its role, type: str, required: true}
+"""
+
+from functools import partial
+
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils import objects
+from ..module_utils.change import Data, unpack
+from ..module_utils.system import side_by_side
+from ..module_utils.wrapper import answer
+
+
+def _changes(want: Data) -> "list[Data]":
+    return [change.public() for change in objects.diff(objects.observe(want), want)]
+
+
+def compare(module: AnsibleModule) -> Data:
+    addons = unpack(module.params["addons"])
+    return {"by_role": side_by_side({role: partial(_changes, want) for role, want in addons.items()})}
+
+
+if __name__ == "__main__":
+    answer(compare, addons={"type": "str", "required": True, "no_log": True})
