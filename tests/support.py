@@ -11,6 +11,7 @@ from dataclasses import dataclass
 import pytest
 
 from lab import nodes
+from lab.cache import CHECKOUT
 from lab.network import WORK, inside
 
 STATE_OF_A_NODE = """
@@ -27,7 +28,7 @@ def need(found, what):
 
 
 def lab(*arguments):
-    subprocess.run([sys.executable, "-m", "lab", *arguments], check=True)
+    subprocess.run([sys.executable, "-m", "lab", *arguments], cwd=CHECKOUT, check=True)
 
 
 def _run(command, stdin="", **options):

@@ -2,6 +2,7 @@
 
 import json
 import stat
+import time
 import zipfile
 
 import pytest
@@ -110,6 +111,6 @@ def test_reset_leaves_other_peoples_things_and_a_node_that_can_be_built_again(se
     assert provision("reset --yes").expect(0).changes() == []
 
     for node in ("m1", "w1"):
-        on(node, "date --set '-400 days'")
+        on(node, f"date --set @{time.time():.0f}")
     provision("apply --yes").expect(0)
     assert is_ready("w1")

@@ -66,5 +66,5 @@ def test_workers_need_a_master(site):
     assert "line 1: WORKERS is set, but MASTERS is not" in site.mistake("WORKERS=a").message
 
 
-def test_one_master_only(site):
-    assert "only one control-plane node" in site.mistake("MASTERS=a,b,c").message
+def test_the_floating_address_is_no_nodes_own(site):
+    assert "a node's own address" in site.mistake("MASTERS=198.51.100.11-13\nAPI_VIP=198.51.100.12").message

@@ -171,9 +171,9 @@ def test_their_mindcluster_and_runtime_stay_and_get_no_volcano_unasked(theirs):
 @pytest.mark.parametrize(
     ("key", "value", "way"),
     [
-        ("K8S_VERSION", "1.35", "kubeadm upgrade"),
+        ("K8S_VERSION", "1.35", "provision upgrade"),
         ("SERVICE_CIDR", "10.200.0.0/16", "new cluster"),
-        ("CONTAINER_RUNTIME", "docker", "kubeadm reset"),
+        ("CONTAINER_RUNTIME", "docker", "provision remove"),
     ],
 )
 def test_a_refused_setting_comes_with_the_way_to_change_it(theirs, key, value, way):

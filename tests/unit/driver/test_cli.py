@@ -5,6 +5,7 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 from typer.testing import CliRunner
@@ -35,6 +36,17 @@ def test_help_lists_every_command():
     assert [line.split()[0] for line in result.stdout.partition("Commands:\n")[2].splitlines()] == list(COMMANDS)
 
 
+def test_bash_completes_commands():
+    typed = {"_PROVISION_COMPLETE": "complete_bash", "COMP_WORDS": "provision re", "COMP_CWORD": "1"}
+    done = subprocess.run([Path(sys.executable).with_name("provision")], env=os.environ | typed, capture_output=True)
+    assert done.stdout.split() == [b"remove", b"reset", b"restore"]
+
+
+@pytest.mark.parametrize("words", [["remove"], ["backup"], ["restore"], ["certs", "rotate"]])
+def test_a_command_without_its_word_is_bad_usage(words):
+    assert json.loads(run(*words, "--json").stdout)["findings"][0]["message"] == f"That is not a form of `{words[0]}`."
+
+
 def test_version():
     assert run("--version").stdout == f"provision {importlib.metadata.version('provision')}\n"
 
@@ -53,7 +65,8 @@ def test_bad_usage_is_one_document_with_json():
 @pytest.mark.parametrize("command", [name for name in COMMANDS if name not in ("init", "explain")])
 def test_a_bad_env_conf_is_exit_2_with_its_line_and_leaves_nothing(tmp_path, command):
     (tmp_path / "env.conf").write_text('# The sample\nHOST_IP="xxx.xxx.xxx.xxx"\n')
-    result = run(command, *(["create", "new.bundle"] if command == "bundle" else []), "--json")
+    words = {"bundle": ["create", "new.bundle"], "remove": ["w1"], "backup": ["new.zip"], "restore": ["old.zip"]}
+    result = run(command, *words.get(command, []), "--json")
     document = json.loads(result.stdout)
     assert (result.exit_code, document["command"], document["ok"], document["nodes"]) == (2, command, False, [])
     assert document["findings"][0]["message"].startswith("env.conf line 2: HOST_IP")

@@ -1,12 +1,13 @@
 """What `resolve` gives each role must be what the role's argument spec takes."""
 
 import functools
+import importlib.metadata
 from pathlib import Path
 
 import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from provision import inventory, rollout
+from provision import inventory, role_reference, rollout
 from tests.unit.driver.fleets import OPENEULER, PUBLIC_SOURCES, Fleet, failure, port
 from tests.unit.driver.test_bundled import pack
 
@@ -45,6 +46,9 @@ def test_every_roles_settings_fit_its_spec_and_hold_no_password(tmp_path):
         lambda fleet: fleet.set(ASCEND_DRIVER="https://files.example.com/driver.run", NVIDIA_DRIVER="nvidia-driver"),
         lambda fleet: fleet.set(STORAGE="nfs", NFS_SERVER="nfs.example.com", NFS_SHARE="/", EXTRA_MANIFESTS="own"),
         lambda fleet: fleet.set(STORAGE="local-path", EXTRA_SCHEDULERS="packer.yaml"),
+        lambda fleet: fleet.set(API_VIP="198.51.100.9"),
+        lambda fleet: fleet.set(MASTERS="198.51.100.11,198.51.100.21", WORKERS="198.51.100.22"),
+        lambda fleet: Fleet("built-1.34", tmp_path),
         pack,
     ):
         desired = variant(tmp_path, alter)
@@ -54,3 +58,15 @@ def test_every_roles_settings_fit_its_spec_and_hold_no_password(tmp_path):
             for role, settings in (inventory.role_settings(desired, node, chosen, ["w1"]) | rolling).items():
                 errors.setdefault(role, []).extend(spec(role).validate({"settings": settings}).error_messages)
     assert errors == {role.name: [] for role in ROLES.iterdir()}
+
+
+def test_the_reference_is_current():
+    page = (ROLES.parent / "docs/roles.md").read_text()
+    assert page == role_reference.render(), "run: python -m provision.role_reference > docs/roles.md"
+    assert "| `endpoint` | str | yes | As host:port |" in page
+
+
+def test_the_collection_has_the_packages_version():
+    assert yaml.safe_load((ROLES.parent / "galaxy.yml").read_text())["version"] == importlib.metadata.version(
+        "provision"
+    )
