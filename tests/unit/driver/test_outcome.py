@@ -38,9 +38,17 @@ def test_the_document_has_the_contracts_fields_and_no_private_step():
     document = json.loads(json.dumps(outcome.document()))
     assert isinstance(document.pop("seconds"), float)
     assert document == json.loads("""{
-        "schema": 1, "command": "worker", "ok": false, "next": [],
+        "schema": 1, "command": "worker", "ok": false, "next": [], "phases": {},
         "nodes": [{"name": "w1", "address": "198.51.100.21", "role": "worker", "outcome": "ok", "calls": 9}],
         "findings": [{"id": "swap-enabled", "severity": "warning", "node": "w1", "message": "Swap is on.",
                       "evidence": "/swapfile", "fix": "Turn it off.", "repair": "auto"}],
         "changes": [{"node": "w1", "role": "docker", "target": "/etc/docker/daemon.json", "summary": "Set it",
                      "diff": "+x", "consent": [], "state": "planned"}]}""")
+
+
+def test_a_phase_counts_the_time_in_which_any_node_was_in_it(monkeypatch):
+    outcome = Outcome("apply")
+    for since, now in ((10, 14), (11, 15), (20, 21)):
+        monkeypatch.setattr("time.monotonic", lambda now=now: now)
+        outcome.note_time("images", since)
+    assert outcome.document()["phases"] == {"images": 6}

@@ -48,7 +48,6 @@ def test_every_roles_settings_fit_its_spec_and_hold_no_password(tmp_path):
         lambda fleet: fleet.set(STORAGE="local-path", EXTRA_SCHEDULERS="packer.yaml"),
         lambda fleet: fleet.set(API_VIP="198.51.100.9"),
         lambda fleet: fleet.set(MASTERS="198.51.100.11,198.51.100.21", WORKERS="198.51.100.22"),
-        lambda fleet: Fleet("built-1.34", tmp_path),
         pack,
     ):
         desired = variant(tmp_path, alter)
@@ -57,6 +56,8 @@ def test_every_roles_settings_fit_its_spec_and_hold_no_password(tmp_path):
             rolling = {"drain": rollout.drain_settings(desired, ["w1"]), "uncordon": {"nodes": ["w1"]}}
             for role, settings in (inventory.role_settings(desired, node, chosen, ["w1"]) | rolling).items():
                 errors.setdefault(role, []).extend(spec(role).validate({"settings": settings}).error_messages)
+    member = Fleet("built-1.34", tmp_path).node("m1").roles["api_address"]
+    errors["api_address"] = spec("api_address").validate({"settings": member}).error_messages
     assert errors == {role.name: [] for role in ROLES.iterdir()}
 
 
