@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from provision import catalogue
 from provision.checks import addons, runtime
-from provision.cluster.plugins.module_utils import kubeadm_upgrade
+from provision.cluster.plugins.module_utils import kubeadm_upgrade, packages
 from provision.cluster.plugins.module_utils.change import Data, Problem, some
 from provision.cluster.plugins.module_utils.drain import DRAINED
 from provision.cluster.plugins.module_utils.system import version_of
@@ -25,6 +25,11 @@ def state_of(seen: Seen) -> Data:
     return {part: seen[part] for part in ("membership", "packages", "upgrade")}
 
 
+def _lags(seen: Seen, version: str) -> bool:
+    old_kubelet = seen.joined and "kubelet" in packages.lacking(seen["packages"], version)
+    return bool(old_kubelet or seen["moving"] or kubeadm_upgrade.is_behind(state_of(seen), version))
+
+
 def reached(fleet: Snapshot) -> str:
     """The newest version that any master runs, or has begun to."""
     found: set[str] = {one["upgrade"]["to"] for one in fleet.masters if "to" in one["upgrade"]}
@@ -35,7 +40,7 @@ def reached(fleet: Snapshot) -> str:
 def stages(config: Config, fleet: Snapshot) -> list[str]:
     """An unfinished one, then the newest patch of each minor on the way, then the wanted version."""
     now, asked = reached(fleet), config.k8s_version
-    behind = any(kubeadm_upgrade.is_behind(state_of(one), now) or one["moving"] for one in fleet.nodes)
+    behind = any(_lags(one, now) for one in fleet.nodes)
     if not asked or f"{now}.".startswith(f"{asked}."):
         return [now] * behind
     goal = release_for(config, None)

@@ -143,15 +143,25 @@ def _roll_out(run: Run) -> None:
     run.close_gates()
 
 
+def _converge_nodes(run: Run) -> None:
+    """An HAProxy or a floating address goes only once a look shows that no node needs it."""
+    had_a_front = any(one["service"] for seen in run.found.fleet.nodes for one in seen["api_front"].values())
+    moving = run.due(["api_address"])
+    run.play("nodes", run.due([*CONCERNS, "calico"]))
+    if moving and had_a_front:
+        run.look_again()
+        run.play("nodes", run.due(["api_front"]))
+
+
 def converge(session: Session) -> None:
     run, outcome = Run(session), session.outcome
     _bring_the_api_back(run)
     _install_drivers(run)
     _roll_out(run)
+    if run.found.desired.gateway:
+        session.workspace.store("inventory.yml", inventory.dump(inventory.resolved(run.found.desired)))
+    _converge_nodes(run)
     fleet, desired = run.found.fleet, run.found.desired
-    if desired.gateway:
-        session.workspace.store("inventory.yml", inventory.dump(inventory.resolved(desired)))
-    run.play("nodes", run.due([*CONCERNS, "calico"]))
 
     # Labels, the add-ons that follow them, and the wait are only for the nodes that got this far.
     run.close_gates()

@@ -209,9 +209,9 @@ def _following_the_endpoint(session: Session, survey: Survey) -> list[Step]:
         message = f"The API endpoint must move to {desired.endpoint}, and this run does not reach every node."
         fix = "List them all in env.conf, bring them up or `provision remove` them, and leave out --limit."
         session.report([Finding("api-move-blocked", "error", None, message, some(left_out), fix)])
-    joining = any(step.role == "join" for step in survey.steps)
+    joining = any(step.role in ("join", "api_address") for step in survey.steps)
     if joining and not moves and fleet.api.get("nodes") and endpoint.present(fleet) not in ("", desired.endpoint):
-        message = f"A node would join at {endpoint.present(fleet)}, and the API endpoint is to be {desired.endpoint}."
+        message = f"The API endpoint must first move from {endpoint.present(fleet)} to {desired.endpoint}."
         session.report([Finding("api-move-blocked", "error", None, message, fix="Run `provision apply`.")])
     follow = [] if session.options.limit or session.options.command != "master" else others
     return [step for node in follow for step in node_steps(session, node, plan.ENDPOINT)]

@@ -9,7 +9,14 @@ from provision.checks import run_checks
 from provision.checks.extra_manifests import refusals
 from provision.checks.masters import UNFINISHED
 from provision.cluster.plugins.module_utils import kubeadm_upgrade
-from provision.cluster.plugins.module_utils.change import ADDON_RESTART, RUNTIME_RESTART, UPGRADE, Change, Data
+from provision.cluster.plugins.module_utils.change import (
+    ADDON_RESTART,
+    PACKAGE_CHANGE,
+    RUNTIME_RESTART,
+    UPGRADE,
+    Change,
+    Data,
+)
 from provision.cluster.plugins.module_utils.system import version_of
 from provision.cluster.plugins.plugin_utils import extra_manifests
 from provision.commands import backup
@@ -76,6 +83,9 @@ def _survey(session: Session, further: list[str]) -> Survey:
         ]
         found.steps += [own] * bool(own.changes) + [step for step in roles if step.role in _AFTER]
         for change in (change for step in found.steps if step.node == node.name for change in step.changes):
+            # After a run that was cut short, kubelet's package may be all that is left of the node's turn.
+            if PACKAGE_CHANGE in change.consent and change.target == "packages":
+                change.consent.append(UPGRADE)
             change.stops_pods |= UPGRADE in change.consent
     verify_bundle(session, found.steps)
     found.steps = with_drains(session, found)

@@ -1,5 +1,6 @@
 """Where members find the API, and what stands in front of the masters for that."""
 
+import dataclasses
 from dataclasses import dataclass
 
 from provision.cluster.plugins.module_utils import api_front, kubeadm
@@ -40,7 +41,7 @@ def master_addresses(fleet: Snapshot, nodes: list[Node]) -> set[str]:
     return (found | {node.ip for node in nodes if node.role == "master"}) - {""}
 
 
-def choose(config: Config, fleet: Snapshot, nodes: list[Node]) -> Endpoint:
+def _wanted(config: Config, fleet: Snapshot, nodes: list[Node]) -> Endpoint:
     master = next((node for node in nodes if node.seen is fleet.master), None)
     if master is None:
         return Endpoint()
@@ -58,6 +59,19 @@ def choose(config: Config, fleet: Snapshot, nodes: list[Node]) -> Endpoint:
             masters |= {one for node in nodes for one in api_front.balanced(node.seen["api_front"]) if fleet.unseen}
         return Endpoint(BALANCER, master.name, tuple(sorted(masters)))
     return Endpoint(now or f"{master.ip}:{kubeadm.API_PORT}", "" if master.seen.adopted else master.name)
+
+
+def choose(config: Config, fleet: Snapshot, nodes: list[Node]) -> Endpoint:
+    """What stood in front before a move stays until every node has left it, so a move that fails cuts no one off."""
+    wanted = _wanted(config, fleet, nodes)
+    in_use = {server for one in fleet.nodes for server in one["api_address"]["servers"].values()}
+    earlier = {api_front.floating_address(one["api_front"]) for one in fleet.masters} & set(map(host_of, in_use))
+    balanced = {address for one in fleet.nodes for address in api_front.balanced(one["api_front"])}
+    return dataclasses.replace(
+        wanted,
+        masters=wanted.masters or (tuple(sorted(balanced)) if BALANCER in in_use else ()),
+        floating=wanted.floating or max(earlier, default=""),
+    )
 
 
 def front(node: Node, endpoint: Endpoint) -> dict[str, Data]:

@@ -58,6 +58,14 @@ def test_an_adopted_clusters_own_load_balancer_is_left_alone(growing):
     assert not {"api_front", "api_address"} & {step.role for step in growing.steps()}
 
 
+@pytest.mark.parametrize(("server", "kept"), [("127.0.0.1:6444", ["198.51.100.11"]), ("lb.example.com:6443", [])])
+def test_haproxy_stays_until_every_node_has_left_it(built, server, kept):
+    built.w1["api_front"]["haproxy"] |= {"service": {"active": True}}
+    built.w1["api_front"]["haproxy"]["files"]["/etc/provision/haproxy.conf"] = "server a 198.51.100.11:6443 check"
+    built.w1["api_address"]["servers"]["/etc/kubernetes/kubelet.conf"] = server
+    assert built.set(API_ENDPOINT="lb.example.com").node("w1").roles["api_front"]["masters"] == kept
+
+
 def test_a_blank_first_master_joins_the_cluster_of_the_second(growing):
     desired = growing.set(MASTERS="198.51.100.22,198.51.100.11").desired
     assert (desired.master.name, "join" in desired.nodes[0].roles) == ("m1", True)

@@ -35,7 +35,9 @@ def test_a_downgrade_is_refused(built, asked):
     assert "cannot be downgraded" in refusal(stages, built, asked)["message"]
 
 
-def test_a_lagging_worker_is_finished_first_and_apply_keeps_off_it(built):
+@pytest.mark.parametrize("note", [{}, {"done": "1.34.3"}])
+def test_a_lagging_worker_is_finished_first_and_apply_keeps_off_it(built, note):
+    built.w1["upgrade"] = note
     built.w1["packages"]["installed"]["kubelet"]["version"] = "1.33.4-1.1"
     built.m1["upgrade"] = {"done": "1.34.3"}
     assert built.found("upgrade-unfinished") == [("error", "w1")]
