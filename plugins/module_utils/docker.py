@@ -155,8 +155,7 @@ def _validate(state: Data, text: str) -> None:
 def _reload(state: Data, document: Data, text: str | None) -> None:
     """A reload ignores a key that is gone, so for its duration the file spells out the value that resets it."""
     expected = settings.effective(document, state["flags"])
-    gone = {key for key, _, _ in settings.differences(expected, state["live"]) if key not in document}
-    resets = {key: value for key, value in settings.RELOADED.items() if key in gone}
+    resets = settings.resets(document, state["flags"], state["live"])
     spelt = _render({**document, **resets}) if resets else text
 
     def taken() -> bool:
@@ -228,9 +227,9 @@ def take_off(state: Data) -> None:
     """Docker is reloaded and never restarted, so its cgroup driver and its proxy change at its next start."""
     document, edits, record = settings.taken_off(_with_runtimes_in_use(state))
     text = _render(document) if document else None
-    files.write(state["path"], text, state["text"])
-    if state["live"] and any(edit.path[0] in settings.RELOADED for edit in edits):
-        _reload(state, document, text)
+    with files.replacing({state["path"]: (state["text"], text)}):
+        if state["live"] and any(edit.path[0] in settings.RELOADED for edit in edits):
+            _reload(state, document, text)
     files.save_record(
         "docker", {"owned": record, "written": "" if state["edited_by_others"] else daemon.checksum(text)}
     )

@@ -237,6 +237,15 @@ def differences(expected: Data, live: Data) -> list[tuple[str, Any, bool]]:
     return found
 
 
+def resets(document: Data, flags: dict[str, list[str]], live: Data) -> Data:
+    """The values that make a reload forget the keys that are gone from the file."""
+    expected = effective(document, flags)
+    # An insecure registry that is also a mirror shows as a difference only once the mirror has gone.
+    afterwards = {**live, "registry-mirrors": expected["registry-mirrors"]}
+    gone = {key for one in (live, afterwards) for key, _, _ in differences(expected, one)} - set(document)
+    return {key: value for key, value in RELOADED.items() if key in gone}
+
+
 def is_ours(key: str, value: Any, settings: list[Data]) -> bool:
     """Whether one of `differences` is about a setting that we want, or once made."""
     if key == "cgroup-driver":

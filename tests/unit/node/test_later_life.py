@@ -214,3 +214,8 @@ def test_only_the_operators_registries_are_carried_over():
     texts = docker_legacy.registries(live, {"mirrors": ["https://ours"], "insecure": ["ours:5000"]})
     assert [path.split("/")[-2] for path in texts] == ["own:80", "docker.io"]
     assert "ours" not in "".join(texts.values())
+
+
+def test_a_reload_forgets_an_insecure_registry_that_was_also_a_mirror():
+    live = docker_settings.effective({"registry-mirrors": ["http://r:5000"], "insecure-registries": ["r:5000"]}, {})
+    assert docker_settings.resets({}, {}, live) == {"registry-mirrors": [], "insecure-registries": []}
