@@ -3,9 +3,8 @@
 `python -m lab.apiserver FOLDER` serves the hub's address until it is ended.
 """
 
+import base64
 import contextlib
-import json
-import secrets
 import signal
 import subprocess
 import sys
@@ -13,6 +12,8 @@ import tempfile
 import time
 from collections.abc import Iterator
 from pathlib import Path
+
+import yaml
 
 from lab import programs
 from lab.cache import LabError, sh
@@ -29,15 +30,16 @@ def _running(log: Path, *command: str | Path) -> Iterator[None]:
             process.kill()
 
 
-def _kubeconfig(server: str, token: str, authority: Path) -> str:
-    cluster = {"server": server, "certificate-authority": authority.name}
-    return json.dumps(
+def _kubeconfig(server: str, certificate: Path, key: Path) -> str:
+    """As kubeadm writes them. One certificate serves as the authority, the server's and the admin's."""
+    public, private = (base64.b64encode(path.read_bytes()).decode() for path in (certificate, key))
+    return yaml.safe_dump(
         {
             "apiVersion": "v1",
             "kind": "Config",
             "current-context": "lab",
-            "clusters": [{"name": "lab", "cluster": cluster}],
-            "users": [{"name": "lab", "user": {"token": token}}],
+            "clusters": [{"name": "lab", "cluster": {"server": server, "certificate-authority-data": public}}],
+            "users": [{"name": "lab", "user": {"client-certificate-data": public, "client-key-data": private}}],
             "contexts": [{"name": "lab", "context": {"cluster": "lab", "user": "lab"}}],
         }
     )
@@ -46,12 +48,13 @@ def _kubeconfig(server: str, token: str, authority: Path) -> str:
 @contextlib.contextmanager
 def api_server(minor: str, folder: Path, address: str = "127.0.0.1") -> Iterator[Path]:
     """Give the path of an admin's kubeconfig. It and its `apiserver.crt` are in `folder`."""
-    binaries, token, port = programs.kubernetes(minor), secrets.token_hex(), free_port()
+    binaries, port = programs.kubernetes(minor), free_port()
     store, peer = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
-    kubeconfig = folder / "kubeconfig"
-    (folder / "tokens.csv").write_text(f"{token},admin,admin,system:masters\n")
-    sh("openssl", "genrsa", "-traditional", "-out", folder / "signing.key")
-    kubeconfig.write_text(_kubeconfig(f"https://{address}:{port}", token, folder / "apiserver.crt"))
+    kubeconfig, certificate, key = (folder / name for name in ("kubeconfig", "apiserver.crt", "signing.key"))
+    sh("openssl", "genrsa", "-traditional", "-out", key)
+    names = ["-subj", "/O=system:masters/CN=admin", "-addext", f"subjectAltName=IP:{address}"]
+    sh("openssl", "req", "-x509", "-key", key, "-out", certificate, *names)
+    kubeconfig.write_text(_kubeconfig(f"https://{address}:{port}", certificate, key))
     etcd = [f"--listen-client-urls={store}", f"--advertise-client-urls={store}", f"--listen-peer-urls={peer}"]
     api = {
         "etcd-servers": store,
@@ -59,13 +62,15 @@ def api_server(minor: str, folder: Path, address: str = "127.0.0.1") -> Iterator
         "advertise-address": HUB,
         "secure-port": port,
         "cert-dir": folder,
-        "token-auth-file": folder / "tokens.csv",
+        "tls-cert-file": certificate,
+        "tls-private-key-file": key,
+        "client-ca-file": certificate,
         "authorization-mode": "RBAC",
         "allow-privileged": "true",
         "service-cluster-ip-range": "10.96.0.0/12",
         "service-account-issuer": "lab",
-        "service-account-key-file": folder / "signing.key",
-        "service-account-signing-key-file": folder / "signing.key",
+        "service-account-key-file": key,
+        "service-account-signing-key-file": key,
     }
     ready: list[str | Path] = [binaries / "kubectl", f"--kubeconfig={kubeconfig}", "get", "--raw", "/readyz"]
     with (

@@ -3,7 +3,7 @@
   hosts: containers
   gather_facts: false
   vars:
-    lab_kubeconfig: "{{ lookup('file', playbook_dir ~ '/../../.lab/api/kubeconfig') | from_json }}"
+    lab_kubeconfig: "{{ lookup('file', playbook_dir ~ '/../../.lab/api/kubeconfig') | from_yaml }}"
   roles:
     - role: provision.cluster.api_address
       provision_consent: [api-move]

@@ -99,14 +99,12 @@ def _issue(names: list[str], want: Data) -> None:
 
 def _await(endpoint: str) -> None:
     """Nothing is pointed at an address before this cluster's API server answers there."""
-    text, errors = files.read(KUBELET) or "", []
-    client = "\n".join(kubeconfigs.pem(text, key) for key in ("client-certificate", "client-key"))
-    tls = mutual_tls.context(kubeconfigs.pem(text, "certificate-authority"), client)
+    tls, errors = kubeconfigs.credentials(files.read(KUBELET) or ""), []
 
     def answers() -> bool:
         try:
-            with mutual_tls.request(tls, f"https://{endpoint}/version", 10):
-                return True
+            with mutual_tls.connect(tls, endpoint, 10) as connection:
+                return bool(mutual_tls.ask(connection, "GET", "/version").status)
         except mutual_tls.FAILURES as error:
             errors.append(str(error))
             return False

@@ -36,7 +36,8 @@ def _asking(url: str, body: Data | None, timeout: float) -> Iterator[IO[bytes]]:
     method, text = ("GET", None) if body is None else ("POST", json.dumps(body))
     try:
         tls = mutual_tls.context(files.read(f"{PKI}/ca.crt") or "", client)
-        with mutual_tls.request(tls, url, timeout, method, text) as answer:
+        with mutual_tls.connect(tls, urlsplit(url).netloc, timeout) as connection:
+            answer = mutual_tls.ask(connection, method, urlsplit(url).path, text)
             if answer.status != 200:
                 raise _failed(answer.read().decode(errors="replace"))
             yield answer

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from urllib.parse import quote
+
 from .change import Data, Problem
 from .kubectl import Kubectl
 
@@ -33,12 +35,33 @@ def defined(objects: list[Data]) -> dict[str, bool]:
     }
 
 
+def _root(version: str) -> str:
+    return f"/apis/{version}" if "/" in version else f"/api/{version}"
+
+
+def _served(kubectl: Kubectl, version: str) -> dict[str, Data]:
+    listed = (kubectl.get(_root(version)) or {}).get("resources", [])
+    return {one["kind"]: one for one in listed if "/" not in one["name"]}
+
+
+def paths(kubectl: Kubectl, objects: list[Data]) -> dict[str, Data]:
+    """Those whose kind the server knows, by where it keeps them."""
+    served, found = {version: _served(kubectl, version) for version in {item["apiVersion"] for item in objects}}, {}
+    for item in objects:
+        kind, metadata = served[item["apiVersion"]].get(item["kind"]), item["metadata"]
+        if kind:
+            within = ["namespaces", metadata.get("namespace") or "default"] if kind["namespaced"] else []
+            parts = [quote(part, safe=":") for part in (*within, kind["name"], metadata["name"])]
+            found["/".join([_root(item["apiVersion"]), *parts])] = item
+    return found
+
+
 def scopes(kubectl: Kubectl, objects: list[Data]) -> dict[str, bool]:
     """The same with the server's kinds. A version that it lacks altogether may yet come with another add-on."""
     found = defined(objects)
     for version in sorted({item["apiVersion"] for item in objects if _key(item) not in found}):
-        listed = (kubectl.get(f"/apis/{version}" if "/" in version else f"/api/{version}") or {}).get("resources", [])
-        found.update({f"{version} {one['kind']}": one["namespaced"] for one in listed if "/" not in one["name"]})
+        listed = _served(kubectl, version)
+        found.update({f"{version} {kind}": one["namespaced"] for kind, one in listed.items()})
         for item in objects:
             if listed and item["apiVersion"] == version and _key(item) not in found:
                 fix = "Correct its kind or apiVersion. `kubectl api-resources` lists those that the cluster serves."

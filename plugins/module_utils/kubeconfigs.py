@@ -5,14 +5,16 @@ from __future__ import annotations
 import base64
 import contextlib
 import re
+import ssl
 
-from . import files
+from . import files, mutual_tls
 
 ADMIN = "/etc/kubernetes/admin.conf"
 KUBELET = "/etc/kubernetes/kubelet.conf"
 API_MANIFEST = "/etc/kubernetes/manifests/kube-apiserver.yaml"
 #: Where each node's own HAProxy listens.
 BALANCER = "127.0.0.1:6444"
+_SPECIAL = re.compile(r"(?m)^[ -]*(proxy-url|tls-server-name|exec|auth-provider|token\w*|as):|server: *https://\S+/")
 _SERVER = re.compile(r"(?m)^( *server: *https://)(\S+)")
 
 
@@ -32,6 +34,16 @@ def pem(text: str, key: str) -> str:
         with contextlib.suppress(ValueError):
             return base64.b64decode(found.group(2)).decode()
     return (files.read(found.group(2)) or "") if found and not found.group(1) else ""
+
+
+def is_plain(text: str) -> bool:
+    """Whether it is of that kind, with no choice of clusters or users, and no proxy or program to go through."""
+    return len(_SERVER.findall(text)) == text.count("client-key") == 1 and not _SPECIAL.search(text)
+
+
+def credentials(text: str) -> ssl.SSLContext:
+    client = "\n".join(pem(text, key) for key in ("client-certificate", "client-key"))
+    return mutual_tls.context(pem(text, "certificate-authority"), client)
 
 
 def own_api_server() -> str:

@@ -1,4 +1,4 @@
-"""The one way to the API: kubectl, with the best credentials that this node has."""
+"""The one way to the API, with the best credentials that this node has."""
 
 from __future__ import annotations
 
@@ -8,6 +8,7 @@ import os
 import ssl
 import subprocess
 import tempfile
+from typing import Mapping
 
 from . import files, kubeconfigs, mutual_tls, system
 from .change import Data, Problem
@@ -23,14 +24,14 @@ class Kubectl:
         # kubectl insists on a cache, and looking must leave no file behind. The folder goes when this object does.
         self._cache = tempfile.TemporaryDirectory(prefix="provision-kubectl-")
         self._command = [program, f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self._cache.name}"]
-        self._tls: ssl.SSLContext | None = None
-        if self.kubeconfig in (ADMIN, KUBELET):
-            text, own = files.read(self.kubeconfig) or "", kubeconfigs.own_api_server()
-            self._server = f"https://{own or kubeconfigs.endpoint(text)}"
-            self._command += [f"--server={self._server}"] if own else []
-            client = "\n".join(kubeconfigs.pem(text, key) for key in ("client-certificate", "client-key"))
-            with contextlib.suppress(ssl.SSLError, ValueError):
-                self._tls = mutual_tls.context(kubeconfigs.pem(text, "certificate-authority"), client)
+        text = files.read(self.kubeconfig) or ""
+        own = kubeconfigs.own_api_server() if self.kubeconfig in (ADMIN, KUBELET) else ""
+        self._command += [f"--server=https://{own}"] if own else []
+        self._server = own or kubeconfigs.endpoint(text)
+        #: Starting kubectl costs more than most requests do, so with a plain kubeconfig those that read do without it.
+        self.tls: ssl.SSLContext | None = None
+        with contextlib.suppress(ssl.SSLError, ValueError):
+            self.tls = kubeconfigs.credentials(text) if kubeconfigs.is_plain(text) else None
 
     @classmethod
     def given(cls, want: Data) -> Kubectl:
@@ -45,24 +46,30 @@ class Kubectl:
             raise failure(arguments[0], done.stderr)
         return done.stdout
 
-    def text(self, path: str, timeout: float = 45) -> str | None:
-        """What an API path answers. None: there is no such thing.
-
-        Starting kubectl costs more than most requests do, so kubeadm's own certificates are used without it.
-        """
-        if self._tls is None:
-            done = self.attempt("get", "--raw", path, timeout=timeout)
-            if done.returncode and "(NotFound)" not in done.stderr:
-                raise failure("get", done.stderr)
-            return None if done.returncode else done.stdout
+    def ask(self, method: str, requests: Mapping[str, str | None], timeout: float = 45) -> list[str | None]:
+        """With `tls`: the answer to each path and body, over one connection. None: there is no such thing."""
+        assert self.tls
+        found = []
         try:
-            with mutual_tls.request(self._tls, self._server + path, timeout) as answer:
-                body = answer.read().decode(errors="replace")
+            with mutual_tls.connect(self.tls, self._server, timeout) as connection:
+                for path, body in requests.items():
+                    answer = mutual_tls.ask(connection, method, path, body)
+                    text = answer.read().decode(errors="replace")
+                    if answer.status >= 300 and (method, answer.status) != ("GET", 404):
+                        raise failure("apply" if body else "get", f"Error from server ({answer.reason}): {_said(text)}")
+                    found.append(None if answer.status == 404 else text)
         except mutual_tls.FAILURES as error:
             raise failure("get", f"Unable to connect to the server {self._server}: {error}") from error
-        if answer.status not in (200, 404):
-            raise failure("get", f"Error from server ({answer.reason}): {body}")
-        return body if answer.status == 200 else None
+        return found
+
+    def text(self, path: str, timeout: float = 45) -> str | None:
+        """What an API path answers. None: there is no such thing."""
+        if self.tls:
+            return self.ask("GET", {path: None}, timeout)[0]
+        done = self.attempt("get", "--raw", path, timeout=timeout)
+        if done.returncode and "(NotFound)" not in done.stderr:
+            raise failure("get", done.stderr)
+        return None if done.returncode else done.stdout
 
     def get(self, path: str, timeout: float = 45) -> Data | None:
         text = self.text(path, timeout)
@@ -91,6 +98,12 @@ class Kubectl:
                 "On the master, see `journalctl -u kubelet` and the logs under /var/log/pods/kube-system_*.",
             )
         return True
+
+
+def _said(body: str) -> str:
+    with contextlib.suppress(ValueError, KeyError, TypeError):
+        return str(json.loads(body)["message"])
+    return " ".join(line for line in body.splitlines() if not line.startswith("[+]"))
 
 
 def failure(verb: str, complaint: str) -> Problem:

@@ -6,8 +6,7 @@ import contextlib
 import http.client
 import ssl
 import tempfile
-from typing import Iterator
-from urllib.parse import urlsplit
+from typing import ContextManager
 
 #: Whatever keeps a request from being answered.
 FAILURES = (OSError, http.client.HTTPException)
@@ -24,12 +23,14 @@ def context(authority: str, client: str) -> ssl.SSLContext:
     return made
 
 
-@contextlib.contextmanager
-def request(
-    tls: ssl.SSLContext, url: str, timeout: float, method: str = "GET", body: str | None = None, kind: str = ""
-) -> Iterator[http.client.HTTPResponse]:
-    place = urlsplit(url)
-    with contextlib.closing(http.client.HTTPSConnection(place.netloc, timeout=timeout, context=tls)) as connection:
-        headers = {"Content-Type": kind or "application/json", "User-Agent": "provision"}
-        connection.request(method, place._replace(scheme="", netloc="").geturl(), body, headers)
-        yield connection.getresponse()
+def connect(tls: ssl.SSLContext, address: str, timeout: float) -> ContextManager[http.client.HTTPSConnection]:
+    return contextlib.closing(http.client.HTTPSConnection(address, timeout=timeout, context=tls))
+
+
+def ask(
+    connection: http.client.HTTPSConnection, method: str, path: str, body: str | None = None
+) -> http.client.HTTPResponse:
+    """The only patch that is sent this way is a server-side apply."""
+    kind = "application/apply-patch+yaml" if method == "PATCH" else "application/json"
+    connection.request(method, path, body, {"Content-Type": kind, "User-Agent": "provision"})
+    return connection.getresponse()

@@ -7,7 +7,7 @@ import re
 from fnmatch import fnmatch
 
 from . import kinds
-from .change import ADDON_RESTART, OPERATOR_SETTING, Change, Data, some, text_diff
+from .change import ADDON_RESTART, OPERATOR_SETTING, Change, Data, Problem, some, text_diff
 from .kubectl import Kubectl, failure
 from .scrub import scrub
 from .system import wait_until
@@ -51,11 +51,15 @@ def _stream(items: list[Data]) -> str:
     return "\n".join(map(json.dumps, items))
 
 
-def _comparable(output: str) -> dict[str, Data]:
-    """kubectl's output by identity, less what the server changes by itself."""
+def _listed(output: str) -> list[Data]:
     printed = json.loads(output) if output.strip() else {"items": []}
+    return list(printed.get("items", [printed]))
+
+
+def _comparable(items: list[Data]) -> dict[str, Data]:
+    """By identity, less what the server changes by itself."""
     found = {}
-    for item in printed.get("items", [printed]):
+    for item in items:
         status = item.pop("status", {})
         if kinds.of(item) == "Job" and any(one["type"] == "Failed" for one in status.get("conditions") or []):
             item["failed"] = True
@@ -68,11 +72,14 @@ def _comparable(output: str) -> dict[str, Data]:
 
 
 def _fetch(kubectl: Kubectl, items: list[Data]) -> dict[str, Data]:
+    if kubectl.tls:
+        answers = kubectl.ask("GET", dict.fromkeys(kinds.paths(kubectl, items)), 300)
+        return _comparable([json.loads(text) for text in answers if text])
     references = _stream([_reference(item) for item in items])
     done = kubectl.attempt("get", "--filename=-", "--output=json", "--ignore-not-found", stdin=references, timeout=300)
     if done.returncode and not any(text in done.stderr for text in _UNKNOWN_KIND):
         raise failure("get", done.stderr)
-    return _comparable(done.stdout)
+    return _comparable(_listed(done.stdout))
 
 
 def _ledger(name: str, references: list[Data]) -> Data:
@@ -108,14 +115,22 @@ def _users_own(want: Data) -> bool:
     return "paths" in want
 
 
+def _as_applied(kubectl: Kubectl, items: list[Data]) -> list[Data]:
+    if not kubectl.tls:
+        return _listed(kubectl.run(*_APPLY, "--dry-run=server", "--output=json", stdin=_stream(items)))
+    options = f"?dryRun=All&force=true&fieldManager={MANAGER}&fieldValidation=Ignore"
+    bodies = {path + options: json.dumps(item) for path, item in kinds.paths(kubectl, items).items()}
+    return [json.loads(text) for text in kubectl.ask("PATCH", bodies, 300) if text]
+
+
 def _dry_run(kubectl: Kubectl, items: list[Data], excuses: tuple[str, ...] = ()) -> dict[str, Data] | None:
     """None when the server refuses with one of the excuses."""
-    if not items:
-        return {}
-    done = kubectl.attempt(*_APPLY, "--dry-run=server", "--output=json", stdin=_stream(items), timeout=300)
-    if done.returncode and not any(text in done.stderr for text in excuses):
-        raise failure("apply", done.stderr)
-    return None if done.returncode else _comparable(done.stdout)
+    try:
+        return _comparable(_as_applied(kubectl, items)) if items else {}
+    except Problem as problem:
+        if any(text in problem.details["evidence"] for text in excuses):
+            return None
+        raise
 
 
 def _predict(kubectl: Kubectl, existing: list[Data], want: Data) -> Data:

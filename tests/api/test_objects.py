@@ -1,7 +1,12 @@
 """Add-ons on real API servers."""
 
+from pathlib import Path
+
+import yaml
+
 from lab import manifests
 from provision.cluster.plugins.module_utils import objects
+from provision.cluster.plugins.module_utils.kubectl import Kubectl
 from provision.cluster.plugins.plugin_utils import addons
 from tests.support import need
 
@@ -55,3 +60,16 @@ def test_a_secrets_content_is_in_no_diff(api):
     api.converge(objects, name="login", objects=secret("b25l"))
     (change,) = api.converge(objects, name="login", objects=secret("dHdv"))
     assert change.diff == ""
+
+
+def test_a_kubeconfig_that_only_kubectl_can_use_shows_the_same(api, tmp_path):
+    item = {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"name": "both", "namespace": "default"}}
+    api.converge(objects, name="both", objects=[item | {"data": {"key": "1"}}])
+    special = yaml.safe_load(Path(api.access["kubeconfig"]).read_text())
+    special["clusters"][0]["cluster"]["tls-server-name"] = "127.0.0.1"
+    (tmp_path / "special").write_text(yaml.safe_dump(special))
+    want = api.access | {"name": "both", "objects": [item | {"data": {"key": "2"}}]}
+    wants = want, want | {"kubeconfig": str(tmp_path / "special")}
+    assert [bool(Kubectl.given(one).tls) for one in wants] == [True, False]
+    direct, by_kubectl = (objects.diff(objects.observe(one), one) for one in wants)
+    assert (direct, len(direct)) == (by_kubectl, 1)

@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
+import yaml
 
 from lab import manifests, programs
 from lab.oci import free_port
@@ -123,8 +124,8 @@ def test_the_real_scheduler_binds_a_pod_with_the_rights_that_it_gets(api, chosen
         "  args: {scoringStrategy: {type: MostAllocated, resources: [{name: cpu, weight: 1}]}}}]}"
     )
     api.converge(objects, **chosen("extra_schedulers", EXTRA_SCHEDULERS="packer.yaml"))
-    kubeconfig, own, log = json.loads(admin.read_text()), admin.with_name("packer"), tmp_path / "log"
-    kubeconfig["users"][0]["user"]["token"] = token(api, name)
+    kubeconfig, own, log = yaml.safe_load(admin.read_text()), admin.with_name("packer"), tmp_path / "log"
+    kubeconfig["users"][0]["user"] = {"token": token(api, name)}
     own.write_text(json.dumps(kubeconfig))
     text = get(api, "configmap", name, "-n", "kube-system")["data"]["config.yaml"]
     (tmp_path / "config.yaml").write_text(f"{text}clientConnection: {{kubeconfig: {own}}}\n")
