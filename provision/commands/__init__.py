@@ -97,6 +97,9 @@ def _keeping_refusals(options: Options, outcome: Outcome) -> Options:
     kept = [id for id in NEVER_SKIPPED if id in options.skip_check and options.command != "doctor"]
     for id in kept:
         outcome.findings.append(Finding("usage", "warning", None, f"{id} cannot be skipped.", fix="Leave it out."))
+    for id in [id for id in options.skip_check if explain.entry(id) is None]:
+        message, fix = f"--skip-check names {id}, which is no finding's id.", "docs/findings.md lists them all."
+        outcome.findings.append(Finding("usage", "warning", None, message, fix=fix))
     return dataclasses.replace(options, skip_check=[id for id in options.skip_check if id not in kept])
 
 

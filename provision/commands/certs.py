@@ -9,7 +9,7 @@ from provision.commands.acting import act, consent_for_all, refuse
 from provision.commands.converge import API_SECONDS, hand_over
 from provision.commands.playing import on_the_api
 from provision.commands.reset import is_a_stranger
-from provision.commands.survey import scope
+from provision.commands.scope import scope
 from provision.desired import Desired, Node
 from provision.doctor.hosts import WARNING_DAYS
 from provision.findings import Finding

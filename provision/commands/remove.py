@@ -11,7 +11,8 @@ from provision.commands import reset
 from provision.commands.acting import Orders, act, consent_for_all, predict, refuse
 from provision.commands.converge import hand_over
 from provision.commands.playing import on_the_api
-from provision.commands.survey import aliases, api_down, predict_drains
+from provision.commands.scope import aliases
+from provision.commands.survey import api_down, predict_drains
 from provision.desired import Desired, Node
 from provision.findings import Finding
 from provision.plan import Step

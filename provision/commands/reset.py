@@ -8,7 +8,7 @@ from provision import report
 from provision.cluster.plugins.module_utils.change import RESET, Data, pack, some
 from provision.cluster.plugins.plugin_utils.containerd_toml import containerd_edit
 from provision.commands.acting import act, predict, refuse
-from provision.commands.survey import scope
+from provision.commands.scope import scope
 from provision.desired import Desired, Node
 from provision.session import Session
 

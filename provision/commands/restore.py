@@ -14,8 +14,9 @@ from provision.cluster.plugins.module_utils import set_aside
 from provision.cluster.plugins.module_utils.change import API_MOVE, Change, Data, some
 from provision.commands.acting import act, consent_for_all, refuse
 from provision.commands.converge import converge, keep_consent
+from provision.commands.fetching import verify_bundle
 from provision.commands.playing import play
-from provision.commands.survey import node_steps, verify_bundle
+from provision.commands.survey import node_steps
 from provision.desired import Desired, Node
 from provision.findings import Finding, UsageError
 from provision.gates import MEMBERSHIP

@@ -6,16 +6,17 @@ from dataclasses import dataclass
 
 from provision import inventory, plan, rollout
 from provision.checks import run_checks
-from provision.checks.extra_manifests import refusals as manifest_refusals
 from provision.checks.network import WRONG_INTERFACE
 from provision.checks.sources import shell_proxy
-from provision.cluster.plugins.module_utils import objects, unfinished
-from provision.cluster.plugins.module_utils.change import Change, Data, Problem, pack, some
-from provision.cluster.plugins.plugin_utils import addons, downloads, extra_manifests, patches
+from provision.cluster.plugins.module_utils import unfinished
+from provision.cluster.plugins.module_utils.change import Change, Data, Problem, some
+from provision.commands.comparing import addon_steps
+from provision.commands.fetching import fetch, verify_bundle
+from provision.commands.scope import aliases, scope
 from provision.desired import Desired, Node
 from provision.findings import Finding
 from provision.plan import Step
-from provision.resolve import endpoint, proxies, site_addons, sources
+from provision.resolve import endpoint, site_addons
 from provision.runner import Event
 from provision.session import Session
 from provision.snapshot import Snapshot
@@ -50,24 +51,6 @@ def changes_in(event: Event) -> list[Change]:
 def secrets_for(session: Session, node: Node) -> Data:
     join = {"provision_join_line": session.options.join} if session.options.join else {}
     return {"provision_logins": node.logins, **join}
-
-
-def aliases(node: Node) -> set[str]:
-    entry = node.seen.target.entry
-    return {node.name, node.ip, node.seen.target.alias, *([entry.host] if entry else [])}
-
-
-def scope(session: Session, fleet: Snapshot, desired: Desired) -> set[str]:
-    """The Nodes of the command's role that --limit lets through. A master on its own also labels its workers."""
-    command, limit = session.options.command, session.options.limit
-    known = {name: {name} for name in desired.labels if session.config.local}
-    known |= {node.name: aliases(node) for node in desired.nodes}
-    unseen = {name for target in fleet.unseen if target.entry for name in (target.alias, target.entry.host)}
-    if not fleet.unseen and (strangers := set(limit) - unseen.union(*known.values())):
-        message, fix = f"--limit names no node: {', '.join(sorted(strangers))}.", f"Use some of {', '.join(known)}."
-        session.outcome.findings.append(Finding("limit-unknown-node", "error", None, message, fix=fix))
-    other_role = {node.name for node in desired.nodes if command in ("master", "worker") and node.role != command}
-    return {name for name, own in known.items() if name not in other_role and (not limit or own & set(limit))}
 
 
 def _cluster_findings(session: Session, survey: Survey) -> list[Finding]:
@@ -115,74 +98,6 @@ def _addon_roles(session: Session, survey: Survey) -> list[str]:
     return for_hardware if permitted and master.seen.joined else []
 
 
-def _unused_patches(session: Session, wanted: list[Data]) -> list[Finding]:
-    return [
-        Finding(
-            "addon-patch-unused",
-            "warning",
-            None,
-            f"ADDON_PATCHES edits {patch['kind']} {patch['metadata']['name']}, which no add-on here has.",
-            fix="Correct its kind, name or namespace, or remove it.",
-        )
-        for patch in patches.load(str(session.config.addon_patches or ""))
-        if not any(patches.matches(patch, item) for item in wanted)
-    ]
-
-
-def _fetch(session: Session, files: list[Data], want: Data, logins: Data) -> None:
-    for file in files:
-        downloads.fetch_for(file, want, logins, session.progress.meter(downloads.name_of(file)))
-    session.progress.clear()
-
-
-def verify_bundle(session: Session, steps: list[Step]) -> None:
-    """It takes seconds for each gigabyte, so a run with nothing to do on the nodes leaves it out."""
-    bundle = sources.bundle(session.config)
-    if bundle and (session.options.command == "precheck" or any(step.role in plan.CONCERNS for step in steps)):
-        bundle.verify(session.progress.meter(f"Check {bundle.path.name}"))
-        session.progress.clear()
-
-
-def _addons(session: Session, survey: Survey, roles: list[str], compare: bool) -> list[Step]:
-    """Fetch each manifest. Where the API answers, the server's own dry run then finds the drift."""
-    desired, master, api = survey.desired, survey.desired.master, survey.fleet.api
-    steps: list[Step] = []
-    settings = {role: desired.addons[role] for role in roles}
-    if not (master and settings):
-        return []
-    try:
-        logins = proxies.secrets(session.config)
-        for want in settings.values():
-            _fetch(session, addons.files(want), want, logins)
-        wanted = {role: addons.objects(want, logins) for role, want in settings.items()}
-        own = extra_manifests.read(settings.get("extra_manifests", {}).get("paths", []))
-    except Problem as problem:
-        session.outcome.findings.append(plan.refusal(problem, None))
-        return []
-    ours = [item for role, items in wanted.items() if role != "extra_manifests" for item in items]
-    session.report(list(manifest_refusals(own, ours, desired.release.minor, api.get("api_versions"))))
-    if settings == desired.addons:
-        session.report(_unused_patches(session, [item for items in wanted.values() for item in items]))
-    if not api:
-        unseen = objects.unobserved()
-        return [Step(None, role, objects.diff(unseen, {**settings[role], "objects": wanted[role]})) for role in roles]
-    if "error" in api:
-        # Which of the other add-ons are wanted, and whose they are, only the API can tell.
-        change = "Compare it once the API server is back"
-        return [Step(None, role, [Change(role, change)], blocked=role != "calico") for role in roles]
-
-    def listen(event: Event) -> None:
-        found = event.result.get("by_role", {})
-        steps.extend(Step(None, role, [Change(**one) for one in found[role]]) for role in roles if found.get(role))
-
-    if compare:
-        packed = pack({role: settings[role] | {"objects": wanted[role]} for role in roles})
-        session.play(
-            "compare", {master.name: (master.seen.target, {})}, {master.name: {"provision_addons": packed}}, listen
-        )
-    return steps
-
-
 def node_steps(session: Session, node: Node, only: tuple[str, ...] | None = None) -> list[Step]:
     """A node's steps, with the files that they will copy fetched now, while nothing has changed."""
     steps, refusals = plan.for_node(node, only)
@@ -191,7 +106,7 @@ def node_steps(session: Session, node: Node, only: tuple[str, ...] | None = None
     steps = [step for step in steps if not (waiting and step.role == "join")]
     try:
         for step in steps:
-            _fetch(session, plan.files_of(step, node), node.roles[step.role], node.logins)
+            fetch(session, plan.files_of(step, node), node.roles[step.role], node.logins)
     except Problem as problem:
         refusals.append(plan.refusal(problem, node.name))
     session.outcome.findings += refusals
@@ -265,7 +180,7 @@ def survey(session: Session, compare_addons: bool = True) -> Survey:
     found.steps += _reboots(session, found)
     found.steps = with_drains(session, found) if compare_addons else found.steps
     session.report([*plan.repairs(found.steps), *_cluster_findings(session, found), *_assumed_role(session, desired)])
-    found.steps += _addons(session, found, roles, compare_addons)
+    found.steps += addon_steps(session, fleet, desired, roles, compare_addons)
     if desired.master or desired.gateway.seen.joined or session.options.join:
         found.steps += plan.for_labels(fleet, desired, found.scope)
         found.steps += list(plan.for_devices(fleet, desired, found.scope, found.steps))

@@ -23,8 +23,10 @@ from provision.commands import backup
 from provision.commands.acting import act, predict, refuse
 from provision.commands.advice import advise_on_holds
 from provision.commands.converge import Run, converge, keep_consent
+from provision.commands.fetching import verify_bundle
 from provision.commands.rolling import roll_out
-from provision.commands.survey import Survey, api_down, node_steps, scope, verify_bundle, with_drains
+from provision.commands.scope import scope
+from provision.commands.survey import Survey, api_down, node_steps, with_drains
 from provision.desired import Desired, Node
 from provision.gates import MEMBERSHIP
 from provision.outcome import DONE

@@ -8,7 +8,8 @@ from provision.checks import accelerators
 from provision.cluster.plugins.module_utils import containerd
 from provision.cluster.plugins.module_utils.change import Data, some
 from provision.cluster.plugins.module_utils.verify import FAILED, NOT_TESTED, PASSED, result
-from provision.commands.survey import api_down, scope
+from provision.commands.scope import scope
+from provision.commands.survey import api_down
 from provision.desired import Desired, Node
 from provision.findings import Finding
 from provision.resolve import detection, stack

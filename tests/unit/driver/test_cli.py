@@ -160,3 +160,9 @@ def test_a_wrong_form_of_bundle_or_images_is_bad_usage(tmp_path, monkeypatch, li
     result = run(*line.split(), "--json")
     (finding,) = json.loads(result.stdout)["findings"]
     assert (result.exit_code, finding["id"]) == (2, "usage") and cause in finding["message"]
+
+
+def test_skipping_a_check_that_does_not_exist_gets_a_warning(tmp_path):
+    (tmp_path / "env.conf").write_text(FLEET)
+    findings = json.loads(run("inventory", "--skip-check", "swap-enabled,swap-enbled", "--json").stdout)["findings"]
+    assert [(one["severity"], "swap-enbled" in one["message"]) for one in findings] == [("warning", True)]
