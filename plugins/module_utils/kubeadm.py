@@ -192,7 +192,9 @@ def _attempt(action: str, documents: list[Data] | None, *options: str) -> Comple
 
 
 def _complaint(printed: str) -> str:
-    lines = [line for line in printed.splitlines() if re.search("(?i)error|fatal", line) and "--v=5" not in line]
+    # etcd's client logs each of its retries, in JSON.
+    lines = [line for line in printed.splitlines() if not line.startswith("{") and "--v=5" not in line]
+    lines = [line for line in lines if re.search("(?i)error|fatal", line)]
     return last_lines("\n".join(lines) or printed, 5)
 
 
