@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+
 from . import control_plane, files, kubeadm, membership
 from .change import Change, Data, Problem, unpack
 from .system import wait_until
@@ -42,7 +44,7 @@ def _join(documents: list[Data], patient: bool) -> None:
         raise refusals[-1]
 
 
-def apply(state: Data, want: Data, changes: list[Change]) -> None:
+def _attempt(state: Data, want: Data) -> None:
     resuming = bool(state["unfinished"])
     kubeadm.begin("join")
     kubeadm.discard_credentials(kubeadm.KUBELETS_OWN if state["static_pods"] else ("/",))
@@ -55,3 +57,13 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
     with kubeadm.patches_folder(want) as folder:
         _join(kubeadm.join_documents(want, resuming, folder), resuming or bool(want.get("master")))
     kubeadm.end()
+
+
+def apply(state: Data, want: Data, changes: list[Change]) -> None:
+    try:
+        _attempt(state, want)
+    except Problem as problem:
+        # While etcd takes in a member, the API can answer later than kubeadm waits.
+        if not (want.get("master") and re.search("Client.Timeout|deadline exceeded", problem.details["evidence"])):
+            raise
+        _attempt(observe(), want)

@@ -133,9 +133,8 @@ def remove(session: Session) -> None:
             return None
     hand_over(session, master, desired.endpoint)
     if leaver.node is None:
-        outcome.next.append(
-            f"{leaver.name} was not reached. Before it is used again: provision reset --limit {leaver.address}"
-        )
+        how = "`provision reset` on it" if session.config.local else f"`provision reset --limit {leaver.address}`"
+        outcome.next.append(f"{leaver.name} was not cleaned. Before it is used again, run {how}.")
     if leaver.target:
         outcome.next.append(f"Take {leaver.name} out of env.conf, or `provision apply` adds it again.")
     return None

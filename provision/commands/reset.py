@@ -66,6 +66,7 @@ def reset(session: Session) -> None:
         # Workers first: their pods' addresses are released through the API.
         for role in ("worker", "master"):
             act(session, "reset", [(one, settings(one, desired, RESET)) for one in due if one.role == role], [RESET])
-        if {node.name for node in desired.masters} <= {step.node for step in outcome.steps if step.state == "done"}:
+        done = {step.node for step in outcome.steps if step.state == "done"}
+        if sum(node.name in done for node in desired.masters) == max(len(session.config.masters), 1):
             session.workspace.replace_kubeconfig(None)
         outcome.next.append("Packages, images, drivers and the data of volumes are still there.")
