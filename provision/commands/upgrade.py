@@ -2,6 +2,7 @@
 
 import dataclasses
 import time
+from collections.abc import Collection
 from functools import partial
 
 from provision import upgrades
@@ -11,7 +12,6 @@ from provision.checks.masters import UNFINISHED
 from provision.cluster.plugins.module_utils import kubeadm_upgrade
 from provision.cluster.plugins.module_utils.change import (
     ADDON_RESTART,
-    PACKAGE_CHANGE,
     RUNTIME_RESTART,
     UPGRADE,
     Change,
@@ -20,7 +20,7 @@ from provision.cluster.plugins.module_utils.change import (
 from provision.cluster.plugins.module_utils.system import version_of
 from provision.cluster.plugins.plugin_utils import extra_manifests
 from provision.commands import backup
-from provision.commands.acting import act, predict, refuse
+from provision.commands.acting import Orders, act, predict, refuse
 from provision.commands.advice import advise_on_holds
 from provision.commands.converge import Run, converge, keep_consent
 from provision.commands.fetching import verify_bundle
@@ -36,6 +36,7 @@ from provision.runner import Event
 from provision.session import Session
 from provision.snapshot import Snapshot
 
+_MOVE = ("docker_legacy", "docker_images", "runtime_move")
 #: These wait for kubeadm. Every other role may go ahead of the drain.
 _AFTER = ("kubernetes_packages", "kubelet")
 _BEFORE = [role for role in CONCERNS if role not in (*_AFTER, *MEMBERSHIP, *ENDPOINT)]
@@ -47,48 +48,59 @@ def _settings(node: Node, desired: Desired) -> dict[str, Data]:
     found = {"kubeadm_upgrade": member | node.roles["kubernetes_packages"], "runtime_move": member}
     if identity.must_move(node.seen, desired.release) and node.runtime == "containerd":
         own = node.roles["containerd"]
-        found["docker_legacy"] = {key: own[key] for key in ("mirrors", "insecure")} | {
-            "has_proxy": bool(node.config.https_proxy)
-        }
+        has_proxy = bool(node.config.https_proxy)
+        found["docker_legacy"] = {"mirrors": own["mirrors"], "insecure": own["insecure"], "has_proxy": has_proxy}
         lent = [image for image in node.roles["images"]["images"] if "/kube-proxy:" in image and node.role == "worker"]
         store = (not node.seen["containerd"]["version"] and own["data_root"]) or "/var/lib/containerd"
         found["docker_images"] = {"lent": lent, "store": store}
     return found
 
 
-def _survey(session: Session, further: list[str]) -> Survey:
-    fleet, desired = session.observe(probe=True)
-    version, names = desired.release.version, scope(session, fleet, desired)
-    nodes = [node for node in desired.nodes if node.name in names and node.seen.joined]
-    found = Survey(fleet, desired, {node.name for node in nodes}, [])
-    checked = [one for one in run_checks(fleet, desired) if one.id != UNFINISHED and one.node in {None, *found.scope}]
-    session.report([one for one in checked if one.severity == "error"])
+def _orders(nodes: list[Node], desired: Desired, wanted: Collection[tuple[str | None, str]]) -> Orders:
+    """`wanted` has the names of a node and a module."""
+    chosen = (
+        (node, {key: one for key, one in _settings(node, desired).items() if (node.name, key) in wanted})
+        for node in nodes
+    )
+    return [(node, modules) for node, modules in chosen if modules]
+
+
+def _check(session: Session, found: Survey) -> None:
+    fleet, desired, version = found.fleet, found.desired, found.desired.release.version
+    errors = [one for one in run_checks(fleet, desired) if one.severity == "error" and one.id != UNFINISHED]
+    session.report([one for one in errors if one.node in {None, *found.scope}])
     session.report(list(upgrades.unfit_nodes(fleet, found.scope, version)))
     for node in desired.masters:
-        if node.name not in names and kubeadm_upgrade.is_behind(upgrades.state_of(node.seen), version):
-            refuse(
-                session, upgrades.REFUSED, f"--limit leaves out {node.name}.", "The masters go first: name them all."
-            )
-    moving = [node for node in nodes if identity.must_move(node.seen, desired.release) or node.seen["moving"]]
-    orders = [
-        (node, {key: one for key, one in _settings(node, desired).items() if key != "kubeadm_upgrade"})
-        for node in moving
-    ]
-    moves = predict(session, "upgrade", list(orders))
-    for node in nodes:
-        roles = node_steps(session, node, (*_BEFORE, *_AFTER))
-        own = Step(
-            node.name, "kubeadm_upgrade", kubeadm_upgrade.diff(upgrades.state_of(node.seen), {"version": version})
-        )
-        found.steps += [step for step in roles if step.role in _BEFORE] + [
-            step for step in moves if step.node == node.name
-        ]
-        found.steps += [own] * bool(own.changes) + [step for step in roles if step.role in _AFTER]
-        for change in (change for step in found.steps if step.node == node.name for change in step.changes):
+        if node.name not in found.scope and kubeadm_upgrade.is_behind(upgrades.state_of(node.seen), version):
+            fix = "The masters go first: name them all."
+            refuse(session, upgrades.REFUSED, f"--limit leaves out {node.name}.", fix)
+
+
+def _steps(session: Session, node: Node, version: str, moves: list[Step]) -> list[Step]:
+    roles = node_steps(session, node, (*_BEFORE, *_AFTER))
+    before, after = ([step for step in roles if step.role in group] for group in (_BEFORE, _AFTER))
+    own = Step(node.name, "kubeadm_upgrade", kubeadm_upgrade.diff(upgrades.state_of(node.seen), {"version": version}))
+    steps = [step for step in (*before, *moves, own, *after) if step.node == node.name and step.changes]
+    for step in steps:
+        for change in step.changes:
             # After a run that was cut short, kubelet's package may be all that is left of the node's turn.
-            if PACKAGE_CHANGE in change.consent and change.target == "packages":
+            if step.role == "kubernetes_packages" and change.consent:
                 change.consent.append(UPGRADE)
             change.stops_pods |= UPGRADE in change.consent
+    return steps
+
+
+def _survey(session: Session, further: list[str]) -> Survey:
+    fleet, desired = session.observe(probe=True)
+    names = scope(session, fleet, desired)
+    nodes = [node for node in desired.nodes if node.name in names and node.seen.joined]
+    found = Survey(fleet, desired, {node.name for node in nodes}, [])
+    _check(session, found)
+    moving = [node for node in nodes if identity.must_move(node.seen, desired.release) or node.seen["moving"]]
+    moves = predict(
+        session, "upgrade", _orders(moving, desired, {(node.name, key) for node in moving for key in _MOVE})
+    )
+    found.steps = [step for node in nodes for step in _steps(session, node, desired.release.version, moves)]
     verify_bundle(session, found.steps)
     found.steps = with_drains(session, found)
     # Only Calico and kube-proxy are waited for between the nodes. The other add-ons follow the last.
@@ -103,15 +115,9 @@ def _change(run: Run, nodes: list[Node], *names: str) -> bool:
     """Run some roles or some modules, as far as these nodes need them."""
     due, errors = run.due(names, [node.name for node in nodes]), len(run.outcome.errors)
     run.play("nodes", [step for step in due if step.role in CONCERNS])
-    wanted = {(step.node, step.role) for step in due}
-    orders = [
-        (node, {key: one for key, one in _settings(node, run.found.desired).items() if (node.name, key) in wanted})
-        for node in nodes
-    ]
-    went_well = act(run.session, "upgrade", [order for order in orders if order[1]], run.consent)
-    return (
-        went_well and len(run.outcome.errors) == errors and not any(step.state == "held" for step in run.outcome.steps)
-    )
+    orders = _orders(nodes, run.found.desired, {(step.node, step.role) for step in due})
+    went_well = act(run.session, "upgrade", orders, run.consent) and len(run.outcome.errors) == errors
+    return went_well and not any(step.state == "held" for step in run.outcome.steps)
 
 
 def _prepare(run: Run, nodes: list[Node]) -> bool:
