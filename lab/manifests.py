@@ -1,5 +1,6 @@
 """Upstream manifests, for the hub's file server."""
 
+import functools
 import shutil
 import urllib.request
 from pathlib import Path
@@ -17,6 +18,7 @@ NFS = "kubernetes-csi/csi-driver-nfs/v4.13.4/deploy/v4.13.4"
 NFS_FILES = ("rbac-csi-nfs", "csi-nfs-driverinfo", "csi-nfs-controller", "csi-nfs-node", "storageclass")
 
 
+@functools.cache
 def _upstream(path: str, nearby: str) -> Path | None:
     """A file by its path on GitHub, from a copy beside the checkout or from there; None when neither can be had."""
     kept, copy = CACHE / "upstream" / path, CHECKOUT.parent / "shared/upstream" / nearby

@@ -1,7 +1,6 @@
 """Runs a command to its report and exit status, whatever goes wrong on the way."""
 
 import contextlib
-import dataclasses
 import json
 import os
 import re
@@ -12,8 +11,7 @@ from rich.console import Console
 
 from provision import config as settings
 from provision import explain, metrics, plan, report
-from provision.checks.cluster import NEVER_SKIPPED
-from provision.cluster.plugins.module_utils.change import CONSENT_KINDS, NAMED_KINDS, Problem, some
+from provision.cluster.plugins.module_utils.change import Problem, some
 from provision.cluster.plugins.module_utils.logins import redact
 from provision.cluster.plugins.module_utils.scrub import scrub
 from provision.commands import (
@@ -31,15 +29,14 @@ from provision.commands import (
     restore,
     status,
     upgrade,
+    usage,
     verify,
 )
 from provision.config import Config
-from provision.discovery import parse
 from provision.findings import Finding, UsageError
 from provision.locks import Locked
 from provision.options import Options
 from provision.outcome import Outcome
-from provision.resolve.identity import valid_name
 from provision.runner import Aborted
 from provision.session import Session
 
@@ -61,53 +58,6 @@ _ON_NODES: dict[str, Callable[[Session], None]] = {
     "restore": restore.restore,
     "upgrade": upgrade.upgrade,
 }
-#: What may follow each command that takes words.
-_FORMS = {
-    "images": ("", "load FILE"),
-    "bundle": ("create FILE", "verify FILE", "push FILE"),
-    "certs": ("", "renew"),
-    "remove": ("NODE",),
-    **dict.fromkeys(["backup", "restore"], ("FILE",)),
-}
-
-
-def _usage(message: str, fix: str) -> Finding:
-    return Finding("usage", "error", None, message, fix=fix)
-
-
-def _check_options(options: Options, config: Config) -> None:
-    mistakes = []
-    kinds = (*CONSENT_KINDS, *NAMED_KINDS)
-    for kind in sorted(set(options.allow) - set(kinds)):
-        mistakes.append(_usage(f"--allow has no kind {kind}.", f"Use one of {', '.join(kinds)}."))
-    if not config.local and (options.join is not None or options.node_name is not None):
-        mistakes.append(
-            _usage("--join and --node-name are for local mode.", "With MASTERS set, list the node in WORKERS.")
-        )
-    if options.node_name is not None and valid_name(options.node_name) != options.node_name:
-        mistakes.append(_usage("--node-name is not a valid node name.", f"Try {valid_name(options.node_name)}."))
-    if mistakes:
-        raise UsageError(mistakes)
-    if options.join is not None:
-        parse(options.join)
-
-
-def _keeping_refusals(options: Options, outcome: Outcome) -> Options:
-    """`doctor` changes nothing, so it may be told to keep quiet about anything."""
-    kept = [id for id in NEVER_SKIPPED if id in options.skip_check and options.command != "doctor"]
-    for id in kept:
-        outcome.findings.append(Finding("usage", "warning", None, f"{id} cannot be skipped.", fix="Leave it out."))
-    for id in [id for id in options.skip_check if explain.entry(id) is None]:
-        message, fix = f"--skip-check names {id}, which is no finding's id.", "docs/findings.md lists them all."
-        outcome.findings.append(Finding("usage", "warning", None, message, fix=fix))
-    return dataclasses.replace(options, skip_check=[id for id in options.skip_check if id not in kept])
-
-
-def _check_action(options: Options) -> None:
-    known = _FORMS.get(options.command, ("",))
-    if " ".join(filter(None, [options.action, options.file and "FILE", options.node and "NODE"])) not in known:
-        forms = ", ".join(f"`{f'provision {options.command} {form}'.strip()}`" for form in known)
-        raise UsageError.of(f"That is not a form of `{options.command}`.", f"Use one of {forms}.")
 
 
 def _without_ansible(options: Options, config: Config, outcome: Outcome) -> bool:
@@ -147,13 +97,13 @@ def _without_config(options: Options, outcome: Outcome) -> bool:
 
 
 def _run(options: Options, outcome: Outcome) -> None:
-    _check_action(options)
+    usage.check_action(options)
     if _without_config(options, outcome):
         return
     config = settings.load(options.config, os.environ)
     outcome.findings += config.warnings
-    _check_options(options, config)
-    options = _keeping_refusals(options, outcome)
+    usage.check_options(options, config)
+    options = usage.keeping_refusals(options, outcome)
     if not _without_ansible(options, config, outcome):
         with contextlib.closing(Session(options, config, outcome)) as session:
             _ON_NODES[options.command](session)
@@ -220,5 +170,5 @@ def execute(options: Options) -> int:
 def reject(command: str, message: str) -> int:
     """The JSON form of a command line that could not be read."""
     return _finish(
-        Outcome(command, findings=[_usage(message, "See `provision --help`.")], bad_usage=True), as_json=True
+        Outcome(command, findings=[usage.mistake(message, "See `provision --help`.")], bad_usage=True), as_json=True
     )

@@ -14,6 +14,7 @@ from provision.commands.survey import api_down
 from provision.config import Config
 from provision.desired import Desired
 from provision.findings import Finding, UsageError
+from provision.observing import observe
 from provision.plan import Step
 from provision.resolve import endpoint
 from provision.runner import Event
@@ -75,7 +76,7 @@ def backup(session: Session) -> None:
     if not target.parent.is_dir():
         raise UsageError.of(f"There is no folder {target.parent}.", "Make it, or name another file.")
     session.only_masters()
-    fleet, desired = session.observe(probe=False)
+    fleet, desired = observe(session, probe=False)
     if "error" in fleet.api:
         session.outcome.findings.append(api_down(fleet))
     elif not (desired.master and fleet.api and fleet.running):

@@ -13,6 +13,7 @@ from provision.commands.scope import scope
 from provision.desired import Desired, Node
 from provision.doctor.hosts import WARNING_DAYS
 from provision.findings import Finding
+from provision.observing import observe
 from provision.plan import Step
 from provision.session import Session
 
@@ -76,12 +77,12 @@ def _renew(session: Session, desired: Desired, nodes: list[Node]) -> bool:
 
 
 def certs(session: Session) -> None:
-    fleet, desired = session.observe(probe=False)
+    fleet, desired = observe(session, probe=False)
     names = scope(session, fleet, desired)
     if session.options.action == "renew":
         if not _renew(session, desired, [node for node in desired.nodes if node.name in names]):
             return
-        desired = session.observe(probe=False)[1]
+        desired = observe(session, probe=False)[1]
     listed = certificates.listing(node for node in desired.nodes if node.name in names)
     session.outcome.extra["certificates"] = listed
     session.report(list(_expiring(listed)))

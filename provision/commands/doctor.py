@@ -13,6 +13,7 @@ from provision.doctor import intake, masking, page, support_file
 from provision.doctor.case import Case, Cluster
 from provision.doctor.diagnosis import diagnose
 from provision.findings import Finding, UsageError
+from provision.observing import observe
 from provision.options import Options
 from provision.outcome import Outcome, Row
 from provision.resolve import proxies
@@ -33,7 +34,7 @@ def _scrubbed(finding: Finding) -> Finding:
 
 
 def _from_the_nodes(session: Session) -> Case:
-    fleet, desired = session.observe(probe=False)
+    fleet, desired = observe(session, probe=False)
     examined: dict[str, Data] = {}
 
     def listen(event: Event) -> None:

@@ -17,6 +17,7 @@ from provision.config import Config
 from provision.desired import Node
 from provision.findings import Finding, UsageError
 from provision.image_archives import Image
+from provision.observing import observe
 from provision.outcome import Outcome
 from provision.plan import Step
 from provision.resolve import release_for, sources
@@ -64,7 +65,7 @@ def obstacle(node: Node, images: list[Image]) -> Finding | None:
 
 
 def _plan(session: Session, images: list[Image], archive: Path) -> dict[str, tuple[Node, Data]]:
-    fleet, desired = session.observe(probe=False)
+    fleet, desired = observe(session, probe=False)
     names, found = scope(session, fleet, desired), {}
     nodes = [node for node in desired.nodes if node.name in names]
     suitable = [node for node in nodes if node.platform.architecture in {image.architecture for image in images}]

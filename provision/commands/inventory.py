@@ -4,6 +4,7 @@ from provision import inventory
 from provision.cluster.plugins.module_utils.change import Data
 from provision.config import Config
 from provision.findings import Finding
+from provision.observing import observe
 from provision.outcome import Outcome
 from provision.session import Session
 from provision.snapshot import targets
@@ -18,7 +19,7 @@ def unresolved(config: Config, outcome: Outcome) -> None:
 
 
 def resolved(session: Session) -> None:
-    _, desired = session.observe(probe=True)
+    _, desired = observe(session, probe=True)
     if session.outcome.errors:
         return
     _print(session.outcome, inventory.resolved(desired))

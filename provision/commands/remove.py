@@ -15,6 +15,7 @@ from provision.commands.scope import aliases
 from provision.commands.survey import api_down, predict_drains
 from provision.desired import Desired, Node
 from provision.findings import Finding
+from provision.observing import observe
 from provision.plan import Step
 from provision.resolve import resolve
 from provision.resolve.endpoint import host_of, present
@@ -100,7 +101,7 @@ def _plan(
 
 
 def _look(session: Session) -> tuple[Snapshot, Desired, Leaver | None]:
-    fleet, desired = session.observe(probe=False)
+    fleet, desired = observe(session, probe=False)
     leaver = find(session.options.node.lower(), fleet, desired)
     if leaver and leaver.target:
         session.tolerate([] if leaver.node else [leaver.target])

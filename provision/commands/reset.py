@@ -10,6 +10,7 @@ from provision.cluster.plugins.plugin_utils.containerd_toml import containerd_ed
 from provision.commands.acting import act, predict, refuse
 from provision.commands.scope import scope
 from provision.desired import Desired, Node
+from provision.observing import observe
 from provision.session import Session
 
 
@@ -47,7 +48,7 @@ def _confirmed(session: Session, name: str) -> bool:
 
 
 def reset(session: Session) -> None:
-    fleet, desired = session.observe(probe=False)
+    fleet, desired = observe(session, probe=False)
     outcome, names = session.outcome, scope(session, fleet, desired)
     nodes = [node for node in desired.nodes if node.name in names]
     _refuse_harm(session, desired, nodes)

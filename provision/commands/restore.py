@@ -20,6 +20,7 @@ from provision.commands.survey import node_steps
 from provision.desired import Desired, Node
 from provision.findings import Finding, UsageError
 from provision.gates import MEMBERSHIP
+from provision.observing import observe
 from provision.plan import Step
 from provision.resolve.registries import Repository
 from provision.session import Session
@@ -70,7 +71,7 @@ def restore(session: Session) -> None:
         raise UsageError.of("A restore is of the whole cluster.", "Leave out --limit.")
     contents, earlier = backups.verify(path), len(outcome.findings)
     session.assumed = Running(**contents["running"])
-    fleet, desired = session.observe(probe=True)
+    fleet, desired = observe(session, probe=True)
     if not (_check(session, fleet, desired, contents["authority"]) and (founder := desired.master)):
         return
     errors, want = len(outcome.errors), _settings(founder, desired, contents)

@@ -6,6 +6,7 @@ from provision.cluster.plugins.module_utils.change import Data
 from provision.cluster.plugins.module_utils.labels import CONTROL_PLANE
 from provision.commands.survey import api_down
 from provision.hardware import Hardware
+from provision.observing import observe
 from provision.outcome import Row
 from provision.session import Session
 
@@ -30,7 +31,7 @@ def _devices(hardware: Hardware, offers: dict[str, int]) -> Data:
 
 
 def status(session: Session) -> None:
-    fleet, desired = session.observe(probe=False)
+    fleet, desired = observe(session, probe=False)
     outcome, registered = session.outcome, dict(fleet.api.get("nodes", {}))
     joined = {node.name for node in desired.nodes if node.seen.joined}
     for row in outcome.rows:

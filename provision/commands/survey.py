@@ -15,6 +15,7 @@ from provision.commands.fetching import fetch, verify_bundle
 from provision.commands.scope import aliases, scope
 from provision.desired import Desired, Node
 from provision.findings import Finding
+from provision.observing import observe
 from provision.plan import Step
 from provision.resolve import endpoint, site_addons
 from provision.runner import Event
@@ -166,7 +167,7 @@ def with_drains(session: Session, survey: Survey) -> list[Step]:
 
 
 def survey(session: Session, compare_addons: bool = True) -> Survey:
-    fleet, desired = session.observe(probe=True)
+    fleet, desired = observe(session, probe=True)
     found = Survey(fleet, desired, scope(session, fleet, desired), [])
     if desired.gateway is None:
         return found

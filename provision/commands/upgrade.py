@@ -29,6 +29,7 @@ from provision.commands.scope import scope
 from provision.commands.survey import Survey, api_down, node_steps, with_drains
 from provision.desired import Desired, Node
 from provision.gates import MEMBERSHIP
+from provision.observing import observe
 from provision.outcome import DONE
 from provision.plan import CONCERNS, ENDPOINT, Step
 from provision.resolve import CALICO_NODE, identity
@@ -91,7 +92,7 @@ def _steps(session: Session, node: Node, version: str, moves: list[Step]) -> lis
 
 
 def _survey(session: Session, further: list[str]) -> Survey:
-    fleet, desired = session.observe(probe=True)
+    fleet, desired = observe(session, probe=True)
     names = scope(session, fleet, desired)
     nodes = [node for node in desired.nodes if node.name in names and node.seen.joined]
     found = Survey(fleet, desired, {node.name for node in nodes}, [])
@@ -181,7 +182,7 @@ def _check_first(session: Session, fleet: Snapshot, desired: Desired, versions: 
 
 def upgrade(session: Session) -> None:
     outcome, config = session.outcome, session.config
-    fleet, desired = session.observe(probe=False)
+    fleet, desired = observe(session, probe=False)
     if "error" in fleet.api:
         outcome.findings.append(api_down(fleet))
     elif not (fleet.api and fleet.running):

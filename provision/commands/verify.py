@@ -12,6 +12,7 @@ from provision.commands.scope import scope
 from provision.commands.survey import api_down
 from provision.desired import Desired, Node
 from provision.findings import Finding
+from provision.observing import observe
 from provision.resolve import detection, stack
 from provision.resolve.vendor_roles import RUNTIMES
 from provision.runner import Event
@@ -187,7 +188,7 @@ def finding(one: Data, desired: Desired) -> Finding:
 
 
 def verify(session: Session) -> None:
-    fleet, desired = session.observe(probe=False)
+    fleet, desired = observe(session, probe=False)
     outcome, master = session.outcome, desired.master
     if "error" in fleet.api:
         outcome.findings.append(api_down(fleet))

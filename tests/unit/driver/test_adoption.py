@@ -2,9 +2,8 @@
 
 import pytest
 
-from provision import commands
 from provision.cluster.plugins.module_utils import logins
-from provision.commands import init
+from provision.commands import init, usage
 from provision.config import load
 from provision.options import Options
 from provision.outcome import Outcome
@@ -197,6 +196,6 @@ def test_another_clusters_node_shows_by_its_ca_file_too(theirs):
 
 def test_that_refusal_cannot_be_skipped(theirs):
     outcome, skipped = Outcome("apply"), ["kubeadm-leftover-state", "clock-skew"]
-    options = commands._keeping_refusals(Options("apply", theirs.folder, yes=True, skip_check=skipped), outcome)
+    options = usage.keeping_refusals(Options("apply", theirs.folder, yes=True, skip_check=skipped), outcome)
     assert options.skip_check == ["clock-skew"]
     assert [one.message for one in outcome.findings] == ["kubeadm-leftover-state cannot be skipped."]

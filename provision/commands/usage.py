@@ -1,0 +1,61 @@
+"""What is wrong with a command line, found before any node is contacted."""
+
+import dataclasses
+
+from provision import explain
+from provision.checks.cluster import NEVER_SKIPPED
+from provision.cluster.plugins.module_utils.change import CONSENT_KINDS, NAMED_KINDS
+from provision.config import Config
+from provision.discovery import parse
+from provision.findings import Finding, UsageError
+from provision.options import Options
+from provision.outcome import Outcome
+from provision.resolve.identity import valid_name
+
+#: What may follow each command that takes words.
+_FORMS = {
+    "images": ("", "load FILE"),
+    "bundle": ("create FILE", "verify FILE", "push FILE"),
+    "certs": ("", "renew"),
+    "remove": ("NODE",),
+    **dict.fromkeys(["backup", "restore"], ("FILE",)),
+}
+
+
+def mistake(message: str, fix: str) -> Finding:
+    return Finding("usage", "error", None, message, fix=fix)
+
+
+def check_options(options: Options, config: Config) -> None:
+    mistakes = []
+    kinds = (*CONSENT_KINDS, *NAMED_KINDS)
+    for kind in sorted(set(options.allow) - set(kinds)):
+        mistakes.append(mistake(f"--allow has no kind {kind}.", f"Use one of {', '.join(kinds)}."))
+    if not config.local and (options.join is not None or options.node_name is not None):
+        mistakes.append(
+            mistake("--join and --node-name are for local mode.", "With MASTERS set, list the node in WORKERS.")
+        )
+    if options.node_name is not None and valid_name(options.node_name) != options.node_name:
+        mistakes.append(mistake("--node-name is not a valid node name.", f"Try {valid_name(options.node_name)}."))
+    if mistakes:
+        raise UsageError(mistakes)
+    if options.join is not None:
+        parse(options.join)
+
+
+def keeping_refusals(options: Options, outcome: Outcome) -> Options:
+    """`doctor` changes nothing, so it may be told to keep quiet about anything."""
+    kept = [id for id in NEVER_SKIPPED if id in options.skip_check and options.command != "doctor"]
+    for id in kept:
+        outcome.findings.append(Finding("usage", "warning", None, f"{id} cannot be skipped.", fix="Leave it out."))
+    for id in [id for id in options.skip_check if explain.entry(id) is None]:
+        message, fix = f"--skip-check names {id}, which is no finding's id.", "docs/findings.md lists them all."
+        outcome.findings.append(Finding("usage", "warning", None, message, fix=fix))
+    return dataclasses.replace(options, skip_check=[id for id in options.skip_check if id not in kept])
+
+
+def check_action(options: Options) -> None:
+    known = _FORMS.get(options.command, ("",))
+    if " ".join(filter(None, [options.action, options.file and "FILE", options.node and "NODE"])) not in known:
+        forms = ", ".join(f"`{f'provision {options.command} {form}'.strip()}`" for form in known)
+        raise UsageError.of(f"That is not a form of `{options.command}`.", f"Use one of {forms}.")

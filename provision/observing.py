@@ -1,0 +1,119 @@
+"""Takes the snapshot of the nodes, and settles what is desired of them."""
+
+import dataclasses
+import functools
+from collections.abc import Mapping
+
+from provision import discovery, plan, routes
+from provision.catalogue import Release
+from provision.cluster.plugins.module_utils.change import Data, Problem
+from provision.desired import Desired, Node
+from provision.resolve import identity, proxies, release_for, resolve
+from provision.resolve.request import Probe, snapshot_request
+from provision.runner import Event
+from provision.session import Session
+from provision.snapshot import Seen, Snapshot, Target
+
+#: How long `doctor` waits for a node's daemons and tools. A run that would change things is more patient.
+DOCTOR_SECONDS = 24
+
+
+def _master_addresses(session: Session) -> list[str]:
+    if session.options.join is not None:
+        return [discovery.parse(session.options.join)["apiServerEndpoint"].rpartition(":")[0]]
+    return [
+        one.config.node_ip or one.entry.host if one.entry else str(session.config.host_ip) for one in session.masters
+    ]
+
+
+def _look(session: Session, asked: Mapping[str, Data], release: Release, probe: Probe) -> dict[str, Seen]:
+    """One module call on each target in `asked`, which also gives what more to look at there."""
+    hosts = {
+        target.alias: (
+            target,
+            {
+                "provision_request": snapshot_request(
+                    target, release, _master_addresses(session), probe, asked[target.alias]
+                )
+                | ({"seconds": DOCTOR_SECONDS} if session.options.command == "doctor" else {})
+            },
+        )
+        for target in session.targets
+        if target.alias in asked
+    }
+    secrets = {alias: {"provision_logins": proxies.secrets(target.config)} for alias, (target, _) in hosts.items()}
+    seen: dict[str, Seen] = {}
+    started: dict[str, float] = {}
+
+    def listen(event: Event) -> None:
+        started.setdefault(event.host, event.time)
+        if event.status == "ok":
+            parts = event.result["snapshot"]
+            offset = (parts["clock"][1] - event.time, parts["clock"][0] - started[event.host] + 1)
+            seen[event.host] = Seen(_with_role(session, hosts[event.host][0], parts), parts, offset)
+
+    session.play("observe", hosts, secrets, listen)
+    return seen
+
+
+def _with_role(session: Session, target: Target, parts: Data) -> Target:
+    """In local mode, a command that names no role takes it from the machine."""
+    if target.entry or target.role == "worker" or session.options.command == "master":
+        return target
+    membership = parts["membership"]
+    worker = membership["joined"] or session.config.host_ip not in Seen(target, parts).addresses
+    return dataclasses.replace(target, role="worker") if worker and not membership["static_pods"] else target
+
+
+def _snapshot(session: Session, seen: Mapping[str, Seen]) -> Snapshot:
+    nodes = [seen[target.alias] for target in session.targets if target.alias in seen]
+    fleet = Snapshot(nodes, [target for target in session.targets if target.alias not in seen])
+    fleet = dataclasses.replace(fleet, assumed=session.assumed)
+    if session.options.join is None or not nodes:
+        return fleet
+    name = identity.name_of(nodes[0])
+    try:
+        return dataclasses.replace(fleet, invitation=discovery.invitation(session.options.join, name, nodes[0].joined))
+    except Problem as problem:
+        session.outcome.findings.append(plan.refusal(problem, name))
+        return fleet
+
+
+def observe(session: Session, probe: bool) -> tuple[Snapshot, Desired]:
+    session.lock()
+    everyone = {target.alias: {"npu_ports": session.options.command == "verify"} for target in session.targets}
+    release = release_for(session.config, session.assumed)
+    look = functools.partial(_look, session, release=release, probe="new" if probe else "never")
+    seen = look(everyone)
+    if refused := session.ask_for_sudos_password():
+        session.lock()
+        seen |= look({alias: everyone[alias] for alias in refused})
+    fleet = _snapshot(session, seen)
+    desired = resolve(session.config, fleet)
+    _name_rows(session, desired)
+    session.outcome.findings += session.unlocked(desired.nodes)
+    # Accelerators need sources of their own; a member has lost an image; the cluster is not what env.conf says.
+    again = [node for node in desired.nodes if probe and routes.needs_another_look(node, desired)]
+    # A node's own settings are found by its name, which we may only just have learnt.
+    again += [node for node in desired.nodes if probe and _asked_wrongly(node, desired.release)]
+    if again:
+        configs = {node.seen.target.alias: node.config for node in again}
+        session.targets = [
+            dataclasses.replace(one, config=configs.get(one.alias, one.config)) for one in session.targets
+        ]
+        asked = {node.seen.target.alias: routes.further(node, desired) for node in again}
+        seen |= _look(session, asked, desired.release, "always")
+        fleet = dataclasses.replace(fleet, nodes=[seen[node.target.alias] for node in fleet.nodes])
+        desired = resolve(session.config, fleet)
+    return fleet, desired
+
+
+def _asked_wrongly(node: Node, release: Release) -> bool:
+    first, named = node.seen.target, dataclasses.replace(node.seen.target, config=node.config)
+    return snapshot_request(first, release, [], "new", {}) != snapshot_request(named, release, [], "new", {})
+
+
+def _name_rows(session: Session, desired: Desired) -> None:
+    for node in desired.nodes:
+        row = session.rows[node.seen.target.alias]
+        row.name, row.address, row.role = node.name, node.ip, node.role
