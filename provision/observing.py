@@ -80,6 +80,7 @@ def _snapshot(session: Session, seen: Mapping[str, Seen]) -> Snapshot:
 
 
 def observe(session: Session, probe: bool) -> tuple[Snapshot, Desired]:
+    session.connect()
     session.lock()
     everyone = {target.alias: {"npu_ports": session.options.command == "verify"} for target in session.targets}
     release = release_for(session.config, session.assumed)

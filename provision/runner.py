@@ -17,6 +17,7 @@ import ansible_runner
 
 from provision import inventory
 from provision.cluster.plugins.module_utils.change import Data
+from provision.snapshot import Target
 
 PACKAGE = Path(__file__).resolve().parent
 #: A fork mostly waits for its node, so memory is the limit: it and its ssh take up to 40 MB.
@@ -24,6 +25,9 @@ MOST_FORKS = max(5, min(50, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SI
 _MODULES = ("provision.cluster.", "ansible.builtin.copy", "ansible.builtin.fetch", "ansible.builtin.reboot")
 _SCRATCH, _SHARING = "provision-run-", ("ControlMaster=auto", "ControlPersist=60s")
 _SECRETS = "inventory/secrets.yml"
+_QUIET: Data = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
+#: A jump host's sshd turns connections away while ten have not logged in.
+_EARLY = 8
 Status = Literal["start", "ok", "failed", "unreachable"]
 _STATUSES: dict[str, Status] = {
     "runner_on_start": "start",
@@ -76,6 +80,7 @@ class Runner:
         self._scratch = tempfile.TemporaryDirectory(prefix=prefix, dir="/tmp", ignore_cleanup_errors=True)
         self._folder = Path(self._scratch.name)
         self._playing = self._interrupted = False
+        self._opening: list[subprocess.Popen[bytes]] = []
         #: For a connection of our own that is shared with Ansible's.
         self.ssh_options = [*(f"-o{one}" for one in _SHARING), "-oConnectTimeout=10", "-S", f"{self._folder}/ssh-%C"]
         _clear_up_after_killed_runs()
@@ -91,11 +96,18 @@ class Runner:
         if not self._playing:
             raise KeyboardInterrupt
 
+    def connect(self, targets: list[Target]) -> None:
+        """Log in while Ansible is still starting. What fails here fails again there, and is then reported."""
+        for target in [target for target in targets if target.entry][: _EARLY - len(self._opening)]:
+            self._opening.append(subprocess.Popen([*inventory.ssh_command(target, self.ssh_options), "true"], **_QUIET))
+
     def close(self) -> None:
         """Ending the shared connections also ends any worker of Ansible's that still waits on one."""
-        quiet: Data = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.DEVNULL)
+        for process in self._opening:
+            process.terminate()
+            process.wait()
         sockets = self._folder.glob("ssh-*")
-        for process in [subprocess.Popen(["ssh", "-Oexit", "-S", path, "node"], **quiet) for path in sockets]:
+        for process in [subprocess.Popen(["ssh", "-Oexit", "-S", path, "node"], **_QUIET) for path in sockets]:
             process.wait()
         self._scratch.cleanup()
 

@@ -129,6 +129,11 @@ class Session:
         findings[:] = [one for one in findings if one not in refusals]
         return [str(one.node) for one in refusals]
 
+    def connect(self) -> None:
+        """A master's lock opens its connection at once."""
+        locking = self.masters if self.options.changes_nodes else []
+        self._runner.connect([one for one in self.targets if one not in locking and not self._locks.answer(one).state])
+
     def lock(self, targets: list[Target] | None = None) -> None:
         """The masters come first and in order, so that of two runs which start together one gets every node."""
 

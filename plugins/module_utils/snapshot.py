@@ -34,6 +34,7 @@ from . import (
     systemd,
 )
 from .change import Data, Problem
+from .nvidia_driver import FABRIC
 from .system import side_by_side
 
 SECONDS = 120
@@ -81,7 +82,7 @@ def take(request: Data) -> Data:
         "nvidia": accelerators.nvidia,
     }
     seconds = request.get("seconds", SECONDS)
-    with systemd.at_one_moment("docker", "containerd", "kubelet", cri_dockerd.NAME):
+    with systemd.at_one_moment("docker", "containerd", "kubelet", cri_dockerd.NAME, FABRIC):
         found = side_by_side(parts, seconds)
     # An API server that hangs says nothing about this node.
     found.setdefault("cluster", {"error": f"no answer within {seconds} seconds"})
