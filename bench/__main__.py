@@ -1,6 +1,7 @@
 """`python -m bench`: each figure against its baseline, on the same nodes and in turns. The last line is JSON."""
 
 import argparse
+import compileall
 import json
 import statistics
 import subprocess
@@ -11,7 +12,7 @@ from pathlib import Path
 
 from bench.measure import lab, peak_memory, ping, provision, timed
 from lab import fleet, manifests, nodes
-from lab.cache import LabError
+from lab.cache import CHECKOUT, LabError
 from lab.network import WORK, address
 
 TARGETS = {
@@ -119,6 +120,9 @@ def main() -> None:
         "cluster": lambda: cluster(options.installs, options.rounds),
         "accelerators": lambda: accelerators(options.rounds),
     }
+    # As pip does when it installs. Ansible has its bytecode too.
+    for folder in ("provision", "plugins"):
+        compileall.compile_dir(CHECKOUT / folder, quiet=1)
     try:
         for name in options.only or parts:
             parts[name]()

@@ -2,7 +2,6 @@
 
 import dataclasses
 import functools
-import gc
 import importlib.metadata
 import inspect
 import sys
@@ -135,12 +134,8 @@ def _command(
     node: Node = "",
     metrics: Metrics = None,
 ) -> None:
-    # Nothing that the imports make is garbage, and searching it for some takes a fifth of their time.
-    gc.disable()
     from provision.commands import execute
 
-    gc.freeze()
-    gc.enable()
     name = str(context.info_name)
     # Any user can read a command line, and that one holds a token.
     join = sys.stdin.read().strip() if join == "-" else join

@@ -80,7 +80,7 @@ class Runner:
         self._scratch = tempfile.TemporaryDirectory(prefix=prefix, dir="/tmp", ignore_cleanup_errors=True)
         self._folder = Path(self._scratch.name)
         self._playing = self._interrupted = False
-        self._opening: list[subprocess.Popen[bytes]] = []
+        self._opening: list[subprocess.Popen[str]] = []
         #: For a connection of our own that is shared with Ansible's.
         self.ssh_options = [*(f"-o{one}" for one in _SHARING), "-oConnectTimeout=10", "-S", f"{self._folder}/ssh-%C"]
         _clear_up_after_killed_runs()

@@ -82,9 +82,11 @@ def probe(request: Data, proxies: dict[str, str], runtime_proxies: dict[str, str
     for reference in request["images"]:
         ask = partial(registry.probe, reference=reference, request=request)
         tests[reference] = ask, registry.roots(reference, request), runtime_proxies
+    # Otherwise each of the programs that apt starts asks dpkg for them, which is a quarter of this test's time.
+    native = [f"-oAPT::Architectures={request['architecture']}"] if distribution.family() == distribution.DEB else []
     for source in request["package_sources"] if which(package_manager.current().PROGRAM) else []:
         if source["family"] == distribution.family():
-            tests[source["url"]] = partial(packages, source=source), [source["url"]], proxies
+            tests[source["url"]] = partial(packages, source=source, more_options=native), [source["url"]], proxies
     for url in request["servers"]:
         tests.setdefault(url, (partial(server, url=url), [url], proxies))
 
