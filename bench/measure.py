@@ -29,7 +29,7 @@ def timed(*command: str | Path, env: dict[str, str] | None = None) -> tuple[floa
     started, environment = time.monotonic(), nodes.environment() | (env or {})
     done = subprocess.run(inside(*command), env=environment, input="", capture_output=True, text=True)
     if done.returncode:
-        raise LabError(f"{command} exited {done.returncode}:\n{(done.stdout + done.stderr)[-3000:]}")
+        raise LabError(f"{command} exited {done.returncode}:\n{done.stderr[-1000:]}\n{done.stdout[-3000:]}")
     return time.monotonic() - started, done.stdout
 
 

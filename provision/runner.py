@@ -22,6 +22,8 @@ from provision.snapshot import Target
 PACKAGE = Path(__file__).resolve().parent
 #: A fork mostly waits for its node, so memory is the limit: it and its ssh take up to 40 MB.
 MOST_FORKS = max(5, min(50, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2 // (40 << 20)))
+#: A look is short, so more at once only queue for this machine's cores, and crowd the mirrors that they test.
+_MOST_LOOKS = min(MOST_FORKS, 8 * max(2, os.cpu_count() or 0))
 _MODULES = ("provision.cluster.", "ansible.builtin.copy", "ansible.builtin.fetch", "ansible.builtin.reboot")
 _SCRATCH, _SHARING = "provision-run-", ("ControlMaster=auto", "ControlPersist=60s")
 _SECRETS = "inventory/secrets.yml"
@@ -131,6 +133,7 @@ class Runner:
         """`secrets` are variables by host. They are in a private folder only until Ansible has read them."""
         failures: list[bool] = []
         printed: list[str] = []
+        count = sum(len(group["hosts"]) for group in hosts["all"]["children"].values())
 
         def handle(raw: Data) -> bool:
             data, status = raw.get("event_data", {}), _STATUSES.get(raw.get("event", ""))
@@ -158,7 +161,7 @@ class Runner:
                 private_data_dir=private,
                 playbook=f"provision.cluster.{playbook}",
                 cmdline="--check" if check else None,
-                forks=min(MOST_FORKS, sum(len(group["hosts"]) for group in hosts["all"]["children"].values()) or 1),
+                forks=min(_MOST_LOOKS if playbook == "observe" else MOST_FORKS, count or 1),
                 envvars=self.environment(),
                 settings={"pexpect_timeout": 0.2, "suppress_output_file": True},
                 event_handler=handle,

@@ -8,9 +8,9 @@ from functools import partial
 
 from . import membership, plugin_restart
 from .change import Data, Problem
+from .kinds import identity
 from .kubeconfigs import ADMIN, KUBELET
-from .kubectl import Kubectl
-from .objects import MANAGER, identity
+from .kubectl import MANAGER, Kubectl
 from .system import side_by_side
 
 KUBEADM_CONFIG = "/api/v1/namespaces/kube-system/configmaps/kubeadm-config"

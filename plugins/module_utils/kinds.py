@@ -1,4 +1,4 @@
-"""What kind of thing an API object is, and whether that kind lives in a namespace."""
+"""What an API object is called, what kind of thing it is, and whether that kind lives in a namespace."""
 
 from __future__ import annotations
 
@@ -18,6 +18,11 @@ def is_custom(item: Data) -> bool:
 def of(item: Data) -> str:
     """With its group unless that is Kubernetes' own: Volcano's Job is no Job."""
     return f"{item['kind']}.{item['apiVersion'].rpartition('/')[0]}" if is_custom(item) else str(item["kind"])
+
+
+def identity(item: Data) -> str:
+    metadata = item["metadata"]
+    return " ".join([of(item), "/".join(filter(None, [metadata.get("namespace"), metadata["name"]]))])
 
 
 def _key(item: Data) -> str:

@@ -15,6 +15,8 @@ from .change import Data, Problem
 from .kubeconfigs import ADMIN, KUBELET
 from .scrub import scrub
 
+MANAGER = "provision"
+
 
 class Kubectl:
     """A master asks its own API server, so what it reports does not depend on another, or on a load balancer."""

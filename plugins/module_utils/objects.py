@@ -8,11 +8,11 @@ from fnmatch import fnmatch
 
 from . import kinds
 from .change import ADDON_RESTART, OPERATOR_SETTING, Change, Data, Problem, some, text_diff
-from .kubectl import Kubectl, failure
+from .kinds import identity
+from .kubectl import MANAGER, Kubectl, failure
 from .scrub import scrub
 from .system import wait_until
 
-MANAGER = "provision"
 FORMAT = "1"
 #: On a user's Job, whose spec no dry run can compare.
 DIGEST = "provision.cluster/spec"
@@ -35,11 +35,6 @@ _FIXED_IN_A_CLASS = ("provisioner", "parameters", "reclaimPolicy", "volumeBindin
 _STARTING = ("failed calling webhook", "error looking up service account")
 _UNKNOWN_KIND = ("no matches for kind", "resource mapping not found", "ensure CRDs are installed")
 _SECRET_VARIABLE = re.compile(r'(?i)("name": "[^"]*(?:pass|pwd|secret|token|key|credential)[^"]*",\s+"value": ).*')
-
-
-def identity(item: Data) -> str:
-    metadata = item["metadata"]
-    return " ".join([kinds.of(item), "/".join(filter(None, [metadata.get("namespace"), metadata["name"]]))])
 
 
 def _reference(item: Data) -> Data:

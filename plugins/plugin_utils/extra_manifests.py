@@ -10,7 +10,8 @@ import yaml
 
 from ..module_utils import kinds
 from ..module_utils.change import Data
-from ..module_utils.objects import DIGEST, identity
+from ..module_utils.kinds import identity
+from ..module_utils.objects import DIGEST
 from .manifests import invalid
 
 _SUFFIXES = (".yaml", ".yml", ".json")

@@ -6,7 +6,7 @@ from pathlib import Path
 from provision import catalogue
 from provision.cluster.plugins.module_utils import kinds
 from provision.cluster.plugins.module_utils.change import Data
-from provision.cluster.plugins.module_utils.objects import identity
+from provision.cluster.plugins.module_utils.kinds import identity
 from provision.findings import Finding
 
 

@@ -3,7 +3,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from provision.cluster.plugins.module_utils import objects
+from provision.cluster.plugins.module_utils import kinds, objects
 from tests.unit.node.states import kubectl, summaries
 
 
@@ -20,8 +20,8 @@ def workload(kind, *volumes, image="old"):
 
 
 def diff(wanted, live, listed=None):
-    live = {objects.identity(one): one for one in live}
-    predicted = {objects.identity(one): one for one in wanted if objects.identity(one) in live}
+    live = {kinds.identity(one): one for one in live}
+    predicted = {kinds.identity(one): one for one in wanted if kinds.identity(one) in live}
     predicted = {name: one for name, one in predicted.items() if one["kind"] != "Job"}
     listed = [item(one["kind"]) for one in wanted] if listed is None else listed
     return objects.diff({"live": live, "predicted": predicted, "listed": listed}, {"name": "addon", "objects": wanted})
