@@ -62,6 +62,8 @@ def scenarios(request):
 def test_scenario(scenarios, role):
     if role in ("ascend_images", "volcano", "mindcluster", "gpu_plugin"):
         need(vendors.available(), "The vendors' real manifests")
+    if role == "storage":
+        need(manifests.storage()[manifests.LOCAL_PATH], "local-path's manifest")
     done = scenarios[role].result()
     assert done.returncode == 0, done.stdout[-6000:] + done.stderr[-3000:]
     assert " passed" in done.stdout + done.stderr, "testinfra ran no test"
