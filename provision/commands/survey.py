@@ -33,6 +33,8 @@ class Survey:
     #: The Nodes that this command may change.
     scope: set[str]
     steps: list[Step]
+    #: The workloads that a rollout waits for between its batches, if not all of ours.
+    vital: list[str] | None = None
 
 
 def api_down(fleet: Snapshot, being_repaired: bool = False) -> Finding:
