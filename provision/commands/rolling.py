@@ -21,9 +21,8 @@ Work = Callable[[list[Node]], None]
 def _health(found: Survey, names: list[str], kind: str) -> Data:
     """Only the add-ons that worked before. This run may be about to repair the others."""
     working = [name for name, one in found.fleet.api.get(kind, {}).items() if one["ready"]]
-    own = [
-        name for name in working if any(fnmatch(name, pattern) for pattern in found.vital or found.desired.workloads)
-    ]
+    patterns = found.vital or found.desired.workloads
+    own = [name for name in working if any(fnmatch(name, pattern) for pattern in patterns)]
     return {"nodes": names, "workloads": own, "seconds": READY_SECONDS}
 
 
