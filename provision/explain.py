@@ -1,11 +1,14 @@
 """`provision explain ID`. As a program, it prints docs/findings.md from the same data."""
 
 import difflib
+import functools
 from pathlib import Path
 
 import jinja2
+import yaml
 
 from provision import catalogue
+from provision.cluster.plugins.plugin_utils.manifests import LOADER
 from provision.findings import UsageError
 from provision.outcome import Outcome
 
@@ -30,14 +33,21 @@ LAYERS = tuple(_TITLES)
 MOST_SUGGESTIONS = 5
 
 
+@functools.cache
+def entries() -> dict[str, dict[str, str]]:
+    """Every finding by its id, from the files in catalogue/findings."""
+    files = sorted(Path(catalogue.__file__).with_name("findings").glob("*.yml"))
+    return {id: one for file in files for id, one in yaml.load(file.read_bytes(), LOADER).items()}
+
+
 def entry(id: str) -> dict[str, str] | None:
     """Its layer, cause, check and fix."""
-    found = catalogue.table("findings").get(id)
+    found = entries().get(id)
     return dict(found) if found else None
 
 
 def _closest(id: str) -> list[str]:
-    ids, word = list(catalogue.table("findings")), id.strip().lower()
+    ids, word = list(entries()), id.strip().lower()
     containing = [one for one in ids if word and word in one]
     return (containing or difflib.get_close_matches(word, ids))[:MOST_SUGGESTIONS]
 
@@ -53,8 +63,7 @@ def explain(id: str, outcome: Outcome) -> None:
 
 
 def render_page() -> str:
-    entries = catalogue.table("findings").items()
-    layers = {layer: {id: one for id, one in entries if one["layer"] == layer} for layer in LAYERS}
+    layers = {layer: {id: one for id, one in entries().items() if one["layer"] == layer} for layer in LAYERS}
     template = Path(__file__).with_name("troubleshooting.md.j2").read_text(encoding="utf-8")
     environment = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined)
     return environment.from_string(template).render(layers=layers, titles=_TITLES)

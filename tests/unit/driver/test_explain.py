@@ -9,14 +9,14 @@ from pathlib import Path
 import pytest
 import yaml
 
-from provision import catalogue, explain
+from provision import explain
 from provision.config.model import KEYS
 from provision.findings import UsageError
 from provision.outcome import Outcome
 
 ROOT = Path(__file__).parents[3]
 FAULTS = ROOT.parent / "shared/reference/faults.md"
-ENTRIES = catalogue.table("findings")
+ENTRIES = explain.entries()
 ID = r"[a-z][a-z0-9]*(?:-[a-z0-9]+)+"
 #: Calls whose first argument is an id.
 MAKERS = {"check", "node_check", "Finding", "Problem", "Sign", "_sign", "warn"}
@@ -64,7 +64,8 @@ def test_every_entry_is_whole_and_given_once():
         assert list(entry) == ["layer", "cause", "check", "fix"], id
         assert entry["layer"] in explain.LAYERS, id
         assert all(entry[part].endswith(".") for part in ("cause", "check", "fix")), id
-    assert len(yaml.compose((ROOT / "provision/catalogue/findings.yml").read_text()).value) == len(ENTRIES)
+    files = (ROOT / "provision/catalogue/findings").glob("*.yml")
+    assert sum(len(yaml.compose(file.read_text()).value) for file in files) == len(ENTRIES)
 
 
 def test_entries_name_only_keys_that_exist():

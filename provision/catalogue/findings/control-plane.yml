@@ -1,0 +1,219 @@
+---
+api-server-down:
+  layer: control-plane
+  cause: The API server, which everything in the cluster talks to, does not answer.
+  check: >-
+    A request to it. By hand: `kubectl get --raw /readyz`.
+  fix: >-
+    On the master, see `journalctl -u kubelet` and the logs under `/var/log/pods/kube-system_*`. From elsewhere, check
+    that its port 6443 is within reach.
+
+api-request-failed:
+  layer: control-plane
+  cause: The API server refused a request, or dropped it.
+  check: How kubectl ended. The evidence has its own words.
+  fix: Correct what the evidence names, then run the same command again.
+
+certificates-expired:
+  layer: control-plane
+  cause: >-
+    The cluster's parts prove who they are with certificates, most of which last one year. After that they refuse
+    each other.
+  check: >-
+    The end dates on each node's disk, kubelet's included: an error once expired, a warning within 30 days.
+    `provision certs` lists them.
+  fix: Run `provision certs renew`. It also works after they have expired.
+
+control-plane-missing:
+  layer: control-plane
+  cause: There is no cluster yet to join or to test.
+  check: Whether a master holds one.
+  fix: Run `provision master` first.
+
+control-plane-incomplete:
+  layer: control-plane
+  cause: A file that starts one of the control plane's pods is gone or unreadable.
+  check: The static pods' files in /etc/kubernetes/manifests on the master.
+  fix: >-
+    Put the file back, or write it anew with `kubeadm init phase control-plane` or `phase etcd`, giving the cluster's
+    own settings.
+
+control-plane-proxy-leak:
+  layer: control-plane
+  cause: The control plane inherited a proxy from the shell that ran kubeadm, so its calls to webhooks go astray.
+  check: >-
+    Whether an existing control plane has proxy variables. Ours never gets any. By hand: `grep -i proxy
+    /etc/kubernetes/manifests/*`.
+  fix: >-
+    Delete those variables from the files in /etc/kubernetes/manifests on each master. Each pod then restarts, the API
+    server too.
+
+kubeadm-leftover-state:
+  layer: control-plane
+  cause: Something from another cluster is in the way, and `apply` never resets a node.
+  check: >-
+    Whether a node holds part of another cluster, a needed port is in use, or nodes belong to a cluster that no
+    master has.
+  fix: >-
+    Check MASTERS and WORKERS, and free any port that is named. A lost master takes `provision restore`. If the old
+    cluster is of no more use, `provision reset --limit NODE` clears the node.
+
+kubeadm-failed:
+  layer: control-plane
+  cause: kubeadm could not found the cluster or join the node.
+  check: How it ended. The evidence has its own words.
+  fix: Correct what the evidence or `journalctl -u kubelet` names, then run the same command again.
+
+partial-run-blocks-rerun:
+  layer: control-plane
+  cause: A `kubeadm init` or `join` that provision started was cut short, and the node is half built.
+  check: Whether the node records such a step as unfinished.
+  fix: >-
+    `provision apply` finishes it, with no reset.
+
+join-token-expired:
+  layer: control-plane
+  cause: The cluster rejects the join token. A line from `provision master` lasts two hours.
+  check: >-
+    The token of the join line, or the one that a half-joined kubelet still uses. By hand: `kubeadm token list` on the
+    master.
+  fix: Run `provision apply`, which makes a new token. In local mode, get a new line from `provision master`.
+
+join-token-failed:
+  layer: control-plane
+  cause: The master could not make a join token.
+  check: How that step ended. `kubeadm token create` on the master shows the cause.
+  fix: Correct any error on the master, then run the same command again.
+
+join-line-mismatch:
+  layer: control-plane
+  cause: The cluster at the join line's address is not the one that printed the line.
+  check: The cluster's CA, against the hash in the line.
+  fix: Get a new line from `provision master`.
+
+setting-immutable:
+  layer: control-plane
+  cause: env.conf asks for something that `apply` does not change in a built cluster.
+  check: The version, the ranges, the runtime and node names, against those that the cluster has.
+  fix: >-
+    Set the key to the value that the finding gives, or remove it. A newer version takes `provision upgrade`; a
+    node's runtime takes `provision remove`, then `apply`; a range takes a new cluster.
+
+masters-even:
+  layer: control-plane
+  cause: >-
+    etcd works while more than half of its members do, so an even number outlasts no more failures than one fewer.
+  check: The number of entries in MASTERS. This is a warning.
+  fix: Use one master, three or five.
+
+etcd-member-stale:
+  layer: control-plane
+  cause: kubeadm joins no master while etcd counts a member that is down.
+  check: etcd's members, against the masters that are about to join and those that do not answer.
+  fix: Run `provision remove` for the master that is gone, then `provision apply`.
+
+etcd-quorum-at-risk:
+  layer: control-plane
+  cause: Taking that master away would leave half of etcd's members, or fewer, healthy. The cluster would stop.
+  check: Each member's own health, asked just before the change.
+  fix: Bring the others back, or remove the dead one first. If most are gone for good, run `provision restore`.
+
+etcd-request-failed:
+  layer: control-plane
+  cause: etcd refused a request, or did not answer.
+  check: The answer of the etcd on the master that serves the run.
+  fix: See its log under /var/log/pods there, then run the same command again.
+
+api-vip-unusable:
+  layer: control-plane
+  cause: keepalived can move only a free address, and only within one subnet.
+  check: Whether API_VIP is in every master's subnet, and whether something that is not ours answers there.
+  fix: Choose a free address. For a load balancer that exists already, use API_ENDPOINT.
+
+api-move-blocked:
+  layer: control-plane
+  cause: The API endpoint has to move, and kube-proxy would fail on a node that does not move with it.
+  check: Whether the run reaches every Node of the cluster.
+  fix: >-
+    List every node in env.conf, bring back or remove those that are down, and run `provision apply` without
+    --limit.
+
+api-endpoint-unreachable:
+  layer: control-plane
+  cause: The new API endpoint does not lead to this cluster's API servers, so the node keeps the old one.
+  check: A request from the node to the endpoint, verified against the cluster's authority.
+  fix: Make the load balancer pass TCP through to port 6443 of the masters, and open the way to it.
+
+remove-refused:
+  layer: control-plane
+  cause: The node is unknown, belongs to another cluster, or is one that the cluster cannot do without.
+  check: The name against env.conf, the Nodes and etcd's members, and whether another master remains.
+  fix: Follow the finding. The last master goes with `provision reset`.
+
+renewal-impossible:
+  layer: control-plane
+  cause: New certificates need the authority's key, and an authority that is still valid.
+  check: Whether a master in this run holds ca.key, and the authorities' end dates.
+  fix: >-
+    Run it on the master or in fleet mode. An expired authority must be replaced as Kubernetes' manual describes.
+
+backup-unsupported:
+  layer: control-plane
+  cause: The cluster uses an external etcd or authority, which provision does not back up.
+  check: The master's static pods, its ca.key, and kubeadm's ConfigMaps.
+  fix: Back it up with its own tools. `upgrade` then takes --skip-check backup-unsupported.
+
+backup-incomplete:
+  layer: control-plane
+  cause: Secrets are encrypted with a key that the backup does not hold, or that a restore would not use.
+  check: The API server's --encryption-provider-config, against /etc/kubernetes and kubeadm's stored settings.
+  fix: Keep that file under /etc/kubernetes, and give the flag in the ConfigMap kubeadm-config.
+
+backup-invalid:
+  layer: control-plane
+  cause: The file is damaged, is no backup, or comes from a newer provision.
+  check: Its format number and every checksum, before any node is contacted.
+  fix: Use another copy, or upgrade provision.
+
+restore-refused:
+  layer: control-plane
+  cause: A restore must stop every master's etcd, and needs a master to rebuild.
+  check: Whether all of MASTERS answer, and none of them is a worker.
+  fix: Take masters that are gone for good out of MASTERS.
+
+restore-other-cluster:
+  layer: control-plane
+  cause: The master holds another cluster than the one that the backup is of.
+  check: Its authority, against the backup's.
+  fix: >-
+    Check MASTERS and the file. To replace that cluster, give --skip-check restore-other-cluster; its data is kept.
+
+restore-unfinished:
+  layer: control-plane
+  cause: A restore was cut short, and `apply` would found an empty cluster in its place.
+  check: The note that a restore keeps on each master.
+  fix: Run `provision restore` again.
+
+upgrade-refused:
+  layer: control-plane
+  cause: The upgrade would go backwards, leave a node too far behind, or not fit on a disk.
+  check: The versions of env.conf, the masters and every kubelet; kubelet's own flags; the room for Docker's images.
+  fix: Follow the finding. No node has been changed for that version.
+
+upgrade-unfinished:
+  layer: control-plane
+  cause: An upgrade was cut short or left a node out, and `apply` would replace its kubelet with no drain.
+  check: The masters' versions, each kubelet's, and the note that an upgrade keeps.
+  fix: Run `provision upgrade`.
+
+kubernetes-end-of-life:
+  layer: control-plane
+  cause: This release of Kubernetes gets no more security fixes.
+  check: Its end date, when a newer release is recommended.
+  fix: For a new cluster, set K8S_VERSION to the release that the finding names.
+
+cluster-not-ready:
+  layer: control-plane
+  cause: Nodes or add-ons did not become ready in time after a run.
+  check: Their state at the end of the wait. The evidence lists what was not ready.
+  fix: Run `provision doctor`, correct what it finds, then run the same command again.

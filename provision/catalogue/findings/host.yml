@@ -1,0 +1,128 @@
+---
+system-unsupported:
+  layer: host
+  cause: The operating system or CPU is not one of those in docs/systems.md.
+  check: /etc/os-release, the CPU, systemd and the package manager. A relative of a listed system gives only a warning.
+  fix: Use a listed system that boots with systemd, on x86-64 or arm64.
+
+kernel-unsupported:
+  layer: host
+  cause: The kernel does not suit this release of Kubernetes.
+  check: >-
+    `uname -r` against the release's minimum. From Kubernetes 1.35, cgroup v1 gives a warning.
+  fix: Upgrade the kernel, or change K8S_VERSION. For cgroup v2, boot with `systemd.unified_cgroup_hierarchy=1`.
+
+master-too-small:
+  layer: host
+  cause: The master has less than kubeadm asks for.
+  check: Whether a new master has under 2 CPUs or 1700 MB. KUBEADM_IGNORE_PREFLIGHT makes it a warning.
+  fix: Give it more, or add NumCPU or Mem to KUBEADM_IGNORE_PREFLIGHT.
+
+swap-enabled:
+  layer: host
+  cause: kubelet refuses to start with swap on. Swap that was only switched off by hand comes back at boot.
+  check: >-
+    Whether swap is on (`swapon --show`), or would return at boot. An error if free memory cannot take the swapped
+    pages.
+  fix: >-
+    `provision apply` turns it off for good. If memory is short, stop some of the node's work first.
+
+br-netfilter-missing:
+  layer: host
+  cause: Without certain kernel modules and settings, pods cannot reach services or DNS.
+  check: >-
+    Whether a module or sysctl is missing, now or at boot. By hand: `sysctl net.bridge.bridge-nf-call-iptables
+    net.ipv4.ip_forward`.
+  fix: >-
+    `provision apply` sets them, now and at boot.
+
+selinux-enforcing:
+  layer: host
+  cause: An enforcing SELinux can deny the cluster's pods the host files that they need.
+  check: >-
+    Whether SELinux enforces, now or at boot. By hand: `getenforce`.
+  fix: >-
+    `provision apply --allow selinux` makes it permissive. SELINUX=keep leaves it to you.
+
+clock-skew:
+  layer: host
+  cause: The nodes disagree about the time, so a new certificate or token can look invalid.
+  check: >-
+    Each clock against the master's: a warning over 10 seconds, an error over 60. By hand: `date -u`.
+  fix: Synchronise both, as with `timedatectl set-ntp true`. A jump in time can disturb running jobs.
+
+hostname-uppercase:
+  layer: host
+  cause: The hostname is not a valid node name, for example because it has capitals.
+  check: The hostname of a node that has not joined and is given no name.
+  fix: Nothing. The node gets a valid name, and the host keeps its own.
+
+node-identity-duplicate:
+  layer: host
+  cause: Two machines look like one to the cluster, usually because one is a clone.
+  check: Whether a name is taken (an error), or nodes share a machine-id, product UUID or MAC address.
+  fix: >-
+    Name each node in env.conf, or with `--node-name`. On a clone, empty /etc/machine-id and reboot, and give it its own
+    UUID and MAC address.
+
+disk-pressure-image-gc:
+  layer: host
+  cause: On a nearly full disk kubelet deletes images and evicts pods. An offline node cannot pull those images again.
+  check: >-
+    Whether `/` or a data folder is 85% full, counting 3 GB for the install, or has under 5% of its inodes free.
+    `doctor` also reads the Node's DiskPressure.
+  fix: >-
+    Free some space, then run `provision apply` to restore the cluster's images. For a new node, set DATA_DIR to a
+    larger disk.
+
+disk-full:
+  layer: host
+  cause: A disk had no room for a file. The file that was being replaced is as it was.
+  check: >-
+    The result of each write. By hand: `df -h` and `df -i`.
+  fix: Free some space, then run the same command again.
+
+data-mount-absent:
+  layer: host
+  cause: A filesystem in /etc/fstab is not mounted, so the node may look bare while its cluster is on that disk.
+  check: >-
+    Entries without `noauto` that hold Kubernetes' or the runtime's data. Before a cluster is founded, every local one.
+  fix: Mount it. If it is gone for good, take it out of /etc/fstab.
+
+reboot-failed:
+  layer: host
+  cause: A node did not come back within 30 minutes of `--reboot`.
+  check: Whether it answers over SSH with a new boot id, and systemd has finished starting.
+  fix: Look at its console. Once it is up, run the same command again.
+
+firewall-blocks-cluster:
+  layer: host
+  cause: A firewall drops traffic that the nodes must exchange.
+  check: >-
+    Whether ufw or firewalld lacks our rules, a stopped firewalld returns at boot, iptables drops input, or the master's
+    port 6443 is out of reach.
+  fix: >-
+    For ufw and firewalld, run `provision apply --allow firewall`. Elsewhere allow TCP 6443, 10250 and 179, IP protocol
+    4 and the pod range between the nodes.
+
+default-route-missing:
+  layer: host
+  cause: With no default route, the node cannot reach the cluster's service addresses.
+  check: >-
+    The node's routes. By hand: `ip route show default`.
+  fix: >-
+    Add one, even if it leads nowhere: `ip route add default dev INTERFACE`.
+
+bridged-guests-at-risk:
+  layer: host
+  cause: Loading `br_netfilter` sends bridged traffic through iptables, which can cut off the host's virtual machines.
+  check: Whether the host has vnet or tap links while that module is not loaded.
+  fix: >-
+    Allow their traffic first: `iptables -I FORWARD -m physdev --physdev-is-bridged -j ACCEPT`.
+
+ascend-user-conflict:
+  layer: host
+  cause: MindCluster runs as `hwMindX` with uid 9000, and this node uses the name or the number differently.
+  check: >-
+    Whose uid 9000 is. By hand: `getent passwd 9000 hwMindX`.
+  fix: Renumber with `usermod --uid`, so that 9000 is `hwMindX`'s or free.

@@ -1,0 +1,89 @@
+---
+cidr-overlap:
+  layer: network
+  cause: Addresses for pods or services are also in use elsewhere, so traffic goes to the wrong place.
+  check: >-
+    Whether a range overlaps the other, or a node's networks, routes, name servers, proxies, registries or NPU
+    addresses. Calico's pools must lie in the pod range.
+  fix: >-
+    Before the install, set POD_CIDR or SERVICE_CIDR to a free range, or remove the key. Afterwards they are fixed, so
+    renumber the other network.
+
+calico-wrong-interface:
+  layer: network
+  cause: Calico, the pod network, picks the wrong network card, so pods cannot reach other nodes.
+  check: >-
+    Whether, by Calico's rules, IP_AUTODETECTION_IFACE selects the node's address. `doctor` also compares the address
+    that Calico took.
+  fix: Remove IP_AUTODETECTION_IFACE, or make it match the right card on every node. Then run `provision apply`.
+
+calico-mtu-too-large:
+  layer: network
+  cause: Pods send packets too large for the network between the nodes. Small requests work, and large ones hang.
+  check: Whether the pods' MTU and the tunnel fit the narrowest link, and the path that unfragmented pings find.
+  fix: Set CALICO_MTU to the value that the finding gives, and run `provision apply`. Then create existing pods again.
+
+cni-leftover:
+  layer: network
+  cause: An earlier pod network left settings behind, which the runtime uses in place of Calico's.
+  check: >-
+    Whether /etc/cni/net.d has a file of flannel's or one that sorts before Calico's, or the links cni0 or flannel.1
+    exist.
+  fix: If nothing uses them, move those files out of /etc/cni/net.d and remove the links with `ip link delete NAME`.
+
+coredns-loop:
+  layer: network
+  cause: The cluster's DNS is told to ask a loopback address, which is itself, and so it crashes.
+  check: >-
+    Whether pods would get a loopback name server, or none. A run repairs it when the servers behind the stub are known.
+  fix: Put the site's real name servers in a file on the node, name it in RESOLV_CONF and run `provision apply`.
+
+pod-network-foreign:
+  layer: network
+  cause: Someone else installed the pod network.
+  check: Whether the cluster's pod network is ours. This is a note.
+  fix: >-
+    Nothing. It is left alone, and Calico's keys in env.conf do not reach it. Replacing it by our Calico cuts pods off
+    for a while: delete its DaemonSet and run `provision apply`. Unless it was Calico, first remove its file from
+    /etc/cni/net.d and its links on every node, and afterwards create the pods again.
+
+npu-addresses-mismatch:
+  layer: network
+  cause: NPU_ADDRESSES does not have one address for each NPU.
+  check: The number of addresses, against the NPUs that the driver lists.
+  fix: Give one for each in that node's NPU_ADDRESSES.
+
+npu-link-down:
+  layer: network
+  cause: An NPU's own network port has no link, so jobs across nodes cannot use it.
+  check: >-
+    Each port that has or is due an address. By hand: `hccn_tool -i N -link -g`.
+  fix: Check its cable, optical module and switch port. `hccn_tool -i N -optical -g` shows the module.
+
+verify-dns-failed:
+  layer: network
+  cause: A pod could not look up a service's name.
+  check: >-
+    `provision verify` resolves a service from a pod on each node.
+  fix: See the pods of CoreDNS in `kubectl get pods -n kube-system`, and whether traffic between nodes passes.
+
+verify-traffic-failed:
+  layer: network
+  cause: A pod could not reach a pod on another node.
+  check: >-
+    `provision verify` fetches a page from a pod on the next node.
+  fix: See calico-node on both nodes, and any firewall between them.
+
+verify-npu-ping-failed:
+  layer: network
+  cause: An NPU's port does not reach its counterpart on another node.
+  check: >-
+    `provision verify` pings the same port of the next node with that chip.
+  fix: Check NPU_ADDRESSES, the links and the switch.
+
+verify-npu-tls-failed:
+  layer: network
+  cause: NPU ports whose TLS settings differ cannot connect, though they answer pings.
+  check: >-
+    `provision verify` compares the TLS switch of all addressed ports. By hand: `hccn_tool -i N -tls -g`.
+  fix: Give every port the same TLS setting with `hccn_tool`.
