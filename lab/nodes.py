@@ -35,6 +35,7 @@ class Layout:
     masters: int
     workers: list[str]
     master_kind: str = "cpu"
+    cgroup: str = "v2"
 
     @property
     def kinds(self) -> dict[str, str]:
@@ -131,6 +132,7 @@ def _start(name: str) -> None:
     # With DNS, or with the accelerators' add-ons, a master's requests pass one CPU.
     crowded = name.startswith("m") and (layout().has_accelerators or not layout().workers)
     more = ["lab.crowded=1"] if crowded else []
+    more += ["systemd.unified_cgroup_hierarchy=0"] if layout().cgroup == "v1" else []
     hub.spawn(name, sys.executable, "-m", "lab.machine", kernel() / "linux", name, *more)
 
 
