@@ -13,6 +13,7 @@ import pytest
 from lab import nodes
 from lab.cache import CHECKOUT
 from lab.network import WORK, inside
+from provision.cluster.plugins.module_utils import run_lock
 
 STATE_OF_A_NODE = """
 find / -xdev \\( -path /var/log -o -path /tmp -o -path /var/tmp \\) -prune -o -printf '%p %m %U %s %T@\\n' | sort
@@ -43,6 +44,12 @@ def _output(done):
 def on(node, script, stdin=""):
     """The output of a shell script that must succeed on a node."""
     return _output(_run(nodes.ssh(node, "sh", "-ec", script), stdin))
+
+
+def state_before_a_run(node):
+    """A node's state, with the empty lock files that any run since boot leaves in /run: runs lock, then look."""
+    on(node, f"umask 077; touch {run_lock.RUN} {run_lock.STEP}")
+    return on(node, STATE_OF_A_NODE)
 
 
 def put(node, path, text):

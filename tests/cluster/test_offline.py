@@ -44,7 +44,7 @@ def flip_a_bit():
 
 
 def test_an_altered_bundle_or_one_for_another_system_changes_nothing(provision):
-    before = on("m1", STATE_OF_A_NODE)
+    before = support.state_before_a_run("m1")
     flip_a_bit()
     altered = provision("apply --yes")
     flip_a_bit()
