@@ -6,6 +6,7 @@ import base64
 import contextlib
 import json
 import os
+import re
 from functools import partial
 from typing import IO, Iterator
 from urllib.parse import urlsplit
@@ -60,11 +61,34 @@ def members(timeout: float = 10) -> list[Data]:
         ]
 
 
+def with_status(found: list[Data], status: Data) -> list[Data]:
+    """Give each member its `alarms`, and the one that answered its `size`, `used` bytes and `revision`."""
+    raised = re.findall(r"memberID:(\d+) alarm:(\w+)", " ".join(status.get("errors", [])))
+    header = status["header"]
+    own = {
+        "size": int(status["dbSize"]),
+        "used": int(status.get("dbSizeInUse", status["dbSize"])),
+        "revision": int(header["revision"]),
+    }
+    return [
+        {
+            **member,
+            "alarms": [alarm for id, alarm in raised if id == member["id"]],
+            **(own if member["id"] == str(header["member_id"]) else {}),
+        }
+        for member in found
+    ]
+
+
 def observe() -> list[Data]:
-    """Empty where there is no etcd, or it does not answer."""
-    with contextlib.suppress(Problem):
-        return members() if is_here() else []
-    return []
+    """Empty where there is no etcd, or it does not answer. The status needs no quorum, as the list of alarms would."""
+    found: list[Data] = []
+    if is_here():
+        with contextlib.suppress(Problem):
+            found = members()
+            with _asking(f"{OWN}/v3/maintenance/status", {}, 10) as answer:
+                found = with_status(found, json.load(answer))
+    return found
 
 
 def _is_healthy(url: str) -> bool:

@@ -4,13 +4,21 @@ from collections import Counter
 from dataclasses import dataclass, field
 
 from provision import explain
-from provision.doctor import devices, hosts, pods, schedulers, storage, webhooks
+from provision.doctor import devices, hosts, pods, schedulers, storage, webhooks, writes
 from provision.doctor.case import Case
 from provision.doctor.signs import ANY, Sign, Suspect
 from provision.findings import Finding, Severity
 
 MOST_SYMPTOMS = 12
-_CHECKS = (*hosts.CHECKS, *devices.CHECKS, *webhooks.CHECKS, *schedulers.CHECKS, *storage.CHECKS, pods.workloads)
+_CHECKS = (
+    *hosts.CHECKS,
+    writes.refused,
+    *devices.CHECKS,
+    *webhooks.CHECKS,
+    *schedulers.CHECKS,
+    *storage.CHECKS,
+    pods.workloads,
+)
 _SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
 
 

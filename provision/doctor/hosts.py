@@ -7,7 +7,7 @@ from collections.abc import Iterator
 
 from provision.cluster.plugins.module_utils.change import some
 from provision.doctor.case import Case, Host
-from provision.doctor.signs import DEVICES, NETWORK, NODE_DOWN, Sign, below, on
+from provision.doctor.signs import ANY, DEVICES, NETWORK, NODE_DOWN, Sign, below, on
 from provision.doctor.webhooks import BY_PROXY, LEAK
 
 WARNING_DAYS = 30
@@ -26,6 +26,7 @@ _GRAVE = {
     "nvidia-runtime-not-default",
     "ascend-runtime-missing",
     "cri-plugin-disabled",
+    "etcd-alarm",
 }
 
 
@@ -100,7 +101,7 @@ def api_server(case: Case) -> Iterator[Sign]:
             "node-ip-wrong",
         ]
         suspects = on(master.name, causes) if master else []
-        suspects += on("", ["control-plane-incomplete"])
+        suspects += on("", ["control-plane-incomplete", "etcd-alarm"])
         evidence = "\n".join([case.api.error, *logs])
         yield Sign("api-server-down", "error", "The API server does not answer.", evidence, suspects=suspects)
 
@@ -114,6 +115,7 @@ def nodes(case: Case) -> Iterator[Sign]:
             suspects = on(name, [*causes, *(NETWORK if "etwork" in node.why else ["firewall-blocks-cluster"])])
             # A node that could not be looked at is known only by its address.
             suspects += on(node.address, NODE_DOWN[:2])
+            suspects += on(ANY, ["etcd-alarm", "api-not-writable"])
             yield Sign("node-not-ready", "error", "The Node is not Ready.", node.why, name, suspects=suspects)
         for pressure in node.pressures:
             id = "disk-pressure-image-gc" if pressure == "DiskPressure" else "node-pressure"

@@ -1,0 +1,73 @@
+"""Can etcd take a write, and for how much longer?"""
+
+import shlex
+from collections.abc import Iterator
+
+from provision.checks.registry import check, found, node_check
+from provision.cluster.plugins.module_utils import etcd, membership
+from provision.cluster.plugins.module_utils.change import Data
+from provision.desired import Desired, Node
+from provision.findings import Finding
+from provision.snapshot import Snapshot
+
+DEFAULT_QUOTA = 2 << 30
+#: The share of the quota from which the database counts as nearly full.
+NEARLY_FULL = 0.85
+
+
+def _own_member(node: Node) -> Data:
+    """The one that has told its size. Empty where there is no etcd."""
+    return next((member for member in node.seen.parts["etcd"] if "size" in member), {})
+
+
+def _quota(node: Node) -> int:
+    flags = node.seen["membership"]["static_pods"].get("etcd", {}).get("flags", {})
+    given = flags.get("quota-backend-bytes", "")
+    return int(given) if given.isdigit() and int(given) else DEFAULT_QUOTA
+
+
+def _usage(node: Node) -> str:
+    member = _own_member(node)
+    size, used, quota = (f"{number / (1 << 20):.1f} MiB" for number in (member["size"], member["used"], _quota(node)))
+    return f"The database on {node.name} takes {size}, of which {used} is in use. Its quota is {quota}."
+
+
+def _make_room(node: Node, *then: str) -> str:
+    """Nodes have no etcdctl, so the commands use the one in etcd's own pod."""
+    login = [f"--cacert={etcd.PKI}/ca.crt", f"--cert={etcd.PKI}/server.crt", f"--key={etcd.PKI}/server.key"]
+    etcdctl = shlex.join(["kubectl", "-n", "kube-system", "exec", f"etcd-{node.name}", "--", "etcdctl", *login])
+    verbs = [f"compact {_own_member(node)['revision']}", "defrag --cluster", *then]
+    return (
+        f"Run `{etcdctl}` with " + ", then ".join(f"`{verb}`" for verb in verbs) + ". "
+        f"If it is still too large, raise --quota-backend-bytes in {membership.MANIFESTS}/etcd.yaml on each master."
+    )
+
+
+@check("etcd-alarm")
+def alarms(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+    """An alarm keeps a node from joining. It must not stand in the way of a member's repairs."""
+    master = next((node for node in desired.masters if _own_member(node)), None)
+    if master is None:
+        return
+    raised = {alarm: member for member in master.seen.parts["etcd"] for alarm in member.get("alarms", [])}
+    for alarm, member in raised.items():
+        name = member["name"] or member["address"]
+        message = f"etcd has raised its {alarm} alarm for {name}, so the cluster cannot take a write."
+        if alarm == "NOSPACE":
+            yield found("warning", message, _make_room(master, "alarm disarm"), _usage(master))
+        else:
+            fix = f"Replace that master with `provision remove {name}`, or `provision restore` a backup."
+            yield found("warning", message, fix)
+    for node in desired.nodes:
+        if raised and not node.seen.joined:
+            message = f"It cannot join while etcd's {' and '.join(raised)} alarm is raised."
+            yield found("error", message, "Clear the alarm first.", node=node.name)
+
+
+@node_check("etcd-nearly-full")
+def room(node: Node, desired: Desired) -> Iterator[Finding]:
+    member = _own_member(node)
+    alarmed = any(one.get("alarms") for one in node.seen.parts["etcd"])
+    if member and not alarmed and member["size"] >= NEARLY_FULL * _quota(node):
+        message = "etcd is near its quota. There it stops taking writes."
+        yield found("warning", message, _make_room(node), _usage(node))
