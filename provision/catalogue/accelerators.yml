@@ -41,3 +41,24 @@ chips:
       - {boards: [0xb3], type: module-a3-16}
       - {boards: [0xb0, 0xb2], count: 16, type: module-a3-16-super-pod}
   "950": {device: d806, label: huawei-npu, resource: huawei.com/npu, plugin: npu, servers: []}
+# By `accelerator-type`. `policy` is the value of the annotation huawei.com/schedule_policy under which Ascend's Volcano
+# places a lone pod on such a server; the 910's `module` is what Volcano assumes without one. With `sp_block`, the pod
+# must also give its number of chips in the annotation `sp-block`. An A3 SuperPoD takes a lone pod as any A3 does.
+server_types:
+  module: {chip: "910", policy: ""}
+  half: {chip: "910", policy: chip4-node4}
+  card: {chip: "910", policy: chip1-node2}
+  module-910b-8: {chip: 910B, policy: chip8-node8}
+  module-910b-16: {chip: 910B, policy: chip8-node16}
+  card-910b-2: {chip: 910B, policy: chip1-node2}
+  card-910b-infer: {chip: 910B, policy: chip1-node2}
+  module-a3-16: {chip: "910_93", policy: chip2-node16}
+  module-a3-16-super-pod: {chip: "910_93", policy: chip2-node16}
+  module-a3-8-super-pod: {chip: "910_93", policy: chip2-node8}
+  350-Atlas-8: {chip: "950", policy: chip1-node8}
+  350-Atlas-16: {chip: "950", policy: chip1-node16}
+  350-Atlas-4p-8: {chip: "950", policy: chip4-node8}
+  350-Atlas-4p-16: {chip: "950", policy: chip4-node16}
+  850-Atlas-8p-8: {chip: "950", policy: chip8-node8}
+  850-SuperPod-Atlas-8: {chip: "950", policy: chip8-node8-sp, sp_block: true}
+  950-SuperPod-Atlas-8: {chip: "950", policy: chip8-node8-ra64-sp, sp_block: true}
