@@ -3,6 +3,7 @@
 The zips hold the real manifests, filled in as the vendor's release build fills them in.
 """
 
+import hashlib
 import re
 import shutil
 import tempfile
@@ -22,6 +23,11 @@ MINDCLUSTER = {
         ["1.9.0"],
         ["-volcano", "-910", *(f"-{chip}{end}" for chip in ("310", "310P", "npu") for end in ("", "-volcano"))],
     ),
+}
+#: How each release's image tags end on AscendHub: Volcano's, and the others'. 26.1.0 has no plain tags.
+TAG_ENDINGS = {
+    "26.1.0": (["-alpinelatest", "-openeuler24.03"], ["-ubuntu22.04", "-openeuler24.03"]),
+    "26.0.0": ([""], [""]),
 }
 OTHERS = ("clusterd", "infer-operator", "ascend-operator", "noded", "npu-exporter")
 DRIVER = "Ascend-hdk-910b-npu-driver_25.5.0_linux-x86-64.run"
@@ -86,6 +92,9 @@ def _ascend(out: Path) -> None:
         )
         for name, files in _sources(version).items() if available() else ():
             _zip(out, version, name, files)
+    for file in list(out.glob("*_26.1.0_*")):
+        digest = hashlib.sha256(file.read_bytes()).hexdigest()
+        (out / f"{file.name}.sha256sum").write_text(f"{digest}  {file.name}\n")
     for name in (DRIVER, FIRMWARE):
         shutil.copy(HARDWARE / "driver-installer", out / name)
 

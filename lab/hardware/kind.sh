@@ -3,10 +3,11 @@
 # "DEVICE PID NAME" a line.
 read -r kind < /etc/lab-hardware
 faults=/run/lab-hardware
-vendor=19e5 class=120000 per_card=1
+vendor=19e5 class=120000 per_card=1 driver=25.5.0
 case $kind in
     a2) chips=8 device=d802 subsystem=3002 name=910B3 board=0x30 ;;
     a3) chips=16 device=d803 subsystem=3003 name=Ascend910 board=0xb1 per_card=2 ;;
+    a3-pod) chips=16 device=d803 subsystem=3001 name=Ascend910 board=0xb1 per_card=2 driver=26.1.0 main_board=0x18 ;;
     310p) chips=4 device=d500 subsystem=0110 name=310P3 board=0xb1 per_card=2 ;;
     nvidia) chips=4 vendor=10de class=030200 device=2335 subsystem=18bf ;;
     cpu) chips=0 ;;

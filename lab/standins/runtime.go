@@ -72,6 +72,12 @@ func (v vendor) edit(path, runcLog string) {
 			asked = strings.Split(value, ",")
 		}
 	}
+	if len(asked) > 0 && v == ascend {
+		// The real one checks its hook, which lies beside it.
+		self, err := os.Executable()
+		must(err)
+		trustedFile(self)
+	}
 	if len(asked) > 0 {
 		v.needDriver(runcLog)
 		addDevice(spec["linux"].(object), v.control)
@@ -87,11 +93,51 @@ func (v vendor) edit(path, runcLog string) {
 	must(os.WriteFile(path, text, 0o644))
 }
 
+// trustedFile ends the program unless Ascend's runtime would run that file. It follows FileChecker in
+// mind-cluster's mindxcheckutils, which also judges every folder above the file.
+func trustedFile(path string) {
+	for {
+		info, err := os.Stat(path)
+		must(err)
+		owner := info.Sys().(*syscall.Stat_t).Uid
+		switch {
+		case info.Mode()&os.ModeSetuid != 0:
+			log.Fatalf("setuid not allowed %v", path)
+		case info.Mode()&os.ModeSetgid != 0:
+			log.Fatalf("setgid not allowed %v", path)
+		case info.Mode()&0o022 != 0:
+			log.Fatalf("write permission not right %v %v", path, info.Mode().Perm())
+		case owner != 0:
+			log.Fatalf("owner not right %v %v", path, owner)
+		case path == "/":
+			return
+		}
+		path = filepath.Dir(path)
+	}
+}
+
+// runc finds the program that the runtime hands over to. Ascend's prefers docker-runc, and checks the file at every call.
+func (v vendor) runc() string {
+	if v != ascend {
+		path, err := exec.LookPath("runc")
+		must(err)
+		return path
+	}
+	path, err := exec.LookPath("docker-runc")
+	if err != nil {
+		path, err = exec.LookPath("runc")
+	}
+	must(err)
+	path, err = filepath.EvalSymlinks(path)
+	must(err)
+	trustedFile(path)
+	return path
+}
+
 func (v vendor) runtime(args []string) {
 	if at := slices.Index(args, "--bundle"); at >= 0 && slices.Contains(args, "create") {
 		v.edit(args[at+1]+"/config.json", option(args, "log"))
 	}
-	runc, err := exec.LookPath("runc")
-	must(err)
+	runc := v.runc()
 	must(syscall.Exec(runc, append([]string{runc}, args...), os.Environ()))
 }
