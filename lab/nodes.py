@@ -21,7 +21,7 @@ from lab.keys import keys
 from lab.machine import NOBODY
 from lab.network import FILES, REGISTRY, RUN, WORK, address, inside
 
-KINDS = ("cpu", "a2", "a3", "310p", "nvidia")
+KINDS = ("cpu", "a2", "a3", "a3-pod", "310p", "nvidia")
 #: What a user with a small master would set. The licence is that of a stand-in.
 ACCELERATOR_KEYS = {"ASCEND_ACCEPT_EULA": "yes", "ADDON_RESOURCES": "small"}
 PATCHES = LAB / "kubeadm-patches"
