@@ -8,15 +8,32 @@ import sys
 import time
 from pathlib import Path
 
-from lab import manifests, programs, repositories, rpms, shim, vendors
+from lab import manifests, programs, repositories, rpms, shim, tokens, vendors
 from lab.cache import CHECKOUT, LabError, sh
 from lab.images import images
 from lab.keys import keys
-from lab.network import FILE_HOSTS, HUB, HUB_REGISTRY, NAMESPACE, REGISTRY_HOSTS, REGISTRY_LOGIN, RUN, inside
+from lab.network import (
+    FILE_HOSTS,
+    HUB,
+    HUB_REGISTRY,
+    HUB_TOKENS,
+    NAMESPACE,
+    REGISTRY_HOSTS,
+    REGISTRY_LOGIN,
+    RUN,
+    SWR,
+    TOKEN_HOSTS,
+    TOKEN_SERVER,
+    inside,
+)
 from lab.programs import SERVED
 from lab.registry import registry_command
 
 STORE = RUN / "registry"
+#: The registry behind SWR's name, which only the hub itself reaches.
+BEHIND_SWR = "127.0.0.1:5002"
+#: Upstream's oldest minor that has not ended. Of it the lab serves only the key.
+MAINTAINED = "1.35"
 
 
 def ip(arguments: str) -> None:
@@ -36,14 +53,25 @@ def running() -> bool:
     return Path("/run/netns", NAMESPACE).exists()
 
 
+def _kubernetes_sources() -> dict[str, Path]:
+    """The public repositories and the site's mirror, `k8s/`. An ended minor keeps its expired copy of the key.
+
+    The site has put the renewed copy in its newest minor.
+    """
+    links = dict.fromkeys(["kubernetes/apt", "k8s/v1.23/deb"], repositories.kubernetes("1.23"))
+    for root in ("k8s", "core:/stable:", "kubernetes-new/core/stable"):
+        for minor in SERVED.keys() - {"1.23"}:
+            folder = f"{root}/v{minor}/deb"
+            links |= {f"{folder}/{file.name}": file for file in repositories.kubernetes(minor).iterdir()}
+            links[f"{folder}/Release.key"] = keys() / "Expired.key"
+        renewed = max(SERVED) if root == "k8s" else MAINTAINED
+        links[f"{root}/v{renewed}/deb/Release.key"] = keys() / "Release.key"
+    return links
+
+
 def publish(root: Path) -> Path:
     """Lay out the file server's folder as the real sources are laid out."""
-    links = {"debian": repositories.debian(), "kubernetes/apt": repositories.kubernetes("1.23")}
-    for minor in SERVED:
-        folders = [f"k8s/v{minor}"]
-        if minor != "1.23":
-            folders += [f"core:/stable:/v{minor}", f"kubernetes-new/core/stable/v{minor}"]
-        links |= {f"{folder}/deb": repositories.kubernetes(minor) for folder in folders}
+    links = {"debian": repositories.debian(), **_kubernetes_sources()}
     downloads = {f"raw.githubusercontent.com/{path}": file for path, file in manifests.on_github().items()}
     downloads["nvidia.github.io/libnvidia-container"] = vendors.toolkit()
     downloads["gitcode.com/Ascend/mind-cluster/releases/download/v26.1.0"] = vendors.ascend()
@@ -64,11 +92,12 @@ def start() -> None:
     sh("ip", "netns", "add", NAMESPACE)
     for arguments in ("link set lo up", "link add hub address 02:00:00:00:00:01 type bridge", "link set hub up"):
         ip(arguments)
-    for own in (HUB, HUB_REGISTRY):
+    for own in (HUB, HUB_REGISTRY, HUB_TOKENS):
         ip(f"address add {own}/24 dev hub")
 
     records = [f"--host-record={host},{HUB}" for host in FILE_HOSTS]
     records += [f"--host-record={host},{HUB_REGISTRY}" for host in REGISTRY_HOSTS]
+    records += [f"--host-record={host},{HUB_TOKENS}" for host in TOKEN_HOSTS]
     closed = ["--conf-file=/dev/null", "--no-resolv", "--no-hosts", "--local=/#/", "--pid-file="]
     spawn("dns", "dnsmasq", "--keep-in-foreground", *closed, *records)
 
@@ -78,7 +107,12 @@ def start() -> None:
     sh("cp", "-al", images(), STORE)
     spawn("registry", *registry_command(RUN / "registry.json", STORE, {"addr": ":5000"}))
     tls = {"tls": {"certificate": str(certificate), "key": str(key)}}
-    spawn("registry-tls", *registry_command(RUN / "registry-tls.json", STORE, {"addr": f"{HUB_REGISTRY}:443", **tls}))
+    public = tokens.settings(f"https://{TOKEN_SERVER}{tokens.PATH}", "registry.docker.io", keys())
+    secure = {"addr": f"{HUB_REGISTRY}:443", **tls}
+    spawn("registry-tls", *registry_command(RUN / "registry-tls.json", STORE, secure, token=public))
+    huawei = tokens.settings(f"https://{SWR}{tokens.SWR_PATH}", "dockyard", keys())
+    spawn("registry-swr", *registry_command(RUN / "registry-swr.json", STORE, {"addr": BEHIND_SWR}, token=huawei))
+    spawn("tokens", sys.executable, "-m", "lab.tokens", keys(), BEHIND_SWR)
     spawn("registry-private", *registry_command(RUN / "private.json", STORE, {"addr": ":5001", **tls}, REGISTRY_LOGIN))
     proxy("proxy", 3128)
 
@@ -90,7 +124,7 @@ def proxy(name: str, port: int, settings: str = "") -> None:
 
 def stop_sources() -> None:
     """Everything but the name server."""
-    for name in ("files", "registry", "registry-tls", "registry-private", "proxy"):
+    for name in ("files", "registry", "registry-tls", "registry-swr", "tokens", "registry-private", "proxy"):
         os.kill(int((RUN / f"{name}.pid").read_text()), signal.SIGKILL)
 
 

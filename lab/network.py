@@ -8,6 +8,8 @@ NAMESPACE = "provision-lab"
 HUB = "198.51.100.1"
 # A second address, so that the registry and the file server can both have port 443.
 HUB_REGISTRY = "198.51.100.2"
+# A third, for the token server and for SWR, which hands out its own tokens.
+HUB_TOKENS = "198.51.100.3"
 REGISTRY = "registry.lab:5000"
 PRIVATE_REGISTRY = "registry.lab:5001"
 REGISTRY_LOGIN = ("robot$lab", "r3g@istry/'$:pass")
@@ -32,8 +34,10 @@ REGISTRY_HOSTS = (
     "registry.cn-hangzhou.aliyuncs.com",
     "m.daocloud.io",
     "nvcr.io",
-    "swr.cn-south-1.myhuaweicloud.com",
 )
+SWR, TOKEN_SERVER = "swr.cn-south-1.myhuaweicloud.com", "auth.docker.io"
+TOKEN_HOSTS = (SWR, TOKEN_SERVER)
+HOSTS = FILE_HOSTS + REGISTRY_HOSTS + TOKEN_HOSTS
 
 RUN = CACHE / "run"
 WORK = CHECKOUT / ".lab"

@@ -13,7 +13,9 @@ from lab.keys import keys, sign
 
 HARDWARE = LAB / "hardware"
 RUNTIMES = ["docker.io", "containerd", "iptables", "conntrack", "ethtool"]
-DEBIAN_PACKAGES = [*RUNTIMES, "ufw", "firewalld", "netbase", "dnf", "rpm", "haproxy", "keepalived"]
+#: What any release of kubelet depends on, beyond the runtimes' own needs.
+KUBELET_NEEDS = ["socat", "ebtables", "iproute2", "mount", "util-linux"]
+DEBIAN_PACKAGES = [*RUNTIMES, *KUBELET_NEEDS, "ufw", "firewalld", "netbase", "dnf", "rpm", "haproxy", "keepalived"]
 
 
 def index(folder: Path) -> None:
@@ -71,6 +73,20 @@ def package(out: Path, name: str, version: str, files: dict[str, Path], depends:
         sh("dpkg-deb", "--build", "--root-owner-group", "-Znone", root, out)
 
 
+def dependencies(version: str) -> dict[str, str]:
+    """By package, what upstream's build of a release depends on. See `cmd/krel/templates` in kubernetes/release."""
+    minor, patch = map(int, version.split(".")[1:])
+    kubelet = ["iptables (>= 1.4.21)", "kubernetes-cni (>= 1.1.1)", "mount", "util-linux"]
+    # These were dropped in September 2025, and the next two in August 2024.
+    if minor < 31 or patch <= {31: 12, 32: 8, 33: 4, 34: 0}.get(minor, -1):
+        kubelet += ["iproute2", "conntrack", "ethtool"]
+    if minor < 28:
+        kubelet += ["socat", "ebtables"]
+    kubeadm = ["kubelet (>= 1.19.0)", "kubectl (>= 1.19.0)", "kubernetes-cni (>= 0.8.7)"] if minor < 30 else []
+    kubeadm += ["cri-tools (>= 1.19.0)"] if minor < 32 else []
+    return {"kubelet": ", ".join(kubelet), "kubeadm": ", ".join(kubeadm) or "libc6"}
+
+
 def _kubernetes(minor: str, out: Path) -> None:
     version, binaries, units = programs.SERVED[minor], programs.kubernetes(minor), "usr/lib/systemd/system"
     extras = {
@@ -80,7 +96,7 @@ def _kubernetes(minor: str, out: Path) -> None:
         },
         "kubeadm": {f"{units}/kubelet.service.d/10-kubeadm.conf": LAB / "packaging/10-kubeadm.conf"},
     }
-    depends = {"kubelet": "iptables, conntrack, ethtool, kubernetes-cni"}
+    depends = dependencies(version)
     for name in programs.TOOLS:
         files = {f"usr/bin/{name}": binaries / name} | extras.get(name, {})
         package(out, name, version, files, depends.get(name, "libc6"))

@@ -37,12 +37,15 @@ def _index(folder: Path) -> None:
 
 def _build(out: Path) -> None:
     version = programs.RELEASES[MINOR]
-    needs = {"kubelet": "Requires: conntrack-tools, containerd >= 1.6"}
+    # Upstream's does not ask for containerd. This one does, so that an install has a runtime to replace.
+    needs = {"kubelet": "Requires: iptables >= 1.4.21, kubernetes-cni >= 1.2.0, util-linux, containerd >= 1.6"}
     for name in programs.TOOLS:
         _package(out / "kubernetes", name, version, needs.get(name, ""), programs.kubernetes(MINOR) / name)
         _package(out / "system", name, f"{MINOR}.99")
     _package(out / "kubernetes", "cri-tools", version)
-    for name, own in (("conntrack-tools", "1.4.7"), ("containerd", "1.2.0"), ("containerd", "1.6.22")):
+    _package(out / "kubernetes", "kubernetes-cni", "1.7.1")
+    tools = (("conntrack-tools", "1.4.7"), ("iptables", "1.8.9"), ("util-linux", "2.39.1"))
+    for name, own in (*tools, ("containerd", "1.2.0"), ("containerd", "1.6.22")):
         _package(out / "system", name, own)
     for folder in ("kubernetes", "system"):
         _index(out / folder)

@@ -106,7 +106,7 @@ def test_dnf_gathers_for_another_system(site):
     (site.folder / "rpm.bundle").unlink()
     assert {name.rpartition("-")[0] for name in files} == {
         *(f"{name}-1.34.3" for name in ("kubelet", "kubeadm", "kubectl", "cri-tools")),
-        "conntrack-tools-1.4.7",
+        *("kubernetes-cni-1.7.1", "iptables-1.8.9", "util-linux-2.39.1"),
         "containerd-1.6.22",
     }
 
