@@ -3,13 +3,14 @@
 import datetime
 import functools
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import yaml
 
 from provision.cluster.plugins.module_utils import distribution
 from provision.cluster.plugins.module_utils.change import Data
+from provision.cluster.plugins.module_utils.system import version_of
 from provision.cluster.plugins.plugin_utils.manifests import LOADER
 
 
@@ -30,6 +31,29 @@ class Release:
     end_of_life: datetime.date
     kernel: str
     needs_cgroup_v2: bool
+    #: The tag of etcd that kubeadm must be told. Empty where `etcd` is its own choice.
+    etcd_pin: str = ""
+
+    def on_sound_etcd(self) -> "Release":
+        """The same, with a sound etcd in place of one that can corrupt its data."""
+        sound = table("kubernetes")["sound_etcd"]
+        return self if is_sound_etcd(self.etcd) else replace(self, etcd=sound, etcd_pin=sound)
+
+
+def is_sound_etcd(tag: str) -> bool:
+    return not (3, 5) <= version_of(tag) < version_of(table("kubernetes")["sound_etcd"])
+
+
+def minors() -> list[int]:
+    """Those that can be installed, oldest first."""
+    return sorted(version_of(name)[1] for name in table("kubernetes")["minors"])
+
+
+def why_unknown(minor: int) -> str:
+    """Why a minor that is newer than ours is refused, as the end of a sentence about it."""
+    if f"1.{minor}" in table("kubernetes")["later"]:
+        return "is released, but this provision does not know its images, or a Calico that supports it"
+    return "is newer than any release that this provision knows of, so its images and its Calico are unknown"
 
 
 def release(version: str) -> Release | None:

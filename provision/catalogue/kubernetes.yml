@@ -1,9 +1,11 @@
 # One entry for each minor. `etcd` and `coredns` give the tag that kubeadm uses from each patch on.
-# `newest` completes a K8S_VERSION that names only the minor.
+# `newest` is the last patch that is known. `make catalogue` brings the entries up to date.
 ---
 default: 1.23.0
-# What `init` writes: the newest minor that both vendors' accelerator components support.
+# The newest minor that both vendors' accelerator components support. Only an older one is warned of for its age.
 recommended: "1.34"
+# The first 3.5 that etcd's maintainers advise for production. Earlier ones can corrupt their data in a crash.
+sound_etcd: 3.5.6-0
 minors:
   "1.23": {newest: 17, end_of_life: 2023-02-28, calico: 3.24.5, pause: "3.6", coredns: {0: v1.8.6},
            etcd: {0: 3.5.1-0, 14: 3.5.5-0, 15: 3.5.6-0}}
@@ -27,9 +29,13 @@ minors:
            etcd: {0: 3.5.16-0, 10: 3.5.24-0}, kernel: "4.19"}
   "1.33": {newest: 13, end_of_life: 2026-06-28, calico: 3.30.7, pause: "3.10", coredns: {0: v1.12.0},
            etcd: {0: 3.5.21-0, 6: 3.5.24-0}}
-  "1.34": {newest: 11, end_of_life: 2026-10-28, calico: 3.32.1, pause: 3.10.1, coredns: {0: v1.12.1},
+  "1.34": {newest: 11, end_of_life: 2026-10-27, calico: 3.32.1, pause: 3.10.1, coredns: {0: v1.12.1},
            etcd: {0: 3.6.4-0, 2: 3.6.5-0}}
-  "1.35": {newest: 8, end_of_life: 2027-02-28, calico: 3.32.1, pause: 3.10.1, coredns: {0: v1.13.1},
+  "1.35": {newest: 9, end_of_life: 2027-02-28, calico: 3.32.1, pause: 3.10.1, coredns: {0: v1.13.1},
            etcd: {0: 3.6.6-0}, cgroup_v2: true}
   "1.36": {newest: 4, end_of_life: 2027-06-28, calico: 3.32.1, pause: 3.10.2, coredns: {0: v1.14.2},
            etcd: {0: 3.6.8-0}, cgroup_v2: true}
+# Released, and refused. One moves up to `minors` once it has its tags, a Calico that supports it, and a trial.
+later:
+  "1.37": {newest: 4, end_of_life: 2027-10-28}
+  "1.38": {newest: 0, end_of_life: 2028-02-28}
