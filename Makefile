@@ -4,7 +4,7 @@ HOST_PACKAGES := apt-utils bc bison build-essential ca-certificates createrepo-c
 	e2fsprogs ethtool flex gnupg iproute2 kmod libelf-dev libssl-dev mmdebstrap openssh-client openssl python3-venv \
 	rpm skopeo systemd xz-utils
 
-.PHONY: setup packages check demo test test-long bench dist lock
+.PHONY: setup packages check demo test test-long bench dist lock catalogue
 .NOTPARALLEL:
 
 setup: packages .venv/.installed
@@ -51,6 +51,10 @@ bench: setup
 dist: .venv/.installed
 	$(BIN)/python -m hatchling build --directory dist
 	$(BIN)/ansible-galaxy collection build --force --output-path dist
+
+# Needs the internet. Review what it prints, and the diff.
+catalogue: .venv/.installed
+	@$(BIN)/python -m provision.catalogue.refresh
 
 # Needs uv.
 lock:

@@ -180,7 +180,8 @@ class Config(BaseModel):
         str | None,
         Key(
             "Kubernetes",
-            f"A release from 1.{values.OLDEST_MINOR} to 1.{values.NEWEST_MINOR}, in full or as a minor such as `1.34`.",
+            f"A release from 1.{values.OLDEST_MINOR} to 1.{values.NEWEST_MINOR}, in full or as a minor such as `1.34`, "
+            "which means the newest patch that the sources offer. A cluster that exists keeps its patch.",
             "1.34.3",
             values.kubernetes_version,
             default="the running cluster's, else the bundle's, else 1.23.0",

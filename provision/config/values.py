@@ -7,10 +7,11 @@ from collections.abc import Callable
 from ipaddress import IPv4Address, IPv4Network
 from pathlib import Path, PurePosixPath
 
+from provision import catalogue
 from provision.config.files import MEGABYTE, read_text
 from provision.config.mistakes import Invalid
 
-OLDEST_MINOR, NEWEST_MINOR = 23, 36
+OLDEST_MINOR, NEWEST_MINOR = min(catalogue.minors()), max(catalogue.minors())
 
 _DNS_LABEL = r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?"
 DNS_NAME = re.compile(rf"{_DNS_LABEL}(?:\.{_DNS_LABEL})*")
@@ -102,8 +103,13 @@ def kubernetes_version(text: str) -> str:
     match = re.fullmatch(r"[vV]?(1\.([1-9][0-9]{0,2})(?:\.(?:0|[1-9][0-9]{0,2}))?)", text)
     if not match:
         raise Invalid("is not a Kubernetes version")
-    if not OLDEST_MINOR <= int(match[2]) <= NEWEST_MINOR:
-        raise Invalid("is not supported", f"Choose a version from 1.{OLDEST_MINOR} to 1.{NEWEST_MINOR}.")
+    choose = f"Choose a version from 1.{OLDEST_MINOR} to 1.{NEWEST_MINOR}"
+    if int(match[2]) < OLDEST_MINOR:
+        raise Invalid("is not supported", f"{choose}.")
+    if int(match[2]) > NEWEST_MINOR:
+        raise Invalid(
+            f"is not supported: it {catalogue.why_unknown(int(match[2]))}", f"{choose}, or upgrade provision."
+        )
     return match[1]
 
 

@@ -96,6 +96,7 @@ def _membership(node: Node, shared: Shared) -> dict[str, Data]:
         "image_repository": shared.repository.kubernetes,
         "dns_repository": shared.repository.dns,
         "endpoint": shared.endpoint.address,
+        **({"etcd_tag": shared.release.etcd_pin} if shared.release.etcd_pin else {}),
     }
     return {"control_plane": member | founder, **address}
 
