@@ -21,6 +21,7 @@ DRIVER_INSTALL = "driver-install"
 SHARED_DEVICES = "shared-devices"
 SELINUX = "selinux"
 API_MOVE = "api-move"
+API_RESTART = "api-restart"
 REMOVE_NODE = "remove-node"
 RENEW = "renew"
 RESTORE = "restore"
@@ -36,6 +37,7 @@ CONSENT_KINDS = (
     SHARED_DEVICES,
     SELINUX,
     API_MOVE,
+    API_RESTART,
     REMOVE_NODE,
     RENEW,
     RESTORE,
