@@ -98,13 +98,16 @@ def _push_vendors(registry: Registry, base: bytes) -> None:
     program = _standin(*(f"usr/local/bin/{name}" for name in in_path), *at_root, "certgen", "k8s-vgpu/bin/vgpu-init.sh")
     schedulers = {minor: _patient(minor, "kube-scheduler") for minor in programs.RELEASES}
     for version, (builds, _) in vendors.MINDCLUSTER.items():
+        of_volcano, of_others = vendors.TAG_ENDINGS[version]
         for name in ("ascend-k8sdeviceplugin", *vendors.OTHERS):
-            registry.push([f"ascendhub/{name}:v{version}"], [base, program], User="9000" if name == "clusterd" else "0")
+            names = [f"ascendhub/{name}:v{version}{end}" for end in of_others]
+            registry.push(names, [base, program], User="9000" if name == "clusterd" else "0")
         plugin = layer({f"plugins/volcano-npu_v{version}.so": "/standin"})
         for build in builds:
-            tag, scheduler = f"v{build}-v{version}", schedulers["1.23" if build == "1.9.0" else "1.34"]
-            registry.push([f"ascendhub/vc-scheduler:{tag}"], [base, scheduler, program, plugin])
-            registry.push([f"ascendhub/vc-controller-manager:{tag}"], [base, program])
+            tags = [f"v{build}-v{version}{end}" for end in of_volcano]
+            scheduler = schedulers["1.23" if build == "1.9.0" else "1.34"]
+            registry.push([f"ascendhub/vc-scheduler:{tag}" for tag in tags], [base, scheduler, program, plugin])
+            registry.push([f"ascendhub/vc-controller-manager:{tag}" for tag in tags], [base, program])
     for minor, version in VOLCANO.items():
         for name in at_root[:3]:
             layers = [base, schedulers[minor], program] if name == "vc-scheduler" else [base, program]
