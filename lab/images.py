@@ -8,6 +8,7 @@ from lab.cache import LAB, cached, sh
 from lab.disk import disk
 from lab.manifests import CALICO, CALICO_OF_1_33, VOLCANO
 from lab.oci import PATH, Registry, filling, layer
+from provision import catalogue
 
 IPTABLES = [
     "iptables",
@@ -62,6 +63,9 @@ def _push_kubernetes(registry: Registry, minor: str, base: bytes, iptables: byte
         if name == "pause":
             registry.push(names, [_standin("pause")], Entrypoint=["/pause"])
         elif name == "etcd":
+            # A cluster is founded on a sound etcd, and one that someone else built has kubeadm's own.
+            if not catalogue.is_sound_etcd(tag):
+                names += [one.replace(tag, catalogue.table("kubernetes")["sound_etcd"]) for one in names]
             files = {"usr/bin/etcd-3.5": programs.etcd(), "usr/local/bin/etcd": LAB / "packaging/etcd"}
             # As in the real images: from 3.6 only etcdutl restores a snapshot.
             tool = programs.etcd().with_name("etcdutl") if tag.startswith("3.6") else programs.etcdctl()
