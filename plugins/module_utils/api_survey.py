@@ -12,7 +12,7 @@ import urllib.parse
 from functools import partial
 from typing import Any, Callable
 
-from . import api_objects, trial_pods
+from . import api_objects, trial_pods, trial_write
 from .change import Data, Problem
 from .kubectl import Kubectl, failure
 from .scrub import decisive, scrub
@@ -212,7 +212,8 @@ def take(kubectl: Kubectl, asked: str, on_master: bool) -> Data:
     except Problem as problem:
         return {"error": scrub(last_lines(problem.details["evidence"], 1))}
     unseen: Data = {}
-    found = _gather({name: partial(_listed, kubectl, *how) for name, how in _LISTS.items()}, unseen)
+    lists = {name: partial(_listed, kubectl, *how) for name, how in _LISTS.items()}
+    found = _gather({"write_refusal": partial(trial_write.refusal, kubectl), **lists}, unseen)
     blind = {"services", "endpoints"} & set(unseen)
     found["webhooks"] = [hook for hook in _webhooks(found, on_master) if not blind]
     for job, result in _gather(_follow_up(kubectl, found, asked), unseen).items():

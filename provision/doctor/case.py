@@ -141,6 +141,8 @@ class Cluster(_Record):
     settings: dict[str, Settings] = {}
     #: By webhook, what was wrong with a pod that it should have changed.
     dry_runs: dict[str, str] = {}
+    #: Why it cannot store anything.
+    write_refusal: str = ""
 
 
 class Service(_Record):
