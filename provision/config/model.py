@@ -645,6 +645,16 @@ class Config(BaseModel):
             values.package_mirror,
         ),
     ] = None
+    package_key: Annotated[
+        str | None,
+        Key(
+            "Sources",
+            "The URL of the key that signs Kubernetes' packages, in place of the source's own. For a source whose "
+            "copies of the key have all expired. No login.",
+            "https://pkgs.k8s.io/core:/stable:/v1.36/deb/Release.key",
+            values.url,
+        ),
+    ] = None
     file_mirror: Annotated[
         str | None,
         Key(
