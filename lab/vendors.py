@@ -76,7 +76,8 @@ def _zip(out: Path, version: str, name: str, files: dict[str, Path | None]) -> N
         for member, source in files.items():
             archive.writestr(member, _filled_in(source.read_text(), version) if source else "")
         if name != "volcano":
-            _add_program(archive, "", name, "Dockerfile", "USER 9000\n" if name == "clusterd" else "")
+            more = {"clusterd": "USER 9000\n", "device-plugin": f"ENV STANDIN_RELEASE={version}\n"}
+            _add_program(archive, "", name, "Dockerfile", more.get(name, ""))
             return
         for folder in (f"{Path(member).parent}/" for member in files):
             archive.writestr(f"{folder}volcano-npu_v{version}.so", "")

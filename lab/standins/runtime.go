@@ -134,7 +134,19 @@ func (v vendor) runc() string {
 	return path
 }
 
+// openLog ends the program where the real runtime's logger would: behind a link.
+func openLog() {
+	for _, path := range []string{"/var/log", "/var/log/ascend-docker-runtime"} {
+		if real, err := filepath.EvalSymlinks(path); err == nil && real != path {
+			log.Fatal("config log path is not absolute path: can't support symlinks")
+		}
+	}
+}
+
 func (v vendor) runtime(args []string) {
+	if v == ascend {
+		openLog()
+	}
 	if at := slices.Index(args, "--bundle"); at >= 0 && slices.Contains(args, "create") {
 		v.edit(args[at+1]+"/config.json", option(args, "log"))
 	}
