@@ -30,6 +30,9 @@ argument_specs:
           accelerator:
             description: The name and path of the vendor's runtime to make the default; empty for none
             type: dict
+          dockershim:
+            description: Whether kubelet 1.23 talks to Docker itself, which then must accept an old API version
+            type: bool
           proxy:
             description: HTTP_PROXY, HTTPS_PROXY and NO_PROXY, without logins
             type: dict
