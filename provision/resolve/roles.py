@@ -52,7 +52,7 @@ def _their_pause_image(node: Node) -> str:
     return str(named[0]) if named and node.seen.adopted else ""
 
 
-def _runtime(node: Node, pause: str) -> Data:
+def _runtime(node: Node, release: Release, pause: str) -> Data:
     config, candidates = node.config, sources.runtime_sources(node.config, node.platform, node.runtime)
     absent = not node.seen[node.runtime]["version"]
     return {
@@ -63,6 +63,7 @@ def _runtime(node: Node, pause: str) -> Data:
         "data_root": f"{config.data_dir}/{node.runtime}" if config.data_dir else "",
         "accelerator": vendor_roles.default_runtime(node),
         **({"pause_image": _their_pause_image(node) or pause} if node.runtime == "containerd" else {}),
+        **({"dockershim": True} if node.runtime == "docker" and release.minor == 23 else {}),
     }
 
 
@@ -120,7 +121,7 @@ def _software(node: Node, shared: Shared) -> dict[str, Data]:
             "daemon": node.runtime,
             "ca_checksum": authorities and hashlib.sha256(authorities.encode()).hexdigest(),
         },
-        node.runtime: _runtime(node, own["pause"]),
+        node.runtime: _runtime(node, release, own["pause"]),
         **_shim(node, release, own["pause"]),
         **endpoint.front(node, shared.endpoint),
         "kubernetes_packages": {"version": release.version, "source": source},
