@@ -4,6 +4,7 @@ package main
 // counted; nothing limits memory or compute.
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"os"
@@ -23,6 +24,9 @@ func numberAfter(key, path string) int {
 
 func nvidiaPlugin(args []string) {
 	plugin := devicePlugin{nvidia, "nvidia.com/gpu", nvidia.indexes(), 1, nil}
+	if strategy := cmp.Or(option(args, "mig-strategy"), os.Getenv("MIG_STRATEGY"), "none"); strategy != "none" {
+		plugin.indexes = slices.DeleteFunc(plugin.indexes, inMigMode)
+	}
 	if path := os.Getenv("CONFIG_FILE"); path != "" {
 		plugin.shares = numberAfter("replicas", path)
 	}
@@ -33,6 +37,24 @@ func nvidiaPlugin(args []string) {
 		retry(func() error { return api("PATCH", "/api/v1/nodes/"+need("NODE_NAME"), patch, nil) })
 	}
 	plugin.serve()
+}
+
+// inMigMode reads what the stand-in nvidia-smi leaves. Only a privileged plugin sees it. MIG instances are not offered.
+func inMigMode(index string) bool {
+	_, err := os.Stat("/dev/nvidia-caps/nvidia-cap10" + index)
+	return err == nil
+}
+
+// deviceSpecs gives the fields of a container's allocation that name its device files, under PASS_DEVICE_SPECS.
+func deviceSpecs(indexes []string) (fields []byte) {
+	if os.Getenv("PASS_DEVICE_SPECS") != "true" {
+		return nil
+	}
+	for _, name := range append([]string{"ctl"}, indexes...) {
+		path := nvidia.files + name
+		fields = append(fields, field(3, slices.Concat(field(1, path), field(2, path), field(3, "rw")))...)
+	}
+	return fields
 }
 
 // unboundByHami fails, as HAMi's plugin does, for a pod that another scheduler has placed.
