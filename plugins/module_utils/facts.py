@@ -14,7 +14,7 @@ from .system import which
 
 
 def _line(path: str) -> str:
-    return (files.read(path) or "").strip()
+    return (files.peek(path) or "").strip()
 
 
 def _disk(path: str) -> Data:
@@ -64,6 +64,6 @@ def observe() -> Data:
         "cpus": os.cpu_count(),
         "memory_kib": swap.memory()["MemTotal"],
         "cni_files": sorted(map(os.path.basename, glob.glob("/etc/cni/net.d/*"))),
-        "npu_addresses": re.findall(r"^address_\d+=([\d.]+)", files.read("/etc/hccn.conf") or "", re.M),
+        "npu_addresses": re.findall(r"^address_\d+=([\d.]+)", files.peek("/etc/hccn.conf") or "", re.M),
         "pci": _pci_devices(),
     }

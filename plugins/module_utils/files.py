@@ -5,24 +5,71 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import stat
 import tempfile
 import time
 from pathlib import Path
 from typing import Any, Iterator, Mapping
 
+from . import gaps
 from .change import Change, Data, Problem, text_diff
 
 STATE = Path("/var/lib/provision")
 FORMAT = 1
 BACKUPS_KEPT = 10
 HEADER = "# Written by provision, which undoes edits to this file.\n"
+#: No settings file comes near this size.
+LARGEST = 16 << 20
+UNREADABLE = "path-unreadable"
+_KINDS = {stat.S_IFDIR: "a folder", stat.S_IFIFO: "a pipe", stat.S_IFSOCK: "a socket"}
+
+
+class Unreadable(Problem, OSError):
+    """Something is at a path, and it cannot be read as a file."""
+
+    def __init__(self, path: str | Path, why: str) -> None:
+        fix = f"Look at it with `ls -ld {path}`. Move it away, or put the right file there."
+        super().__init__(UNREADABLE, f"{path} {why}.", fix=fix)
+
+
+def _text(path: str | Path) -> str | None:
+    """Only a plain file is opened: a pipe would wait for ever, and a device may never end."""
+    try:
+        found = os.stat(path)
+        plain = stat.S_ISREG(found.st_mode)
+        if plain and found.st_size <= LARGEST:
+            return Path(path).read_bytes().decode(errors="surrogateescape")
+    except (FileNotFoundError, NotADirectoryError, ProcessLookupError):
+        return None
+    except OSError as error:
+        raise Unreadable(path, f"cannot be read: {error.strerror}") from error
+    if plain:
+        raise Unreadable(path, f"is too large to be what its name says, at {found.st_size >> 20} MiB")
+    # That is how a unit or a drop-in is masked.
+    if os.path.realpath(path) == os.devnull:
+        return ""
+    raise Unreadable(path, f"is {_KINDS.get(stat.S_IFMT(found.st_mode), 'a device')}, where a file belongs")
 
 
 def read(path: str | Path) -> str | None:
-    """A file's text, such that writing it back gives the same bytes; None when there is no such file."""
+    """A file's text, such that writing it back gives the same bytes; None when there is no such file.
+
+    A path that cannot be read raises `Unreadable`. The snapshot gets None and a note, which stops what needs the file.
+    """
     try:
-        return Path(path).read_bytes().decode(errors="surrogateescape")
-    except (FileNotFoundError, NotADirectoryError, ProcessLookupError):
+        return None if gaps.blind() else _text(path)
+    except Unreadable as problem:
+        if gaps.note({**problem.details, "harmless": False}):
+            return None
+        raise
+
+
+def peek(path: str | Path) -> str | None:
+    """The text of a file from which no change follows. One that cannot be read gives None, and only a warning."""
+    try:
+        return None if gaps.blind() else _text(path)
+    except Unreadable as problem:
+        gaps.note({**problem.details, "harmless": True})
         return None
 
 

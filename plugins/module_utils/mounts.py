@@ -28,13 +28,14 @@ def absent(fstab: str, mounted: str, folders: list[str]) -> list[Data]:
     for fields in (line.split() for line in fstab.splitlines() if not line.lstrip().startswith("#")):
         if len(fields) < 3 or not fields[1].startswith("/") or fields[2] == "swap":
             continue
-        point = os.path.normpath(_unescaped(fields[1]))
+        point, options = os.path.normpath(_unescaped(fields[1])), "".join(fields[3:4]).split(",")
         # A mounted one may hang, so links are followed only for one that is not there under its own name.
-        if "noauto" in "".join(fields[3:4]).split(",") or point in present or os.path.realpath(point) in present:
+        if "noauto" in options or point in present or os.path.realpath(point) in present:
             continue
         point = os.path.realpath(point)
         holds = [path for path in folders if _within(os.path.realpath(path), point) or _within(point, path)]
-        found.append({"point": point, "remote": bool(_REMOTE.fullmatch(fields[2])), "holds": holds})
+        remote = "_netdev" in options or bool(_REMOTE.fullmatch(fields[2])) or fields[0].startswith("sshfs#")
+        found.append({"point": point, "remote": remote, "holds": holds})
     return found
 
 

@@ -89,6 +89,21 @@ def _path_mtu(host: str, link_mtu: int) -> int | None:
     return passes
 
 
+def _servers(text: str) -> list[str]:
+    return re.findall(r"^nameserver\s+(\S+)", text, re.M)
+
+
+def _resolver_texts(named: str) -> dict[str, str]:
+    """The resolver files that exist. Pods get the first that names real servers, so those after it decide nothing."""
+    texts, chosen = {}, False
+    for path in filter(None, [named, *RESOLVER_FILES]):
+        text = files.peek(path) if chosen else files.read(path)
+        if text is not None:
+            texts[path], servers = text, _servers(text)
+            chosen = chosen or (bool(servers) and not any(one.startswith("127.") or one == "::1" for one in servers))
+    return texts
+
+
 def observe(request: Data) -> Data:
     links = [
         {
@@ -100,16 +115,14 @@ def observe(request: Data) -> Data:
         }
         for link in _ip("address", "show")
     ]
-    texts = {path: files.read(path) for path in filter(None, [*RESOLVER_FILES, request.get("resolv_conf")])}
+    texts = _resolver_texts(request.get("resolv_conf") or "")
     (master, error), routes = _master(request.get("masters", [])), _ip("-4", "route", "show", "table", "main")
     source = _source_towards(master) if master else ""
     mtus = [link["mtu"] for link in links if any(own.startswith(f"{source}/") for own in link["addresses"])]
     return {
         "links": links,
         "routes": [{"to": route["dst"], "link": route.get("dev", "")} for route in routes],
-        "resolvers": {
-            path: re.findall(r"^nameserver\s+(\S+)", text, re.M) for path, text in texts.items() if text is not None
-        },
+        "resolvers": {path: _servers(text) for path, text in texts.items()},
         "listening": _listening(),
         "source": source,
         "master_error": error,

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
+import os
 import time
 from functools import partial
-from typing import Any, Callable
 
 from . import (
     accelerators,
@@ -33,11 +33,12 @@ from . import (
     runtime_move,
     systemd,
 )
-from .change import Data, Problem
+from .change import Data
+from .look import Look, Observers
 from .nvidia_driver import FABRIC
-from .system import side_by_side
 
 SECONDS = 120
+STORAGE_SECONDS = 5
 
 
 def _probe(request: Data, found: Data) -> Data:
@@ -55,9 +56,8 @@ def _probe(request: Data, found: Data) -> Data:
     return probes.probe({**request, **own}, ours, {**theirs, **ours, "NO_PROXY": exclusions})
 
 
-def take(request: Data) -> Data:
-    started = time.time()
-    parts: dict[str, Callable[[], Any]] = {
+def _observers(request: Data) -> Observers:
+    return {
         "facts": facts.observe,
         "network": partial(network.observe, request),
         "membership": membership.observe,
@@ -81,27 +81,31 @@ def take(request: Data) -> Data:
         "ascend": partial(accelerators.ascend, request["npu_ports"]),
         "nvidia": accelerators.nvidia,
     }
-    seconds = request.get("seconds", SECONDS)
-    with systemd.at_one_moment("docker", "containerd", "kubelet", cri_dockerd.NAME, FABRIC):
-        found = side_by_side(parts, seconds)
-    # An API server that hangs says nothing about this node.
-    found.setdefault("cluster", {"error": f"no answer within {seconds} seconds"})
-    stuck = sorted(set(parts) - set(found))
-    if stuck:
-        fix = "Look for a hung mount or daemon on this node."
-        raise Problem("node-hung", f"Looking at {', '.join(stuck)} did not end in {seconds} seconds.", fix=fix)
-    found.update({**found.pop("ascend"), **found.pop("nvidia")})
-    # Every kubeadm run of ours leaves that record.
-    found["adopted"] = found["membership"]["joined"] and not (files.STATE / "kubeadm.json").exists()
+
+
+def _storage_observers(request: Data, found: Data) -> Observers:
+    """These come second, since the daemons' settings say which folders are in use."""
     stores = [found["docker"]["data_root"], (found["containerd"]["live"] or {}).get("root")]
     stores += found["kubelet"]["running_flags"].get("root-dir", [])
-    folders = [*request["folders"], *filter(None, stores)]
-    storage: Data = {"disks": partial(facts.disks, folders), "absent_mounts": partial(mounts.observe, folders)}
-    found.update(side_by_side(storage, 5))
-    if not set(storage) <= set(found):
-        raise Problem("node-hung", f"A mount under {', '.join(folders)} hangs.", fix="See `dmesg` and its server.")
+    paths = [*request["folders"], *filter(None, stores)]
+    return {"disks": partial(facts.disks, paths), "absent_mounts": partial(mounts.observe, paths)}
+
+
+def take(request: Data) -> Data:
+    started, look, observers = time.time(), Look(), _observers(request)
+    with systemd.at_one_moment("docker", "containerd", "kubelet", cri_dockerd.NAME, FABRIC):
+        found = look.at(observers, request.get("seconds", SECONDS))
+    # An API server that hangs says nothing about this node.
+    if "cluster" not in found:
+        found["cluster"] = {"error": look.excuse("cluster")}
+    found.update(look.blanks({name: observers[name] for name in observers if name not in found}))
+    found.update({**found.pop("ascend"), **found.pop("nvidia")})
+    # Every kubeadm run of ours leaves that record.
+    found["adopted"] = found["membership"]["joined"] and not os.path.exists(files.STATE / "kubeadm.json")
+    found.update({"disks": {}, "absent_mounts": [], "routes": {}})
+    found.update(look.at(_storage_observers(request, found), STORAGE_SECONDS))
     # A node that has joined rarely needs a source, and a dead one costs seconds. The driver asks again if it does.
-    wanted = request["probe"] == "always" or (request["probe"] == "new" and not found["membership"]["joined"])
-    found["routes"] = _probe(request, found) if wanted else {}
+    if request["probe"] == "always" or (request["probe"] == "new" and not found["membership"]["joined"]):
+        found.update(look.at({"routes": partial(_probe, request, found)}))
     found["probes"] = {name: probes.verdict(routes) for name, routes in found["routes"].items()}
-    return {**found, "clock": [started, time.time()]}
+    return {**found, "gaps": look.gaps, "clock": [started, time.time()]}

@@ -37,7 +37,7 @@ def observe() -> Data:
     return {
         "active": [row[0] for row in rows],
         "used_kib": sum(int(row[3]) for row in rows),
-        "available_kib": memory()["MemAvailable"],
+        "available_kib": memory().get("MemAvailable", 0),
         "fstab": files.read(FSTAB),
         "units": _boot_units(),
     }

@@ -8,8 +8,10 @@ import shutil
 import subprocess
 import threading
 import time
+from contextvars import copy_context
 from typing import Any, Callable, Mapping, TypeVar
 
+from . import gaps
 from .change import Problem
 
 T = TypeVar("T")
@@ -17,11 +19,12 @@ PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 # root's current Docker context may be another machine's daemon.
 _DOCKER = "unix:///var/run/docker.sock"
 TIMED_OUT = 124
+CANNOT_RUN = 126
 NOT_FOUND = 127
 
 
 def which(program: str) -> str | None:
-    return shutil.which(program, path=PATH)
+    return None if gaps.blind() else shutil.which(program, path=PATH)
 
 
 def attempt(
@@ -29,6 +32,9 @@ def attempt(
 ) -> subprocess.CompletedProcess[str]:
     """Run a program in a clean environment, so that no proxy variable of the caller's reaches it."""
     clean = {"PATH": PATH, "LC_ALL": "C", "HOME": os.path.expanduser("~"), "DOCKER_HOST": _DOCKER, **(env or {})}
+    absent = subprocess.CompletedProcess(command, NOT_FOUND, "", f"{command[0]} is not installed")
+    if gaps.blind():
+        return absent
     try:
         return subprocess.run(
             command, input=stdin, env=clean, timeout=timeout, capture_output=True, encoding="utf-8", errors="replace"
@@ -36,16 +42,21 @@ def attempt(
     except subprocess.TimeoutExpired:
         return subprocess.CompletedProcess(command, TIMED_OUT, "", f"no answer within {timeout:.0f} seconds")
     except FileNotFoundError:
-        return subprocess.CompletedProcess(command, NOT_FOUND, "", f"{command[0]} is not installed")
+        return absent
+    except OSError as error:
+        return subprocess.CompletedProcess(command, CANNOT_RUN, "", f"{command[0]} cannot be run: {error.strerror}")
 
 
 def output(*command: str) -> str:
-    """What a program that only looks has to say. Silence from a hung one must not pass for "nothing there"."""
+    """What a program that only looks has to say. Silence from a broken one must not pass for "nothing there"."""
     done = attempt(*command)
     if done.returncode == TIMED_OUT:
         raise Problem(
             "node-hung", f"`{' '.join(command[:3])}` hangs.", done.stderr, "Find out what holds it up on this node."
         )
+    if done.returncode == CANNOT_RUN:
+        fix = "Install that program again, or move it away."
+        raise Problem("probe-failed", f"`{' '.join(command[:3])}` does not start.", done.stderr, fix)
     return done.stdout
 
 
@@ -84,7 +95,7 @@ def side_by_side(jobs: Mapping[str, Callable[[], T]], seconds: float | None = No
         except Exception as error:
             results[name] = error
 
-    threads = [threading.Thread(target=work, args=(name,), daemon=True) for name in jobs]
+    threads = [threading.Thread(target=copy_context().run, args=(work, name), daemon=True) for name in jobs]
     started = time.monotonic()
     for thread in threads:
         thread.start()

@@ -1,9 +1,12 @@
 """How a check is declared. A check does no I/O, and the decorator gives its findings their id."""
 
+import contextlib
 import dataclasses
 import functools
 from collections.abc import Callable, Iterator
 
+from provision.cluster.plugins.module_utils.change import Data
+from provision.cluster.plugins.module_utils.look import lost_parts
 from provision.desired import Desired, Node
 from provision.findings import Finding, Repair, Severity
 from provision.snapshot import Snapshot
@@ -25,13 +28,32 @@ def check(id: str) -> Callable[[Check], Check]:
     return register
 
 
+class _Unknown(KeyError):
+    """A check asked for a part that the look could not get."""
+
+
+class _KnownParts(Data):
+    def __missing__(self, part: str) -> Data:
+        raise _Unknown(part)
+
+
+def _without_blanks(node: Node) -> Node:
+    lost = lost_parts(node.seen.parts)
+    if not lost:
+        return node
+    known = _KnownParts({name: part for name, part in node.seen.parts.items() if name not in lost})
+    return dataclasses.replace(node, seen=dataclasses.replace(node.seen, parts=known))
+
+
 def node_check(id: str) -> Callable[[NodeCheck], Check]:
-    """A check that looks at one node at a time."""
+    """A check that looks at one node at a time. It ends where it asks for a part that the look could not get."""
 
     def register(function: NodeCheck) -> Check:
         def on_each(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
             for node in desired.nodes:
-                yield from (dataclasses.replace(finding, node=node.name) for finding in function(node, desired))
+                with contextlib.suppress(_Unknown):
+                    for finding in function(_without_blanks(node), desired):
+                        yield dataclasses.replace(finding, node=node.name)
 
         return check(id)(on_each)
 

@@ -75,3 +75,17 @@ lock-failed:
   cause: The program that holds a run's lock did not start on the node.
   check: Whether root can run Python there over SSH, and write to /run.
   fix: Correct what the evidence names, then run the same command again.
+
+path-unreadable:
+  layer: host
+  cause: Where a file belongs there is a folder, a pipe, a loop of links or a huge file, or reading it fails.
+  check: >-
+    Each file that a look reads. An error if a step of this node depends on the file, else a warning. By hand: `ls -ld
+    PATH`.
+  fix: Move it away, or put the right file there. A container that mounts a missing file leaves a folder in its place.
+
+probe-failed:
+  layer: host
+  cause: One part of the look at a node failed, so that part of its state is unknown. The rest was looked at.
+  check: Each program that a look runs. An error if a step of this node depends on the answer, else a warning.
+  fix: Correct what the evidence names. If it names nothing on the node, report it.

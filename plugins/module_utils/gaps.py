@@ -1,0 +1,42 @@
+"""Notes what a look could not find out, so that it can go on and the driver can tell "unknown" from "absent".
+
+Only the snapshot takes notes. A step that is about to change something stops at the first path that it cannot read.
+"""
+
+from __future__ import annotations
+
+from contextvars import ContextVar, copy_context
+from typing import Callable, TypeVar
+
+from .change import Data
+
+T = TypeVar("T")
+_NOTES: ContextVar[list[Data] | None] = ContextVar("notes", default=None)
+_BLIND: ContextVar[bool] = ContextVar("blind", default=False)
+
+
+def noting(notes: list[Data], observe: Callable[[], T]) -> T:
+    """Run an observer, with the gaps that it meets going to `notes`."""
+    context = copy_context()
+    context.run(_NOTES.set, notes)
+    return context.run(observe)
+
+
+def note(gap: Data) -> bool:
+    """Note a gap. False when no one is taking notes."""
+    notes = _NOTES.get()
+    if notes is not None and gap not in notes:
+        notes.append(gap)
+    return notes is not None
+
+
+def blank(observe: Callable[[], T]) -> T:
+    """What an observer returns when it finds no file and no program. It fills the place of a part that failed."""
+    context = copy_context()
+    context.run(_BLIND.set, True)
+    return context.run(observe)
+
+
+def blind() -> bool:
+    """Whether `blank` is asking, so that nothing may be read, run or called."""
+    return _BLIND.get()

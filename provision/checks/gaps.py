@@ -1,0 +1,67 @@
+"""What could the look not find out, and does anything depend on it?"""
+
+from collections.abc import Iterator
+
+from provision import plan
+from provision.checks.registry import check
+from provision.cluster.plugins.module_utils.change import Data
+from provision.cluster.plugins.module_utils.files import UNREADABLE
+from provision.cluster.plugins.module_utils.look import parts_of
+from provision.desired import Desired, Node
+from provision.findings import Finding
+from provision.snapshot import Snapshot
+
+#: These say whether a node belongs to a cluster. Every command depends on them.
+_MEMBERSHIP = ("membership", "upgrade", "moving")
+#: No role reads these, but the roles' settings come from them.
+_SETTINGS = ("facts", "network", "absent_mounts")
+#: Without these, precheck cannot promise that an install works.
+_INSTALL = ("routes", "disks", "folders")
+
+
+def _finding(gap: Data, node: Node, needed: bool) -> Finding:
+    if needed:
+        return Finding(gap["id"], "error", node.name, gap["message"], gap["evidence"], gap["fix"])
+    return Finding(gap["id"], "warning", node.name, f"{gap['message']} The rest goes on.", gap["evidence"], gap["fix"])
+
+
+def _is_needed(gap: Data, node: Node) -> bool:
+    needed = {*_SETTINGS, *(plan.CONCERNS[role][1] for role in node.roles)}
+    if node.hardware.vendor:
+        needed |= set(parts_of(node.hardware.vendor))
+    if node.role == "master":
+        needed.add("etcd")
+    if not node.seen.joined:
+        needed |= set(_INSTALL)
+    return not gap["harmless"] and not needed.isdisjoint(parts_of(gap["observer"]))
+
+
+def _hides_membership(gap: Data, node: Node) -> bool:
+    """A master that seems bare may also have its cluster on a disk that is not mounted."""
+    founding = node.role == "master" and not node.seen.joined
+    return not gap["harmless"] and (gap["observer"] in _MEMBERSHIP or (founding and gap["observer"] == "absent_mounts"))
+
+
+def unknown_members(desired: Desired) -> Iterator[Finding]:
+    """Errors for the nodes that may or may not belong to a cluster. No command may go past them.
+
+    A master's stops every node, since another master might otherwise found a second cluster.
+    """
+    for node in desired.nodes:
+        for gap in node.seen.parts.get("gaps", []):
+            if _hides_membership(gap, node):
+                message = f"{gap['message']} So it is not known what {node.name} holds of a cluster."
+                blamed = None if node.role == "master" else node.name
+                yield Finding(gap["id"], "error", blamed, message, gap["evidence"], gap["fix"])
+
+
+@check(UNREADABLE)
+def gaps(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+    """One finding for each cause, though several observers may have met it."""
+    for node in desired.nodes:
+        noted = node.seen.parts.get("gaps", [])
+        said = {gap["message"] for gap in noted if _hides_membership(gap, node)}
+        needed = {gap["message"] for gap in noted if _is_needed(gap, node)}
+        for message, gap in {gap["message"]: gap for gap in noted}.items():
+            if message not in said:
+                yield _finding(gap, node, message in needed)
