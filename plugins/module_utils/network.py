@@ -109,7 +109,7 @@ def observe(request: Data) -> Data:
         {
             "name": link["ifname"],
             "mtu": link["mtu"],
-            "up": "UP" in link["flags"],
+            "up": "UP" in link["flags"] and "NO-CARRIER" not in link["flags"],
             "mac": link.get("address", ""),
             "addresses": [f"{own['local']}/{own['prefixlen']}" for own in link["addr_info"] if own["family"] == "inet"],
         }
