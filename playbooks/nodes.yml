@@ -51,7 +51,7 @@
     - role: provision.cluster.join
       when: "'join' in provision_roles and provision_joins_at_once | default(false)"
 
-- name: Move the API endpoint, and join further masters one at a time
+- name: Move the API endpoint, restart API servers and join further masters, one at a time
   hosts: "{{ provision_hosts | default('all') }}"
   gather_facts: false
   environment:
@@ -60,6 +60,8 @@
   roles:
     - role: provision.cluster.api_address
       when: "'api_address' in provision_roles and 'masters' in group_names"
+    - role: provision.cluster.api_server
+      when: "'api_server' in provision_roles"
     - role: provision.cluster.join
       when: "'join' in provision_roles and 'masters' in group_names"
 

@@ -72,6 +72,8 @@ class Running:
     image_repository: str
     #: Only a backup gives it. Empty where it was that of the one master.
     endpoint: str = ""
+    #: The tag of etcd's image. Empty where no master was seen to run one.
+    etcd: str = ""
 
     @classmethod
     def from_static_pods(cls, pods: Data) -> "Running | None":
@@ -80,7 +82,8 @@ class Running:
             return None
         pod_cidr = pods.get("kube-controller-manager", {}).get("flags", {}).get("cluster-cidr", "")
         service_cidr = pods["kube-apiserver"]["flags"].get("service-cluster-ip-range", "")
-        return cls(image[2], pod_cidr.split(",")[0], service_cidr.split(",")[0], image[1])
+        etcd = pods.get("etcd", {}).get("image", "").partition("@")[0].rpartition(":")[2]
+        return cls(image[2], pod_cidr.split(",")[0], service_cidr.split(",")[0], image[1], etcd=etcd)
 
     @classmethod
     def from_kubeadm_config(cls, text: str) -> "Running | None":

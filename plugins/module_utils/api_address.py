@@ -6,12 +6,11 @@ import contextlib
 import ipaddress
 import json
 import os
-import re
 import shutil
 import tempfile
 from pathlib import Path
 
-from . import files, kubeadm, kubeconfigs, membership, mutual_tls, systemd
+from . import files, kubeadm, kubeadm_config, kubeconfigs, membership, mutual_tls, systemd, yaml_text
 from .change import API_MOVE, Change, Data, Problem
 from .kubeconfigs import ADMIN, KUBELET
 from .kubectl import Kubectl
@@ -25,7 +24,6 @@ _NOTES = {
     "kube-proxy": ("kube-system", "kubeconfig.conf"),
     "kubeadm-config": ("kube-system", "ClusterConfiguration"),
 }
-_SETTING = re.compile(r"""(?m)^controlPlaneEndpoint: *["']?([^\s"']*).*\n?""")
 
 
 def _element(der: bytes) -> tuple[int, bytes, bytes]:
@@ -53,7 +51,7 @@ def _notes(kubectl: Kubectl) -> dict[str, str]:
 def _endpoint_in(name: str, text: str) -> str:
     if name != "kubeadm-config":
         return kubeconfigs.endpoint(text)
-    given = "".join(_SETTING.findall(text))
+    given = str(yaml_text.mapping(text).get("controlPlaneEndpoint") or "")
     return f"{given}:{kubeadm.API_PORT}" if given and ":" not in given else given
 
 
@@ -117,11 +115,11 @@ def _await(endpoint: str) -> None:
 def _publish(endpoint: str) -> None:
     kubectl = Kubectl()
     for name, text in _notes(kubectl).items():
-        namespace, key = _NOTES[name]
-        edited = kubeconfigs.pointed_at(text, endpoint)
         if name == "kubeadm-config":
-            edited = f"{_SETTING.sub('', text).rstrip()}\ncontrolPlaneEndpoint: {endpoint}\n"
-        patch = json.dumps({"data": {key: edited}})
+            kubeadm_config.write(kubectl, {**kubeadm_config.read(kubectl), "controlPlaneEndpoint": endpoint})
+            continue
+        namespace, key = _NOTES[name]
+        patch = json.dumps({"data": {key: kubeconfigs.pointed_at(text, endpoint)}})
         kubectl.run("patch", "configmap", name, f"--namespace={namespace}", "--type=merge", "--patch", patch)
         if name == "kube-proxy":
             kubectl.run("rollout", "restart", "daemonset/kube-proxy", f"--namespace={namespace}")

@@ -12,7 +12,7 @@ from pathlib import Path
 from subprocess import CompletedProcess
 from typing import Iterator
 
-from . import cri_dockerd, files, membership, systemd, unfinished
+from . import api_flags, cri_dockerd, files, membership, packages_path, systemd, unfinished
 from .change import Data, Problem
 from .system import attempt, last_lines, version_of
 
@@ -88,6 +88,20 @@ def patches_folder(want: Data) -> Iterator[str]:
         yield folder
 
 
+def _cluster_document(want: Data) -> Data:
+    config = _document(
+        "ClusterConfiguration",
+        want,
+        kubernetesVersion=f"v{want['version']}",
+        controlPlaneEndpoint=want.get("endpoint") or f"{want['address']}:{API_PORT}",
+        imageRepository=want["image_repository"],
+        dns={"imageRepository": want["dns_repository"]},
+        networking={"podSubnet": want["pod_cidr"], "serviceSubnet": want["service_cidr"]},
+        **({"etcd": {"local": {"imageTag": want["etcd_tag"]}}} if want.get("etcd_tag") else {}),
+    )
+    return api_flags.config_for(config, want.get("api_features") or [], want["version"])
+
+
 def init_documents(want: Data, resuming: bool = False, patches: str = "") -> list[Data]:
     return [
         _document(
@@ -99,15 +113,7 @@ def init_documents(want: Data, resuming: bool = False, patches: str = "") -> lis
             nodeRegistration=_registration(want, resuming),
             patches={"directory": patches},
         ),
-        _document(
-            "ClusterConfiguration",
-            want,
-            kubernetesVersion=f"v{want['version']}",
-            controlPlaneEndpoint=want.get("endpoint") or f"{want['address']}:{API_PORT}",
-            imageRepository=want["image_repository"],
-            dns={"imageRepository": want["dns_repository"]},
-            networking={"podSubnet": want["pod_cidr"], "serviceSubnet": want["service_cidr"]},
-        ),
+        _cluster_document(want),
         {
             "apiVersion": "kubelet.config.k8s.io/v1beta1",
             "kind": "KubeletConfiguration",
@@ -188,7 +194,7 @@ def _attempt(action: str, documents: list[Data] | None, *options: str) -> Comple
         config.write(render(documents or []))
         config.flush()
         given = [f"--config={config.name}"] if documents else []
-        return attempt("kubeadm", *action.split(), *given, *options, timeout=1800)
+        return attempt("kubeadm", *action.split(), *given, *options, timeout=1800, env=packages_path.environment())
 
 
 def _complaint(printed: str) -> str:

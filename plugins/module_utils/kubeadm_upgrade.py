@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import json
 import re
 
-from . import cluster, files, kubeadm, membership, package_manager, packages, unfinished
+from . import api_flags, etcd_pin, files, kubeadm, kubeadm_config, membership, package_manager, packages, unfinished
 from .change import UPGRADE, Change, Data
 from .kubectl import Kubectl
 
 NOTE = "upgrade"
+_POLICIES = ("mutatingadmissionpolicies", "mutatingadmissionpolicybindings")
 
 
 def observe() -> Data:
@@ -42,8 +44,32 @@ def _leads(state: Data, version: str) -> bool:
         return False
     kubectl = Kubectl()
     kubectl.await_api()
-    stored = (kubectl.get(cluster.KUBEADM_CONFIG) or {}).get("data", {}).get("ClusterConfiguration", "")
-    return bool(state["upgrade"].get("leads")) or f"kubernetesVersion: v{version}" not in stored.splitlines()
+    stored = kubeadm_config.read(kubectl).get("kubernetesVersion")
+    return bool(state["upgrade"].get("leads")) or stored != f"v{version}"
+
+
+def _store_policies_anew(kubectl: Kubectl) -> None:
+    """Have the API server write the mutating policies again, unchanged, in the version that it now stores.
+
+    1.34 stores them as v1alpha1, and a release that has dropped that version cannot read them.
+    """
+    for kind in _POLICIES:
+        path = f"/apis/admissionregistration.k8s.io/v1beta1/{kind}"
+        for name in [item["metadata"]["name"] for item in kubectl.items(path)]:
+            policy = json.dumps(kubectl.get(f"{path}/{name}"))
+            kubectl.run("replace", f"--raw={path}/{name}", "--filename=-", stdin=policy)
+
+
+def _prepare_the_cluster(want: Data) -> None:
+    """kubeadm makes each API server from the stored settings, so those get the new release's flags first."""
+    kubectl = Kubectl()
+    _store_policies_anew(kubectl)
+    # An adopted cluster has no features of ours, and its flags are the operator's.
+    if want.get("api_features") is not None:
+        config = kubeadm_config.read(kubectl)
+        wanted = api_flags.config_for(config, want["api_features"], want["version"])
+        if wanted != config:
+            kubeadm_config.write(kubectl, wanted)
 
 
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
@@ -53,6 +79,9 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
         package_manager.install({"kubeadm": version}, want)
         package_manager.hold(["kubeadm"])
     unfinished.begin(NOTE, to=version, leads=leads)
+    if leads:
+        _prepare_the_cluster(want)
+        etcd_pin.settle(Kubectl(), want["etcd_pin"])
     # kubeadm's trial Job needs a Node that takes pods, and this one may be the only one.
     ignored = ["all"] if "all" in want["ignore_preflight"] else [*want["ignore_preflight"], "CreateJob"]
     with kubeadm.patches_folder(want) as folder:

@@ -4,41 +4,56 @@ from __future__ import annotations
 
 import base64
 import contextlib
-import re
 import ssl
 
-from . import files, mutual_tls
+from . import files, mutual_tls, static_pods, yaml_text
 
 ADMIN = "/etc/kubernetes/admin.conf"
 KUBELET = "/etc/kubernetes/kubelet.conf"
 API_MANIFEST = "/etc/kubernetes/manifests/kube-apiserver.yaml"
 #: Where each node's own HAProxy listens.
 BALANCER = "127.0.0.1:6444"
-_SPECIAL = re.compile(r"(?m)^[ -]*(proxy-url|tls-server-name|exec|auth-provider|token\w*|as):|server: *https://\S+/")
-_SERVER = re.compile(r"(?m)^( *server: *https://)(\S+)")
+_SCHEME = "https://"
+_SPECIAL = ("proxy-url", "tls-server-name", "exec", "auth-provider", "token", "tokenFile", "as")
+
+
+def _values(text: str | None, *keys: str) -> list[str]:
+    document = yaml_text.mapping(text)
+    return [str(value) for key in keys for value in yaml_text.find(document, key) if value]
+
+
+def _endpoints(text: str | None) -> list[str]:
+    return [server[len(_SCHEME) :] for server in _values(text, "server") if server.startswith(_SCHEME)]
 
 
 def endpoint(text: str | None) -> str:
-    found = _SERVER.search(text or "")
-    return found.group(2) if found else ""
+    return next(iter(_endpoints(text)), "")
 
 
 def pointed_at(text: str, address: str) -> str:
-    return _SERVER.sub(lambda found: found.group(1) + address, text)
+    """Only the address is replaced, so comments and quotes stay."""
+    for earlier in set(_endpoints(text)):
+        text = text.replace(_SCHEME + earlier, _SCHEME + address)
+    return text
+
+
+def embedded(text: str | None, key: str) -> str:
+    """The PEM text that the kubeconfig itself holds for such a key as `client-key`."""
+    for data in _values(text, f"{key}-data"):
+        with contextlib.suppress(ValueError):
+            return base64.b64decode(data).decode()
+    return ""
 
 
 def pem(text: str, key: str) -> str:
     """Such as `client-key`, whether the kubeconfig holds it or names its file."""
-    found = re.search(rf"(?m)^[ -]*{key}(-data)?: *(\S+)", text)
-    if found and found.group(1):
-        with contextlib.suppress(ValueError):
-            return base64.b64decode(found.group(2)).decode()
-    return (files.read(found.group(2)) or "") if found and not found.group(1) else ""
+    return embedded(text, key) or next((files.read(path) or "" for path in _values(text, key)), "")
 
 
 def is_plain(text: str) -> bool:
     """Whether it is of that kind, with no choice of clusters or users, and no proxy or program to go through."""
-    return len(_SERVER.findall(text)) == text.count("client-key") == 1 and not _SPECIAL.search(text)
+    servers, keys = _endpoints(text), _values(text, "client-key", "client-key-data")
+    return len(servers) == len(keys) == 1 and "/" not in servers[0] and not _values(text, *_SPECIAL)
 
 
 def credentials(text: str) -> ssl.SSLContext:
@@ -48,8 +63,9 @@ def credentials(text: str) -> ssl.SSLContext:
 
 def own_api_server() -> str:
     """Empty on a worker."""
-    flags = dict(re.findall(r"--(advertise-address|secure-port)=([\d.]+)", files.read(API_MANIFEST) or ""))
-    return f"{flags['advertise-address']}:{flags.get('secure-port', 6443)}" if "advertise-address" in flags else ""
+    flags = static_pods.summary(files.read(API_MANIFEST))["flags"]
+    address = flags.get("advertise-address", "")
+    return f"{address}:{flags.get('secure-port', 6443)}" if address.replace(".", "").isdigit() else ""
 
 
 def portable(text: str) -> str:

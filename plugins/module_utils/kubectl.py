@@ -10,7 +10,7 @@ import subprocess
 import tempfile
 from typing import Mapping
 
-from . import files, kubeconfigs, mutual_tls, system
+from . import files, kubeconfigs, mutual_tls, packages_path, system
 from .change import Data, Problem
 from .kubeconfigs import ADMIN, KUBELET
 from .scrub import scrub
@@ -40,7 +40,7 @@ class Kubectl:
         return cls(want.get("kubeconfig") or "", want.get("kubectl") or "kubectl")
 
     def attempt(self, *arguments: str, stdin: str = "", timeout: float = 45) -> subprocess.CompletedProcess[str]:
-        return system.attempt(*self._command, *arguments, stdin=stdin, timeout=timeout)
+        return system.attempt(*self._command, *arguments, stdin=stdin, timeout=timeout, env=packages_path.environment())
 
     def run(self, *arguments: str, stdin: str = "", timeout: float = 300) -> str:
         done = self.attempt(*arguments, stdin=stdin, timeout=timeout)

@@ -8,7 +8,7 @@ import hashlib
 import os
 import re
 
-from . import files, kubeconfigs
+from . import files, kubeconfigs, static_pods
 from .change import Data
 from .kubeconfigs import ADMIN, KUBELET
 
@@ -29,8 +29,7 @@ def fingerprint(pem: str | None) -> str:
 
 
 def _authority(kubeconfig: str | None) -> str:
-    found = re.search(r"certificate-authority-data: *((?:[\w+/]{4})+[\w=]*)", kubeconfig or "")
-    return fingerprint(base64.b64decode(found.group(1) + "==").decode(errors="replace")) if found else ""
+    return fingerprint(kubeconfigs.embedded(kubeconfig, "certificate-authority"))
 
 
 def node_name() -> str:
@@ -38,15 +37,6 @@ def node_name() -> str:
     certificate = der(files.read("/var/lib/kubelet/pki/kubelet-client-current.pem"))
     start = certificate.find(b"system:node:")
     return certificate[start + 12 : start + certificate[start - 1]].decode() if start > 0 else ""
-
-
-def parse_static_pod(manifest: str) -> Data:
-    images = re.findall(r"^\s*(?:- )?image: *(\S+)", manifest, re.M)
-    return {
-        "image": images[0] if images else "",
-        "flags": dict(re.findall(r"^\s*- --([\w-]+)=(\S*)", manifest, re.M)),
-        "proxy_variables": re.findall(r"name: *(https?_proxy)\b", manifest, re.I),
-    }
 
 
 def _unfinished(note: Data, authorities: dict[str, str], has_pods: bool) -> str:
@@ -63,7 +53,7 @@ def observe() -> Data:
         "kubelet.conf": _authority(kubelet),
         "admin.conf": _authority(admin),
     }
-    pods = {name: parse_static_pod(text) for name, text in manifests.items() if text}
+    pods = {name: static_pods.summary(text) for name, text in manifests.items() if text}
     action = _unfinished(files.load_record("kubeadm"), authorities, bool(pods))
     return {
         "joined": kubelet is not None and not action,

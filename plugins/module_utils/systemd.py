@@ -62,7 +62,7 @@ def unit(name: str) -> Data:
         "enabled": shown.get("UnitFileState") in ("enabled", "static", "alias") or _linked(name),
         "pid": pid,
         "started": time.time() - age,
-        "command": _proc(pid, "cmdline"),
+        "command": command_of(pid),
         "file": shown.get("FragmentPath", ""),
         "dependents": f"{shown.get('RequiredBy', '')} {shown.get('BoundBy', '')}".split(),
     }
@@ -70,6 +70,10 @@ def unit(name: str) -> Data:
 
 def _proc(pid: int, name: str) -> list[str]:
     return (files.read(f"/proc/{pid}/{name}") or "").split("\0")[:-1]
+
+
+def command_of(pid: int) -> list[str]:
+    return _proc(pid, "cmdline")
 
 
 def running_environment(service: Data) -> dict[str, str]:

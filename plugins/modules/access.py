@@ -11,7 +11,7 @@ options:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import files, kubeadm, kubeconfigs, renewal
+from ..module_utils import files, kubeadm, kubeconfigs, packages_path, renewal
 from ..module_utils.change import Data, pack
 from ..module_utils.kubeconfigs import ADMIN
 from ..module_utils.kubectl import Kubectl
@@ -26,7 +26,8 @@ def access(module: AnsibleModule) -> Data:
     if asked["token_lifetime"] and not module.check_mode:
         Kubectl().await_api()
         options = ["--print-join-command", f"--ttl={asked['token_lifetime']}", "--description=Made by provision"]
-        result["join_line"] = run("kubeadm", "token", "create", f"--kubeconfig={ADMIN}", *options, timeout=300).strip()
+        command = ["kubeadm", "token", "create", f"--kubeconfig={ADMIN}", *options]
+        result["join_line"] = run(*command, timeout=300, env=packages_path.environment()).strip()
     if asked["authorities"]:
         result["authorities"] = pack({name: files.read(f"{kubeadm.PKI}/{name}") for name in kubeadm.AUTHORITIES})
     if asked["kubelet"]:

@@ -3,6 +3,8 @@
 import re
 from ipaddress import IPv4Interface
 
+import yaml
+
 from provision.catalogue import Release
 from provision.cluster.plugins.module_utils import runtime_move
 from provision.cluster.plugins.module_utils.change import Data
@@ -44,10 +46,19 @@ def _address(seen: Seen, config: Config, registered: str) -> tuple[IPv4Interface
     return found, links.get(found, "lo")
 
 
+def kubelet_config(kubelet: Data) -> Data:
+    """The keys of kubelet's file. A damaged one has none."""
+    try:
+        config = yaml.safe_load(kubelet["config"] or "")
+    except yaml.YAMLError:
+        return {}
+    return config if isinstance(config, dict) else {}
+
+
 def kubelet_setting(kubelet: Data, flag: str, key: str) -> str:
     """What kubelet starts with: its flag, else the key in its file."""
-    in_file = re.findall(rf"""(?m)^{key}: *["']?([^\s"']+)""", kubelet["config"] or "")
-    return str(["", *in_file, *kubelet["next_flags"].get(flag, [])][-1])
+    given = kubelet["next_flags"].get(flag)
+    return str(given[-1] if given else kubelet_config(kubelet).get(key) or "")
 
 
 def runtime_endpoint(kubelet: Data) -> str:

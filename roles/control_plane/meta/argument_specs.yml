@@ -45,9 +45,17 @@ argument_specs:
             description: Where CoreDNS's image is
             type: str
             required: true
+          etcd_tag:
+            description: The tag of etcd's image; absent for kubeadm's own choice
+            type: str
           patches:
             description: The text of each of kubeadm's patches, by its file's name
             type: dict
           endpoint:
             description: Where members find the API, as host:port; absent for this node's own address
             type: str
+          api_features:
+            description: The API server's optional features. Each is given only in the releases that need flags for it
+            type: list
+            elements: str
+            choices: [mutating-policies, cri-dockerd-streams]

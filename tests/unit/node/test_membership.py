@@ -27,20 +27,3 @@ def test_damaged_certificates_have_none(text):
 def test_the_name_is_read_from_kubelets_certificate(monkeypatch):
     monkeypatch.setattr(membership.files, "read", lambda path: pem(b"\x0csystem:nodes1\x12system:node:npu-030Y"))
     assert membership.node_name() == "npu-03"
-
-
-def test_a_static_pod_is_parsed():
-    manifest = """
-  - command:
-    - kube-apiserver
-    - --service-cluster-ip-range=10.96.0.0/12
-    env:
-    - name: https_proxy
-    - name: NO_PROXY
-    image: registry.example/kube-apiserver:v1.34.3
-"""
-    assert membership.parse_static_pod(manifest) == {
-        "image": "registry.example/kube-apiserver:v1.34.3",
-        "flags": {"service-cluster-ip-range": "10.96.0.0/12"},
-        "proxy_variables": ["https_proxy"],
-    }

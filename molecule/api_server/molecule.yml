@@ -1,0 +1,3 @@
+---
+scenario:
+  name: api_server

@@ -1,0 +1,156 @@
+"""The API server's flags: at the founding, on a running master, and through an upgrade."""
+
+import json
+
+import pytest
+import yaml
+
+from provision.cluster.plugins.module_utils import api_server, files, kubeadm, kubeadm_upgrade, static_pods, yaml_text
+from provision.cluster.plugins.module_utils.api_flags import CRI_DOCKERD_STREAMS, MUTATING_POLICIES
+from tests.unit.node.states import consents, refusal
+from tests.unit.node.test_kubeadm import WANT as FOUNDING
+
+GATE, API = "MutatingAdmissionPolicy=true", "admissionregistration.k8s.io/v1beta1=true"
+WANT = {"version": "1.34.3", "features": [MUTATING_POLICIES]}
+MANIFEST = """\
+spec:
+  containers:
+  - command:
+    - kube-apiserver
+    # For the audit.
+    - "--feature-gates=Theirs=true"
+    image: registry.example/kube-apiserver:v1.34.3
+"""
+CONFIG = """\
+apiServer:
+  extraArgs:
+  - name: feature-gates
+    value: Theirs=true
+  - {name: audit-log-maxage, value: "30"}
+apiVersion: kubeadm.k8s.io/v1beta4
+kubernetesVersion: "v1.34.3"
+"""
+POLICIES = "/apis/admissionregistration.k8s.io/v1beta1/mutatingadmissionpolicies"
+
+
+class Master:
+    """Stands in for a kubelet that runs what the manifest says, and for the API server that it runs."""
+
+    def __init__(self, manifest):
+        self.manifest, self.config, self.fails_on, self.replaced = manifest, CONFIG, "nothing", []
+        manifest.write_text(MANIFEST)
+
+    def complaint(self, timeout=0):
+        return "connection refused" if self.fails_on in self.manifest.read_text() else ""
+
+    def get(self, path, timeout=0):
+        return {"metadata": {"name": "npus"}} if POLICIES in path else {"data": {"ClusterConfiguration": self.config}}
+
+    def items(self, path):
+        return [self.get(path)] if path == POLICIES else []
+
+    def run(self, verb, *arguments, stdin):
+        if verb == "replace":
+            self.replaced.append(arguments[0])
+        else:
+            self.config = json.loads(stdin)["data"]["ClusterConfiguration"]
+
+    @property
+    def stored(self):
+        return {one["name"]: one["value"] for one in yaml.safe_load(self.config)["apiServer"]["extraArgs"]}
+
+
+@pytest.fixture
+def master(monkeypatch, tmp_path, tool):
+    tool("journalctl", "echo 'Error: unknown flag'")
+    found = Master(tmp_path / "kube-apiserver.yaml")
+    monkeypatch.setattr(api_server, "API_MANIFEST", str(found.manifest))
+    monkeypatch.setattr(api_server, "SECONDS", 0)
+    monkeypatch.setattr(api_server, "_running", lambda: [api_server._in_manifest(found.manifest.read_text())])
+    for module in (api_server, kubeadm_upgrade):
+        monkeypatch.setattr(module, "Kubectl", lambda: found)
+    return found
+
+
+def due(want=WANT):
+    return api_server.diff(api_server.observe(), want)
+
+
+def converge():
+    api_server.apply(api_server.observe(), WANT, due())
+
+
+@pytest.mark.parametrize(
+    ("version", "flags"),
+    [
+        ("1.33.4", {}),
+        ("1.34.3", {"feature-gates": GATE, "runtime-config": API}),
+        ("1.35.0", {"feature-gates": GATE, "runtime-config": API}),
+        ("1.36.3", {"feature-gates": "ExtendWebSocketsToKubelet=false"}),
+    ],
+)
+def test_a_cluster_is_founded_with_the_flags_of_its_release(version, flags):
+    want = FOUNDING | {"version": version, "api_features": [MUTATING_POLICIES, CRI_DOCKERD_STREAMS]}
+    given = kubeadm.init_documents(want)[1].get("apiServer", {}).get("extraArgs", [])
+    assert {one["name"]: one["value"] for one in given} == flags
+
+
+def test_a_running_master_gets_them_with_consent_beside_the_operators(master):
+    assert consents(due()) == ["api-restart"]
+    converge()
+    ours = f"    - --runtime-config={API}\n    - --feature-gates={GATE}\n"
+    assert master.manifest.read_text() == MANIFEST.replace("    # For", f"{ours}    # For")
+    assert master.stored == {"audit-log-maxage": "30", "feature-gates": f"Theirs=true,{GATE}", "runtime-config": API}
+    assert due() == []
+
+
+def test_a_manifest_on_one_line_gets_them_too(master):
+    master.manifest.write_text(json.dumps(yaml.safe_load(MANIFEST)))
+    converge()
+    assert static_pods.flags(yaml_text.load(master.manifest.read_text()))["feature-gates"] == [GATE, "Theirs=true"]
+
+
+def test_a_server_that_does_not_come_up_gets_its_manifest_back(master):
+    master.fails_on = GATE
+    problem = refusal(converge)
+    assert problem["message"].endswith("back in place, and it runs.")
+    assert "unknown flag" in problem["evidence"]
+    assert (master.manifest.read_text(), master.config, files.load_record(api_server.NOTE)) == (MANIFEST, CONFIG, {})
+
+
+def test_a_run_that_was_cut_short_still_knows_the_way_back(master, monkeypatch):
+    master.fails_on = GATE
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(api_server, "_comes_up", lambda *flags: 1 / 0)
+        converge()
+    assert consents(due()) == []
+    refusal(converge)
+    assert master.manifest.read_text() == MANIFEST
+
+
+def test_the_server_that_is_being_replaced_does_not_count_as_up(master, monkeypatch):
+    monkeypatch.setattr(api_server, "_running", lambda: [api_server._in_manifest(MANIFEST)])
+    assert refusal(converge)["id"] == "api-server-down"
+
+
+def test_what_the_operator_turned_off_stays_off(master):
+    master.manifest.write_text(MANIFEST.replace("Theirs=true", "MutatingAdmissionPolicy=false"))
+    assert due() == []
+
+
+def test_no_server_gets_the_flags_of_the_release_that_an_upgrade_is_about_to_bring(master):
+    master.manifest.write_text(MANIFEST.replace("1.34.3", "1.33.4"))
+    assert due() == []
+
+
+def test_an_upgrade_adds_flags_and_drops_each_gate_in_time(master):
+    def upgrade(version, features):
+        kubeadm_upgrade._prepare_the_cluster({"version": version, "api_features": features})
+        return master.stored["feature-gates"]
+
+    assert upgrade("1.35.0", None) == "Theirs=true"
+    assert master.replaced == [f"--raw={POLICIES}/npus"]
+    assert upgrade("1.35.0", [MUTATING_POLICIES]) == f"Theirs=true,{GATE}"
+    assert upgrade("1.36.0", [CRI_DOCKERD_STREAMS]) == "Theirs=true,ExtendWebSocketsToKubelet=false"
+    assert upgrade("1.37.0", []) == "Theirs=true,ExtendWebSocketsToKubelet=false"
+    assert upgrade("1.38.0", []) == "Theirs=true"
