@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from provision import catalogue
 from provision.catalogue import Platform, Release
 from provision.cluster.plugins.module_utils import nvidia_toolkit, packages
 from provision.cluster.plugins.module_utils.change import Data
@@ -60,6 +61,9 @@ class Needs:
     def images(self) -> list[Image]:
         config = self.config
         offers = [("kubernetes", registries.kubernetes(config, self.release))]
+        if self.release.etcd_pin and (own := catalogue.release(self.release.version)):
+            # A cluster that was founded on kubeadm's own etcd needs that one for a further master, or a restore.
+            offers.append(("kubernetes", registries.kubernetes(config, own)))
         offers.append(("calico", registries.calico(config, self.release)))
         offers += [pair for one in self.stacks for pair in vendor_sources.offers(config, one).items()]
         offers += [] if config.verify_image else [("verify", vendor_sources.verify_offer(config))]
