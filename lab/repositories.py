@@ -5,7 +5,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from lab import programs
+from lab import nvidia_packages, programs
 from lab.cache import LAB, cached, sh
 from lab.debian import Suite
 from lab.disk import base
@@ -46,17 +46,14 @@ def newer(suite: str) -> Path:
 def _debian(out: Path) -> None:
     # With what every node has already, since a bundle takes all of a package's dependencies.
     _slice(Suite("bookworm"), DEBIAN_PACKAGES, out)
-    # Stand-ins for the distribution's packages of NVIDIA's driver.
-    package(out, "nvidia-driver-580-server", "580.178.04", {"DEBIAN/postinst": HARDWARE / "nvidia-driver.postinst"})
-    unit = {"usr/lib/systemd/system/nvidia-fabricmanager.service": HARDWARE / "nvidia-fabricmanager.service"}
-    package(out, "nvidia-fabricmanager", "580.178.04", unit)
+    for stand_in in nvidia_packages.PACKAGES:
+        package(out, *stand_in)
     index(out)
 
 
 def debian() -> Path:
-    return cached(
-        "apt-debian", [*DEBIAN_PACKAGES, str(base()), str(keys()), *sorted(HARDWARE.glob("nvidia-[df]*"))], _debian
-    )
+    stand_ins = [LAB / "nvidia_packages.py", *sorted(HARDWARE.glob("nvidia-[df]*"))]
+    return cached("apt-debian", [*DEBIAN_PACKAGES, str(base()), str(keys()), *stand_ins], _debian)
 
 
 def package(out: Path, name: str, version: str, files: dict[str, Path], depends: str = "libc6") -> None:
@@ -78,7 +75,7 @@ def dependencies(version: str) -> dict[str, str]:
     minor, patch = map(int, version.split(".")[1:])
     kubelet = ["iptables (>= 1.4.21)", "kubernetes-cni (>= 1.1.1)", "mount", "util-linux"]
     # These were dropped in September 2025, and the next two in August 2024.
-    if minor < 31 or patch <= {31: 12, 32: 8, 33: 4, 34: 0}.get(minor, -1):
+    if minor < 31 or patch <= {31: 13, 32: 9, 33: 5, 34: 1}.get(minor, -1):
         kubelet += ["iproute2", "conntrack", "ethtool"]
     if minor < 28:
         kubelet += ["socat", "ebtables"]
