@@ -25,7 +25,8 @@ _MANIFESTS = ",".join(
 
 
 class _Client:
-    def __init__(self, web: Web, verify: bool, login: str | None) -> None:
+    def __init__(self, web: Web, verify: bool, login: str | None, path: str) -> None:
+        self._scope = f"repository:{path}:pull"
         self._web, self._verify, self._headers = web, verify, {"Accept": _MANIFESTS}
         self._basic = {"Authorization": f"Basic {logins.basic(login)}"} if login else {}
 
@@ -40,7 +41,10 @@ class _Client:
                 raise error
             self._headers.update(self._basic)
             return
-        query = ("&" if "?" in realm else "?") + urllib.parse.urlencode(challenge)
+        # As containerd does, ask for both the challenge's scope and our own. Huawei's names no action.
+        named = [scope for scope in challenge.pop("scope", "").split() if not scope.endswith(":")]
+        scopes = [("scope", scope) for scope in dict.fromkeys([*named, self._scope])]
+        query = ("&" if "?" in realm else "?") + urllib.parse.urlencode([*challenge.items(), *scopes])
         granted = _object(self._web.get(realm + query, self._basic, verify=self._verify))
         self._headers["Authorization"] = f"Bearer {granted.get('token') or granted.get('access_token')}"
 
@@ -77,7 +81,8 @@ def _try(web: Web, root: str, name: str, request: Data) -> Data | None:
     path, _, tag = name.partition(":")
     repository, version = f"{root}/v2/{path}", digest or tag or "latest"
     login = (request.get("logins") or {}).get("docker.io" if root == HUB else host)
-    client, url = _Client(web, not is_insecure(host, request["insecure"]), login), f"{repository}/manifests/{version}"
+    client = _Client(web, not is_insecure(host, request["insecure"]), login, path)
+    url = f"{repository}/manifests/{version}"
     try:
         # Docker Hub counts each manifest that is read against the address's allowance of pulls.
         if root == HUB:

@@ -8,6 +8,7 @@ from provision.cluster.plugins.module_utils.web import Web
 
 PATH, FOUND = "/v2/calico/node/manifests/v3", (200, {}, b"{}")
 REQUEST = {"mirrors": [], "insecure": [], "architecture": "arm64", "ca_bundle": ""}
+PULL = "scope=repository%3Acalico%2Fnode%3Apull"
 BASIC = f"Basic {base64.b64encode(b'me:p@ss').decode()}"
 
 
@@ -53,8 +54,18 @@ def test_a_reference_may_have_a_digest_or_no_tag(server, name, version):
 def test_an_anonymous_token_is_fetched(server, grant, expected):
     challenge = (401, {"WWW-Authenticate": f'Bearer realm="{server.url}/token",service="hub"'}, b"")
     server.pages[PATH] = lambda headers: FOUND if headers["Authorization"] == "Bearer t" else challenge
-    server.pages["/token?service=hub"] = (200, {}, grant)
+    server.pages[f"/token?service=hub&{PULL}"] = (200, {}, grant)
     assert cause(server) == expected
+
+
+@pytest.mark.parametrize("action", ["", "pull"])
+def test_a_token_is_asked_for_pulling_whatever_action_the_challenge_names(server, action):
+    asked = f'Bearer realm="{server.url}/token",service="dockyard",scope="repository:calico/node:{action}"'
+    challenge = (401, {"WWW-Authenticate": asked}, b"")
+    server.pages[PATH] = lambda headers: FOUND if headers["Authorization"] == "Bearer pull" else challenge
+    server.pages[f"/token?service=dockyard&{PULL}"] = (200, {}, b'{"token": "pull"}')
+    server.pages[f"/token?service=dockyard&{PULL.removesuffix('pull')}"] = (200, {}, b'{"token": "nothing"}')
+    assert cause(server) is None
 
 
 def test_mirrors_are_asked_in_order(server):
@@ -71,7 +82,7 @@ def test_a_private_registry_needs_the_right_login(server, challenge, login, expe
     refused = (401, {"WWW-Authenticate": challenge.format(server.url)}, b"")
     right = "Bearer t" if "Bearer" in challenge else BASIC
     server.pages[PATH] = lambda headers: FOUND if headers["Authorization"] == right else refused
-    server.pages["/token?"] = lambda headers: (
+    server.pages[f"/token?{PULL}"] = lambda headers: (
         (200, {}, b'{"token": "t"}') if headers["Authorization"] == BASIC else refused
     )
     assert cause(server, login=login) == expected
