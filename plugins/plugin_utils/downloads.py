@@ -19,6 +19,9 @@ from . import bundles
 FAULT = "download-failed"
 #: Seconds before each further try. A try that gets more of the file is not counted.
 PAUSES = (1, 3)
+#: How long a server may be silent: at first, and when it may be a mirror that is fetching the file itself.
+SECONDS: float = 10
+PATIENT_SECONDS: float = 120
 Meter = Callable[[int, int], None]
 
 
@@ -88,22 +91,32 @@ def _check(draft: Path, pinned: str) -> None:
         raise OSError("the answer is a web page" if page else f"the content is not the pinned one (SHA-256 {pinned})")
 
 
+def _try(file: Data, draft: Path, url: str, web: Web, meter: Meter) -> None:
+    # Only a pin can show that two halves belong together.
+    if not file["sha256"]:
+        draft.unlink(missing_ok=True)
+    resumed = draft.exists()
+    _save(web, url, draft, meter)
+    # The first part came from another server or run, and may be what is wrong.
+    if resumed and sha256(draft) != file["sha256"]:
+        draft.unlink()
+        _save(web, url, draft, meter)
+    _check(draft, file["sha256"])
+
+
 def _download(file: Data, kept: Path, webs: list[Web], meter: Meter) -> None:
+    """Try each URL by each route. A server that took the request and then stalled gets more time, after the rest."""
     draft, failures = kept.with_name(f"{kept.name}.part"), []
-    for url, web in [(url, web) for url in file["urls"] for web in webs]:
+    tries = [(url, web) for url in file["urls"] for web in webs]
+    while tries:
+        url, web = tries.pop(0)
         try:
-            # Only a pin can show that two halves belong together.
-            if not file["sha256"]:
-                draft.unlink(missing_ok=True)
-            resumed = draft.exists()
-            _save(web, url, draft, meter)
-            # The first part came from another server or run, and may be what is wrong.
-            if resumed and sha256(draft) != file["sha256"]:
-                draft.unlink()
-                _save(web, url, draft, meter)
-            _check(draft, file["sha256"])
+            _try(file, draft, url, web, meter)
         except OSError as error:
             failures.append(web_faults.diagnose(error, url, web)["evidence"])
+            # A connection that is never made is a URLError instead.
+            if isinstance(error, TimeoutError) and web.timeout < PATIENT_SECONDS:
+                tries.append((url, Web(web.proxies, web.authorities, PATIENT_SECONDS)))
         else:
             draft.replace(kept)
             return
@@ -140,7 +153,7 @@ def fetch(
             if bundle:
                 _unbundle(file, kept, bundles.opened(bundle))
             else:
-                _download(file, kept, [Web(route, authorities, timeout=10) for route in routes(proxies)], meter)
+                _download(file, kept, [Web(route, authorities, SECONDS) for route in routes(proxies)], meter)
     return kept
 
 

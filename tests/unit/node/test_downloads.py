@@ -1,4 +1,5 @@
 import hashlib
+import time
 
 import pytest
 
@@ -86,3 +87,21 @@ def test_whatever_an_earlier_run_left_the_file_ends_right(server, file, tmp_path
     server.pages["/right"] = rest
     (tmp_path / f"{SHA256}.part").write_bytes(left)
     assert fetch(file("right"), str(tmp_path), {}).read_bytes() == b"right"
+
+
+@pytest.fixture
+def stalling(server, monkeypatch):
+    """A mirror that is silent while it fetches the file, for longer than the first try waits."""
+    monkeypatch.setattr(downloads, "SECONDS", 0.3)
+    server.pages["/stalling"] = lambda headers: time.sleep(1) or (200, {}, b"right")
+
+
+def test_a_mirror_that_stalls_is_waited_for_after_the_others_were_tried(server, file, stalling, tmp_path):
+    assert fetch(file("stalling", "absent"), str(tmp_path), {}).read_bytes() == b"right"
+    assert [path for path, _ in server.requests] == ["/stalling", "/absent", "/stalling"]
+
+
+def test_a_mirror_that_stalls_is_not_waited_for_for_ever(server, file, stalling, tmp_path, monkeypatch):
+    monkeypatch.setattr(downloads, "PATIENT_SECONDS", 0.4)
+    assert "timed out" in refusal(fetch, file("stalling"), str(tmp_path), {})["evidence"]
+    assert len(server.requests) == 2
