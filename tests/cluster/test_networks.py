@@ -75,7 +75,7 @@ def provision():
     ],
 )
 def test_with_no_usable_source_the_cause_is_named_and_nothing_changes(provision, change, id, evidence):
-    before = on("m1", STATE_OF_A_NODE)
+    before = support.state_before_a_run("m1")
     run = provision("apply --yes", configure("broken.conf", WORKERS=None, **change)).expect(1)
     assert evidence in run.findings(id=id, node="m1")[0]["evidence"]
     assert on("m1", STATE_OF_A_NODE) == before
