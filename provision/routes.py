@@ -20,6 +20,8 @@ def _in_doubt(node: Node) -> list[str]:
 def needs_another_look(node: Node, desired: Desired) -> bool:
     images = [one for name in _in_doubt(node) for one in (name, *supply.elsewhere(node, name, desired.originals))]
     urls = [source["url"] for source in supply.repositories(node, node.roles).values()]
+    kubernetes = node.roles["kubernetes_packages"]["source"]
+    urls += [kubernetes["url"]] if sources.has_expired_key(node.seen, kubernetes) else []
     return any(name not in node.seen["probes"] for name in images + urls)
 
 

@@ -16,6 +16,8 @@ from .system import attempt, last_lines, output, run
 
 PROGRAM = "apt-get"
 SOURCE_FILE, KEY_STEM = "/etc/apt/sources.list.d/provision-{}.list", "/etc/apt/keyrings/provision-{}"
+SOURCES, PREFERENCES = "/etc/apt/sources.list", "/etc/apt/preferences"
+LISTS, ARCHIVES, DPKG = "/var/lib/apt/lists", "/var/cache/apt/archives", "/var/lib/dpkg"
 # needrestart would otherwise restart other people's services after an install.
 _QUIET = {"DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_SUSPEND": "1"}
 FETCHED = ("/var/lib/apt/lists/*", "/var/lib/apt/lists/partial/*", "/var/cache/apt/*.bin", "/var/cache/apt/archives/*")
@@ -38,8 +40,8 @@ def as_packaged(path: str, text: str, packages: list[str]) -> bool:
 
 
 def source_files() -> list[str]:
-    found = sorted(glob.glob("/etc/apt/sources.list.d/*"))
-    return ["/etc/apt/sources.list", *(path for path in found if path.endswith((".list", ".sources")))]
+    found = sorted(glob.glob(f"{SOURCES}.d/*"))
+    return [SOURCES, *(path for path in found if path.endswith((".list", ".sources")))]
 
 
 def source_text(name: str, source: Data, key: str) -> str:

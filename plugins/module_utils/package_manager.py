@@ -70,9 +70,14 @@ def listed_urls(paths: list[str]) -> list[str]:
     return [logins.strip(url).rstrip("/") for line in named for url in re.findall(r"https?://\S+", line)]
 
 
+def upstream_of(version: str) -> str:
+    """Less its epoch and its revision."""
+    return version.rpartition(":")[2].split("-")[0]
+
+
 def pick(versions: list[str], upstream: str) -> str | None:
     """The newest revision of an upstream version. Revisions differ between repositories."""
-    return next((version for version in versions if version.split("-")[0] == upstream), None)
+    return next((version for version in versions if upstream_of(version) == upstream), None)
 
 
 def failed(done: CompletedProcess[str], names: list[str], warnings: str) -> Problem:

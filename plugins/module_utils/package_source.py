@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import glob
 
-from . import distribution, files, logins, package_manager, proxy
+from . import distribution, files, logins, package_manager, proxy, signing_keys
 from .change import Change, Data, Problem
 from .package_manager import FAULT, MANAGERS
 from .web import Web
@@ -15,11 +15,21 @@ def key_suffix(key: bytes) -> str:
     return ".asc" if key.lstrip().startswith(b"-----") else ".gpg"
 
 
-def _listed_by_others(state: Data, source: Data) -> bool:
+def listed_by_others(state: Data, source: Data) -> bool:
     """apt refuses every source when one repository is listed twice with different keys. dnf does not mind."""
     url = logins.strip(source["url"]).rstrip("/")
     spellings = {url, f"{url.rpartition('/')[0]}/$(ARCH)"}
     return state["family"] == distribution.DEB and bool(spellings & set(state["other_sources"]))
+
+
+def _key_in(path: str | None) -> bytes:
+    return ((path and files.read(path)) or "").encode(errors="surrogateescape")
+
+
+def _write(path: str, text: str | None) -> None:
+    observed = files.read(path)
+    if text != observed:
+        files.write(path, text, observed)
 
 
 class Source:
@@ -40,39 +50,50 @@ class Source:
             "family": family,
             "source": files.read(self.file(family)),
             "key": keys[0] if keys else None,
+            # dnf goes by the copy that it has imported.
+            "key_expiry": signing_keys.expiry(_key_in(keys[0])) if keys and family == distribution.DEB else "",
             "other_sources": package_manager.listed_urls(others),
         }
 
+    def _is_listed(self, state: Data, source: Data) -> bool:
+        return bool(state["key"]) and state["source"] == self._text(state, source, state["key"])
+
     def diff(self, state: Data, source: Data | None) -> list[Change]:
+        """An expired key is a change of its own only where the driver has seen a valid copy: `renew_key`."""
+        if not source:
+            return []
         file = self.file(state["family"])
-        if not source or (state["key"] and state["source"] == self._text(state, source, state["key"])):
-            changes = []
-        else:
-            changes = [Change(file, f"Add {self._whose} package source and its key", f"+{source['url']}")]
-        if source and _listed_by_others(state, source):
+        changes = []
+        if listed_by_others(state, source):
             changes = files.own_file(file, state["source"], None, f"{self._whose} package source")
+        elif not self._is_listed(state, source):
+            changes = [Change(file, f"Add {self._whose} package source and its key", f"+{source['url']}")]
+        elif source.get("renew_key") and state["key_expiry"]:
+            changes = [Change(state["key"], f"Renew {self._whose} signing key", f"-{state['key_expiry']}")]
         for change in changes:
             change.step = ("source",)
         return changes
 
     def apply(self, state: Data, want: Data) -> None:
-        """Bring it to the `source` of a role's settings."""
+        """Bring it to the `source` of a role's settings, with today's key. Keys are renewed and replaced upstream."""
         file, source = self.file(state["family"]), want.get("source")
-        if not source or not self.diff(state, source):
+        if not source:
             return
-        if _listed_by_others(state, source):
-            files.write(file, None, state["source"])
+        if listed_by_others(state, source):
+            _write(file, None)
             return
         try:
-            key = Web(proxy.proxies(want)).get(source["key_url"])
+            key = signing_keys.fetch(Web(proxy.proxies(want)), source)
         except OSError as error:
             fix = "Run `provision precheck`, which tests the package source."
             raise Problem(FAULT, f"Could not fetch the signing key {source['key_url']}.", str(error), fix) from error
+        if signing_keys.expiry(key) and signing_keys.renews(_key_in(state["key"]), key):
+            key = _key_in(state["key"])
         path = MANAGERS[state["family"]].KEY_STEM.format(self.name) + key_suffix(key)
-        files.write(path, key.decode(errors="surrogateescape"), files.read(path))
-        files.write(file, self._text(state, source, path), files.read(file))
+        _write(path, key.decode(errors="surrogateescape"))
+        _write(file, self._text(state, source, path))
         if state["key"] not in (None, path):
-            files.write(state["key"], None, files.read(state["key"]))
+            _write(state["key"], None)
 
 
 #: For systems that package no suitable runtime themselves.

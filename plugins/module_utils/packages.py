@@ -2,27 +2,32 @@
 
 from __future__ import annotations
 
-from . import package_manager, package_source
+from . import distribution, package_manager, package_source
 from .change import PACKAGE_CHANGE, Change, Data
 from .package_manager import pick
+from .system import version_of
 
 KUBERNETES = ["kubelet", "kubeadm", "kubectl"]
+CONNTRACK = {distribution.DEB: "conntrack", distribution.RPM: "conntrack-tools"}
 SOURCE = package_source.Source("kubernetes", "Kubernetes'")
 
 
 def observe() -> Data:
-    return {"installed": package_manager.installed([*KUBERNETES, "cri-tools"]), **SOURCE.observe()}
+    names = [*KUBERNETES, "cri-tools", CONNTRACK[distribution.family()]]
+    return {"installed": package_manager.installed(names), **SOURCE.observe()}
 
 
-def wanted(version: str) -> dict[str, str]:
-    return {**dict.fromkeys(KUBERNETES, version), "cri-tools": ""}
+def wanted(version: str, family: str) -> dict[str, str]:
+    """Below 1.32 kubeadm insists on conntrack, which kubelet's later packages do not bring."""
+    tools = ["cri-tools", *([CONNTRACK[family]] if version_of(version) < (1, 32) else [])]
+    return {**dict.fromkeys(KUBERNETES, version), **dict.fromkeys(tools, "")}
 
 
 def lacking(state: Data, version: str) -> dict[str, str]:
     installed = state["installed"]
     return {
         name: pin
-        for name, pin in wanted(version).items()
+        for name, pin in wanted(version, state["family"]).items()
         if name not in installed or (pin and not pick([installed[name]["version"]], pin))
     }
 
@@ -44,10 +49,10 @@ def diff(state: Data, want: Data) -> list[Change]:
 
 
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
-    for action, *arguments in (change.step for change in changes):
-        if action == "source":
-            SOURCE.apply(state, want)
-        elif action == "install":
-            package_manager.install(arguments[0], want)
-        else:
-            package_manager.hold(arguments[0])
+    steps = {action: arguments for action, *arguments in (change.step for change in changes)}
+    if "source" in steps or "install" in steps:
+        SOURCE.apply(state, want)
+    if "install" in steps:
+        package_manager.install(steps["install"][0], want)
+    if "hold" in steps:
+        package_manager.hold(steps["hold"][0])

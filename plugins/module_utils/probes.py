@@ -7,17 +7,17 @@ import tempfile
 import urllib.error
 from functools import partial
 from pathlib import Path
-from typing import Callable, Optional, Sequence
+from typing import Callable, Sequence
 
-from . import distribution, files, host, logins, package_manager, package_source, registry
+from . import distribution, files, host, logins, package_manager, package_source, registry, signing_keys
 from .change import Data
-from .system import side_by_side, which
+from .system import side_by_side, version_of, which
 from .web import Web, for_programs, proxy_for
-from .web_faults import ANSWERS, MISSING, PROXY_LOGIN, TIMEOUT, diagnose, failure
+from .web_faults import ANSWERS, KEY_EXPIRED, MISSING, OLD_SIGNATURE, PROXY_LOGIN, TIMEOUT, diagnose, failure
 
 SECONDS = 22
 DIRECT, PROXY = "direct", "proxy"
-Probe = Callable[[Web], Optional[Data]]
+Probe = Callable[[Web], Data]
 
 
 def trust_file(authorities: str, folder: Path) -> str:
@@ -30,12 +30,25 @@ def trust_file(authorities: str, folder: Path) -> str:
     return str(folder / "trust.pem")
 
 
-def packages(web: Web, source: Data, more_options: Sequence[str] = ()) -> Data | None:
-    """Why a version could not be installed from a source, as the package manager says with a private state."""
+def _refusal(complaints: str, key: bytes, source: Data) -> Data:
+    """Why the package manager took nothing from a source. gpgv and sqv have their own words for each cause."""
+    if re.search("Policy rejected|not considered secure", complaints):
+        return failure(OLD_SIGNATURE, complaints)
+    if re.search("EXPKEYSIG|Expired on", complaints):
+        expiry = signing_keys.expiry(key)
+        return failure(KEY_EXPIRED, f"{source['key_url']}: {expiry}\n{complaints}" if expiry else complaints)
+    return failure(MISSING, complaints or f"it has no {source['package']}")
+
+
+def offer(web: Web, source: Data, more_options: Sequence[str] = ()) -> Data:
+    """Ask the package manager, with a private state, what a source offers.
+
+    `versions` are upstream's, the newest first. `failure` says why the wanted one could not be installed.
+    """
     try:
-        key = web.get(source["key_url"])
+        key = signing_keys.fetch(web, source)
     except OSError as error:
-        return diagnose(error, source["key_url"], web)
+        return {"failure": diagnose(error, web.asked or source["key_url"], web), "versions": []}
     manager, name = package_manager.MANAGERS[source["family"]], source["package"]
     with tempfile.TemporaryDirectory(prefix="provision-probe-") as scratch:
         key_file = Path(scratch, f"key{package_source.key_suffix(key)}")
@@ -43,10 +56,19 @@ def packages(web: Web, source: Data, more_options: Sequence[str] = ()) -> Data |
         text = manager.source_text("probe", source, str(key_file))
         options = [*manager.private(Path(scratch), text, trust_file(web.authorities, Path(scratch))), *more_options]
         complaints = manager.refresh(options, for_programs(web.proxies, [source["url"]]), SECONDS)
-        versions = manager.offered([name], options)[name]
-    if package_manager.pick(versions, source["version"]) if source["version"] else versions:
-        return None
-    return failure(MISSING, f"it offers {', '.join(versions[:5])}" if versions else complaints or f"it has no {name}")
+        offered = manager.offered([name], options)[name]
+    versions = sorted(set(map(package_manager.upstream_of, offered)), key=version_of, reverse=True)
+    if not versions:
+        return {"failure": _refusal(complaints, key, source), "versions": []}
+    lacks_it = source["version"] and source["version"] not in versions
+    found = failure(MISSING, f"it offers {', '.join(versions[:5])}") if lacks_it else None
+    return {"failure": found, "versions": versions}
+
+
+def packages(web: Web, source: Data, more_options: Sequence[str] = ()) -> Data | None:
+    """Why a version could not be installed from a source, or None if it could."""
+    found: Data | None = offer(web, source, more_options)["failure"]
+    return found
 
 
 def server(web: Web, url: str) -> Data | None:
@@ -64,8 +86,12 @@ def system_servers(urls: list[str]) -> list[str]:
     return sorted({re.sub(r"(://[^/]*).*", r"\1/", logins.strip(url)) for url in urls if "$" not in url.split("/")[2]})
 
 
+def _failure_of(test: Callable[[Web], Data | None]) -> Probe:
+    return lambda web: {"failure": test(web)}
+
+
 def _outcome(test: Probe, web: Web) -> Data:
-    return {"failure": test(web), "hosts": sorted(web.visited)}
+    return {**test(web), "hosts": sorted(web.visited)}
 
 
 def verdict(routes: Data) -> Data | None:
@@ -77,18 +103,21 @@ def verdict(routes: Data) -> Data | None:
 
 
 def probe(request: Data, proxies: dict[str, str], runtime_proxies: dict[str, str]) -> dict[str, Data]:
-    """By image reference or URL, and then by route: the `failure`, if any, and the `hosts` that were asked."""
+    """By image reference or URL, and then by route: the `failure`, if any, and the `hosts` that were asked.
+
+    A package source also gives the `versions` that it offers.
+    """
     tests: dict[str, tuple[Probe, list[str], dict[str, str]]] = {}
     for reference in request["images"]:
         ask = partial(registry.probe, reference=reference, request=request)
-        tests[reference] = ask, registry.roots(reference, request), runtime_proxies
+        tests[reference] = _failure_of(ask), registry.roots(reference, request), runtime_proxies
     # Otherwise each of the programs that apt starts asks dpkg for them, which is a quarter of this test's time.
     native = [f"-oAPT::Architectures={request['architecture']}"] if distribution.family() == distribution.DEB else []
     for source in request["package_sources"] if which(package_manager.current().PROGRAM) else []:
         if source["family"] == distribution.family():
-            tests[source["url"]] = partial(packages, source=source, more_options=native), [source["url"]], proxies
+            tests[source["url"]] = partial(offer, source=source, more_options=native), [source["url"]], proxies
     for url in request["servers"]:
-        tests.setdefault(url, (partial(server, url=url), [url], proxies))
+        tests.setdefault(url, (_failure_of(partial(server, url=url)), [url], proxies))
 
     jobs: dict[str, Callable[[], Data]] = {}
     for name, (test, urls, own) in tests.items():

@@ -8,7 +8,14 @@ from pathlib import Path
 
 from provision.bundle import tools
 from provision.catalogue import Platform
-from provision.cluster.plugins.module_utils import distribution, package_manager, package_source, probes, web
+from provision.cluster.plugins.module_utils import (
+    distribution,
+    package_manager,
+    package_source,
+    probes,
+    signing_keys,
+    web,
+)
 from provision.cluster.plugins.module_utils.change import Data, Problem
 from provision.cluster.plugins.module_utils.web import Web
 from provision.config import Config
@@ -50,7 +57,7 @@ def _key(source: Data, route: Web, target: Path) -> Path:
     if "://" not in place and not os.path.isfile(place):
         fix = "Copy that file from such a server, and name it with --keyring."
         raise Problem(tools.FAULT, f"This machine has no {place}, which proves the system's packages.", fix=fix)
-    key = route.get(place) if "://" in place else Path(place).read_bytes()
+    key = signing_keys.fetch(route, source) if "://" in place else Path(place).read_bytes()
     path = target.with_suffix(package_source.key_suffix(key))
     path.write_bytes(key)
     return path

@@ -10,7 +10,7 @@ from provision.cluster.plugins.module_utils import package_manager, probes, web,
 from provision.cluster.plugins.module_utils.change import some
 from provision.desired import Desired, Node
 from provision.findings import Finding, Severity
-from provision.resolve import proxies, supply
+from provision.resolve import proxies, sources, supply
 from provision.resolve.roles import hides_its_images
 from provision.snapshot import Snapshot
 
@@ -54,6 +54,24 @@ _OF_REGISTRIES = _ON_THE_WAY | {
         "Copy every architecture there, as `provision bundle push` does.",
     ),
 }
+_OF_REPOSITORIES = _ON_THE_WAY | {
+    web_faults.KEY_EXPIRED: (
+        "",
+        "The signing key has expired, and no renewed copy was found, for",
+        "{renewed}",
+    ),
+    web_faults.OLD_SIGNATURE: (
+        "",
+        "This system's apt refuses, whatever the key, the outdated kind of signature of",
+        "Debian 13 refuses those of old releases. Choose a release that is still maintained, or install this one "
+        "on Debian 12 or Ubuntu 24.04, or from a BUNDLE made there.",
+    ),
+}
+#: By whether the source is that of Kubernetes.
+_RENEWED = {
+    True: "Set PACKAGE_KEY to the URL of a valid copy, such as the Release.key of the newest minor on pkgs.k8s.io.",
+    False: "Bring the key on FILE_MIRROR up to date, or set MIRROR to another region.",
+}
 _MISSING_PACKAGES = (
     "",
     "There is no validly signed package in",
@@ -75,10 +93,22 @@ def package_sources(node: Node, desired: Desired) -> Iterator[Finding]:
         )
     for role, source in chosen.items():
         if failure := node.seen["probes"].get(source["url"]):
-            id, opening, fix = _ON_THE_WAY.get(failure["cause"], _MISSING_PACKAGES)
+            id, opening, fix = _OF_REPOSITORIES.get(failure["cause"], _MISSING_PACKAGES)
             message = f"{opening} {source['url']}, the source of {source['package']} {source['version']}".strip()
-            fix = fix.format(key="PACKAGE_MIRROR" if role == "kubernetes_packages" else "FILE_MIRROR")
+            own = role == "kubernetes_packages"
+            fix = fix.format(key="PACKAGE_MIRROR" if own else "FILE_MIRROR", renewed=_RENEWED[own])
             yield dataclasses.replace(found("error", f"{message}.", fix, failure["evidence"]), id=id)
+
+
+@node_check(package_manager.FAULT)
+def expired_key(node: Node, desired: Desired) -> Iterator[Finding]:
+    """Only a warning: the node needs nothing from that source until the next upgrade."""
+    source = node.roles["kubernetes_packages"]["source"]
+    failure = node.seen["probes"].get(source["url"]) if sources.has_expired_key(node.seen, source) else None
+    if failure and "kubernetes_packages" not in supply.repositories(node, node.roles):
+        state = node.seen["packages"]
+        message = f"In {state['key']}, {state['key_expiry']}, and {source['url']} gives no valid copy."
+        yield found("warning", message, _RENEWED[True], failure["evidence"])
 
 
 @node_check("system-repo-unreachable")

@@ -91,7 +91,7 @@ class Needs:
     def packages(self, platform: Platform) -> tuple[dict[str, str], list[list[Data]]]:
         """Each package's version, and for each repository beyond the system's own, its candidates."""
         config, entry = self.config, platform.system.entry
-        found = packages.wanted(self.release.version)
+        found = packages.wanted(self.release.version, entry["family"])
         repositories = [sources.package_sources(config, self.release, entry["family"])]
         for runtime in self._runtimes:
             found |= dict.fromkeys(entry["packages"][runtime], "")

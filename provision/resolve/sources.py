@@ -11,6 +11,8 @@ from provision.config import Config
 from provision.snapshot import Seen
 
 T = TypeVar("T")
+#: How many minors beyond the catalogue's a source is asked for a renewed key: two years' worth.
+UNKNOWN_MINORS = 6
 
 
 def bundle(config: Config) -> bundles.Bundle | None:
@@ -33,6 +35,21 @@ def roots(config: Config, by_region: Mapping[str, str]) -> list[str]:
     ]
 
 
+def _of_minor(url: str, minor: int) -> str:
+    return url.replace("{minor}", f"1.{minor}")
+
+
+def _keys(config: Config, url: str, minor: int) -> Data:
+    """Where a minor's key is, and the same source's newer minors, which may have a renewed copy."""
+    if config.package_key:
+        return {"key_url": config.package_key}
+    # A PACKAGE_MIRROR that spells out its minor may have the others beside it.
+    url = url.replace(f"/v1.{minor}/", "/v{minor}/")
+    newest = max(catalogue.minors())
+    newer = [*range(newest, minor, -1), *range(newest + 1, newest + 1 + UNKNOWN_MINORS)] if "{minor}" in url else []
+    return {"key_url": _of_minor(url, minor), "renewed_key_urls": [_of_minor(url, other) for other in newer]}
+
+
 def package_sources(config: Config, release: Release, family: str) -> list[Data]:
     table = catalogue.table("mirrors")
     entries = [entry for entry in table["packages"][family] if config.mirror in ("auto", entry["region"])]
@@ -41,12 +58,8 @@ def package_sources(config: Config, release: Release, family: str) -> list[Data]
     found = []
     for entry in entries:
         if entry["minors"][0] <= release.minor <= entry["minors"][1]:
-            url = entry["url"].replace("{minor}", f"1.{release.minor}")
-            place = {
-                "url": url,
-                "suite": entry.get("suite", "/"),
-                "key_url": entry.get("key", url + table["keys"][family]),
-            }
+            keys = _keys(config, entry.get("key", entry["url"] + table["keys"][family]), release.minor)
+            place = {"url": _of_minor(entry["url"], release.minor), "suite": entry.get("suite", "/"), **keys}
             found.append(place | {"family": family, "package": "kubeadm", "version": release.version})
     return found
 
@@ -102,4 +115,12 @@ def choose_repository(config: Config, candidates: list[Data], listed: str | None
     """The one that the node lists already, unless it fails and another does not. With a bundle it needs none."""
     if config.bundle or not candidates:
         return None
-    return min(candidates, key=lambda one: (bool(seen["probes"].get(one["url"])), one["url"] not in (listed or "")))
+    chosen = min(candidates, key=lambda one: (bool(seen["probes"].get(one["url"])), one["url"] not in (listed or "")))
+    works = chosen["url"] in seen["probes"] and not seen["probes"][chosen["url"]]
+    return chosen | {"renew_key": True} if works and has_expired_key(seen, chosen) else chosen
+
+
+def has_expired_key(seen: Seen, source: Data | None) -> bool:
+    """Whether this is the node's source of Kubernetes, and the key that we gave it has expired since."""
+    state = seen["packages"]
+    return bool(source and state.get("key_expiry") and source["url"] in (state["source"] or ""))

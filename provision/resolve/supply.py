@@ -37,7 +37,9 @@ def pulls(node: Node, roles: Mapping[str, Data]) -> dict[str, str]:
 
 def repositories(node: Node, roles: Mapping[str, Data]) -> dict[str, Data]:
     """By role, the package source that it is about to use."""
-    return {role: roles[role]["source"] for role in lacking_packages(node, roles) if roles[role].get("source")}
+    lacking = lacking_packages(node, roles)
+    listed = {role: roles[role]["source"] for role in INSTALLERS if roles.get(role, {}).get("source")}
+    return {role: source for role, source in listed.items() if role in lacking or source.get("renew_key")}
 
 
 def system_servers(node: Node, roles: Mapping[str, Data]) -> list[str]:

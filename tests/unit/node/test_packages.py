@@ -47,3 +47,4 @@ def test_our_source_goes_once_someone_else_lists_it(tmp_path, monkeypatch):
 
 def test_the_newest_revision_of_exactly_that_version_is_picked():
     assert packages.pick(["1.23.17-00", "1.23.1-01", "1.23.1-00"], "1.23.1") == "1.23.1-01"
+    assert packages.pick(["3:580.1-1"], "580.1") == "3:580.1-1"

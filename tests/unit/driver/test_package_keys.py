@@ -1,0 +1,70 @@
+import pytest
+
+from provision import catalogue, routes
+from provision.resolve.needs import Needs
+from tests.unit.driver.fleets import PUBLIC_SOURCES
+
+URL, FAULT = "http://files.lab/k8s/v1.34/deb/", "package-repo-unusable"
+
+
+def source(fleet):
+    return fleet.node("w1").roles["kubernetes_packages"]["source"]
+
+
+@pytest.mark.parametrize(
+    ("settings", "renewed"),
+    [
+        (PUBLIC_SOURCES, "https://pkgs.k8s.io/core:/stable:/v1.35/deb/Release.key"),
+        ({"PACKAGE_MIRROR": "http://files.lab/k8s/v{minor}"}, "http://files.lab/k8s/v1.35/deb/Release.key"),
+        ({}, "http://files.lab/k8s/v1.35/deb/Release.key"),
+    ],
+)
+def test_a_renewed_key_is_sought_in_the_same_sources_newer_minors(bare, settings, renewed):
+    found = source(bare.set(**settings))
+    assert found["key_url"] == renewed.replace("1.35", "1.34")
+    assert renewed in found["renewed_key_urls"]
+    assert renewed.replace("1.35", f"1.{max(catalogue.minors()) + 1}") in found["renewed_key_urls"]
+    assert {url.split("/")[2] for url in found["renewed_key_urls"]} == {renewed.split("/")[2]}
+
+
+def test_a_key_that_env_conf_names_is_the_only_one(bare):
+    found = source(bare.set(PACKAGE_KEY="http://files.lab/k8s.asc"))
+    assert (found["key_url"], found.get("renewed_key_urls")) == ("http://files.lab/k8s.asc", None)
+
+
+@pytest.mark.parametrize(
+    ("cause", "said", "fix"), [("key-expired", "has expired", "PACKAGE_KEY"), ("old-signature", "refuses", "Debian 12")]
+)
+def test_a_refused_signature_is_named_with_a_way_out(bare, cause, said, fix):
+    bare.answer("w1", URL, direct=cause)
+    finding = bare.finding(FAULT)
+    assert (finding.severity, said in finding.message, fix in finding.fix) == ("error", True, True)
+
+
+def test_a_members_expired_key_is_renewed_only_from_a_source_that_works(built):
+    built.w1["packages"]["key_expiry"] = "key F00D expired on 2026-12-29"
+    assert routes.needs_another_look(built.node("w1"), built.desired)
+    built.answer("w1", URL, direct="key-expired")
+    assert (built.found(FAULT), built.steps()) == ([("warning", "w1")], [])
+    built.answer("w1", URL, direct="")
+    assert built.found(FAULT) == []
+    assert [change.summary for step in built.steps() for change in step.changes] == ["Renew Kubernetes' signing key"]
+
+
+@pytest.mark.parametrize(
+    ("version", "platform", "expected"),
+    [
+        ("1.31.14", "debian-12/amd64", ["conntrack"]),
+        ("1.31.14", "openeuler-24.03/arm64", ["conntrack-tools"]),
+        ("1.32.0", "debian-12/amd64", []),
+    ],
+)
+def test_conntrack_is_bundled_where_kubeadm_insists_on_it(bare, version, platform, expected):
+    names, _ = Needs(bare.config, catalogue.release(version)).packages(catalogue.platforms()[platform])
+    assert [name for name in names if "conntrack" in name] == expected
+
+
+def test_conntrack_is_installed_where_kubeadm_insists_on_it(bare):
+    steps = bare.set(K8S_VERSION="1.31.14").steps()
+    installs = [change.summary for step in steps if step.role == "kubernetes_packages" for change in step.changes]
+    assert "Install kubelet, kubeadm, kubectl, cri-tools, conntrack for Kubernetes 1.31.14" in installs
