@@ -31,6 +31,7 @@ from provision.cluster.plugins.module_utils import (
     shared_devices,
 )
 from provision.cluster.plugins.module_utils.change import RUNTIME_RESTART, Change, Data, Problem
+from provision.cluster.plugins.module_utils.look import lost_parts
 from provision.cluster.plugins.plugin_utils.containerd_toml import containerd_edit
 from provision.desired import Desired, Node
 from provision.findings import Finding
@@ -120,7 +121,10 @@ def _inputs(node: Node, role: str, earlier: list[Step]) -> tuple[Data, Data]:
 def for_node(node: Node, only: Collection[str] | None = None) -> tuple[list[Step], list[Finding]]:
     steps: list[Step] = []
     refusals = []
+    lost = lost_parts(node.seen.parts)
     for role in (role for role in node.roles if only is None or role in only):
+        if CONCERNS[role][1] in lost:
+            continue
         try:
             if changes := CONCERNS[role][0].diff(*_inputs(node, role, steps)):
                 steps.append(Step(node.name, role, changes))
