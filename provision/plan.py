@@ -7,6 +7,7 @@ from typing import Any, Literal
 from provision.cluster.plugins.module_utils import (
     api_address,
     api_front,
+    api_server,
     ascend_driver,
     ascend_host,
     ascend_images,
@@ -61,6 +62,7 @@ CONCERNS: dict[str, tuple[Any, str]] = {
     "ascend_images": (ascend_images, "images"),
     "control_plane": (control_plane, "membership"),
     "api_address": (api_address, "api_address"),
+    "api_server": (api_server, "api_server"),
     "join": (join, "membership"),
 }
 #: A move of the API endpoint takes these on every member.
