@@ -34,7 +34,7 @@ def disks(paths: list[str]) -> dict[str, Data]:
     return {path: _disk(path) for path in paths}
 
 
-def _pci_devices() -> list[Data]:
+def pci_devices() -> list[Data]:
     """Display controllers, accelerators and bridges: the classes that GPUs, NPUs and their switches are in."""
     names = ("class", "vendor", "device", "subsystem_vendor", "subsystem_device")
     return [
@@ -65,5 +65,5 @@ def observe() -> Data:
         "memory_kib": swap.memory()["MemTotal"],
         "cni_files": sorted(map(os.path.basename, glob.glob("/etc/cni/net.d/*"))),
         "npu_addresses": re.findall(r"^address_\d+=([\d.]+)", files.peek("/etc/hccn.conf") or "", re.M),
-        "pci": _pci_devices(),
+        "pci": pci_devices(),
     }
