@@ -11,11 +11,15 @@ RESERVATION = "RESERVED_DEVICES"
 
 
 def on_the_bus(seen: Seen, vendor: str) -> list[Data]:
-    """One that is passed through to a virtual machine is not this node's."""
+    return among(seen["facts"]["pci"], vendor)
+
+
+def among(pci_devices: list[Data], vendor: str) -> list[Data]:
+    """A vendor's accelerators. One that is passed through to a virtual machine is not this node's."""
     ids = catalogue.table("accelerators")["vendors"][vendor]
     return [
         device
-        for device in seen["facts"]["pci"]
+        for device in pci_devices
         if device["vendor"] == ids["vendor"] and device["class"][:4] in ids["classes"]
         if device["device"].startswith(ids["devices"]) and device["driver"] != "vfio-pci"
     ]
