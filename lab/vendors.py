@@ -111,8 +111,12 @@ def _toolkit(out: Path) -> None:
     repositories.package(
         flat, "nvidia-container-toolkit-base", TOOLKIT, {"usr/bin/nvidia-container-runtime": programs.standin()}
     )
-    for name in ("nvidia-container-toolkit", "libnvidia-container-tools", "libnvidia-container1"):
-        repositories.package(flat, name, TOOLKIT, {})
+    for name, depends in {
+        "nvidia-container-toolkit": "nvidia-container-toolkit-base, libnvidia-container-tools",
+        "libnvidia-container-tools": "libnvidia-container1",
+        "libnvidia-container1": "libc6",
+    }.items():
+        repositories.package(flat, name, TOOLKIT, {}, depends)
     repositories.index(flat)
     shutil.copy(keys() / "Release.key", out / "gpgkey")
 

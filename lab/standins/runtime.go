@@ -72,6 +72,9 @@ func (v vendor) edit(path, runcLog string) {
 			asked = strings.Split(value, ",")
 		}
 	}
+	if v == nvidia && slices.Equal(asked, []string{"void"}) {
+		asked = nil
+	}
 	if len(asked) > 0 && v == ascend {
 		// The real one checks its hook, which lies beside it.
 		self, err := os.Executable()
