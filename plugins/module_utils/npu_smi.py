@@ -10,6 +10,7 @@ from .change import Data
 from .system import side_by_side
 from .vendor_tools import ToolError
 
+UNKNOWN = "unknown"
 LIBRARIES = {"LD_LIBRARY_PATH": "/usr/local/Ascend/driver/lib64/common:/usr/local/Ascend/driver/lib64/driver"}
 
 
@@ -44,15 +45,18 @@ def parse_box(text: str) -> Data:
     }
 
 
+def _health(word: str) -> Data:
+    # The device plugin goes on offering a chip with a minor alarm.
+    return {"health": word, "healthy": word in ("OK", "Warning")}
+
+
 def combine(mapping: str, box: str) -> Data:
     chips, table = parse_map(mapping), parse_box(box)
     if not chips:
         raise ToolError("`npu-smi info -m` lists no chip")
     indexes = {(chip["card"], chip["chip"]): chip["index"] for chip in chips}
     for chip in chips:
-        chip["health"] = table["health"].get((chip["card"], chip["chip"]), "unknown")
-        # The device plugin goes on offering a chip with a minor alarm.
-        chip["healthy"] = chip["health"] in ("OK", "Warning")
+        chip.update(_health(table["health"].get((chip["card"], chip["chip"]), UNKNOWN)))
     processes = [{"pid": pid, "name": name, "device": indexes.get(place)} for place, pid, name in table["processes"]]
     return {"driver": table["driver"], "devices": chips, "processes": processes}
 
@@ -61,19 +65,36 @@ def _info(*arguments: str) -> str:
     return vendor_tools.ask("npu-smi", "info", *arguments, env=LIBRARIES)
 
 
-def _board(chip: Data) -> str:
-    """Without -c, an 800I A2 gives the id of another board."""
+def _details(subject: str, card: str, chip: str = "") -> dict[str, str]:
+    """What `info -t` says of a card, or of one of its chips. Not every model answers."""
     try:
-        return parse_pairs(_info("-t", "board", "-i", chip["card"], "-c", chip["chip"])).get("Board ID", "").lower()
+        return parse_pairs(_info("-t", subject, "-i", card, *(("-c", chip) if chip else ())))
     except ToolError:
-        return ""
+        return {}
 
 
 def _look() -> Data:
     printed = side_by_side({"map": partial(_info, "-m"), "box": partial(_info)})
     found = combine(printed["map"], printed["box"])
-    return {**found, "board": _board(found["devices"][0])}
+    first = found["devices"][0]
+    unlisted = {str(chip["index"]): chip for chip in found["devices"] if chip["health"] == UNKNOWN}
+    details = side_by_side(
+        {
+            # Asked about the card, an 800I A2 gives the `Board ID` of another board.
+            "chip": partial(_details, "board", first["card"], first["chip"]),
+            "card": partial(_details, "board", first["card"]),
+            **{index: partial(_details, "health", chip["card"], chip["chip"]) for index, chip in unlisted.items()},
+        }
+    )
+    for index, chip in unlisted.items():
+        chip.update(_health(details[index].get("Health Status", UNKNOWN)))
+    return {
+        **found,
+        "driver": found["driver"] or details["card"].get("Software Version", ""),
+        "board": details["chip"].get("Board ID", "").lower(),
+        "main_board": details["card"].get("Main Board ID", "").lower(),
+    }
 
 
 def observe() -> Data:
-    return {"board": "", **vendor_tools.report(_look)}
+    return {"board": "", "main_board": "", **vendor_tools.report(_look)}

@@ -2,21 +2,26 @@
 download: gitcode.com/Ascend/mind-cluster/releases/download/v{version}/{name}
 registry: swr.cn-south-1.myhuaweicloud.com/ascendhub
 # Newest first. `kubernetes` is the newest minor, and `volcano` gives that for each of its Volcano builds.
-# `suffixes` end the tags of Volcano's images and of the others: the vendor's pages disagree on them.
+# `suffixes` end the tags of Volcano's images and of the others. The chips in `own_images` need another image on their
+# nodes: the Atlas 850's driver calls UMDK, which only the openEuler image holds. With `sum_files`, each download has
+# its .sha256sum beside it.
 releases:
   26.1.0:
     kubernetes: 34
     volcano: {1.9.0: 29, 1.12.0: 34}
     drivers: ["25.5", "26.0", "26.1"]
-    chip_drivers: {"950": ["25.1"]}
-    suffixes: [["", ""], [-alpinelatest, -ubuntu22.04]]
+    chip_drivers: {"950": ["25.1", "25.6", "25.7"]}
+    suffixes: {volcano: -alpinelatest, others: -ubuntu22.04}
+    own_images: {"950": {suffix: -openeuler24.03, dockerfile: Dockerfile.openeuler}}
+    sum_files: true
     one_plugin: true
     root_logs: [infer-operator]
   26.0.0:
     kubernetes: 34
     volcano: {1.9.0: 28}
     drivers: ["25.5", "26.0"]
-    suffixes: [["", ""]]
+    chip_drivers: {"950": ["25.1", "25.6", "25.7"]}
+    suffixes: {volcano: "", others: ""}
     one_plugin: false
     # The pins are those of the files at this address.
     pinned_download: ascend-repo.obs.cn-east-2.myhuaweicloud.com/MindX/MindX%2026.0.0/{name}

@@ -23,7 +23,7 @@ def _state(node: Node, vendor: str = "") -> Data | None:
     return node.seen[f"{own}_driver"] if own and vendor in ("", own) else None
 
 
-def _own_file(node: Node) -> str:
+def own_file(node: Node) -> str:
     return "env.conf" if node.config.local else f"host_vars/{node.name}.yml"
 
 
@@ -32,16 +32,18 @@ def doubts(node: Node, desired: Desired) -> Iterator[Finding]:
     hardware, devices = node.hardware, detection.on_the_bus(node.seen, "ascend")
     ids = ", ".join(sorted({f"19e5:{one['device']} (subsystem {detection.subsystem(one)})" for one in devices}))
     if len(detection.vendors(node.seen, node.config)) > 1:
-        fix = f"Set ACCELERATOR to ascend, nvidia or none in {_own_file(node)}."
+        fix = f"Set ACCELERATOR to ascend, nvidia or none in {own_file(node)}."
         yield found("error", "It has devices of both vendors, and a node has only one default runtime.", fix)
     elif hardware.vendor == "ascend" and not hardware.known and (devices or hardware.working):
-        fix = f"In {_own_file(node)}, set ASCEND_CHIP to one of {', '.join(catalogue.chips())}, or ACCELERATOR to none."
+        fix = f"In {own_file(node)}, set ASCEND_CHIP to one of {', '.join(catalogue.chips())}, or ACCELERATOR to none."
         yield found("error", "Its NPUs are not all of one kind that the catalogue lists.", fix, ids)
     elif hardware.usable and "servers" in catalogue.chips().get(hardware.chip, {}) and not hardware.server_type:
-        types = dict.fromkeys(rule["type"] for rule in catalogue.chips()[hardware.chip]["servers"])
-        fix = f"Set ACCELERATOR_TYPE in {_own_file(node)}, as MindCluster's guide gives it for this server"
-        evidence = f"board {node.seen['ascend_driver']['board'] or 'unknown'}, {hardware.found} chips, {ids}"
-        fix += f" (such as {' or '.join(types)})." if types else "."
+        kinds, state = catalogue.table("accelerators")["server_types"], node.seen["ascend_driver"]
+        types = [name for name, kind in kinds.items() if kind["chip"] == hardware.chip]
+        fix = f"Set ACCELERATOR_TYPE in {own_file(node)}, as MindCluster's guide gives it for this server"
+        fix += f" (such as {' or '.join(types)})."
+        boards = f"board {state['board'] or 'unknown'}, main board {state.get('main_board') or 'unknown'}"
+        evidence = f"{boards}, {hardware.found} chips, {ids}"
         yield found("error", "Its board does not settle which kind of server this is.", fix, evidence)
 
 
@@ -50,7 +52,7 @@ def hung_tools(node: Node, desired: Desired) -> Iterator[Finding]:
     """An error, so that a tool which is only slow does not cost the node its runtime and labels."""
     if (state := _state(node)) and state["hung"]:
         message = f"{TOOLS[node.hardware.vendor]} did not answer in {vendor_tools.SECONDS} seconds."
-        fix = f"See `dmesg`; a reboot often helps. Or set ACCELERATOR to none in {_own_file(node)}."
+        fix = f"See `dmesg`; a reboot often helps. Or set ACCELERATOR to none in {own_file(node)}."
         yield found("error", message, fix)
 
 
@@ -159,7 +161,8 @@ def versions(node: Node, desired: Desired) -> Iterator[Finding]:
         state = node.seen["ascend_driver"]
         if chosen.components and not stack.suits_driver(chosen.mindcluster, hardware):
             other = [one for one in catalogue.table("mindcluster")["releases"] if stack.suits_driver(one, hardware)]
-            fix = f"Upgrade the driver to {' or '.join(chosen.release['drivers'])}, or try it with --skip-check."
+            series = chosen.release.get("chip_drivers", {}).get(hardware.chip) or chosen.release["drivers"]
+            fix = f"Upgrade the driver to {' or '.join(series)}, or try it with --skip-check."
             message = f"MindCluster {chosen.mindcluster} does not support driver {hardware.driver}."
             yield found(blocking(node), message, f"Set MINDCLUSTER_VERSION={other[0]}." if other else fix)
         if not _firmware_suits(state["on_disk"]["firmware"], state["suitable_firmware"]):
@@ -178,7 +181,7 @@ def architectures(node: Node, desired: Desired) -> Iterator[Finding]:
     for part, file in node.roles.get("ascend_driver", {}).get("packages", {}).items():
         named = re.search(r"aarch64|x86[-_]64", file["name"])
         if not node.hardware.working and named and named[0].replace("-", "_") != machine:
-            fix = f"Name the {machine} package in ASCEND_{part.upper()}, in {_own_file(node)}."
+            fix = f"Name the {machine} package in ASCEND_{part.upper()}, in {own_file(node)}."
             yield found("error", f"{file['name']} is not for this machine's CPU.", fix)
 
 

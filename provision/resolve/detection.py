@@ -46,25 +46,32 @@ def subsystem(device: Data) -> str:
     return f"{device['subsystem_vendor']}:{device['subsystem_device']}"
 
 
-def _server_type(chip: Data, subsystems: set[str], board: str, count: int) -> str:
+def _is_listed(board: str, ids: list[int] | None) -> bool:
+    """Whether a board's id, as npu-smi prints it, meets a rule. One that lists no ids takes any."""
+    return ids is None or board in [f"{known:#04x}" for known in ids]
+
+
+def _server_type(chip: Data, subsystems: set[str], state: Data, machine: str, count: int) -> str:
     for rule in chip.get("servers", []):
         if (
-            ("boards" not in rule or board in [f"{known:#04x}" for known in rule["boards"]])
+            _is_listed(state.get("main_board", ""), rule.get("main_boards"))
+            and _is_listed(state["board"], rule.get("boards"))
             and ("subsystems" not in rule or (subsystems and subsystems <= set(rule["subsystems"])))
+            and rule.get("machine", machine) == machine
             and rule.get("count", count) == count
         ):
             return str(rule["type"])
     return ""
 
 
-def _ascend(devices: list[Data], state: Data, config: Config) -> Data:
+def _ascend(devices: list[Data], state: Data, machine: str, config: Config) -> Data:
     ids, subsystems = {device["device"] for device in devices}, set(map(subsystem, devices))
     name = config.ascend_chip or next((name for name, chip in catalogue.chips().items() if ids == {chip["device"]}), "")
     chip = catalogue.chips().get(name, {})
     count = max(len(devices), len(state["devices"]))
     return {
         "chip": name,
-        "server_type": config.accelerator_type or _server_type(chip, subsystems, state["board"], count),
+        "server_type": config.accelerator_type or _server_type(chip, subsystems, state, machine, count),
         "inference": bool(subsystems & set(chip.get("inference", []))),
         "driver": state["driver"] or state["on_disk"]["driver"],
     }
@@ -100,6 +107,6 @@ def detect(seen: Seen, config: Config) -> Hardware:
             "working": bool(listed),
             "holders": _holders(vendor, state, config),
             "reserved": config.reserved_devices if can_reserve(vendor, config) else (),
-            **(_ascend(devices, state, config) if vendor == "ascend" else {}),
+            **(_ascend(devices, state, seen["facts"]["machine"], config) if vendor == "ascend" else {}),
         }
     )
