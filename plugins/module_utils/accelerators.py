@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from . import ascend_driver, ascend_runtime, holders, npu_network, nvidia_driver, nvidia_toolkit
+from . import ascend_driver, ascend_runtime, ascend_trust, holders, npu_network, nvidia_driver, nvidia_toolkit
 from .change import Data
 
 
@@ -17,10 +17,11 @@ def ascend(ports: str) -> Data:
     """`ports` says which network ports to look at: "all", those "addressed", or with "" none."""
     driver = _with_holders("ascend", ascend_driver.observe())
     indexes = [device["index"] for device in driver["devices"] if ports]
+    no_ports = {"ports": {}, "hung": False, "conf": None}
     return {
         "ascend_driver": driver,
-        "ascend_runtime": ascend_runtime.observe(),
-        "npu_network": npu_network.observe(indexes, ports == "all"),
+        "ascend_runtime": {**ascend_runtime.observe(), "untrusted": ascend_trust.observe()},
+        "npu_network": npu_network.observe(indexes, ports == "all") if driver["devices"] else no_ports,
     }
 
 

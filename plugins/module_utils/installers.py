@@ -24,7 +24,8 @@ def staged(file: Data) -> Iterator[tuple[Path, Path]]:
     path = STAGED / file["name"]
     try:
         with tempfile.TemporaryDirectory(dir=STAGED) as scratch:
-            yield path, Path(scratch)
+            # Ascend's installers also refuse a link on the way, as where /var/lib lies on another disk.
+            yield path, Path(scratch).resolve()
     finally:
         with contextlib.suppress(FileNotFoundError):
             path.unlink()

@@ -3,14 +3,19 @@
 from __future__ import annotations
 
 import ipaddress
+import os
 import re
 from functools import partial
 
-from . import npu_smi, vendor_tools
-from .change import OPERATOR_SETTING, Change, Data, Problem
+from . import files, npu_smi, vendor_tools
+from .change import OPERATOR_SETTING, Change, Data, Problem, some
 from .system import attempt, run, side_by_side
 
 TOOL = "/usr/local/Ascend/driver/tools/hccn_tool"
+CONF = "/etc/hccn.conf"
+FOLDER_FAULT = "hccn-conf-is-a-folder"
+#: The driver's own link to the devices, in which hccn_tool refuses an address.
+RESERVED = ipaddress.ip_network("192.168.1.0/24")
 
 
 def parse_port(text: str) -> Data:
@@ -38,36 +43,81 @@ def _port(index: int, in_full: bool) -> Data:
     return parse_port(address + "".join(_ask(index, subject, "-g") for subject in subjects))
 
 
+def _conf() -> Data | None:
+    """The addresses that are kept for the next boot and for jobs; None when the file cannot be read.
+
+    A runtime makes a folder there when a container mounts the file before it exists.
+    """
+    try:
+        if os.path.isdir(CONF):
+            return {"folder": True, "entries": sorted(os.listdir(CONF)), "addresses": []}
+        text = files.peek(CONF)
+    except OSError:
+        return None
+    if text is None and os.path.lexists(CONF):
+        return None
+    addresses = re.findall(r"(?mi)^\s*(?:ipv6_)?address_\d+\s*=\s*(\S+)", text or "")
+    return {"folder": False, "entries": [], "addresses": addresses}
+
+
 def observe(indexes: list[int], in_full: bool = True) -> Data:
     """Without `in_full`, a port that has no address is asked nothing more."""
     ports = side_by_side({str(index): partial(_port, index, in_full) for index in indexes}, vendor_tools.SECONDS)
-    return {"ports": ports, "hung": len(ports) < len(indexes)}
+    return {"ports": ports, "hung": len(ports) < len(indexes), "conf": _conf()}
+
+
+def _folder_changes(conf: Data | None) -> list[Change]:
+    if not (conf and conf["folder"]):
+        return []
+    if conf["entries"]:
+        message = f"{CONF} is a folder, so hccn_tool cannot keep the NPUs' addresses there."
+        raise Problem(FOLDER_FAULT, message, f"it holds {some(conf['entries'], 5)}", "Move it away.")
+    # A container that has mounted the folder does not start again until it is created anew.
+    summary = f"Remove {CONF}, which is a folder where hccn_tool needs a file"
+    return [Change(CONF, summary, consent=[OPERATOR_SETTING], fault=FOLDER_FAULT)]
+
+
+def _port_changes(index: str, port: Data, wanted: Data, conf: Data | None) -> list[Change]:
+    address = ipaddress.ip_interface(wanted["address"])
+    moved = port["address"] != wanted["address"]
+    if moved and address.ip in RESERVED:
+        message = f"NPU {index} cannot have {address.ip}: the driver keeps {RESERVED} for itself."
+        raise Problem("npu-address-reserved", message, fix="Give NPU_ADDRESSES another range.")
+    # hccn_tool writes the file only as it sets the port.
+    unsaved = not moved and conf is not None and str(address.ip) not in conf["addresses"]
+    steps = {"address": ["-ip", "-s", "address", str(address.ip), "netmask", str(address.netmask)]}
+    if wanted["gateway"]:
+        steps["gateway"] = ["-gateway", "-s", "gateway", wanted["gateway"]]
+    changes = []
+    for key, arguments in steps.items():
+        # Setting the address drops the port's routes.
+        if port[key] != wanted[key] or moved or unsaved:
+            # Running jobs use the old value, whoever set it.
+            replaced = port[key] not in ("", wanted[key])
+            shown = f"-{port[key]}\n+{wanted[key]}" if replaced else ""
+            consent = [OPERATOR_SETTING] if replaced or unsaved else []
+            summary = f"Set its {key} to {wanted[key]}" + (f" again, so that {CONF} keeps it" if unsaved else "")
+            changes.append(Change(f"NPU {index}", summary, shown, consent, step=["-i", index, *arguments]))
+    return changes
 
 
 def diff(state: Data, want: Data) -> list[Change]:
     if state["hung"]:
         fix = "Look for the driver's complaints in `dmesg`."
         raise Problem("accelerator-tool-hung", f"hccn_tool did not answer in {vendor_tools.SECONDS} seconds.", fix=fix)
-    changes = []
+    conf = state.get("conf")
+    changes = _folder_changes(conf)
     for index, wanted in want["ports"].items():
-        port, address = state["ports"][index], ipaddress.ip_interface(wanted["address"])
-        steps = {"address": ["-ip", "-s", "address", str(address.ip), "netmask", str(address.netmask)]}
-        if wanted["gateway"]:
-            steps["gateway"] = ["-gateway", "-s", "gateway", wanted["gateway"]]
-        for key, arguments in steps.items():
-            # A new address drops the port's routes.
-            if port[key] != wanted[key] or port["address"] != wanted["address"]:
-                # Running jobs use the old value, whoever set it.
-                replaced = port[key] not in ("", wanted[key])
-                shown, consent = (f"-{port[key]}\n+{wanted[key]}", [OPERATOR_SETTING]) if replaced else ("", [])
-                summary = f"Set its {key} to {wanted[key]}"
-                changes.append(Change(f"NPU {index}", summary, shown, consent, step=["-i", index, *arguments]))
+        changes += _port_changes(index, state["ports"][index], wanted, conf)
     return changes
 
 
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
     for change in changes:
-        run(TOOL, *change.step, env=npu_smi.LIBRARIES)
+        if change.target == CONF:
+            os.rmdir(CONF)
+        else:
+            run(TOOL, *change.step, env=npu_smi.LIBRARIES)
 
 
 def answered(printed: str) -> bool:
