@@ -24,6 +24,7 @@ _KUBELET_SAYS = {
 _GRAVE = {
     *below("nvidia-fabric-manager-down"),
     "nvidia-runtime-not-default",
+    "ascend-path-untrusted",
     "ascend-runtime-missing",
     "cri-plugin-disabled",
     "etcd-alarm",

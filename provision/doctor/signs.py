@@ -51,6 +51,7 @@ DEVICES = (
     "ascend-driver-unavailable",
     "nvidia-fabric-manager-down",
     "nvidia-runtime-not-default",
+    "ascend-path-untrusted",
     "ascend-runtime-missing",
     "ascend-dcmi-permissions",
     "accelerator-label-mismatch",
