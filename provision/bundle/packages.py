@@ -41,7 +41,7 @@ def system_sources(config: Config, platform: Platform, own: Packing) -> list[lis
     return found
 
 
-def _foreign(platform: Platform, state: Path) -> list[str]:
+def foreign_options(platform: Platform, state: Path) -> list[str]:
     """The options that make the package manager act for an empty system of that platform."""
     if platform.system.entry["family"] == distribution.DEB:
         own = ["Dir::State::status=/dev/null", "Dir::Etc::preferences=-", "Dir::Etc::preferencesparts=-"]
@@ -96,7 +96,7 @@ def gather(needs: Needs, platform: Platform, own: Packing, folder: Path) -> None
     folder.mkdir(parents=True)
     with tempfile.TemporaryDirectory(dir=folder.parent) as scratch:
         state = Path(scratch)
-        foreign, mirrors = _foreign(platform, state), system_sources(config, platform, own)
+        foreign, mirrors = foreign_options(platform, state), system_sources(config, platform, own)
         system, route = tools.first_working(
             config,
             f"the packages of {platform}",
