@@ -167,11 +167,15 @@ def unresponsive(name: str, evidence: str) -> Problem:
     return Problem("runtime-unresponsive", f"{name} is running but does not answer.", evidence, fix)
 
 
-def reread(name: str) -> None:
-    """systemd does not notice a drop-in whose folder is new, so those are compared here."""
+def is_stale(name: str) -> bool:
+    """Whether systemd has yet to read the service's files. It does not notice a drop-in whose folder is new."""
     shown = _show(name, "NeedDaemonReload,DropInPaths")
     loaded = set(map(os.path.basename, shown.get("DropInPaths", "").split()))
-    if shown.get("NeedDaemonReload") == "yes" or set(_drop_ins(name)) - loaded:
+    return shown.get("NeedDaemonReload") == "yes" or bool(set(_drop_ins(name)) - loaded)
+
+
+def reread(name: str) -> None:
+    if is_stale(name):
         run("systemctl", "daemon-reload")
 
 
