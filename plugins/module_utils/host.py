@@ -4,12 +4,11 @@ from __future__ import annotations
 
 import os
 
-from . import device_links, distribution, files, selinux, swap, systemd
+from . import device_links, distribution, files, inotify_limits, selinux, swap, sysctl_files, systemd
 from .change import Change, Data
 from .system import run
 
 MODULES_FILE = "/etc/modules-load.d/provision.conf"
-# The name sorts after 99-sysctl.conf, where some systems turn forwarding off.
 SYSCTL_FILE = "/etc/sysctl.d/99-zz-provision.conf"
 #: By family: our file of authorities, the command that makes the trust store, and that store.
 TRUST = {
@@ -32,6 +31,7 @@ _UNMANAGED = (
 )
 RECORD = "host"
 FAULT = "br-netfilter-missing"
+OVERRIDDEN = "setting-undone-later"
 
 MODULES = ("overlay", "br_netfilter")
 SYSCTLS = ("net.bridge.bridge-nf-call-iptables", "net.bridge.bridge-nf-call-ip6tables", "net.ipv4.ip_forward")
@@ -61,6 +61,8 @@ def observe() -> Data:
         "swap": swap.observe(),
         "modules": [name for name in MODULES if loaded[name]],
         "sysctls": {name: (files.read(_sysctl_path(name)) or "").strip() for name in SYSCTLS},
+        "sysctl_files": sysctl_files.observe(),
+        "inotify": inotify_limits.observe(),
         "trusted": _trusted(*TRUST[family][::2]),
         "files": {path: files.read(path) for path in (MODULES_FILE, SYSCTL_FILE, TRUST[family][0], UNMANAGED_FILE)},
     }
@@ -82,6 +84,22 @@ def _network_manager(state: Data) -> list[Change]:
     return changes and [*changes, Change("NetworkManager", "Reload its settings, which drops no link", step=reload)]
 
 
+def _turns_off(key: str, value: str) -> bool:
+    return key in SYSCTLS and value != "1"
+
+
+def sysctl_rules(want: Data) -> dict[str, sysctl_files.Contrary]:
+    """For each sysctl file of ours, what in another file would undo it."""
+    return {SYSCTL_FILE: _turns_off, **({inotify_limits.FILE: inotify_limits.too_low} if want.get("inotify") else {})}
+
+
+def _lasting_sysctls(state: Data, want: Data) -> list[Change]:
+    """Limits that we once raised stay: a node whose devices are out of sight still runs their jobs."""
+    theirs = state.get("sysctl_files", [])
+    room = inotify_limits.diff(state["inotify"], theirs) if want.get("inotify") else []
+    return room + sysctl_files.diff(theirs, sysctl_rules(want), OVERRIDDEN)
+
+
 def diff(state: Data, want: Data) -> list[Change]:
     # The links come first, in the first role: installing packages, and silencing swap, can reload systemd.
     changes = device_links.diff(state["device_links"]) + swap.diff(state["swap"])
@@ -98,6 +116,7 @@ def diff(state: Data, want: Data) -> list[Change]:
     ):
         text = files.HEADER + "".join(f"{line}\n" for line in lines)
         changes += files.own_file(path, state["files"][path], text, purpose, FAULT)
+    changes += _lasting_sysctls(state, want)
     return changes + _authorities(state, want) + _network_manager(state) + selinux.diff(state["selinux"], want)
 
 
@@ -105,6 +124,8 @@ def _note_earlier(state: Data, changes: list[Change]) -> None:
     """For `reset`. The first value that we met stays."""
     record = files.load_record(RECORD)
     sysctls = {name: value for name, value in state["sysctls"].items() if value not in ("", "1")}
+    raised = [change.target for change in changes if change.target in inotify_limits.LEAST]
+    sysctls.update({name: str(state["inotify"]["limits"][name]) for name in raised})
     earlier = {
         "sysctls": {**sysctls, **record.get("sysctls", {})},
         "swap_units": sorted({*state["swap"]["units"], *record.get("swap_units", [])}),

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from . import files, host, selinux, swap, systemd
+from . import files, host, inotify_limits, selinux, swap, sysctl_files, systemd
 from .change import Change, Data, text_diff
 from .system import attempt
 
@@ -18,15 +18,17 @@ def observe() -> Data:
         "earlier": files.load_record(host.RECORD),
         "fstab": files.read(swap.FSTAB) or "",
         "selinux": files.read(selinux.CONFIG) or "",
+        "sysctl_files": sysctl_files.observe(),
         "docker": systemd.unit("docker")["active"],
     }
 
 
 def diff(state: Data) -> list[Change]:
     """Turning forwarding off would cut Docker's containers off, and enforcing SELinux at once could stop them."""
-    earlier, changes = state["earlier"], []
-    for name, value in earlier.get("sysctls", {}).items() if not state["docker"] else ():
-        changes.append(Change(name, f"Set it back to {value}", step=("sysctl", "-w", f"{name}={value}")))
+    earlier, changes = state["earlier"], sysctl_files.undo(state.get("sysctl_files", []))
+    for name, value in earlier.get("sysctls", {}).items():
+        if name in inotify_limits.LEAST or not state["docker"]:
+            changes.append(Change(name, f"Set it back to {value}", step=("sysctl", "-w", f"{name}={value}")))
     for name in earlier.get("swap_units", []):
         for verb in ("unmask", "enable"):
             changes.append(Change(name, f"{verb.capitalize()} it", step=("systemctl", verb, "--no-reload", name)))

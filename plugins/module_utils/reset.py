@@ -20,6 +20,7 @@ from . import (
     firewall,
     host,
     host_undo,
+    inotify_limits,
     kubelet,
     nvidia_toolkit,
     package_manager,
@@ -36,7 +37,8 @@ from .system import attempt, run
 def _our_files() -> list[str]:
     """A drop-in comes before the file that it names."""
     manager = package_manager.current()
-    paths = [host.MODULES_FILE, host.SYSCTL_FILE, host.UNMANAGED_FILE, device_links.RULE, kubelet.DROP_IN]
+    paths = [host.MODULES_FILE, host.SYSCTL_FILE, inotify_limits.FILE, host.UNMANAGED_FILE]
+    paths += [device_links.RULE, kubelet.DROP_IN]
     paths += [place(name) for name in proxy.DAEMONS for place in (proxy.drop_in_path, proxy.environment_path)]
     paths += [docker_legacy.DROP_IN, docker_legacy.ENVIRONMENT]
     for source in (packages.SOURCE, nvidia_toolkit.SOURCE, package_source.DOCKER):

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import glob
 import os
+import re
 
 from . import files
 from .change import Change, Data, Problem, text_diff
@@ -14,6 +15,8 @@ FSTAB = "/etc/fstab"
 FAULT = "swap-enabled"
 # Services that switch swap on by themselves.
 _SERVICES = ("dphys-swapfile.service", "zramswap.service", "zram-config.service")
+_ZRAM_GENERATOR = "/usr/lib/systemd/system-generators/zram-generator"
+_ZRAM_SETTINGS = ("/etc/systemd/zram-generator.conf", "/usr/lib/systemd/zram-generator.conf")
 
 
 def memory() -> dict[str, int]:
@@ -29,6 +32,12 @@ def _boot_units() -> list[str]:
         path for folder in folders for name in ("*.swap", *_SERVICES) for path in glob.glob(f"{folder}/*.*/{name}")
     ]
     names = {os.path.basename(path) for path in links if "fstab-generator" not in (files.read(path) or "")}
+    # The generator makes these at the next boot, if it was set up during this one.
+    if os.path.exists(_ZRAM_GENERATOR):
+        settings = "\n".join(files.peek(path) or "" for path in _ZRAM_SETTINGS)
+        for device, section in re.findall(r"(?m)^\[(zram\d+)\]((?:\n(?!\[).*)*)", settings):
+            if not re.search(r"(?m)^\s*mount-point\s*=", section):
+                names.add(f"dev-{device}.swap")
     return sorted(name for name in names if os.path.realpath(f"/etc/systemd/system/{name}") != os.devnull)
 
 

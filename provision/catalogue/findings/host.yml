@@ -126,3 +126,13 @@ ascend-user-conflict:
   check: >-
     Whose uid 9000 is. By hand: `getent passwd 9000 hwMindX`.
   fix: Renumber with `usermod --uid`, so that 9000 is `hwMindX`'s or free.
+
+setting-undone-later:
+  layer: host
+  cause: Something else on the node would undo a setting that the cluster needs, at the next boot or reload.
+  check: >-
+    Lines against ours in /etc/sysctl.conf, sysctl.d, ufw's sysctl file, tuned's profile and systemd-networkd's
+    settings. Boot scripts, units and cloud agents that turn swap on. Masked boot services, and stored firewall rules.
+  fix: >-
+    `provision apply` comments out such a line of a sysctl file in /etc, and `provision reset` puts it back. Change any
+    other line that the finding names yourself.

@@ -15,6 +15,9 @@ argument_specs:
           selinux:
             description: permissive, or keep to leave SELinux as it is
             type: str
+          inotify:
+            description: Raise the limits on inotify watches and instances, as jobs on accelerators need
+            type: bool
       provision_consent:
         description: The kinds of disruptive change that are allowed
         type: list
