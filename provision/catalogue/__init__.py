@@ -2,12 +2,12 @@
 
 import datetime
 import functools
-import re
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import yaml
 
+from provision.catalogue.os_release import identify
 from provision.cluster.plugins.module_utils import distribution
 from provision.cluster.plugins.module_utils.change import Data
 from provision.cluster.plugins.module_utils.system import version_of
@@ -90,26 +90,9 @@ class System:
         return dict(whole | whole["versions"][self.version])
 
 
-def _nearest(version: str, known: list[str]) -> str:
-    """The newest that is not newer, else the oldest."""
-    return max((one for one in known if _numbers(one) <= _numbers(version)), key=_numbers, default=known[0])
-
-
-def _numbers(version: str) -> list[int]:
-    return list(map(int, re.findall(r"\d+", version)))
-
-
 def system(os_release: dict[str, str]) -> System | None:
-    own, version = os_release.get("ID", "").lower(), os_release.get("VERSION_ID", "").lower()
-    systems = table("systems")["systems"]
-    related = [name for name, entry in systems.items() if own in entry.get("relatives", [])]
-    for name in [own, *related, *os_release.get("ID_LIKE", "").lower().split()]:
-        # Kylin's desktop has the ID of its server, and is of Debian's family.
-        if name in systems and systems[name]["family"] == distribution.family_of(os_release):
-            known = list(systems[name]["versions"])
-            nearest = _nearest(version, known) if version else known[-1]
-            return System(name, nearest, name == own and nearest in (version, version.split(".")[0]))
-    return None
+    found = identify(os_release, table("systems"))
+    return System(*found) if found else None
 
 
 def architecture(machine: str) -> str:
