@@ -1,8 +1,13 @@
 ---
 manifest: raw.githubusercontent.com/projectcalico/calico/v{version}/manifests/calico.yaml
 images: [cni, node, kube-controllers]
-# Calico takes the pods' MTU from the links with these names, and from no others.
-mtu_links: ^((en|wl|ww|sl|ib)[opsx].*|(eth|wlan|wwan).*)
+# How Calico finds the hosts' MTU, from each release on: the least of the `links` with these names, and with `only_up`
+# only of those with a carrier. It takes `mtu_fallback` when none is left.
+mtu_rules:
+  3.24.5: {links: "^((en|wl|ww|sl|ib)[opsx].*|(eth|wlan|wwan).*)", only_up: false}
+  3.26.5: {links: "^((en|wl|ww|sl|ib)[Pcopsx].*|(eth|wlan|wwan).*)", only_up: false}
+  3.28.5: {links: "^((en|wl|ww|sl|ib)[Pcopsvx].*|(eth|wlan|wwan).*)", only_up: true}
+mtu_fallback: 1460
 tunnel_overhead: 20
 releases:
   3.24.5: {registry: docker.io, sha256: 1e8825b3bc56bd1b2a7565783630a97a09a4fd9f92767d013e4201cf8f88812c}

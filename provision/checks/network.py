@@ -6,6 +6,7 @@ from ipaddress import IPv4Interface, IPv4Network
 
 from provision import catalogue
 from provision.checks.registry import blocking, check, found, node_check
+from provision.cluster.plugins.module_utils.system import version_of
 from provision.config import interface_patterns
 from provision.desired import Desired, Node
 from provision.findings import Finding
@@ -67,6 +68,16 @@ def _link_mtu(node: Node) -> int:
     return next((int(link["mtu"]) for link in node.seen["network"]["links"] if link["name"] == node.link), 1500)
 
 
+def _detected_mtu(node: Node, version: str) -> int:
+    """The host's MTU as that release of Calico finds it."""
+    calico = catalogue.table("calico")
+    since = max((first for first in calico["mtu_rules"] if version_of(first) <= version_of(version)), key=version_of)
+    rule = calico["mtu_rules"][since]
+    links = [link for link in node.seen["network"]["links"] if link["up"] or not rule["only_up"]]
+    counted = [link["mtu"] for link in links if re.match(rule["links"], link["name"])]
+    return int(min(counted, default=calico["mtu_fallback"]))
+
+
 @check("calico-mtu-too-large")
 def mtus(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     if not desired.nodes or foreign_network(fleet):
@@ -76,11 +87,8 @@ def mtus(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     narrowest = min(paths, key=lambda name: paths[name])
     limit = paths[narrowest] - calico["tunnel_overhead"]
 
-    def detected(node: Node) -> int:
-        known = [link["mtu"] for link in node.seen["network"]["links"] if re.match(calico["mtu_links"], link["name"])]
-        return int(min(known, default=1500) - calico["tunnel_overhead"])
-
-    largest = desired.config.calico_mtu or max(map(detected, desired.nodes))
+    detected = max(_detected_mtu(node, desired.release.calico) for node in desired.nodes)
+    largest = desired.config.calico_mtu or detected - calico["tunnel_overhead"]
     if largest > limit:
         yield found(
             "warning" if fleet.running else "error",
