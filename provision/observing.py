@@ -2,13 +2,15 @@
 
 import dataclasses
 import functools
+from collections import defaultdict
 from collections.abc import Mapping
 
-from provision import discovery, plan, routes
+from provision import catalogue, discovery, plan, routes
 from provision.catalogue import Release
+from provision.checks.gaps import unknown_members
 from provision.cluster.plugins.module_utils.change import Data, Problem
 from provision.desired import Desired, Node
-from provision.resolve import identity, proxies, release_for, resolve
+from provision.resolve import identity, proxies, releases, resolve
 from provision.resolve.request import Probe, snapshot_request
 from provision.runner import Event
 from provision.session import Session
@@ -16,6 +18,8 @@ from provision.snapshot import Seen, Snapshot, Target
 
 #: How long `doctor` waits for a node's daemons and tools. A run that would change things is more patient.
 DOCTOR_SECONDS = 24
+#: Further looks that can be needed to settle a patch: at the newest one offered, at all others, and at the one chosen.
+PATCH_LOOKS = 3
 
 
 def _master_addresses(session: Session) -> list[str]:
@@ -83,7 +87,7 @@ def observe(session: Session, probe: bool) -> tuple[Snapshot, Desired]:
     session.connect()
     session.lock()
     everyone = {target.alias: {"npu_ports": session.options.command == "verify"} for target in session.targets}
-    release = release_for(session.config, session.assumed)
+    release = releases.release_for(session.config, session.assumed)
     look = functools.partial(_look, session, release=release, probe="new" if probe else "never")
     seen = look(everyone)
     if refused := session.ask_for_sudos_password():
@@ -97,16 +101,48 @@ def observe(session: Session, probe: bool) -> tuple[Snapshot, Desired]:
     again = [node for node in desired.nodes if probe and routes.needs_another_look(node, desired)]
     # A node's own settings are found by its name, which we may only just have learnt.
     again += [node for node in desired.nodes if probe and _asked_wrongly(node, desired.release)]
-    if again:
-        configs = {node.seen.target.alias: node.config for node in again}
-        session.targets = [
-            dataclasses.replace(one, config=configs.get(one.alias, one.config)) for one in session.targets
-        ]
-        asked = {node.seen.target.alias: routes.further(node, desired) for node in again}
-        seen |= _look(session, asked, desired.release, "always")
-        fleet = dataclasses.replace(fleet, nodes=[seen[node.target.alias] for node in fleet.nodes])
-        desired = resolve(session.config, fleet)
+    images: dict[str, list[str]] = defaultdict(list)
+    for _ in range(PATCH_LOOKS):
+        # What a source has answered holds only for the release that it was asked about.
+        again += [node for node in desired.nodes if node.seen["routes"] and desired.release.version != release.version]
+        if not again:
+            break
+        release, fleet = desired.release, _look_again(session, fleet, desired, again, images)
+        again, desired = [], resolve(session.config, fleet)
+    session.outcome.findings += unknown_members(desired)
     return fleet, desired
+
+
+def _look_again(
+    session: Session, fleet: Snapshot, desired: Desired, nodes: list[Node], images: dict[str, list[str]]
+) -> Snapshot:
+    """A look replaces the last, so `images` gathers all that each target has been asked about."""
+    config, release = session.config, desired.release
+    configs = {node.seen.target.alias: node.config for node in nodes}
+    session.targets = [dataclasses.replace(one, config=configs.get(one.alias, one.config)) for one in session.targets]
+    is_open = fleet.running is None and releases.is_open(config)
+    other_patches = releases.images_to_test(config, release.minor, fleet.nodes) if is_open else []
+    asked = {node.seen.target.alias: routes.further(node, desired) for node in nodes}
+    for alias, more in asked.items():
+        images[alias] += more["images"] + other_patches
+        more["images"] = images[alias]
+    seen = _look(session, asked, release, "always")
+    return dataclasses.replace(fleet, nodes=[seen.get(node.target.alias, node) for node in fleet.nodes])
+
+
+def newest_patch(session: Session, minor: str) -> str:
+    """The newest patch of a minor that the nodes' sources offer, for an upgrade to it."""
+    config, release = session.config, catalogue.release(minor)
+    assert release
+    more: Data = {}
+    for _ in range(PATCH_LOOKS):
+        seen = _look(session, {target.alias: more for target in session.targets}, release, "always")
+        asked, nodes = release, list(seen.values())
+        release = releases.newest_offered(config, release.minor, nodes)
+        if release.version == asked.version:
+            break
+        more = {"images": releases.images_to_test(config, release.minor, nodes)}
+    return release.version
 
 
 def _asked_wrongly(node: Node, release: Release) -> bool:

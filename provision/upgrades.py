@@ -2,7 +2,7 @@
 
 import dataclasses
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 from provision import catalogue
 from provision.checks import addons, runtime
@@ -13,7 +13,8 @@ from provision.cluster.plugins.module_utils.system import version_of
 from provision.config import Config
 from provision.desired import Node
 from provision.findings import Finding
-from provision.resolve import endpoint, release_for, resolve, sources
+from provision.resolve import endpoint, resolve, sources
+from provision.resolve.releases import is_open, release_for
 from provision.snapshot import Running, Seen, Snapshot
 
 REFUSED = "upgrade-refused"
@@ -37,7 +38,13 @@ def reached(fleet: Snapshot) -> str:
     return max(found or {fleet.running.version if fleet.running else ""}, key=version_of)
 
 
-def stages(config: Config, fleet: Snapshot) -> list[str]:
+def _last_known_patch(minor: str) -> str:
+    release = catalogue.release(minor)
+    assert release
+    return release.version
+
+
+def stages(config: Config, fleet: Snapshot, newest_patch: Callable[[str], str] = _last_known_patch) -> list[str]:
     """An unfinished one, then the newest patch of each minor on the way, then the wanted version."""
     now, asked = reached(fleet), config.k8s_version
     behind = any(_lags(one, now) for one in fleet.nodes)
@@ -51,11 +58,12 @@ def stages(config: Config, fleet: Snapshot) -> list[str]:
         raise Problem(
             REFUSED, f"The control plane is still at {now}.", fix="Run `provision upgrade` on the master first."
         )
-    between = [catalogue.release(f"1.{minor}") for minor in range(version_of(now)[1] + 1, goal.minor)]
+    between = [f"1.{minor}" for minor in range(version_of(now)[1] + 1, goal.minor)]
     if between and sources.bundle(config):
         fix = f"Set K8S_VERSION=1.{version_of(now)[1] + 1}, with a bundle made for it."
         raise Problem(REFUSED, "A bundle holds one version, and this upgrade passes through several.", fix=fix)
-    return [*[now] * behind, *(one.version for one in between if one), goal.version]
+    last = newest_patch(asked) if is_open(config) else goal.version
+    return [*[now] * behind, *map(newest_patch, between), last]
 
 
 def assumed(fleet: Snapshot, version: str) -> Running:

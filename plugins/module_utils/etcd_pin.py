@@ -6,33 +6,23 @@ so it has to go when a later release brings a sound etcd of its own.
 
 from __future__ import annotations
 
-import json
-import re
-
-from . import cluster
+from . import kubeadm_config
 from .change import Data
 from .kubectl import Kubectl
 
-# kubeadm stores the configuration in one layout, with `dataDir` always present.
-_LOCAL_ETCD = re.compile(r"^etcd:\n  local:\n((?:    .*\n)+)", re.M)
 
-
-def edited(stored: str, tag: str, wanted: bool) -> str:
+def config_for(config: Data, tag: str, wanted: bool) -> Data:
     """A ClusterConfiguration with or without our tag. Someone else's tag stays, as does an external etcd."""
-    section = _LOCAL_ETCD.search(stored)
-    if not section:
-        return stored
-    ours = f"    imageTag: {tag}\n"
-    fields = section.group(1).replace(ours, "")
-    if wanted and not re.search(r"^    imageTag:", fields, re.M):
-        fields = section.group(1) if ours in section.group(1) else fields + ours
-    return stored[: section.start(1)] + fields + stored[section.end(1) :]
+    local = config.get("etcd", {}).get("local")
+    if local is None or local.get("imageTag", tag) != tag:
+        return config
+    others = {key: value for key, value in local.items() if key != "imageTag"}
+    return {**config, "etcd": {"local": {**others, "imageTag": tag} if wanted else others}}
 
 
 def settle(kubectl: Kubectl, pin: Data) -> None:
     """`pin` has our `tag`, and whether the coming release still needs it, as `wanted`."""
-    stored = (kubectl.get(cluster.KUBEADM_CONFIG) or {}).get("data", {}).get("ClusterConfiguration", "")
-    text = edited(stored, pin["tag"], pin["wanted"])
-    if text != stored:
-        patch = json.dumps({"data": {"ClusterConfiguration": text}})
-        kubectl.run("patch", "configmap/kubeadm-config", "--namespace=kube-system", "--type=merge", f"--patch={patch}")
+    stored = kubeadm_config.read(kubectl)
+    config = config_for(stored, pin["tag"], pin["wanted"])
+    if config != stored:
+        kubeadm_config.write(kubectl, config)

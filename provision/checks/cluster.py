@@ -1,6 +1,5 @@
 """Do env.conf, the nodes and any existing cluster agree?"""
 
-import datetime
 from collections.abc import Iterator
 
 from provision import catalogue
@@ -14,19 +13,10 @@ from provision.snapshot import Snapshot
 
 PORTS = {"master": kubeadm.MASTER_PORTS, "worker": (kubeadm.KUBELET_PORT,)}
 LEFTOVER = "kubeadm-leftover-state"
-#: Going on would change a node that belongs to another cluster, or to another runtime.
-NEVER_SKIPPED = (LEFTOVER, "runtime-unmanaged")
+#: Going on would change a node that belongs to another cluster, or to another runtime, or whose state is a guess.
+NEVER_SKIPPED = (LEFTOVER, "runtime-unmanaged", "path-unreadable")
 _NEW_CLUSTER = "build a new cluster and move the workloads there"
 _REJOIN = "run `provision remove` for the node, then `provision apply`"
-
-
-@check("kubernetes-end-of-life")
-def end_of_life(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
-    release, recommended = desired.release, catalogue.release(catalogue.table("kubernetes")["recommended"])
-    # The recommended release may be past its date too, while the vendors support nothing newer.
-    if recommended and release.minor < recommended.minor and release.end_of_life < datetime.date.today():
-        message = f"Kubernetes 1.{release.minor} has had no security fixes since {release.end_of_life:%Y-%m}."
-        yield found("warning", message, f"For a new cluster, set K8S_VERSION={recommended.version}.")
 
 
 @check("setting-immutable")

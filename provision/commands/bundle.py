@@ -25,7 +25,7 @@ from provision.options import Options, Packing
 from provision.outcome import Outcome
 from provision.plan import Step
 from provision.progress import HERE, Progress
-from provision.resolve import proxies, release_for, sources
+from provision.resolve import proxies, releases, sources
 from provision.resolve.needs import Needs
 from provision.resolve.request import download_route
 from provision.workspace import Workspace
@@ -74,7 +74,7 @@ def create(options: Options, config: Config, outcome: Outcome) -> None:
     config, target = config.model_copy(update={"bundle": None}), Path(str(options.file)).absolute()
     if target.is_dir() or (target.exists() and not options.yes):
         raise UsageError.of(f"{target} exists already, and is left as it is.", "Name a new file, or give --yes.")
-    platforms, needs = _platforms(options.packing), Needs(config, release_for(config, None))
+    platforms, needs = _platforms(options.packing), Needs(config, releases.release_for(config, None))
     machines = sorted({one.machine for one in platforms})
     pythons = {machine: _python(options.packing, config, machine) for machine in machines}
     tools.require(

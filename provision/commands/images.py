@@ -20,19 +20,24 @@ from provision.image_archives import Image
 from provision.observing import observe
 from provision.outcome import Outcome
 from provision.plan import Step
-from provision.resolve import release_for, sources
+from provision.resolve import releases, sources
 from provision.resolve.needs import Needs
 from provision.runner import Event
 from provision.session import Session
 
 
 def listing(config: Config, outcome: Outcome) -> None:
-    bundle = sources.bundle(config)
+    bundle, release = sources.bundle(config), releases.release_for(config, None)
     outcome.extra["images"] = [
         {"part": image.part, "image": image.original, "sources": image.places(config, "amd64")}
         | ({"sources": [f"the bundle: {', '.join(bundle.images.get(image.original, ['absent']))}"]} if bundle else {})
-        for image in Needs(config, release_for(config, None)).images()
+        for image in Needs(config, release).images()
     ]
+    if releases.is_open(config):
+        outcome.next.append(
+            f"These are the images of {release.version}, and your package source may offer another patch. "
+            "`provision precheck` shows which: to fill a registry, set that one in K8S_VERSION."
+        )
     if config.accelerator == "auto":
         outcome.next.append("With ACCELERATOR=auto this lists both vendors'. Each node gets only what it needs.")
 

@@ -1,10 +1,12 @@
 """`provision init`."""
 
 import contextlib
+import datetime
 import os
 
-from provision import adoption, catalogue
-from provision.cluster.plugins.module_utils import cluster, docker, kubelet, membership, network, proxy, systemd
+from provision import adoption
+from provision.catalogue import Release
+from provision.cluster.plugins.module_utils import cluster, docker, facts, kubelet, membership, network, proxy, systemd
 from provision.cluster.plugins.module_utils.change import Data, Problem
 from provision.cluster.plugins.module_utils.kubeconfigs import ADMIN
 from provision.cluster.plugins.module_utils.kubectl import Kubectl
@@ -12,7 +14,8 @@ from provision.config import accepts, render_template
 from provision.findings import UsageError
 from provision.options import Options
 from provision.outcome import Outcome
-from provision.resolve import CALICO_NODE
+from provision.recommendation import recommend
+from provision.resolve import CALICO_NODE, detection
 from provision.snapshot import Running
 from provision.workspace import write_private
 
@@ -27,11 +30,26 @@ def _own_address() -> str:
     return next((own.split("/")[0] for link in links if link["name"] != "lo" for own in link["addresses"]), "")
 
 
-def _for_a_new_cluster() -> dict[str, str]:
-    release = catalogue.release(catalogue.table("kubernetes")["recommended"])
-    return {"HOST_IP": _own_address(), "K8S_VERSION": release.version if release else ""} | {
-        key: os.environ.get(key.lower()) or os.environ.get(key, "") for key in ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY")
-    }
+def _about_the_release(release: Release, npus: bool, today: datetime.date) -> list[str]:
+    for_npus = recommend(True, today)
+    if release.end_of_life < today:
+        reason = "MindCluster, which this machine's NPUs need, supports" if npus else "This provision knows"
+        return [f"Kubernetes 1.{release.minor} gets no more security fixes. {reason} nothing newer."]
+    if for_npus.minor < release.minor:
+        return [
+            f"If any server has Ascend NPUs, set K8S_VERSION=1.{for_npus.minor}: MindCluster supports nothing newer."
+        ]
+    return []
+
+
+def _for_a_new_cluster() -> tuple[str, list[str]]:
+    npus, today = bool(detection.among(facts.pci_devices(), "ascend")), datetime.date.today()
+    release = recommend(npus, today)
+    values = {"HOST_IP": _own_address(), "K8S_VERSION": f"1.{release.minor}"}
+    for key in ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"):
+        values[key] = os.environ.get(key.lower()) or os.environ.get(key, "")
+    notes = ["For several servers, set MASTERS and WORKERS in it.", *_about_the_release(release, npus, today)]
+    return render_template({key: value for key, value in values.items() if value}), [*notes, "Next: provision precheck"]
 
 
 def _master() -> Data | None:
@@ -69,8 +87,7 @@ def init(options: Options, outcome: Outcome) -> None:
     if found and (running := Running.from_static_pods(found["membership"]["static_pods"])):
         text, notes = _for_this_cluster(running, found)
     else:
-        text = render_template({key: value for key, value in _for_a_new_cluster().items() if value})
-        notes = ["For several servers, set MASTERS and WORKERS in it.", "Next: provision precheck"]
+        text, notes = _for_a_new_cluster()
         if os.geteuid() != 0 and os.path.exists(ADMIN):
             notes.insert(0, "Only root can read the cluster on this machine. To describe it, run init with sudo.")
     try:

@@ -5,7 +5,7 @@ import time
 from collections.abc import Collection
 from functools import partial
 
-from provision import upgrades
+from provision import catalogue, upgrades
 from provision.checks import run_checks
 from provision.checks.extra_manifests import refusals
 from provision.checks.masters import UNFINISHED
@@ -29,7 +29,7 @@ from provision.commands.scope import scope
 from provision.commands.survey import Survey, api_down, node_steps, with_drains
 from provision.desired import Desired, Node
 from provision.gates import MEMBERSHIP
-from provision.observing import observe
+from provision.observing import newest_patch, observe
 from provision.outcome import DONE
 from provision.plan import CONCERNS, ENDPOINT, Step
 from provision.resolve import CALICO_NODE, identity
@@ -46,7 +46,8 @@ _BEFORE = [role for role in CONCERNS if role not in (*_AFTER, *MEMBERSHIP, *ENDP
 def _settings(node: Node, desired: Desired) -> dict[str, Data]:
     """Those of the modules in playbooks/upgrade.yml."""
     member = node.roles.get("control_plane") or node.roles["join"]
-    found = {"kubeadm_upgrade": member | node.roles["kubernetes_packages"], "runtime_move": member}
+    pin = {"tag": catalogue.table("kubernetes")["sound_etcd"], "wanted": bool(desired.release.etcd_pin)}
+    found = {"kubeadm_upgrade": member | node.roles["kubernetes_packages"] | {"etcd_pin": pin}, "runtime_move": member}
     if identity.must_move(node.seen, desired.release) and node.runtime == "containerd":
         own = node.roles["containerd"]
         has_proxy = bool(node.config.https_proxy)
@@ -192,7 +193,7 @@ def upgrade(session: Session) -> None:
     if session.options.limit:
         # The nodes that are left out lag on purpose.
         session.options = dataclasses.replace(session.options, skip_check=[*session.options.skip_check, UNFINISHED])
-    versions = upgrades.stages(config, fleet)
+    versions = upgrades.stages(config, fleet, partial(newest_patch, session))
     if versions:
         _check_first(session, fleet, desired, versions)
     for index, version in enumerate(versions or [upgrades.reached(fleet)]):

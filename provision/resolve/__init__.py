@@ -15,6 +15,7 @@ from provision.desired import Desired, Node
 from provision.hardware import Hardware
 from provision.resolve import (
     addons,
+    api_server,
     detection,
     endpoint,
     identity,
@@ -22,6 +23,7 @@ from provision.resolve import (
     proxies,
     ranges,
     registries,
+    releases,
     roles,
     site_addons,
     sources,
@@ -30,19 +32,10 @@ from provision.resolve import (
     vendor_sources,
 )
 from provision.resolve.shared import Shared
-from provision.snapshot import Running, Seen, Snapshot
+from provision.snapshot import Seen, Snapshot
 
 CALICO_NODE = "kube-system/calico-node"
 CALICO_FILE = "10-calico.conflist"
-
-
-def release_for(config: Config, running: Running | None) -> Release:
-    """A cluster that exists keeps its version; a check reports an env.conf that says otherwise."""
-    bundle, default = sources.bundle(config), catalogue.table("kubernetes")["default"]
-    # K8S_VERSION=1.34 means the bundle's 1.34.3, not the newest patch.
-    bundled = bundle and f"{bundle.kubernetes}.".startswith(f"{config.k8s_version or 1}.") and bundle.kubernetes
-    versions = (running and running.version, bundled, config.k8s_version, default)
-    return next(filter(None, (catalogue.release(version) for version in versions if version)))
 
 
 def cni_configs(seen: Seen) -> list[str]:
@@ -136,7 +129,7 @@ def _devices(hardware: dict[str, Hardware], settings: dict[str, Data]) -> dict[s
 
 def resolve(config: Config, fleet: Snapshot) -> Desired:
     running = fleet.running
-    release = release_for(config, running)
+    release = releases.choose(config, fleet)
     nodes = [identity.identify(seen, release, fleet.api.get("nodes", {})) for seen in fleet.nodes]
     pod_cidr, service_cidr = ranges.choose(
         nodes,
@@ -171,6 +164,7 @@ def resolve(config: Config, fleet: Snapshot) -> Desired:
         dataclasses.replace(node, roles=roles.for_node(node, shared), logins=proxies.secrets(node.config))
         for node in nodes
     ]
+    nodes = api_server.with_features(nodes, fleet, shared)
     wanted = labels.for_cluster(config, fleet, nodes, release)
     settings = {"calico": _calico(config, shared)} if network and fleet.master else {}
     if fleet.master:

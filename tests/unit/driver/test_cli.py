@@ -1,19 +1,22 @@
 """Only what ends before a node is contacted: with a valid env.conf, only a plain `inventory` or `images` runs."""
 
+import datetime
 import importlib.metadata
 import json
 import os
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 from typer.testing import CliRunner
 
-from provision import catalogue
 from provision.cli import COMMANDS, app
+from provision.cluster.plugins.module_utils import facts
 from provision.config import load
 from provision.runner import Runner
+from tests.unit.driver.fleets import pci
 
 FLEET = "MASTERS=m1=198.51.100.11\nWORKERS=198.51.100.21-22\nHTTP_PROXY='http://me:hunter2@proxy.example.com:3128'\n"
 
@@ -110,7 +113,22 @@ def test_init_writes_a_private_file_that_loads(tmp_path):
     path.write_text(path.read_text() + "MASTERS=198.51.100.11\n")
     config = load(path, {})
     assert config.https_proxy == "http://me:pa%24s@proxy.example.com:3128"
-    assert config.k8s_version == catalogue.release(catalogue.table("kubernetes")["recommended"]).version
+
+
+@pytest.mark.parametrize(
+    ("devices", "minor", "said"),
+    [
+        ([], "1.35", "If any server has Ascend NPUs"),
+        ([pci("19e5", "120000", "d802")], "1.34", "no more security fixes"),
+    ],
+)
+def test_init_writes_an_ended_release_only_for_npus(tmp_path, monkeypatch, devices, minor, said):
+    monkeypatch.setattr(facts, "pci_devices", lambda: devices)
+    today = SimpleNamespace(today=lambda: datetime.date(2026, 12, 30))
+    monkeypatch.setattr("provision.commands.init.datetime", SimpleNamespace(date=today))
+    printed = " ".join(run("init").output.split())
+    assert f"K8S_VERSION={minor}" in (tmp_path / "env.conf").read_text().replace("'", "").splitlines()
+    assert said in printed
 
 
 def test_a_join_line_can_come_from_standard_input(monkeypatch):
