@@ -35,6 +35,8 @@ class Hardware(BaseModel):
     #: Those outside Kubernetes who hold a device that the plugin would offer.
     holders: tuple[str, ...] = ()
     reserved: tuple[int, ...] = ()
+    #: The GPUs in MIG mode. None of them counts as healthy, since a pod cannot use it whole.
+    mig: tuple[int, ...] = ()
     #: What the device plugin has to mount: the node's runtime, and kubelet's folder if that is not the usual one.
     runtime: Literal["docker", "containerd"] = "containerd"
     kubelet_dir: str = Field(default="", pattern=r"^(/[\w.+-]+)*/?$")

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
+from provision.checks.nvidia import offers_mig_whole
 from provision.cluster.plugins.module_utils import (
     api_address,
     api_front,
@@ -29,9 +30,18 @@ from provision.cluster.plugins.module_utils import (
     packages,
     plugin_restart,
     proxy,
+    reloads,
     shared_devices,
 )
-from provision.cluster.plugins.module_utils.change import RUNTIME_RESTART, Change, Data, Problem
+from provision.cluster.plugins.module_utils.change import (
+    GPU_ACCESS,
+    NAMED_KINDS,
+    RUNTIME_RESTART,
+    Change,
+    Data,
+    Problem,
+    some,
+)
 from provision.cluster.plugins.module_utils.look import lost_parts
 from provision.cluster.plugins.plugin_utils.containerd_toml import containerd_edit
 from provision.desired import Desired, Node
@@ -120,6 +130,16 @@ def _inputs(node: Node, role: str, earlier: list[Step]) -> tuple[Data, Data]:
     return state, want
 
 
+def guarded(step: Step, node: Node) -> Step:
+    """Add the consent that a step needs where a reload of systemd would take containers' GPUs, as the node will."""
+    access = node.seen["nvidia_toolkit"].get("access", {})
+    concern = CONCERNS[step.role][0].__name__.rpartition(".")[2] if step.role in CONCERNS else step.role
+    reloads.ask_consent(concern, step.changes, access)
+    if step.role == "docker":
+        reloads.ask_before_systemd_cgroups(step.changes, node.seen["docker"], access)
+    return step
+
+
 def for_node(node: Node, only: Collection[str] | None = None) -> tuple[list[Step], list[Finding]]:
     steps: list[Step] = []
     refusals = []
@@ -129,7 +149,7 @@ def for_node(node: Node, only: Collection[str] | None = None) -> tuple[list[Step
             continue
         try:
             if changes := CONCERNS[role][0].diff(*_inputs(node, role, steps)):
-                steps.append(Step(node.name, role, changes))
+                steps.append(guarded(Step(node.name, role, changes), node))
         except Problem as problem:
             refusals.append(refusal(problem, node.name))
     return steps, refusals
@@ -149,9 +169,10 @@ def for_devices(fleet: Snapshot, desired: Desired, names: Collection[str], earli
             node = {"cordoned": True, "annotations": [labels.CORDONED]}
         if changes := shared_devices.diff({"nodes": {name: node}}, {"nodes": {name: desired.shared[name]}}):
             yield Step(name, "shared_devices", changes)
-    for name in [
-        step.node for step in earlier if step.node and step.selects_a_runtime and desired.plugin_pods[step.node]
-    ]:
+    switching = [step.node for step in earlier if step.node and step.selects_a_runtime]
+    # A plugin reads each GPU's mode only as it starts.
+    outdated = [name for name in names if offers_mig_whole(name, fleet, desired)]
+    for name in [name for name in dict.fromkeys(switching + outdated) if desired.plugin_pods.get(name)]:
         yield Step(name, "plugin_restart", plugin_restart.diff(fleet.api, {"nodes": {name: desired.plugin_pods[name]}}))
 
 
@@ -165,8 +186,20 @@ def files_of(step: Step, node: Node) -> list[Data]:
     return [want["installer"]] if step.role == "ascend_runtime" else [build["zip"] for build in want.get("builds", [])]
 
 
+def _gpus_at_risk(steps: list[Step]) -> Iterator[Finding]:
+    for node in dict.fromkeys(step.node for step in steps if GPU_ACCESS in step.consent):
+        held = [one for step in steps if step.node == node for one in step.changes if GPU_ACCESS in one.consent]
+        message = f"Running containers would lose their GPUs. To do: {some([one.summary for one in held], 4)}."
+        evidence = "\n".join(dict.fromkeys(change.diff.splitlines()[-1] for change in held))
+        fix = (
+            f"Stop them first. Or give --allow {GPU_ACCESS} when that suits their owners, and restart them afterwards."
+        )
+        yield Finding(reloads.FAULT, "warning", node, message, evidence, fix, "consent")
+
+
 def repairs(steps: list[Step]) -> Iterator[Finding]:
-    """The faults that these steps repair, as warnings."""
+    """The faults that these steps repair, and the harm that they would do, as warnings."""
+    yield from _gpus_at_risk(steps)
     for step in steps:
         fix = "`provision apply` repairs this" + (", with your consent." if step.consent else ".")
         for fault in dict.fromkeys(change.fault for change in step.changes if change.fault):
@@ -175,5 +208,6 @@ def repairs(steps: list[Step]) -> Iterator[Finding]:
         for change in step.changes:
             if RUNTIME_RESTART in change.consent:
                 message = f"Running containers would stop. To do: {change.summary}."
-                fix = f"When that suits their owners, give --allow {','.join(sorted(step.consent))} or --yes."
+                or_yes = "" if step.consent & set(NAMED_KINDS) else " or --yes"
+                fix = f"When that suits their owners, give --allow {','.join(sorted(step.consent))}{or_yes}."
                 yield Finding("existing-runtime-disrupted", "warning", step.node, message, change.diff, fix, "consent")

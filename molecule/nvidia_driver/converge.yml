@@ -6,7 +6,7 @@
   vars:
     provision_consent: [driver-install]
     nvidia_driver_settings:
-      packages: [nvidia-driver-580-server, nvidia-fabricmanager]
+      packages: [nvidia-headless-580-server]
       switches: true
       evict_nouveau: true
       proxy: {}

@@ -47,8 +47,9 @@ CONSENT_KINDS = (
 RESET = "reset"
 UNOWNED_PODS = "unowned-pods"
 EMPTYDIR_DATA = "emptydir-data"
-#: What is lost under these is lost for good, so neither --yes nor the prompt gives them.
-NAMED_KINDS = (UNOWNED_PODS, EMPTYDIR_DATA)
+GPU_ACCESS = "gpu-access"
+#: What is lost under these does not come back by itself, so neither --yes nor the prompt gives them.
+NAMED_KINDS = (UNOWNED_PODS, EMPTYDIR_DATA, GPU_ACCESS)
 
 
 @dataclass

@@ -1,4 +1,8 @@
-"""Links in /dev/char for NVIDIA's device files. Without them a daemon-reload cuts containers off from their GPUs."""
+"""Links in /dev/char for NVIDIA's device files.
+
+An older runc names a container's devices to systemd by these links, and leaves out one that has none. They do nothing
+for a container that got its GPUs from NVIDIA's legacy hook: see `gpu_access.py`.
+"""
 
 from __future__ import annotations
 

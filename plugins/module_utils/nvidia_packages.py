@@ -18,6 +18,7 @@ from typing import Any, Iterable, Mapping
 
 from . import package_manager
 from .change import Data, Problem
+from .system import last_lines
 
 FAULT = "nvidia-package-unavailable"
 TOOL, CUDA, FABRIC = "nvidia-smi", "CUDA's library", "the fabric manager"
@@ -95,6 +96,16 @@ def _brought(manager: Any, names: list[str], options: list[str], environment: Ma
     return {name: version for pattern in _SIMULATED for name, version in re.findall(pattern, done.stdout, re.M)}
 
 
+def _harm(manager: Any, name: str, version: str, options: list[str], environment: Mapping[str, str]) -> str:
+    """Why a package cannot go beside the driver that is there. Empty when it can."""
+    done = manager.install(package_manager.specs(manager, {name: version}, options), options, environment, [], True)
+    if done.returncode:
+        return f"cannot be installed: {last_lines(done.stdout + done.stderr, 2)}"
+    effects = manager.transaction(done.stdout)
+    hit = [one for one in effects if effects[one] != "add" and "nvidia" in one and not is_fabric_manager(one)]
+    return f"would replace {', '.join(hit)}" if hit else ""
+
+
 def select(manager: Any, order: Data, options: list[str], environment: Mapping[str, str]) -> Data:
     """Work out an order's packages, from an index that is fresh. It changes nothing.
 
@@ -114,9 +125,14 @@ def select(manager: Any, order: Data, options: list[str], environment: Mapping[s
     packages, lacking = dict.fromkeys(named, ""), {}
     for part, names in candidates.items():
         offers = [(name, offer) for name in names for offer in offered[name]]
-        fitting = [name for name, offer in offers if _fits(part, offer, version)]
-        if fitting:
-            packages[fitting[0]] = "" if part in _ANY_VERSION else version
+        pin = "" if part in _ANY_VERSION else version
+        fitting = list(dict.fromkeys(name for name, offer in offers if _fits(part, offer, version)))
+        harms = {name: "" if named else _harm(manager, name, pin, options, environment) for name in fitting}
+        harmless = [name for name in fitting if not harms[name]]
+        if harmless:
+            packages[harmless[0]] = pin
+        elif fitting:
+            lacking[part] = "; ".join(f"{name}, which {harm}" for name, harm in harms.items())
         elif not (named and part in _MAY_BE_INSIDE):
             lacking[part] = ", ".join(f"{name} {offer}" for name, offer in offers[:6]) or f"no {', '.join(names)}"
     return {"version": version, "packages": packages, "lacking": lacking}

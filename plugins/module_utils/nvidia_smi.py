@@ -11,13 +11,37 @@ from .vendor_tools import ToolError
 
 #: A warning: the GPU goes on computing.
 _CORRUPT_INFOROM = 14
+#: A GPU's state in its fabric, once the fabric manager has taken it in.
+JOINED = "Completed"
+MIG = "MIG mode is on"
 
 
 def _health(gpu: ElementTree.Element) -> str:
+    """Why a pod could not compute on the whole GPU, or "OK"."""
     action = gpu.findtext("gpu_recovery_action", "None")
     if action not in ("None", "N/A"):
         return f"needs recovery: {action}"
-    return "memory rows could not be remapped" if gpu.findtext(".//remapped_row_failure") == "Yes" else "OK"
+    # Older drivers name no action.
+    if gpu.findtext("gpu_reset_status/reset_required") == "Yes":
+        return "needs recovery: Reset"
+    if gpu.findtext(".//remapped_row_failure") == "Yes":
+        return "memory rows could not be remapped"
+    if gpu.findtext("compute_mode") == "Prohibited":
+        return "its compute mode is Prohibited"
+    return MIG if _in_mig_mode(gpu) else "OK"
+
+
+def _in_mig_mode(gpu: ElementTree.Element) -> bool:
+    return gpu.findtext("mig_mode/current_mig") == "Enabled"
+
+
+def _modes(gpu: ElementTree.Element) -> Data:
+    """What only some GPUs have: MIG mode, and a state in a fabric."""
+    modes: Data = {"mig": True} if _in_mig_mode(gpu) else {}
+    fabric = gpu.findtext("fabric/state", "N/A")
+    if fabric in (JOINED, "In Progress", "Not Started"):
+        modes["fabric"] = fabric
+    return modes
 
 
 def parse(text: str) -> Data:
@@ -36,6 +60,7 @@ def parse(text: str) -> Data:
                 "memory_mib": int(memory.group()) if memory else 0,
                 "health": _health(gpu),
                 "healthy": _health(gpu) == "OK",
+                **_modes(gpu),
             }
         )
         processes += [

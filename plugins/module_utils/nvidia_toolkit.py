@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 
-from . import package_manager, package_source
+from . import gpu_access, package_manager, package_source
 from .change import Change, Data
 
 PROGRAM = "/usr/bin/nvidia-container-runtime"
@@ -24,7 +24,7 @@ def pinned(version: str) -> dict[str, str]:
 
 def observe() -> Data:
     whole = package_manager.half_installed().isdisjoint(PACKAGES)
-    return {"installed": os.path.exists(PROGRAM) and whole, **SOURCE.observe()}
+    return {"installed": os.path.exists(PROGRAM) and whole, "access": gpu_access.observe(), **SOURCE.observe()}
 
 
 def diff(state: Data, want: Data) -> list[Change]:

@@ -1,4 +1,4 @@
-"""Recreates device plugins' pods when their node's default runtime has changed: a pod keeps the one it began with."""
+"""Recreates device plugins' pods when their node's default runtime, or a GPU's mode, has changed since they began."""
 
 from __future__ import annotations
 
@@ -25,7 +25,11 @@ def observe(want: Data) -> Data:
 def diff(state: Data, want: Data) -> list[Change]:
     """`want["nodes"]` gives each node's stale pods by uid, so the pods that replace them are left alone."""
     return [
-        Change(f"node/{pod['node']}", "Recreate the device plugin's pod under the new runtime", step=pod["name"])
+        Change(
+            f"node/{pod['node']}",
+            "Recreate the device plugin's pod, so that it sees the node as it is now",
+            step=pod["name"],
+        )
         for pod in state["plugin_pods"]
         if pod["uid"] in want["nodes"].get(pod["node"], [])
     ]

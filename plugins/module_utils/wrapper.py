@@ -15,7 +15,7 @@ from typing import Any, Callable, Iterator
 
 from ansible.module_utils.basic import AnsibleModule
 
-from . import run_lock
+from . import gpu_access, reloads, run_lock
 from .change import Change, Data, Held, Problem, disk_full, locked, unpack
 from .logins import redact
 from .scrub import scrub
@@ -89,21 +89,25 @@ def converge(
     `observe` replaces the concern's own when looking depends on what is wanted. `secrets` are arguments that
     join the settings but stay out of logs, and `packed` names one more that `change.pack` has wrapped.
     """
+    name = concern.__name__.rpartition(".")[2]
     if packed:
         secrets[packed] = {"type": "str", "required": True}
 
     def work(module: AnsibleModule) -> Data:
-        want = {**module.params["settings"], **{name: module.params[name] for name in [*secrets, "consent"]}}
+        want = {**module.params["settings"], **{key: module.params[key] for key in [*secrets, "consent"]}}
         if packed:
             want[packed] = unpack(want[packed])
 
         def look() -> tuple[Data, list[Change]]:
             state = observe(want) if observe else concern.observe()
-            return state, concern.diff(state, want)
+            changes = concern.diff(state, want)
+            if changes:
+                reloads.ask_consent(name, changes, gpu_access.observe())
+            return state, changes
 
         if module.check_mode:
             return {**_result(look()[1]), "dry_run": True}
-        with _alone(concern.__name__.rpartition(".")[2]):
+        with _alone(name):
             state, changes = look()
             if _lacking(changes, want):
                 return _held(changes, want)
@@ -123,5 +127,5 @@ def converge(
         work,
         settings={"type": "dict", "required": True},
         consent={"type": "list", "elements": "str", "default": []},
-        **{name: {**spec, "no_log": True} for name, spec in secrets.items()},
+        **{key: {**spec, "no_log": True} for key, spec in secrets.items()},
     )

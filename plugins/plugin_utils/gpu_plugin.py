@@ -22,6 +22,30 @@ def _time_slicing(objects: list[Data], daemonset: Data, shares: int) -> None:
     manifests.set_variable(pod["containers"][0], "CONFIG_FILE", "/config/config.yaml")
 
 
+def _pass_device_files(container: Data) -> None:
+    """Have the plugin name a pod's GPUs to the runtime, so that the pod keeps them when systemd reloads.
+
+    It names only the files that it sees itself, so NVIDIA runs it privileged for this. That also keeps its own access.
+    """
+    manifests.set_variable(container, "PASS_DEVICE_SPECS", "true")
+    container["securityContext"] = {"privileged": True}
+
+
+def _leave_mig_out(container: Data) -> None:
+    """Offer only the instances of a GPU in MIG mode, under their own names. By default it is offered whole."""
+    manifests.set_variable(container, "MIG_STRATEGY", "mixed")
+    manifests.set_variable(container, "NVIDIA_MIG_MONITOR_DEVICES", "all")
+
+
+def _keep_hami_from_the_hook(objects: list[Data]) -> None:
+    """Its one image asks for every GPU, so its other containers would hold up each reload of systemd."""
+    for container in manifests.containers(objects):
+        if container["name"] == "vgpu-monitor":
+            container["securityContext"] = {"privileged": True}
+        elif container["name"] == "vgpu-scheduler-extender":
+            manifests.set_variable(container, "NVIDIA_VISIBLE_DEVICES", "void")
+
+
 def _hami(objects: list[Data], want: Data) -> None:
     with manifests.embedded(objects, "hami-scheduler", "config.yaml") as scheduler:
         scheduler["apiVersion"] = extra_schedulers.api_version(want["kubernetes"])
@@ -37,7 +61,12 @@ def edit(objects: list[Data], want: Data) -> None:
     name = "hami-device-plugin" if want["sharing"] == "hami" else "nvidia-device-plugin-daemonset"
     daemonset = manifests.find(objects, "DaemonSet", name)
     placement.as_device_plugin(daemonset, "nvidia", {PRESENT: "true"})
+    plugin = daemonset["spec"]["template"]["spec"]["containers"][0]
+    _pass_device_files(plugin)
     if want["sharing"] == "hami":
         _hami(objects, want)
-    elif want["sharing"] == "time-slicing":
+        _keep_hami_from_the_hook(objects)
+        return
+    _leave_mig_out(plugin)
+    if want["sharing"] == "time-slicing":
         _time_slicing(objects, daemonset, want["shares"])

@@ -14,7 +14,7 @@ from provision.desired import Desired, Node
 from provision.doctor.hosts import WARNING_DAYS
 from provision.findings import Finding
 from provision.observing import observe
-from provision.plan import Step
+from provision.plan import Step, guarded
 from provision.session import Session
 
 
@@ -57,7 +57,7 @@ def _renew(session: Session, desired: Desired, nodes: list[Node]) -> bool:
             session, "kubeadm-leftover-state", "It belongs to another cluster.", "Check its address.", node=node.name
         )
     nodes = [node for node in nodes if node.seen.joined and node.name not in {one.node for one in outcome.errors}]
-    steps = [Step(node.name, "renewal", renewal.diff(node.seen["membership"], {})) for node in nodes]
+    steps = [guarded(Step(node.name, "renewal", renewal.diff(node.seen["membership"], {})), node) for node in nodes]
     if (consent := consent_for_all(session, steps)) is None:
         return False
     workers = [node for node in nodes if node.role == "worker"]

@@ -5,7 +5,7 @@ import sys
 from rich.prompt import Prompt
 
 from provision import report
-from provision.cluster.plugins.module_utils.change import RESET, Data, pack, some
+from provision.cluster.plugins.module_utils.change import GPU_ACCESS, RESET, Data, pack, some
 from provision.cluster.plugins.plugin_utils.containerd_toml import containerd_edit
 from provision.commands.acting import act, predict, refuse
 from provision.commands.scope import scope
@@ -57,8 +57,13 @@ def reset(session: Session) -> None:
     due = [
         node for node in nodes if not failed & {None, node.name} and node.name in {one.node for one in outcome.steps}
     ]
+    consent = [RESET, *session.options.allow]
     if not due:
         outcome.next += [] if failed else ["Nothing to change."]
+    elif GPU_ACCESS not in consent and any(GPU_ACCESS in step.consent for step in outcome.steps):
+        for step in outcome.steps:
+            step.state = "held"
+        outcome.next.append(f"Stop the containers that would lose their GPUs, or run this with --allow {GPU_ACCESS}.")
     elif not _confirmed(session, (desired.masters or desired.nodes)[0].name):
         for step in outcome.steps:
             step.state = "held"
@@ -66,7 +71,7 @@ def reset(session: Session) -> None:
     else:
         # Workers first: their pods' addresses are released through the API.
         for role in ("worker", "master"):
-            act(session, "reset", [(one, settings(one, desired, RESET)) for one in due if one.role == role], [RESET])
+            act(session, "reset", [(one, settings(one, desired, RESET)) for one in due if one.role == role], consent)
         done = {step.node for step in outcome.steps if step.state == "done"}
         if sum(node.name in done for node in desired.masters) == max(len(session.config.masters), 1):
             session.workspace.replace_kubeconfig(None)

@@ -10,6 +10,7 @@ from provision.desired import Node
 from provision.resolve import detection, sources, vendor_sources
 from provision.resolve.request import download_route
 from provision.resolve.shared import Shared
+from provision.snapshot import Seen
 
 RUNTIMES = {
     "ascend": {"name": "ascend", "path": ascend_runtime.PROGRAM, "fault": ascend_runtime.FAULT},
@@ -30,13 +31,28 @@ def fabric_manager(driver: str, platform: Platform) -> str:
     return f"nvidia-fabricmanager-{branch[0]}" if branch and int(branch[0]) <= 570 else "nvidia-fabricmanager"
 
 
+def has_switches(seen: Seen) -> bool:
+    """NVSwitches are on the PCI bus, or from the B200 on behind a network chip. A virtual machine may own them."""
+    ids = catalogue.table("accelerators")["vendors"]["nvidia"]
+    own = [device for device in seen["facts"]["pci"] if device["driver"] != "vfio-pci"]
+    on_the_bus = any((one["vendor"], one["class"][:4]) == (ids["vendor"], ids["switch_class"]) for one in own)
+    return on_the_bus or bool(seen["nvidia_driver"].get("subnet"))
+
+
+def nvidia_selection(seen: Seen) -> Data | None:
+    """What the node's package manager offers for its driver, if it was asked."""
+    selection: Data | None = seen.parts.get("nvidia_selection")
+    return selection
+
+
 def _nvidia(node: Node) -> dict[str, Data]:
     config, devices = node.config, detection.on_the_bus(node.seen, "nvidia")
-    switches, package = detection.has_switches(node.seen), config.nvidia_driver if devices else None
+    package, selection = config.nvidia_driver if devices else None, nvidia_selection(node.seen)
     driver = {
-        "packages": [package, *([fabric_manager(package, node.platform)] if switches else [])] if package else [],
-        "switches": switches,
+        "packages": [package] if package else [],
+        "switches": has_switches(node.seen),
         "evict_nouveau": any(device["driver"] in nvidia_driver.RIVALS for device in devices),
+        "unavailable": sorted(selection["lacking"]) if selection else [],
     }
     if not (node.hardware.working or package):
         return {"nvidia_driver": driver}

@@ -36,9 +36,41 @@ nvidia-fabric-manager-down:
   cause: >-
     GPUs joined by NVSwitches need the fabric manager. Without it CUDA fails with error 802, though `nvidia-smi` works.
   check: >-
-    Whether a server with NVSwitches has one running. By hand: `systemctl status nvidia-fabricmanager`.
+    Whether a server with NVSwitches has one running, and its GPUs have joined the fabric. From the B200 on it also
+    needs nvlsm and the module ib_umad. By hand: `systemctl status nvidia-fabricmanager`.
   fix: >-
-    `provision apply` starts a stopped one. If there is none, install it at exactly the driver's version.
+    `provision apply` starts a stopped one. With `--allow driver-install` it installs a missing one, at exactly the
+    driver's version.
+
+nvidia-package-unavailable:
+  layer: driver
+  cause: >-
+    The node's package sources lack a part that the driver needs, at the driver's version. Debian 12 has no fabric
+    manager, and Ubuntu keeps only each branch's newest.
+  check: What the package manager offers under each name of nvidia-smi, CUDA's library, the fabric manager and nvlsm.
+  fix: Add NVIDIA's CUDA repository to the node's sources, or use a driver whose version they match.
+
+nvidia-mig-enabled:
+  layer: driver
+  cause: >-
+    A GPU in MIG mode computes only through its instances. A pod that is given the whole GPU finds no CUDA device.
+  check: >-
+    Each GPU's MIG mode, and whether kubelet offers more than the whole ones. By hand: `nvidia-smi -q`.
+  fix: >-
+    To use it whole, end its work and run `nvidia-smi -i N -mig 0`; an A100 then needs a reset. Else `provision apply`
+    keeps it out of nvidia.com/gpu.
+
+gpu-access-at-risk:
+  layer: runtime
+  cause: >-
+    A step would make systemd reload. Under systemd's cgroups, that takes the GPUs from containers that got them through
+    NVIDIA's legacy hook, as `docker run --gpus` does. They then fail with "NVML: Unknown Error".
+  check: >-
+    Whether a running container has that hook and no rule of its own for its GPUs, while a package install, a unit's
+    file or kubeadm is due.
+  fix: >-
+    Stop them first, or give `--allow gpu-access` and restart them afterwards. A container that is started with
+    `--device nvidia.com/gpu=all` is safe.
 
 accelerator-tool-hung:
   layer: driver

@@ -9,7 +9,9 @@ argument_specs:
         required: true
         options:
           packages:
-            description: What to install when no driver works
+            description: >-
+              What to install when no driver works. nvidia-smi, CUDA's library and the fabric manager are added, under
+              the names that the node's sources have for them
             type: list
             elements: str
             required: true
@@ -21,6 +23,10 @@ argument_specs:
             description: Whether to ban nouveau along with the install
             type: bool
             required: true
+          unavailable:
+            description: The parts to go without, because precheck found that no source offers them
+            type: list
+            elements: str
           proxy:
             description: HTTP_PROXY, HTTPS_PROXY and NO_PROXY, without logins
             type: dict

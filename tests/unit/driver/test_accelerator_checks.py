@@ -74,12 +74,6 @@ def test_nouveau_is_named_until_our_driver_would_evict_it(bare):
     assert bare.set(NVIDIA_DRIVER="nvidia-driver").findings() == []
 
 
-def test_nvswitches_need_the_fabric_manager_of_the_drivers_version(bare):
-    bare.equip("w1", "nvidia")
-    bare.w1["facts"]["pci"].append(pci("10de", "068000", "1af1"))
-    assert "nvidia-fabricmanager-570 at version 570.86.15" in bare.finding("nvidia-fabric-manager-down").fix
-
-
 @pytest.mark.parametrize(("cpu", "expected"), [("aarch64", ERROR), ("x86-64", [])])
 def test_a_driver_must_be_for_the_nodes_cpu(bare, cpu, expected):
     bare.set(ASCEND_DRIVER=DRIVER.format(cpu)).equip("w1", "a2", **DEAD)

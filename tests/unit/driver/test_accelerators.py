@@ -6,6 +6,7 @@ from unittest.mock import ANY
 import pytest
 
 from provision import gates
+from provision.cluster.plugins.module_utils import nvidia_driver, nvidia_packages
 from provision.resolve.labels import HARDWARE
 from tests.unit.driver.fleets import failure, pci, port
 
@@ -170,8 +171,9 @@ def test_npu_addresses_go_to_the_ports_in_order(bare):
 def test_nvswitches_bring_the_fabric_manager_with_the_driver(bare):
     bare.equip("w1", "nvidia", devices=[])
     bare.w1["facts"]["pci"].append(pci("10de", "068000", "1af1"))
-    packages = bare.set(NVIDIA_DRIVER="nvidia-driver-570-server").node("w1").roles["nvidia_driver"]["packages"]
-    assert packages == ["nvidia-driver-570-server", "nvidia-fabricmanager-570"]
+    want = bare.set(NVIDIA_DRIVER="nvidia-driver-570-server").node("w1").roles["nvidia_driver"]
+    order = nvidia_driver.order(bare.w1["nvidia_driver"], want)
+    assert order["packages"] == ["nvidia-driver-570-server"] and nvidia_packages.FABRIC in order["parts"]
 
 
 @pytest.mark.parametrize("kind", ["a2", "nvidia"])
