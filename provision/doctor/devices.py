@@ -47,9 +47,9 @@ def plugins(case: Case) -> Iterator[Sign]:
             yield sign
         elif own and all(pod.ready for pod in own) and host.healthy and not offered:
             yield _sign("device-not-offered", host, f"{own[0].key} runs, but kubelet offers no {host.resource}.")
-        if host.static_cpus and any("-useAscendDocker=true" in pod.flags for pod in own):
+        if host.static_cpus and host.vendor == "ascend" and own:
             message = "kubelet's static CPU policy takes their NPUs from running pods, as the runtime adds them unseen."
-            fix = "Give the device plugin -useAscendDocker=false, or kubelet the CPU policy none."
+            fix = "Drain it, set kubelet's cpuManagerPolicy to none, delete its cpu_manager_state, and restart kubelet."
             yield Sign("device-access-lost", "warning", message, node=host.name, fix=fix)
 
 

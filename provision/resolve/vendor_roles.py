@@ -129,7 +129,7 @@ def builds(node: Node, shared: Shared) -> list[Data]:
         {
             "image": shared.images["mindcluster"][name],
             "zip": vendor_sources.mindcluster_file(node.config, stack, component, node.seen["facts"]["machine"]),
-            "dockerfile": f"volcano-v{stack.volcano_version}*/{dockerfile}" if component == "volcano" else dockerfile,
+            "dockerfile": vendor_sources.dockerfile(node.config, stack, component, dockerfile),
         }
         for component in _parts(node, shared)
         for name, dockerfile in table[component]["images"].items()
