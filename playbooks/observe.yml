@@ -6,5 +6,8 @@
     - name: Look at the node
       provision.cluster.snapshot:
         request: "{{ provision_request }}"
+        index: "{{ provision_bundled | provision.cluster.package_index if provision_bundled else '' }}"
         logins: "{{ provision_logins | default({}) }}"
-      timeout: 180
+      vars:
+        provision_bundled: "{{ provision_request.get('rehearsal', {}).get('bundle', {}) }}"
+      timeout: 300

@@ -49,20 +49,32 @@ def source_text(name: str, source: Data, key: str) -> str:
     return f"deb [{f'signed-by={key}' if key else 'trusted=yes'}] {source['url']} {source.get('suite', './')}\n"
 
 
+def confined(folder: Path, trust: str = "") -> list[str]:
+    """The options that make it keep its cache and its logs in `folder`."""
+    (folder / "archives/partial").mkdir(parents=True, exist_ok=True)
+    # The machine's own hooks would write outside the folder.
+    (folder / "apt.conf").write_text("#clear APT::Update;\n#clear APT::Install;\n#clear AptCli::Hooks;\n")
+    return [
+        f"-c{folder}/apt.conf",
+        f"-oDir::Cache={folder}",
+        f"-oDir::Cache::archives={folder}/archives",
+        f"-oDir::Cache::pkgcache={folder}/pkgcache.bin",
+        "-oDir::Cache::srcpkgcache=",
+        f"-oDir::Log={folder}",
+        "-oAPT::Sandbox::User=root",
+        *([f"-oAcquire::https::CaInfo={trust}"] if trust else []),
+    ]
+
+
 def private(folder: Path, sources: str, trust: str = "") -> list[str]:
     """The options that make it use only these sources, and keep what it learns in `folder`."""
     (folder / "lists/partial").mkdir(parents=True, exist_ok=True)
     (folder / "source.list").write_text(sources)
-    # The machine's own update hooks would write outside the folder.
-    (folder / "apt.conf").write_text("#clear APT::Update;\n")
     return [
-        f"-c{folder}/apt.conf",
+        *confined(folder, trust),
         f"-oDir::Etc::sourcelist={folder}/source.list",
         "-oDir::Etc::sourceparts=-",
         f"-oDir::State::lists={folder}/lists",
-        f"-oDir::Cache={folder}",
-        "-oAPT::Sandbox::User=root",
-        *([f"-oAcquire::https::CaInfo={trust}"] if trust else []),
     ]
 
 
@@ -107,6 +119,18 @@ def install(
     again = ["--reinstall", "--allow-change-held-packages"] if ours else []
     command = ["apt-get", *options, *_INSTALL, *careful, *patient, *again, *specs]
     return attempt(*command, timeout=3600, env={**_QUIET, **environment})
+
+
+def complaint(done: CompletedProcess[str]) -> str:
+    """Why an install failed. apt says it on both streams."""
+    return last_lines(re.sub(r"(?m)^(Reading|Building) .*\.\.\..*$", "", done.stdout) + done.stderr)
+
+
+def downloads(specs: list[str], options: list[str]) -> list[tuple[str, str, int]]:
+    """The URL, name and size of each file that an install would fetch."""
+    only_say = ["--print-uris", "--allow-change-held-packages", "-oDebug::NoLocking=1"]
+    listing = output("apt-get", *options, *_INSTALL, *only_say, *specs)
+    return [(url, name, int(size)) for url, name, size in re.findall(r"(?m)^'(.+)' (\S+) (\d+)", listing)]
 
 
 def busy() -> list[str]:

@@ -7,6 +7,7 @@ import shutil
 import tarfile
 import tempfile
 from pathlib import Path
+from typing import Mapping
 
 from . import distribution, installers, package_manager
 from .change import Change, Data, some
@@ -15,7 +16,7 @@ from .package_manager import BUNDLED
 PARCEL = {"name": "packages.tar"}
 
 
-def _write_index(folder: Path, index: dict[str, str]) -> None:
+def write_index(folder: Path, index: Mapping[str, str]) -> None:
     for name, content in index.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(base64.b64decode(content))
@@ -32,9 +33,10 @@ def _has_index(index: dict[str, str]) -> bool:
 def observe(want: Data) -> Data:
     """The node's own package manager says which it lacks, from the repository's index alone."""
     with tempfile.TemporaryDirectory(prefix="provision-index-") as scratch:
-        _write_index(Path(scratch), want["index"])
+        write_index(Path(scratch), want["index"])
         options = package_manager.local_repository(Path(scratch))
-        effects = package_manager.Transaction(want["packages"], options, {}).run(simulate=True)
+        warnings = package_manager.current().refresh(options, {})
+        effects = package_manager.Transaction(want["packages"], options, {}, warnings).run(simulate=True)
     current = _has_index(want["index"])
     name_of, files = package_manager.current().name_of, BUNDLED.glob(f"*.{distribution.family()}")
     here = {name_of(file.name) for file in files if current}
@@ -52,6 +54,6 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
     with installers.staged(PARCEL) as (path, _), tarfile.open(path) as parcel:
         if not _has_index(want["index"]):
             shutil.rmtree(BUNDLED, ignore_errors=True)
-        _write_index(BUNDLED, want["index"])
+        write_index(BUNDLED, want["index"])
         for entry in parcel:
             installers.extract(parcel, entry, BUNDLED / Path(entry.name).name)

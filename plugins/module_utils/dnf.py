@@ -16,7 +16,7 @@ from .system import attempt, last_lines, output, version_of
 
 PROGRAM = "dnf"
 SOURCE_FILE, KEY_STEM = "/etc/yum.repos.d/provision-{}.repo", "/etc/pki/rpm-gpg/provision-{}"
-CONFIG = "/etc/dnf/dnf.conf"
+CONFIG, CACHE = "/etc/dnf/dnf.conf", "/var/cache/dnf"
 FETCHED = ("/var/cache/dnf/*.solv*", "/var/cache/dnf/*/repodata/*", "/var/cache/dnf/*/packages/*")
 _MAIN = re.compile(r"(?ms)^\[main\][^\n]*\n?.*?(?=^\[|\Z)")
 _EXCLUDES = re.compile(r"(?m)^exclude(?:pkgs)?[ \t]*=([^\r\n]*(?:\r?\n[ \t]+[^\r\n]+)*)")
@@ -142,11 +142,20 @@ def install(
     theirs = ",".join(name for name in excluded(files.read(CONFIG) or "") if name not in ours)
     holds = ["--setopt=excludepkgs=", *([f"--setopt=excludepkgs={theirs}"] if theirs else [])]
     answer = ["--verbose", "--assumeno"] if simulate else ["--assumeyes"]
-    command = ["dnf", *options, _TOLERANT, *holds, "--setopt=install_weak_deps=0", *answer, verb, *specs]
+    # Unless it is strict, dnf leaves out a package that it cannot install, and succeeds.
+    settings = ["--setopt=install_weak_deps=0", "--setopt=strict=1"]
+    command = ["dnf", *options, _TOLERANT, *holds, *settings, *answer, verb, *specs]
     done = attempt(*command, timeout=3600, env=environment)
     if simulate and "Operation aborted" in done.stderr:
         done.returncode = 0
     return done
+
+
+def complaint(done: CompletedProcess[str]) -> str:
+    """Why an install failed. dnf says it first, and then lists every version that it has tried."""
+    lines = done.stderr.splitlines()
+    first = next((number for number, line in enumerate(lines) if line.startswith("Error")), None)
+    return last_lines(done.stdout + done.stderr if first is None else "\n".join(lines[first : first + 8]))
 
 
 def busy() -> list[str]:

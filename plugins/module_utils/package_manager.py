@@ -8,12 +8,14 @@ import re
 import shutil
 from pathlib import Path
 from subprocess import CompletedProcess
-from typing import Any, Mapping
+from typing import Any, Callable, List, Mapping
 
 from . import apt, distribution, dnf, files, logins, proxy, unfinished, web
 from .change import RUNTIME_RESTART, Change, Data, Held, Problem
-from .system import last_lines, wait_until
+from .system import wait_until
 
+#: Gives further packages with their versions, by the options and environment of a fresh index.
+Choice = Callable[[List[str], Mapping[str, str]], Mapping[str, str]]
 MANAGERS: Data = {distribution.DEB: apt, distribution.RPM: dnf}
 FAULT, DISRUPTED = "package-repo-unusable", "existing-runtime-disrupted"
 #: Where a bundle's packages wait until they are installed.
@@ -70,6 +72,13 @@ def listed_urls(paths: list[str]) -> list[str]:
     return [logins.strip(url).rstrip("/") for line in named for url in re.findall(r"https?://\S+", line)]
 
 
+def numbered_lines(paths: list[str]) -> list[tuple[str, str]]:
+    """Each line of these files that is no comment, after its `file:number`."""
+    texts = {path: files.peek(path) or "" for path in paths if os.path.isfile(path)}
+    lines = [(f"{path}:{n}", line.strip()) for path in texts for n, line in enumerate(texts[path].splitlines(), 1)]
+    return [(place, line) for place, line in lines if line and not line.startswith("#")]
+
+
 def upstream_of(version: str) -> str:
     """Less its epoch and its revision."""
     return version.rpartition(":")[2].split("-")[0]
@@ -85,7 +94,7 @@ def failed(done: CompletedProcess[str], names: list[str], warnings: str) -> Prob
     return Problem(
         "package-install-failed",
         f"{program} could not install {', '.join(names)}.",
-        f"{warnings}\n{last_lines(done.stdout + done.stderr)}".strip(),
+        f"{warnings}\n{current().complaint(done)}".strip(),
         f"Make `{program} install` work on this node, then run the same command again.",
     )
 
@@ -121,18 +130,21 @@ def specs(manager: Any, packages: Mapping[str, str], options: list[str], warning
 
 
 class Transaction:
-    def __init__(self, packages: Mapping[str, str], options: list[str], environment: Mapping[str, str]) -> None:
-        self._manager, self._options, self._environment = current(), options, environment
-        self._warnings: str = self._manager.refresh(options, environment)
+    """An install from an index that is fresh. `warnings` are the complaints of its refresh."""
+
+    def __init__(
+        self, packages: Mapping[str, str], options: list[str], environment: Mapping[str, str], warnings: str
+    ) -> None:
+        self._manager, self._options, self._environment, self._warnings = current(), options, environment, warnings
         self._names, self._pinned = list(packages), [name for name in packages if packages[name]]
-        self._specs = specs(self._manager, packages, options, self._warnings)
+        self.specs = specs(self._manager, packages, options, warnings)
 
     def add_if_offered(self, name: str) -> None:
-        self._specs += [name] if self._manager.knows(name, self._options) else []
+        self.specs += [name] if self._manager.knows(name, self._options) else []
 
     def run(self, simulate: bool = False) -> dict[str, str]:
         """A simulation gives what would happen to each package: add, replace or remove."""
-        done = self._manager.install(self._specs, self._options, self._environment, self._pinned, simulate)
+        done = self._manager.install(self.specs, self._options, self._environment, self._pinned, simulate)
         if done.returncode:
             raise failed(done, self._names, self._warnings)
         return dict(self._manager.transaction(done.stdout))
@@ -153,7 +165,7 @@ def _finish(note: Data, options: list[str], environment: Mapping[str, str]) -> N
         raise failed(done, note["packages"], "")
 
 
-def install(packages: Mapping[str, str], want: Data, if_offered: str = "") -> None:
+def install(packages: Mapping[str, str], want: Data, if_offered: str = "", choose: Choice | None = None) -> None:
     """By a role's `proxy`, or when it is `offline` from what `bundle_packages` has brought."""
     manager, offline = current(), want.get("offline")
     environment = web.for_programs(proxy.proxies(want), listed_urls(manager.source_files()))
@@ -166,7 +178,9 @@ def install(packages: Mapping[str, str], want: Data, if_offered: str = "") -> No
     if note.get("effects"):
         _finish(note, options, environment)
     unfinished.begin(NOTE)
-    transaction = Transaction(packages, options, environment)
+    warnings = manager.refresh(options, environment)
+    packages = {**packages, **(choose(options, environment) if choose else {})}
+    transaction = Transaction(packages, options, environment, warnings)
     if if_offered:
         transaction.add_if_offered(if_offered)
     effects = transaction.run(simulate=True)

@@ -94,6 +94,10 @@ def _outcome(test: Probe, web: Web) -> Data:
     return {**test(web), "hosts": sorted(web.visited)}
 
 
+def only_direct(routes: Data) -> bool:
+    return PROXY in routes and bool(routes[PROXY]["failure"]) and not routes[DIRECT]["failure"]
+
+
 def verdict(routes: Data) -> Data | None:
     """None if any route works. Else what the server said, or else what is wrong with the proxy."""
     failures: list[Data | None] = [routes[route]["failure"] for route in (PROXY, DIRECT) if route in routes]

@@ -1,5 +1,6 @@
 """Where each package and file comes from, and how one is chosen among several sources."""
 
+import functools
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TypeVar
 
@@ -73,6 +74,14 @@ def runtime_sources(config: Config, platform: Platform, runtime: str) -> list[Da
         for root in roots(config, catalogue.table("mirrors")["docker"])
         if runtime in entry.get("from_docker", [])
     ]
+
+
+@functools.cache
+def usual_runtime_packages(runtime: str) -> dict[str, list[str]]:
+    """By `ID-VERSION_ID`, the packages of a runtime on the systems that have it in their own sources."""
+    systems = {f"{one.system.name}-{one.system.version}": one.system.entry for one in catalogue.platforms().values()}
+    own = {name: entry for name, entry in systems.items() if runtime not in entry.get("from_docker", [])}
+    return {name: entry["packages"][runtime] for name, entry in own.items() if entry["packages"].get(runtime)}
 
 
 def file_urls(config: Config, host_and_path: str) -> list[str]:

@@ -2,9 +2,12 @@
 package-repo-unusable:
   layer: sources
   cause: The package source is out of reach, lacks the pinned version or has no valid signature.
-  check: Whether apt or dnf can get the pinned version from the source.
+  check: >-
+    Whether apt or dnf can get the pinned version from the source. The message tells an expired key from a kind of
+    signature that Debian 13 refuses.
   fix: >-
-    Set MIRROR or PACKAGE_MIRROR to a source that has it, or choose another K8S_VERSION. With no route out, use BUNDLE.
+    Set MIRROR or PACKAGE_MIRROR to a source that has it, or choose another K8S_VERSION. For an expired key, name a
+    valid copy in PACKAGE_KEY. With no route out, use BUNDLE.
 
 system-repo-unreachable:
   layer: sources
@@ -17,6 +20,30 @@ package-install-failed:
   cause: apt or dnf could not install a package.
   check: How the install ended. The evidence has the program's own words.
   fix: Make installing packages work on that node, then run the same command again.
+
+package-install-refused:
+  layer: sources
+  cause: >-
+    apt or dnf would not install a package that the node needs. No source offers it or delivers it, a dependency is
+    missing, held, pinned or excluded, or it conflicts with a package that is there.
+  check: >-
+    Each install is simulated with the node's own sources and packages, and ours added. The evidence has the program's
+    own words, and the files and lines that bear on them.
+  fix: Correct what the evidence names, until installing works on that node. Or use BUNDLE.
+
+package-manager-broken:
+  layer: sources
+  cause: >-
+    apt or dnf can install nothing on this node. A source or a setting does not parse, one repository is listed with
+    two keys, an earlier install was left half done, or a hook or an override names something that is gone.
+  check: Whether it reads its sources, and what dpkg has on record.
+  fix: Correct the file that the evidence names. Finish an earlier install with `dpkg --configure -a`.
+
+package-rehearsal-incomplete:
+  layer: sources
+  cause: The package manager could not read its sources within a minute, or had no room for them in /tmp.
+  check: How a refresh into a private folder ended. Only a warning, since the real install waits longer.
+  fix: Nothing, if installing packages works on that node.
 
 package-manager-busy:
   layer: sources

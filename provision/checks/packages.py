@@ -1,0 +1,28 @@
+"""Would the installs work, with the node's own sources and packages as they are?"""
+
+from collections.abc import Iterator
+
+from provision.checks.registry import found, node_check
+from provision.cluster.plugins.module_utils import package_manager, rehearsal
+from provision.desired import Desired, Node
+from provision.findings import Finding, Severity
+from provision.resolve import rehearsals
+
+
+@node_check(rehearsal.FAULT)
+def installs(node: Node, desired: Desired) -> Iterator[Finding]:
+    """A first look may have rehearsed an install that is not due, which then does not count."""
+    roles = rehearsals.done(node)
+    for problem in node.seen["rehearsal"]["problems"] if roles else []:
+        if problem["role"] in {"", *roles}:
+            severity: Severity = "warning" if problem["id"] == rehearsal.UNTOLD else "error"
+            yield Finding(problem["id"], severity, None, problem["message"], problem["evidence"], problem["fix"])
+
+
+@node_check(package_manager.DISRUPTED)
+def replaced_runtimes(node: Node, desired: Desired) -> Iterator[Finding]:
+    roles = rehearsals.done(node)
+    for change in node.seen["rehearsal"]["held"] if roles else []:
+        if change["role"] in roles:
+            fix = f"When that suits their owners, give --allow {','.join(change['consent'])} or --yes."
+            yield found("warning", f"Running containers would stop. To do: {change['summary']}.", fix, repair="consent")
