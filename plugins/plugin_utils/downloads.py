@@ -14,7 +14,7 @@ from pathlib import Path
 from ..module_utils import proxy, web_faults
 from ..module_utils.change import Data, Problem
 from ..module_utils.web import Web
-from . import bundles
+from . import bundles, sum_files
 
 FAULT = "download-failed"
 #: Seconds before each further try. A try that gets more of the file is not counted.
@@ -22,6 +22,8 @@ PAUSES = (1, 3)
 #: How long a server may be silent: at first, and when it may be a mirror that is fetching the file itself.
 SECONDS: float = 10
 PATIENT_SECONDS: float = 120
+#: How servers say that they have no such file. An object store says 403.
+ABSENT = (403, 404, 410)
 Meter = Callable[[int, int], None]
 
 
@@ -113,6 +115,9 @@ def _download(file: Data, kept: Path, webs: list[Web], meter: Meter) -> None:
         try:
             _try(file, draft, url, web, meter)
         except OSError as error:
+            if file.get("may_be_absent") and isinstance(error, urllib.error.HTTPError) and error.code in ABSENT:
+                kept.touch()
+                return
             failures.append(web_faults.diagnose(error, url, web)["evidence"])
             # A connection that is never made is a URLError instead.
             if isinstance(error, TimeoutError) and web.timeout < PATIENT_SECONDS:
@@ -140,12 +145,43 @@ def name_of(file: Data) -> str:
     return str(file.get("name") or (file.get("path") or file["urls"][0]).rpartition("/")[2])
 
 
+def _on_this_machine(file: Data) -> Path:
+    path, beside = Path(file["path"]), Path(file["path"] + sum_files.ENDING)
+    if file.get("sum_file") and beside.is_file() and sum_files.digest_in(beside) != sha256(path):
+        raise Problem(FAULT, f"{path} does not have the checksum in {beside}.", fix="Download both again.")
+    return path
+
+
+@contextlib.contextmanager
+def _as_published(file: Data, get: Callable[[Data], Path]) -> Iterator[Data]:
+    """The file, pinned to the checksum beside it. That is kept too, unless it may be what made the download fail."""
+    name, optional = name_of(file) + sum_files.ENDING, file["sum_file"] == sum_files.OPTIONAL
+    urls = [url + sum_files.ENDING for url in file["urls"]]
+    kept = get({"name": name, "urls": urls, "sha256": "", "may_be_absent": optional})
+    try:
+        digest = sum_files.digest_in(kept)
+        if not digest and (kept.stat().st_size or not optional):
+            fix = "Look for a proxy or mirror that answers in its maker's place."
+            raise Problem(FAULT, f"{name} holds no SHA-256.", urls[0], fix)
+        yield file | {"sha256": digest}
+    except Problem:
+        kept.unlink(missing_ok=True)
+        raise
+
+
 def fetch(
     file: Data, cache: str, proxies: Mapping[str, str], authorities: str = "", bundle: str = "", meter: Meter = _silent
 ) -> Path:
-    """`file` has a `path` on the controller, or `urls` to try in order and a `sha256`, which may be empty."""
+    """`file` has a `path` on the controller, or `urls` to try in order and a `sha256`, which may be empty.
+
+    With `sum_file`, the SHA-256 is in a file beside it. A bundle's files were checked when it was made.
+    """
     if file.get("path"):
-        return Path(file["path"])
+        return _on_this_machine(file)
+    if file.get("sum_file") and not file["sha256"] and not bundle:
+        get = partial(fetch, cache=cache, proxies=proxies, authorities=authorities)
+        with _as_published(file, get) as published:
+            return get(published | {"sum_file": ""}, meter=meter)
     pinned, place = str(file["sha256"]), hashlib.sha256(file["urls"][0].encode()).hexdigest()[:16]
     kept = Path(cache).expanduser() / (pinned or f"{place}-{name_of(file)}")
     with alone(kept.parent):
@@ -160,6 +196,6 @@ def fetch(
 def fetch_for(file: Data, want: Data, logins: Data, meter: Meter = _silent) -> Path:
     """By the route in a role's settings: its `cache`, `proxy`, `ca_bundle` and `bundle`."""
     if file.get("path"):
-        return Path(file["path"])
+        return _on_this_machine(file)
     proxies = proxy.proxies({"proxy": want["proxy"], "logins": logins})
     return fetch(file, want["cache"], proxies, want["ca_bundle"], want.get("bundle") or "", meter)
