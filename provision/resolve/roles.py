@@ -145,7 +145,11 @@ def for_node(node: Node, shared: Shared) -> dict[str, Data]:
         software[role] |= {"proxy": proxies.for_packages(node, direct), "offline": bool(node.config.bundle)}
     several = node.role == "master" and len(node.config.masters) > 1
     return {
-        "host": {"ca_bundle": ca_bundle(node.config), "selinux": node.config.selinux},
+        "host": {
+            "ca_bundle": ca_bundle(node.config),
+            "selinux": node.config.selinux,
+            "inotify": bool(node.hardware.vendor),
+        },
         "firewall": {
             "interface": node.link,
             "peers": shared.subnets,

@@ -6,7 +6,7 @@ from pathlib import Path
 from provision import plan
 from provision.checks import run_checks
 from provision.checks.sources import host_of
-from provision.cluster.plugins.module_utils import distribution, labels, probes, systemd
+from provision.cluster.plugins.module_utils import distribution, files, inotify_limits, labels, probes, systemd
 from provision.cluster.plugins.plugin_utils.containerd_toml import containerd_edit
 from provision.config import load
 from provision.resolve import resolve
@@ -105,6 +105,8 @@ class Fleet:
         state = self.parts[name]["docker"]
         state["service"] |= {"exists": True, "active": True, "enabled": True}
         state["version"] = [24, 0, 9]
+        runc = {"path": "/usr/bin/runc", "version": "1.1.12", "error": ""}
+        self.parts[name]["containerd"]["programs"]["runc"] = [runc]
         state["containers"] = [{"name": one, "pod": False, "restarts": False} for one in containers]
         return state
 
@@ -144,6 +146,11 @@ class Fleet:
         edit = containerd_edit(state, node.roles["containerd"])
         state["text"], state["record"]["owned"] = edit["files"][state["path"]]["text"], edit["owned"]
         state["live"] |= edit["expected"] | {"runtimes": edit["expected"]["systemd cgroups"]}
+        memlock = "/etc/systemd/system/containerd.service.d/00-provision-memlock.conf"
+        state["unit"]["drop_ins"][memlock] = f"{files.HEADER}[Service]\nLimitMEMLOCK=infinity\n"
+        state["unit"]["memory_limited"] = []
+        text = files.HEADER + "".join(f"{key} = {value}\n" for key, value in inotify_limits.LEAST.items())
+        parts["host"]["inotify"] = {"limits": dict(inotify_limits.LEAST), "file": text}
         parts["ascend_runtime"]["version"] = node.roles.get("ascend_runtime", {}).get("version", "")
         parts["nvidia_toolkit"]["installed"] = "nvidia_toolkit" in node.roles
         patch = labels._compare(name, registered, desired.labels[name])[1]
