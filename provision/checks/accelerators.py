@@ -11,7 +11,6 @@ from provision.cluster.plugins.module_utils.system import version_of
 from provision.desired import Desired, Node
 from provision.findings import Finding
 from provision.resolve import detection, stack, vendor_sources
-from provision.resolve.vendor_roles import fabric_manager
 
 TOOLS = {"ascend": "npu-smi", "nvidia": "nvidia-smi"}
 _AS_PLAIN_NODE = "Until then it serves as a node without accelerators."
@@ -129,21 +128,13 @@ def rivals(node: Node, desired: Desired) -> Iterator[Finding]:
         yield found("warning", f"{_rival(node)} holds the GPUs, so NVIDIA's driver cannot load.", fix)
 
 
-@node_check(nvidia_driver.FABRIC_FAULT)
-def fabrics(node: Node, desired: Desired) -> Iterator[Finding]:
-    state = _state(node, "nvidia")
-    if state and state["devices"] and detection.has_switches(node.seen):
-        message = "It has NVSwitches and no fabric manager that can run, so CUDA will fail with error 802."
-        if not state["fabric"]["exists"] or state["fabric"]["masked"]:
-            package = fabric_manager(state["driver"], node.platform)
-            yield found("warning", message, f"Install {package} at version {state['driver']}.")
-
-
 @node_check("accelerator-unhealthy")
 def health(node: Node, desired: Desired) -> Iterator[Finding]:
     hardware, state = node.hardware, _state(node)
-    if state and hardware.working and hardware.healthy < hardware.found:
-        sick = [f"{one['index']}: {one['health']}" for one in state["devices"] if not one["healthy"]]
+    if state and hardware.working and hardware.healthy + len(hardware.mig) < hardware.found:
+        # MIG mode has a finding of its own.
+        whole = [one for one in state["devices"] if one["index"] not in hardware.mig]
+        sick = [f"{one['index']}: {one['health']}" for one in whole if not one["healthy"]]
         message, tool = f"Only {hardware.healthy} of its {hardware.found} devices are healthy.", TOOLS[hardware.vendor]
         yield found("warning", message, f"See `{tool}` and `dmesg` there.", some(sick) or f"{tool} lists no more")
 

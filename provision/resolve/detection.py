@@ -25,13 +25,6 @@ def among(pci_devices: list[Data], vendor: str) -> list[Data]:
     ]
 
 
-def has_switches(seen: Seen) -> bool:
-    ids = catalogue.table("accelerators")["vendors"]["nvidia"]
-    return any(
-        (one["vendor"], one["class"][:4]) == (ids["vendor"], ids["switch_class"]) for one in seen["facts"]["pci"]
-    )
-
-
 def vendors(seen: Seen, config: Config) -> list[str]:
     if config.accelerator != "auto":
         return [] if config.accelerator == "none" else [config.accelerator]
@@ -95,6 +88,7 @@ def detect(seen: Seen, config: Config) -> Hardware:
     vendor = found[0]
     devices, state = on_the_bus(seen, vendor), seen[f"{vendor}_driver"]
     listed = state["devices"]
+    mig = [device["index"] for device in listed if device.get("mig")]
     return Hardware(
         **{
             "vendor": vendor,
@@ -106,7 +100,8 @@ def detect(seen: Seen, config: Config) -> Hardware:
             "driver": state["driver"],
             "working": bool(listed),
             "holders": _holders(vendor, state, config),
-            "reserved": config.reserved_devices if can_reserve(vendor, config) else (),
+            "reserved": list(dict.fromkeys([*config.reserved_devices, *mig])) if can_reserve(vendor, config) else (),
+            "mig": mig,
             **(_ascend(devices, state, seen["facts"]["machine"], config) if vendor == "ascend" else {}),
         }
     )
