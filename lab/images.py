@@ -105,7 +105,8 @@ def _push_vendors(registry: Registry, base: bytes) -> None:
         of_volcano, of_others = vendors.TAG_ENDINGS[version]
         for name in ("ascend-k8sdeviceplugin", *vendors.OTHERS):
             names = [f"ascendhub/{name}:v{version}{end}" for end in of_others]
-            registry.push(names, [base, program], User="9000" if name == "clusterd" else "0")
+            user = "9000" if name == "clusterd" else "0"
+            registry.push(names, [base, program], User=user, Env=[PATH, f"STANDIN_RELEASE={version}"])
         plugin = layer({f"plugins/volcano-npu_v{version}.so": "/standin"})
         for build in builds:
             tags = [f"v{build}-v{version}{end}" for end in of_volcano]

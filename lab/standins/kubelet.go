@@ -52,6 +52,9 @@ type devicePlugin struct {
 	veto func() error
 }
 
+// chooser gives a container's devices from those that kubelet has picked, or refuses it.
+type chooser func(asked []string) ([]string, error)
+
 func (p devicePlugin) list() (answer []byte) {
 	for _, index := range p.indexes {
 		for share := range p.shares {
@@ -62,24 +65,29 @@ func (p devicePlugin) list() (answer []byte) {
 	return answer
 }
 
-func (p devicePlugin) allocate(request []byte) (answer []byte) {
+func (p devicePlugin) allocate(request []byte, choose chooser) (answer []byte, err error) {
 	for _, container := range repeated(request) {
 		var given []string
 		for _, id := range repeated(container) {
 			index, _, _ := strings.Cut(string(id), ":")
 			given = append(given, index)
 		}
+		if given, err = choose(given); err != nil {
+			return nil, err
+		}
 		variable := slices.Concat(field(1, p.variable), field(2, strings.Join(given, ",")))
 		answer = append(answer, field(1, field(1, variable))...)
 	}
-	return answer
+	return answer, nil
 }
 
-func (p devicePlugin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (p devicePlugin) answer(w http.ResponseWriter, r *http.Request, choose chooser) {
 	request, _ := io.ReadAll(r.Body)
 	w.Header().Set("Content-Type", "application/grpc")
-	if p.veto != nil && path.Base(r.URL.Path) == "Allocate" {
-		if err := p.veto(); err != nil {
+	var allocated []byte
+	if path.Base(r.URL.Path) == "Allocate" {
+		var err error
+		if allocated, err = p.allocate(request[5:], choose); err != nil {
 			w.Header().Set("Grpc-Status", "2")
 			w.Header().Set("Grpc-Message", err.Error())
 			return
@@ -91,10 +99,8 @@ func (p devicePlugin) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		w.Write(framed(p.list()))
 		w.(http.Flusher).Flush()
 		<-r.Context().Done()
-	case "Allocate":
-		w.Write(framed(p.allocate(request[5:])))
 	default:
-		w.Write(framed(nil))
+		w.Write(framed(allocated))
 	}
 	w.(http.Flusher).Flush()
 	w.Header().Set("Grpc-Status", "0")
@@ -116,8 +122,19 @@ func (p devicePlugin) register(socket string) bool {
 	return answer.Trailer.Get("Grpc-Status") == "0"
 }
 
-// serve registers again whenever kubelet restarts, which it shows by removing the socket.
+// serve hands over the devices that kubelet picks.
 func (p devicePlugin) serve() {
+	p.serveWith(func(asked []string) ([]string, error) {
+		if p.veto == nil {
+			return asked, nil
+		}
+		return asked, p.veto()
+	})
+}
+
+// serveWith registers again whenever kubelet restarts, which it shows by removing the socket.
+func (p devicePlugin) serveWith(choose chooser) {
+	handler := http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { p.answer(w, r, choose) })
 	if os.Getenv(p.mark) != "True" {
 		log.Fatal("could not load the driver's library: the vendor's runtime did not start this container")
 	}
@@ -127,7 +144,7 @@ func (p devicePlugin) serve() {
 			os.Remove(socket)
 			listener, err := net.Listen("unix", socket)
 			must(err)
-			server := http.Server{Handler: p, Protocols: http2Only()}
+			server := http.Server{Handler: handler, Protocols: http2Only()}
 			go server.Serve(listener)
 			for registered := p.register(socket); registered && err == nil; time.Sleep(3 * time.Second) {
 				_, err = os.Stat(socket)

@@ -1,27 +1,27 @@
 package main
 
 // Volcano: the real kube-scheduler under Volcano's name, with the rights that the real manifest grants. It places
-// pods one by one, with no gangs, queues or NPU topology.
+// pods one by one, with no queues. Ascend's build also has the rules of volcano_npu.go.
 
 import (
+	"encoding/json"
 	"log"
 	"os"
+	"os/exec"
 	"regexp"
 	"strings"
-	"syscall"
 )
-
-const schedulerConfig = `{"kind": "KubeSchedulerConfiguration", "apiVersion": "kubescheduler.config.k8s.io/VERSION",
-"leaderElection": {"leaderElect": false}, "profiles": [{"schedulerName": "volcano"}]}`
 
 func volcanoScheduler(args []string) {
 	startComponent(args)
+	extenders := []object{}
 	if plugin := regexp.MustCompile(`volcano-npu_\S+`).FindString(read(option(args, "scheduler-conf"))); plugin != "" {
 		if _, err := os.Stat("/plugins/" + plugin + ".so"); err != nil {
 			log.Printf("Failed to get plugin %s", plugin)
 			idle()
 			return
 		}
+		extenders = append(extenders, startNPUExtender())
 	}
 	const queues = "/apis/scheduling.volcano.sh/v1beta1/queues"
 	queue := object{"apiVersion": "scheduling.volcano.sh/v1beta1", "kind": "Queue", "metadata": object{"name": "default"}, "spec": object{"weight": 1}}
@@ -37,13 +37,21 @@ func volcanoScheduler(args []string) {
 	if cluster.Minor == "23" || cluster.Minor == "24" {
 		version = "v1beta3"
 	}
-	must(os.WriteFile("/dev/shm/config.json", []byte(strings.Replace(schedulerConfig, "VERSION", version, 1)), 0o600))
+	config, _ := json.Marshal(object{
+		"kind": "KubeSchedulerConfiguration", "apiVersion": "kubescheduler.config.k8s.io/" + version,
+		"leaderElection": object{"leaderElect": false}, "profiles": []object{{"schedulerName": "volcano"}},
+		"extenders": extenders,
+	})
+	must(os.WriteFile("/dev/shm/config.json", config, 0o600))
 	command := []string{"/usr/bin/kube-scheduler", "--config=/dev/shm/config.json", "--secure-port=0"}
 	if cluster.Minor == "33" {
 		// The scheduler is that of 1.34, and would wait for kinds that 1.33 does not serve.
 		command = append(command, "--feature-gates=DynamicResourceAllocation=false,VolumeAttributesClass=false")
 	}
-	must(syscall.Exec(command[0], command, os.Environ()))
+	scheduler := exec.Command(command[0], command[1:]...)
+	scheduler.Stdout, scheduler.Stderr = os.Stdout, os.Stderr
+	go func() { log.Fatal("kube-scheduler ended: ", scheduler.Run()) }()
+	idle()
 }
 
 func volcanoSecret(args []string) {
