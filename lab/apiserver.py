@@ -72,6 +72,10 @@ def api_server(minor: str, folder: Path, address: str = "127.0.0.1") -> Iterator
         "service-account-key-file": key,
         "service-account-signing-key-file": key,
     }
+    if minor == "1.34":
+        # As on a cluster that provision founds.
+        api["feature-gates"] = "MutatingAdmissionPolicy=true"
+        api["runtime-config"] = "admissionregistration.k8s.io/v1beta1=true"
     ready: list[str | Path] = [binaries / "kubectl", f"--kubeconfig={kubeconfig}", "get", "--raw", "/readyz"]
     with (
         tempfile.TemporaryDirectory(dir="/dev/shm") as data,

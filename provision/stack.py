@@ -5,6 +5,7 @@ from typing import Literal
 
 from provision import catalogue
 from provision.cluster.plugins.module_utils.change import Data
+from provision.npu_servers import Server
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,10 @@ class Stack:
     foreign: dict[str, str] = field(default_factory=dict)
     #: The roles whose add-on we have installed.
     installed: frozenset[str] = frozenset()
+    #: The kinds of NPU server.
+    servers: tuple[Server, ...] = ()
+    #: The API server adds to a plain pod what Volcano and Ascend's plugin need.
+    completes_pods: bool = False
 
     @property
     def release(self) -> Data:

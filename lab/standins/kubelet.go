@@ -76,7 +76,7 @@ func (p devicePlugin) allocate(request []byte, choose chooser) (answer []byte, e
 			return nil, err
 		}
 		variable := slices.Concat(field(1, p.variable), field(2, strings.Join(given, ",")))
-		answer = append(answer, field(1, field(1, variable))...)
+		answer = append(answer, field(1, slices.Concat(field(1, variable), deviceSpecs(given)))...)
 	}
 	return answer, nil
 }

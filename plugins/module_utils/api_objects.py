@@ -11,7 +11,13 @@ from .change import Data
 from .logins import redact
 from .scrub import scrub
 
-_KEPT_FLAGS = re.compile(r"-useAscendDocker=\w+")
+_KEPT_FLAGS = re.compile(r"-(?:useAscendDocker|volcanoType)=\w+")
+_KEPT_ANNOTATIONS = (
+    "huawei.com/schedule_policy",
+    "huawei.com/schedule_minAvailable",
+    "sp-block",
+    "scheduling.k8s.io/group-name",
+)
 _SCHEDULER = re.compile(r"kube-scheduler|scheduler.* --(config|leader-elect|scheduler-name)")
 
 
@@ -73,10 +79,17 @@ def _spec(spec: Data) -> Data:
     }
 
 
+def _bound_by_hand(item: Data) -> bool:
+    """Whether its author gave it a node. The API server records no author for a scheduler's choice."""
+    entries = item["metadata"].get("managedFields", [])
+    return any("f:nodeName" in entry.get("fieldsV1", {}).get("f:spec", {}) for entry in entries)
+
+
 def pod(item: Data) -> Data:
     metadata, spec, status, conditions = item["metadata"], item["spec"], item.get("status", {}), _conditions(item)
     containers = [_container(one, True) for one in status.get("initContainerStatuses", [])]
     containers += [_container(one, False) for one in status.get("containerStatuses", [])]
+    annotations = metadata.get("annotations", {})
     placing, ready = conditions.get("PodScheduled", {}), conditions.get("Ready", {})
     claims = [
         volume["persistentVolumeClaim"] for volume in spec.get("volumes") or [] if "persistentVolumeClaim" in volume
@@ -86,7 +99,9 @@ def pod(item: Data) -> Data:
         "key": key(item),
         "owner": _owner(metadata),
         "labels": metadata.get("labels", {}),
+        "annotations": {name: annotations[name] for name in _KEPT_ANNOTATIONS if name in annotations},
         "node": spec.get("nodeName", ""),
+        "bound_by_hand": _bound_by_hand(item),
         "scheduler": spec.get("schedulerName", ""),
         "phase": "Terminating" if "deletionTimestamp" in metadata else status.get("phase", "Pending"),
         "ready": ready.get("status") == "True",

@@ -1,15 +1,16 @@
-"""The trials of `provision verify`: DNS, traffic between nodes, devices inside pods, Volcano and storage."""
+"""The trials of `provision verify`: DNS, traffic, logs and exec, devices inside pods, Volcano and storage."""
 
 from __future__ import annotations
 
-from . import trial_claim, trial_pods
+from . import trial_claim, trial_pods, trial_streams
 from .change import Data
 from .kubectl import Kubectl
 from .trial_pods import Trial, ended, placed, said
 
 PASSED, FAILED, NOT_TESTED = "passed", "failed", "not tested"
 _PORT = 8080
-_SERVE = f"mkdir /tmp/www && echo hello > /tmp/www/index.html && exec httpd -f -p {_PORT} -h /tmp/www"
+_SERVE = f"""echo {trial_streams.WORD}
+mkdir /tmp/www && echo hello > /tmp/www/index.html && exec httpd -f -p {_PORT} -h /tmp/www"""
 _NO_DNS, _NO_TRAFFIC = 16, 32
 # Each is tried three times: rules for a new pod take a moment to reach every node.
 _ASK = f"""
@@ -75,6 +76,15 @@ def judge_network(node: str, pod: Data, peer: str) -> list[Data]:
     return [*found, result("traffic", node, PASSED, f"to {peer}")] if peer else found
 
 
+def judge_streams(node: str, logs: str, command: str) -> list[Data]:
+    """Judge the complaints about logs and exec. Where logs come through, kubelet is not what stops an exec."""
+    layer = "kubelet" if logs else "runtime"
+    return [
+        result("logs", node, FAILED, logs, layer) if logs else result("logs", node, PASSED),
+        result("exec", node, FAILED, command, layer) if command else result("exec", node, PASSED),
+    ]
+
+
 def judge_storage(name: str, pod: Data, bound: bool, event: str) -> Data:
     if pod["status"].get("phase") == "Succeeded":
         return result("storage", None, PASSED, f"a pod on {pod['spec']['nodeName']} wrote to a claim of {name}")
@@ -99,12 +109,14 @@ def _device_pod(trial: Trial, name: str, device: Data) -> Data:
     script = f"""set -- $(ls {device["files"]}[0-9]* 2> /dev/null)
     echo "it asked for one device and sees ${{*:-none}}" > /dev/termination-log; [ $# = 1 ]"""
     placement = {"nodeSelector": device["selector"], "schedulerName": device["scheduler"]}
-    return trial.pod(name, script, {device["resource"]: 1, **device["limits"]}, **placement)
+    pod = trial.pod(name, script, {device["resource"]: 1, **device["limits"]}, **placement)
+    pod["metadata"]["annotations"] = device["annotations"]
+    return pod
 
 
-def _network(trial: Trial, nodes: list[str], seconds: int) -> list[Data]:
-    """Each node asks the next one, in a ring."""
-    listeners = {f"listen-{number}": node for number, node in enumerate(nodes) if len(nodes) > 1}
+def _network(kubectl: Kubectl, trial: Trial, nodes: list[str], seconds: int) -> list[Data]:
+    """Each node asks the next one, in a ring. The pods that listen also serve to try logs and exec."""
+    listeners = {f"listen-{number}": node for number, node in enumerate(nodes)}
     trial.create([trial.pod(name, _SERVE, nodeName=node) for name, node in listeners.items()])
     pods = trial.watch(dict.fromkeys(listeners, lambda pod: _state(pod, "running") or _over(pod)), seconds)
     addresses = {
@@ -112,7 +124,7 @@ def _network(trial: Trial, nodes: list[str], seconds: int) -> list[Data]:
     }
     stuck = [(node, pods[name]) for name, node in listeners.items() if node not in addresses]
     found = [result("pod", node, FAILED, said(pod), layer_of(pod)) for node, pod in stuck]
-    ring = list(addresses) if listeners else nodes
+    ring = list(addresses)
     peers = {node: peer if peer != node else "" for node, peer in zip(ring, ring[1:] + ring[:1])}
     askers = {f"ask-{number}": node for number, node in enumerate(ring)}
     trial.create(
@@ -121,7 +133,10 @@ def _network(trial: Trial, nodes: list[str], seconds: int) -> list[Data]:
             for name, node in askers.items()
         ]
     )
+    running = {node: pods[name]["metadata"]["name"] for name, node in listeners.items() if node in addresses}
     pods = trial.watch(dict.fromkeys(askers, _over), seconds)
+    for node, complaints in trial_streams.complaints(kubectl, running).items():
+        found += judge_streams(node, *complaints)
     return found + [one for name, node in askers.items() for one in judge_network(node, pods[name], peers[node])]
 
 
@@ -151,7 +166,7 @@ def run(want: Data) -> list[Data]:
             [_device_pod(trial, name, devices[node]) for name, node in free.items()]
             + [trial.pod(name, "true", schedulerName="volcano") for name in batch]
         )
-        found += _network(trial, want["nodes"], seconds)
+        found += _network(kubectl, trial, want["nodes"], seconds)
         if want.get("storage_class") and want["nodes"]:
             found.append(_storage(kubectl, trial, want))
         pods = trial.watch({**dict.fromkeys(free, _over), **batch}, seconds)

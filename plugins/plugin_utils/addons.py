@@ -13,6 +13,7 @@ from . import (
     helm,
     manifests,
     mindcluster,
+    npu_admission,
     patches,
     storage,
     volcano,
@@ -54,4 +55,8 @@ def objects(want: Data, logins: Data) -> list[Data]:
         _EDITS[want["name"]](found, want)
     if want["name"] in _BUILDS:
         found = _BUILDS[want["name"]](want)
-    return patches.apply(found, patches.load(want.get("patches") or ""))
+    edits = patches.load(want.get("patches") or "")
+    found = patches.apply(found, edits)
+    if want.get("admission"):
+        found += patches.apply(npu_admission.build(want["admission"], found), edits)
+    return found

@@ -2,10 +2,12 @@
 
 import shlex
 
-from provision import gates
+from provision import device_pods, gates
+from provision.cluster.plugins.module_utils.change import Data
 from provision.desired import Desired
 from provision.options import Options
 from provision.outcome import Outcome
+from provision.snapshot import Snapshot
 
 JOIN_LINE_HOURS = 2
 
@@ -21,6 +23,29 @@ def _after_success(outcome: Outcome, desired: Desired) -> str:
     if not outcome.steps:
         return "Nothing to change."
     return f"Next: provision {'verify' if desired.devices else 'status'}"
+
+
+def example_pods(outcome: Outcome, fleet: Snapshot, desired: Desired) -> list[Data]:
+    """A pod for each kind of accelerator that the cluster offers after this run."""
+    registered = fleet.api.get("nodes", {})
+    members, found = gates.members(outcome.steps, desired) | set(registered), {}
+    for name, hardware in sorted(desired.hardware.items()):
+        offered = name in desired.devices or registered.get(name, {}).get("offers", {}).get(hardware.resource)
+        wanted = desired.labels.get(name, {})
+        if desired.master and name in members and hardware.usable and offered and not wanted.get("taints"):
+            pod = device_pods.for_node(hardware, wanted.get("labels", {}), desired.stack)
+            manifest = pod.manifest(desired.verify_image)
+            found[manifest["metadata"]["name"]] = manifest
+    return list(found.values())
+
+
+def _show_examples(outcome: Outcome, examples: list[Data]) -> None:
+    for manifest in examples:
+        name = manifest["metadata"]["name"]
+        outcome.next.append(f"This pod gets one device here, and `kubectl logs {name}` then names it:")
+        outcome.next.append(device_pods.as_command(manifest))
+    if examples:
+        outcome.extra["example_pods"] = examples
 
 
 def advise_on_holds(outcome: Outcome) -> bool:
@@ -44,7 +69,7 @@ def retry_line(outcome: Outcome, options: Options) -> str:
     return shlex.join(words + ["--yes"] * options.yes + ["--reboot"] * options.reboot)
 
 
-def advise(outcome: Outcome, desired: Desired, options: Options) -> None:
+def advise(outcome: Outcome, fleet: Snapshot, desired: Desired, options: Options) -> None:
     if line := outcome.extra.get("join"):
         outcome.next.append(f"To add a server in local mode within {JOIN_LINE_HOURS} hours, run there:")
         outcome.next.append(f"  provision worker --join {shlex.quote(line)}")
@@ -54,4 +79,5 @@ def advise(outcome: Outcome, desired: Desired, options: Options) -> None:
         again = "the same command again" if desired.config.local else f"`{retry_line(outcome, options)}`"
         outcome.next.append(f"Correct the errors above, then run {again}.")
     elif not held:
+        _show_examples(outcome, example_pods(outcome, fleet, desired))
         outcome.next.append(_after_success(outcome, desired))

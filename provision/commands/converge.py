@@ -151,6 +151,9 @@ def _converge_nodes(run: Run) -> None:
     if moving and had_a_front:
         run.look_again()
         run.play("nodes", run.due(["api_front"]))
+    elif any(step.role == "api_server" and step.state == "done" for step in run.outcome.steps):
+        # The API server now serves more kinds, which the add-ons may use.
+        run.look_again()
 
 
 def converge(session: Session) -> None:
@@ -173,4 +176,4 @@ def converge(session: Session) -> None:
 
     if master and master.name in gates.members(outcome.steps, desired) and master_is_sound:
         hand_over(session, master, desired.endpoint)
-    advise(outcome, desired, session.options)
+    advise(outcome, fleet, desired, session.options)

@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Iterator
 
-from provision import catalogue
+from provision import device_pods
 from provision.checks import accelerators
 from provision.cluster.plugins.module_utils import containerd
 from provision.cluster.plugins.module_utils.change import Data, some
@@ -20,6 +20,7 @@ from provision.session import Session
 from provision.snapshot import Snapshot
 
 POD_SECONDS = 240
+_HOSTNAME = "kubernetes.io/hostname"
 _FIXES = {
     "pci": "Fit a device, or pass one through; or correct ACCELERATOR.",
     "driver": "`provision precheck` says more about the driver.",
@@ -32,6 +33,7 @@ _FIXES = {
     "provisioner": "Run `provision plan`. If it shows nothing, see `kubectl logs` of the provisioner.",
     "volume": "See that the node can mount the volume, and that root may write there.",
     "node": "See `journalctl -u kubelet` there.",
+    "kubelet": "See that the masters reach port 10250 of the node, and not through a proxy.",
     "npu-network": "Check NPU_ADDRESSES, the links and the switch. `hccn_tool -i N -tls -g` shows a port's TLS.",
 }
 
@@ -63,15 +65,14 @@ def _obstacle(name: str, fleet: Snapshot, desired: Desired) -> Data | None:
 
 def _device(name: str, fleet: Snapshot, desired: Desired) -> Data:
     hardware, registered = desired.hardware[name], fleet.api["nodes"][name]
-    # Ascend's plugin takes its orders from Volcano, which picks its rules by the server's type.
-    by_volcano = hardware.vendor == "ascend" and desired.stack.volcano == "ascend"
-    keys = ("kubernetes.io/hostname", "accelerator", "accelerator-type")
+    pod = device_pods.for_node(hardware, registered["labels"], desired.stack)
     return {
         "resource": hardware.resource,
         "offered": registered["offers"][hardware.resource],
-        "files": catalogue.table("accelerators")["vendors"][hardware.vendor]["files"],
-        "selector": {key: registered["labels"][key] for key in keys if key in registered["labels"]},
-        "scheduler": "volcano" if by_volcano else "default-scheduler",
+        "files": pod.files,
+        "selector": pod.selector | {_HOSTNAME: registered["labels"].get(_HOSTNAME, name)},
+        "scheduler": pod.scheduler or "default-scheduler",
+        "annotations": pod.annotations,
         # Otherwise HAMi would want a GPU that no pod shares.
         "limits": {"nvidia.com/gpumem": 64} if hardware.vendor == "nvidia" and "hami" in desired.schedulers else {},
     }

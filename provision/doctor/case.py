@@ -47,7 +47,10 @@ class Container(_Record):
 class Pod(_Spec):
     owner: str
     labels: dict[str, str] = {}
+    #: Those that Ascend's Volcano reads. None when the support file does not have them.
+    annotations: dict[str, str] | None = None
     node: str = ""
+    bound_by_hand: bool = False
     scheduler: str = "default-scheduler"
     phase: str
     ready: bool

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from provision.cluster.plugins.module_utils.change import some
 from provision.cluster.plugins.module_utils.images import full_name
 from provision.cluster.plugins.module_utils.scrub import decisive
-from provision.doctor import schedulers
+from provision.doctor import npu_pods, schedulers
 from provision.doctor.case import Case, Pod
 from provision.doctor.signs import ANY, DEVICES, NETWORK, NODE_DOWN, Sign, Suspect, below, on
 from provision.findings import Severity
@@ -175,7 +175,9 @@ def troubles(case: Case, asked: str) -> Iterator[Sign]:
     for pod in case.api.pods:
         if pod.ready or pod.phase == "Terminating" or not (pod.key == asked or _is_news(case, pod)):
             continue
-        if pod.node:
+        if incomplete := npu_pods.incomplete(case, pod):
+            sign = incomplete
+        elif pod.node:
             sign = _failing(case, pod)
             sign.suspects = (
                 on(pod.node, NODE_DOWN if pod.node not in case.node or not case.node[pod.node].ready else ())

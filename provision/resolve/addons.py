@@ -7,7 +7,7 @@ from provision.cluster.plugins.module_utils.change import Data
 from provision.config import Config
 from provision.desired import Node
 from provision.hardware import Hardware
-from provision.resolve import sources, vendor_sources
+from provision.resolve import npu_pods, sources, vendor_sources
 from provision.resolve.request import download_route
 from provision.resolve.shared import Shared
 from provision.stack import Stack
@@ -87,6 +87,7 @@ def for_cluster(
             "runtime": model.runtime,
             "cri_dockerd": model.runtime == "docker" and shared.release.minor > 23,
             "kubelet_dir": model.kubelet_dir,
+            **npu_pods.admission(stack, shared.release.minor),
         },
         "gpu_plugin": {
             "manifests": files["gpu_plugin"],

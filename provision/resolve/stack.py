@@ -10,7 +10,7 @@ from provision.cluster.plugins.plugin_utils.gpu_plugin import PRESENT
 from provision.config import Config
 from provision.desired import Node
 from provision.hardware import NPU_WORKER, Hardware
-from provision.resolve import sources
+from provision.resolve import npu_pods, sources
 from provision.snapshot import Snapshot
 from provision.stack import Stack
 
@@ -113,4 +113,6 @@ def choose(config: Config, fleet: Snapshot, nodes: list[Node], hardware: Mapping
         volcano_version=ascend_volcano(version, minor) if npus else community_volcano(minor),
         foreign=foreign,
         installed=installed,
+        servers=npu_pods.servers(config, fleet, nodes, hardware),
+        completes_pods=volcano == "ascend" and "mindcluster" not in foreign and npu_pods.can_mutate(fleet, minor),
     )

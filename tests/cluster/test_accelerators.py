@@ -8,6 +8,7 @@ import pytest
 
 from lab import manifests, nodes, vendors
 from lab.network import REGISTRY, WORK, inside
+from tests.cluster import workloads
 from tests.cluster.drifts import CONFIG_TOML, node_object, restart
 from tests.support import configure, eventually, kubectl, lab, need, on, provision, put
 
@@ -72,8 +73,33 @@ def test_verify_passes_and_leaves_nothing(built):
     run = provision("verify").expect(0)
     assert results(run, "device") == passed("w1", "w2", "w3")
     assert results(run, "dns") == results(run, "traffic") == passed("m1", "w1", "w2", "w3")
+    assert results(run, "logs") == results(run, "exec") == passed("m1", "w1", "w2", "w3")
     assert results(run, "volcano") == passed(None)
     eventually(lambda: not trial_objects())
+
+
+def test_the_pods_that_apply_shows_run(built):
+    shown = built.document["example_pods"]
+    assert len(shown) == 3
+    with workloads.created(*shown):
+        for name in (pod["metadata"]["name"] for pod in shown):
+            workloads.reach(f"pod {name}", ".status.phase", "Succeeded")
+            assert len(kubectl(f"logs {name}").split()) == 1
+
+
+def test_a_pod_that_could_land_on_either_kind_of_npu_server_is_refused_with_the_fields(built):
+    with pytest.raises(AssertionError, match="accelerator-type: module-a3-16"):
+        workloads.submit("create --validate=false", workloads.pod("vague", "true", limits={NPU: 2}))
+
+
+def test_doctor_names_the_fields_of_a_pod_that_the_plugin_or_volcano_refuses(built):
+    by_hand = workloads.pod("by-hand", "true", limits={NPU: 8}, nodeName="w2")
+    on_a3 = {"schedulerName": "volcano", "nodeSelector": {"kubernetes.io/hostname": "w2"}}
+    with workloads.created(by_hand, workloads.pod("no-policy", "true", limits={NPU: 2}, **on_a3)):
+        workloads.reach("pod by-hand", ".status.message", "not get valid pod")
+        workloads.reach("pod no-policy", ".status.conditions[0].message", "npu top")
+        found = provision("doctor").findings(id="npu-pod-incomplete")
+    assert ["chip2-node16" in finding["message"] for finding in found] == [True, True]
 
 
 def test_a_second_apply_changes_nothing(built):
@@ -118,6 +144,16 @@ def test_hami_replaces_the_plugin_and_labels_follow_new_hardware(built):
     assert labels("w2")["accelerator-type"] == "module-910b-8"
     assert [name.split("-")[0] for name in plugin_pods("w3")] == ["pod/hami"]
     eventually(lambda: offers("w3", GPU) == 30)
+
+
+def test_with_one_kind_of_npu_server_a_plain_deployment_runs_as_many_replicas_as_fit(built):
+    deployment = workloads.workload("Deployment", workloads.pod("plain-npu", "sleep 9999", limits={NPU: 5}))
+    deployment["spec"]["replicas"] = 3
+    eventually(lambda: offers("w2", NPU) == 8)
+    with workloads.created(deployment):
+        workloads.reach("deployment plain-npu", ".status.readyReplicas", "2")
+        phases = workloads.field("pods -l app=plain-npu", ".items[*].status.phase")
+    assert sorted(phases.split()) == ["Pending", "Running", "Running"]
 
 
 def test_verify_tries_hami_and_the_npus_ports_and_spares_busy_devices(built):

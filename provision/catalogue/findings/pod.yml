@@ -55,3 +55,19 @@ verify-pod-failed:
   check: >-
     `provision verify` starts a BusyBox pod on each node, and names the layer that failed.
   fix: If the image is the cause, name a BusyBox that the nodes can pull in VERIFY_IMAGE. Else run `provision doctor`.
+
+verify-logs-failed:
+  layer: pod
+  cause: The API server cannot fetch a pod's log from the node's kubelet.
+  check: >-
+    `provision verify` runs `kubectl logs` on a pod on each node.
+  fix: See that the masters reach port 10250 of the node, and not through a proxy. `provision doctor` checks both.
+
+verify-exec-failed:
+  layer: pod
+  cause: >-
+    `kubectl exec` does not reach into pods on the node. If logs work, the fault lies between kubelet and the runtime's
+    streaming server.
+  check: >-
+    `provision verify` runs a command in a pod on each node.
+  fix: Run `provision plan`. If it shows nothing, see the journals of kubelet and the runtime on the node.

@@ -60,6 +60,11 @@ argument_specs:
           cri_dockerd:
             description: Whether kubelet reaches Docker through cri-dockerd
             type: bool
+          admission:
+            description: >-
+              Admission policies for pods that ask for NPUs, from Kubernetes 1.30: the kinds of `servers`, whether to
+              `complete` a plain pod, and the text of a `refusal`
+            type: dict
       provision_consent:
         description: The kinds of disruptive change that are allowed
         type: list

@@ -21,6 +21,7 @@ def test_each_accelerator_node_gets_a_pod_and_npus_go_through_volcano(built):
         built.equip(name, kind)
         built.settle(name)
     built.deploy("volcano")
+    built.m1["cluster"]["api_versions"] = ["v1"]
     settings, results = trials(built)
     assert (settings["nodes"], settings["volcano"], results) == (["m1", "w1", "w2"], True, [])
     assert {name: (one["resource"], one["scheduler"]) for name, one in settings["devices"].items()} == {
