@@ -3,8 +3,13 @@
 import secrets
 from collections.abc import Iterator
 
+<<<<<<< ours
 from provision import device_pods
 from provision.checks import accelerators
+=======
+from provision import catalogue
+from provision.checks import accelerators, nvidia
+>>>>>>> theirs
 from provision.cluster.plugins.module_utils import containerd
 from provision.cluster.plugins.module_utils.change import Data, some
 from provision.cluster.plugins.module_utils.verify import FAILED, NOT_TESTED, PASSED, result
@@ -52,6 +57,8 @@ def _obstacle(name: str, fleet: Snapshot, desired: Desired) -> Data | None:
         return result("device", name, FAILED, sign, layer)
     if node and not _selects_its_runtime(node):
         return result("device", name, FAILED, f"{node.runtime}'s default runtime is not {hardware.vendor}", "runtime")
+    if unusable := nvidia.obstacle(name, fleet, desired):
+        return unusable
     if hardware.holders or registered["cordoned"]:
         why = f"held outside Kubernetes by {some(list(hardware.holders))}" if hardware.holders else "it is cordoned"
         return result("device", name, NOT_TESTED, why)
@@ -184,7 +191,8 @@ def finding(one: Data, desired: Desired) -> Finding:
         ("hami", "scheduler"): "hami-webhook-unreachable",
         ("volcano", "scheduler"): "volcano-not-scheduling",
     }
-    id, message = ids.get((one["check"], layer)), f"The {one['check']} check failed, in the layer: {layer}."
+    id = one.get("fault") or ids.get((one["check"], layer))
+    message = f"The {one['check']} check failed, in the layer: {layer}."
     return Finding(id or f"verify-{one['check']}-failed", "error", one["node"], message, one["detail"], _FIXES[layer])
 
 

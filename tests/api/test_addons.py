@@ -94,4 +94,4 @@ def test_the_sites_patch_is_kept_and_comes_off_again(api, chosen, tmp_path):
     api.converge(objects, **chosen("gpu_plugin", GPU, ADDON_PATCHES="patches"))
     assert "MIG_STRATEGY=single" in api.kubectl(*listing)
     api.converge(objects, **chosen("gpu_plugin", GPU))
-    assert "MIG_STRATEGY" not in api.kubectl(*listing)
+    assert "MIG_STRATEGY=mixed" in api.kubectl(*listing)
