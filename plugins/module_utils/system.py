@@ -27,11 +27,15 @@ def which(program: str) -> str | None:
     return None if gaps.blind() else shutil.which(program, path=PATH)
 
 
+def clean_environment(env: Mapping[str, str] | None = None) -> dict[str, str]:
+    return {"PATH": PATH, "LC_ALL": "C", "HOME": os.path.expanduser("~"), "DOCKER_HOST": _DOCKER, **(env or {})}
+
+
 def attempt(
     *command: str, stdin: str = "", timeout: float = 45, env: Mapping[str, str] | None = None
 ) -> subprocess.CompletedProcess[str]:
     """Run a program in a clean environment, so that no proxy variable of the caller's reaches it."""
-    clean = {"PATH": PATH, "LC_ALL": "C", "HOME": os.path.expanduser("~"), "DOCKER_HOST": _DOCKER, **(env or {})}
+    clean = clean_environment(env)
     absent = subprocess.CompletedProcess(command, NOT_FOUND, "", f"{command[0]} is not installed")
     if gaps.blind():
         return absent
