@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 
 from provision import catalogue
+from provision.catalogue import os_release
 from provision.checks.registry import blocking, check, found, node_check
 from provision.cluster.plugins.module_utils import firewall
 from provision.cluster.plugins.module_utils.system import version_of
@@ -23,7 +24,10 @@ def systems(node: Node, desired: Desired) -> Iterator[Finding]:
     facts, table = node.seen["facts"], catalogue.table("systems")
     name, system = facts["os"].get("PRETTY_NAME", "An unknown system"), catalogue.system(facts["os"])
     known = "; ".join(f"{key} {', '.join(entry['versions'])}" for key, entry in table["systems"].items())
-    if system is None:
+    if os_release.is_too_old(facts["os"], table):
+        message = f"{name} is of RHEL 7's age, and cannot take the packages that are built for RHEL 8."
+        yield found(blocking(node), message, f"Use one of: {known}.")
+    elif system is None:
         yield found("error", f"{name} is not supported.", f"Use one of: {known}.")
     elif not system.tested:
         message = f"{name} is not a listed system, and is treated as {system.name} {system.version}."
