@@ -31,6 +31,7 @@ from . import (
     packages,
     probes,
     proxy,
+    rehearsal_request,
     runtime_move,
     systemd,
 )
@@ -110,4 +111,5 @@ def take(request: Data) -> Data:
     if request["probe"] == "always" or (request["probe"] == "new" and not found["membership"]["joined"]):
         found.update(look.at({"routes": partial(_probe, request, found)}))
     found["probes"] = {name: probes.verdict(routes) for name, routes in found["routes"].items()}
+    found.update(look.at({"rehearsal": partial(rehearsal_request.observe, request, found)}))
     return {**found, "gaps": look.gaps, "clock": [started, time.time()]}

@@ -27,13 +27,14 @@ def download_route(config: Config) -> Data:
 def snapshot_request(target: Target, release: Release, masters: list[str], probe: Probe, more: Data) -> Data:
     """Every candidate source is tested, so that one look is enough to choose among them.
 
-    `more` has further `images` and `package_sources` to test, and asks for `npu_ports`.
+    `more` has further `images` and `package_sources` to test, the installs of a `rehearsal`, and asks for `npu_ports`.
     """
     config = target.config
     groups = registries.kubernetes(config, release).candidates + registries.calico(config, release).candidates
     skipped = registries.MASTER_ONLY if target.role == "worker" else ()
     images = [image for group in groups for name, image in group.items() if name not in skipped]
     repositories = [source for family in MANAGERS for source in sources.package_sources(config, release, family)]
+    runtime = identity.default_runtime(config, release)
     return {
         "local": config.local,
         "masters": masters,
@@ -42,9 +43,10 @@ def snapshot_request(target: Target, release: Release, masters: list[str], probe
         "folders": ["/", "/var/lib/kubelet", "/var/lib/containerd", *filter(None, [config.data_dir])],
         "probe": "never" if config.bundle else probe,
         "architectures": {name: entry["name"] for name, entry in catalogue.table("systems")["architectures"].items()},
-        "runtime": identity.default_runtime(config, release),
+        "runtime": runtime,
         "images": list(dict.fromkeys(images + more.get("images", []))),
         "package_sources": repositories + more.get("package_sources", []),
+        "rehearsal": more.get("rehearsal") or {"runtime_packages": sources.usual_runtime_packages(runtime)},
         "npu_ports": "all" if config.npu_addresses else "addressed" if more.get("npu_ports") else "",
         "insecure": list(config.insecure_registries),
         "mirrors": list(config.registry_mirrors),
