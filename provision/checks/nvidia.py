@@ -85,9 +85,9 @@ def fabric_obstacles(node: Node, desired: Desired) -> Iterator[Finding]:
 def package_offers(node: Node, desired: Desired) -> Iterator[Finding]:
     """An error only where a driver is about to be installed that could not work. Else the node is no worse off."""
     selection = vendor_roles.nvidia_selection(node.seen)
-    if selection and selection["lacking"] and "nvidia_driver" in node.roles:
+    if selection and selection["lacking"]:
         details = nvidia_packages.unavailable(selection).details
-        due = nvidia_driver.order(node.seen["nvidia_driver"], node.roles["nvidia_driver"])
+        due = vendor_roles.nvidia_order(node, node.roles)
         yield found(
             "error" if due and due["packages"] else "warning", details["message"], details["fix"], details["evidence"]
         )

@@ -1,6 +1,7 @@
 """The settings of the roles that a node gets for accelerators: its own, or on the master the cluster's."""
 
 import re
+from collections.abc import Mapping
 
 from provision import catalogue
 from provision.catalogue import Platform
@@ -41,8 +42,14 @@ def has_switches(seen: Seen) -> bool:
 
 def nvidia_selection(seen: Seen) -> Data | None:
     """What the node's package manager offers for its driver, if it was asked."""
-    selection: Data | None = seen.parts.get("nvidia_selection")
+    selection: Data | None = seen.parts.get("rehearsal", {}).get("nvidia")
     return selection
+
+
+def nvidia_order(node: Node, roles: Mapping[str, Data]) -> Data | None:
+    """What the node's package manager is to choose packages for, if anything."""
+    want = roles.get("nvidia_driver")
+    return nvidia_driver.order(node.seen["nvidia_driver"], want) if want else None
 
 
 def _nvidia(node: Node) -> dict[str, Data]:

@@ -119,7 +119,8 @@ def test_a_virtual_machines_switches_are_not_the_nodes(bare):
 def test_precheck_says_when_no_fabric_manager_fits(bare, working, severity):
     bare.set(NVIDIA_DRIVER="nvidia-driver").equip("w1", "nvidia", **({} if working else {"devices": []}))
     bare.w1["facts"]["pci"].append(SWITCH)
-    bare.w1["nvidia_selection"] = {"version": "535.261.03", "packages": {}, "lacking": {FABRIC: "no such package"}}
+    selection = {"version": "535.261.03", "packages": {}, "lacking": {FABRIC: "no such package"}}
+    bare.w1["rehearsal"] = {"installs": {}, "problems": [], "held": [], "nvidia": selection}
     assert bare.found("nvidia-package-unavailable") == [(severity, "w1")]
     if working:
         assert bare.found("nvidia-fabric-manager-down") == [("warning", "w1")]
