@@ -3,13 +3,8 @@
 import secrets
 from collections.abc import Iterator
 
-<<<<<<< ours
 from provision import device_pods
-from provision.checks import accelerators
-=======
-from provision import catalogue
 from provision.checks import accelerators, nvidia
->>>>>>> theirs
 from provision.cluster.plugins.module_utils import containerd
 from provision.cluster.plugins.module_utils.change import Data, some
 from provision.cluster.plugins.module_utils.verify import FAILED, NOT_TESTED, PASSED, result
