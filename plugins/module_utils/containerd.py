@@ -7,19 +7,33 @@ and hands them over as `want["edit"]`.
 from __future__ import annotations
 
 import glob
-import os
 import re
 import tempfile
 
-from . import containers, cri, daemon, files, owned, package_manager, proxy, systemd
+from . import (
+    containerd_rehearsal,
+    containers,
+    cri,
+    daemon,
+    files,
+    owned,
+    package_manager,
+    proxy,
+    runtime_programs,
+    runtime_unit,
+    systemd,
+)
 from .change import PENDING_EDITS, RUNTIME_RESTART, Change, Data, Problem
-from .system import attempt, last_lines
+from .scrub import scrub
+from .system import which
 
 HOSTS_FOLDER = "/etc/containerd/certs.d"
 #: By its program, since older Ascend installers put theirs under the name runc.
 DEFAULT_RUNTIME = "default runtime"
+OLD_TABLE = "default_runtime table"
 _PACKAGES = ["containerd", "containerd.io"]
-_IMPORTS = re.compile(r"(?ms)^imports\s*=\s*\[.*?\]")
+_CRI_PLUGINS = ("io.containerd.cri.v1.images", "io.containerd.cri.v1.runtime", "io.containerd.grpc.v1.cri")
+_SNAPSHOTTER = "io.containerd.snapshotter.v1."
 
 
 def loaded(config: Data) -> Data:
@@ -28,6 +42,7 @@ def loaded(config: Data) -> Data:
     registry, default = config.get("registry"), config["containerd"].get("defaultRuntimeName") or "runc"
     return {
         DEFAULT_RUNTIME: (runtimes.get(default, {}).get("options") or {}).get("BinaryName") or "runc",
+        OLD_TABLE: bool((config["containerd"].get("defaultRuntime") or {}).get("runtimeType")),
         "pause image": config.get("sandboxImage") or None,
         "systemd cgroups": sorted(name for name in runtimes if (runtimes[name]["options"] or {}).get("SystemdCgroup")),
         "runtimes": sorted(runtimes),
@@ -38,15 +53,21 @@ def loaded(config: Data) -> Data:
     }
 
 
-def _imports_with_cri_settings(path: str, text: str) -> list[str]:
-    patterns = re.findall(r"""["']([^"']+)["']""", " ".join(_IMPORTS.findall(text)))
-    imported = {name for pattern in patterns for name in glob.glob(os.path.join(os.path.dirname(path), pattern))}
-    return sorted(name for name in imported - {path} if "io.containerd.grpc.v1.cri" in (files.read(name) or ""))
+def cri_failure(plugins: dict[str, str]) -> str:
+    """containerd's own reason why its CRI plugin did not load. Empty for one that is only turned off."""
+    # From 2.0 it is in three parts, and the last fails for want of any other.
+    reasons = [plugins[name] for name in _CRI_PLUGINS if plugins.get(name)]
+    return next((scrub(one) for one in reasons if not re.search("no plugins registered|plugin: not found", one)), "")
+
+
+def _program(command: list[str]) -> str:
+    return which(daemon.program("containerd", command)) or "containerd"
 
 
 def observe() -> Data:
     service = systemd.unit("containerd")
-    flags = systemd.flags(systemd.next_start(service)[0])
+    command, environment = systemd.next_start(service)
+    flags, program = systemd.flags(command), _program(command)
     path = (flags.get("config") or flags.get("c") or ["/etc/containerd/config.toml"])[-1]
     state = daemon.observe("containerd", service, path)
     named = re.findall(r"""^\s*config_path\s*=\s*["'](/[^"':]+)""", state["text"] or "", re.M)
@@ -56,18 +77,27 @@ def observe() -> Data:
     if pods is None:
         raise systemd.unresponsive("containerd", "it does not list its containers")
     docker = "docker.service" in service["dependents"] and systemd.unit("docker")["active"]
+    plugins = cri.plugins() if service["active"] else {}
+    imports = containerd_rehearsal.imports(path, state["text"])
     state.update(
-        version=daemon.version("containerd", "containerd"),
+        version=daemon.version(program, "containerd"),
+        # Those of a wrapper are not containerd's.
+        flags=flags if command[:1] == [program] else {},
         root_flag=flags.get("root", [None])[-1],
         packaged=state["text"] is not None and package_manager.current().as_packaged(path, state["text"], _PACKAGES),
         hosts={path: files.read(path) for path in {*hosts, *state["record"].get("owned", {})} - {path}},
         live=config and loaded(config),
         pods=pods,
-        cri_imports=_imports_with_cri_settings(path, state["text"] or ""),
+        imports=imports,
+        cri_imports=sorted(one["path"] for one in imports if _CRI_PLUGINS[-1] in (one["text"] or "")),
+        cri_failure="" if config else cri_failure(plugins),
+        snapshotters={name[len(_SNAPSHOTTER) :]: plugins[name] for name in plugins if name.startswith(_SNAPSHOTTER)},
+        programs=runtime_programs.observe(program, environment),
+        unit=runtime_unit.observe(service),
         # systemd restarts Docker along with containerd when its unit requires it.
         docker_containers=containers.running() if docker else [],
     )
-    return state
+    return {**state, **containerd_rehearsal.observe(state, program, environment)}
 
 
 def _edit(want: Data) -> Data:
@@ -104,6 +134,10 @@ def _restart(state: Data, want: Data, expected: Data, rewritten: bool) -> list[C
         reasons.append("its proxy settings")
     if not reasons:
         return []
+    is_as_it_failed = not (rewritten or state["newer_than_daemon"] or state["imports"])
+    if is_as_it_failed and re.match("invalid (plugin|cri image) config", state["cri_failure"]):
+        message = f"containerd's CRI plugin refuses {state['path']}: {state['cri_failure']}."
+        raise Problem("containerd-config-invalid", message, fix="Correct the file by hand.")
     if stale and state["version"] < [2] and state.get("cri_imports"):
         raise Problem(
             "containerd-import-overrides",
@@ -120,14 +154,14 @@ def _restart(state: Data, want: Data, expected: Data, rewritten: bool) -> list[C
         )
 
     # Containers outlive a restart of containerd, but not a change of cgroup driver.
-    new_driver = "systemd cgroups" in stale
+    new_driver = "systemd cgroups" in stale or OLD_TABLE in stale
     pods = [{"name": name, "pod": True} for name in state["pods"]] if new_driver else []
     notes = containers.casualties(state["docker_containers"] + pods)
     consent = [RUNTIME_RESTART] if notes else []
     if state["edited_by_others"] and not state["packaged"] and state["pods"]:
         consent.append(PENDING_EDITS)
         notes.append(f"{state['path']} was edited after containerd started, and those edits would take effect")
-    fault = "cgroup-driver-mismatch" if new_driver else "" if live else "cri-plugin-disabled"
+    fault = "cgroup-driver-mismatch" if new_driver else "" if live or state["cri_failure"] else "cri-plugin-disabled"
     if DEFAULT_RUNTIME in stale:
         fault = daemon.vendor_runtime(want).get("fault", fault)
     summary = f"Restart containerd to load {', '.join(reasons)}"
@@ -139,7 +173,7 @@ def diff(state: Data, want: Data) -> list[Change]:
     edit = _edit(want)
     texts = _texts(state, edit)
     changes = [Change(**change) for path in texts for change in edit["files"][path]["changes"]]
-    changes += daemon.bring_up(state, want)
+    changes += runtime_unit.diff(state["unit"], want) + daemon.bring_up(state, want)
     if state["service"]["active"]:
         changes += _restart(state, want, edit["expected"], state["path"] in texts)
     return changes
@@ -148,12 +182,12 @@ def diff(state: Data, want: Data) -> list[Change]:
 def _validate(state: Data, text: str) -> None:
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir="/run") as draft:
         # Relative imports would not be found from here.
-        draft.write(_IMPORTS.sub("", text))
+        draft.write(containerd_rehearsal.IMPORTS.sub("", text))
         draft.flush()
-        done = attempt("containerd", "--config", draft.name, "config", "dump")
-    if done.returncode:
+        rejection = containerd_rehearsal.rejection(_program(systemd.next_start(state["service"])[0]), draft.name)
+    if rejection:
         message = f"containerd rejects {state['path']}, so it was left as it is."
-        raise Problem("containerd-config-invalid", message, last_lines(done.stderr), "Correct the file by hand.")
+        raise Problem("containerd-config-invalid", message, rejection, "Correct the file by hand.")
 
 
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
@@ -167,13 +201,16 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
     }
     daemon.announce(state, both, text)
     stopping = state["docker_containers"] if "restart" in steps else []
-    with containers.restarting(stopping), daemon.rolling_back(state, texts):
+    with containers.restarting(stopping), daemon.rolling_back(
+        state, {**texts, **runtime_unit.texts(state["unit"], want)}
+    ):
         if "install" in steps:
             daemon.install("containerd", want, cri.config)
         if "enable" in steps:
             systemd.enable("containerd")
         if "restart" in steps:
             systemd.restart("containerd", cri.config)
+    runtime_unit.take_effect("containerd", state["unit"], want)
     unloaded = state["edited_by_others"] and "restart" not in steps
     files.save_record("containerd", {"owned": edit["owned"], "written": "" if unloaded else daemon.checksum(text)})
 

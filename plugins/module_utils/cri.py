@@ -12,6 +12,7 @@ import socket
 import struct
 from typing import Any, Iterator
 
+from . import gaps
 from .change import Data, Problem
 
 SOCKET = "/run/containerd/containerd.sock"
@@ -26,7 +27,8 @@ def _frame(kind: int, flags: int, stream: int, payload: bytes = b"") -> bytes:
 
 
 def _request(method: str, message: bytes) -> bytes:
-    headers = {":method": "POST", ":scheme": "http", ":path": f"/runtime.v1.{method}", ":authority": "localhost"}
+    path = method if method.startswith("/") else f"/runtime.v1.{method}"
+    headers = {":method": "POST", ":scheme": "http", ":path": path, ":authority": "localhost"}
     headers.update({"content-type": "application/grpc", "te": "trailers"})
     block = b"".join(
         bytes([0, len(name)]) + name.encode() + bytes([len(value)]) + value.encode() for name, value in headers.items()
@@ -41,6 +43,8 @@ def _request(method: str, message: bytes) -> bytes:
 
 
 def _call(method: str, message: bytes = b"", timeout: float = 45) -> bytes | None:
+    if gaps.blind():
+        return None
     body = b""
     try:
         with socket.socket(socket.AF_UNIX) as connection, connection.makefile("rb") as frames:
@@ -98,6 +102,16 @@ def config() -> Data | None:
     info = {fields(pair, 1)[0]: fields(pair, 2) for pair in fields(answer, 2)}
     loaded: Data = json.loads(info[b"config"][0])
     return loaded
+
+
+def plugins() -> dict[str, str]:
+    """Each plugin that containerd tried to load, with the reason why it failed. Empty when it does not answer."""
+    found = {}
+    for plugin in fields(_call("/containerd.services.introspection.v1.Introspection/Plugins") or b"", 1):
+        name = b".".join([*fields(plugin, 1), *fields(plugin, 2)]).decode()
+        reasons = [message for status in fields(plugin, 7) for message in fields(status, 2)]
+        found[name] = b"".join(reasons).decode(errors="replace")
+    return found
 
 
 def running_containers() -> list[str] | None:

@@ -12,6 +12,9 @@ from . import containers, files, package_manager, package_source, proxy, systemd
 from .change import Change, Data, Problem
 from .system import output, version_of, which
 
+#: Matches Docker Hub's own address among mirrors, where it would leave those after it as mere fallbacks.
+DOCKER_HUB = r"(https?://)?((registry-1|index)\.)?docker\.io(:443)?(/.*)?"
+
 
 def checksum(text: str | None) -> str:
     return "" if text is None else hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
@@ -30,6 +33,18 @@ def observe(name: str, service: Data, path: str) -> Data:
         "owed": containers.owed(),
         "environment": proxy.observe_loaded(service),
     }
+
+
+def program(name: str, command: list[str]) -> str:
+    """The daemon that its unit starts, which need not be the first of its name on the path."""
+    return command[0] if command and os.path.basename(command[0]) == name and which(command[0]) else name
+
+
+def shim_program(runtime_type: str) -> str:
+    """The program that containerd starts for a type such as io.containerd.runc.v2."""
+    if "/" in runtime_type or "." not in runtime_type:
+        return runtime_type
+    return "-".join(["containerd-shim", *runtime_type.split(".")[-2:]])
 
 
 def version(program: str, packages: str) -> list[int]:

@@ -4,15 +4,27 @@ from __future__ import annotations
 
 import json
 import os
-import tempfile
 
-from . import containers, daemon, files, owned, pod_containers, proxy, systemd
+from . import (
+    containers,
+    daemon,
+    docker_rehearsal,
+    docker_rules,
+    files,
+    owned,
+    pod_containers,
+    proxy,
+    runtime_unit,
+    systemd,
+)
 from . import docker_settings as settings
 from .change import PENDING_EDITS, RUNTIME_RESTART, Change, Data, Problem, some
 from .logins import redact
-from .system import attempt, last_lines, output, run, wait_until
+from .system import attempt, last_lines, output, run, version_of, wait_until
 
 _STORE_KEYS = ("data-root", "storage-driver", "containerd-snapshotter")
+#: The newest Docker API that kubelet 1.23 speaks.
+DOCKERSHIM_API = (1, 41)
 
 
 def _info() -> tuple[Data | None, str]:
@@ -35,11 +47,13 @@ def _next_data_root(text: str | None, flags: dict[str, list[str]]) -> str | None
 
 def observe() -> Data:
     service = systemd.unit("docker")
-    flags = systemd.flags(systemd.next_start(service)[0])
+    command, environment = systemd.next_start(service)
+    flags = systemd.flags(command)
     state = daemon.observe("docker", service, flags.get("config-file", ["/etc/docker/daemon.json"])[-1])
-    version = daemon.version("dockerd", "docker|moby")
+    version = daemon.version(daemon.program("dockerd", command), "docker|moby")
     state.update(version=version, flags=flags, data_root=_next_data_root(state["text"], flags))
-    state.update(live=None, error="", containers=[], minimum_api="")
+    state.update(live=None, error="", containers=[], minimum_api="", unit=runtime_unit.observe(service))
+    state.update(docker_rehearsal.observe(state, command, environment))
     if service["active"]:
         state["live"], state["error"] = _info()
     if state["live"]:
@@ -98,10 +112,13 @@ def _load(state: Data, want: Data, document: Data) -> list[Change]:
     new_environment = proxy.not_loaded(state["environment"])
     if new_environment:
         reasons.append("its proxy settings")
+    refuses_kubelet = want.get("dockershim") and version_of(state["minimum_api"]) > DOCKERSHIM_API
+    if refuses_kubelet:
+        reasons.append(f"an API older than {state['minimum_api']}, since kubelet 1.23 speaks 1.41")
     if not reasons:
         return []
 
-    restart = new_environment or any(key not in settings.RELOADED for key, _, _ in ours)
+    restart = new_environment or refuses_kubelet or any(key not in settings.RELOADED for key, _, _ in ours)
     new_driver = live["cgroup-driver"] != "systemd"
     notes, consent, verb, stops_pods = [], [], "restart" if restart else "reload", False
     summary = f"{verb.capitalize()} Docker to load {'; '.join(reasons)}"
@@ -122,15 +139,31 @@ def _load(state: Data, want: Data, document: Data) -> list[Change]:
     if pending:
         consent.append(PENDING_EDITS)
         notes.append(f"Other people's edits that would take effect: {'; '.join(_describe(*edit) for edit in pending)}")
-    fault = "cgroup-driver-mismatch" if new_driver else ""
+    fault = "cgroup-driver-mismatch" if new_driver else "runtime-version-incompatible" if refuses_kubelet else ""
     if any(key == "default-runtime" for key, _, _ in ours):
         fault = daemon.vendor_runtime(want).get("fault", fault)
     return [Change("docker.service", summary, "\n".join(notes), consent, fault, verb, stops_pods)]
 
 
+def _refuse_a_newer_api(state: Data, document: Data) -> None:
+    """The operator's own minimum, in the file or in the environment, stands above ours."""
+    in_file = document.get("min-api-version") if state["version"] >= [29] else ""
+    minimum = in_file or state["unit"]["their_minimum_api"]
+    if version_of(minimum) > DOCKERSHIM_API:
+        place = f"min-api-version in {state['path']}" if in_file else f"{runtime_unit.API_VARIABLE} in Docker's unit"
+        message = f"With {place}, Docker refuses clients older than API {minimum}. kubelet 1.23 speaks 1.41."
+        raise Problem("runtime-version-incompatible", message, fix="Take that setting out.")
+
+
 def diff(state: Data, want: Data) -> list[Change]:
     document, edits, _ = settings.merge(state, want)
-    changes = [edit.change(state["path"]) for edit in edits] + daemon.bring_up(state, want)
+    docker_rules.check(state, want, document)
+    if (state["text"] or "").startswith(settings.BYTE_ORDER_MARK) and not edits and state["version"] < [23]:
+        raise settings.invalid(state["path"], "line 1: this Docker takes no byte order mark")
+    if want.get("dockershim"):
+        _refuse_a_newer_api(state, document)
+    changes = [edit.change(state["path"]) for edit in edits]
+    changes += runtime_unit.diff(state["unit"], want) + daemon.bring_up(state, want)
     if not state["service"]["active"]:
         return changes
     if not state["live"]:
@@ -142,14 +175,11 @@ def _render(document: Data) -> str:
     return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
 
 
-def _validate(state: Data, text: str) -> None:
-    if state["version"] >= [23]:
-        with tempfile.NamedTemporaryFile("w", errors="surrogateescape", encoding="utf-8") as draft:
-            draft.write(text)
-            draft.flush()
-            done = attempt("dockerd", "--validate", "--config-file", draft.name)
-        if done.returncode:
-            raise settings.invalid(state["path"], last_lines(done.stderr).replace(draft.name, state["path"]))
+def _validate(state: Data, document: Data) -> None:
+    command = systemd.next_start(state["service"])[0]
+    rejection = docker_rehearsal.rejection(command, document) if state["version"] >= [23] else ""
+    if rejection:
+        raise settings.invalid(state["path"], rejection)
 
 
 def _reload(state: Data, document: Data, text: str | None) -> None:
@@ -190,12 +220,13 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
     live = "restart live" in steps
     restart = live or "restart" in steps
     if restart or edits:
-        _validate(state, text or "{}")
+        _validate(state, document)
     # Recorded as ours and not wanted, live-restore is taken off by the next run if this one is cut short.
     passing = [{"path": ["live-restore"], "value": True, "depth": 0}] if live else []
     daemon.announce(state, owned.union(state["record"].get("owned", []), record + passing), text)
     stopping = state["containers"] if restart else []
-    with containers.restarting(stopping), daemon.rolling_back(state, {state["path"]: (state["text"], text)}):
+    texts = {state["path"]: (state["text"], text), **runtime_unit.texts(state["unit"], want)}
+    with containers.restarting(stopping), daemon.rolling_back(state, texts):
         if "install" in steps:
             daemon.install("docker", want, lambda: _info()[0])
         if "enable" in steps:
@@ -206,6 +237,7 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
             _restart_live(state, document, text)
         if "reload" in steps:
             _reload(state, document, text)
+    runtime_unit.take_effect("docker", state["unit"], want)
     unloaded = state["edited_by_others"] and not restart
     files.save_record("docker", {"owned": record, "written": "" if unloaded else daemon.checksum(text)})
 

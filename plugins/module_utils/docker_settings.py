@@ -3,35 +3,19 @@
 from __future__ import annotations
 
 import contextlib
+import copy
 import ipaddress
 import json
 from typing import Any
 
-from . import daemon, owned
+from . import daemon, docker_keys, owned
 from .change import Data, Problem
+from .named_paths import line_of
 
 CGROUP_OPTION = "native.cgroupdriver="
-# Flags whose key in daemon.json has another name.
-_KEY_OF_FLAG = {
-    "H": "hosts",
-    "host": "hosts",
-    "D": "debug",
-    "s": "storage-driver",
-    "g": "data-root",
-    "graph": "data-root",
-    "l": "log-level",
-    "b": "bridge",
-    "add-runtime": "runtimes",
-    "dns-opt": "dns-opts",
-    **{
-        flag: f"{flag}s"
-        for flag in ("exec-opt", "registry-mirror", "label", "log-opt", "storage-opt", "default-ulimit")
-    },
-    "insecure-registry": "insecure-registries",
-    "default-address-pool": "default-address-pools",
-    "authorization-plugin": "authorization-plugins",
-    "node-generic-resource": "node-generic-resources",
-}
+BYTE_ORDER_MARK = "\ufeff"
+_SNAPSHOTTER = ["features", "containerd-snapshotter"]
+_BUILT_IN_RUNTIMES = ("runc", "io.containerd.runc.v2", "io.containerd.runtime.v1.linux")
 _TYPES = {
     **dict.fromkeys(("exec-opts", "registry-mirrors", "insecure-registries", "labels", "hosts", "dns"), list),
     **dict.fromkeys(("runtimes", "log-opts", "features", "proxies"), dict),
@@ -68,7 +52,8 @@ def parse(path: str, text: str | None) -> Data:
     def refuse(constant: str) -> None:
         raise invalid(path, f"JSON has no {constant}")
 
-    source = text if text and text.strip() else "{}"
+    source = (text or "").lstrip(BYTE_ORDER_MARK)
+    source = source if source.strip() else "{}"
     try:
         document = json.loads(source, parse_constant=refuse, object_pairs_hook=_as_docker_reads)
     except json.JSONDecodeError as error:
@@ -85,7 +70,7 @@ def parse(path: str, text: str | None) -> Data:
 def flag_settings(flags: dict[str, list[str]]) -> dict[str, list[str]]:
     settings: dict[str, list[str]] = {}
     for flag, values in flags.items():
-        settings.setdefault(_KEY_OF_FLAG.get(flag, flag), []).extend(values)
+        settings.setdefault(docker_keys.KEY_OF_FLAG.get(flag, flag), []).extend(values)
     return settings
 
 
@@ -106,11 +91,23 @@ def _data_root(state: Data, want: Data, document: Data) -> str:
     """Only a new Docker gets DATA_DIR, and keeps it until the operator moves the store: a move hides every image."""
     kept = [entry["value"] for entry in state["record"].get("owned", []) if entry["path"] == ["data-root"]]
     if not kept:
-        return "" if state["version"] or "data-root" in document else str(want["data_root"])
+        return "" if state["version"] or {"data-root", "graph"} & set(document) else str(want["data_root"])
     if document.get("data-root"):
         return str(kept[0]) if document["data-root"] == kept[0] else ""
     runs_without_it = state["live"] and state["live"]["data-root"] == state["data_root"]
     return "" if runs_without_it else str(kept[0])
+
+
+def _image_store(state: Data, document: Data) -> list[Data]:
+    """Keep the images of a Docker that we install in its data root.
+
+    From 29 a new Docker puts them in containerd's folder. Naming a storage driver would prevent that too, but
+    only this leaves Docker to choose the one that suits the file system, and an earlier store.
+    """
+    chosen = owned.lookup(document, _SNAPSHOTTER, None)
+    is_new = not state["version"] and chosen is None and not document.get("storage-driver")
+    is_ours = chosen is False and any(entry["path"] == _SNAPSHOTTER for entry in state["record"].get("owned", []))
+    return [{"path": _SNAPSHOTTER, "value": False}] if is_new or is_ours else []
 
 
 def _vendor_runtime(state: Data, want: Data, document: Data) -> list[Data]:
@@ -132,19 +129,59 @@ def wanted(state: Data, want: Data, document: Data) -> list[Data]:
     settings: list[Data] = [{"path": ["exec-opts"], **cgroups}]
     for key, items in (("registry-mirrors", want["mirrors"]), ("insecure-registries", want["insecure"])):
         spelt = {_normal(key, item): item for item in document.get(key) or []}
-        settings += [{"path": [key], "item": spelt.get(item, item)} for item in items]
-    settings += _vendor_runtime(state, want, document)
+        order = {"ahead_of": daemon.DOCKER_HUB} if key == "registry-mirrors" else {}
+        settings += [{"path": [key], "item": spelt.get(item, item), **order} for item in items]
+    settings += _vendor_runtime(state, want, document) + _image_store(state, document)
     data_root = _data_root(state, want, document)
     return [*settings, {"path": ["data-root"], "value": data_root}] if data_root else settings
 
 
-def _conflict(key: str, values: list[str], cause: str) -> Problem:
+def conflict(key: str, values: list[str], cause: str) -> Problem:
     return Problem(
         "docker-flag-conflict",
         f"Docker's unit sets {key} as a flag, and {cause}. Docker refuses to start with both.",
         f"flag values: {', '.join(values)}",
         "Move the flag from the unit (see `systemctl cat docker`) into daemon.json.",
     )
+
+
+def runtime_programs(document: Data, flags: dict[str, list[str]]) -> dict[str, str]:
+    """The program of each runtime that the settings define, and that of the default one if it is a shim's name."""
+    found = dict(given.partition("=")[::2] for given in flag_settings(flags).get("runtimes", []))
+    for name, runtime in (document.get("runtimes") or {}).items():
+        fields = runtime if isinstance(runtime, dict) else {}
+        found[name] = str(fields.get("path") or daemon.shim_program(str(fields.get("runtimeType") or "")))
+    default = effective(document, flags)["default-runtime"]
+    if "." in default and default not in _BUILT_IN_RUNTIMES:
+        found.setdefault(default, daemon.shim_program(default))
+    return found
+
+
+def named_files(document: Data, flags: dict[str, list[str]]) -> dict[str, str]:
+    """The files that Docker needs to start, by the key that names each."""
+    given = {**{key: values[-1] for key, values in flag_settings(flags).items()}, **document}
+    uses_tls = any(given.get(key) in (True, "true") for key in ("tls", "tlsverify"))
+    keys = ["seccomp-profile", "userland-proxy-path", *(("tlscacert", "tlscert", "tlskey") if uses_tls else ())]
+    found = {key: given[key] for key in keys if str(given.get(key)).startswith("/")}
+    if given.get("bridge") not in (None, "", "none", "docker0"):
+        found["bridge"] = f"/sys/class/net/{given['bridge']}"
+    return found
+
+
+def _drop_undefined_default(state: Data, document: Data) -> list[owned.Edit]:
+    """Take out a default runtime that nothing defines, with which Docker cannot start.
+
+    Guides give every node the accelerator nodes' file. This is not recorded, so nothing puts the fault back.
+    """
+    name = document.get("default-runtime")
+    defined = [*_BUILT_IN_RUNTIMES, *(document.get("runtimes") or {})]
+    defined += [given.partition("=")[0] for given in flag_settings(state["flags"]).get("runtimes", [])]
+    # From 23 a name with dots stands for a containerd shim.
+    if not name or name in defined or ("." in name and not [0] < state["version"] < [23]):
+        return []
+    del document["default-runtime"]
+    why = f'since Docker cannot start while no runtime "{name}" is defined'
+    return [owned.Edit(["default-runtime"], name, owned.ABSENT, True, "docker-default-runtime-undefined", why)]
 
 
 def merge(state: Data, want: Data) -> tuple[Data, list[owned.Edit], list[Data]]:
@@ -156,26 +193,34 @@ def merge(state: Data, want: Data) -> tuple[Data, list[owned.Edit], list[Data]]:
         if key not in by_flag:
             settings.append(setting)
         elif _normal(key, value) not in [_normal(key, given) for given in by_flag[key]]:
-            raise _conflict(key, by_flag[key], f"daemon.json needs {value} there")
+            raise conflict(key, by_flag[key], f"daemon.json needs {value} there")
     try:
         edits, record = owned.merge(document, settings, state["record"].get("owned", []))
     except owned.WrongType as error:
         raise invalid(state["path"], str(error)) from error
     for key in sorted(set(document) & set(by_flag)):
-        raise _conflict(key, by_flag[key], f"{state['path']} sets it too")
-    return document, edits, record
+        raise conflict(key, by_flag[key], f"line {line_of(state['text'], key)} of {state['path']} sets it too")
+    return document, edits + _drop_undefined_default(state, document), record
 
 
 def taken_off(state: Data) -> tuple[Data, list[owned.Edit], list[Data]]:
-    """As `merge`, for a reset. Moving the store would hide every image, and containers need their runtime to start."""
+    """As `merge`, for a reset.
+
+    Moving the store would hide every image. A runtime stays while containers, or the operator's default, need it.
+    """
     document, record = parse(state["path"], state["text"]), state["record"].get("owned", [])
+    theirs = copy.deepcopy(document)
+    owned.merge(theirs, [], record)
+    needed = [*state["in_use"], theirs.get("default-runtime")]
     kept = [
         {"path": entry["path"], "value": entry["value"]}
         for entry in record
-        if (entry["path"] == ["data-root"] or (entry["path"][0] == "runtimes" and entry["path"][1] in state["in_use"]))
+        if (entry["path"] == ["data-root"] or (entry["path"][0] == "runtimes" and entry["path"][1] in needed))
         and owned.lookup(document, entry["path"]) == entry["value"]
     ]
-    return (document, *owned.merge(document, kept, record))
+    edits, record = owned.merge(document, kept, record)
+    put_back = any(edit.path == ["default-runtime"] for edit in edits)
+    return document, edits + (_drop_undefined_default(state, document) if put_back else []), record
 
 
 def effective(document: Data, flags: dict[str, list[str]]) -> Data:
@@ -226,7 +271,7 @@ def differences(expected: Data, live: Data) -> list[tuple[str, Any, bool]]:
     """(key, value, whether the daemon would gain it) for each thing that loading the file would change."""
     # Docker adds these by itself, and lists a plain-HTTP mirror among the insecure registries.
     mirrors = [_normal("insecure-registries", url) for url in expected["registry-mirrors"] + live["registry-mirrors"]]
-    implied = {"127.0.0.0/8", "::1/128", "runc", "io.containerd.runc.v2", "io.containerd.runtime.v1.linux", *mirrors}
+    implied = {"127.0.0.0/8", "::1/128", *_BUILT_IN_RUNTIMES, *mirrors}
     found: list[tuple[str, Any, bool]] = []
     for key, value in expected.items():
         if isinstance(value, list):

@@ -3,7 +3,8 @@
 A setting names a `path` of keys and one of:
 
 - `value`: the key holds this value;
-- `item`: the list holds this item, and with `displaces` no other item that starts with that text;
+- `item`: the list holds this item, and with `displaces` no other item that starts with that text. With
+  `ahead_of` it comes before every item that this pattern matches;
 - `without`: the list does not hold this item.
 
 Each setting that we had to make is recorded with what was there before, so it can be taken off again.
@@ -13,6 +14,7 @@ A setting that was already true is left unrecorded: it stays the operator's.
 from __future__ import annotations
 
 import json
+import re
 from dataclasses import dataclass
 from typing import Any, Iterator, MutableMapping
 
@@ -35,6 +37,8 @@ class Edit:
     #: It overrides something that we never owned.
     foreign: bool = False
     fault: str = ""
+    #: Ends the summary, where the key alone does not explain the edit.
+    why: str = ""
 
     def change(self, target: str, packaged: bool = False) -> Change:
         """`packaged` says that the file is as its package shipped it, so no value in it is the operator's."""
@@ -43,7 +47,8 @@ class Edit:
         lines = [f"{sign}{key}: {json.dumps(value, default=str)}" for sign, value in sides if value is not ABSENT]
         consent = [OPERATOR_SETTING] if self.foreign and not packaged else []
         verb = "Remove" if self.after is ABSENT else "Replace your value of" if consent else "Set"
-        return Change(target, f"{verb} {key}", redact("\n".join(lines)), consent, self.fault)
+        summary = f"{verb} {key}, {self.why}" if self.why else f"{verb} {key}"
+        return Change(target, summary, redact("\n".join(lines)), consent, self.fault)
 
 
 def _identity(setting: Data) -> str:
@@ -89,15 +94,25 @@ def store(document: Document, path: list[str], value: Any) -> None:
     for index in reversed(range(len(current))):
         if current[index] not in value:
             del table[path[-1]][index]
-    for item in value:
+    for index, item in enumerate(value):
         if item not in current:
-            table[path[-1]].append(item)
+            table[path[-1]].insert(index, item)
     if lookup(document, path) != value:
         table[path[-1]] = value
 
 
 def _same(one: Any, other: Any) -> bool:
     return bool(one == other) and type(one) is type(other)
+
+
+def _in_order(items: list[Any], setting: Data) -> list[Any]:
+    """The list with our item moved ahead of those that must follow it."""
+    ours, pattern = setting["item"], setting.get("ahead_of")
+    place = items.index(ours)
+    if not pattern or re.fullmatch(pattern, ours):
+        return items
+    first = next((index for index in range(place) if re.fullmatch(pattern, str(items[index]))), place)
+    return [*items[:first], ours, *items[first:place], *items[place + 1 :]]
 
 
 def _wanted_value(document: Document, setting: Data) -> tuple[Any, Any]:
@@ -115,8 +130,8 @@ def _wanted_value(document: Document, setting: Data) -> tuple[Any, Any]:
     kept = [item for item in items if item not in displaced]
     if ours in kept:
         # It was there before us, so it belongs to what is put back.
-        return kept, [*displaced, ours] if displaced else ABSENT
-    return [*kept, ours], displaced or ABSENT
+        return _in_order(kept, setting), [*displaced, ours] if displaced else ABSENT
+    return _in_order([*kept, ours], setting), displaced or ABSENT
 
 
 def _earlier_value(document: Document, entry: Data) -> Any:
@@ -169,11 +184,12 @@ def merge(document: Document, settings: list[Data], record: list[Data]) -> tuple
         if _same(before, after):
             continue
         foreign = identity not in ours and displaced is not ABSENT
-        if identity not in ours:
+        only_moved = "item" in setting and displaced is ABSENT and setting["item"] in _items(document, path)
+        if identity not in ours and not only_moved:
             depths = [_existing_depth(document, path), *(_shared_depth(path, entry) for entry in ours.values())]
             ours[identity] = {**stated, "depth": min(depths), **({"earlier": displaced} if foreign else {})}
         store(document, path, after)
-        edits.append(Edit(path, before, after, foreign, setting.get("fault", "")))
+        edits.append(Edit(path, before, after, foreign, setting.get("fault", ""), setting.get("why", "")))
     return edits, list(ours.values())
 
 

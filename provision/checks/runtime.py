@@ -3,15 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from provision.checks.registry import found, node_check
+from provision.checks.registry import blocking, found, node_check
 from provision.cluster.plugins.module_utils import docker_settings
 from provision.cluster.plugins.module_utils.change import Problem
-from provision.cluster.plugins.module_utils.system import version_of
 from provision.desired import Desired, Node
 from provision.findings import Finding
-
-#: The newest Docker API that kubelet 1.23 speaks.
-DOCKERSHIM_API = (1, 41)
 
 
 @node_check("runtime-version-incompatible")
@@ -20,11 +16,6 @@ def versions(node: Node, desired: Desired) -> Iterator[Finding]:
     version = ".".join(map(str, state["version"]))
     if node.runtime == "docker" and version and state["version"] < [18, 9]:
         yield found("error", f"Docker {version} is too old for kubelet.", "Upgrade it to 18.09 or later.")
-    elif node.runtime == "docker" and release.minor == 23 and version_of(state["minimum_api"]) > DOCKERSHIM_API:
-        message = (
-            f"Docker {version} refuses clients older than API {state['minimum_api']}, and kubelet 1.23 speaks 1.41."
-        )
-        yield found("error", message, 'Upgrade Docker to 29.3, or set "min-api-version": "1.24" in daemon.json.')
     elif node.runtime == "containerd" and version and state["version"] < [1, 6]:
         fix = "Upgrade it to 1.6 or later. If it came with Docker, set CONTAINER_RUNTIME=docker."
         yield found("error", f"containerd {version} lacks CRI v1.", fix)
@@ -42,6 +33,31 @@ def unused_docker(node: Node, desired: Desired) -> Iterator[Finding]:
             docker_settings.parse(node.seen["docker"]["path"], node.seen["docker"]["text"])
         except Problem as problem:
             yield found("warning", problem.details["message"], problem.details["fix"])
+
+
+@node_check("containerd-config-invalid")
+def containerd_under_docker(node: Node, desired: Desired) -> Iterator[Finding]:
+    """Docker starts its containers through containerd, whose file no role of a Docker node reads."""
+    state = node.seen["containerd"]
+    if node.runtime == "docker" and state["rejection"] and state["service"]["exists"]:
+        message = f"containerd, which Docker needs, will not start from {state['path']}."
+        yield found(blocking(node), message, "Correct the file by hand.", state["rejection"])
+
+
+@node_check("cri-plugin-failed")
+def cri_plugin(node: Node, desired: Desired) -> Iterator[Finding]:
+    """A warning, since the run restarts containerd. What that cannot cure has an error of its own."""
+    state = node.seen["containerd"]
+    if node.runtime != "containerd" or not (reason := state["cri_failure"]):
+        return
+    message, fix = f"containerd's CRI plugin did not load: {reason}.", "Remove the cause, then run `provision apply`."
+    if both := re.search(r"`([\w.]+)` cannot be set when `(\w+)`", reason):
+        message = f"containerd's CRI plugin did not load, since {both[1]} and {both[2]} exclude each other."
+        fix = f"Keep only one of them in {state['path']}. Where {both[2]} is ours, `provision apply` takes it out."
+    elif "too many open files" in reason and re.search("inotify|fsnotify", reason):
+        message = "containerd's CRI plugin did not load, since no inotify instance was left: too many open files."
+        fix = "Stop what holds them or raise fs.inotify.max_user_instances, then run `provision apply`."
+    yield found("warning", message, fix, reason)
 
 
 @node_check("runtime-proxy-overridden")

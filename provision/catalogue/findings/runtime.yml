@@ -1,16 +1,63 @@
 ---
 docker-daemon-json-invalid:
   layer: runtime
-  cause: Docker's daemon.json does not parse, so Docker will not survive its next restart.
-  check: The file, also while Docker runs. It is left as it is, and the finding gives the line.
+  cause: Docker would refuse its daemon.json at its next start, or could start no pod with it.
+  check: >-
+    The file as we would leave it, also while Docker runs: its syntax, keys, types and values, by Docker's version.
+    From Docker 23, `dockerd --validate` too. The file is left as it is, and the finding gives the line.
   fix: Correct that line by hand, then run `provision apply`.
+
+docker-default-runtime-undefined:
+  layer: runtime
+  cause: >-
+    daemon.json selects a runtime that nothing defines, so Docker cannot start. It happens when a file that is meant
+    for accelerator nodes is copied to every node.
+  check: Whether `default-runtime` is among `runtimes`, once we have added the vendor's.
+  fix: >-
+    `provision apply --allow operator-setting` takes the key out. Or define that runtime yourself.
 
 containerd-config-invalid:
   layer: runtime
-  cause: containerd's config.toml does not parse, or containerd rejects it.
+  cause: containerd or its CRI plugin would refuse config.toml, or could start no pod with it.
   check: >-
-    The file, which is left as it is. The finding gives the line. By hand: `containerd config dump`.
-  fix: Correct the file by hand, then run `provision apply`.
+    The file as we would leave it and its imports, by containerd's version; its snapshotter and CNI folder. The finding
+    gives the line. By hand: `containerd config dump` and `ctr plugins list`.
+  fix: >-
+    For a warning, `provision apply --allow operator-setting` corrects the key. For an error, correct the file by hand.
+
+runtime-flag-invalid:
+  layer: runtime
+  cause: The runtime's unit gives it a flag that this version lacks, or a value that it refuses.
+  check: The command of its next start, from the unit, its drop-ins and their environment files.
+  fix: Correct the flag in the file that `systemctl cat docker` or `systemctl cat containerd` shows it in.
+
+runtime-program-unusable:
+  layer: runtime
+  cause: A program that starts containers is missing, fails or is too old.
+  check: >-
+    The program of each runtime in the settings, and the runc and the shim that come first on containerd's path. An
+    error for the default runtime before the node joins, else a warning.
+  fix: Install the program, move a stray copy away, or take out the setting that names it.
+
+runtime-file-missing:
+  layer: runtime
+  cause: The runtime's settings name a file that is not there, so it does not start or does not pull.
+  check: Certificates, keys, Docker's seccomp profile and bridge, and containerd's `base_runtime_spec`.
+  fix: Put the file there, or take out the setting that names it.
+
+runtime-limit-low:
+  layer: runtime
+  cause: systemd gives the runtime too few open files, threads or memory for a node's pods.
+  check: LimitNOFILE, LimitNPROC, TasksMax and MemoryMax in its unit and drop-ins, and systemd's defaults.
+  fix: Raise the limit on the line that the finding gives, then restart the runtime.
+
+locked-memory-limited:
+  layer: runtime
+  cause: Pods on an accelerator node may lock only a little memory, so RDMA and collective libraries fail.
+  check: The limit of the running containerd and Docker, which containers inherit, and any that you have set.
+  fix: >-
+    `provision apply` lifts it, with no restart. Pods that run already keep the old limit. A limit of your own stays
+    until you take it out.
 
 docker-flag-conflict:
   layer: runtime
@@ -32,7 +79,7 @@ containerd-store-change-pending:
 
 containerd-import-overrides:
   layer: runtime
-  cause: On containerd 1.x an imported file replaces all CRI settings, so ours would not load.
+  cause: An imported file overrides our settings. On containerd 1.x it replaces all CRI settings.
   check: The files that config.toml imports.
   fix: Move their settings into config.toml, and stop importing them.
 
@@ -51,13 +98,22 @@ cri-plugin-disabled:
   fix: >-
     `provision apply` turns it on, and keeps the rest of the file.
 
+cri-plugin-failed:
+  layer: runtime
+  cause: containerd runs, but the interface that kubelet uses (CRI) failed to load.
+  check: >-
+    containerd's own reason. By hand: `ctr plugins list --detailed id==cri`.
+  fix: Remove the cause that the finding quotes. `provision apply` then restarts containerd.
+
 runtime-version-incompatible:
   layer: runtime
   cause: The installed runtime and this kubelet have no protocol version in common.
   check: >-
     Whether it is Docker before 18.09, a Docker that refuses kubelet's API version, or containerd before 1.6. From
     Kubernetes 1.36, containerd 1.x gives a warning.
-  fix: Upgrade the runtime as the finding says, or choose another with CONTAINER_RUNTIME before the node joins.
+  fix: >-
+    `provision apply` opens Docker's API to kubelet 1.23. Else upgrade the runtime as the finding says, or choose
+    another with CONTAINER_RUNTIME before the node joins.
 
 runtime-unresponsive:
   layer: runtime
@@ -143,8 +199,7 @@ device-access-lost:
     A running pod loses its device when systemd reloads (NVIDIA), or when kubelet's static CPU policy updates it
     (Ascend).
   check: >-
-    Whether a GPU's device file has no link in /dev/char. `doctor` also looks for that CPU policy beside
-    `-useAscendDocker=true`.
+    Whether a GPU's device file has no link in /dev/char. `doctor` also looks for that CPU policy on an NPU node.
   fix: >-
-    For GPUs run `provision apply`; for NPUs give the plugin `-useAscendDocker=false`, or kubelet the CPU policy none.
-    Then create the affected pods again.
+    For GPUs run `provision apply`. For NPUs drain the node, set kubelet's `cpuManagerPolicy` to none, delete its
+    `cpu_manager_state`, and restart kubelet. Then create the affected pods again.

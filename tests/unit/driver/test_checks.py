@@ -5,6 +5,11 @@ from provision.cluster.plugins.module_utils import firewall
 from provision.snapshot import Invitation
 from tests.unit.driver.fleets import PROXY, PUBLIC_SOURCES, failure, link
 
+PROGRAMS = {
+    "runc": [{"path": "/usr/bin/runc", "version": "1.0.1", "error": ""}],
+    "has_shim": True,
+    "foreign_shim": None,
+}
 ERROR, WARNING = [("error", "w1")], [("warning", "w1")]
 PAUSE, COREDNS = "registry.lab:5000/pause:3.10.1", "registry.lab:5000/coredns:v1.12.1"
 GIB = 1 << 30
@@ -38,7 +43,7 @@ def test_healthy_nodes_give_no_finding_in_local_mode(bare, built, name, role):
         ("kubeadm-leftover-state", "network", {"listening": [10250, 6443]}, ERROR),
         ("coredns-loop", "network", {"resolvers": {"/etc/resolv.conf": ["127.0.0.53"]}}, ERROR),
         ("coredns-loop", "network", {"resolvers": {"/etc/resolv.conf": []}}, ERROR),
-        ("runtime-version-incompatible", "containerd", {"version": [1, 4, 13]}, ERROR),
+        ("runtime-version-incompatible", "containerd", {"version": [1, 4, 13], "programs": PROGRAMS}, ERROR),
         ("docker-daemon-json-invalid", "docker", {"text": '{"debug": true,}'}, WARNING),
         ("package-repo-unusable", "probes", {"http://files.lab/k8s/v1.34/deb/": failure("missing")}, ERROR),
         ("mirror-path-mismatch", "probes", {COREDNS: failure("missing")}, ERROR),
@@ -267,12 +272,6 @@ def test_a_stub_resolver_is_bypassed(bare):
     behind = "/run/systemd/resolve/resolv.conf"
     bare.w1["network"]["resolvers"] = {"/etc/resolv.conf": ["127.0.0.53"], behind: ["198.51.100.1"]}
     assert (bare.found("coredns-loop"), bare.node("w1").roles["kubelet"]["resolv_conf"]) == (WARNING, behind)
-
-
-@pytest.mark.parametrize(("minimum", "expected"), [("1.44", ERROR), ("1.40", []), ("", [])])
-def test_a_docker_too_new_for_kubelet(bare, minimum, expected):
-    bare.run_docker("w1")["minimum_api"] = minimum
-    assert bare.set(K8S_VERSION="1.23").found("runtime-version-incompatible") == expected
 
 
 def test_a_proxy_in_daemon_json(bare):

@@ -3,6 +3,7 @@ import tomlkit
 
 from provision.cluster.plugins.module_utils import containerd
 from provision.cluster.plugins.plugin_utils.containerd_toml import containerd_edit
+from tests.unit.node.runtime_states import unlimited
 from tests.unit.node.states import bare, consents, container, refusal, running, summaries
 
 PATH, HUB = "/etc/containerd/config.toml", "/etc/containerd/certs.d/docker.io/hosts.toml"
@@ -111,7 +112,9 @@ def want(state, **changes):
 
 
 def node(text, **changes):
-    return bare("containerd", text=text, version=[1, 7, 24], service=running("containerd", active=False)) | changes
+    version = [2, 1, 4] if "version = 3" in (text or "") else [1, 7, 24]
+    service = running("containerd", active=False)
+    return bare("containerd", text=text, version=version, service=service, unit=unlimited("containerd")) | changes
 
 
 def written(state, **changes):
@@ -170,7 +173,7 @@ def test_any_layout_converges_and_keeps_its_comments(name):
 
 @pytest.mark.parametrize("name", FILES)
 def test_registries_that_are_taken_out_leave_no_trace(name):
-    state = node(FILES[name], version=[2, 2, 0])
+    state = node(FILES[name], version=[2, 2, 2])
     removed = written(written(state, **REGISTRIES))
     assert parsed(removed["text"]) == parsed(written(state)["text"])
     assert not any(removed["hosts"].values())

@@ -3,6 +3,7 @@ import json
 import pytest
 
 from provision.cluster.plugins.module_utils import docker, docker_settings
+from tests.unit.node.runtime_states import unlimited
 from tests.unit.node.states import bare, consents, container, refusal, running, summaries
 
 MIRROR = "https://mirror.example"
@@ -35,7 +36,17 @@ def live(mirrors=(), ranges=(), **changes):
 
 def node(document, loaded=None, **changes):
     found = {"text": json.dumps(document), "data_root": document.get("data-root", "/var/lib/docker")}
-    return bare("docker", service=running("docker"), version=[24, 0, 9], live=loaded or live(), **found) | changes
+    return (
+        bare(
+            "docker",
+            service=running("docker"),
+            version=[24, 0, 9],
+            live=loaded or live(),
+            **found,
+            unit=unlimited("docker"),
+        )
+        | changes
+    )
 
 
 def test_a_bare_node_gets_its_settings_and_then_docker():
@@ -46,6 +57,7 @@ def test_a_bare_node_gets_its_settings_and_then_docker():
         "registry-mirrors": [MIRROR],
         "insecure-registries": ["198.51.100.5:5000"],
         "data-root": "/data/docker",
+        "features": {"containerd-snapshotter": False},
     }
 
 

@@ -79,7 +79,7 @@ def check(merge, parse, first, runs):
 @given(daemon_jsons, runs)
 def test_merging_into_daemon_json(document, runs):
     last = check(into_docker, json.loads, bare("docker", text=json.dumps(document)), runs)
-    assert {entry["path"][0] for entry in last["record"]["owned"]} <= {"exec-opts"}
+    assert {entry["path"][0] for entry in last["record"]["owned"]} <= {"exec-opts", "features"}
 
 
 @settings(seeded, max_examples=25)
