@@ -50,6 +50,7 @@ DEVICES = (
     "nvidia-driver-unavailable",
     "ascend-driver-unavailable",
     "nvidia-fabric-manager-down",
+    "nvidia-mig-enabled",
     "nvidia-runtime-not-default",
     "ascend-path-untrusted",
     "ascend-runtime-missing",
