@@ -29,6 +29,7 @@ class _Request:
             Server.of(resource, node.labels, node.offers[resource])
             for node in case.api.nodes
             if pod.selector.items() <= node.labels.items() and node.offers.get(resource, 0) >= self.count
+            if node.key == pod.node or not pod.bound_by_hand
         ]
         self.servers = sorted(set(self.nodes))
         self.replica = pod.owner != pod.key
@@ -88,18 +89,27 @@ def _will_be_refused(case: Case, request: _Request) -> bool:
     return under_volcano and takes_a_part and request.pod.scheduler == "default-scheduler"
 
 
-def incomplete(case: Case, pod: Pod) -> Sign | None:
-    """Name the fields that a pod lacks, if the plugin has refused it or it waits for want of them."""
-    resource = next((chip["resource"] for chip in catalogue.chips().values() if pod.devices.get(chip["resource"])), "")
-    refused = _REFUSED in pod.message
-    if not resource or (pod.node and not refused):
-        return None
-    request = _Request(case, pod, resource)
+def _message(case: Case, request: _Request, refused: bool) -> str:
+    pod = request.pod
     if refused or _will_be_refused(case, request):
         fields, why = _missing_for_the_plugin(request), "the device plugin serves only pods that Volcano has placed"
     else:
         fields, why = _missing_for_volcano(request) if pod.scheduler == VOLCANO else [], "Volcano cannot place it"
-    if not fields:
+    return f"{pod.owner} gets no NPU: {why}. It needs {'; '.join(fields)}." if fields else ""
+
+
+def incomplete(case: Case, pod: Pod, messages: dict[str, str]) -> Sign | None:
+    """Name the fields that a pod lacks, if the plugin has refused it or it waits for want of them.
+
+    `messages` keeps the answers, since a Deployment makes a new pod for each one that is refused.
+    """
+    resource = next((chip["resource"] for chip in catalogue.chips().values() if pod.devices.get(chip["resource"])), "")
+    refused = _REFUSED in pod.message
+    if not resource or (pod.node and not refused):
         return None
-    message = f"{pod.owner} gets no NPU: {why}. It needs {'; '.join(fields)}."
-    return Sign("npu-pod-incomplete", "error", message, pod.message, pod.node or None, topic=pod.owner)
+    wish = f"{pod.owner} {refused} {pod.scheduler} {pod.selector} {pod.devices} {pod.annotations}"
+    if wish not in messages:
+        messages[wish] = _message(case, _Request(case, pod, resource), refused)
+    if not messages[wish]:
+        return None
+    return Sign("npu-pod-incomplete", "error", messages[wish], pod.message, pod.node or None, topic=pod.owner)

@@ -172,10 +172,11 @@ def troubles(case: Case, asked: str) -> Iterator[Sign]:
     """The pod that was asked about gets no time to start."""
     # Many pods ask for the same.
     obstacles: dict[str, tuple[str, str, list[Suspect]]] = {}
+    missing_fields: dict[str, str] = {}
     for pod in case.api.pods:
         if pod.ready or pod.phase == "Terminating" or not (pod.key == asked or _is_news(case, pod)):
             continue
-        if incomplete := npu_pods.incomplete(case, pod):
+        if incomplete := npu_pods.incomplete(case, pod, missing_fields):
             sign = incomplete
         elif pod.node:
             sign = _failing(case, pod)

@@ -32,7 +32,7 @@ def site(servers, count, replicas=0, **more):
     [
         (site([A2], 1, **REFUSED), ["schedulerName: volcano", "chip8-node8"], [GANG, "nodeName", "nodeSelector"]),
         (site([A2], 1, 2, **REFUSED), ["schedulerName: volcano", GANG], []),
-        (site([A2], 1, **REFUSED, **VOLCANO, bound_by_hand=True), ["no spec.nodeName"], ["schedulerName"]),
+        (site([A2, A3], 1, **REFUSED, **VOLCANO, bound_by_hand=True), ["no spec.nodeName"], ["schedulerName", "a3"]),
         (site([A2, A3], 2, **REFUSED), ["type: module-910b-8", "type: module-a3-16", "chip2-node16"], []),
         (site([A2], 1, message="Insufficient huawei.com/Ascend910"), ["schedulerName: volcano"], []),
         (site([A3], 2, **VOLCANO), ["chip2-node16"], ["schedulerName"]),
