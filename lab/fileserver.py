@@ -9,14 +9,19 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from lab.network import HUB
 
 
+class Server(ThreadingHTTPServer):
+    # Every host of a fleet asks at once.
+    request_queue_size = 1024
+
+
 def serve(folder: str, certificate: str, key: str) -> None:
     handler = partial(SimpleHTTPRequestHandler, directory=folder)
-    secure = ThreadingHTTPServer((HUB, 443), handler)
+    secure = Server((HUB, 443), handler)
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate, key)
     secure.socket = context.wrap_socket(secure.socket, server_side=True, do_handshake_on_connect=False)
     threading.Thread(target=secure.serve_forever).start()
-    ThreadingHTTPServer((HUB, 80), handler).serve_forever()
+    Server((HUB, 80), handler).serve_forever()
 
 
 if __name__ == "__main__":

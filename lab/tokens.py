@@ -13,7 +13,7 @@ import sys
 import time
 import uuid
 from functools import partial
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from http.server import BaseHTTPRequestHandler
 from pathlib import Path
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
@@ -21,6 +21,7 @@ from urllib.parse import parse_qs, urlsplit
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec, utils
 
+from lab.fileserver import Server
 from lab.network import HUB_TOKENS
 
 PATH, SWR_PATH = "/token", "/swr/auth/v2/registry/auth/"
@@ -101,12 +102,8 @@ class Handler(BaseHTTPRequestHandler):
         connection.close()
 
 
-def server(address: tuple[str, int], keys: Path, registry: str) -> ThreadingHTTPServer:
-    secure = ThreadingHTTPServer(address, partial(Handler, keys=keys, registry=registry), bind_and_activate=False)
-    # Every node of a fleet asks for all its images at once.
-    secure.request_queue_size = 1024
-    secure.server_bind()
-    secure.server_activate()
+def server(address: tuple[str, int], keys: Path, registry: str) -> Server:
+    secure = Server(address, partial(Handler, keys=keys, registry=registry))
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(keys / "hub.crt", keys / "hub.key")
     secure.socket = context.wrap_socket(secure.socket, server_side=True, do_handshake_on_connect=False)

@@ -17,10 +17,10 @@ from typing import Callable, Iterator, Mapping
 
 from . import apt, files, package_manager
 from .change import Data, Problem, some
+from .package_manager import BROKEN_FAULT
 from .system import TIMED_OUT, attempt, last_lines, output, side_by_side
 from .web import Web
 
-FAULT = "package-manager-broken"
 #: apt's words when it gives up on all sources for one of them, or on its own settings.
 UNREADABLE = "could not be read|Syntax error|Conflicting values"
 #: A real install is told to remove nothing.
@@ -62,7 +62,7 @@ def options(folder: Path, added: Mapping[str, Data], trust: str) -> list[str]:
         *(f"Acquire::IndexTargets::deb::{target}::DefaultEnabled=false" for target in unused),
         "Acquire::IndexTargets::deb-src::Sources::DefaultEnabled=false",
         "Acquire::Languages=none",
-        "Acquire::Retries=0",
+        "Acquire::Retries=1",
         f"Acquire::http::Timeout={_SECONDS}",
     ]
     return [*apt.confined(folder, trust), *(f"-o{setting}" for setting in settings)]
@@ -85,7 +85,7 @@ def _unfinished_work() -> Iterator[Problem]:
     if journal or half:
         evidence = some(half) or f"dpkg was interrupted: {journal[0]} is left"
         fix = "Finish it with `dpkg --configure -a` and `apt-get install --fix-broken`, or remove those packages."
-        yield Problem(FAULT, "An earlier install on this node was left half done.", evidence, fix)
+        yield Problem(BROKEN_FAULT, "An earlier install on this node was left half done.", evidence, fix)
 
 
 def _exists(account: str, find: Callable[[str], object]) -> bool:
@@ -102,7 +102,9 @@ def _unknown_owners() -> Iterator[Problem]:
         for name, find in zip(line.split(), (pwd.getpwnam, grp.getgrnam)):
             if not name.startswith("#") and not _exists(name, find):
                 message = f"dpkg installs nothing while it has an override for {name}, who does not exist."
-                yield Problem(FAULT, message, f"{path}:{number}: {line}", "Delete that line, or add the account.")
+                yield Problem(
+                    BROKEN_FAULT, message, f"{path}:{number}: {line}", "Delete that line, or add the account."
+                )
 
 
 def _missing_hooks() -> Iterator[Problem]:
@@ -113,7 +115,7 @@ def _missing_hooks() -> Iterator[Problem]:
             lines = package_manager.numbered_lines([settings, *sorted(glob.glob(f"{settings}.d/*"))])
             evidence = "\n".join(f"{place}: {line}" for place, line in lines if program in line)
             message = f"apt runs {program} at every install ({hook}), and there is no such program."
-            yield Problem(FAULT, message, evidence, "Remove that setting, or install the program again.")
+            yield Problem(BROKEN_FAULT, message, evidence, "Remove that setting, or install the program again.")
 
 
 def obstacles() -> list[Problem]:

@@ -18,6 +18,7 @@ from .system import wait_until
 Choice = Callable[[List[str], Mapping[str, str]], Mapping[str, str]]
 MANAGERS: Data = {distribution.DEB: apt, distribution.RPM: dnf}
 FAULT, DISRUPTED = "package-repo-unusable", "existing-runtime-disrupted"
+BUSY_FAULT, BROKEN_FAULT = "package-manager-busy", "package-manager-broken"
 #: Where a bundle's packages wait until they are installed.
 BUNDLED = files.STATE / "packages"
 NOTE, BUSY_SECONDS = "installing", 600
@@ -41,13 +42,17 @@ def installed(names: list[str]) -> dict[str, Data]:
     return {name: found for name, found in current().installed(names).items() if name not in half}
 
 
+def other_users() -> str:
+    """The processes that are using the package manager now."""
+    return ", ".join(f"{pid}: {files.read(f'/proc/{pid}/comm') or ''}".strip() for pid in current().busy())
+
+
 def _await_idle() -> None:
     """Automatic updates often run just after a boot."""
     if not wait_until(lambda: not current().busy(), BUSY_SECONDS, 1):
-        commands = [f"{pid}: {files.read(f'/proc/{pid}/comm') or ''}".strip() for pid in current().busy()]
         message = f"Another program has used the package manager for {BUSY_SECONDS // 60} minutes."
         fix = "Let it finish, then run the same command again."
-        raise Problem("package-manager-busy", message, ", ".join(commands), fix)
+        raise Problem(BUSY_FAULT, message, other_users(), fix)
 
 
 def hold(names: list[str]) -> None:

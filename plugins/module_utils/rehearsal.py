@@ -24,7 +24,7 @@ from . import (
     signing_keys,
 )
 from .change import Data, Held, Problem, some
-from .package_manager import DISRUPTED, Transaction
+from .package_manager import BROKEN_FAULT, BUSY_FAULT, DISRUPTED, Transaction
 from .scrub import scrub
 from .web import Web, for_programs
 
@@ -39,7 +39,7 @@ _SOURCES = {
 }
 #: Container tools that come with the system, and share packages with a runtime or conflict with it.
 _NEIGHBOURS = ["podman", "buildah"]
-_THEIR_PACKAGES = r"podman|buildah|runc|containers-common"
+_COLLISION = r"(?i)podman|buildah|(remove|conflicts).*(runc|containers-common)"
 
 
 def _source_lines(complaints: str) -> list[str]:
@@ -55,7 +55,7 @@ def _source_lines(complaints: str) -> list[str]:
 
 def _neighbours(text: str) -> list[str]:
     """Those that the node has, if they are what an install collides with."""
-    return sorted(package_manager.installed(_NEIGHBOURS)) if re.search(_THEIR_PACKAGES, text) else []
+    return sorted(package_manager.installed(_NEIGHBOURS)) if re.search(_COLLISION, text) else []
 
 
 def _explained(problem: Problem, names: list[str], own: Any) -> Problem:
@@ -122,7 +122,7 @@ class _Rehearsal:
         if re.search(self._own.UNREADABLE, complaints):
             evidence = "\n".join([complaints, *_source_lines(complaints)])
             fix = "Correct or remove the file that the evidence names. Of two that list one repository, keep one."
-            raise Problem(apt_rehearsal.FAULT, f"{program} cannot read its sources or its settings.", evidence, fix)
+            raise Problem(BROKEN_FAULT, f"{program} cannot read its sources or its settings.", evidence, fix)
 
     def install(self, role: str, wanted: Mapping[str, str]) -> None:
         transaction = Transaction(wanted, self._options, self._environment, self._complaints)
@@ -138,6 +138,10 @@ class _Rehearsal:
 
     def problems(self, installs: Data, downloads: bool) -> Iterator[tuple[str, Problem]]:
         """Each with the role that it stops, or with "" if it stops all."""
+        users = package_manager.other_users()
+        if users:
+            message = "Another program is using the package manager, and an install would wait for it."
+            yield "", Problem(BUSY_FAULT, message, users, "Let it finish.")
         yield from (("", problem) for problem in self._own.obstacles())
         try:
             self.refresh()

@@ -9,13 +9,21 @@ from provision.findings import Finding, Severity
 from provision.resolve import rehearsals
 
 
+def _severity(id: str, in_flux: bool) -> Severity:
+    """In the middle of someone else's install, packages can look broken that will not be."""
+    is_certain = id == package_manager.BROKEN_FAULT or not in_flux
+    return "error" if is_certain and id != rehearsal.UNTOLD else "warning"
+
+
 @node_check(rehearsal.FAULT)
 def installs(node: Node, desired: Desired) -> Iterator[Finding]:
     """A first look may have rehearsed an install that is not due, which then does not count."""
     roles = rehearsals.done(node)
-    for problem in node.seen["rehearsal"]["problems"] if roles else []:
+    problems = node.seen["rehearsal"]["problems"] if roles else []
+    in_flux = any(problem["id"] == package_manager.BUSY_FAULT for problem in problems)
+    for problem in problems:
         if problem["role"] in {"", *roles}:
-            severity: Severity = "warning" if problem["id"] == rehearsal.UNTOLD else "error"
+            severity = _severity(problem["id"], in_flux)
             yield Finding(problem["id"], severity, None, problem["message"], problem["evidence"], problem["fix"])
 
 

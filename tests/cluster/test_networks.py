@@ -109,6 +109,12 @@ def test_the_third_mirror_builds_the_cluster_and_the_run_says_so(built):
     assert "m.daocloud.io/registry.k8s.io/coredns/coredns" in kubectl("get deployment coredns -n kube-system -o json")
 
 
+def test_the_minors_expired_key_is_replaced_by_a_newer_minors_copy(built):
+    assert (RUN / "files/core:/stable:/v1.34/deb/Release.key").resolve().name == "Expired.key"
+    on_the_node = on("m1", "cat /etc/apt/keyrings/provision-kubernetes.asc")
+    assert on_the_node.split() == (keys() / "Release.key").read_text().split()
+
+
 def test_newer_containerds_pull_a_private_image_for_a_pod(built):
     for node, (_, version, _) in NEWER.items():
         assert node_object(node)["status"]["nodeInfo"]["containerRuntimeVersion"].startswith(f"containerd://{version}")

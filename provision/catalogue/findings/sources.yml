@@ -48,7 +48,7 @@ package-rehearsal-incomplete:
 package-manager-busy:
   layer: sources
   cause: Another program, often an automatic update, has held the package manager for ten minutes.
-  check: Which processes hold the locks of dpkg and apt, or of dnf.
+  check: Which processes hold the locks of dpkg and apt, or of dnf. Precheck warns of any that do.
   fix: Let it finish, then run the same command again.
 
 registry-unreachable:

@@ -98,6 +98,7 @@ def test_a_package_that_no_source_has_is_named(node, rehearse):
 
 @pytest.mark.parametrize("name", ["containerd", "runc"])
 def test_a_pin_is_named_by_its_line(node, rehearse, name):
+    node.has("podman")
     pin = node.write("etc/apt/preferences.d/theirs", f"Package: {name}*\nPin: version *\nPin-Priority: -1\n")
     assert f"{pin}:1: Package: {name}*" in only(rehearse(), REFUSED, "containerd")
 
@@ -143,7 +144,7 @@ def test_a_half_installed_package_is_named_unless_apt_is_at_work(node, rehearse,
     node.has("their-tool", status=f"install ok {state}")
     assert f"their-tool is {state}" in only(rehearse(), BROKEN, "")
     monkeypatch.setattr(apt, "busy", lambda: ["700"])
-    assert rehearse()["problems"] == []
+    assert "700" in only(rehearse(), "package-manager-busy", "")
 
 
 @pytest.mark.parametrize(
