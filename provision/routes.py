@@ -6,7 +6,7 @@ from provision.checks.sources import host_of
 from provision.cluster.plugins.module_utils.change import Data
 from provision.cluster.plugins.module_utils.probes import DIRECT, PROXY
 from provision.desired import Desired, Node
-from provision.resolve import sources, supply, vendor_sources
+from provision.resolve import rehearsals, sources, supply, vendor_sources
 
 WORKS = "ok"
 
@@ -22,7 +22,7 @@ def needs_another_look(node: Node, desired: Desired) -> bool:
     urls = [source["url"] for source in supply.repositories(node, node.roles).values()]
     kubernetes = node.roles["kubernetes_packages"]["source"]
     urls += [kubernetes["url"]] if sources.has_expired_key(node.seen, kubernetes) else []
-    return any(name not in node.seen["probes"] for name in images + urls)
+    return any(name not in node.seen["probes"] for name in images + urls) or rehearsals.is_owed(node)
 
 
 def further(node: Node, desired: Desired) -> Data:
@@ -35,7 +35,7 @@ def further(node: Node, desired: Desired) -> Data:
     lacking = supply.lacking_packages(node, node.roles)
     repositories = vendor_sources.toolkit_sources(node.config, node.platform) if "nvidia_toolkit" in lacking else []
     repositories += sources.runtime_sources(node.config, node.platform, node.runtime) if node.runtime in lacking else []
-    return {"images": images, "package_sources": repositories}
+    return {"images": images, "package_sources": repositories, "rehearsal": rehearsals.request(node, desired)}
 
 
 def _taken(node: Node, routes: Data) -> str:
