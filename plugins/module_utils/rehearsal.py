@@ -16,6 +16,7 @@ from . import (
     distribution,
     dnf_rehearsal,
     logins,
+    nvidia_packages,
     nvidia_toolkit,
     package_manager,
     package_source,
@@ -89,6 +90,8 @@ class _Rehearsal:
         self._specs: list[str] = []
         #: The changes that would wait for consent.
         self.held: list[Data] = []
+        #: What the sources offer for NVIDIA's driver, once they have been asked.
+        self.nvidia: Data | None = None
 
     def use_the_bundle(self, index: Mapping[str, str]) -> None:
         bundle_packages.write_index(self._folder, index)
@@ -136,6 +139,13 @@ class _Rehearsal:
             raise Problem(FAULT, f"It would have to remove {some(removed)}, and we remove no one's packages.")
         self._specs += transaction.specs
 
+    def choose(self, install: Data) -> Mapping[str, str]:
+        """An install's packages. NVIDIA's driver needs further ones, whose names depend on the sources."""
+        if not install.get("nvidia"):
+            return dict(install["packages"])
+        self.nvidia = nvidia_packages.select(self._manager, install["nvidia"], self._options, self._environment)
+        return dict(self.nvidia["packages"])
+
     def problems(self, installs: Data, downloads: bool) -> Iterator[tuple[str, Problem]]:
         """Each with the role that it stops, or with "" if it stops all."""
         users = package_manager.other_users()
@@ -150,7 +160,9 @@ class _Rehearsal:
             return
         for role, install in installs.items():
             try:
-                self.install(role, install["packages"])
+                wanted = self.choose(install)
+                if wanted:
+                    self.install(role, wanted)
             except Problem as problem:
                 yield role, _explained(problem, list(install["packages"]), self._own)
         if downloads and self._specs:
@@ -176,4 +188,6 @@ def rehearse(installs: Data, web: Web, index: Mapping[str, str] | None = None) -
         for role, problem in rehearsal.problems(installs, downloads=not index):
             evidence = scrub(logins.redact(rehearsal.as_on_the_node(problem.details["evidence"])))
             found["problems"].append({**problem.details, "evidence": evidence, "role": role})
+    if rehearsal.nvidia:
+        found["nvidia"], found["installs"]["nvidia_driver"] = rehearsal.nvidia, rehearsal.nvidia["packages"]
     return {**found, "held": rehearsal.held}

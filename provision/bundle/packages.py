@@ -10,6 +10,7 @@ from provision.bundle import tools
 from provision.catalogue import Platform
 from provision.cluster.plugins.module_utils import (
     distribution,
+    nvidia_packages,
     package_manager,
     package_source,
     probes,
@@ -115,4 +116,8 @@ def gather(needs: Needs, platform: Platform, own: Packing, folder: Path) -> None
         if complaints := manager.refresh(options, environment):
             fix = "Name the system's repositories with --repository, and their key with --keyring."
             raise Problem(tools.FAULT, f"The repositories of {platform} cannot all be read.", complaints, fix)
+        for driver in needs.nvidia_drivers:
+            # No node is in sight, so it gets every part that the repositories have.
+            order = {"packages": [driver], "installed": {}, "driver": "", "parts": list(nvidia_packages.NAMES)}
+            packages |= nvidia_packages.select(manager, order, options, environment)["packages"]
         _download(family, package_manager.specs(manager, packages, options), options, environment, folder)

@@ -8,7 +8,7 @@ from provision.cluster.plugins.module_utils import nvidia_toolkit, packages
 from provision.cluster.plugins.module_utils.change import Data
 from provision.config import Config
 from provision.hardware import Hardware
-from provision.resolve import addons, identity, registries, sources, stack, storage, vendor_roles, vendor_sources
+from provision.resolve import addons, identity, registries, sources, stack, storage, vendor_sources
 from provision.snapshot import Snapshot
 from provision.stack import Stack
 
@@ -58,6 +58,12 @@ class Needs:
     def _runtimes(self) -> list[str]:
         return sorted({identity.default_runtime(one, self.release) for one in self._configs})
 
+    @property
+    def nvidia_drivers(self) -> list[str]:
+        """The drivers' packages. Those that go with them are chosen from the repositories."""
+        named = {one.nvidia_driver for one in self._configs if one.nvidia_driver}
+        return sorted(named) if any(one.gpus for one in self.stacks) else []
+
     def images(self) -> list[Image]:
         config = self.config
         offers = [("kubernetes", registries.kubernetes(config, self.release))]
@@ -103,6 +109,4 @@ class Needs:
         if any(one.gpus for one in self.stacks):
             repositories.append(vendor_sources.toolkit_sources(config, platform))
             found |= nvidia_toolkit.pinned(repositories[-1][0]["version"])
-            for driver in {one.nvidia_driver for one in self._configs if one.nvidia_driver}:
-                found |= dict.fromkeys([driver, vendor_roles.fabric_manager(driver, platform)], "")
         return found, repositories

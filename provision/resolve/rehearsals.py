@@ -3,7 +3,7 @@
 from provision.cluster.plugins.module_utils.change import Data
 from provision.cluster.plugins.plugin_utils import parcels
 from provision.desired import Desired, Node
-from provision.resolve import sources, supply, vendor_sources
+from provision.resolve import sources, supply, vendor_roles, vendor_sources
 
 
 def _candidates(node: Node, desired: Desired, role: str) -> list[Data]:
@@ -45,5 +45,7 @@ def request(node: Node, desired: Desired) -> Data:
     installs = {
         role: {"packages": names, "sources": _candidates(node, desired, role)} for role, names in lacking.items()
     }
+    if "nvidia_driver" in installs:
+        installs["nvidia_driver"] |= {"nvidia": vendor_roles.nvidia_order(node, node.roles) or {}}
     bundle = {"bundle": node.roles["bundle_packages"]} if node.config.bundle and installs else {}
     return {"installs": installs, **bundle}

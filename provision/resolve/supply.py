@@ -2,10 +2,10 @@
 
 from collections.abc import Mapping
 
-from provision.cluster.plugins.module_utils import api_front, images, nvidia_driver, nvidia_toolkit, packages, probes
+from provision.cluster.plugins.module_utils import api_front, images, nvidia_toolkit, packages, probes
 from provision.cluster.plugins.module_utils.change import Data
 from provision.desired import Node
-from provision.resolve import registries
+from provision.resolve import registries, vendor_roles
 from provision.resolve.request import download_route
 from provision.resolve.shared import Shared
 
@@ -22,10 +22,12 @@ def lacking_packages(node: Node, roles: Mapping[str, Data]) -> dict[str, dict[st
         found["nvidia_toolkit"] = nvidia_toolkit.pinned(roles["nvidia_toolkit"]["version"])
     programs = api_front.wanted(roles.get("api_front", {}))
     found["api_front"] = {name: "" for name in programs if not node.seen["api_front"][name]["installed"]}
-    if "nvidia_driver" in roles:
-        steps = [change.step for change in nvidia_driver.diff(node.seen["nvidia_driver"], roles["nvidia_driver"])]
-        found["nvidia_driver"] = {name: "" for step in steps if step[0] == "install" for name in step[1]}
-    return {role: names for role, names in found.items() if names}
+    found = {role: names for role, names in found.items() if names}
+    if order := vendor_roles.nvidia_order(node, roles):
+        # Until the node has been asked, only the driver's own package has a name, and there may be none.
+        selection = vendor_roles.nvidia_selection(node.seen)
+        found["nvidia_driver"] = selection["packages"] if selection else dict.fromkeys(order["packages"], "")
+    return found
 
 
 def pulls(node: Node, roles: Mapping[str, Data]) -> dict[str, str]:
@@ -82,6 +84,7 @@ def _bundle_route(node: Node) -> Data:
 
 
 def from_the_bundle(node: Node, roles: Mapping[str, Data]) -> dict[str, Data]:
-    lacking = {name: pin for names in lacking_packages(node, roles).values() for name, pin in names.items()}
+    by_role = lacking_packages(node, roles)
+    lacking = {name: pin for names in by_role.values() for name, pin in names.items()}
     settings = {"packages": lacking, "platform": str(node.platform), **_bundle_route(node)}
-    return {"bundle_packages": settings} if node.config.bundle and lacking else {}
+    return {"bundle_packages": settings} if node.config.bundle and by_role else {}

@@ -27,6 +27,9 @@ def look(fleet, cause_of, again=False):
         node.seen.parts.update(routes={}, probes={})
         for name in request["images"] + [source["url"] for source in request["package_sources"]]:
             fleet.answer(node.name, name, direct=cause_of(name))
+        if installs := request["rehearsal"].get("installs"):
+            rehearsed = {role: install["packages"] for role, install in installs.items()}
+            node.seen.parts["rehearsal"] = {"installs": rehearsed, "problems": [], "held": []}
     desired = fleet.desired
     return [node.name for node in desired.nodes if routes.needs_another_look(node, desired)]
 

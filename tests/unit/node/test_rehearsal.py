@@ -5,7 +5,7 @@ import base64
 
 import pytest
 
-from provision.cluster.plugins.module_utils import apt, packages, rehearsal, rehearsal_request
+from provision.cluster.plugins.module_utils import apt, nvidia_packages, packages, rehearsal, rehearsal_request
 from provision.cluster.plugins.module_utils.web import Web
 from tests.unit.node.apt_node import node, signer, stanza  # noqa: F401
 from tests.unit.node.states import bare
@@ -213,3 +213,13 @@ def test_a_first_look_at_a_new_node_rehearses_the_usual_installs_from_a_source_t
         "problems": [],
         "held": [],
     }
+
+
+def test_the_sources_name_the_packages_that_go_with_nvidias_driver(node):
+    offered = {name: {"Version": "535.261.03-1"} for name in ("nvidia-driver", "nvidia-smi", "libcuda1")}
+    node.write("etc/apt/sources.list", f"deb {node.publish('system', offered)} /\n")
+    parts = [nvidia_packages.TOOL, nvidia_packages.CUDA, nvidia_packages.FABRIC]
+    order = {"packages": ["nvidia-driver"], "installed": {}, "driver": "", "parts": parts}
+    found = rehearsal.rehearse({"nvidia_driver": {"packages": {"nvidia-driver": ""}, "nvidia": order}}, Web({}))
+    assert set(found["installs"]["nvidia_driver"]) == set(offered) and not found["problems"]
+    assert list(found["nvidia"]["lacking"]) == [nvidia_packages.FABRIC]
