@@ -13,7 +13,7 @@ from . import distribution, files, host, logins, package_manager, package_source
 from .change import Data
 from .system import side_by_side, version_of, which
 from .web import Web, for_programs, proxy_for
-from .web_faults import ANSWERS, KEY_EXPIRED, MISSING, OLD_SIGNATURE, PROXY_LOGIN, TIMEOUT, diagnose, failure
+from .web_faults import ANSWERS, EXPIRED_KEY, MISSING, OLD_SIGNATURE, PROXY_LOGIN, TIMEOUT, diagnose, failure
 
 SECONDS = 22
 DIRECT, PROXY = "direct", "proxy"
@@ -36,7 +36,7 @@ def _refusal(complaints: str, key: bytes, source: Data) -> Data:
         return failure(OLD_SIGNATURE, complaints)
     if re.search("EXPKEYSIG|Expired on", complaints):
         expiry = signing_keys.expiry(key)
-        return failure(KEY_EXPIRED, f"{source['key_url']}: {expiry}\n{complaints}" if expiry else complaints)
+        return failure(EXPIRED_KEY, f"{source['key_url']}: {expiry}\n{complaints}" if expiry else complaints)
     return failure(MISSING, complaints or f"it has no {source['package']}")
 
 

@@ -15,9 +15,9 @@ from .web import Web, proxy_for
 DNS, REFUSED, TIMEOUT, PROXY_LOGIN, CERTIFICATE = "dns", "refused", "time-out", "proxy-login", "certificate"
 UNREACHABLE = "unreachable"
 MISSING, LOGIN, PLAIN_HTTP, WRONG_ARCHITECTURE = "missing", "login", "plain-http", "wrong-architecture"
-KEY_EXPIRED, OLD_SIGNATURE = "key-expired", "old-signature"
+EXPIRED_KEY, OLD_SIGNATURE = "expired-key", "old-signature"
 #: The causes that show a server was reached, and so would be the same by any route.
-ANSWERS = MISSING, LOGIN, PLAIN_HTTP, WRONG_ARCHITECTURE, KEY_EXPIRED, OLD_SIGNATURE
+ANSWERS = MISSING, LOGIN, PLAIN_HTTP, WRONG_ARCHITECTURE, EXPIRED_KEY, OLD_SIGNATURE
 
 
 def failure(cause: str, evidence: object) -> Data:

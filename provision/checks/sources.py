@@ -55,7 +55,7 @@ _OF_REGISTRIES = _ON_THE_WAY | {
     ),
 }
 _OF_REPOSITORIES = _ON_THE_WAY | {
-    web_faults.KEY_EXPIRED: (
+    web_faults.EXPIRED_KEY: (
         "",
         "The signing key has expired, and no renewed copy was found, for",
         "{renewed}",

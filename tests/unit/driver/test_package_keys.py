@@ -33,7 +33,7 @@ def test_a_key_that_env_conf_names_is_the_only_one(bare):
 
 
 @pytest.mark.parametrize(
-    ("cause", "said", "fix"), [("key-expired", "has expired", "PACKAGE_KEY"), ("old-signature", "refuses", "Debian 12")]
+    ("cause", "said", "fix"), [("expired-key", "has expired", "PACKAGE_KEY"), ("old-signature", "refuses", "Debian 12")]
 )
 def test_a_refused_signature_is_named_with_a_way_out(bare, cause, said, fix):
     bare.answer("w1", URL, direct=cause)
@@ -44,7 +44,7 @@ def test_a_refused_signature_is_named_with_a_way_out(bare, cause, said, fix):
 def test_a_members_expired_key_is_renewed_only_from_a_source_that_works(built):
     built.w1["packages"]["key_expiry"] = "key F00D expired on 2026-12-29"
     assert routes.needs_another_look(built.node("w1"), built.desired)
-    built.answer("w1", URL, direct="key-expired")
+    built.answer("w1", URL, direct="expired-key")
     assert (built.found(FAULT), built.steps()) == ([("warning", "w1")], [])
     built.answer("w1", URL, direct="")
     assert built.found(FAULT) == []

@@ -58,7 +58,7 @@ def test_a_valid_copy_is_the_only_one_asked_for(node, signer):
 def test_another_key_is_never_taken_and_the_failure_says_expired(node, signer, stranger, with_ours):
     node.serve("v1.35/Release.key", (signer.renewed if with_ours else b"") + stranger.renewed)
     failure = probes.packages(Web({}), node.kubernetes(signer.expired))
-    assert failure["cause"] == "key-expired"
+    assert failure["cause"] == "expired-key"
     assert f"key {openpgp.keys(signer.expired)[0].fingerprint} expired on 2024-11-02" in failure["evidence"]
 
 
