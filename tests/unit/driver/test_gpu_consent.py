@@ -27,7 +27,7 @@ def test_yes_does_not_give_it(bare):
     steps = with_gpu_job(bare).steps()
     session = SimpleNamespace(options=SimpleNamespace(yes=True, allow=[]))
     gates.hold(steps, ask_consent(session, steps))
-    assert {(step.node, step.role) for step in steps if step.state == "held"} >= asking(steps)
+    assert {(step.node, step.role) for step in steps if step.state == "held"} >= asking(steps) > set()
     assert all(step.due for step in steps if step.node != "w1")
 
 
