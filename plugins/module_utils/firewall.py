@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import shlex
 
-from . import files
+from . import files, kernel
 from .change import FIREWALL, Change, Data
 from .system import output, run, which
 from .systemd import unit
@@ -45,7 +45,7 @@ def observe() -> Data:
         state.update(_firewalld())
     elif which("ufw") and re.search(r"^ENABLED=yes", files.read("/etc/ufw/ufw.conf") or "", re.M):
         state.update(manager="ufw", rules=re.findall(r"^ufw (.*?)(?: comment .*)?$", run("ufw", "show", "added"), re.M))
-    elif "nf_tables" in (files.read("/proc/modules") or "") or files.read("/proc/net/ip_tables_names"):
+    elif kernel.has_module("nf_tables") or files.read("/proc/net/ip_tables_names"):
         # Asking with the modules unloaded would load them.
         state["drops_input"] = "-P INPUT DROP" in output("iptables", "-S", "INPUT")
     return state

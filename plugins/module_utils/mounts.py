@@ -1,4 +1,4 @@
-"""Mount points: those that fstab lists and that are absent, and those that a deletion must not cross."""
+"""Mount points: which holds a path, those that fstab lists and that are absent, and those that a deletion stops at."""
 
 from __future__ import annotations
 
@@ -22,6 +22,44 @@ def _within(path: str, folder: str) -> bool:
     return f"{path}/".startswith(f"{folder.rstrip('/')}/")
 
 
+def is_remote(kind: str) -> bool:
+    return bool(_REMOTE.fullmatch(kind))
+
+
+def parse_mountinfo(text: str) -> list[Data]:
+    """The mounts of /proc/PID/mountinfo. A mount's `options` have `ro` if its file system is read-only too."""
+    table = []
+    for line in text.splitlines():
+        own, _, system = (part.split() for part in line.partition(" - "))
+        super_options = system[-1].split(",")
+        options = own[5].split(",")
+        if "ro" in super_options:
+            options = ["ro", *options[1:]]
+        table.append(
+            {
+                "id": own[0],
+                "parent": own[1],
+                "point": _unescaped(own[4]),
+                "type": system[0],
+                "options": options,
+                "super_options": super_options if system[0] == "cgroup" else [],
+                "shared": any(field.startswith("shared:") for field in own[6:]),
+            }
+        )
+    return table
+
+
+def holding(path: str, table: list[Data]) -> Data:
+    """The mount that a path without links is on. It goes down from the root, since a mount hides those below it."""
+    above = [mount for mount in table if _within(path, mount["point"])]
+    mount = min(above, key=lambda mount: len(mount["point"]))
+    while True:
+        children = [child for child in above if child["parent"] == mount["id"] and child is not mount]
+        if not children:
+            return mount
+        mount = min(children, key=lambda child: len(child["point"]))
+
+
 def absent(fstab: str, mounted: str, folders: list[str]) -> list[Data]:
     present = {_unescaped(line.split()[1]) for line in mounted.splitlines()}
     found = []
@@ -34,7 +72,7 @@ def absent(fstab: str, mounted: str, folders: list[str]) -> list[Data]:
             continue
         point = os.path.realpath(point)
         holds = [path for path in folders if _within(os.path.realpath(path), point) or _within(point, path)]
-        remote = "_netdev" in options or bool(_REMOTE.fullmatch(fields[2])) or fields[0].startswith("sshfs#")
+        remote = "_netdev" in options or is_remote(fields[2]) or fields[0].startswith("sshfs#")
         found.append({"point": point, "remote": remote, "holds": holds})
     return found
 

@@ -23,15 +23,21 @@ RESOLVER_FILES = (
 )
 _IP_MTU_DISCOVER, _IP_PMTUDISC_DO = 10, 2
 _HEADERS = 28
+#: 127.0.0.1, as /proc/net/tcp spells it.
+_LOOPBACK = "0100007F"
 
 
 def _ip(*arguments: str) -> list[Data]:
     return list(json.loads(output("ip", "-json", *arguments) or "[]"))
 
 
-def _listening() -> list[int]:
+def _listening() -> Data:
+    """The ports that are listened on, and those of them that leave 127.0.0.1 free."""
     rows = [line.split() for name in ("tcp", "tcp6") for line in (files.read(f"/proc/net/{name}") or "").splitlines()]
-    return sorted({int(row[1].split(":")[1], 16) for row in rows if row[3] == "0A"})
+    bound = [row[1].split(":") for row in rows if row[3] == "0A"]
+    ports = {int(port, 16) for _, port in bound}
+    local = {int(port, 16) for address, port in bound if address.endswith(_LOOPBACK) or not int(address, 16)}
+    return {"listening": sorted(ports), "not_on_loopback": sorted(ports - local)}
 
 
 def _source_towards(host: str) -> str:
@@ -90,7 +96,15 @@ def _path_mtu(host: str, link_mtu: int) -> int | None:
 
 
 def _servers(text: str) -> list[str]:
-    return re.findall(r"^nameserver\s+(\S+)", text, re.M)
+    return re.findall(r"^nameserver[ \t]+(\S+)", text, re.M)
+
+
+def resolver_details(text: str) -> Data:
+    """The search domains, and the numbers of the lines that name no server. As in kubelet, the last `search` counts."""
+    rows = [line.split() for line in text.split("\n")]
+    searches = [row[1:] for row in rows if row[:1] == ["search"]]
+    empty = [number for number, row in enumerate(rows, 1) if row == ["nameserver"]]
+    return {"search": searches[-1] if searches else [], "empty_servers": empty}
 
 
 def _resolver_texts(named: str) -> dict[str, str]:
@@ -123,7 +137,8 @@ def observe(request: Data) -> Data:
         "links": links,
         "routes": [{"to": route["dst"], "link": route.get("dev", "")} for route in routes],
         "resolvers": {path: _servers(text) for path, text in texts.items()},
-        "listening": _listening(),
+        "resolver_details": {path: resolver_details(text) for path, text in texts.items()},
+        **_listening(),
         "source": source,
         "master_error": error,
         "vip_answers": bool(request.get("vip")) and not _connect(request["vip"], 6443),

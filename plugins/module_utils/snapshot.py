@@ -21,10 +21,15 @@ from . import (
     facts,
     files,
     firewall,
+    folders,
     host,
+    host_basics,
+    host_limits,
     images,
+    kernel,
     kubeadm_upgrade,
     kubelet,
+    later,
     membership,
     mounts,
     network,
@@ -40,7 +45,7 @@ from .look import Look, Observers
 from .nvidia_driver import FABRIC
 
 SECONDS = 120
-STORAGE_SECONDS = 5
+STORAGE_SECONDS = folders.SECONDS + 2
 
 
 def _probe(request: Data, found: Data) -> Data:
@@ -86,18 +91,42 @@ def _observers(request: Data) -> Observers:
     }
 
 
+def _advisers(request: Data) -> Observers:
+    """Only checks read these parts, so one that fails is left out of the snapshot."""
+    assumed = request["assumed"]
+    return {
+        "kernel": partial(kernel.observe, assumed["kernel_options"], assumed["modules"]),
+        "basics": partial(host_basics.observe, assumed["programs"]),
+        "limits": host_limits.observe,
+        "inotify": host_limits.inotify,
+        "later": later.observe,
+    }
+
+
+def _settings_files(found: Data) -> list[str]:
+    """The files that the roles of the host and the runtime may replace."""
+    theirs = [file["path"] for file in found["host"].get("sysctl_files", [])]
+    return [*found["host"]["files"], *theirs, found["docker"]["path"], found["containerd"]["path"], kubelet.DROP_IN]
+
+
 def _storage_observers(request: Data, found: Data) -> Observers:
     """These come second, since the daemons' settings say which folders are in use."""
     stores = [found["docker"]["data_root"], (found["containerd"]["live"] or {}).get("root")]
     stores += found["kubelet"]["running_flags"].get("root-dir", [])
     paths = [*request["folders"], *filter(None, stores)]
-    return {"disks": partial(facts.disks, paths), "absent_mounts": partial(mounts.observe, paths)}
+    coming = [folders.containerd_root(found["containerd"]), *found["kubelet"]["next_flags"].get("root-dir", [])]
+    used = [path for path in dict.fromkeys([*request["assumed"]["folders"], *paths, *coming]) if os.path.isabs(path)]
+    return {
+        "disks": partial(facts.disks, list(filter(os.path.isabs, paths))),
+        "absent_mounts": partial(mounts.observe, paths),
+        "folders": partial(folders.observe, used, [*request["assumed"]["files"], *_settings_files(found)]),
+    }
 
 
 def take(request: Data) -> Data:
     started, look, observers = time.time(), Look(), _observers(request)
     with systemd.at_one_moment("docker", "containerd", "kubelet", cri_dockerd.NAME, FABRIC):
-        found = look.at(observers, request.get("seconds", SECONDS))
+        found = look.at({**observers, **_advisers(request)}, request.get("seconds", SECONDS))
     # An API server that hangs says nothing about this node.
     if "cluster" not in found:
         found["cluster"] = {"error": look.excuse("cluster")}

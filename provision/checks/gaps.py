@@ -16,7 +16,7 @@ _MEMBERSHIP = ("membership", "upgrade", "moving")
 #: No role reads these, but the roles' settings come from them.
 _SETTINGS = ("facts", "network", "absent_mounts")
 #: Without these, precheck cannot promise that an install works.
-_INSTALL = ("routes", "disks", "folders")
+_INSTALL = ("routes", "disks", "folders", "kernel", "basics")
 
 
 def _finding(gap: Data, node: Node, needed: bool) -> Finding:

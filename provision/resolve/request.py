@@ -24,6 +24,24 @@ def download_route(config: Config) -> Data:
     return route | {"bundle": str(config.bundle or "")}
 
 
+def _assumed(config: Config) -> Data:
+    """The names and paths to look at, for the checks of what the cluster's programs assume of a host."""
+    host, places = catalogue.table("host"), catalogue.table("folders")
+
+    def names(table: str) -> list[str]:
+        return sorted({name for entry in host[table] for choice in entry["names"] for name in choice.split("|")})
+
+    stores = [f"{config.data_dir}/{name}" for name in ("containerd", "docker", "kubelet") if config.data_dir]
+    return {
+        "kernel_options": names("kernel_options"),
+        # kubeadm loads `configs` when it finds the kernel's options nowhere else.
+        "modules": [*names("modules"), "configs"],
+        "programs": names("programs"),
+        "folders": [*places["folders"], *stores, config.storage_path],
+        "files": [*places["files"], *places["replaced"]],
+    }
+
+
 def snapshot_request(target: Target, release: Release, masters: list[str], probe: Probe, more: Data) -> Data:
     """Every candidate source is tested, so that one look is enough to choose among them.
 
@@ -41,6 +59,7 @@ def snapshot_request(target: Target, release: Release, masters: list[str], probe
         "vip": config.api_vip if target.role == "master" else "",
         "resolv_conf": config.resolv_conf,
         "folders": ["/", "/var/lib/kubelet", "/var/lib/containerd", *filter(None, [config.data_dir])],
+        "assumed": _assumed(config),
         "probe": "never" if config.bundle else probe,
         "architectures": {name: entry["name"] for name, entry in catalogue.table("systems")["architectures"].items()},
         "runtime": runtime,

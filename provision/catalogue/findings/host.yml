@@ -136,3 +136,97 @@ setting-undone-later:
   fix: >-
     `provision apply` comments out such a line of a sysctl file in /etc, and `provision reset` puts it back. Change any
     other line that the finding names yourself.
+
+folder-unusable:
+  layer: host
+  cause: A folder that the install uses cannot be made or written.
+  check: >-
+    Whether a file, a broken link or a dead mount stands at such a folder or above it, whether it is immutable, and
+    whether a folder stands where a socket belongs. By hand: `ls -ld PATH` and `lsattr -d PATH`.
+  fix: Move the obstacle away, or take the attribute off with `chattr`. provision does neither.
+
+file-immutable:
+  layer: host
+  cause: A file that a step must change is immutable or append-only.
+  check: >-
+    The attributes of the files that the plan would replace. By hand: `lsattr PATH`.
+  fix: If it may change, run `chattr -i` on it.
+
+mount-unfit:
+  layer: host
+  cause: A folder that the cluster uses is on a mount that does not allow what happens there.
+  check: >-
+    Each folder's mount, for `ro`, for `noexec` where programs run, and for propagation that is not shared where Calico
+    needs it. The runtime's store must suit overlayfs. Data on tmpfs or a file server gives a warning. By hand:
+    `findmnt -T PATH`.
+  fix: Remount it, and change /etc/fstab to match. For a store, mount a local disk there or set DATA_DIR.
+
+folder-full:
+  layer: host
+  cause: A file system such as /run, /tmp, /usr or etcd's has no room for what the cluster puts there.
+  check: >-
+    The free space and inodes under each folder that the install uses. By hand: `df -h PATH` and `df -i PATH`.
+  fix: Free some space there.
+
+cgroup-controller-missing:
+  layer: host
+  cause: kubelet does not start without the cgroup controllers for CPU, memory, processes and devices.
+  check: >-
+    /sys/fs/cgroup/cgroup.controllers, or on cgroup v1 the mounts. By hand: `cat /proc/cmdline /proc/cgroups`.
+  fix: Take `cgroup_disable` off the kernel's command line, or boot a kernel that has them.
+
+kernel-module-unavailable:
+  layer: host
+  cause: A module that the runtime, kube-proxy or Calico needs cannot be loaded, now or after a reboot.
+  check: >-
+    Whether each is built in, loaded or on disk, and whether modprobe.d or the kernel's command line bans it. By hand:
+    `modprobe --dry-run --verbose NAME`.
+  fix: Take out the ban that the finding names, or install the kernel's further modules. After a kernel update, reboot.
+
+port-in-use:
+  layer: host
+  cause: Another program listens on a port that kubelet, kube-proxy, etcd or Calico needs, and that kubeadm does not test.
+  check: >-
+    Ports 10248, 10249, 10256, 2381, 179 and 9099, before a node joins. By hand: `ss -ltnp`.
+  fix: Stop or move that program.
+
+host-program-missing:
+  layer: host
+  cause: The install needs a program that a server usually has, and that no package of ours brings.
+  check: Whether ip, mount, modprobe, sysctl and the programs that kubeadm asks for are there, and /dev/kmsg.
+  fix: Install the package that the finding names.
+
+localhost-unresolved:
+  layer: host
+  cause: kubeadm and Calico call health checks by the name localhost, which does not lead to 127.0.0.1 here.
+  check: The first IPv4 address that /etc/hosts gives for localhost.
+  fix: Make `127.0.0.1 localhost` the first line of /etc/hosts.
+
+resolv-conf-unfit:
+  layer: host
+  cause: kubelet refuses the resolver file that pods get, or passes only a part of it on.
+  check: Whether it has a `nameserver` with no address, over three name servers, or more search domains than fit.
+  fix: Correct that file, or name another in RESOLV_CONF.
+
+iptables-backends-mixed:
+  layer: host
+  cause: Rules are in both nftables and the legacy tables, so Calico and kube-proxy may each choose another.
+  check: >-
+    Whether the legacy tables hold rules while `iptables` works on nftables. By hand: `iptables-legacy-save`.
+  fix: Move those rules to `iptables`, and reboot.
+
+inotify-exhausted:
+  layer: host
+  cause: >-
+    Root has no inotify instances or watches left. containerd's CRI plugin and kubelet then fail to start, and blame
+    open files or disk space.
+  check: Whether ten more instances and one more watch can be had. If not, which processes hold most.
+  fix: >-
+    Stop the program that hoards them, or raise fs.inotify.max_user_instances or fs.inotify.max_user_watches. Then
+    restart the runtime and kubelet. On accelerator nodes `provision apply` raises both.
+
+host-limit-reached:
+  layer: host
+  cause: A limit of the kernel leaves no room for more processes, open files, connections or namespaces.
+  check: Whether 95% of such a limit is in use, or it is too low for a node's first pods.
+  fix: Raise the sysctl that the finding names, now and in /etc/sysctl.d.

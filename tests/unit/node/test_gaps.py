@@ -6,7 +6,7 @@ import threading
 
 import pytest
 
-from provision.cluster.plugins.module_utils import docker, files, firewall, mounts, network, system
+from provision.cluster.plugins.module_utils import cri, docker, files, firewall, gaps, mounts, network, snapshot, system
 from provision.cluster.plugins.module_utils.change import Problem
 from provision.cluster.plugins.module_utils.look import Look, lost_parts
 from tests.unit.node.states import refusal
@@ -86,6 +86,13 @@ def test_a_failed_part_gets_a_blank_of_its_own_shape(tool, tmp_path, monkeypatch
     assert look.at(observers) == {}
     assert look.gaps[0]["evidence"] == "DBUS_ERROR"
     assert look.blanks(observers)["firewall"]["manager"] is None
+
+
+def test_every_concern_has_a_blank(tmp_path, monkeypatch):
+    monkeypatch.setattr(cri, "SOCKET", str(tmp_path / "absent"))
+    observers = snapshot._observers({"local": False, "npu_ports": ""})
+    blanks = {name: gaps.blank(observers[name]) for name in set(observers) - {"facts", "network", "cluster"}}
+    assert snapshot._storage_observers({"folders": [], "assumed": {"folders": [], "files": []}}, blanks)
 
 
 def test_a_program_that_cannot_start_is_not_taken_for_absent(tool, tmp_path):
