@@ -28,6 +28,7 @@ from . import (
     packages,
     proxy,
     registry_logins,
+    runtime_unit,
     systemd,
 )
 from .change import Change, Data
@@ -40,7 +41,7 @@ def _our_files() -> list[str]:
     paths = [host.MODULES_FILE, host.SYSCTL_FILE, inotify_limits.FILE, host.UNMANAGED_FILE]
     paths += [device_links.RULE, kubelet.DROP_IN]
     paths += [place(name) for name in proxy.DAEMONS for place in (proxy.drop_in_path, proxy.environment_path)]
-    paths += [docker_legacy.DROP_IN, docker_legacy.ENVIRONMENT]
+    paths += [docker_legacy.DROP_IN, docker_legacy.ENVIRONMENT, *runtime_unit.PATHS]
     for source in (packages.SOURCE, nvidia_toolkit.SOURCE, package_source.DOCKER):
         paths += [source.file(distribution.family()), *glob.glob(f"{manager.KEY_STEM.format(source.name)}.*")]
     return list(filter(os.path.exists, paths))
