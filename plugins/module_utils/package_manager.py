@@ -12,7 +12,7 @@ from typing import Any, Callable, List, Mapping
 
 from . import apt, distribution, dnf, files, logins, proxy, unfinished, web
 from .change import RUNTIME_RESTART, Change, Data, Held, Problem
-from .system import wait_until
+from .system import version_of, wait_until
 
 #: Gives further packages with their versions, by the options and environment of a fresh index.
 Choice = Callable[[List[str], Mapping[str, str]], Mapping[str, str]]
@@ -142,6 +142,7 @@ class Transaction:
     ) -> None:
         self._manager, self._options, self._environment, self._warnings = current(), options, environment, warnings
         self._names, self._pinned = list(packages), [name for name in packages if packages[name]]
+        self._printed = ""
         self.specs = specs(self._manager, packages, options, warnings)
 
     def add_if_offered(self, name: str) -> None:
@@ -152,7 +153,14 @@ class Transaction:
         done = self._manager.install(self.specs, self._options, self._environment, self._pinned, simulate)
         if done.returncode:
             raise failed(done, self._names, self._warnings)
+        self._printed = done.stdout
         return dict(self._manager.transaction(done.stdout))
+
+    def version(self, name: str) -> list[int]:
+        """Of a package that the last run installed or simulated. Empty for any other."""
+        line = rf"(?m)^(?:Inst|---> Package) {re.escape(name)}(?:[.:]\w+)? \(?(?:\d+:)?(\S+)"
+        found = re.search(line, self._printed)
+        return list(version_of(found[1])) if found else []
 
 
 def _drop_what_was_fetched(note: Data) -> None:

@@ -92,6 +92,8 @@ class _Rehearsal:
         self.held: list[Data] = []
         #: What the sources offer for NVIDIA's driver, once they have been asked.
         self.nvidia: Data | None = None
+        #: By role, the version that its first package would have.
+        self.versions: dict[str, list[int]] = {}
 
     def use_the_bundle(self, index: Mapping[str, str]) -> None:
         bundle_packages.write_index(self._folder, index)
@@ -130,6 +132,7 @@ class _Rehearsal:
     def install(self, role: str, wanted: Mapping[str, str]) -> None:
         transaction = Transaction(wanted, self._options, self._environment, self._complaints)
         effects = transaction.run(simulate=True)
+        self.versions[role] = transaction.version(next(iter(wanted), ""))
         try:
             package_manager.guard(effects, [])
         except Held as held:
@@ -175,7 +178,8 @@ class _Rehearsal:
 
 def rehearse(installs: Data, web: Web, index: Mapping[str, str] | None = None) -> Data:
     """The `problems` that these installs would meet, and the changes that would be `held`. `index` is a bundle's."""
-    found: Data = {"installs": {role: one["packages"] for role, one in installs.items()}, "problems": [], "held": []}
+    asked = {role: install["packages"] for role, install in installs.items()}
+    found: Data = {"installs": asked, "problems": [], "held": [], "versions": {}}
     # An install of ours that was cut short is finished first, and what follows depends on it.
     if not installs or package_manager.half_installed():
         return found
@@ -191,3 +195,4 @@ def rehearse(installs: Data, web: Web, index: Mapping[str, str] | None = None) -
     if rehearsal.nvidia:
         found["nvidia"], found["installs"]["nvidia_driver"] = rehearsal.nvidia, rehearsal.nvidia["packages"]
     return {**found, "held": rehearsal.held}
+    return {**found, "held": rehearsal.held, "versions": rehearsal.versions}
