@@ -1,11 +1,9 @@
 """The settings of the roles that a node gets for accelerators: its own, or on the master the cluster's."""
 
-import re
 from collections.abc import Mapping
 
 from provision import catalogue
-from provision.catalogue import Platform
-from provision.cluster.plugins.module_utils import ascend_runtime, distribution, nvidia_driver, nvidia_toolkit
+from provision.cluster.plugins.module_utils import ascend_runtime, nvidia_driver, nvidia_toolkit
 from provision.cluster.plugins.module_utils.change import Data
 from provision.desired import Node
 from provision.resolve import detection, sources, vendor_sources
@@ -22,14 +20,6 @@ RUNTIMES = {
 def default_runtime(node: Node) -> Data:
     """Never without a working driver: its hook could then keep containers from starting."""
     return RUNTIMES[node.hardware.vendor] if node.hardware.usable else {}
-
-
-def fabric_manager(driver: str, platform: Platform) -> str:
-    """For a driver's package or version. Ubuntu's name has the branch up to 570."""
-    if platform.system.entry["family"] == distribution.RPM:
-        return "nvidia-fabric-manager"
-    branch = re.search(r"\b\d{3}\b", driver)
-    return f"nvidia-fabricmanager-{branch[0]}" if branch and int(branch[0]) <= 570 else "nvidia-fabricmanager"
 
 
 def has_switches(seen: Seen) -> bool:
