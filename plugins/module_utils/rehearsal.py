@@ -194,5 +194,4 @@ def rehearse(installs: Data, web: Web, index: Mapping[str, str] | None = None) -
             found["problems"].append({**problem.details, "evidence": evidence, "role": role})
     if rehearsal.nvidia:
         found["nvidia"], found["installs"]["nvidia_driver"] = rehearsal.nvidia, rehearsal.nvidia["packages"]
-    return {**found, "held": rehearsal.held}
     return {**found, "held": rehearsal.held, "versions": rehearsal.versions}
