@@ -96,10 +96,14 @@ def _repository(config: Config, fleet: Snapshot, nodes: list[Node], release: Rel
     )
 
 
+def _deployed(fleet: Snapshot) -> set[str]:
+    workloads = [*fleet.api.get("daemonsets", {}).values(), *fleet.api.get("deployments", {}).values()]
+    return {image_names.full_name(workload["image"]) for workload in workloads}
+
+
 def _images(candidates: list[dict[str, str]], fleet: Snapshot, nodes: list[Node]) -> dict[str, str]:
     """Those that run, else those on a node, else the first that the nodes can pull."""
-    workloads = [*fleet.api.get("daemonsets", {}).values(), *fleet.api.get("deployments", {}).values()]
-    deployed = {image_names.full_name(workload["image"]) for workload in workloads}
+    deployed = _deployed(fleet)
     return sources.choose(
         sorted(candidates, key=lambda images: deployed.isdisjoint(images.values())),
         lambda images: any(image in deployed or _on_a_node(nodes, image) for image in images.values()),
@@ -142,7 +146,8 @@ def resolve(config: Config, fleet: Snapshot) -> Desired:
     chosen = stack.choose(config, fleet, nodes, certain, release.minor)
     network = not foreign_network(fleet)
     offers = {"calico": registries.calico(config, release) if network else registries.Offer({}, [{}])}
-    offers |= vendor_sources.offers(config, chosen)
+    in_use = _deployed(fleet).union(*(node.seen["images"][node.runtime] for node in nodes))
+    offers |= vendor_sources.offers(config, chosen, in_use)
     volumes = storage.choose(config, fleet)
     offers["storage"] = storage.offer(config, volumes.kind)
     images = {role: _images(offer.candidates, fleet, nodes) for role, offer in offers.items()}
