@@ -19,13 +19,14 @@ from provision.cluster.plugins.module_utils import distribution
 from provision.cluster.plugins.module_utils.change import Change, Data, Problem
 from provision.cluster.plugins.plugin_utils import downloads
 from provision.cluster.plugins.plugin_utils.bundles import Bundle
+from provision.commands import bundle_release
 from provision.config import Config
 from provision.findings import UsageError
 from provision.options import Options, Packing
 from provision.outcome import Outcome
 from provision.plan import Step
 from provision.progress import HERE, Progress
-from provision.resolve import proxies, releases, sources
+from provision.resolve import proxies, sources
 from provision.resolve.needs import Needs
 from provision.resolve.request import download_route
 from provision.workspace import Workspace
@@ -74,13 +75,14 @@ def create(options: Options, config: Config, outcome: Outcome) -> None:
     config, target = config.model_copy(update={"bundle": None}), Path(str(options.file)).absolute()
     if target.is_dir() or (target.exists() and not options.yes):
         raise UsageError.of(f"{target} exists already, and is left as it is.", "Name a new file, or give --yes.")
-    platforms, needs = _platforms(options.packing), Needs(config, releases.release_for(config, None))
+    platforms = _platforms(options.packing)
     machines = sorted({one.machine for one in platforms})
     pythons = {machine: _python(options.packing, config, machine) for machine in machines}
     tools.require(
         "skopeo", *sorted({name for one in platforms for name in packages.PROGRAMS[one.system.entry["family"]]})
     )
     Workspace(config.path, "bundle")
+    needs = Needs(config, bundle_release.choose(config, platforms))
     with _progress() as (progress, say), tempfile.TemporaryDirectory(dir=target.parent, prefix=".bundle-") as scratch:
         folder = Path(scratch, "contents")
         (folder / "files").mkdir(parents=True)

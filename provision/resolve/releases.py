@@ -90,7 +90,7 @@ def _common_patches(config: Config, minor: int, nodes: Sequence[Seen]) -> list[i
     A node that heard from no source has no say. If the others share none, the first decides.
     """
     known = [patches for seen in nodes if (patches := _installable(config, minor, seen))]
-    return sorted(known and (set.intersection(*known) or known[0]), reverse=True)
+    return sorted(set.intersection(*known) or known[0], reverse=True) if known else []
 
 
 def _witnesses(config: Config, release: Release) -> list[str]:

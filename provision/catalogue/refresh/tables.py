@@ -27,7 +27,8 @@ class Tables:
     def _span(self, place: Place) -> tuple[int, int, int]:
         """Where an entry's key starts, where its value starts, and where that ends."""
         text = self.texts[place[0]]
-        key = value = yaml.compose(text)
+        value: Any = yaml.compose(text)
+        key = value
         for name in place[1:]:
             key, value = next(pair for pair in value.value if pair[0].value == name)
         return key.start_mark.index, value.start_mark.index, len(text[: value.end_mark.index].rstrip())

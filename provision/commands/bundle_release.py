@@ -1,0 +1,33 @@
+"""The release that a new bundle holds."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+
+from provision.bundle import packages, tools
+from provision.catalogue import Platform, Release
+from provision.cluster.plugins.module_utils import probes
+from provision.config import Config
+from provision.resolve import releases, sources
+
+
+def _offered(config: Config, release: Release, platform: Platform) -> set[str]:
+    """The versions in the first source that answers. Empty when none does, which gathering the packages reports."""
+    with tempfile.TemporaryDirectory(prefix="provision-bundle-") as scratch:
+        options = packages.foreign_options(platform, Path(scratch))
+        answers = (
+            probes.offer(web, source, options)["versions"]
+            for source in sources.package_sources(config, release, platform.system.entry["family"])
+            for web in tools.webs(config)
+        )
+        return set(next(filter(None, answers), []))
+
+
+def choose(config: Config, platforms: Sequence[Platform]) -> Release:
+    """env.conf's release. For a minor, a patch that every platform's source offers."""
+    release = releases.release_for(config, None)
+    if not releases.is_open(config):
+        return release
+    return releases.for_a_bundle(
+        release.minor, set.intersection(*(_offered(config, release, one) for one in platforms))
+    )
