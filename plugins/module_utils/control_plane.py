@@ -31,12 +31,13 @@ def diff(state: Data, want: Data) -> list[Change]:
     if state["joined"] and not pods:
         raise kubeadm.leftover("a worker's credentials", other_role="worker")
     if state["joined"] or state["admin"] or pods or state["etcd_data"]:
-        raise kubeadm.leftover("part of a control plane")
+        raise kubeadm.leftover(membership.remains(state))
     shown = "\n".join(f"+{key}: {want[key]}" for key in ("name", "address", "pod_cidr", "service_cidr"))
     return [Change("control plane", f"Found a Kubernetes {want['version']} cluster", shown)]
 
 
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
+    want = kubeadm.overlooking_the_harmless(want, joining=False)
     with kubeadm.patches_folder(want) as folder:
         documents = kubeadm.init_documents(want, resuming=bool(state["unfinished"]), patches=folder)
         kubeadm.begin("init")

@@ -6,6 +6,7 @@ import re
 
 from . import control_plane, files, kubeadm, membership
 from .change import Change, Data, Problem, unpack
+from .kubelet_watch import KubeletFailing
 from .system import wait_until
 
 observe = membership.observe
@@ -16,7 +17,7 @@ def diff(state: Data, want: Data) -> list[Change]:
     if master and state["joined"]:
         return control_plane.diff(state, want)
     if (state["static_pods"] or state["etcd_data"]) and not (master and state["unfinished"] == "join"):
-        raise kubeadm.leftover("part of a control plane") if master else kubeadm.leftover("a control plane", "master")
+        raise kubeadm.leftover(membership.remains(state)) if master else kubeadm.leftover("a control plane", "master")
     if state["unfinished"] == "join":
         return [Change("cluster", "Finish the interrupted kubeadm join")]
     if state["joined"]:
@@ -46,6 +47,7 @@ def _join(documents: list[Data], patient: bool) -> None:
 
 def _attempt(state: Data, want: Data) -> None:
     resuming = bool(state["unfinished"])
+    want = kubeadm.overlooking_the_harmless(want, joining=True)
     kubeadm.begin("join")
     kubeadm.discard_credentials(kubeadm.KUBELETS_OWN if state["static_pods"] else ("/",))
     if want.get("master"):
@@ -64,6 +66,7 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
         _attempt(state, want)
     except Problem as problem:
         # While etcd takes in a member, the API can answer later than kubeadm waits.
-        if not (want.get("master") and re.search("Client.Timeout|deadline exceeded", problem.details["evidence"])):
+        was_late = re.search("Client.Timeout|deadline exceeded", problem.details["evidence"])
+        if isinstance(problem.__cause__, KubeletFailing) or not (want.get("master") and was_late):
             raise
         _attempt(observe(), want)

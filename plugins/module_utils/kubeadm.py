@@ -12,7 +12,7 @@ from pathlib import Path
 from subprocess import CompletedProcess
 from typing import Iterator
 
-from . import api_flags, cri_dockerd, files, membership, packages_path, systemd, unfinished
+from . import api_flags, cri_dockerd, files, kubelet_watch, leftovers, membership, packages_path, systemd, unfinished
 from .change import Data, Problem
 from .system import attempt, last_lines, version_of
 
@@ -65,6 +65,12 @@ def _registration(want: Data, resuming: bool) -> Data:
     if resuming and "all" not in ignored:
         ignored = ignored + _OWN_TRACES
     return {"name": want["name"], "criSocket": socket(want), "ignorePreflightErrors": ignored}
+
+
+def overlooking_the_harmless(want: Data, joining: bool) -> Data:
+    """These settings, with the checks ignored that would stop at such a thing as a new disk's lost+found."""
+    ignored = want["ignore_preflight"]
+    return want if "all" in ignored else {**want, "ignore_preflight": [*ignored, *leftovers.overlooked(joining)]}
 
 
 def _own_endpoint(want: Data) -> Data:
@@ -190,11 +196,12 @@ def _withdraw() -> None:
 
 def _attempt(action: str, documents: list[Data] | None, *options: str) -> CompletedProcess[str]:
     """With no proxy variable for it to copy into pods."""
+    runner = kubelet_watch.attempt if action in ("init", "join") else attempt
     with tempfile.NamedTemporaryFile("w", dir="/run", prefix="provision-kubeadm-") as config:
         config.write(render(documents or []))
         config.flush()
         given = [f"--config={config.name}"] if documents else []
-        return attempt("kubeadm", *action.split(), *given, *options, timeout=1800, env=packages_path.environment())
+        return runner("kubeadm", *action.split(), *given, *options, timeout=1800, env=packages_path.environment())
 
 
 def _complaint(printed: str) -> str:
@@ -204,9 +211,9 @@ def _complaint(printed: str) -> str:
     return last_lines("\n".join(lines) or printed, 5)
 
 
-def _failed(action: str, evidence: str) -> Problem:
+def _failed(action: str, evidence: str, how: str = "failed") -> Problem:
     fix = "Correct what the evidence names, then run the same command again. It carries on without a reset."
-    return Problem("kubeadm-failed", f"`kubeadm {action}` failed.", evidence, fix)
+    return Problem("kubeadm-failed", f"`kubeadm {action}` {how}.", evidence, fix)
 
 
 def call(action: str, *options: str, documents: list[Data] | None = None) -> str:
@@ -219,7 +226,10 @@ def call(action: str, *options: str, documents: list[Data] | None = None) -> str
 
 def run(action: str, documents: list[Data], *options: str) -> None:
     """`kubeadm init`, `join` or one of their phases."""
-    done = _attempt(action, documents, *options)
+    try:
+        done = _attempt(action, documents, *options)
+    except kubelet_watch.KubeletFailing as failing:
+        raise _failed(action, f"kubelet: {failing.words}", f"was stopped, since kubelet {failing.what}") from failing
     if done.returncode:
         evidence = _complaint(done.stderr)
         if "preflight" not in evidence:

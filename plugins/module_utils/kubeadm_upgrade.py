@@ -10,7 +10,12 @@ from .change import UPGRADE, Change, Data
 from .kubectl import Kubectl
 
 NOTE = "upgrade"
-_POLICIES = ("mutatingadmissionpolicies", "mutatingadmissionpolicybindings")
+#: Only those that the API server serves have items.
+_POLICIES = [
+    f"/apis/admissionregistration.k8s.io/{version}/mutatingadmission{kind}"
+    for version in ("v1beta1", "v1")
+    for kind in ("policies", "policybindings")
+]
 
 
 def observe() -> Data:
@@ -53,8 +58,7 @@ def _store_policies_anew(kubectl: Kubectl) -> None:
 
     1.34 stores them as v1alpha1, and a release that has dropped that version cannot read them.
     """
-    for kind in _POLICIES:
-        path = f"/apis/admissionregistration.k8s.io/v1beta1/{kind}"
+    for path in _POLICIES:
         for name in [item["metadata"]["name"] for item in kubectl.items(path)]:
             policy = json.dumps(kubectl.get(f"{path}/{name}"))
             kubectl.run("replace", f"--raw={path}/{name}", "--filename=-", stdin=policy)

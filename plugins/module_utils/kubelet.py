@@ -6,16 +6,16 @@ import contextlib
 import os
 import re
 
-from . import daemon, files, membership, systemd
-from .change import Change, Data, Problem, text_diff
+from . import daemon, distribution, files, kubeconfigs, kubelet_start, membership, systemd, web
+from .change import OPERATOR_SETTING, Change, Data, Problem, text_diff
 from .kubeconfigs import KUBELET
 from .kubectl import Kubectl
+from .kubelet_start import VARIABLE
 from .system import wait_until
 
-DROP_IN = "/etc/systemd/system/kubelet.service.d/20-provision.conf"
-CONFIG = "/var/lib/kubelet/config.yaml"
-# Not KUBELET_EXTRA_ARGS: that one is the operator's, and comes later on the command line.
-_VARIABLE = "KUBELET_CONFIG_ARGS"
+DROP_IN, CONFIG = kubelet_start.DROP_IN, kubelet_start.CONFIG
+# It goes last, so it also beats a variable from a file or from systemd's own environment.
+_NO_PROXY = f"UnsetEnvironment={' '.join(kubelet_start.PROXIES)} HTTP_PROXY http_proxy\n"
 # Under disk pressure kubelet deletes unused images whatever its threshold is, so both have to go.
 KEEP_IMAGES = {"image-gc-high-threshold": "100", "eviction-hard": "memory.available<100Mi"}
 
@@ -36,13 +36,16 @@ def observe() -> Data:
     return {
         "service": service,
         "drop_in": drop_in,
-        "their_arguments": systemd.next_start(service, ignoring=DROP_IN)[1].get(_VARIABLE, ""),
+        "their_arguments": systemd.next_start(service, ignoring=DROP_IN)[1].get(VARIABLE, ""),
         "config": files.read(CONFIG),
         "joined": joined,
         "registered": _registered(name) if joined and name else None,
         "replaced": replaced,
         "running_flags": systemd.flags(service["command"]),
         "next_flags": systemd.flags(systemd.next_start(service)[0]),
+        "start": kubelet_start.observe(service, joined, distribution.family()),
+        "api_server": kubeconfigs.endpoint(files.read(KUBELET)),
+        "runs_with_proxy": any(map(systemd.running_environment(service).get, kubelet_start.PROXIES)),
     }
 
 
@@ -51,11 +54,38 @@ def _flags(want: Data) -> dict[str, str]:
     return {**{name: value for name, value in flags.items() if value}, **(KEEP_IMAGES if want["keep_images"] else {})}
 
 
+def _harmful_proxy(state: Data) -> Data | None:
+    """One that kubelet inherits, and would send its calls to the API through. It pulls no images, and needs none."""
+    proxy: Data | None = state.get("start", {}).get("proxy")
+    if not (proxy and state["joined"]):
+        return proxy
+    # A member keeps a proxy that lets the API through, or that may be its only way there.
+    is_bypassed = web.excluded(state["api_server"].rpartition(":")[0], proxy["no_proxy"])
+    return None if is_bypassed or state["registered"] is None else proxy
+
+
+def _has_shed_its_proxy(state: Data) -> bool:
+    return _NO_PROXY in (state["drop_in"] or "")
+
+
 def _drop_in(state: Data, want: Data) -> str:
     theirs = state.get("their_arguments") or f"--config={CONFIG}"
     quoted = re.sub(r'(["\\])', r"\\\1", theirs).replace("%", "%%")
     flags = " ".join(f"--{name}={value}" for name, value in _flags(want).items())
-    return f'{files.HEADER}[Service]\nEnvironment="{_VARIABLE}={quoted} {flags}"\n'
+    text = f'{files.HEADER}[Service]\nEnvironment="{VARIABLE}={quoted} {flags}"\n'
+    return text + _NO_PROXY if _has_shed_its_proxy(state) or _harmful_proxy(state) else text
+
+
+def _drop_in_changes(state: Data, want: Data) -> list[Change]:
+    changes = files.own_file(DROP_IN, state["drop_in"], _drop_in(state, want), "kubelet's flags for this node")
+    proxy = _harmful_proxy(state)
+    if proxy and not _has_shed_its_proxy(state):
+        (change,) = changes
+        change.summary += f", and keep it from the proxy {proxy['value']} of {proxy['source']}"
+        change.fault = "kubelet-proxy-inherited"
+        is_meant_for_kubelet = "kubelet" in proxy["source"]
+        change.consent = [OPERATOR_SETTING] if state["joined"] and is_meant_for_kubelet else []
+    return changes
 
 
 def _restart_reason(state: Data, want: Data, rewritten: bool) -> str:
@@ -64,7 +94,7 @@ def _restart_reason(state: Data, want: Data, rewritten: bool) -> str:
     stale = any(
         state["running_flags"].get(name) != state["next_flags"].get(name) for name in [*_flags(want), *KEEP_IMAGES]
     )
-    if rewritten or stale:
+    if rewritten or stale or (_has_shed_its_proxy(state) and state["runs_with_proxy"]):
         return "Restart kubelet to load its settings"
     if state["replaced"]:
         return "Restart kubelet, whose program was replaced"
@@ -72,7 +102,7 @@ def _restart_reason(state: Data, want: Data, rewritten: bool) -> str:
 
 
 def diff(state: Data, want: Data) -> list[Change]:
-    changes = files.own_file(DROP_IN, state["drop_in"], _drop_in(state, want), "kubelet's flags for this node")
+    changes = _drop_in_changes(state, want)
     config = state["config"] and re.sub(r"(?m)^cgroupDriver:.*cgroupfs.*$", "cgroupDriver: systemd", state["config"])
     if state["joined"] and config != state["config"]:
         shown, step = text_diff(state["config"], config, 0), ("write", CONFIG, config, state["config"])

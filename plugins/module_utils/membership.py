@@ -8,7 +8,7 @@ import hashlib
 import os
 import re
 
-from . import files, kubeconfigs, static_pods
+from . import files, kubeconfigs, leftovers, static_pods
 from .change import Data
 from .kubeconfigs import ADMIN, KUBELET
 
@@ -45,6 +45,13 @@ def _unfinished(note: Data, authorities: dict[str, str], has_pods: bool) -> str:
     return "" if theirs else str(note.get("unfinished", ""))
 
 
+def remains(state: Data) -> str:
+    """Names what is left of a control plane."""
+    paths = [f"{MANIFESTS}/{name}.yaml" for name in state["static_pods"]]
+    paths += [f"{leftovers.ETCD}/member"] * state["etcd_data"] + [ADMIN] * bool(state["admin"])
+    return f"part of a control plane ({', '.join(paths)})"
+
+
 def observe() -> Data:
     kubelet, admin = files.read(KUBELET), files.read(ADMIN)
     manifests = {name: files.read(f"{MANIFESTS}/{name}.yaml") for name in COMPONENTS}
@@ -63,6 +70,7 @@ def observe() -> Data:
         "static_pods": pods,
         "etcd_data": bool(glob.glob("/var/lib/etcd/member")),
         "signing_key": os.path.exists("/etc/kubernetes/pki/ca.key"),
+        "leftovers": leftovers.observe(),
         # "init", "join" or "restore", while a kubeadm run of ours has not ended well.
         "unfinished": action,
     }

@@ -6,16 +6,26 @@ import contextlib
 import glob
 import os
 import re
-import shlex
 import time
-from typing import Callable, Iterator
+from typing import Callable, Iterator, Mapping
 
-from . import files
+from . import files, unit_files
 from .change import Change, Data, Problem
 from .scrub import scrub
 from .system import attempt, last_lines, output, run, wait_until
+from .unit_files import Settings, Value
 
-UNIT_FOLDERS = ("/lib/systemd/system", "/usr/lib/systemd/system", "/run/systemd/system", "/etc/systemd/system")
+#: Each hides the files of those before it.
+UNIT_FOLDERS = (
+    "/lib/systemd/system",
+    "/usr/lib/systemd/system",
+    "/usr/local/lib/systemd/system",
+    "/run/systemd/system",
+    "/etc/systemd/system",
+)
+#: Where generators and `systemctl set-property` put drop-ins.
+GENERATED_FOLDERS = ("/run/systemd/generator", "/run/systemd/system.control", "/etc/systemd/system.control")
+SET_ENVIRONMENT = "systemd's own environment (`systemctl show-environment`)"
 _PROPERTIES = (
     "LoadState,ActiveState,SubState,UnitFileState,MainPID,FragmentPath,RequiredBy,BoundBy,"
     "ExecMainStartTimestampMonotonic"
@@ -23,13 +33,14 @@ _PROPERTIES = (
 
 
 _shown_together: dict[str, dict[str, str]] = {}
+_MANAGER = "the manager's environment"
 
 
 def _properties(printed: str) -> dict[str, str]:
     return dict(line.split("=", 1) for line in printed.splitlines() if "=" in line)
 
 
-def _show(name: str, properties: str) -> dict[str, str]:
+def show(name: str, properties: str) -> dict[str, str]:
     return _properties(output("systemctl", "show", f"--property={properties}", name))
 
 
@@ -39,6 +50,7 @@ def at_one_moment(*names: str) -> Iterator[None]:
     blocks = output("systemctl", "show", f"--property={_PROPERTIES}", *names).split("\n\n")
     _shown_together.update(zip(names, map(_properties, blocks)) if len(blocks) == len(names) else {})
     try:
+        _shown_together[_MANAGER] = _running_manager_environment()
         yield
     finally:
         _shown_together.clear()
@@ -50,7 +62,7 @@ def _linked(name: str) -> bool:
 
 
 def unit(name: str) -> Data:
-    shown = _shown_together.get(name) or _show(name, _PROPERTIES)
+    shown = _shown_together.get(name) or show(name, _PROPERTIES)
     pid = int(shown.get("MainPID", 0))
     age = time.monotonic() - int(shown.get("ExecMainStartTimestampMonotonic", 0)) / 1e6
     return {
@@ -80,50 +92,50 @@ def running_environment(service: Data) -> dict[str, str]:
     return dict(pair.split("=", 1) for pair in _proc(service["pid"], "environ") if "=" in pair)
 
 
-def _assignments(text: str) -> Iterator[tuple[str, str]]:
-    for line in re.sub(r"\\\n", " ", text).splitlines():
-        key, equals, value = line.strip().partition("=")
-        if equals and not key.startswith(("#", ";")):
-            yield key.strip(), value.strip()
-
-
-def _words(text: str) -> list[str]:
-    try:
-        return shlex.split(text)
-    except ValueError:
-        return text.split()
-
-
-def _unescaped(escape: re.Match[str]) -> str:
-    return escape.group() if escape.group(1) == "\\" else escape.group(1)
-
-
 def parse_environment(text: str) -> dict[str, str]:
-    # shlex keeps the backslash before $ and ` in double quotes; systemd and the shell drop it.
-    pairs = [(key, re.sub(r"\\(\\|[$`])", _unescaped, value)) for key, value in _assignments(text)]
-    return {key.split()[-1]: " ".join(_words(value)) for key, value in pairs if key}
+    """As a shell would, so a line may start with `export`."""
+    return {name.split()[-1]: value.text for name, value in unit_files.environment_file(text).items()}
 
 
-def _drop_ins(name: str) -> dict[str, str]:
-    """Those on disk, by file name."""
-    found = [path for folder in UNIT_FOLDERS for path in glob.glob(f"{folder}/{name}.service.d/*.conf")]
-    return {os.path.basename(path): path for path in found}
+def _running_manager_environment() -> dict[str, str]:
+    if _MANAGER in _shown_together:
+        return _shown_together[_MANAGER]
+    # systemctl prints a value with special characters as $'value'.
+    return parse_environment(output("systemctl", "show-environment").replace("=$'", "='"))
+
+
+def manager_settings() -> Settings:
+    """system.conf, of which only the last one counts, and its drop-ins."""
+    paths = [f"{folder}.conf" for folder in UNIT_FOLDERS]
+    main = [path for path in paths if os.path.exists(path)][-1:]
+    return Settings().read([*main, *unit_files.drop_ins(f"{path}.d" for path in paths)])
+
+
+def manager_environment() -> dict[str, Value]:
+    """What every service inherits now, or will after systemd's next reload."""
+    configured = unit_files.variables(manager_settings().all("Manager.DefaultEnvironment"))
+    running = {name: Value(text, SET_ENVIRONMENT) for name, text in _running_manager_environment().items()}
+    set_otherwise = {name: one for name, one in running.items() if one.text != configured.get(name, ("",))[0]}
+    # systemd's built-in PATH shows among those that were set.
+    return {**configured, **set_otherwise, **({"PATH": configured["PATH"]} if "PATH" in configured else {})}
+
+
+def settings(service: Data, planned: Mapping[str, str]) -> Settings:
+    """What a service's files say, whether or not systemd has read them. `planned` texts replace those on disk."""
+    name = service["name"]
+    candidates = [f"{folder}/{name}.service" for folder in reversed(UNIT_FOLDERS)]
+    main = next((path for path in candidates if os.path.lexists(path) or path in planned), service["file"])
+    # Drop-ins for every service, and for every name that starts as this one does, apply too.
+    families = ["service", *(f"{name[: dash.end()]}.service" for dash in re.finditer("-", name)), f"{name}.service"]
+    folders = [f"{folder}/{family}.d" for family in families for folder in (*UNIT_FOLDERS, *GENERATED_FOLDERS)]
+    return Settings(planned=planned).read([main, *unit_files.drop_ins(folders, planned)])
 
 
 def next_start(service: Data, ignoring: str = "") -> tuple[list[str], dict[str, str]]:
-    """The command and environment that the files on disk give the service, whether or not systemd has read them."""
-    drop_ins = {name: path for name, path in _drop_ins(service["name"]).items() if path != ignoring}
-    paths = [service["file"], *(drop_ins[name] for name in sorted(drop_ins))]
-    values: dict[str, list[str]] = {"ExecStart": [], "Environment": [], "EnvironmentFile": []}
-    for key, value in _assignments("\n".join(files.read(path) or "" for path in paths if path)):
-        if key in values:
-            values[key] = [*values[key], value] if value else []
-    pairs = [pair.replace("%%", "%") for line in values["Environment"] for pair in _words(line) if "=" in pair]
-    environment = dict(pair.split("=", 1) for pair in pairs)
-    for path in values["EnvironmentFile"]:
-        environment.update(parse_environment(files.read(path.lstrip("-")) or ""))
-    command = re.sub(r"\$\{?(\w+)\}?", lambda name: environment.get(name.group(1), ""), " ".join(values["ExecStart"]))
-    return _words(command), environment
+    """The command and environment that the service will start with, from its own files and from systemd's."""
+    found = settings(service, {ignoring: ""})
+    environment = found.environment(manager_environment())
+    return [word.text for word in found.command(environment)], {name: one.text for name, one in environment.items()}
 
 
 def flags(command: list[str]) -> dict[str, list[str]]:
@@ -169,9 +181,10 @@ def unresponsive(name: str, evidence: str) -> Problem:
 
 def is_stale(name: str) -> bool:
     """Whether systemd has yet to read the service's files. It does not notice a drop-in whose folder is new."""
-    shown = _show(name, "NeedDaemonReload,DropInPaths")
+    shown = show(name, "NeedDaemonReload,DropInPaths")
     loaded = set(map(os.path.basename, shown.get("DropInPaths", "").split()))
-    return shown.get("NeedDaemonReload") == "yes" or bool(set(_drop_ins(name)) - loaded)
+    on_disk = set(map(os.path.basename, unit_files.drop_ins(f"{folder}/{name}.service.d" for folder in UNIT_FOLDERS)))
+    return shown.get("NeedDaemonReload") == "yes" or bool(on_disk - loaded)
 
 
 def reread(name: str) -> None:

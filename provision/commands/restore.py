@@ -21,7 +21,7 @@ from provision.desired import Desired, Node
 from provision.findings import Finding, UsageError
 from provision.gates import MEMBERSHIP
 from provision.observing import observe
-from provision.plan import Step
+from provision.plan import Step, guarded
 from provision.resolve.registries import Repository
 from provision.session import Session
 from provision.snapshot import Running, Snapshot
@@ -79,7 +79,8 @@ def restore(session: Session) -> None:
     verify_bundle(session, preparing)
     stopping = [Step(node.name, "set_aside", set_aside.diff(node.seen["membership"], {})) for node in desired.masters]
     rest = Change("cluster", "Join the other masters, and point every node at the API", consent=[API_MOVE])
-    steps = [*preparing, *stopping, Step(founder.name, "restore", on_node.diff({}, want)), Step(None, "apply", [rest])]
+    restoring = guarded(Step(founder.name, "restore", on_node.diff({}, want)), founder)
+    steps = [*preparing, *stopping, restoring, Step(None, "apply", [rest])]
     if (
         len(outcome.errors) > errors
         or (consent := consent_for_all(session, [one for one in steps if one.changes])) is None

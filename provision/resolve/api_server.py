@@ -25,12 +25,16 @@ def with_features(nodes: list[Node], fleet: Snapshot, shared: Shared) -> list[No
         return nodes
     version = shared.release.version
     for_docker = [CRI_DOCKERD_STREAMS] if _uses_docker(fleet, nodes) else []
+    for_npus = [MUTATING_POLICIES] if shared.stack.npus else []
     at_a_start = api_flags.suited([MUTATING_POLICIES, *for_docker], version)
+    needed = api_flags.suited([*for_npus, *for_docker], version)
 
     def settled(node: Node) -> Node:
         if "control_plane" not in node.roles:
             return node
         roles = node.roles | {"control_plane": node.roles["control_plane"] | {"api_features": at_a_start}}
+        if needed and node.seen.joined:
+            roles["api_server"] = {"version": version, "features": needed}
         return dataclasses.replace(node, roles=roles)
 
     return [settled(node) for node in nodes]

@@ -7,6 +7,7 @@ from provision.cluster.plugins.module_utils.change import Data
 from provision.config import Config
 from provision.desired import Node
 
+_PROXIES = ("HTTP_PROXY", "HTTPS_PROXY")
 _ALWAYS = ("localhost", "127.0.0.1", ".svc", ".cluster.local")
 
 
@@ -56,7 +57,8 @@ def for_node(node: Node, networks: Iterable[str], direct: list[str]) -> dict[str
     variables, state = configured(node.config)[0], node.seen["proxy"]
     theirs = state[node.runtime]["theirs"]
     # CNI plugins inherit containerd's environment, so even a proxy that is not ours must let the cluster through.
-    inherited = (node.runtime == "containerd" or direct) and any(map(theirs.get, ("HTTPS_PROXY", "https_proxy")))
+    for_the_cluster = node.runtime == "containerd" and any(map(theirs.get, ("HTTPS_PROXY", "https_proxy")))
+    inherited = for_the_cluster or (direct and any(url for name, url in theirs.items() if name.upper() in _PROXIES))
     if (not variables and not inherited) or (not direct and _has_it_already(node)):
         return {}
     existing = [source.get(name, "") for source in (theirs, state["machine"]) for name in ("NO_PROXY", "no_proxy")]

@@ -217,3 +217,11 @@ cluster-not-ready:
   cause: Nodes or add-ons did not become ready in time after a run.
   check: Their state at the end of the wait. The evidence lists what was not ready.
   fix: Run `provision doctor`, correct what it finds, then run the same command again.
+
+kubeadm-folder-not-empty:
+  layer: control-plane
+  cause: A folder of etcd, kubeadm or kubelet holds files that would stop the node from joining, or that kubelet would run.
+  check: >-
+    What is in /var/lib/etcd, /etc/kubernetes and /var/lib/kubelet on a node that has not joined. A new disk's
+    lost+found does no harm.
+  fix: Move away what the evidence names, if it is of no use. provision deletes none of it.

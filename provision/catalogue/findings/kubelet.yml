@@ -76,3 +76,44 @@ volume-busy:
   cause: A pod's volume could not be unmounted, so the node's clean-up stopped before it deleted anything.
   check: The result of `umount` for each mount under kubelet's folder.
   fix: End the program that uses it, or bring its server back. Then run the same command again.
+
+kubelet-proxy-inherited:
+  layer: kubelet
+  cause: kubelet inherits a proxy from systemd or from a file of its unit, and would call the API server through it.
+  check: >-
+    The environment that kubelet will start with. By hand: `systemctl show-environment` and `systemctl cat kubelet`.
+  fix: Run `provision apply`. It unsets the proxy for kubelet alone, which pulls no images and needs none.
+
+kubelet-flag-refused:
+  layer: kubelet
+  cause: A file on the node gives kubelet a flag, a feature gate or a label that its release does not take.
+  check: The command that kubelet will start with, against the catalogue. It also runs before an upgrade.
+  fix: Take it out of the line that the evidence names, usually in /etc/default/kubelet or /etc/sysconfig/kubelet.
+
+kubelet-flag-conflict:
+  layer: kubelet
+  cause: One of kubelet's flags names a file that is not there, or another runtime, name or address than the node's.
+  check: The last value of each flag in the command that kubelet will start with.
+  fix: Correct the line that the evidence names, or take the flag out.
+
+kubelet-unit-broken:
+  layer: kubelet
+  cause: >-
+    kubelet's unit or a drop-in needs something that is gone, confines kubelet, or keeps kubeadm's flags from it. An
+    earlier install has often left it.
+  check: >-
+    The unit with every drop-in, and with what the packages will add. By hand: `systemctl cat kubelet`.
+  fix: Correct the line that the evidence names, or move the file away.
+
+kubelet-program-foreign:
+  layer: kubelet
+  cause: kubelet's unit starts another program than the packaged one, and that is not of the cluster's version.
+  check: The program in the unit's last ExecStart, and the version that it prints.
+  fix: Name /usr/bin/kubelet in the line that the evidence gives.
+
+kubernetes-programs-shadowed:
+  layer: kubelet
+  cause: A copy of kubeadm, kubelet, kubectl or crictl comes before the packaged one in a shell's search path.
+  check: >-
+    The folders that come before /usr/bin. By hand: `type -a kubeadm kubelet kubectl crictl`.
+  fix: provision uses the packaged ones and deletes none. Move the others away, so that commands typed there agree.

@@ -24,3 +24,7 @@ argument_specs:
             description: Never delete images, nor evict pods for disk space
             type: bool
             required: true
+      provision_consent:
+        description: The kinds of disruptive change that are allowed
+        type: list
+        elements: str

@@ -4,13 +4,13 @@ from provision.cluster.plugins.module_utils import systemd
 
 
 @pytest.fixture
-def next_start(tmp_path, monkeypatch):
+def next_start(tmp_path, monkeypatch, tool):
     monkeypatch.setattr(systemd, "UNIT_FOLDERS", (f"{tmp_path}/lib", f"{tmp_path}/etc"))
 
     def read(texts, ignoring=""):
         for name, text in texts.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
-            (tmp_path / name).write_text(text)
+            (tmp_path / name).write_text(text if name == "env" else f"[Service]\n{text}")
         return systemd.next_start({"name": "d", "file": f"{tmp_path}/unit"}, f"{tmp_path}/{ignoring}")
 
     return read
@@ -33,7 +33,7 @@ def test_drop_ins_apply_by_name_and_etc_hides_lib(next_start):
         "lib/d.service.d/10.conf": "Environment=HIDDEN=yes\n",
         "lib/d.service.d/20.conf": 'Environment="A=x y" B=p%%40\n',
     }
-    assert next_start(texts) == (["/bin/d", "--new", "x", "y"], {"A": "x y", "B": "p%40"})
+    assert next_start(texts) == (["/bin/d", "--new", "x y"], {"A": "x y", "B": "p%40"})
 
 
 def test_an_environment_file_wins_unless_its_drop_in_is_ignored(next_start, tmp_path):
