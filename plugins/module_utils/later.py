@@ -36,6 +36,7 @@ _NFTABLES = ("/etc/nftables.conf", "/etc/sysconfig/nftables.conf")
 #: What a line undoes, the units of which one must be enabled for it to count, its files, and how to know it.
 _SETTINGS = (
     ("swap", (), ("/etc/waagent.conf",), r"^ResourceDisk\.EnableSwap *= *y"),
+    ("selinux", (), ("/etc/default/grub", "/etc/kernel/cmdline"), r"\benforcing=1"),
     ("swap", (), _CLOUD_INIT, r"^swap:"),
     ("sysctl", ("systemd-networkd",), _NETWORKD, r"^\s*IPv4Forwarding *= *(?:no|false|off|0)"),
     (

@@ -180,6 +180,7 @@ TUNED = {
             {f"{WANTS}/nftables.service": "", "etc/nftables.conf": "\n\nflush ruleset\n"},
             "flush etc/nftables.conf line 3",
         ),
+        ({"etc/default/grub": 'GRUB_CMDLINE_LINUX="enforcing=1"\n'}, "selinux etc/default/grub line 1"),
         ({"etc/nftables.conf": "flush ruleset\n"}, None),
         ({"etc/rc.local": "# swapon /old\nswapon -a\nswapon --show\nsysctl net.ipv4.ip_forward=1\n"}, None),
     ],
