@@ -31,7 +31,7 @@ from provision.desired import Desired, Node
 from provision.gates import MEMBERSHIP
 from provision.observing import newest_patch, observe
 from provision.outcome import DONE
-from provision.plan import CONCERNS, ENDPOINT, Step
+from provision.plan import CONCERNS, ENDPOINT, Step, guarded
 from provision.resolve import CALICO_NODE, identity
 from provision.runner import Event
 from provision.session import Session
@@ -82,7 +82,7 @@ def _steps(session: Session, node: Node, version: str, moves: list[Step]) -> lis
     roles = node_steps(session, node, (*_BEFORE, *_AFTER))
     before, after = ([step for step in roles if step.role in group] for group in (_BEFORE, _AFTER))
     own = Step(node.name, "kubeadm_upgrade", kubeadm_upgrade.diff(upgrades.state_of(node.seen), {"version": version}))
-    steps = [step for step in (*before, *moves, own, *after) if step.node == node.name and step.changes]
+    steps = [step for step in (*before, *moves, guarded(own, node), *after) if step.node == node.name and step.changes]
     for step in steps:
         for change in step.changes:
             # After a run that was cut short, kubelet's package may be all that is left of the node's turn.
