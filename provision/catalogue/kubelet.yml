@@ -153,3 +153,23 @@ gates:
          PodDisruptionConditions, PodPriority, PodSecurity, ProbeTerminationGracePeriod, ReadWriteOncePod,
          RemainingItemCount, RuntimeClass, StartupProbe, StatefulSetStartOrdinal, Sysctls, TokenRequest,
          TopologyManager, ValidatingAdmissionPolicy]
+  # From this minor on at the latest, these take only this value.
+  locked:
+    34:
+      "true": [APIServerTracing, AnonymousAuthConfigurableEndpoints, AnyVolumeDataSource, AuthorizeNodeWithSelectors,
+               AuthorizeWithSelectors, BtreeWatchCache, CPUManagerPolicyOptions, CRDValidationRatcheting,
+               CSIMigrationPortworx, ComponentSLIs, ConsistentListFromCache, CronJobsScheduledAnnotation,
+               CustomResourceFieldSelectors, HonorPVReclaimPolicy, JobBackoffLimitPerIndex, JobPodReplacementPolicy,
+               JobSuccessPolicy, KubeletCgroupDriverFromCRI, KubeletTracing, LoadBalancerIPMode, LogarithmicScaleDown,
+               MatchLabelKeysInPodAffinity, MemoryManager, MultiCIDRServiceAllocator, NFTablesProxyMode,
+               NodeInclusionPolicyInPodTopologySpread, NodeSwap, OrderedNamespaceDeletion, PodIndexLabel,
+               PodLifecycleSleepAction, PodLifecycleSleepActionAllowZero, PodSchedulingReadiness,
+               ProbeHostPodSecurityStandards, RecoverVolumeExpansionFailure, RecursiveReadOnlyMounts,
+               RelaxedDNSSearchValidation, RelaxedEnvironmentVariableValidation, ResilientWatchCacheInitialization,
+               RetryGenerateName, SchedulerQueueingHints, SeparateTaintEvictionController, ServiceAccountTokenJTI,
+               ServiceAccountTokenNodeBinding, ServiceAccountTokenNodeBindingValidation, ServiceAccountTokenPodNodeInfo,
+               ServiceTrafficDistribution, SidecarContainers, SizeMemoryBackedVolumes, StatefulSetAutoDeletePVC,
+               StreamingCollectionEncodingToJSON, StreamingCollectionEncodingToProtobuf, StrictCostEnforcementForVAP,
+               StrictCostEnforcementForWebhooks, StructuredAuthenticationConfiguration,
+               StructuredAuthorizationConfiguration, TopologyAwareHints, WinDSR, WinOverlay]
+      "false": [WatchFromStorageWithoutResourceVersion]

@@ -8,6 +8,7 @@ from provision import catalogue
 
 Kind = Literal["flags", "gates"]
 _NOUNS: dict[Kind, str] = {"flags": "flag", "gates": "feature gate"}
+_OPPOSITES = dict.fromkeys(("true", "t", "1"), "false") | dict.fromkeys(("false", "f", "0"), "true")
 #: The labels under kubernetes.io and k8s.io that kubelet may give its own Node.
 _OWN_LABELS = re.compile(
     r"([\w.-]+\.)?(kubelet|node)\.kubernetes\.io/.*|kubernetes\.io/(hostname|arch|os)"
@@ -39,8 +40,20 @@ def _to_name(kind: Kind, name: str, minor: int) -> Iterator[Objection]:
         yield Objection(f"has no {what}" if certain else f"is not known to have the {what}", certain)
 
 
-def _keys(value: str) -> list[str]:
-    return [entry.partition("=")[0].strip() for entry in value.split(",") if entry.strip()]
+def _entries(value: str) -> dict[str, str]:
+    split = [entry.partition("=") for entry in value.split(",") if entry.strip()]
+    return {key.strip(): text.strip() for key, _, text in split}
+
+
+def _to_gate(gate: str, value: str, minor: int) -> Iterator[Objection]:
+    yield from _to_name("gates", gate, minor)
+    opposite = _OPPOSITES.get(value.lower())
+    if opposite is None:
+        yield Objection(f"wants true or false for the feature gate {gate}")
+        return
+    locked = catalogue.table("kubelet")["gates"]["locked"]
+    if any(gate in locked[since][opposite] for since in locked if since <= minor):
+        yield Objection(f"has the feature gate {gate} locked to {opposite}")
 
 
 def objections(name: str, value: str, minor: int) -> Iterator[Objection]:
@@ -50,10 +63,10 @@ def objections(name: str, value: str, minor: int) -> Iterator[Objection]:
         return
     yield from _to_name("flags", name, minor)
     if name == "feature-gates":
-        for gate in _keys(value):
-            yield from _to_name("gates", gate, minor)
+        for gate, setting in _entries(value).items():
+            yield from _to_gate(gate, setting, minor)
     if name == "node-labels":
-        for label in _keys(value):
+        for label in _entries(value):
             if _RESERVED_LABELS.fullmatch(label) and not _OWN_LABELS.fullmatch(label):
                 yield Objection(f"may not give itself the label {label}")
     if name == "container-runtime" and 24 <= minor < 27 and value != "remote":

@@ -84,6 +84,7 @@ def test_a_sound_node_passes(look, texts):
     ("texts", "id", "words", "source"),
     [
         (extra("--network-plugin=cni"), "flag-refused", "no longer has the flag --network-plugin", "default:2"),
+        (extra("--feature-gates=NodeSwap=false"), "flag-refused", "NodeSwap locked to true", "default:2"),
         (extra("--max-pod=9"), "flag-refused", "has no flag --max-pod", "default:2"),
         (extra("--feature-gates=NodeSwap=true,DevicePlugins=true"), "flag-refused", "DevicePlugins", "default:2"),
         (extra("--node-labels=node-role.kubernetes.io/gpu="), "flag-refused", "label node-role", "default:2"),
