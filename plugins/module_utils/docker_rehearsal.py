@@ -7,7 +7,7 @@ import json
 import os
 import re
 
-from . import daemon, docker_keys, docker_settings, named_paths
+from . import daemon, docker_keys, docker_settings, files, named_paths
 from .change import Data, Problem
 from .logins import redact
 from .system import attempt, last_lines
@@ -37,11 +37,12 @@ def rejection(command: list[str], document: Data) -> str:
 
 
 def _own_options(command: list[str], state: Data, document: Data) -> list[str]:
-    """A distribution's Docker may have options that moby lacks, such as openEuler's hook-spec."""
+    """The options in use that our table lacks and this Docker may have, such as openEuler's hook-spec."""
     given = {*docker_keys.flattened(document), *docker_settings.flag_settings(state["flags"])}
     strange = given - docker_keys.known(state["version"]) - {"config-file"}
-    if not strange:
-        return []
+    if not strange or state["version"] >= [23]:
+        # Its validator decides.
+        return sorted(strange)
     done = attempt(daemon.program("dockerd", command), "--help", timeout=20)
     listed = re.findall(r"(?m)^\s+(?:-\w, )?--([\w-]+)", done.stdout + done.stderr)
     if not listed:
@@ -60,6 +61,14 @@ def _named(document: Data, flags: dict[str, list[str]], environment: dict[str, s
     return {name: fault for name, fault in faults.items() if fault}
 
 
+def _mount_of(folder: str) -> Data | None:
+    rows = [line.split() for line in (files.peek("/proc/mounts") or "").splitlines()]
+    holding = [row for row in rows if f"{folder}/".startswith(row[1].replace("\\040", " ").rstrip("/") + "/")]
+    # Of two mounts on one point, the later one shows.
+    row = max(reversed(holding), key=lambda row: len(row[1]), default=None)
+    return {"type": row[2], "options": row[3].split(",")} if row else None
+
+
 def observe(state: Data, command: list[str], environment: dict[str, str]) -> Data:
     try:
         document = docker_settings.parse("", state["text"])
@@ -74,7 +83,8 @@ def observe(state: Data, command: list[str], environment: dict[str, str]) -> Dat
     ]
     return {
         "rejection": rejection(command, draft) if validates else "",
-        "own_options": _own_options(command, state, document) if state["version"] and not validates else [],
+        "own_options": _own_options(command, state, document) if state["version"] else [],
         "has_plugins": any(map(glob.glob, plugins)),
+        "store_mount": _mount_of(state["data_root"] or "/"),
         "missing": _named(document, state["flags"], environment),
     }

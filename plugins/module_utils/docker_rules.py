@@ -65,10 +65,9 @@ def _from(state: Data, major: int) -> bool:
 
 
 def _keys(state: Data, document: Data) -> Faults:
-    """From 23 on, Docker's own validator names unknown keys."""
     known = docker_keys.known(state["version"])
     for key in docker_keys.flattened(document):
-        if key not in known and key not in state["own_options"] and not _from(state, 23):
+        if key not in known and key not in state["own_options"]:
             like = difflib.get_close_matches(key, sorted(known), 1, 0.8)
             yield [key], f"Docker has no option {key}" + (f", but it has {like[0]}" if like else "")
     for key, example in docker_keys.EXAMPLES.items():
@@ -92,12 +91,13 @@ def _registries(state: Data, settings: Data) -> Faults:
 
 
 def _runtimes(state: Data, settings: Data) -> Faults:
-    for name, runtime in settings.get("runtimes", {}).items():
+    for name, given in settings.get("runtimes", {}).items():
+        runtime = {key.lower(): value for key, value in given.items()}
         if name == "runc":
             yield ["runtimes", name], "the runtime name runc is reserved"
-        elif not docker_keys.fits(runtime.get("path"), "") or not docker_keys.fits(runtime.get("runtimeArgs"), [""]):
+        elif not docker_keys.fits(runtime.get("path"), "") or not docker_keys.fits(runtime.get("runtimeargs"), [""]):
             yield ["runtimes", name], f'the runtime {name} must be like {{"path": "text", "runtimeArgs": ["text"]}}'
-        elif _from(state, 23) and bool(runtime.get("path")) == bool(runtime.get("runtimeType")):
+        elif _from(state, 23) and bool(runtime.get("path")) == bool(runtime.get("runtimetype")):
             yield ["runtimes", name], f"the runtime {name} needs either a path or a runtimeType"
     if settings.get("userns-remap"):
         yield ["userns-remap"], "with userns-remap Docker starts no privileged pod, such as kube-proxy"
@@ -126,7 +126,7 @@ def _logging(state: Data, settings: Data) -> Faults:
 
 def _storage(state: Data, settings: Data) -> Faults:
     """With containerd's store, which is the default from 29, the driver may name any snapshotter."""
-    named = settings.get("storage-driver")
+    named = settings.get("storage-driver", "")
     if settings.get("features", {}).get("containerd-snapshotter", _from(state, 29) and named not in _STORAGE_DRIVERS):
         return
     if named and named not in _STORAGE_DRIVERS and not state["has_plugins"]:
@@ -140,6 +140,18 @@ def _storage(state: Data, settings: Data) -> Faults:
                 yield ["storage-opts"], f"this Docker's overlay2 has no option {name}"
     if settings.get("graph") and settings.get("data-root"):
         yield ["graph"], "graph and data-root exclude each other"
+
+
+def _file_system(state: Data, settings: Data) -> Faults:
+    """Whether the data root's file system suits the storage settings. DATA_DIR may give a new Docker another."""
+    mount, driver = state["store_mount"], settings.get("storage-driver")
+    if not state["version"] or not mount:
+        return
+    if driver in ("btrfs", "zfs") and mount["type"] != driver and not settings.get("storage-opts"):
+        yield ["storage-driver"], f"the storage driver {driver} cannot use {state['data_root']}, on {mount['type']}"
+    has_quotas = {"pquota", "prjquota"} & set(mount["options"])
+    if any(option.startswith("overlay2.size") for option in settings.get("storage-opts", [])) and not has_quotas:
+        yield ["storage-opts", "overlay2.size"], f"overlay2.size needs {state['data_root']} on xfs with pquota"
 
 
 def _network(state: Data, settings: Data) -> Faults:
@@ -201,6 +213,8 @@ def _flag_values(flags: dict[str, list[str]]) -> Data:
         example = docker_keys.EXAMPLES.get(key)
         if example is True:
             values[key] = given[-1].lower() in ("true", "t", "1")
+        elif key == "dns":
+            values[key] = ",".join(given).split(",")
         elif example in ("text", ["text"]):
             values[key] = given[-1] if example == "text" else given
         elif key == "log-opts":
@@ -237,7 +251,7 @@ def check(state: Data, want: Data, document: Data) -> None:
         raise _refusal(state, document, words, cause)
     _check_flags(state, want, document)
     settings = {**_flag_values(state["flags"]), **_without_nulls(document)}
-    for rule in (_registries, _runtimes, _logging, _storage, _network, _values):
+    for rule in (_registries, _runtimes, _logging, _storage, _file_system, _network, _values):
         for words, cause in rule(state, settings):
             raise _refusal(state, document, words, cause)
     rejection = state["rejection"]

@@ -149,12 +149,12 @@ def runtime_programs(document: Data, flags: dict[str, list[str]]) -> dict[str, s
     """The program of each runtime that the settings define, and that of the default one if it is a shim's name."""
     found = dict(given.partition("=")[::2] for given in flag_settings(flags).get("runtimes", []))
     for name, runtime in (document.get("runtimes") or {}).items():
-        fields = runtime if isinstance(runtime, dict) else {}
-        found[name] = str(fields.get("path") or daemon.shim_program(str(fields.get("runtimeType") or "")))
+        fields = {key.lower(): value for key, value in runtime.items()} if isinstance(runtime, dict) else {}
+        found[name] = str(fields.get("path") or daemon.shim_program(str(fields.get("runtimetype") or "")))
     default = effective(document, flags)["default-runtime"]
     if "." in default and default not in _BUILT_IN_RUNTIMES:
         found.setdefault(default, daemon.shim_program(default))
-    return found
+    return {name: program for name, program in found.items() if program}
 
 
 def named_files(document: Data, flags: dict[str, list[str]]) -> dict[str, str]:

@@ -6,7 +6,7 @@ so nothing restarts. Both drop-ins stay until a reset: a driver that has died is
 
 from __future__ import annotations
 
-from . import daemon, files, runtime_limits, systemd
+from . import daemon, files, named_paths, runtime_limits, systemd
 from .change import Change, Data
 
 API_VARIABLE = "DOCKER_MIN_API_VERSION"
@@ -26,6 +26,13 @@ def _services(service: Data) -> list[Data]:
     return [service, systemd.unit("containerd")] if service["name"] == "docker" else [service]
 
 
+def _missing_programs(services: list[Data]) -> Data:
+    """By service, the program that its unit would start in vain. An old unit often outlives a hand-made install."""
+    programs = {one["name"]: "".join(systemd.next_start(one)[0][:1]) for one in services}
+    faults = {name: named_paths.program_fault(path, {}) for name, path in programs.items() if path.startswith("/")}
+    return {name: {"path": programs[name], "fault": fault} for name, fault in faults.items() if fault}
+
+
 def observe(service: Data) -> Data:
     services = _services(service)
     theirs = systemd.next_start(service, ignoring=API_DROP_IN)[1]
@@ -33,6 +40,7 @@ def observe(service: Data) -> Data:
         "drop_ins": {path: files.read(path) for path in PATHS},
         "limits": {one["name"]: runtime_limits.at_next_start(one) for one in services},
         "memory_limited": [one["name"] for one in services if runtime_limits.with_locked_memory_limit(one)],
+        "missing_programs": _missing_programs(services),
         "their_minimum_api": theirs.get(API_VARIABLE, ""),
     }
 

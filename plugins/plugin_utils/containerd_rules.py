@@ -129,6 +129,17 @@ def _registries(state: Data, file: File) -> Faults:
         yield [older], "containerd 2.2.0 and 2.2.1 take no mirrors in a file of this version, and 2.2.2 does again"
 
 
+def _types(state: Data, file: File) -> Faults:
+    """For a containerd that is yet to be installed, and so cannot be asked. Its keys' names tell their types."""
+    layout = file.layout
+    tables = [[], ["grpc"], layout.runtime, layout.images, [*layout.runtime, "containerd"], [*layout.runtime, "cni"]]
+    for key, value in (pair for path in tables if not state["version"] for pair in file.table(path).items()):
+        if re.match("(en|dis)able_|discard_|systemd_cgroup", key) and not isinstance(value, bool):
+            yield [key], f"{key} must be true or false, without quotes"
+        elif re.fullmatch(r"max_\w+|oom_score|[ug]id", key) and type(value) is not int:
+            yield [key], f"{key} must be a number, without quotes"
+
+
 def _durations(state: Data, file: File) -> Faults:
     layout = file.layout
     given = {**file.table(layout.runtime), **file.table(layout.images), **file.table(["timeouts"])}
@@ -158,7 +169,9 @@ def _check_imports(state: Data, ours: File, files: list[File]) -> None:
     for file in with_cri[-1:] if whole else with_cri:
         layout = file.layout
         selected = file.string(layout.default_name) or ("runc" if whole else default)
-        needed = [([*layout.runtimes, selected, "options", "SystemdCgroup"], True, False)]
+        # Each key's path, the value that we need, and containerd's own.
+        needed: list[tuple[list[str], object, object]] = []
+        needed += [([*layout.runtimes, selected, "options", "SystemdCgroup"], True, False)]
         needed += [(layout.default_name, default, "runc")] if is_ours else []
         # Where pods run, the pause image that it names has been found.
         needed += [] if state["pods"] else [(layout.pause, ours.string(ours.layout.pause), "")]
@@ -182,7 +195,7 @@ def check(state: Data, ours: File) -> None:
             raise invalid(ours.path, f"line {line}: it imports {one['path']}, which does not exist")
     files = imported(state)
     for file in [ours, *files]:
-        for rule in (_daemon, _runtimes, _registries, _durations):
+        for rule in (_daemon, _types, _runtimes, _registries, _durations):
             for words, cause in rule(state, file):
                 raise invalid(file.path, f"line {line_of(file.text, *words)}: {cause}")
     _check_imports(state, ours, files)

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from provision.checks.registry import blocking, found, node_check
-from provision.cluster.plugins.module_utils import docker_settings
-from provision.cluster.plugins.module_utils.change import Problem
+from provision.cluster.plugins.module_utils import docker_rules, docker_settings
+from provision.cluster.plugins.module_utils.change import Data, Problem
+from provision.cluster.plugins.plugin_utils.containerd_toml import containerd_edit
 from provision.desired import Desired, Node
 from provision.findings import Finding
 
@@ -33,6 +34,30 @@ def unused_docker(node: Node, desired: Desired) -> Iterator[Finding]:
             docker_settings.parse(node.seen["docker"]["path"], node.seen["docker"]["text"])
         except Problem as problem:
             yield found("warning", problem.details["message"], problem.details["fix"])
+
+
+def _refusal(node: Node, version: list[int]) -> Data | None:
+    """What the runtime's role would say if this version were installed."""
+    state, want = {**node.seen[node.runtime], "version": version}, node.roles[node.runtime]
+    if node.runtime == "containerd":
+        return containerd_edit(state, want).get("problem")
+    try:
+        docker_rules.check({**state, "store_mount": None}, want, docker_settings.merge(state, want)[0])
+    except Problem as problem:
+        return problem.details
+    return None
+
+
+@node_check("runtime-version-incompatible")
+def file_before_its_runtime(node: Node, desired: Desired) -> Iterator[Finding]:
+    """Judge a settings file by the version that will be installed. The role knows only one that is there."""
+    state = node.seen[node.runtime]
+    coming = node.seen.parts.get("rehearsal", {}).get("versions", {}).get(node.runtime)
+    if not coming or not state["text"] or state["version"] or _refusal(node, []):
+        return
+    if problem := _refusal(node, coming):
+        evidence = f"{node.runtime} {'.'.join(map(str, coming))} would be installed"
+        yield Finding(problem["id"], "error", None, problem["message"], evidence, problem["fix"])
 
 
 @node_check("containerd-config-invalid")

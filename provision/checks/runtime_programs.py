@@ -1,4 +1,4 @@
-"""Checks the runc and the shim that each node's runtime will really start."""
+"""Checks the daemon, the runc and the shim that each node's runtime will really start."""
 
 import re
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from provision.cluster.plugins.module_utils.system import version_of
 from provision.desired import Desired, Node
 from provision.findings import Finding
 
+_PACKAGED = ("/usr/bin/", "/usr/sbin/", "/bin/", "/sbin/")
 _RELEASED = 1000
 #: The first runc that runs containers on cgroup v2. On v1, openEuler still ships a patched 1.0.0-rc3.
 _FOR_CGROUP_V2, _FOR_CGROUP_V1 = "1.0.0-rc91", "1.0.0-rc3"
@@ -23,7 +24,7 @@ def _order(version: str) -> tuple[int, ...]:
 
 
 def _fix(program: Data) -> str:
-    if program["path"].startswith(("/usr/bin/", "/usr/sbin/", "/bin/", "/sbin/")):
+    if program["path"].startswith(_PACKAGED):
         return "Install its package again, or upgrade it."
     return f"Replace {program['path']}, or move it away so that the packaged one is used."
 
@@ -32,6 +33,16 @@ def _uses_runc(node: Node) -> bool:
     """The vendors' runtimes wrap it. Another default, such as crun, does not."""
     live = node.seen[node.runtime]["live"] or {}
     return node.hardware.usable or live.get("default-runtime", live.get("default runtime", "runc")) == "runc"
+
+
+@node_check("runtime-program-unusable")
+def daemons(node: Node, desired: Desired) -> Iterator[Finding]:
+    for service, program in node.seen[node.runtime]["unit"]["missing_programs"].items():
+        comes_with_the_package = not node.seen[service]["version"] and program["path"].startswith(_PACKAGED)
+        if not comes_with_the_package:
+            message = f"{service}.service starts {program['path']}, which {program['fault']}."
+            fix = f"Correct ExecStart in the file that `systemctl cat {service}` shows it in, or remove that file."
+            yield found(blocking(node), message, fix, node.seen[service]["service"]["file"])
 
 
 @node_check("runtime-program-unusable")

@@ -145,3 +145,24 @@ def test_a_failed_cri_plugin_gives_containerds_reason(built, reason, said):
 def test_a_docker_node_needs_containerds_file_to_load(bare):
     bare.w1["containerd"]["rejection"], bare.w1["containerd"]["service"]["exists"] = "failed to load TOML", True
     assert bare.set(K8S_VERSION="1.23").found("containerd-config-invalid") == ERROR
+
+
+@pytest.mark.parametrize(
+    ("runtime", "text", "refusing", "taking", "id"),
+    [
+        ("docker", '{"proxies": {"no-proxy": "a"}}', [20, 10, 24], [29, 1, 3], "docker-daemon-json-invalid"),
+        ("docker", '{"graph": "/data"}', [29, 1, 3], [20, 10, 24], "docker-daemon-json-invalid"),
+        ("containerd", "version = 3\n", [1, 6, 20], [2, 2, 1], "containerd-config-invalid"),
+    ],
+)
+def test_a_file_is_judged_by_the_runtime_to_come(bare, runtime, text, refusing, taking, id):
+    bare.set(CONTAINER_RUNTIME=runtime).w1[runtime]["text"] = text
+    for version, expected in ((refusing, ERROR), (taking, [])):
+        bare.w1["rehearsal"] = bare.w1.get("rehearsal", {}) | {"versions": {runtime: version}}
+        assert bare.found(id) == expected
+
+
+@pytest.mark.parametrize(("path", "expected"), [("/usr/local/bin/containerd", ERROR), ("/usr/bin/containerd", [])])
+def test_an_old_unit_whose_program_is_gone(bare, path, expected):
+    bare.w1["containerd"]["unit"]["missing_programs"] = {"containerd": {"path": path, "fault": "does not exist"}}
+    assert bare.found(UNUSABLE) == expected

@@ -118,6 +118,8 @@ def test_our_mirror_goes_before_docker_hub_in_a_hosts_file():
         ),
         ([1, 7, 0], f'{HEAD}registry = {{config_path = "/x", configs.a.tls = {{}}}}', "tls and config_path"),
         ([2, 2, 1], HEAD + MIRRORS, "2.2.0 and 2.2.1 take no mirrors"),
+        ([], f"{HEAD}max_concurrent_downloads = '9'\n", "line 3: max_concurrent_downloads must be a number"),
+        ([], f"{HEAD}enable_cdi = 'true'\n", "must be true or false"),
         ([1, 6, 20], "version = 3\n", "up to version 2"),
         ([2, 2, 0], "version = 4\n", "up to version 3"),
         ([1, 6, 20], "version = 2\n[plugins.cri]\nenable_cdi = true\n", "line 2: a file of version 2 needs a full"),

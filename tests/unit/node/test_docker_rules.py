@@ -39,6 +39,8 @@ def on(version, document, **changes):
         (OLD, {"storage-driver": "overlayfs"}, "no storage driver overlayfs"),
         (NEW, {"storage-opts": ["overlay2.override_kernel_check=true"]}, "overlay2 has no option"),
         (OLD, {"storage-opts": ["dm.basesize=20G"]}, "overlay2 has no option dm.basesize"),
+        (OLD, {"storage-driver": "btrfs"}, "btrfs cannot use /var/lib/docker, on ext4"),
+        (OLD, {"storage-opts": ["overlay2.size=20G"]}, "on xfs with pquota"),
         (OLD, {"bridge": "br0", "bip": "198.51.100.1/24"}, "exclude each other"),
         (OLD, {"bip": "198.51.100.1"}, "prefix length"),
         (OLD, {"icc": False, "iptables": False}, "cannot both be false"),
@@ -68,9 +70,10 @@ def test_what_docker_would_refuse_is_named_with_its_line(version, document, caus
         (OLD, {"log-opts": {"max-size": "100m", "max-file": "3", "tag": None}, "builder": {"gc": {}}}, {}),
         (OLD, {"default-ulimits": {"memlock": {"Name": "memlock", "Hard": -1, "Soft": -1}}}, {}),
         (OLD, {"default-address-pools": [{"base": "10.200.0.0/16", "size": 24}], "hosts": ["unix://"]}, {}),
+        (OLD, {"storage-opts": ["overlay2.size=20G"]}, {"store_mount": {"type": "xfs", "options": ["prjquota"]}}),
         (OLD, {"log-driver": "loki"}, {"has_plugins": True}),
         ([18, 9, 0], {"hook-spec": "/etc/docker/hooks.json"}, {"own_options": ["hook-spec"]}),
-        ([29, 1, 3], {"storage-driver": "overlayfs", "a-key-of-tomorrow": 1}, {}),
+        ([29, 1, 3], {"storage-driver": "overlayfs", "tomorrow": 1}, {"own_options": ["tomorrow"]}),
         (NEW, {"default-runtime": "io.containerd.kata.v2"}, {}),
     ],
 )
@@ -93,7 +96,9 @@ def test_a_bad_flag_is_laid_to_the_unit(state, cause):
 
 def test_the_validators_word_counts():
     said = "the following directives don't match any configuration option: graph"
-    problem = refusal(docker.diff, on(NEW, {"debug": True, "graph": "/data"}, rejection=said), want())
+    problem = refusal(
+        docker.diff, on(NEW, {"debug": True, "graph": "/data"}, own_options=["graph"], rejection=said), want()
+    )
     assert f"line 3: dockerd says: {said}" in problem["message"]
 
 

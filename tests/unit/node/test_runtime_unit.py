@@ -75,3 +75,9 @@ def test_the_limit_is_read_from_the_process_and_lifted_in_it(monkeypatch):
         runtime_unit.take_effect("containerd", bare("containerd")["unit"], {})
         runtime_unit.take_effect("containerd", bare("containerd")["unit"], VENDOR)
     assert calls == ["containerd", (process.pid, resource.RLIMIT_MEMLOCK, (resource.RLIM_INFINITY,) * 2)]
+
+
+def test_the_units_own_program_is_looked_for(tmp_path):
+    (tmp_path / "unit").write_text(f"[Service]\nExecStart={tmp_path}/gone --config /x\n")
+    found = runtime_unit.observe(running("containerd", file=f"{tmp_path}/unit", pid=0))["missing_programs"]
+    assert found == {"containerd": {"path": f"{tmp_path}/gone", "fault": "does not exist"}}
