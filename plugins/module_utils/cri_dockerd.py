@@ -32,6 +32,8 @@ Before=kubelet.service
 StartLimitIntervalSec=0
 
 [Service]
+# Calico's plugin would call the API server through a proxy that systemd gives every service.
+UnsetEnvironment=HTTPS_PROXY https_proxy HTTP_PROXY http_proxy
 Type=notify
 ExecStart={" ".join(_command(want))}
 Restart=always

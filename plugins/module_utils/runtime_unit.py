@@ -6,7 +6,9 @@ so nothing restarts. Both drop-ins stay until a reset: a driver that has died is
 
 from __future__ import annotations
 
-from . import daemon, files, named_paths, runtime_limits, systemd
+import glob
+
+from . import daemon, files, named_paths, proxy, runtime_limits, systemd
 from .change import Change, Data
 
 API_VARIABLE = "DOCKER_MIN_API_VERSION"
@@ -26,29 +28,37 @@ def _services(service: Data) -> list[Data]:
     return [service, systemd.unit("containerd")] if service["name"] == "docker" else [service]
 
 
-def _missing_programs(services: list[Data]) -> Data:
-    """By service, the program that its unit would start in vain. An old unit often outlives a hand-made install."""
-    programs = {one["name"]: "".join(systemd.next_start(one)[0][:1]) for one in services}
-    faults = {name: named_paths.program_fault(path, {}) for name, path in programs.items() if path.startswith("/")}
-    return {name: {"path": programs[name], "fault": fault} for name, fault in faults.items() if fault}
+def _lacking(service: Data) -> Data | None:
+    """A program or file without which systemd gives up. An old unit often outlives a hand-made install."""
+    settings = systemd.settings(service, {})
+    for program in settings.command({})[:1]:
+        fault = named_paths.program_fault(program.text, {}) if program.text.startswith("/") else ""
+        if fault:
+            return {"path": program.text, "fault": fault, "source": program.source}
+    for path in settings.needed_paths():
+        is_ours = path.text == proxy.environment_path(service["name"])
+        if not is_ours and not glob.glob(path.text):
+            return {"path": path.text, "fault": "does not exist", "source": path.source}
+    return None
 
 
 def observe(service: Data) -> Data:
     services = _services(service)
+    lacking = {one["name"]: _lacking(one) for one in services}
     theirs = systemd.next_start(service, ignoring=API_DROP_IN)[1]
     return {
         "drop_ins": {path: files.read(path) for path in PATHS},
         "limits": {one["name"]: runtime_limits.at_next_start(one) for one in services},
         "memory_limited": [one["name"] for one in services if runtime_limits.with_locked_memory_limit(one)],
-        "missing_programs": _missing_programs(services),
+        "missing_programs": {name: one for name, one in lacking.items() if one},
         "their_minimum_api": theirs.get(API_VARIABLE, ""),
     }
 
 
 def their_memory_limit(state: Data, name: str) -> Data | None:
     """A limit in a drop-in that comes after ours."""
-    limit: Data = state["limits"][name].get("LimitMEMLOCK", {"path": "", "value": "infinity"})
-    is_later = "service.d/" in limit["path"] and limit["path"] != MEMORY_DROP_INS[name]
+    limit: Data = state["limits"][name].get("LimitMEMLOCK", {"source": "", "value": "infinity"})
+    is_later = "service.d/" in limit["source"] and not limit["source"].startswith(MEMORY_DROP_INS[name])
     return limit if is_later and set(limit["value"].split(":")) != {"infinity"} else None
 
 

@@ -27,7 +27,7 @@ def _number(value: str) -> int | None:
 
 
 def _place(limit: Data) -> str:
-    return f"{limit['path']}, line {limit['line']}: {limit['name']}={limit['value']}"
+    return f"{limit['source']}: {limit['name']}={limit['value']}"
 
 
 @node_check("runtime-limit-low")

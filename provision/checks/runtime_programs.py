@@ -40,9 +40,9 @@ def daemons(node: Node, desired: Desired) -> Iterator[Finding]:
     for service, program in node.seen[node.runtime]["unit"]["missing_programs"].items():
         comes_with_the_package = not node.seen[service]["version"] and program["path"].startswith(_PACKAGED)
         if not comes_with_the_package:
-            message = f"{service}.service starts {program['path']}, which {program['fault']}."
-            fix = f"Correct ExecStart in the file that `systemctl cat {service}` shows it in, or remove that file."
-            yield found(blocking(node), message, fix, node.seen[service]["service"]["file"])
+            message = f"{service}.service needs {program['path']}, which {program['fault']}."
+            fix = "Put it there, or correct the line that names it."
+            yield found(blocking(node), message, fix, program["source"])
 
 
 @node_check("runtime-program-unusable")

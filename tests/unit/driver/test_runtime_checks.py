@@ -94,7 +94,7 @@ def test_the_programs_of_an_installed_containerd(bare, programs, expected):
 
 
 def limit(key, value):
-    return {key: {"name": key, "value": value, "path": "/etc/systemd/system/containerd.service.d/a.conf", "line": 2}}
+    return {key: {"name": key, "value": value, "source": "/etc/systemd/system/containerd.service.d/a.conf:2"}}
 
 
 @pytest.mark.parametrize(
@@ -119,7 +119,7 @@ def test_the_operators_limit_on_locked_memory_is_named_on_an_accelerator_node(ba
     bare.w1["containerd"]["unit"]["limits"]["containerd"] = limit("LimitMEMLOCK", "64M")
     assert bare.found("locked-memory-limited") == []
     bare.equip("w1", "nvidia")
-    assert bare.finding("locked-memory-limited").evidence.endswith("a.conf, line 2: LimitMEMLOCK=64M")
+    assert bare.finding("locked-memory-limited").evidence.endswith("a.conf:2: LimitMEMLOCK=64M")
     bare.set(CONTAINER_RUNTIME="docker").w1["docker"]["text"] = '{"default-ulimits": {"memlock": {"Soft": 65536}}}'
     assert bare.finding("locked-memory-limited").evidence == "/etc/docker/daemon.json, line 1"
 
@@ -164,5 +164,6 @@ def test_a_file_is_judged_by_the_runtime_to_come(bare, runtime, text, refusing, 
 
 @pytest.mark.parametrize(("path", "expected"), [("/usr/local/bin/containerd", ERROR), ("/usr/bin/containerd", [])])
 def test_an_old_unit_whose_program_is_gone(bare, path, expected):
-    bare.w1["containerd"]["unit"]["missing_programs"] = {"containerd": {"path": path, "fault": "does not exist"}}
+    lacking = {"path": path, "fault": "does not exist", "source": "/etc/systemd/system/containerd.service:9"}
+    bare.w1["containerd"]["unit"]["missing_programs"] = {"containerd": lacking}
     assert bare.found(UNUSABLE) == expected

@@ -34,8 +34,7 @@ def test_a_plain_node_gets_none_and_a_dead_driver_loses_none():
 @pytest.fixture
 def units(monkeypatch, tmp_path):
     """Writes a file among systemd's, and returns what containerd's service then starts with."""
-    monkeypatch.setattr(runtime_limits, "_FOLDERS", [f"{tmp_path}/lib", f"{tmp_path}/etc"])
-    monkeypatch.setattr(runtime_limits, "_MANAGER", [f"{tmp_path}/etc"])
+    monkeypatch.setattr(systemd, "UNIT_FOLDERS", (f"{tmp_path}/lib", f"{tmp_path}/etc"))
 
     def write(name, text):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -46,15 +45,10 @@ def units(monkeypatch, tmp_path):
 
 
 def test_the_last_file_to_set_a_limit_is_named(units, tmp_path):
-    assert units("etc/system.conf.d/low.conf", "[Manager]\nDefaultTasksMax=100\n")["TasksMax"]["value"] == "100"
+    assert units("etc.conf.d/low.conf", "[Manager]\nDefaultTasksMax=100\n")["TasksMax"]["value"] == "100"
     assert units("lib/containerd.service", "[Service]\nTasksMax=infinity\n")["TasksMax"]["value"] == "infinity"
     limit = units("etc/containerd.service.d/a.conf", "[Service]\n#TasksMax=1\nTasksMax = 20\n")["TasksMax"]
-    assert limit == {
-        "name": "TasksMax",
-        "value": "20",
-        "path": f"{tmp_path}/etc/containerd.service.d/a.conf",
-        "line": 3,
-    }
+    assert limit == {"name": "TasksMax", "value": "20", "source": f"{tmp_path}/etc/containerd.service.d/a.conf:3"}
 
 
 @pytest.mark.parametrize(("name", "lifted"), [("etc/containerd.service.d/a.conf", 0), ("lib/containerd.service", 1)])
@@ -77,7 +71,8 @@ def test_the_limit_is_read_from_the_process_and_lifted_in_it(monkeypatch):
     assert calls == ["containerd", (process.pid, resource.RLIMIT_MEMLOCK, (resource.RLIM_INFINITY,) * 2)]
 
 
-def test_the_units_own_program_is_looked_for(tmp_path):
-    (tmp_path / "unit").write_text(f"[Service]\nExecStart={tmp_path}/gone --config /x\n")
-    found = runtime_unit.observe(running("containerd", file=f"{tmp_path}/unit", pid=0))["missing_programs"]
-    assert found == {"containerd": {"path": f"{tmp_path}/gone", "fault": "does not exist"}}
+@pytest.mark.parametrize("line", ["ExecStart={} --config /x", "EnvironmentFile={}"])
+def test_what_the_unit_needs_is_looked_for(units, tmp_path, line):
+    units("lib/containerd.service", f"[Service]\nExecStartPre=-/gone\n{line.format(tmp_path / 'gone')}\n")
+    lacking = {"path": f"{tmp_path}/gone", "fault": "does not exist", "source": f"{tmp_path}/lib/containerd.service:3"}
+    assert runtime_unit.observe(running("containerd", pid=0))["missing_programs"] == {"containerd": lacking}
