@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from provision import explain
 from provision.doctor import devices, hosts, pods, schedulers, storage, webhooks, writes
 from provision.doctor.case import Case
+from provision.doctor.causes import borne_out_by
 from provision.doctor.signs import ANY, Sign, Suspect
 from provision.findings import Finding, Severity
 
@@ -51,7 +52,7 @@ def _parents(signs: list[Sign]) -> list[int]:
                 explained.setdefault(pod, place)
 
     def parent(place: int, sign: Sign) -> int:
-        found = (places.get(suspect, place) for suspect in sign.suspects)
+        found = (places.get(suspect, place) for suspect in [*sign.suspects, *borne_out_by(sign)])
         return next((one for one in found if one != place), explained.get(sign.pod, place))
 
     return [parent(place, sign) for place, sign in enumerate(signs)]

@@ -11,7 +11,14 @@ from provision.doctor.signs import ANY, DEVICES, NETWORK, NODE_DOWN, Sign, below
 from provision.doctor.webhooks import BY_PROXY, LEAK
 
 WARNING_DAYS = 30
-_RUNTIME_FILES = ("docker-daemon-json-invalid", "docker-flag-conflict", "containerd-config-invalid", "service-masked")
+_RUNTIME_FILES = (
+    "docker-daemon-json-invalid",
+    "docker-default-runtime-undefined",
+    "docker-flag-conflict",
+    "containerd-config-invalid",
+    "service-masked",
+)
+_NO_CRI = ("cri-plugin-disabled", "cri-plugin-failed")
 #: A cause that a stopped kubelet's own words must bear out, since each also occurs beside one that runs.
 _KUBELET_SAYS = {
     "swap-enabled": "swap",
@@ -26,7 +33,8 @@ _GRAVE = {
     "nvidia-runtime-not-default",
     "ascend-path-untrusted",
     "ascend-runtime-missing",
-    "cri-plugin-disabled",
+    *_NO_CRI,
+    "inotify-exhausted",
     "etcd-alarm",
 }
 
@@ -48,6 +56,7 @@ def services(case: Case) -> Iterator[Sign]:
             if name == "kubelet":
                 suspects = on(host.name, [id for id, words in _KUBELET_SAYS.items() if re.search(words, log)])
                 suspects += [("service-failed", f"{other} on {host.name}") for other in stopped if other != name]
+                suspects += on(host.name, ["kubelet-unit-broken"])
             fix = f"`provision apply` starts it. If it stops again, see `journalctl -u {name}` there."
             yield Sign(
                 "service-failed", "error", f"{name} is not running.", log, host.name, fix, "auto", topic, suspects
@@ -112,7 +121,7 @@ def nodes(case: Case) -> Iterator[Sign]:
     for node in case.api.nodes:
         name = node.key
         if not node.ready:
-            causes = [*NODE_DOWN[:-1], *_expired(case.host.get(name)), "cri-plugin-disabled", "kubeadm-leftover-state"]
+            causes = [*NODE_DOWN[:-1], *_expired(case.host.get(name)), *_NO_CRI, "kubeadm-leftover-state"]
             suspects = on(name, [*causes, *(NETWORK if "etwork" in node.why else ["firewall-blocks-cluster"])])
             # A node that could not be looked at is known only by its address.
             suspects += on(node.address, NODE_DOWN[:2])
