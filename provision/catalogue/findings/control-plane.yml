@@ -225,3 +225,45 @@ kubeadm-folder-not-empty:
     What is in /var/lib/etcd, /etc/kubernetes and /var/lib/kubelet on a node that has not joined. A new disk's
     lost+found does no harm.
   fix: Move away what the evidence names, if it is of no use. provision deletes none of it.
+
+etcd-alarm:
+  layer: control-plane
+  cause: >-
+    etcd's database has reached its quota (NOSPACE), or a member's data differs from the others' (CORRUPT). Until the
+    alarm is cleared the cluster answers, and stores nothing: no pod starts, and no Node's state changes.
+  check: >-
+    The status of etcd on a master, and the answer to a write. By hand: `etcdctl alarm list` in etcd's pod.
+  fix: >-
+    For NOSPACE, run `etcdctl compact`, `etcdctl defrag --cluster` and `etcdctl alarm disarm` in etcd's pod; with an
+    env.conf, `provision doctor` prints the whole commands. For CORRUPT, `provision remove` that master, or
+    `provision restore` a backup.
+
+etcd-nearly-full:
+  layer: control-plane
+  cause: etcd's database takes 85% of its quota or more. It never gives space back by itself.
+  check: The database's size on each master, against `--quota-backend-bytes` or its default of 2 GiB.
+  fix: Compact and defragment it with the commands that the finding gives, or raise the quota.
+
+api-not-writable:
+  layer: control-plane
+  cause: The API server answers, but etcd has lost its quorum, or its disk is full, read-only or too slow.
+  check: A request to create the namespace kube-system, which a sound etcd answers with "already exists".
+  fix: Bring back any master that is down, and see the logs under /var/log/pods/kube-system_etcd-* on the masters.
+
+etcd-unsound:
+  layer: control-plane
+  cause: etcd 3.5 before 3.5.6 can lose or corrupt the cluster's data when it is killed under load.
+  check: >-
+    The etcd that the master runs. A new cluster gets 3.5.6 in place of an older one, and is refused if its bundle lacks
+    that image.
+  fix: >-
+    For a cluster that exists, set K8S_VERSION to the last patch of its minor and run `provision upgrade`. For a new
+    one, make the bundle again.
+
+kubernetes-patch-unknown:
+  layer: control-plane
+  cause: The patch is newer than this provision, so its kubeadm may name another etcd or CoreDNS than was tested.
+  check: Whether a new cluster's patch is beyond the last in the catalogue. This is a note.
+  fix: >-
+    Nothing, where the nodes can pull any of Kubernetes' images. Otherwise copy those that `kubeadm config images list`
+    names to your registry, or set K8S_VERSION to an earlier patch.

@@ -203,3 +203,14 @@ device-access-lost:
   fix: >-
     For GPUs run `provision apply`. For NPUs drain the node, set kubelet's `cpuManagerPolicy` to none, delete its
     `cpu_manager_state`, and restart kubelet. Then create the affected pods again.
+
+ascend-path-untrusted:
+  layer: runtime
+  cause: >-
+    Ascend Docker Runtime starts no container unless runc and each folder above it are root's, with no write permission
+    for others and no setuid or setgid bit, and /var/log is no link. Its installer also refuses a link, or a group
+    other than root, on the way to /usr/local/Ascend.
+  check: >-
+    The owner and mode of those paths, before the runtime is installed or made the default. By hand:
+    `namei -l $(command -v runc) /usr/local/Ascend`.
+  fix: Run the `chown` and `chmod` commands that the finding gives. Replace a link by a bind mount.
