@@ -5,12 +5,14 @@ import subprocess
 
 import pytest
 
+from lab.apiserver import api_server
 from provision.cluster.plugins.module_utils import api_objects, objects
 from provision.cluster.plugins.plugin_utils import npu_admission
 from provision.cluster.plugins.plugin_utils.npu_admission import GANG, GROUP, POLICY, SP_BLOCK
 from provision.npu_servers import Server
 from provision.resolve import npu_pods
 from provision.stack import Stack
+from tests.api.conftest import Api
 from tests.support import eventually
 
 NPU, NPU_950, NPU_310P = "huawei.com/Ascend910", "huawei.com/npu", "huawei.com/Ascend310P"
@@ -33,13 +35,19 @@ def on(server):
     return {"nodeSelector": server.selector}
 
 
+@pytest.fixture(scope="module")
+def api(tmp_path_factory):
+    """A server of its own, since the other tests leave webhooks and policies behind."""
+    with api_server("1.34", tmp_path_factory.mktemp("api")) as kubeconfig:
+        own = Api("1.34", kubeconfig)
+        eventually(lambda: "default" in own.kubectl("get", "namespaces"))
+        own.kubectl("create", "serviceaccount", "default")
+        yield own
+
+
 @pytest.fixture
 def cluster(api):
     """Installs the policies for some servers. It gives what becomes of a pod: its fields, or the refusal."""
-    if api.minor == "1.23":
-        pytest.skip("it has no admission policies")
-    account = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default"}}
-    api.kubectl("apply", "-f", "-", stdin=json.dumps(account))
 
     def admit(item):
         command = [api.access["kubectl"], f"--kubeconfig={api.access['kubeconfig']}", "create", "--filename=-"]
@@ -110,8 +118,6 @@ def test_without_the_mutating_policy_only_a_pod_that_the_plugin_would_refuse_is_
 
 
 def test_doctor_tells_a_pod_that_its_author_bound_from_one_that_a_scheduler_did(api):
-    account = {"apiVersion": "v1", "kind": "ServiceAccount", "metadata": {"name": "default"}}
-    api.kubectl("apply", "-f", "-", stdin=json.dumps(account))
     path, found = "/api/v1/namespaces/default/pods", []
     binding = {"metadata": {"name": "trial"}, "target": {"kind": "Node", "name": "w1"}}
     for spec in ({"nodeName": "w1"}, {}):
