@@ -13,6 +13,9 @@ from . import files
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\$)")
 _COMMAND_PREFIXES = "-@+!:|"
+_QUOTED = r"""[ \t]*(?:'([^']*)'|"((?:[^"\\]|\\[\s\S])*)")"""
+#: In an environment file, unlike a unit, a value in quotes may go on over several lines.
+_ASSIGNMENT = re.compile(rf"(?m)^[ \t]*(?P<name>[^\s#;=][^\n=]*)=(?P<quoted>(?:{_QUOTED})*)(?P<rest>(?:\\\n|.)*)")
 
 
 class Value(NamedTuple):
@@ -50,18 +53,21 @@ def words(text: str) -> list[str]:
         return text.split()
 
 
-def _unescaped(escape: re.Match[str]) -> str:
-    return escape.group() if escape.group(1) == "\\" else escape.group(1)
+def _unquoted(quoted: re.Match[str]) -> str:
+    single, double = quoted.groups()
+    return single or re.sub(r'\\\n|\\(["\\$`])', r"\1", double or "")
 
 
-def _unquoted(text: str) -> str:
-    # shlex keeps the backslash before $ and ` in double quotes; systemd and the shell drop it.
-    return " ".join(words(re.sub(r"\\(\\|[$`])", _unescaped, text)))
+def _variable(found: re.Match[str], path: str) -> Value:
+    """Quotes count only at the start of a value. A backslash at a line's end joins the next with no space."""
+    rest = re.sub(r"\\\n|\\(.)", r"\1", found["rest"]).strip()
+    line = found.string.count("\n", 0, found.start()) + 1
+    return Value(re.sub(_QUOTED, _unquoted, found["quoted"]) + rest, f"{path}:{line}")
 
 
 def environment_file(text: str, path: str = "") -> dict[str, Value]:
     """A name keeps any word before it, such as `export`, and is then no variable to systemd."""
-    return {key: Value(_unquoted(value.text), value.source) for key, value in assignments(text, path) if key}
+    return {found["name"].strip(): _variable(found, path) for found in _ASSIGNMENT.finditer(text)}
 
 
 def variables(lines: Iterable[Value]) -> dict[str, Value]:

@@ -53,3 +53,18 @@ def test_a_unit_enabled_without_a_reload_counts_as_enabled(monkeypatch, tmp_path
     (tmp_path / "multi-user.target.wants").mkdir()
     (tmp_path / "multi-user.target.wants/kubelet.service").touch()
     assert systemd.unit("kubelet")["enabled"]
+
+
+@pytest.mark.parametrize(
+    ("text", "arguments"),
+    [
+        ('A="--a=1\n  --b=2"\n', ["--a=1", "--b=2"]),
+        ("A='\n  --a=1\n'\n", ["--a=1"]),
+        ("A=--gates=X=true,\\\nY=true\n", ["--gates=X=true,Y=true"]),
+        ('A="--gates=X=true,\\\nY=true"\n', ["--gates=X=true,Y=true"]),
+        ('A=--a="x, y" --b\n', ["--a=x, y", "--b"]),
+    ],
+)
+def test_an_environment_file_is_quoted_and_continued_as_systemd_has_it(next_start, tmp_path, text, arguments):
+    texts = {"unit": f"EnvironmentFile={tmp_path}/env\nExecStart=/bin/d $A\n", "env": text}
+    assert next_start(texts)[0] == ["/bin/d", *arguments]
