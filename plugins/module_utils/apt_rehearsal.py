@@ -15,7 +15,7 @@ from functools import partial
 from pathlib import Path
 from typing import Callable, Iterator, Mapping
 
-from . import apt, files, package_manager
+from . import apt, files, logins, package_manager
 from .change import Data, Problem, some
 from .package_manager import BROKEN_FAULT
 from .system import TIMED_OUT, attempt, last_lines, output, side_by_side
@@ -147,7 +147,8 @@ def _doubts(urls: list[str], web: Web) -> dict[tuple[str, int], str]:
         if (server, 0) in found:
             continue
         try:
-            with web.answer(url, method="HEAD"):
+            # urllib would take a login for a part of the host's name, and tell it to the resolver or the proxy.
+            with web.answer(logins.strip(url), method="HEAD"):
                 pass
         except OSError as error:
             found.setdefault((server, error.code if isinstance(error, urllib.error.HTTPError) else 0), url)

@@ -5,7 +5,14 @@ import base64
 
 import pytest
 
-from provision.cluster.plugins.module_utils import apt, nvidia_packages, packages, rehearsal, rehearsal_request
+from provision.cluster.plugins.module_utils import (
+    apt,
+    apt_rehearsal,
+    nvidia_packages,
+    packages,
+    rehearsal,
+    rehearsal_request,
+)
 from provision.cluster.plugins.module_utils.web import Web
 from tests.unit.node.apt_node import node, signer, stanza  # noqa: F401
 from tests.unit.node.states import bare
@@ -221,3 +228,9 @@ def test_the_sources_name_the_packages_that_go_with_nvidias_driver(node):
     found = rehearsal.rehearse({"nvidia_driver": {"packages": {"nvidia-driver": ""}, "nvidia": order}}, Web({}))
     assert set(found["installs"]["nvidia_driver"]) == set(offered) and not found["problems"]
     assert list(found["nvidia"]["lacking"]) == [nvidia_packages.FABRIC]
+
+
+def test_a_sources_login_is_not_taken_for_a_part_of_its_host(node, system):
+    web = Web({})
+    assert apt_rehearsal._doubts([f"{system}runc.deb".replace("://", "://me:hunter2@")], web) == {}
+    assert "hunter2" not in web.asked
