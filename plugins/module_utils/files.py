@@ -115,6 +115,9 @@ def write(path: str, text: str | None, observed: str | None, mode: int = 0o644) 
     """Back up and replace a file in one step, if it is still as observed. No text removes it."""
     if read(path) != observed:
         raise changed_meanwhile(path)
+    # Links are followed, so /dev/null itself would be replaced.
+    if text is not None and os.path.realpath(path) == os.devnull:
+        raise Unreadable(path, f"is a link to {os.devnull}, where a file belongs")
     if observed is not None:
         _back_up(path)
     _replace(Path(path), text, mode)
