@@ -178,3 +178,10 @@ def test_copies_that_shadow_the_packaged_programs_are_named_and_not_used(look):
     (finding,) = about_kubelet(look({"bin/kubeadm": "#!/bin/sh\n"}).findings())
     assert (finding.severity, finding.evidence.rpartition("node")[2]) == ("warning", "/bin/kubeadm")
     assert packages_path.environment()["PATH"].startswith("/usr/bin:")
+
+
+@pytest.mark.parametrize("reserved", ["", "--kube-reserved=memory=1Gi", "--kube-reserved=cpu=1", "--reserved-cpus=0"])
+def test_the_static_cpu_policy_needs_a_reserved_cpu(look, reserved):
+    findings = about_kubelet(look(extra(f"--cpu-manager-policy=static {reserved}")).findings())
+    expected = [] if "cpu" in reserved else [("kubelet-flag-conflict", "error")]
+    assert [(one.id, one.severity) for one in findings] == expected
