@@ -175,7 +175,8 @@ def _network(state: Data, settings: Data) -> Faults:
     if settings.get("ipv6") and has_default_bridge and not settings.get("fixed-cidr-v6") and _before(state, 27):
         yield ["ipv6"], "this Docker takes ipv6 only with fixed-cidr-v6"
     hosts = settings.get("hosts", [])
-    if hosts and not any(re.fullmatch(r"fd://.*|unix://((/var)?/run/docker\.sock)?|", host) for host in hosts):
+    # Many guides write unix://var/run/docker.sock. That works, since a service starts in the root folder.
+    if hosts and not any(re.fullmatch(r"fd://.*|unix://(/*(var/)?run/docker\.sock)?|", host) for host in hosts):
         yield ["hosts"], "hosts leaves out unix:///var/run/docker.sock, where kubelet looks for Docker"
 
 

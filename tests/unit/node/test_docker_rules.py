@@ -72,6 +72,7 @@ def test_what_docker_would_refuse_is_named_with_its_line(version, document, caus
         (OLD, {"default-address-pools": [{"base": "10.200.0.0/16", "size": 24}], "hosts": ["unix://"]}, {}),
         (OLD, {"storage-opts": ["overlay2.size=20G"]}, {"store_mount": {"type": "xfs", "options": ["prjquota"]}}),
         (OLD, {"log-driver": "loki"}, {"has_plugins": True}),
+        (OLD, {}, {"flags": {"H": ["tcp://127.0.0.1:2375", "unix://var/run/docker.sock"]}}),
         ([18, 9, 0], {"hook-spec": "/etc/docker/hooks.json"}, {"own_options": ["hook-spec"]}),
         ([29, 1, 3], {"storage-driver": "overlayfs", "tomorrow": 1}, {"own_options": ["tomorrow"]}),
         (NEW, {"default-runtime": "io.containerd.kata.v2"}, {}),
