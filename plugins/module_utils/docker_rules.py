@@ -82,7 +82,7 @@ def _registries(state: Data, settings: Data) -> Faults:
             yield ["registry-mirrors", mirror], f"the mirror {mirror} must start with https:// or http://"
         elif "@" in parts[1]:
             yield ["registry-mirrors", mirror], f"the mirror {mirror} must not hold a login"
-        elif parts[3].strip("?#") or (parts[2] not in ("", "/") and _before(state, 24)):
+        elif parts[3].strip("?#") or (parts[2] not in ("", "/") and [] < state["version"] < [24, 0, 8]):
             yield ["registry-mirrors", mirror], f"the mirror {mirror} must end after its host and port"
     for registry in settings.get("insecure-registries", []):
         host = re.sub(r"(?i)^https?://", "", registry)

@@ -23,6 +23,7 @@ def on(version, document, **changes):
         (OLD, {"registry-mirrors": [MIRROR, "hub.example.com"]}, "line 4: the mirror hub.example.com must start"),
         ([], {"registry-mirrors": ["hub.example.com:5000"]}, "must start with https://"),
         (OLD, {"registry-mirrors": [f"{MIRROR}/v2"]}, "must end after its host"),
+        ([24, 0, 7], {"registry-mirrors": [f"{MIRROR}/v2"]}, "must end after its host"),
         (NEW, {"registry-mirrors": ["https://me:secret@hub.example"]}, "https://***@hub.example must not hold a login"),
         (NEW, {"insecure-registries": ["harbor.example/library"]}, "must be HOST"),
         (OLD, {"debug": True, "registry-mirror": []}, "line 3: Docker has no option registry-mirror, but it has"),
