@@ -62,13 +62,18 @@ def members(timeout: float = 10) -> list[Data]:
 
 
 def with_status(found: list[Data], status: Data) -> list[Data]:
-    """Give each member its `alarms`, and the one that answered its `size`, `used` bytes and `revision`."""
-    raised = re.findall(r"memberID:(\d+) alarm:(\w+)", " ".join(status.get("errors", [])))
-    header = status["header"]
+    """Give each member its `alarms`, and the one that answered its `size`, `used` bytes and `revision`.
+
+    That one also gets the `stray_alarms`. etcd names no member when it cannot tell which is corrupt, and an alarm
+    outlives its member.
+    """
+    raised = re.findall(r"(?:memberID:(\d+) +)?alarm:(\w+)", " ".join(status.get("errors", [])))
+    header, ids = status["header"], [member["id"] for member in found]
     own = {
         "size": int(status["dbSize"]),
         "used": int(status.get("dbSizeInUse", status["dbSize"])),
         "revision": int(header["revision"]),
+        "stray_alarms": [alarm for id, alarm in raised if id not in ids],
     }
     return [
         {

@@ -49,15 +49,18 @@ def alarms(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     master = next((node for node in desired.masters if _own_member(node)), None)
     if master is None:
         return
-    raised = {alarm: member for member in master.seen.parts["etcd"] for alarm in member.get("alarms", [])}
-    for alarm, member in raised.items():
-        name = member["name"] or member["address"]
-        message = f"etcd has raised its {alarm} alarm for {name}, so the cluster cannot take a write."
+    raised = dict.fromkeys(_own_member(master).get("stray_alarms", []), "")
+    for member in master.seen.parts["etcd"]:
+        raised |= dict.fromkeys(member.get("alarms", []), member["name"] or member["address"])
+    for alarm, name in raised.items():
+        whose = f" for {name}" if name else ""
+        message = f"etcd has raised its {alarm} alarm{whose}, so the cluster cannot take a write."
         if alarm == "NOSPACE":
             yield found("warning", message, _make_room(master, "alarm disarm"), _usage(master))
         else:
-            fix = f"Replace that master with `provision remove {name}`, or `provision restore` a backup."
-            yield found("warning", message, fix)
+            which = "that master" if name else "any master that differs in `etcdctl endpoint hashkv --cluster`"
+            fix = f"Replace {which} with `provision remove {name or 'NAME'}`, and run `etcdctl alarm disarm`."
+            yield found("warning", message, f"{fix} Or `provision restore` a backup.")
     for node in desired.nodes:
         if raised and not node.seen.joined:
             message = f"It cannot join while etcd's {' and '.join(raised)} alarm is raised."
@@ -67,7 +70,7 @@ def alarms(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
 @node_check("etcd-nearly-full")
 def room(node: Node, desired: Desired) -> Iterator[Finding]:
     member = _own_member(node)
-    alarmed = any(one.get("alarms") for one in node.seen.parts["etcd"])
+    alarmed = any(one.get("alarms") or one.get("stray_alarms") for one in node.seen.parts["etcd"])
     if member and not alarmed and member["size"] >= NEARLY_FULL * _quota(node):
         message = "etcd is near its quota. There it stops taking writes."
         yield found("warning", message, _make_room(node), _usage(node))

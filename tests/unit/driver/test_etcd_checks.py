@@ -37,6 +37,12 @@ def test_an_alarm_names_its_own_member_and_keeps_a_new_node_out(fleet, tmp_path)
     assert fleet.found("etcd-alarm") == [("warning", None), ("error", "w2")]
 
 
+@pytest.mark.parametrize("error", ["alarm:CORRUPT ", "memberID:99 alarm:CORRUPT ", "memberID:99 alarm:NOSPACE "])
+def test_an_alarm_of_no_present_member_counts_too(fleet, error):
+    report(fleet, GIB, error)
+    assert "alarm disarm" in fleet.finding("etcd-alarm").fix
+
+
 @pytest.mark.parametrize(
     ("size", "quota", "near"),
     [(GIB, "", False), (1.8 * GIB, "", True), (1.8 * GIB, str(8 * GIB), False), (GIB, "0", False)],
