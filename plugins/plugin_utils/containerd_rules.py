@@ -107,8 +107,8 @@ def _runtimes(state: Data, file: File) -> Faults:
         yield ["bin_dir"], "bin_dir and bin_dirs exclude each other"
     if not _is_1x(state, file):
         return
-    for key in ("systemd_cgroup", "no_pivot"):
-        if plugin.get(key) and _default_type(file) != _LINUX_V1:
+    for key, table in (("systemd_cgroup", plugin), ("no_pivot", plugin.get("containerd", {}))):
+        if table.get(key) and _default_type(file) != _LINUX_V1:
             yield [key], f"{key} works only with {_LINUX_V1}"
     for name, runtime in runtimes.items():
         for key in ("runtime_engine", "runtime_root"):

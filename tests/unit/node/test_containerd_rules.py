@@ -123,7 +123,7 @@ def test_our_mirror_goes_before_docker_hub_in_a_hosts_file():
         ([1, 6, 20], "version = 3\n", "up to version 2"),
         ([2, 2, 0], "version = 4\n", "up to version 3"),
         ([1, 6, 20], "version = 2\n[plugins.cri]\nenable_cdi = true\n", "line 2: a file of version 2 needs a full"),
-        ([1, 6, 20], f"{HEAD}no_pivot = true\n", "line 3: no_pivot works only"),
+        ([1, 6, 20], f"{HEAD}containerd.no_pivot = true\n", "line 3: no_pivot works only"),
         ([1, 6, 20], f"{HEAD}containerd.runtimes.runc.runtime_engine = '/x'\n", "runtime_engine works only"),
         ([1, 6, 20], f"{HEAD}stream_idle_timeout = '4 hours'\n", "must be a time"),
         ([1, 6, 20], "root = '/data'\nstate = '/data'\n", "different folders"),
@@ -169,7 +169,8 @@ def test_a_bad_flag_is_laid_to_the_unit(flags):
 
 def test_an_import_must_exist_and_load():
     assert f"imports {DROP_IN}, which does not exist" in refusal(diff, importing(None, [1, 7, 0]))["message"]
-    assert f"{DROP_IN} is not valid: line 3" in refusal(diff, importing(f"{HEAD}no_pivot = true", [1, 7, 0]))["message"]
+    refused = importing(f"{HEAD}containerd.no_pivot = true", [1, 7, 0])
+    assert f"{DROP_IN} is not valid: line 3" in refusal(diff, refused)["message"]
 
 
 def test_an_import_that_would_undo_our_settings_is_named_before_the_first_start():
