@@ -120,6 +120,12 @@ def _logging(state: Data, settings: Data) -> Faults:
             yield ["log-opts", name], f"max-size must be like 100m, not {value}"
         elif name == "max-file" and not re.fullmatch(r"0*[1-9]\d*", value):
             yield ["log-opts", name], f"max-file must be a count of files, not {value}"
+    # Docker itself starts with these, and then no container does. `local` compresses and rotates by default.
+    is_local = driver == "local"
+    compresses = driver != "journald" and options.get("compress", str(is_local)).lower() in ("true", "t", "1")
+    has_one_file = options.get("max-file", "5" if is_local else "1").lstrip("0") == "1"
+    if compresses and (has_one_file or not (is_local or "max-size" in options)):
+        yield ["log-opts"], f"the log driver {driver} compresses only with a max-size, and a max-file of 2 or more"
     if "max-buffer-size" in options and options.get("mode") != "non-blocking":
         yield ["log-opts", "max-buffer-size"], "max-buffer-size needs the mode non-blocking"
 

@@ -35,6 +35,8 @@ def on(version, document, **changes):
         (OLD, {"dns": ["dns.example"]}, "must be an IP address"),
         (OLD, {"log-driver": "journald", "log-opts": {"max-size": "1m"}}, "line 4: the log driver journald has no"),
         (OLD, {"log-opts": {"max-size": "big"}}, "max-size must be like"),
+        (OLD, {"log-opts": {"max-size": "1m", "compress": "true"}}, "json-file compresses only with"),
+        (OLD, {"log-driver": "local", "log-opts": {"max-file": "1"}}, "local compresses only with"),
         (OLD, {"log-driver": "loki"}, "no log driver loki"),
         (NEW, {"storage-driver": "devicemapper"}, "Docker 25 dropped"),
         (OLD, {"storage-driver": "overlayfs"}, "no storage driver overlayfs"),
