@@ -41,7 +41,8 @@ def as_packaged(path: str, text: str, packages: list[str]) -> bool:
 
 def source_files() -> list[str]:
     found = sorted(glob.glob(f"{SOURCES}.d/*"))
-    return [SOURCES, *(path for path in found if path.endswith((".list", ".sources")))]
+    # apt passes over whatever is no plain file.
+    return [SOURCES, *(path for path in found if path.endswith((".list", ".sources")) and os.path.isfile(path))]
 
 
 def source_text(name: str, source: Data, key: str) -> str:

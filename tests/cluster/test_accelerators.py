@@ -19,7 +19,11 @@ NPU, GPU = "huawei.com/Ascend910", "nvidia.com/gpu"
 def built():
     need(vendors.available(), "The vendors' real manifests")
     lab("up", "--workers", "a2,a3,nvidia")
-    yield provision("apply")
+    # The product's default sources, with their tokens and an expired key.
+    configure(K8S_VERSION="1.34", IMAGE_REGISTRY=None, PACKAGE_MIRROR=None, FILE_MIRROR=None)
+    provision("precheck").expect(0)
+    provision("master").expect(0)
+    yield provision("worker")
     lab("down")
 
 
@@ -104,7 +108,8 @@ def test_doctor_names_the_fields_of_a_pod_that_the_plugin_or_volcano_refuses(bui
 
 def test_a_second_apply_changes_nothing(built):
     again = provision("apply").expect(0)
-    assert again.changes() == again.findings() == []
+    assert again.changes() == []
+    assert {finding["id"] for finding in again.findings()} == {"npu-addresses-missing"}
     assert again.node("w1")["calls"] == 1
 
 

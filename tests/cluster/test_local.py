@@ -1,4 +1,4 @@
-"""Local mode, from an env.conf written for the MindIE guide's script, on stand-in NPUs.
+"""Local mode, from an env.conf written for the MindIE guide's script, on stand-in NPUs and cgroup v1.
 
 The tests share one lab and run in order.
 """
@@ -22,16 +22,24 @@ HTTP_PROXY="http://198.51.100.xx:8080"
 HTTPS_PROXY="http://198.51.100.xx:8080"
 NO_PROXY="localhost,127.0.0.1,10.0.0.0/8,192.168.0.0/16"
 """
+#: Like the guide's, it selects a runtime that it does not define.
+DOCKERS = {
+    "default-runtime": "ascend",
+    "exec-opts": ["native.cgroupdriver=systemd"],
+    "insecure-registries": ["registry.cn-hangzhou.aliyuncs.com"],
+    "registry-mirrors": ["https://quay.io"],
+}
 
 
 @pytest.fixture(scope="module", autouse=True)
 def servers():
     need(vendors.available(), "The vendors' real manifests")
-    lab("up", "--k8s", "1.23", "--master-kind", "a2", "--workers", "cpu")
+    lab("up", "--k8s", "1.23", "--cgroup", "v1", "--master-kind", "a2", "--workers", "cpu")
     lab("equip", "w1", "310p", "--no-driver")
-    keys = nodes.sources("1.23") | nodes.ACCELERATOR_KEYS | {"KUBEADM_PATCHES": "patches"}
+    keys = nodes.sources("1.23") | nodes.ACCELERATOR_KEYS | {"KUBEADM_PATCHES": "patches", "K8S_VERSION": "1.23"}
     for node in ("m1", "w1"):
         lab("install", node)
+        put(node, "/etc/docker/daemon.json", json.dumps(DOCKERS))
         for patch in nodes.PATCHES.iterdir():
             put(node, f"/root/patches/{patch.name}", patch.read_text())
         put(
@@ -83,7 +91,8 @@ def asks_clusterd():
 
 
 def test_that_one_command_did_the_guides_whole_page(founded):
-    assert on("m1", "docker info -f '{{.DefaultRuntime}}'") == "ascend"
+    assert on("m1", "docker info -f '{{.DefaultRuntime}} {{.CgroupVersion}}'") == "ascend 1"
+    assert "etcd:3.5.6-0" in on("m1", "cat /etc/kubernetes/manifests/etcd.yaml")
     processes = on("m1", "ps -e -o args=")
     for program in (
         "device-plugin -volcanoType",
@@ -144,3 +153,8 @@ def test_neither_machine_has_anything_left_to_do(founded):
         "master",
         "worker",
     ]
+
+
+def test_verify_passes(founded):
+    checks = provision_on("m1", "verify").expect(0).document["checks"]
+    assert ("m1", "passed") in [(one["node"], one["result"]) for one in checks if one["check"] == "device"]

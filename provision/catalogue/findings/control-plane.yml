@@ -235,8 +235,8 @@ etcd-alarm:
     The status of etcd on a master, and the answer to a write. By hand: `etcdctl alarm list` in etcd's pod.
   fix: >-
     For NOSPACE, run `etcdctl compact`, `etcdctl defrag --cluster` and `etcdctl alarm disarm` in etcd's pod; with an
-    env.conf, `provision doctor` prints the whole commands. For CORRUPT, `provision remove` that master, or
-    `provision restore` a backup.
+    env.conf, `provision doctor` prints the whole commands. For CORRUPT, `provision remove` that master and disarm the
+    alarm, or `provision restore` a backup.
 
 etcd-nearly-full:
   layer: control-plane
