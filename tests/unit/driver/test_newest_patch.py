@@ -58,6 +58,9 @@ class Site:
             wanted = request["probe"] == "always" or (request["probe"] == "new" and not parts["membership"]["joined"])
             parts["routes"] = {name: {"direct": answer} for name, answer in answers.items() if wanted}
             parts["probes"] = {name: probes.verdict(routes) for name, routes in parts["routes"].items()}
+            if "rehearsal" in parts:
+                rehearsed = parts["rehearsal"]["installs"]["kubernetes_packages"]
+                rehearsed |= dict.fromkeys(["kubelet", "kubeadm", "kubectl"], request["package_sources"][0]["version"])
             listen(Event("ok", alias, "", "", "", {"snapshot": parts | {"clock": [0, 0]}}, 0))
 
     def settle(self):

@@ -135,7 +135,7 @@ def test_what_docker_only_respells_is_no_pending_edit():
 
 
 @pytest.mark.parametrize(
-    "edit", [{"data-root": "/new"}, {"storage-driver": "zfs"}, {"features": {"containerd-snapshotter": True}}]
+    "edit", [{"data-root": "/new"}, {"storage-driver": "vfs"}, {"features": {"containerd-snapshotter": True}}]
 )
 def test_a_restart_that_would_hide_the_images_is_refused(edit):
     state = node(SYSTEMD | edit, live(CgroupDriver="cgroupfs"))
