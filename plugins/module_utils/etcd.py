@@ -71,7 +71,7 @@ def with_status(found: list[Data], status: Data) -> list[Data]:
     header, ids = status["header"], [member["id"] for member in found]
     own = {
         "size": int(status["dbSize"]),
-        "used": int(status.get("dbSizeInUse", status["dbSize"])),
+        "used": int(status.get("dbSizeInUse") or status["dbSize"]),
         "revision": int(header["revision"]),
         "stray_alarms": [alarm for id, alarm in raised if id not in ids],
     }

@@ -37,10 +37,6 @@ MODULES = ("overlay", "br_netfilter")
 SYSCTLS = ("net.bridge.bridge-nf-call-iptables", "net.bridge.bridge-nf-call-ip6tables", "net.ipv4.ip_forward")
 
 
-def _sysctl_path(name: str) -> str:
-    return "/proc/sys/" + name.replace(".", "/")
-
-
 def _trusted(ours: str, store: str) -> bool:
     """Whether the store was rebuilt after our file was written."""
     return not os.path.exists(ours) or (os.path.exists(store) and os.stat(store).st_ctime >= os.stat(ours).st_mtime)
@@ -50,7 +46,7 @@ def observe() -> Data:
     # A module that is built into the kernel shows only by what it provides.
     loaded = {
         "overlay": "overlay" in (files.read("/proc/filesystems") or "").split(),
-        "br_netfilter": os.path.exists(_sysctl_path(SYSCTLS[0])),
+        "br_netfilter": os.path.exists(sysctl_files.path_of(SYSCTLS[0])),
     }
     family = distribution.family()
     return {
@@ -60,7 +56,7 @@ def observe() -> Data:
         "device_links": device_links.observe(),
         "swap": swap.observe(),
         "modules": [name for name in MODULES if loaded[name]],
-        "sysctls": {name: (files.read(_sysctl_path(name)) or "").strip() for name in SYSCTLS},
+        "sysctls": {name: (files.read(sysctl_files.path_of(name)) or "").strip() for name in SYSCTLS},
         "sysctl_files": sysctl_files.observe(),
         "inotify": inotify_limits.observe(),
         "trusted": _trusted(*TRUST[family][::2]),

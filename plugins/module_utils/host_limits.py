@@ -8,7 +8,7 @@ import errno
 import glob
 import os
 
-from . import files, inotify_limits
+from . import files, inotify_limits, sysctl_files
 from .change import Data
 
 #: About what kubelet and the runtime open as they start.
@@ -76,6 +76,6 @@ def observe() -> dict[str, list[int]]:
         # The kernel does not count these for us, so only a limit that allows next to none shows.
         **{f"user.max_{kind}_namespaces": 0 for kind in NAMESPACES},
     }
-    limits = {name: _number("/proc/sys/" + name.replace(".", "/")) for name in in_use}
+    limits = {name: _number(sysctl_files.path_of(name)) for name in in_use}
     pairs = {name: (in_use[name], limits[name]) for name in in_use}
     return {name: [used, limit] for name, (used, limit) in pairs.items() if used is not None and limit is not None}

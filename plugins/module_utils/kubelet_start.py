@@ -10,7 +10,7 @@ import os
 import shutil
 from typing import Iterator
 
-from . import packages_path, systemd
+from . import files, packages_path, sysctl_files, systemd
 from .change import Data
 from .logins import redact
 from .system import attempt
@@ -31,6 +31,15 @@ _CONFINING = (
     *("PrivateDevices", "PrivateMounts", "PrivateNetwork", "PrivateTmp", "PrivateUsers"),
     *("ProtectControlGroups", "ProtectHome", "ProtectKernelModules", "ProtectKernelTunables", "ProtectSystem"),
 )
+#: kubelet sets these as it starts. With --protect-kernel-defaults it exits instead, if one differs.
+TUNABLES = {
+    "vm.overcommit_memory": "1",
+    "vm.panic_on_oom": "0",
+    "kernel.panic": "10",
+    "kernel.panic_on_oops": "1",
+    "kernel.keys.root_maxkeys": "1000000",
+    "kernel.keys.root_maxbytes": "25000000",
+}
 #: Stand for the flags that kubeadm and we are yet to write, to show whether those would reach kubelet.
 _TRACERS = {KUBEADM_FLAGS: "KUBELET_KUBEADM_ARGS=--v=0", DROP_IN: f"[Service]\nEnvironment={VARIABLE}=--v=0"}
 
@@ -57,7 +66,7 @@ def _shown(value: Value) -> Data:
 
 
 def _flags(arguments: list[Value]) -> Iterator[Data]:
-    """A word that is neither a flag nor a flag's value has no name."""
+    """A word that is neither a flag nor a flag's value has no name. A value with no `=` before it stands `apart`."""
     takes_a_value = False
     for word, following in zip(arguments, [*arguments[1:], Value("-", "")]):
         if word.text.startswith("-"):
@@ -65,11 +74,12 @@ def _flags(arguments: list[Value]) -> Iterator[Data]:
             takes_a_value = not equals and not following.text.startswith("-")
             value = value if equals else following.text if takes_a_value else "true"
             exists = os.path.exists(value) if value.startswith("/") else None
-            yield {"name": name.replace("_", "-"), "exists": exists, **_shown(Value(value, word.source))}
+            found = {"name": name.replace("_", "-"), "exists": exists, "apart": takes_a_value}
+            yield {**found, **_shown(Value(value, word.source))}
         elif takes_a_value:
             takes_a_value = False
         else:
-            yield {"name": "", "exists": None, **_shown(word)}
+            yield {"name": "", "exists": None, "apart": False, **_shown(word)}
 
 
 def _program(word: Value) -> Data:
@@ -123,4 +133,5 @@ def observe(service: Data, joined: bool, family: str) -> Data:
         "installable": any(key.startswith("Install.") for key in settings.lines),
         "proxy": proxy and {**_shown(proxy), "no_proxy": exclusions.text if exclusions else ""},
         "shadows": packages_path.shadows(),
+        "tunables": {key: (files.read(sysctl_files.path_of(key)) or "").strip() for key in TUNABLES},
     }

@@ -26,6 +26,11 @@ _RELEVANT = re.compile(r"forward|bridge-nf-call|inotify")
 Contrary = Callable[[str, str], bool]
 
 
+def path_of(key: str) -> str:
+    """Where the kernel shows a key's value."""
+    return "/proc/sys/" + key.replace(".", "/")
+
+
 def assignment(line: str) -> tuple[str, str]:
     """A line's key, spelt with dots, and its value. Both are empty for a comment."""
     found = re.match(r"\s*-?\s*([\w./*-]+)\s*=\s*(\S+)", line)

@@ -66,7 +66,7 @@ gates:
          OpenAPIEnums, PodAndContainerStatsFromCRI, PodDeletionCost, ProcMountType, QOSReserved,
          RecoverVolumeExpansionFailure, RotateKubeletServerCertificate, SizeMemoryBackedVolumes,
          StatefulSetAutoDeletePVC, StorageVersionAPI, StorageVersionHash, TopologyAwareHints, WatchList, WinDSR,
-         WinOverlay, all, alpha, beta, ga, v1]
+         WinOverlay]
     24: [ContextualLogging, MaxUnavailableStatefulSet]
     25: [KubeletTracing, LoggingAlphaOptions, LoggingBetaOptions, MatchLabelKeysInPodTopologySpread,
          NodeInclusionPolicyInPodTopologySpread, SELinuxMount, SELinuxMountReadWriteOncePod, UserNamespacesSupport]
@@ -173,3 +173,63 @@ gates:
                StrictCostEnforcementForWebhooks, StructuredAuthenticationConfiguration,
                StructuredAuthorizationConfiguration, TopologyAwareHints, WinDSR, WinOverlay]
       "false": [WatchFromStorageWithoutResourceVersion]
+# What a flag's value must look like: a `pattern` for all of it, or one for each `entry` between its commas.
+values:
+  - wants: a whole number
+    pattern: '[-+]?(\d[\d_]*|0[box][\da-f_]+)'
+    flags: [application-metrics-count-limit, container-log-max-files, event-burst, event-qps,
+            eviction-max-pod-grace-period, healthz-port, iptables-drop-bit, iptables-masquerade-bit, kube-api-burst,
+            kube-api-qps, max-open-files, max-pods, maximum-dead-containers, maximum-dead-containers-per-container,
+            network-plugin-mtu, node-status-max-images, oom-score-adj, pod-max-pids, pods-per-core, port,
+            read-only-port, registry-burst, registry-qps, v]
+  - wants: a number from 0 to 100
+    pattern: '100|\d\d?'
+    flags: [image-gc-high-threshold, image-gc-low-threshold]
+  - wants: a time with its unit, such as 90s or 1h30m
+    pattern: '[-+]?(0|((\d+\.?\d*|\.\d+)(ns|us|µs|ms|s|m|h))+)'
+    flags: [authentication-token-webhook-cache-ttl, authorization-webhook-cache-authorized-ttl,
+            authorization-webhook-cache-unauthorized-ttl, cpu-cfs-quota-period, cpu-manager-reconcile-period,
+            eviction-pressure-transition-period, file-check-frequency, global-housekeeping-interval,
+            housekeeping-interval, http-check-frequency, image-pull-progress-deadline, log-flush-frequency,
+            minimum-container-ttl-duration, minimum-image-ttl-duration, node-status-update-frequency,
+            runtime-request-timeout, storage-driver-buffer-duration, streaming-connection-idle-timeout, sync-frequency,
+            volume-stats-agg-period]
+  - wants: true or false
+    switch: true
+    pattern: '[01tTfF]|true|True|TRUE|false|False|FALSE'
+    flags: [anonymous-auth, authentication-token-webhook, cgroups-per-qos, contention-profiling, cpu-cfs-quota,
+            enable-controller-attach-detach, enable-debugging-handlers, enable-load-reader, enable-server,
+            exit-on-lock-contention, experimental-allocatable-ignore-eviction, fail-cgroupv1, fail-swap-on,
+            kernel-memcg-notification, local-storage-capacity-isolation, make-iptables-util-chains,
+            protect-kernel-defaults, register-node, rotate-certificates, rotate-server-certificates, runonce,
+            seccomp-default, serialize-image-pulls]
+  - wants: a size such as 50Mi
+    pattern: '[\d.]+([eE]\d+|[KMGTPE]i|[kMGTPE])?'
+    flags: [container-log-max-size]
+  - wants: amounts such as cpu=500m,memory=2Gi,ephemeral-storage=10Gi,pid=1000
+    entry: '(cpu|memory|ephemeral-storage|pid) *= *[\d.]+([eE]\d+|[KMGTPE]i|[numkMGTPE])?'
+    flags: [kube-reserved, system-reserved]
+  - wants: thresholds such as memory.available<500Mi,nodefs.available<10%
+    entry: '((allocatableM|m)emory\.available|pid\.available|(node|image|container)fs\.(available|inodesFree))
+      *< *[\d.]+([eE]\d+|[KMGTPE]i|[kMGTPE%])?'
+    flags: [eviction-hard, eviction-soft]
+  - wants: labels such as rack=7,pool=
+    entry: '([a-z\d.-]+/)?[^\W_]([\w.-]{0,61}[^\W_])?( *= *([^\W_]([\w.-]{0,61}[^\W_])?)?)?'
+    flags: [node-labels]
+  - wants: taints such as dedicated=gpu:NoSchedule
+    entry: '[\w./-]+(=[\w.-]*)?(:(NoSchedule|PreferNoSchedule|NoExecute))?'
+    flags: [register-with-taints]
+  - wants: CPU numbers such as 0,4-7
+    entry: '\d+(-\d+)?'
+    flags: [reserved-cpus]
+  - {wants: none or static, pattern: 'none|static', flags: [cpu-manager-policy]}
+  - {wants: None or Static, pattern: 'None|Static', flags: [memory-manager-policy]}
+  - {wants: container or pod, pattern: 'container|pod', flags: [topology-manager-scope]}
+  - wants: none, best-effort, restricted or single-numa-node
+    pattern: none|best-effort|restricted|single-numa-node
+    flags: [topology-manager-policy]
+  - wants: promiscuous-bridge, hairpin-veth or none
+    pattern: promiscuous-bridge|hairpin-veth|none
+    flags: [hairpin-mode]
+  - {wants: text or json, pattern: 'text|json', flags: [logging-format]}
+  - {wants: AlwaysAllow or Webhook, pattern: 'AlwaysAllow|Webhook', flags: [authorization-mode]}

@@ -66,12 +66,13 @@ def refused_flags(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
         for flag in start["flags"] if os.path.basename(start["program"]["value"]) == "kubelet" else []:
             if _is_proven(flag, node, upgrading):
                 continue
-            for objection in kubelet_flags.objections(flag["name"], flag["value"], minor):
+            for objection in kubelet_flags.objections(flag["name"], flag["value"], minor, flag["apart"]):
                 severity = _severity(node, fleet, desired) if objection.certain else "warning"
                 message = (
                     f"kubelet 1.{minor} {objection.reason}, and {'will' if objection.certain else 'may'} not start."
                 )
-                yield found(severity, message, f"Take it out of that line. {_RERUN}", _evidence(flag), node.name)
+                fix = f"Correct that line, or take the flag out. {_RERUN}"
+                yield found(severity, message, fix, _evidence(flag), node.name)
 
 
 def _socket(endpoint: str) -> str:
@@ -134,6 +135,18 @@ def static_cpus(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
             fix = f"Add --reserved-cpus=0 or --kube-reserved=cpu=1 to that line. {_RERUN}"
             evidence = _evidence(flags["cpu-manager-policy"])
             yield found("warning" if is_configured else "error", message, fix, evidence, node.name)
+
+
+@check("kubelet-flag-conflict")
+def protected_kernel(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+    """Hardening guides give the flag, and often leave out the kernel settings that it needs."""
+    for node, start in _starts(desired):
+        flag = {flag["name"]: flag for flag in start["flags"]}.get("protect-kernel-defaults")
+        unset = [f"{key}={value}" for key, value in kubelet_start.TUNABLES.items() if start["tunables"][key] != value]
+        if flag and flag["value"].lower() in ("true", "t", "1") and unset:
+            message = f"With --protect-kernel-defaults, kubelet does not start without {', '.join(unset)}."
+            fix = f"Put those lines into a file in /etc/sysctl.d and run sysctl --system, or drop the flag. {_RERUN}"
+            yield found(blocking(node), message, fix, _evidence(flag), node.name)
 
 
 def _confines(key: str, value: str) -> str:

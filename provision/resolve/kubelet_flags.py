@@ -56,12 +56,24 @@ def _to_gate(gate: str, value: str, minor: int) -> Iterator[Objection]:
         yield Objection(f"has the feature gate {gate} locked to {opposite}")
 
 
-def objections(name: str, value: str, minor: int) -> Iterator[Objection]:
+def _to_value(name: str, value: str, apart: bool) -> Iterator[Objection]:
+    form = next((form for form in catalogue.table("kubelet")["values"] if name in form["flags"]), None)
+    if form is None:
+        return
+    parts = [part.strip() for part in value.split(",") if part] if "entry" in form else [value]
+    if apart and form.get("switch"):
+        yield Objection(f"takes {value!r} for a command, since no = joins it to --{name}")
+    elif not all(re.fullmatch(form.get("entry") or form["pattern"], part) for part in parts):
+        yield Objection(f"refuses {value!r} for --{name}, where it wants {form['wants']}")
+
+
+def objections(name: str, value: str, minor: int, apart: bool = False) -> Iterator[Objection]:
     """Each reads on from "kubelet 1.34 …". A word with no flag before it has no name."""
     if not name:
         yield Objection(f"takes no word without a flag, such as {value!r}")
         return
     yield from _to_name("flags", name, minor)
+    yield from _to_value(name, value, apart)
     if name == "feature-gates":
         for gate, setting in _entries(value).items():
             yield from _to_gate(gate, setting, minor)

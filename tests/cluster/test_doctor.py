@@ -27,6 +27,8 @@ def built():
     hami = need(manifests.hami(), "HAMi's rendered chart")
     lab("up", "--workers", "a2,nvidia")
     configure(GPU_SHARING="hami", HAMI_MANIFEST=str(hami))
+    (WORK / "host_vars").mkdir()
+    (WORK / "host_vars/w1.yml").write_text("NPU_ADDRESSES: 10.20.0.11-18/24\n")
     provision("apply").expect(0)
     yield
     lab("down")

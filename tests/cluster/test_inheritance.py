@@ -31,10 +31,10 @@ def test_a_removed_flag_is_named_before_the_package_is_there():
 
 
 def test_a_kubelet_that_keeps_dying_stops_the_join():
-    put("w1", "/etc/default/kubelet", "KUBELET_EXTRA_ARGS=--max-pods=many\n")
+    put("w1", "/etc/default/kubelet", "KUBELET_EXTRA_ARGS=--system-reserved=memory=1Ti\n")
     (finding,) = provision("worker").findings(id="kubeadm-failed")
     assert "does not stay up" in finding["message"]
-    assert re.search("invalid argument.*max-pods", finding["evidence"])
+    assert re.search("reservation of.*memory|memory.*reservation", finding["evidence"])
 
 
 def test_a_rerun_joins_despite_systemds_proxy_and_old_programs():
@@ -42,5 +42,5 @@ def test_a_rerun_joins_despite_systemds_proxy_and_old_programs():
     for name in ("kubeadm", "kubelet", "kubectl"):
         put("w1", f"/usr/local/bin/{name}", OLD_PROGRAM)
     on("w1", "chmod 755 /usr/local/bin/kube*; systemctl set-environment HTTPS_PROXY=http://127.0.0.1:3128")
-    provision("worker", "--yes").expect(0)
+    provision("worker --yes").expect(0)
     assert "proxyconnect" not in on("w1", "journalctl --unit=kubelet")

@@ -86,13 +86,15 @@ kubelet-proxy-inherited:
 
 kubelet-flag-refused:
   layer: kubelet
-  cause: A file on the node gives kubelet a flag, a feature gate or a label that its release does not take.
+  cause: A file on the node gives kubelet a flag, a value, a feature gate or a label that its release does not take.
   check: The command that kubelet will start with, against the catalogue. It also runs before an upgrade.
-  fix: Take it out of the line that the evidence names, usually in /etc/default/kubelet or /etc/sysconfig/kubelet.
+  fix: Correct the line that the evidence names, usually in /etc/default/kubelet or /etc/sysconfig/kubelet.
 
 kubelet-flag-conflict:
   layer: kubelet
-  cause: One of kubelet's flags names a file that is not there, or another runtime, name or address than the node's.
+  cause: >-
+    One of kubelet's flags names a file that is not there, or another runtime, name or address than the node's. Or it
+    asks for something that the node lacks, such as reserved CPUs or certain kernel settings.
   check: The last value of each flag in the command that kubelet will start with.
   fix: Correct the line that the evidence names, or take the flag out.
 

@@ -71,3 +71,12 @@ verify-exec-failed:
   check: >-
     `provision verify` runs a command in a pod on each node.
   fix: Run `provision plan`. If it shows nothing, see the journals of kubelet and the runtime on the node.
+npu-pod-incomplete:
+  layer: pod
+  cause: >-
+    A pod asks for NPUs, and lacks a field that Volcano or Ascend's device plugin needs. It stays Pending, or ends in
+    `UnexpectedAdmissionError` with "not get valid pod".
+  check: Its scheduler, selector and annotations, against the kinds of server that could take it.
+  fix: >-
+    Give the pod, or its workload's pod template, the fields that the message names, and create it again. `provision
+    apply` ends with a pod that works on this cluster.

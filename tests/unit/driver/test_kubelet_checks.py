@@ -68,6 +68,9 @@ def kubelets_changes(fleet):
         extra(
             "--housekeeping_interval 60s -v=2 --feature-gates=NodeSwap=true --node-labels=node.kubernetes.io/a=b,c=d"
         ),
+        extra("--max-pods 250 --fail-swap-on=false --rotate-certificates --sync-frequency=1m30s --reserved-cpus=0,4-7"),
+        extra("--system-reserved=cpu=0.5,memory=2G --eviction-hard=memory.available<1Gi,nodefs.inodesFree<5%"),
+        extra("--eviction-hard= --register-with-taints=gpu:NoSchedule,a/b=c:NoExecute --node-labels=pool="),
         extra("--cgroup-driver=systemd --container-runtime-endpoint=unix:///var/run/containerd/containerd.sock"),
         {"default": "export KUBELET_EXTRA_ARGS=--network-plugin=cni"},
         {"etc/service.d/lxc.conf": "[Service]\nPrivateTmp=no\n", "etc.conf": "[Manager]\nDefaultTasksMax=15%\n"},
@@ -89,6 +92,15 @@ def test_a_sound_node_passes(look, texts):
         (extra("--feature-gates=NodeSwap=true,DevicePlugins=true"), "flag-refused", "DevicePlugins", "default:2"),
         (extra("--node-labels=node-role.kubernetes.io/gpu="), "flag-refused", "label node-role", "default:2"),
         (extra("--v=2 fail-swap-on=false"), "flag-refused", "fail-swap-on", "default:2"),
+        (extra("--max-pods=many"), "flag-refused", "a whole number", "default:2"),
+        (extra("--runtime-request-timeout 15"), "flag-refused", "a time with its unit", "default:2"),
+        (extra("--fail-swap-on=no"), "flag-refused", "true or false", "default:2"),
+        (extra("--fail-swap-on false"), "flag-refused", "no = joins it", "default:2"),
+        (extra("--kube-reserved=cpu=1,memory=2GB"), "flag-refused", "memory=2Gi", "default:2"),
+        (extra("--eviction-hard=memory.available=1Gi"), "flag-refused", "memory.available<500Mi", "default:2"),
+        (extra("--image-gc-high-threshold=90%"), "flag-refused", "0 to 100", "default:2"),
+        (extra("--memory-manager-policy=static"), "flag-refused", "None or Static", "default:2"),
+        (extra("--register-with-taints=gpu=true:noschedule"), "flag-refused", "NoSchedule", "default:2"),
         (extra("--tls-cert-file=/gone/node.crt"), "flag-conflict", "/gone/node.crt", "default:2"),
         (extra("--cgroup-driver=cgroupfs"), "flag-conflict", "systemd's cgroups", "default:2"),
         (extra("--container-runtime-endpoint=unix:///run/crio.sock"), "flag-conflict", "containerd", "default:2"),
@@ -134,6 +146,15 @@ def test_a_fault_is_named_with_its_file_and_line_before_the_package_is_there(loo
 )
 def test_the_release_decides(look, flags, found):
     assert look(extra(flags)).set(K8S_VERSION="1.23").found("kubelet-flag-refused") == found
+
+
+def test_a_protected_kernel_needs_the_settings_that_kubelet_would_have_made(look):
+    fleet = look(extra("--protect-kernel-defaults"))
+    fleet.w1["kubelet"]["start"]["tunables"] = kubelet_start.TUNABLES | {"kernel.panic": "0"}
+    (finding,) = about_kubelet(fleet.findings())
+    assert (finding.severity, finding.message.endswith("without kernel.panic=10.")) == ("error", True)
+    fleet.w1["kubelet"]["start"]["tunables"]["kernel.panic"] = "10"
+    assert about_kubelet(fleet.findings()) == []
 
 
 def test_a_flag_that_works_today_stops_the_upgrade_that_drops_it(look):
