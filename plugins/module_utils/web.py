@@ -8,10 +8,14 @@ import http.client
 import ipaddress
 import re
 import ssl
+import threading
 import urllib.parse
 import urllib.request
 from pathlib import Path
 from typing import Any, Callable, Iterable, Iterator, Mapping
+
+#: Loading the trust store is slow, and the cache alone would let each probe's thread load its own.
+_LOADING_TRUST = threading.Lock()
 
 
 def within(host: str, network: str) -> bool:
@@ -116,7 +120,8 @@ class Web:
         self, url: str, headers: Mapping[str, str] | None = None, method: str = "GET", verify: bool = True
     ) -> Iterator[Any]:
         """Every failure is an OSError."""
-        secure = urllib.request.HTTPSHandler(context=_context(self.authorities, verify))
+        with _LOADING_TRUST:
+            secure = urllib.request.HTTPSHandler(context=_context(self.authorities, verify))
         try:
             request = urllib.request.Request(url, method=method)
             for name, value in (headers or {}).items():
