@@ -202,7 +202,8 @@ values:
             exit-on-lock-contention, experimental-allocatable-ignore-eviction, fail-cgroupv1, fail-swap-on,
             kernel-memcg-notification, local-storage-capacity-isolation, make-iptables-util-chains,
             protect-kernel-defaults, register-node, rotate-certificates, rotate-server-certificates, runonce,
-            seccomp-default, serialize-image-pulls]
+            seccomp-default, serialize-image-pulls, log-cadvisor-usage, log-json-split-stream, log-text-split-stream,
+            storage-driver-secure]
   - wants: a size such as 50Mi
     pattern: '[\d.]+([eE]\d+|[KMGTPE]i|[kMGTPE])?'
     flags: [container-log-max-size]

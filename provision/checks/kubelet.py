@@ -33,8 +33,7 @@ _OFF = ("no", "false", "off", "0")
 
 
 def _starts(desired: Desired) -> Iterator[tuple[Node, Data]]:
-    """A support file of an earlier release lacks this part of the look."""
-    return ((node, node.seen["kubelet"]["start"]) for node in desired.nodes if "start" in node.seen["kubelet"])
+    return ((node, node.seen["kubelet"]["start"]) for node in desired.nodes)
 
 
 def _is_being_upgraded(node: Node, fleet: Snapshot, desired: Desired) -> bool:
@@ -203,7 +202,7 @@ def programs(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
 
 @node_check("kubernetes-programs-shadowed")
 def shadows(node: Node, desired: Desired) -> Iterator[Finding]:
-    if paths := node.seen["kubelet"].get("start", {}).get("shadows"):
+    if paths := node.seen["kubelet"]["start"]["shadows"]:
         message = f"In a shell there, other copies shadow the packaged programs in {packages_path.FOLDER}."
         fix = "provision uses the packaged ones. Move these away if nothing needs them, or give the full path."
         yield found("warning", message, fix, ", ".join(paths))
