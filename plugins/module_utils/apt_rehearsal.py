@@ -11,6 +11,7 @@ import pwd
 import re
 import shutil
 import urllib.error
+import urllib.parse
 from functools import partial
 from pathlib import Path
 from typing import Callable, Iterator, Mapping
@@ -25,7 +26,6 @@ from .web import Web
 UNREADABLE = "could not be read|Syntax error|Conflicting values"
 #: A real install is told to remove nothing.
 MAY_REMOVE = False
-_HELPER = "/usr/lib/apt/apt-helper"
 _UNFINISHED = ("half-installed", "unpacked", "half-configured")
 _HOOK = re.compile(r'^(DPkg::(?:Pre-Invoke|Post-Invoke|Pre-Install-Pkgs)):: "(/[^\s";|&]+)[^;|&]*";$', re.M | re.I)
 _ASKERS, _SECONDS = 4, 10
@@ -161,13 +161,15 @@ def undeliverable(specs: list[str], options: list[str], environment: Mapping[str
     We ask for each file's head. apt may have a proxy or a login of its own, so it has the last word on a failure.
     """
     smallest_first = sorted(apt.downloads(specs, options), key=lambda download: download[2])
-    lacking = [url for url, name, size in smallest_first if not _is_cached(name, size)]
+    lacking = {url: name for url, name, size in smallest_first if not _is_cached(name, size)}
     urls = [url for url in lacking if url.startswith(("http:", "https:", "cdrom:"))]
     jobs = {str(share): partial(_doubts, urls[share::_ASKERS], web) for share in range(_ASKERS)}
     ended = side_by_side(jobs, 2 * _SECONDS)
     doubts = {kind: url for share in sorted(ended, reverse=True) for kind, url in ended[share].items()}
-    for number, url in enumerate(doubts.values()):
-        done = attempt(_HELPER, *options, "download-file", url, f"{folder}/{number}.deb", timeout=25, env=environment)
+    for url in doubts.values():
+        # By name, since the URL may hold a login, which a command line would show to every user.
+        package, version, _ = map(urllib.parse.unquote, lacking[url].split("_"))
+        done = attempt("apt-get", *options, "download", f"{package}={version}", timeout=25, env=environment, cwd=folder)
         if done.returncode not in (0, TIMED_OUT) and "Failed to fetch" in done.stderr:
             return last_lines(done.stderr)
     return ""

@@ -9,6 +9,7 @@ import subprocess
 import threading
 import time
 from contextvars import copy_context
+from pathlib import Path
 from typing import Any, Callable, Mapping, TypeVar
 
 from . import gaps
@@ -32,7 +33,7 @@ def clean_environment(env: Mapping[str, str] | None = None) -> dict[str, str]:
 
 
 def attempt(
-    *command: str, stdin: str = "", timeout: float = 45, env: Mapping[str, str] | None = None
+    *command: str, stdin: str = "", timeout: float = 45, env: Mapping[str, str] | None = None, cwd: Path | None = None
 ) -> subprocess.CompletedProcess[str]:
     """Run a program in a clean environment, so that no proxy variable of the caller's reaches it."""
     clean = clean_environment(env)
@@ -41,7 +42,14 @@ def attempt(
         return absent
     try:
         return subprocess.run(
-            command, input=stdin, env=clean, timeout=timeout, capture_output=True, encoding="utf-8", errors="replace"
+            command,
+            input=stdin,
+            env=clean,
+            cwd=cwd,
+            timeout=timeout,
+            capture_output=True,
+            encoding="utf-8",
+            errors="replace",
         )
     except subprocess.TimeoutExpired:
         return subprocess.CompletedProcess(command, TIMED_OUT, "", f"no answer within {timeout:.0f} seconds")

@@ -2,6 +2,7 @@
 """Rehearsals by the real apt."""
 
 import base64
+import subprocess
 
 import pytest
 
@@ -234,3 +235,12 @@ def test_a_sources_login_is_not_taken_for_a_part_of_its_host(node, system):
     web = Web({})
     assert apt_rehearsal._doubts([f"{system}runc.deb".replace("://", "://me:hunter2@")], web) == {}
     assert "hunter2" not in web.asked
+
+
+def test_a_sources_login_is_on_no_command_line(node, system, rehearse, monkeypatch):
+    node.write("etc/apt/sources.list", f"deb {system.replace('://', '://me:hunter2@')} /\n")
+    del node.server.pages["/system/runc.deb"]
+    commands, run = [], subprocess.run
+    monkeypatch.setattr(subprocess, "run", lambda command, **more: commands.append(command) or run(command, **more))
+    said = only(rehearse(), REFUSED, "")
+    assert ("404" in said, "hunter2" in f"{said} {commands}") == (True, False)
