@@ -105,6 +105,22 @@ def _last_words() -> str:
     return decisive(files.read(logs[-1]) or "") if logs else systemd.complaint("kubelet")
 
 
+def _is_the_last_of_several(kubectl: Kubectl) -> bool:
+    """Each API server that runs keeps its address in the Endpoints of the Service `kubernetes`."""
+    masters = kubectl.items("/api/v1/nodes?labelSelector=node-role.kubernetes.io%2Fcontrol-plane")
+    endpoints = kubectl.get("/api/v1/namespaces/default/endpoints/kubernetes") or {}
+    running = [address for subset in endpoints.get("subsets", []) for address in subset.get("addresses", [])]
+    return len(masters) > 1 and len(running) < 2
+
+
+def _await_another_server() -> None:
+    """Masters restart in turn, and the one before may not have come back."""
+    kubectl = Kubectl()
+    if not wait_until(lambda: not _is_the_last_of_several(kubectl), min(SECONDS, 60), 2):
+        message = "No other master's API server runs, so this one was not restarted."
+        raise Problem("api-server-down", message, fix="Bring the others back, or `provision remove` them. Then rerun.")
+
+
 def _restart(features: list[str]) -> None:
     text = files.read(API_MANIFEST) or ""
     earlier = files.load_record(NOTE).get("earlier", text)
@@ -128,6 +144,8 @@ def _restart(features: list[str]) -> None:
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
     features = api_flags.suited(want["features"], want["version"])
     if any(change.step == "restart" for change in changes):
+        if not state["unfinished"]:
+            _await_another_server()
         _restart(features)
     # Read anew: the API may have been down when this run began.
     kubectl = Kubectl()

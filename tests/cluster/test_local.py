@@ -55,6 +55,7 @@ def servers():
 
 @pytest.fixture(scope="module")
 def founded():
+    provision_on("m1", "precheck").expect(0)
     return provision_on("m1", "master").expect(0)
 
 

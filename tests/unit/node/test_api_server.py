@@ -38,15 +38,20 @@ class Master:
 
     def __init__(self, manifest):
         self.manifest, self.config, self.fails_on, self.replaced = manifest, CONFIG, "nothing", []
+        self.masters, self.running = 1, 1
         manifest.write_text(MANIFEST)
 
     def complaint(self, timeout=0):
         return "connection refused" if self.fails_on in self.manifest.read_text() else ""
 
     def get(self, path, timeout=0):
+        if path.endswith("/endpoints/kubernetes"):
+            return {"subsets": [{"addresses": [{"ip": f"198.51.100.1{n}"} for n in range(self.running)]}]}
         return {"metadata": {"name": "npus"}} if POLICIES in path else {"data": {"ClusterConfiguration": self.config}}
 
     def items(self, path):
+        if path.startswith("/api/v1/nodes"):
+            return [{"metadata": {"name": f"m{n}"}} for n in range(self.masters)]
         return [self.get(path)] if path == POLICIES else []
 
     def run(self, verb, *arguments, stdin):
@@ -101,6 +106,15 @@ def test_a_running_master_gets_them_with_consent_beside_the_operators(master):
     ours = f"    - --runtime-config={API}\n    - --feature-gates={GATE}\n"
     assert master.manifest.read_text() == MANIFEST.replace("    # For", f"{ours}    # For")
     assert master.stored == {"audit-log-maxage": "30", "feature-gates": f"Theirs=true,{GATE}", "runtime-config": API}
+    assert due() == []
+
+
+def test_the_last_api_server_of_several_masters_is_not_restarted(master):
+    master.masters = 3
+    assert refusal(converge)["id"] == "api-server-down"
+    assert (master.manifest.read_text(), master.config) == (MANIFEST, CONFIG)
+    master.running = 2
+    converge()
     assert due() == []
 
 
