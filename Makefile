@@ -32,13 +32,13 @@ demo: setup
 	lab/demo.sh
 
 test: setup check
-	$(PYTEST) -v tests/cluster/test_access.py tests/cluster/test_fleet.py tests/api tests/roles \
-		'tests/cluster/test_interruptions.py::test_one_rerun_finishes_the_job[round1]'
+	$(PYTEST) -v -m 'not long' tests/cluster/test_access.py tests/cluster/test_fleet.py tests/api tests/roles
 
 test-long: setup
 	$(PYTEST) -v tests/cluster/test_accelerators.py
 	$(PYTEST) -v tests/cluster/test_ascend.py tests/cluster/test_gpus.py
 	$(PYTEST) -v tests/cluster/test_host_faults.py tests/cluster/test_inheritance.py tests/cluster/test_runtimes.py
+	$(PYTEST) -v tests/cluster/test_fleet.py
 	$(PYTEST) -v tests/cluster/test_fleet.py --k8s 1.23
 	$(PYTEST) -v tests/cluster/test_local.py
 	$(PYTEST) -v tests/versions tests/cluster/test_networks.py tests/cluster/test_offline.py tests/cluster/test_doctor.py

@@ -122,7 +122,7 @@ def test_status_has_a_row_for_each_node_and_addon(built):
     assert {"name": "kube-system/calico-node", "ready": 3, "wanted": 3}.items() <= status["addons"][0].items()
 
 
-@pytest.mark.parametrize("number", range(3))
+@pytest.mark.parametrize("number", [0, *(pytest.param(number, marks=pytest.mark.long) for number in (1, 2))])
 def test_drift_is_shown_and_repaired(built, runtime, number, subtests):
     chosen = drifts.rounds(runtime)[number]
     for drift in chosen:
@@ -203,6 +203,7 @@ def test_certificates_are_listed_and_a_backup_is_written(built):
     assert backups.verify(WORK / "cluster.backup")["running"]["pod_cidr"] == "192.168.0.0/16"
 
 
+@pytest.mark.long
 def test_a_removed_worker_can_be_added_again(built):
     assert provision("remove w1").expect(3).changes("held", target="node/w1")
     provision("remove w1 --yes --allow unowned-pods").expect(0)
