@@ -1,6 +1,7 @@
 """The nodes' kernel: User-Mode Linux, built from Debian's source because Debian's own build lacks cpusets."""
 
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -9,6 +10,9 @@ from lab.cache import LAB, LabError, cached, sh
 from lab.debian import Suite
 
 SOURCE = "linux-source-7.2"
+#: Before a system call writes to a process's page, UML faults it in once. If another thread has read that page
+#: meanwhile, it is the read-only page of zeros, and the kernel panics. So the test is made into a loop.
+FAULT_AGAIN = (r"\bif(?= \(\(pte == NULL\) \|\| !pte_present)", "while")
 
 
 def options() -> dict[str, str]:
@@ -30,6 +34,8 @@ def _build(out: Path) -> None:
         suite = Suite("trixie-backports")
         suite.unpack(_source_package(suite), tree / "deb")
         sh("tar", "-xf", next(tree.glob("deb/usr/src/linux-source-*.tar.xz")), "--strip-components=1", cwd=tree)
+        copying = tree / "arch/um/kernel/skas/uaccess.c"
+        copying.write_text(re.sub(*FAULT_AGAIN, copying.read_text()))
         sh("make", "ARCH=um", "x86_64_defconfig", cwd=tree)
         with (tree / ".config").open("a") as config:
             config.writelines(f"{name}={value}\n" for name, value in options().items())
@@ -45,4 +51,4 @@ def _build(out: Path) -> None:
 
 def kernel() -> Path:
     """A folder with the `linux` program and its `lib/modules`."""
-    return cached("kernel", [SOURCE, repr(options())], _build)
+    return cached("kernel", [SOURCE, repr(options()), *FAULT_AGAIN], _build)
