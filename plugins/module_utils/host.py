@@ -56,7 +56,7 @@ def observe() -> Data:
         "device_links": device_links.observe(),
         "swap": swap.observe(),
         "modules": [name for name in MODULES if loaded[name]],
-        "sysctls": {name: (files.read(sysctl_files.path_of(name)) or "").strip() for name in SYSCTLS},
+        "sysctls": {name: sysctl_files.in_force(name) for name in SYSCTLS},
         "sysctl_files": sysctl_files.observe(),
         "inotify": inotify_limits.observe(),
         "trusted": _trusted(*TRUST[family][::2]),

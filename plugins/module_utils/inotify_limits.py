@@ -16,7 +16,7 @@ LEAST = {INSTANCES: 8192, WATCHES: 524288}
 
 def limits() -> dict[str, int]:
     """The limits in force. Empty on a kernel without inotify."""
-    texts = {name: files.read(sysctl_files.path_of(name)) for name in LEAST}
+    texts = {name: sysctl_files.in_force(name) for name in LEAST}
     return {name: int(text) for name, text in texts.items() if text}
 
 

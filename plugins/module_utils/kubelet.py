@@ -56,7 +56,7 @@ def _flags(want: Data) -> dict[str, str]:
 
 def _harmful_proxy(state: Data) -> Data | None:
     """One that kubelet inherits, and would send its calls to the API through. It pulls no images, and needs none."""
-    proxy: Data | None = state.get("start", {}).get("proxy")
+    proxy: Data | None = state["start"]["proxy"]
     if not (proxy and state["joined"]):
         return proxy
     # A member keeps a proxy that lets the API through, or that may be its only way there.

@@ -10,7 +10,7 @@ import os
 import shutil
 from typing import Iterator
 
-from . import files, packages_path, sysctl_files, systemd
+from . import packages_path, sysctl_files, systemd
 from .change import Data
 from .logins import redact
 from .system import attempt
@@ -133,5 +133,5 @@ def observe(service: Data, joined: bool, family: str) -> Data:
         "installable": any(key.startswith("Install.") for key in settings.lines),
         "proxy": proxy and {**_shown(proxy), "no_proxy": exclusions.text if exclusions else ""},
         "shadows": packages_path.shadows(),
-        "tunables": {key: (files.read(sysctl_files.path_of(key)) or "").strip() for key in TUNABLES},
+        "tunables": {key: sysctl_files.in_force(key) for key in TUNABLES},
     }

@@ -6,12 +6,11 @@ then read /etc/sysctl.conf, and ufw loads a file of its own at each start.
 
 from __future__ import annotations
 
-import glob
 import os
 import re
 from typing import Callable, Iterator
 
-from . import files, systemd
+from . import files, systemd, unit_files
 from .change import Change, Data, text_diff
 
 #: Of files with one name, only that in the first folder is read.
@@ -31,6 +30,11 @@ def path_of(key: str) -> str:
     return "/proc/sys/" + key.replace(".", "/")
 
 
+def in_force(key: str) -> str:
+    """A key's value now. Empty where the kernel has no such key."""
+    return (files.read(path_of(key)) or "").strip()
+
+
 def assignment(line: str) -> tuple[str, str]:
     """A line's key, spelt with dots, and its value. Both are empty for a comment."""
     found = re.match(r"\s*-?\s*([\w./*-]+)\s*=\s*(\S+)", line)
@@ -40,13 +44,11 @@ def assignment(line: str) -> tuple[str, str]:
 
 def observe(root: str = "") -> list[Data]:
     """The files that mention a key of ours. `name` is what a file is sorted by, and is empty for those read last."""
-    by_name = {
-        os.path.basename(path): path for folder in reversed(FOLDERS) for path in glob.glob(f"{root}{folder}/*.conf")
-    }
+    first = [(os.path.basename(path), path) for path in unit_files.drop_ins(root + one for one in reversed(FOLDERS))]
     ufw = systemd.parse_environment(files.peek(root + UFW_DEFAULTS) or "").get("IPT_SYSCTL")
     last = [("", root + path) for path in (LAST, ufw) if path]
     # /etc/sysctl.conf is often linked into the first folder too. Its later place is the one that counts.
-    names = {os.path.realpath(path): name for name, path in [*sorted(by_name.items()), *last]}
+    names = {os.path.realpath(path): name for name, path in [*first, *last]}
     texts = {path: files.peek(path) or "" for path in names}
     return [
         {"path": path, "name": names[path], "text": text, "editable": path.startswith(f"{root}/etc/")}

@@ -14,6 +14,7 @@ from provision.resolve import kubelet_flags
 from provision.snapshot import Snapshot
 
 _RERUN = "Then run the same command again."
+_CORRECT_THE_FLAG = f"Correct that line, or take the flag out. {_RERUN}"
 #: kubeadm, or the move off dockershim, takes these out of kubeadm's file during an upgrade.
 _MIGRATED = ("network-plugin", "container-runtime", "pod-infra-container-image")
 _NAMING_FILES = (
@@ -34,6 +35,11 @@ _OFF = ("no", "false", "off", "0")
 
 def _starts(desired: Desired) -> Iterator[tuple[Node, Data]]:
     return ((node, node.seen["kubelet"]["start"]) for node in desired.nodes)
+
+
+def _last_flags(start: Data) -> dict[str, Data]:
+    """By name. Of a flag that is given twice, the last counts."""
+    return {flag["name"]: flag for flag in start["flags"]}
 
 
 def _is_being_upgraded(node: Node, fleet: Snapshot, desired: Desired) -> bool:
@@ -70,8 +76,7 @@ def refused_flags(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
                 message = (
                     f"kubelet 1.{minor} {objection.reason}, and {'will' if objection.certain else 'may'} not start."
                 )
-                fix = f"Correct that line, or take the flag out. {_RERUN}"
-                yield found(severity, message, fix, _evidence(flag), node.name)
+                yield found(severity, message, _CORRECT_THE_FLAG, _evidence(flag), node.name)
 
 
 def _socket(endpoint: str) -> str:
@@ -107,17 +112,15 @@ def _contradiction(name: str, value: str, node: Node, desired: Desired) -> str:
 
 @check("kubelet-flag-conflict")
 def conflicting_flags(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
-    """The last value of a flag counts."""
     for node, start in _starts(desired):
-        for name, flag in {flag["name"]: flag for flag in start["flags"]}.items():
-            fix = f"Correct that line, or take the flag out. {_RERUN}"
+        for name, flag in _last_flags(start).items():
             is_coming = flag["value"] == f"{kubeadm.PKI}/ca.crt"
             if name in _NAMING_FILES and flag["exists"] is False and not is_coming:
                 message = f"kubelet's --{name} names {flag['value']}, which does not exist."
-                yield found(_severity(node, fleet, desired), message, fix, _evidence(flag), node.name)
+                yield found(_severity(node, fleet, desired), message, _CORRECT_THE_FLAG, _evidence(flag), node.name)
             elif not node.seen.joined and (reason := _contradiction(name, flag["value"], node, desired)):
                 message = f"kubelet would start with --{name}={flag['value']}, but {reason}."
-                yield found("error", message, fix, _evidence(flag), node.name)
+                yield found("error", message, _CORRECT_THE_FLAG, _evidence(flag), node.name)
 
 
 @check("kubelet-flag-conflict")
@@ -125,7 +128,7 @@ def static_cpus(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     """kubeadm's settings reserve no CPU. Those of a running cluster, or those in a folder of the node's, may."""
     is_configured = any(master.joined for master in fleet.masters)
     for node, start in _starts(desired):
-        flags = {flag["name"]: flag for flag in start["flags"]}
+        flags = _last_flags(start)
         values = {name: flag["value"] for name, flag in flags.items()}
         reserves = any("cpu=" in values.get(name, "") for name in ("kube-reserved", "system-reserved"))
         is_settled = node.seen.joined or reserves or values.get("reserved-cpus") or values.get("config-dir")
@@ -140,7 +143,7 @@ def static_cpus(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
 def protected_kernel(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     """Hardening guides give the flag, and often leave out the kernel settings that it needs."""
     for node, start in _starts(desired):
-        flag = {flag["name"]: flag for flag in start["flags"]}.get("protect-kernel-defaults")
+        flag = _last_flags(start).get("protect-kernel-defaults")
         unset = [f"{key}={value}" for key, value in kubelet_start.TUNABLES.items() if start["tunables"][key] != value]
         if flag and flag["value"].lower() in ("true", "t", "1") and unset:
             message = f"With --protect-kernel-defaults, kubelet does not start without {', '.join(unset)}."
