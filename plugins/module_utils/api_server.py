@@ -114,8 +114,10 @@ def _is_the_last_of_several(kubectl: Kubectl) -> bool:
 
 
 def _await_another_server() -> None:
-    """Masters restart in turn, and the one before may not have come back."""
+    """Masters restart in turn, and the one before may not have come back. An API that is down has nothing to lose."""
     kubectl = Kubectl()
+    if kubectl.complaint(15):
+        return
     if not wait_until(lambda: not _is_the_last_of_several(kubectl), min(SECONDS, 60), 2):
         message = "No other master's API server runs, so this one was not restarted."
         raise Problem("api-server-down", message, fix="Bring the others back, or `provision remove` them. Then rerun.")
@@ -126,8 +128,10 @@ def _restart(features: list[str]) -> None:
     earlier = files.load_record(NOTE).get("earlier", text)
     before = _in_manifest(earlier)
     after = api_flags.with_features(before, features)
-    unfinished.begin(NOTE, earlier=earlier)
     written = edited(text, api_flags.with_features(_in_manifest(text), features))
+    if written != text:
+        _await_another_server()
+    unfinished.begin(NOTE, earlier=earlier)
     files.write(API_MANIFEST, written, text, 0o600)
     if before == after or _comes_up(_in_manifest(written), before):
         files.save_record(NOTE, {})
@@ -144,8 +148,6 @@ def _restart(features: list[str]) -> None:
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
     features = api_flags.suited(want["features"], want["version"])
     if any(change.step == "restart" for change in changes):
-        if not state["unfinished"]:
-            _await_another_server()
         _restart(features)
     # Read anew: the API may have been down when this run began.
     kubectl = Kubectl()

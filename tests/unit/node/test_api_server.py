@@ -118,6 +118,13 @@ def test_the_last_api_server_of_several_masters_is_not_restarted(master):
     assert due() == []
 
 
+def test_nor_by_a_run_that_follows_an_interrupted_way_back(master):
+    master.masters = 3
+    files.save_record(api_server.NOTE, {"earlier": MANIFEST})
+    assert "No other master" in refusal(converge)["message"]
+    assert master.manifest.read_text() == MANIFEST
+
+
 def test_a_manifest_on_one_line_gets_them_too(master):
     master.manifest.write_text(json.dumps(yaml.safe_load(MANIFEST)))
     converge()
