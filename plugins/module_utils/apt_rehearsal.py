@@ -146,9 +146,11 @@ def _doubts(urls: list[str], web: Web) -> dict[tuple[str, int], str]:
         server = "/".join(url.split("/")[:3])
         if (server, 0) in found:
             continue
+        # urllib would take a login for a part of the host's name, and tell it to the resolver or the proxy.
+        plain = logins.strip(url)
+        login = {} if plain == url else {"Authorization": f"Basic {logins.basic(url)}"}
         try:
-            # urllib would take a login for a part of the host's name, and tell it to the resolver or the proxy.
-            with web.answer(logins.strip(url), method="HEAD"):
+            with web.answer(plain, login, method="HEAD"):
                 pass
         except OSError as error:
             found.setdefault((server, error.code if isinstance(error, urllib.error.HTTPError) else 0), url)
@@ -168,8 +170,9 @@ def undeliverable(specs: list[str], options: list[str], environment: Mapping[str
     doubts = {kind: url for share in sorted(ended, reverse=True) for kind, url in ended[share].items()}
     for url in doubts.values():
         # By name, since the URL may hold a login, which a command line would show to every user.
-        package, version, _ = map(urllib.parse.unquote, lacking[url].split("_"))
-        done = attempt("apt-get", *options, "download", f"{package}={version}", timeout=25, env=environment, cwd=folder)
+        package, version, architecture = map(urllib.parse.unquote, os.path.splitext(lacking[url])[0].split("_"))
+        spec = f"{package}:{architecture}={version}"
+        done = attempt("apt-get", *options, "download", spec, timeout=25, env=environment, cwd=folder)
         if done.returncode not in (0, TIMED_OUT) and "Failed to fetch" in done.stderr:
             return last_lines(done.stderr)
     return ""

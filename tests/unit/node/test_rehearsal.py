@@ -235,6 +235,7 @@ def test_a_sources_login_is_not_taken_for_a_part_of_its_host(node, system):
     web = Web({})
     assert apt_rehearsal._doubts([f"{system}runc.deb".replace("://", "://me:hunter2@")], web) == {}
     assert "hunter2" not in web.asked
+    assert node.server.requests[-1][1]["Authorization"] == f"Basic {base64.b64encode(b'me:hunter2').decode()}"
 
 
 def test_a_sources_login_is_on_no_command_line(node, system, rehearse, monkeypatch):
