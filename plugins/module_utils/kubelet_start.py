@@ -7,6 +7,7 @@ from __future__ import annotations
 
 import glob
 import os
+import re
 import shutil
 from typing import Iterator
 
@@ -40,6 +41,9 @@ TUNABLES = {
     "kernel.keys.root_maxkeys": "1000000",
     "kernel.keys.root_maxbytes": "25000000",
 }
+#: Of kubelet's flags only the log level has a short form, as in -v2 or -v=2.
+_SHORT_FORM = re.compile(r"^-v(?:=|(?=\d))")
+_NEGATIVE = re.compile(r"-\d")
 #: Stand for the flags that kubeadm and we are yet to write, to show whether those would reach kubelet.
 _TRACERS = {KUBEADM_FLAGS: "KUBELET_KUBEADM_ARGS=--v=0", DROP_IN: f"[Service]\nEnvironment={VARIABLE}=--v=0"}
 
@@ -69,9 +73,11 @@ def _flags(arguments: list[Value]) -> Iterator[Data]:
     """A word that is neither a flag nor a flag's value has no name. A value with no `=` before it stands `apart`."""
     takes_a_value = False
     for word, following in zip(arguments, [*arguments[1:], Value("-", "")]):
-        if word.text.startswith("-"):
-            name, equals, value = word.text.lstrip("-").partition("=")
-            takes_a_value = not equals and not following.text.startswith("-")
+        text = "--v" if word.text == "-v" else _SHORT_FORM.sub("--v=", word.text)
+        if text.startswith("--"):
+            name, equals, value = text[2:].partition("=")
+            is_a_value = not following.text.startswith("-") or bool(_NEGATIVE.match(following.text))
+            takes_a_value = not equals and is_a_value
             value = value if equals else following.text if takes_a_value else "true"
             exists = os.path.exists(value) if value.startswith("/") else None
             found = {"name": name.replace("_", "-"), "exists": exists, "apart": takes_a_value}

@@ -19,7 +19,7 @@ flags:
          feature-gates, file-check-frequency, global-housekeeping-interval, hairpin-mode, healthz-bind-address,
          healthz-port, hostname-override, housekeeping-interval, http-check-frequency,
          image-credential-provider-bin-dir, image-credential-provider-config, image-gc-high-threshold,
-         image-gc-low-threshold, image-service-endpoint, iptables-drop-bit, iptables-masquerade-bit,
+         image-gc-low-threshold, image-service-endpoint,
          kernel-memcg-notification, kube-api-burst, kube-api-content-type, kube-api-qps, kube-reserved,
          kube-reserved-cgroup, kubeconfig, kubelet-cgroups, lock-file, log-cadvisor-usage, log-flush-frequency,
          log-json-info-buffer-size, log-json-split-stream, logging-format, machine-id-file, make-iptables-util-chains,
@@ -51,7 +51,7 @@ flags:
          one-output, skip-headers, skip-log-headers, stderrthreshold]
     27: [container-runtime, master-service-namespace]
     30: [azure-container-registry-config]
-    31: [keep-terminated-pod-volumes]
+    31: [iptables-drop-bit, iptables-masquerade-bit, keep-terminated-pod-volumes]
     34: [cloud-config, register-schedulable]
     35: [pod-infra-container-image]
 gates:
@@ -177,11 +177,12 @@ gates:
 values:
   - wants: a whole number
     pattern: '[-+]?(\d[\d_]*|0[box][\da-f_]+)'
-    flags: [application-metrics-count-limit, container-log-max-files, event-burst, event-qps,
+    flags: [application-metrics-count-limit, event-burst, event-qps,
             eviction-max-pod-grace-period, healthz-port, iptables-drop-bit, iptables-masquerade-bit, kube-api-burst,
             kube-api-qps, max-open-files, max-pods, maximum-dead-containers, maximum-dead-containers-per-container,
             network-plugin-mtu, node-status-max-images, oom-score-adj, pod-max-pids, pods-per-core, port,
             read-only-port, registry-burst, registry-qps, v]
+  - {wants: a whole number above 1, pattern: '\+?([2-9]|\d\d+)', flags: [container-log-max-files]}
   - wants: a number from 0 to 100
     pattern: '100|\d\d?'
     flags: [image-gc-high-threshold, image-gc-low-threshold]
@@ -205,20 +206,20 @@ values:
             seccomp-default, serialize-image-pulls, log-cadvisor-usage, log-json-split-stream, log-text-split-stream,
             storage-driver-secure]
   - wants: a size such as 50Mi
-    pattern: '[\d.]+([eE]\d+|[KMGTPE]i|[kMGTPE])?'
+    pattern: '[-+]?[\d.]+([eE]\d+|[KMGTPE]i|[numkMGTPE])?'
     flags: [container-log-max-size]
   - wants: amounts such as cpu=500m,memory=2Gi,ephemeral-storage=10Gi,pid=1000
     entry: '(cpu|memory|ephemeral-storage|pid) *= *[\d.]+([eE]\d+|[KMGTPE]i|[numkMGTPE])?'
     flags: [kube-reserved, system-reserved]
   - wants: thresholds such as memory.available<500Mi,nodefs.available<10%
     entry: '((allocatableM|m)emory\.available|pid\.available|(node|image|container)fs\.(available|inodesFree))
-      *< *[\d.]+([eE]\d+|[KMGTPE]i|[kMGTPE%])?'
+      *< *[\d.]+([eE]\d+|[KMGTPE]i|[numkMGTPE%])?'
     flags: [eviction-hard, eviction-soft]
   - wants: labels such as rack=7,pool=
     entry: '([a-z\d.-]+/)?[^\W_]([\w.-]{0,61}[^\W_])?( *= *([^\W_]([\w.-]{0,61}[^\W_])?)?)?'
     flags: [node-labels]
   - wants: taints such as dedicated=gpu:NoSchedule
-    entry: '[\w./-]+(=[\w.-]*)?(:(NoSchedule|PreferNoSchedule|NoExecute))?'
+    entry: '[\w./-]+(=[\w.-]*)?:(NoSchedule|PreferNoSchedule|NoExecute)'
     flags: [register-with-taints]
   - wants: CPU numbers such as 0,4-7
     entry: '\d+(-\d+)?'

@@ -124,19 +124,17 @@ def conflicting_flags(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
 
 
 @check("kubelet-flag-conflict")
-def static_cpus(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
-    """kubeadm's settings reserve no CPU. Those of a running cluster, or those in a folder of the node's, may."""
-    is_configured = any(master.joined for master in fleet.masters)
+def incomplete_flags(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+    """kubeadm's settings make up for nothing. Those of a running cluster, or in a folder of the node's, may."""
+    severity: Severity = "warning" if any(master.joined for master in fleet.masters) else "error"
     for node, start in _starts(desired):
         flags = _last_flags(start)
         values = {name: flag["value"] for name, flag in flags.items()}
-        reserves = any("cpu=" in values.get(name, "") for name in ("kube-reserved", "system-reserved"))
-        is_settled = node.seen.joined or reserves or values.get("reserved-cpus") or values.get("config-dir")
-        if values.get("cpu-manager-policy") == "static" and not is_settled:
-            message = "kubelet does not start with the static CPU policy unless some CPU is reserved."
-            fix = f"Add --reserved-cpus=0 or --kube-reserved=cpu=1 to that line. {_RERUN}"
-            evidence = _evidence(flags["cpu-manager-policy"])
-            yield found("warning" if is_configured else "error", message, fix, evidence, node.name)
+        if node.seen.joined or values.get("config-dir"):
+            continue
+        for lack in kubelet_flags.lacks(values):
+            fix = f"{lack.remedy} {_RERUN}"
+            yield found(severity, f"kubelet {lack.reason}.", fix, _evidence(flags[lack.flag]), node.name)
 
 
 @check("kubelet-flag-conflict")

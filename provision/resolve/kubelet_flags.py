@@ -15,12 +15,22 @@ _OWN_LABELS = re.compile(
     r"|beta\.kubernetes\.io/(arch|os|instance-type)|(topology|failure-domain\.beta)\.kubernetes\.io/(zone|region)"
 )
 _RESERVED_LABELS = re.compile(r"([\w.-]+\.)?(kubernetes|k8s)\.io/.*")
+#: Percent of the disk, with kubelet's defaults.
+_IMAGE_THRESHOLDS = {"image-gc-low-threshold": "80", "image-gc-high-threshold": "85"}
 
 
 class Objection(NamedTuple):
     reason: str
     #: False for a name that the catalogue may merely lack.
     certain: bool = True
+
+
+class Lack(NamedTuple):
+    """A flag that is sound in itself, and needs another setting beside it."""
+
+    flag: str
+    reason: str
+    remedy: str
 
 
 def _minor_of(kind: Kind, event: str, name: str) -> int | None:
@@ -63,14 +73,15 @@ def _to_value(name: str, value: str, apart: bool) -> Iterator[Objection]:
     parts = [part.strip() for part in value.split(",") if part] if "entry" in form else [value]
     if apart and form.get("switch"):
         yield Objection(f"takes {value!r} for a command, since no = joins it to --{name}")
-    elif not all(re.fullmatch(form.get("entry") or form["pattern"], part) for part in parts):
+    elif not all(re.fullmatch(form.get("entry") or form["pattern"], part, re.ASCII) for part in parts):
         yield Objection(f"refuses {value!r} for --{name}, where it wants {form['wants']}")
 
 
 def objections(name: str, value: str, minor: int, apart: bool = False) -> Iterator[Objection]:
     """Each reads on from "kubelet 1.34 …". A word with no flag before it has no name."""
     if not name:
-        yield Objection(f"takes no word without a flag, such as {value!r}")
+        wanted = "wants two dashes before" if value.startswith("-") else "takes no word without a flag, such as"
+        yield Objection(f"{wanted} {value!r}")
         return
     yield from _to_name("flags", name, minor)
     yield from _to_value(name, value, apart)
@@ -83,3 +94,24 @@ def objections(name: str, value: str, minor: int, apart: bool = False) -> Iterat
                 yield Objection(f"may not give itself the label {label}")
     if name == "container-runtime" and 24 <= minor < 27 and value != "remote":
         yield Objection("takes only --container-runtime=remote")
+
+
+def lacks(values: dict[str, str]) -> Iterator[Lack]:
+    """What these flags need and do not bring, if kubelet's file sets none of it. Reasons read on from "kubelet …"."""
+    reserves = any("cpu=" in values.get(name, "") for name in ("kube-reserved", "system-reserved"))
+    if values.get("cpu-manager-policy") == "static" and not (reserves or values.get("reserved-cpus")):
+        reason = "does not start with the static CPU policy unless some CPU is reserved"
+        yield Lack("cpu-manager-policy", reason, "Add --reserved-cpus=0 or --kube-reserved=cpu=1 to that line.")
+
+    low, high = (values.get(name, default) for name, default in _IMAGE_THRESHOLDS.items())
+    if low.isdecimal() and high.isdecimal() and int(low) >= int(high):
+        given = next(name for name in _IMAGE_THRESHOLDS if name in values)
+        reason = f"does not start unless its low threshold for images, {low}, is below the high one, {high}"
+        yield Lack(given, reason, "Give both --image-gc-low-threshold and --image-gc-high-threshold in that line.")
+
+    grace_periods = _entries(values.get("eviction-soft-grace-period", ""))
+    for signal, amount in _entries(values.get("eviction-soft", "").replace("<", "=")).items():
+        is_off = amount in ("0%", "100%")
+        if signal not in grace_periods and not is_off:
+            reason = f"does not start with a soft threshold for {signal} that has no grace period"
+            yield Lack("eviction-soft", reason, f"Give --eviction-soft-grace-period a time for it: {signal}=1m.")
