@@ -64,6 +64,9 @@ def package(out: Path, name: str, version: str, files: dict[str, Path], depends:
             f"Package: {name}\nVersion: {version}-1.1\nArchitecture: amd64\nDepends: {depends}\n"
             f"Maintainer: provision lab\nDescription: {name}, packaged for the lab\n"
         )
+        # dpkg keeps a node's own copy of these, and overwrites any other file.
+        settings = [f"/{target}\n" for target in files if target.startswith("etc/default/")]
+        (root / "DEBIAN/conffiles").write_text("".join(settings))
         for target, source in files.items():
             (root / target).parent.mkdir(parents=True, exist_ok=True)
             shutil.copy(source, root / target)
@@ -90,6 +93,8 @@ def _kubernetes(minor: str, out: Path) -> None:
         "kubelet": {
             f"{units}/kubelet.service": LAB / "packaging/kubelet.service",
             "etc/default/kubelet": LAB / "packaging/kubelet.default",
+            "etc/kubernetes/manifests/.kubelet-keep": LAB / "packaging/kubelet-keep",
+            "var/lib/kubelet/.kubelet-keep": LAB / "packaging/kubelet-keep",
         },
         "kubeadm": {f"{units}/kubelet.service.d/10-kubeadm.conf": LAB / "packaging/10-kubeadm.conf"},
     }

@@ -43,4 +43,5 @@ def test_a_rerun_joins_despite_systemds_proxy_and_old_programs():
         put("w1", f"/usr/local/bin/{name}", OLD_PROGRAM)
     on("w1", "chmod 755 /usr/local/bin/kube*; systemctl set-environment HTTPS_PROXY=http://127.0.0.1:3128")
     provision("worker --yes").expect(0)
+    assert "--housekeeping-interval=60s" in on("w1", "pgrep -a kubelet")
     assert "proxyconnect" not in on("w1", "journalctl --unit=kubelet")
