@@ -7,7 +7,7 @@ import json
 import os
 import re
 
-from . import daemon, docker_keys, docker_settings, files, named_paths
+from . import daemon, docker_keys, docker_settings, files, mounts, named_paths
 from .change import Data, Problem
 from .logins import redact
 from .system import attempt, last_lines
@@ -61,12 +61,10 @@ def _named(document: Data, flags: dict[str, list[str]], environment: dict[str, s
     return {name: fault for name, fault in faults.items() if fault}
 
 
-def _mount_of(folder: str) -> Data | None:
-    rows = [line.split() for line in (files.peek("/proc/mounts") or "").splitlines()]
-    holding = [row for row in rows if f"{folder}/".startswith(row[1].replace("\\040", " ").rstrip("/") + "/")]
-    # Of two mounts on one point, the later one shows.
-    row = max(reversed(holding), key=lambda row: len(row[1]), default=None)
-    return {"type": row[2], "options": row[3].split(",")} if row else None
+def _mount_of(folder: str) -> Data:
+    table = mounts.parse_mountinfo(files.read("/proc/self/mountinfo") or "")
+    mount = mounts.holding(os.path.realpath(folder), table)
+    return {"type": mount["type"], "options": mount["super_options"]}
 
 
 def observe(state: Data, command: list[str], environment: dict[str, str]) -> Data:

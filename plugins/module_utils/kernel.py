@@ -2,12 +2,11 @@
 
 from __future__ import annotations
 
-import glob
 import gzip
 import os
 import re
 
-from . import files, mounts
+from . import files, mounts, unit_files
 from .change import Data
 
 #: Where kubeadm looks for the build options, in its order.
@@ -55,9 +54,8 @@ def _name(path: str) -> str:
 def _bans(root: str, command_line: str) -> list[Data]:
     """What forbids modules. A `soft` ban stops the loading at boot and on demand, but not `modprobe NAME`."""
     folders = [f"{root}{folder}/modprobe.d" for folder in reversed(_MODPROBE_FOLDERS)]
-    paths = {os.path.basename(path): path for folder in folders for path in glob.glob(f"{folder}/*.conf")}
     bans = []
-    for path in sorted(paths.values()):
+    for path in unit_files.drop_ins(folders):
         for number, line in enumerate((files.peek(path) or "").split("\n"), 1):
             verb, name, *command = [*line.split(), "", ""]
             # A command that goes on to load the module is no ban.

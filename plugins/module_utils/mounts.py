@@ -42,7 +42,8 @@ def parse_mountinfo(text: str) -> list[Data]:
                 "point": _unescaped(own[4]),
                 "type": system[0],
                 "options": options,
-                "super_options": super_options if system[0] == "cgroup" else [],
+                # These name controllers and quotas. Those of a network file system may name an account.
+                "super_options": super_options if system[0] in ("cgroup", "xfs") else [],
                 "shared": any(field.startswith("shared:") for field in own[6:]),
             }
         )
