@@ -116,7 +116,7 @@ def _publish(endpoint: str) -> None:
     kubectl = Kubectl()
     for name, text in _notes(kubectl).items():
         if name == "kubeadm-config":
-            kubeadm_config.write(kubectl, {**kubeadm_config.read(kubectl), "controlPlaneEndpoint": endpoint})
+            kubeadm_config.edit(kubectl, lambda config: {**config, "controlPlaneEndpoint": endpoint})
             continue
         namespace, key = _NOTES[name]
         patch = json.dumps({"data": {key: kubeconfigs.pointed_at(text, endpoint)}})

@@ -149,9 +149,11 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
     features = api_flags.suited(want["features"], want["version"])
     if any(change.step == "restart" for change in changes):
         _restart(features)
-    # Read anew: the API may have been down when this run began.
-    kubectl = Kubectl()
-    config = kubeadm_config.read(kubectl)
-    flags = api_flags.with_features(api_flags.in_config(config), api_flags.allowed(state["flags"], features))
-    if flags != api_flags.in_config(config):
-        kubeadm_config.write(kubectl, api_flags.config_with(config, flags))
+
+    def with_our_flags(config: Data) -> Data:
+        stored = api_flags.in_config(config)
+        flags = api_flags.with_features(stored, api_flags.allowed(state["flags"], features))
+        return config if flags == stored else api_flags.config_with(config, flags)
+
+    # Whatever the changes say: the API may have been down when this run began.
+    kubeadm_config.edit(Kubectl(), with_our_flags)

@@ -22,7 +22,4 @@ def config_for(config: Data, tag: str, wanted: bool) -> Data:
 
 def settle(kubectl: Kubectl, pin: Data) -> None:
     """`pin` has our `tag`, and whether the coming release still needs it, as `wanted`."""
-    stored = kubeadm_config.read(kubectl)
-    config = config_for(stored, pin["tag"], pin["wanted"])
-    if config != stored:
-        kubeadm_config.write(kubectl, config)
+    kubeadm_config.edit(kubectl, lambda config: config_for(config, pin["tag"], pin["wanted"]))

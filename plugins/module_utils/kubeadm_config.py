@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import json
+from typing import Callable
 
 from . import yaml_text
 from .change import Data, Problem
@@ -21,8 +22,13 @@ def read(kubectl: Kubectl) -> Data:
     return config
 
 
-def write(kubectl: Kubectl, config: Data) -> None:
-    """The patch goes through standard input, since the settings may hold a proxy's login."""
+def edit(kubectl: Kubectl, change: Callable[[Data], Data]) -> None:
+    """Store what `change` makes of the settings, if that differs."""
+    stored = read(kubectl)
+    config = change(stored)
+    if config == stored:
+        return
+    # The patch goes through standard input, since the settings may hold a proxy's login.
     patch = json.dumps({"data": {KEY: yaml_text.dump(config)}})
     options = ["--namespace=kube-system", "--type=merge", "--patch-file=/dev/stdin"]
     kubectl.run("patch", "configmap", "kubeadm-config", *options, stdin=patch)

@@ -70,10 +70,7 @@ def _prepare_the_cluster(want: Data) -> None:
     _store_policies_anew(kubectl)
     # An adopted cluster has no features of ours, and its flags are the operator's.
     if want.get("api_features") is not None:
-        config = kubeadm_config.read(kubectl)
-        wanted = api_flags.config_for(config, want["api_features"], want["version"])
-        if wanted != config:
-            kubeadm_config.write(kubectl, wanted)
+        kubeadm_config.edit(kubectl, lambda config: api_flags.config_for(config, want["api_features"], want["version"]))
 
 
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
