@@ -58,6 +58,7 @@ def _attempt(state: Data, want: Data) -> None:
         kubeadm.keep_credentials()
     with kubeadm.patches_folder(want) as folder:
         _join(kubeadm.join_documents(want, resuming, folder), resuming or bool(want.get("master")))
+    kubeadm.await_kubelet(want["name"])
     kubeadm.end()
 
 

@@ -12,7 +12,18 @@ from pathlib import Path
 from subprocess import CompletedProcess
 from typing import Iterator
 
-from . import api_flags, cri_dockerd, files, kubelet_watch, leftovers, membership, packages_path, systemd, unfinished
+from . import (
+    api_flags,
+    cri_dockerd,
+    files,
+    kubelet,
+    kubelet_watch,
+    leftovers,
+    membership,
+    packages_path,
+    systemd,
+    unfinished,
+)
 from .change import Data, Problem
 from .system import attempt, last_lines, version_of
 
@@ -237,6 +248,14 @@ def run(action: str, documents: list[Data], *options: str) -> None:
         elif "[ERROR " in done.stderr:
             _withdraw()
         raise _failed(action, evidence)
+
+
+def await_kubelet(name: str) -> None:
+    """After a join, which is not finished while kubelet is failing."""
+    try:
+        kubelet_watch.await_start(lambda: kubelet.registered(name) is not False)
+    except kubelet_watch.KubeletFailing as failing:
+        raise _failed("join", f"kubelet: {failing.words}", f"has ended, but kubelet {failing.what}") from failing
 
 
 def end() -> None:

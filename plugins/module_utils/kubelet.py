@@ -20,7 +20,7 @@ _NO_PROXY = f"UnsetEnvironment={' '.join(kubelet_start.PROXIES)} HTTP_PROXY http
 KEEP_IMAGES = {"image-gc-high-threshold": "100", "eviction-hard": "memory.available<100Mi"}
 
 
-def _registered(name: str) -> bool | None:
+def registered(name: str) -> bool | None:
     """None when the API server does not say. One that hangs must not make this node look hung."""
     with contextlib.suppress(Problem):
         return Kubectl(KUBELET).get(f"/api/v1/nodes/{name}", timeout=15) is not None
@@ -39,7 +39,7 @@ def observe() -> Data:
         "their_arguments": systemd.next_start(service, ignoring=DROP_IN)[1].get(VARIABLE, ""),
         "config": files.read(CONFIG),
         "joined": joined,
-        "registered": _registered(name) if joined and name else None,
+        "registered": registered(name) if joined and name else None,
         "replaced": replaced,
         "running_flags": systemd.flags(service["command"]),
         "next_flags": systemd.flags(systemd.next_start(service)[0]),
@@ -114,7 +114,7 @@ def diff(state: Data, want: Data) -> list[Change]:
 
 def _settled() -> bool:
     name = membership.node_name()
-    return bool(systemd.unit("kubelet")["active"]) and (not name or _registered(name) is not False)
+    return bool(systemd.unit("kubelet")["active"]) and (not name or registered(name) is not False)
 
 
 def apply(state: Data, want: Data, changes: list[Change]) -> None:

@@ -13,7 +13,7 @@ import subprocess
 import tempfile
 import time
 from pathlib import Path
-from typing import Mapping, NamedTuple, Sequence
+from typing import Callable, Mapping, NamedTuple, Sequence
 
 from . import files, kubeconfigs, system, systemd
 from .change import Problem
@@ -28,6 +28,9 @@ POLL_SECONDS = 4
 PATIENCE, DOWN_PATIENCE = 30, 40
 #: kubelet tries a pod again after 10 to 15 seconds, so a complaint that is older than this has ended.
 RECENT = 20
+#: kubelet gets its certificate before it has looked at the machine, and may still give up a few seconds later.
+STEADY, REGISTRATION_SECONDS = 6, 120
+_STATE = "SubState,Job,ExecMainStartTimestampMonotonic"
 _DOWN = ("auto-restart", "auto-restart-queued", "failed", "dead")
 _OWN_POD = rf"""pod=\\?"kube-system/({"|".join(COMPONENTS)})-"""
 _PROXY_ANSWERS = "Forbidden|Bad Gateway|Service Unavailable|Proxy Authentication Required"
@@ -97,6 +100,10 @@ def _last_words(journal: Sequence[Entry]) -> str:
     return "\n".join(list(different.values())[-3:])
 
 
+def _started(shown: Mapping[str, str]) -> float:
+    return int(shown.get("ExecMainStartTimestampMonotonic", 0)) / 1e6
+
+
 class Watch:
     def __init__(self) -> None:
         self.since = time.time() - POLL_SECONDS
@@ -106,8 +113,8 @@ class Watch:
 
     def failure(self) -> tuple[str, str] | None:
         """How kubelet is failing, and its own words."""
-        shown = systemd.show("kubelet", "SubState,Job,ExecMainStartTimestampMonotonic")
-        started, now = int(shown.get("ExecMainStartTimestampMonotonic", 0)) / 1e6, time.time()
+        shown = systemd.show("kubelet", _STATE)
+        started, now = _started(shown), time.time()
         # Its start may wait in line, as for a network card that is slow to come up.
         is_queued = shown.get("SubState") == "dead" and shown.get("Job")
         if self.restarts.is_failing("queued" if is_queued else shown.get("SubState", ""), started, time.monotonic()):
@@ -134,6 +141,27 @@ class KubeletFailing(Exception):
         # The cause stands at the end of kubelet's long lines.
         shortened = [line if len(line) <= 560 else f"{line[:160]} … {line[-390:]}" for line in words.splitlines()]
         self.words = scrub("\n".join(shortened))
+
+
+def await_start(is_registered: Callable[[], bool]) -> None:
+    """Wait until kubelet stays up and has registered its Node, or raise KubeletFailing.
+
+    A worker's `kubeadm join` may end well as soon as kubelet has its certificate.
+    """
+    watch = Watch()
+
+    def has_started() -> bool:
+        with contextlib.suppress(Problem):
+            shown = systemd.show("kubelet", _STATE)
+            is_steady = shown.get("SubState") == "running" and time.monotonic() - _started(shown) >= STEADY
+            if is_steady and is_registered():
+                return True
+            failure = watch.failure()
+            if failure:
+                raise KubeletFailing(*failure)
+        return False
+
+    system.wait_until(has_started, REGISTRATION_SECONDS, POLL_SECONDS / 4)
 
 
 def _wait(process: subprocess.Popen[bytes], printed: Path, timeout: float) -> int:

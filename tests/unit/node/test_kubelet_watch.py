@@ -110,3 +110,17 @@ def test_kubelet_may_fail_until_kubeadm_has_started_it(crash_looping, tool, tmp_
     tool("kubeadm", "echo '[preflight] Pulling images'; sleep 1")
     kubeadm.run("init", [])
     assert not (tmp_path / "starts").exists()
+
+
+def test_a_kubelet_that_dies_after_kubeadm_has_ended_well_is_quoted(crash_looping):
+    problem = refusal(kubeadm.await_kubelet, "w1")
+    assert problem["message"] == "`kubeadm join` has ended, but kubelet does not stay up."
+    assert "unknown flag: --old" in problem["evidence"]
+
+
+def test_a_join_waits_until_the_node_has_registered(monkeypatch, tool):
+    tool("systemctl", "echo SubState=running")
+    monkeypatch.setattr(kubelet_watch, "POLL_SECONDS", 0.05)
+    answers = [True, False, False]
+    kubelet_watch.await_start(answers.pop)
+    assert answers == []
