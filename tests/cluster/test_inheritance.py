@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from tests.support import lab, on, provision, put
+from tests.support import lab, main_pid, on, provision, put
 
 OLD_PROGRAM = "#!/bin/sh\necho Kubernetes v1.21.5; exit 1\n"
 
@@ -44,4 +44,7 @@ def test_a_rerun_joins_despite_systemds_proxy_and_old_programs():
     on("w1", "chmod 755 /usr/local/bin/kube*; systemctl set-environment HTTPS_PROXY=http://127.0.0.1:3128")
     provision("worker --yes").expect(0)
     assert "--housekeeping-interval=60s" in on("w1", "pgrep -a kubelet")
-    assert "proxyconnect" not in on("w1", "journalctl --unit=kubelet")
+    # Before that run, systemd has started the failing kubelet again, with its proxy.
+    pid = main_pid("w1", "kubelet")
+    assert "HTTPS_PROXY" not in on("w1", f"cat /proc/{pid}/environ")
+    assert "proxyconnect" not in on("w1", f"journalctl _PID={pid}")
