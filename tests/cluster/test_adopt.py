@@ -131,7 +131,9 @@ def test_nothing_drifts_afterwards_and_the_metrics_say_so(written):
 
 def test_doctor_has_no_false_warning_afterwards(written):
     warnings = provision("doctor").expect(0).findings(severity="warning")
-    assert [one for one in warnings if one["id"] != "kubernetes-end-of-life"] == []
+    # Plain kubeadm of this release gives the cluster etcd 3.5.1.
+    assert "etcd:3.5.1-0" in on("m1", "cat /etc/kubernetes/manifests/etcd.yaml")
+    assert sorted(one["id"] for one in warnings) == ["etcd-unsound", "kubernetes-end-of-life"], warnings
 
 
 def test_what_cannot_change_in_place_is_refused(written):
