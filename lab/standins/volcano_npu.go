@@ -161,7 +161,21 @@ func npuFilter(pod npuPod, nodes []string) (object, error) {
 	if gang > 1 && room < gang {
 		return nil, fmt.Errorf("%d/%d tasks in gang unschedulable", gang-room, gang)
 	}
+	if len(fit) == 0 {
+		return nil, fmt.Errorf("no node fits: %v", unfit)
+	}
 	return object{"NodeNames": fit, "FailedNodes": unfit}, nil
+}
+
+// markUnschedulable tells the reason as Volcano does, by an update. kube-scheduler would patch, and has no right to.
+func markUnschedulable(pod npuPod, reason string) error {
+	var whole object
+	if err := api("GET", pod.path(), nil, &whole); err != nil {
+		return err
+	}
+	condition := object{"type": "PodScheduled", "status": "False", "reason": "Unschedulable", "message": reason}
+	whole["status"].(map[string]any)["conditions"] = []object{condition}
+	return api("PUT", pod.path()+"/status", whole, nil)
 }
 
 var binding sync.Mutex
@@ -197,7 +211,9 @@ func npuExtender(w http.ResponseWriter, r *http.Request) {
 	}
 	answer, err := object{}, json.NewDecoder(r.Body).Decode(&request)
 	if err == nil && r.URL.Path == "/filter" {
-		answer, err = npuFilter(request.Pod, request.NodeNames)
+		if answer, err = npuFilter(request.Pod, request.NodeNames); err != nil {
+			err = errors.Join(err, markUnschedulable(request.Pod, err.Error()))
+		}
 	} else if err == nil {
 		err = npuBind(request.PodNamespace, request.PodName, request.Node)
 	}
