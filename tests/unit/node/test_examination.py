@@ -1,0 +1,22 @@
+"""What `doctor` makes of a daemon that has only just started."""
+
+import time
+
+import pytest
+
+from provision.cluster.plugins.module_utils import examination
+
+
+@pytest.mark.parametrize(
+    ("age", "next_pid", "active"),
+    [(0, 0, False), (0, 4194305, False), (0, 4194304, True), (3600, 0, True)],
+    ids=["dies", "is-started-again", "stays", "has-run-for-long"],
+)
+def test_a_crash_loop_is_not_missed_in_its_moment_of_life(tool, monkeypatch, age, next_pid, active):
+    monkeypatch.setattr(examination, "STEADY_SECONDS", 60 if not active else 0.2)
+    started = int((time.monotonic() - age) * 1e6)
+    shown = f"echo ActiveState=active; echo ExecMainStartTimestampMonotonic={started}"
+    tool("systemctl", f"{shown}; [ -e asked ] && echo MainPID={next_pid} || echo MainPID=4194304; touch asked")
+    tool("journalctl", "echo 'Error: running with swap on is not supported'")
+    found = examination._service("kubelet")
+    assert (found["active"], "swap on" in found["log"]) == (active, not active)
