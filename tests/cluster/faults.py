@@ -108,6 +108,10 @@ def _replace_api_server(manifest):
     kill = f"ctr -n k8s.io tasks kill -s KILL {old.removeprefix('containerd://')} || true"
     on("m1", f"cat > /root/next.yaml; mv /root/next.yaml {API_SERVER}; sleep 1; {kill}", manifest)
     eventually(lambda: field(mirror, ".status.containerStatuses[0].containerID") not in ("", old))
+    # A new one takes itself out of its Service until it is ready, and the GPU worker's plugin calls that Service.
+    eventually(lambda: field("endpoints kubernetes", ".subsets[*].addresses[*].ip"))
+    as_kubelet = "kubectl --kubeconfig=/etc/kubernetes/kubelet.conf"
+    eventually(lambda: on("w2", f"{as_kubelet} --server=https://10.96.0.1 get --raw /readyz"))
 
 
 @contextlib.contextmanager
