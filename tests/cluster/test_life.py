@@ -106,7 +106,8 @@ def test_reset_leaves_other_peoples_things_and_a_node_that_can_be_built_again(se
     assert ("203.0.113.9" in rules, "KUBE-" in rules, "cali" in rules) == (True, False, False)
     for node in ("m1", "w1"):
         assert on(node, "pgrep -l 'kube|etcd|pause|calico' || :") == ""
-        assert on(node, "find /etc -type f -a '(' -path '*provision*' -o -path '/etc/kubernetes/*' ')'") == ""
+        left = on(node, "find /etc -type f -a '(' -path '*provision*' -o -path '/etc/kubernetes/*' ')'").split()
+        assert set(left) <= set(on(node, "dpkg --listfiles kubelet").split()), "only the package's own files stay"
         assert "/swapfile" in on(node, "cat /proc/swaps")
     assert provision("reset --yes").expect(0).changes() == []
 
