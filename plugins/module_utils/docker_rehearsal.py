@@ -61,8 +61,10 @@ def _named(document: Data, flags: dict[str, list[str]], environment: dict[str, s
     return {name: fault for name, fault in faults.items() if fault}
 
 
-def _mount_of(folder: str) -> Data:
+def _mount_of(folder: str) -> Data | None:
     table = mounts.parse_mountinfo(files.read("/proc/self/mountinfo") or "")
+    if not table:
+        return None
     mount = mounts.holding(os.path.realpath(folder), table)
     return {"type": mount["type"], "options": mount["super_options"]}
 
