@@ -15,14 +15,14 @@ from .kubectl import Kubectl
 from .scrub import decisive, scrub
 from .system import output, side_by_side, wait_until
 
-MOUNT_SECONDS, STEADY_SECONDS = 10, 6
+MOUNT_SECONDS = 10
 _REMOTE = re.compile(r"nfs|cifs|smb|ceph|fuse|lustre|gpfs|glusterfs|beegfs|9p")
 
 
 def _stays_up(name: str) -> bool:
     """A daemon in a crash loop is active for a moment at each start, so one that has just started is watched."""
     first = systemd.unit(name)
-    unproven = first["started"] + STEADY_SECONDS - time.time()
+    unproven = first["started"] + systemd.STEADY_SECONDS - time.time()
     if not first["active"] or unproven <= 0:
         return bool(first["active"])
     return not wait_until(lambda: systemd.unit(name)["pid"] != first["pid"], unproven)

@@ -28,8 +28,7 @@ POLL_SECONDS = 4
 PATIENCE, DOWN_PATIENCE = 30, 40
 #: kubelet tries a pod again after 10 to 15 seconds, so a complaint that is older than this has ended.
 RECENT = 20
-#: kubelet gets its certificate before it has looked at the machine, and may still give up a few seconds later.
-STEADY, REGISTRATION_SECONDS = 6, 120
+REGISTRATION_SECONDS = 120
 _STATE = "SubState,Job,ExecMainStartTimestampMonotonic"
 _DOWN = ("auto-restart", "auto-restart-queued", "failed", "dead")
 _OWN_POD = rf"""pod=\\?"kube-system/({"|".join(COMPONENTS)})-"""
@@ -100,10 +99,6 @@ def _last_words(journal: Sequence[Entry]) -> str:
     return "\n".join(list(different.values())[-3:])
 
 
-def _started(shown: Mapping[str, str]) -> float:
-    return int(shown.get("ExecMainStartTimestampMonotonic", 0)) / 1e6
-
-
 class Watch:
     def __init__(self) -> None:
         self.since = time.time() - POLL_SECONDS
@@ -114,7 +109,7 @@ class Watch:
     def failure(self) -> tuple[str, str] | None:
         """How kubelet is failing, and its own words."""
         shown = systemd.show("kubelet", _STATE)
-        started, now = _started(shown), time.time()
+        started, now = systemd.started_at(shown), time.time()
         # Its start may wait in line, as for a network card that is slow to come up.
         is_queued = shown.get("SubState") == "dead" and shown.get("Job")
         if self.restarts.is_failing("queued" if is_queued else shown.get("SubState", ""), started, time.monotonic()):
@@ -146,14 +141,15 @@ class KubeletFailing(Exception):
 def await_start(is_registered: Callable[[], bool]) -> None:
     """Wait until kubelet stays up and has registered its Node, or raise KubeletFailing.
 
-    A worker's `kubeadm join` may end well as soon as kubelet has its certificate.
+    A worker's `kubeadm join` may end well as soon as kubelet has its certificate, before it has looked at the machine.
     """
     watch = Watch()
 
     def has_started() -> bool:
         with contextlib.suppress(Problem):
             shown = systemd.show("kubelet", _STATE)
-            is_steady = shown.get("SubState") == "running" and time.monotonic() - _started(shown) >= STEADY
+            age = time.monotonic() - systemd.started_at(shown)
+            is_steady = shown.get("SubState") == "running" and age >= systemd.STEADY_SECONDS
             if is_steady and is_registered():
                 return True
             failure = watch.failure()

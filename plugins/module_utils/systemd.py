@@ -15,6 +15,8 @@ from .scrub import scrub
 from .system import attempt, last_lines, output, run, wait_until
 from .unit_files import Settings, Value
 
+#: A daemon in a crash loop runs for a few seconds at each start. One that has run for this long counts as up.
+STEADY_SECONDS = 6
 #: Each hides the files of those before it.
 UNIT_FOLDERS = (
     "/lib/systemd/system",
@@ -61,10 +63,15 @@ def _linked(name: str) -> bool:
     return bool(glob.glob(f"{UNIT_FOLDERS[-1]}/*.wants/{name}.service"))
 
 
+def started_at(shown: dict[str, str]) -> float:
+    """When a unit's main process began, on the clock of `time.monotonic`."""
+    return int(shown.get("ExecMainStartTimestampMonotonic", 0)) / 1e6
+
+
 def unit(name: str) -> Data:
     shown = _shown_together.get(name) or show(name, _PROPERTIES)
     pid = int(shown.get("MainPID", 0))
-    age = time.monotonic() - int(shown.get("ExecMainStartTimestampMonotonic", 0)) / 1e6
+    age = time.monotonic() - started_at(shown)
     return {
         "name": name,
         "exists": shown.get("LoadState", "not-found") != "not-found",

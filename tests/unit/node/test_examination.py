@@ -4,7 +4,7 @@ import time
 
 import pytest
 
-from provision.cluster.plugins.module_utils import examination
+from provision.cluster.plugins.module_utils import examination, systemd
 
 
 @pytest.mark.parametrize(
@@ -13,7 +13,7 @@ from provision.cluster.plugins.module_utils import examination
     ids=["dies", "is-started-again", "stays", "has-run-for-long"],
 )
 def test_a_crash_loop_is_not_missed_in_its_moment_of_life(tool, monkeypatch, age, next_pid, active):
-    monkeypatch.setattr(examination, "STEADY_SECONDS", 60 if not active else 0.2)
+    monkeypatch.setattr(systemd, "STEADY_SECONDS", 60 if not active else 0.2)
     started = int((time.monotonic() - age) * 1e6)
     shown = f"echo ActiveState=active; echo ExecMainStartTimestampMonotonic={started}"
     tool("systemctl", f"{shown}; [ -e asked ] && echo MainPID={next_pid} || echo MainPID=4194304; touch asked")
