@@ -5,7 +5,6 @@ from __future__ import annotations
 import glob
 import os
 import re
-import time
 from functools import partial
 
 from . import api_survey, certificates, files, membership, systemd
@@ -13,23 +12,14 @@ from .change import Data
 from .kubeconfigs import ADMIN
 from .kubectl import Kubectl
 from .scrub import decisive, scrub
-from .system import output, side_by_side, wait_until
+from .system import output, side_by_side
 
 MOUNT_SECONDS = 10
 _REMOTE = re.compile(r"nfs|cifs|smb|ceph|fuse|lustre|gpfs|glusterfs|beegfs|9p")
 
 
-def _stays_up(name: str) -> bool:
-    """A daemon in a crash loop is active for a moment at each start, so one that has just started is watched."""
-    first = systemd.unit(name)
-    unproven = first["started"] + systemd.STEADY_SECONDS - time.time()
-    if not first["active"] or unproven <= 0:
-        return bool(first["active"])
-    return not wait_until(lambda: systemd.unit(name)["pid"] != first["pid"], unproven)
-
-
 def _service(name: str) -> Data:
-    if _stays_up(name):
+    if systemd.stays_up(name):
         return {"active": True, "log": ""}
     log = output("journalctl", f"_SYSTEMD_UNIT={name}.service", "--boot", "--lines=60", "--output=cat", "--no-pager")
     return {"active": False, "log": decisive(scrub(log), 3)}

@@ -58,8 +58,9 @@ def _attempt(state: Data, want: Data) -> None:
         kubeadm.keep_credentials()
     with kubeadm.patches_folder(want) as folder:
         _join(kubeadm.join_documents(want, resuming, folder), resuming or bool(want.get("master")))
-    kubeadm.await_kubelet(want["name"])
+    # Once its cause is gone, a failing kubelet recovers by itself and takes pods. A rerun must not join it anew.
     kubeadm.end()
+    kubeadm.await_kubelet(want["name"])
 
 
 def apply(state: Data, want: Data, changes: list[Change]) -> None:

@@ -251,9 +251,9 @@ def run(action: str, documents: list[Data], *options: str) -> None:
 
 
 def await_kubelet(name: str) -> None:
-    """After a join, which is not finished while kubelet is failing."""
+    """After a join, which is of no use while kubelet is failing."""
     try:
-        kubelet_watch.await_start(lambda: kubelet.registered(name) is not False)
+        kubelet_watch.await_start(lambda: kubelet.registered(name))
     except kubelet_watch.KubeletFailing as failing:
         raise _failed("join", f"kubelet: {failing.words}", f"has ended, but kubelet {failing.what}") from failing
 

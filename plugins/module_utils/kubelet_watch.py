@@ -138,26 +138,30 @@ class KubeletFailing(Exception):
         self.words = scrub("\n".join(shortened))
 
 
-def await_start(is_registered: Callable[[], bool]) -> None:
-    """Wait until kubelet stays up and has registered its Node, or raise KubeletFailing.
+def await_start(is_registered: Callable[[], bool | None]) -> None:
+    """Wait until kubelet has registered its Node and stays up, or raise KubeletFailing.
 
     A worker's `kubeadm join` may end well as soon as kubelet has its certificate, before it has looked at the machine.
+    `is_registered` gives None while the API does not say. If it never does, that is for the check of the API to name.
     """
-    watch = Watch()
+    watch, answers = Watch(), []
 
     def has_started() -> bool:
+        answers.append(is_registered())
         with contextlib.suppress(Problem):
-            shown = systemd.show("kubelet", _STATE)
-            age = time.monotonic() - systemd.started_at(shown)
-            is_steady = shown.get("SubState") == "running" and age >= systemd.STEADY_SECONDS
-            if is_steady and is_registered():
+            if answers[-1] and systemd.stays_up("kubelet"):
                 return True
             failure = watch.failure()
             if failure:
                 raise KubeletFailing(*failure)
         return False
 
-    system.wait_until(has_started, REGISTRATION_SECONDS, POLL_SECONDS / 4)
+    if system.wait_until(has_started, REGISTRATION_SECONDS, POLL_SECONDS / 4) or answers[-1] is None:
+        return
+    if answers[-1]:
+        raise KubeletFailing("does not stay up", _last_words(_journal(watch.since)))
+    words = systemd.complaint("kubelet", "Unable to register node") or systemd.complaint("kubelet")
+    raise KubeletFailing("has not registered its Node", words)
 
 
 def _wait(process: subprocess.Popen[bytes], printed: Path, timeout: float) -> int:

@@ -17,6 +17,8 @@ from .unit_files import Settings, Value
 
 #: A daemon in a crash loop runs for a few seconds at each start. One that has run for this long counts as up.
 STEADY_SECONDS = 6
+#: One that systemd has had to start again needs longer, as a slow machine takes a while to reach what ends it.
+STEADY_SECONDS_AFTER_A_CRASH = 30
 #: Each hides the files of those before it.
 UNIT_FOLDERS = (
     "/lib/systemd/system",
@@ -28,6 +30,8 @@ UNIT_FOLDERS = (
 #: Where generators and `systemctl set-property` put drop-ins.
 GENERATED_FOLDERS = ("/run/systemd/generator", "/run/systemd/system.control", "/etc/systemd/system.control")
 SET_ENVIRONMENT = "systemd's own environment (`systemctl show-environment`)"
+#: What kubelet and the runtime say every few seconds until Calico runs. It never explains why they fail.
+_BEFORE_CALICO = "NetworkPluginNotReady|Unable to update cni config"
 _PROPERTIES = (
     "LoadState,ActiveState,SubState,UnitFileState,MainPID,FragmentPath,RequiredBy,BoundBy,"
     "ExecMainStartTimestampMonotonic"
@@ -85,6 +89,16 @@ def unit(name: str) -> Data:
         "file": shown.get("FragmentPath", ""),
         "dependents": f"{shown.get('RequiredBy', '')} {shown.get('BoundBy', '')}".split(),
     }
+
+
+def stays_up(name: str) -> bool:
+    """A daemon in a crash loop is active for a moment at each start, so one that has just started is watched."""
+    first = unit(name)
+    has_crashed = show(name, "NRestarts").get("NRestarts", "0") != "0"
+    unproven = first["started"] + (STEADY_SECONDS_AFTER_A_CRASH if has_crashed else STEADY_SECONDS) - time.time()
+    if not first["active"] or unproven <= 0:
+        return bool(first["active"])
+    return not wait_until(lambda: unit(name)["pid"] != first["pid"], unproven)
 
 
 def _proc(pid: int, name: str) -> list[str]:
@@ -171,7 +185,7 @@ def enable(name: str) -> None:
 def complaint(name: str, about: str = "") -> str:
     """What the service itself printed last."""
     log = output("journalctl", f"_SYSTEMD_UNIT={name}.service", "--lines=40", "--output=cat", "--no-pager")
-    lines = [line for line in log.splitlines() if about in line]
+    lines = [line for line in log.splitlines() if about in line and not re.search(_BEFORE_CALICO, line)]
     errors = [line for line in lines if re.search(r"error|fatal|fail|unable|^E\d{4}", line, re.I)]
     return scrub(last_lines("\n".join(errors or lines), 4))
 

@@ -5,7 +5,7 @@ import time
 
 import pytest
 
-from provision.cluster.plugins.module_utils import kubeadm, kubelet_watch
+from provision.cluster.plugins.module_utils import kubeadm, kubelet, kubelet_watch
 from provision.cluster.plugins.module_utils.kubelet_watch import STARTED, Entry, Restarts
 from tests.unit.node.states import refusal
 
@@ -112,15 +112,58 @@ def test_kubelet_may_fail_until_kubeadm_has_started_it(crash_looping, tool, tmp_
     assert not (tmp_path / "starts").exists()
 
 
+@pytest.mark.parametrize(
+    "line",
+    [
+        "E0101 NetworkReady=false reason:NetworkPluginNotReady message:Network plugin returns error",
+        'I0101 "Unable to update cni config" err="no networks found in /etc/cni/net.d"',
+    ],
+)
+def test_the_want_of_a_pod_network_is_not_quoted_as_the_cause(crash_looping, tool, line):
+    tool("kubeadm", "echo 'error: failed while waiting for the control plane to start' >&2; exit 1")
+    no_network = f"echo '{line}'"
+    tool("journalctl", "\n".join(["echo 'E0101 CrashLoopBackOff container=kube-apiserver'", *[no_network] * 5]))
+    evidence = refusal(kubeadm.run, "join", [])["evidence"]
+    assert evidence.splitlines()[1:] == ["kubelet: E0101 CrashLoopBackOff container=kube-apiserver"]
+
+
 def test_a_kubelet_that_dies_after_kubeadm_has_ended_well_is_quoted(crash_looping):
     problem = refusal(kubeadm.await_kubelet, "w1")
     assert problem["message"] == "`kubeadm join` has ended, but kubelet does not stay up."
     assert "unknown flag: --old" in problem["evidence"]
 
 
-def test_a_join_waits_until_the_node_has_registered(monkeypatch, tool):
-    tool("systemctl", "echo SubState=running")
+@pytest.fixture
+def running(monkeypatch, tool):
+    """Stand-ins for a kubelet that has been up for long, and whose Node a webhook refuses."""
     monkeypatch.setattr(kubelet_watch, "POLL_SECONDS", 0.05)
-    answers = [True, False, False]
+    tool("systemctl", "echo ActiveState=active; echo SubState=running")
+    lines = ['E0101 "Unable to register node with API server" err="denied"', *['E0101 "Failed to ensure lease"'] * 5]
+    tool("journalctl", "\n".join(f"echo '{line}'" for line in lines))
+
+
+def test_a_join_waits_until_the_api_says_that_the_node_has_registered(running):
+    answers = [True, None, False, None]
+    kubelet_watch.await_start(answers.pop)
+    assert answers == []
+
+
+def test_a_node_that_never_registers_fails_the_join_with_the_reason(running, monkeypatch):
+    monkeypatch.setattr(kubelet_watch, "REGISTRATION_SECONDS", 0)
+    monkeypatch.setattr(kubelet, "registered", lambda name: False)
+    problem = refusal(kubeadm.await_kubelet, "w1")
+    assert problem["message"] == "`kubeadm join` has ended, but kubelet has not registered its Node."
+    assert problem["evidence"] == 'kubelet: E0101 "Unable to register node with API server" err="denied"'
+
+
+def test_a_kubelet_that_registers_and_never_stays_up_fails_the_join(crash_looping, monkeypatch):
+    monkeypatch.setattr(kubelet_watch, "REGISTRATION_SECONDS", 0)
+    monkeypatch.setattr(kubelet, "registered", lambda name: True)
+    assert "unknown flag: --old" in refusal(kubeadm.await_kubelet, "w1")["evidence"]
+
+
+def test_a_silent_api_is_not_blamed_on_kubelet(running, monkeypatch):
+    monkeypatch.setattr(kubelet_watch, "REGISTRATION_SECONDS", 0)
+    answers = [None]
     kubelet_watch.await_start(answers.pop)
     assert answers == []
