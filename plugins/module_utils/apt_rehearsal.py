@@ -34,6 +34,8 @@ _ASKERS, _SECONDS = 4, 10
 def _copy_lists(folder: Path) -> None:
     """With the node's own indexes to start from, only what has changed is downloaded."""
     (folder / "partial").mkdir(parents=True)
+    if package_manager.cache_is_suspect():
+        return
     for pattern in ("*Release", "*Release.gpg", "*_Packages*"):
         for path in glob.glob(f"{apt.LISTS}/{pattern}"):
             with contextlib.suppress(FileNotFoundError):

@@ -24,8 +24,9 @@ _FILTER = re.compile(r"(exclude|excludepkgs|includepkgs)\s*=(.*)")
 
 def options(folder: Path, added: Mapping[str, Data], trust: str) -> list[str]:
     """With a copy of the node's own indexes, only what has changed is downloaded."""
-    with contextlib.suppress(FileNotFoundError, shutil.Error):
-        shutil.copytree(dnf.CACHE, folder / "cache", ignore=shutil.ignore_patterns("packages", "*.pid"))
+    if not package_manager.cache_is_suspect():
+        with contextlib.suppress(FileNotFoundError, shutil.Error):
+            shutil.copytree(dnf.CACHE, folder / "cache", ignore=shutil.ignore_patterns("packages", "*.pid"))
     settings = [f"cachedir={folder}/cache", f"logdir={folder}/log", f"persistdir={folder}/state", "*.timeout=10"]
     settings += [f"sslcacert={trust}"] if trust else []
     sources = []

@@ -37,6 +37,11 @@ def half_installed() -> set[str]:
     return set(files.load_record(NOTE).get("packages", []))
 
 
+def cache_is_suspect() -> bool:
+    """Whether a power cut ended an install of ours. The manager takes a file that it has emptied for a current one."""
+    return unfinished.lost_power(files.load_record(NOTE))
+
+
 def installed(names: list[str]) -> dict[str, Data]:
     half = half_installed()
     return {name: found for name, found in current().installed(names).items() if name not in half}
@@ -164,7 +169,7 @@ class Transaction:
 
 
 def _drop_what_was_fetched(note: Data) -> None:
-    """The manager takes an index or a package that a power cut has emptied for a current one."""
+    """Delete the indexes and packages that came after that install began."""
     for path in (path for pattern in current().FETCHED for path in glob.glob(pattern)):
         if os.path.isfile(path) and os.stat(path).st_ctime >= note["since"] - 1 and not path.endswith("/lock"):
             os.unlink(path)
@@ -184,7 +189,7 @@ def install(packages: Mapping[str, str], want: Data, if_offered: str = "", choos
     environment = web.for_programs(proxy.proxies(want), listed_urls(manager.source_files()))
     _await_idle()
     note = files.load_record(NOTE)
-    if unfinished.lost_power(note):
+    if cache_is_suspect():
         _drop_what_was_fetched(note)
         shutil.rmtree(BUNDLED / "state", ignore_errors=True)
     options = local_repository(BUNDLED) if offline else []

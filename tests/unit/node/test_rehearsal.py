@@ -2,6 +2,7 @@
 """Rehearsals by the real apt."""
 
 import base64
+import os
 import subprocess
 
 import pytest
@@ -10,9 +11,11 @@ from provision.cluster.plugins.module_utils import (
     apt,
     apt_rehearsal,
     nvidia_packages,
+    package_manager,
     packages,
     rehearsal,
     rehearsal_request,
+    unfinished,
 )
 from provision.cluster.plugins.module_utils.web import Web
 from tests.unit.node.apt_node import node, signer, stanza  # noqa: F401
@@ -65,6 +68,16 @@ def test_a_sound_node_passes_and_no_package_is_downloaded(node, system, rehearse
     by_apt = [path for path, headers in node.server.requests if "APT" in headers["User-Agent"]]
     assert not [path for path in by_apt if path.endswith(".deb")]
     assert ("/system/Packages" in by_apt) is not updated
+
+
+@pytest.mark.parametrize("emptied", ["*_Packages*", "*InRelease"])
+def test_an_index_that_a_power_cut_emptied_during_our_refresh_is_no_fault(node, rehearse, monkeypatch, emptied):
+    unfinished.begin(package_manager.NOTE)
+    node.update()
+    (index,) = (node.root / "var/lib/apt/lists").glob(emptied)
+    os.truncate(index, 0)
+    monkeypatch.setattr(unfinished, "boot_id", lambda: "the next boot")
+    assert rehearse()["problems"] == []
 
 
 def test_someone_elses_dead_source_is_no_fault(node, rehearse):
