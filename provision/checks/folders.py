@@ -184,10 +184,11 @@ def file_systems(node: Node, desired: Desired) -> Iterator[Finding]:
 @node_check("folder-full")
 def room(node: Node, desired: Desired) -> Iterator[Finding]:
     """Folders on one file system share its room. What is installed already takes no more."""
-    has_packages = "kubelet" in node.seen["packages"]["installed"]
+    filled = ["/usr/bin", "/var/cache"] if "kubelet" in node.seen["packages"]["installed"] else []
+    filled += [ETCD] if node.seen["membership"]["etcd_data"] else []
 
     def needed_mib(group: list[Folder]) -> int:
-        coming = [folder for folder in group if not (has_packages and folder.path in ("/usr/bin", "/var/cache"))]
+        coming = [folder for folder in group if folder.path not in filled]
         return max(LEAST_MIB, 0 if node.seen.joined else sum(folder.needs.get("mib", 0) for folder in coming))
 
     for mount, group in _by_mount(_folders(node, desired), lambda folder: "ro" not in folder.mount["options"]):

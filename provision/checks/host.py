@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from provision import catalogue
 from provision.catalogue import os_release
 from provision.checks.registry import blocking, check, found, node_check
-from provision.cluster.plugins.module_utils import firewall
+from provision.cluster.plugins.module_utils import firewall, images
 from provision.cluster.plugins.module_utils.system import version_of
 from provision.desired import Desired, Node
 from provision.findings import Finding
@@ -67,6 +67,12 @@ def master_size(node: Node, desired: Desired) -> Iterator[Finding]:
             yield found(blocking(node, name), f"kubeadm wants {needs} {unit} on a master, and this one has {has}.", fix)
 
 
+def _is_installed(node: Node) -> bool:
+    """Whether the packages and images take their room already, as after a run that failed in kubeadm."""
+    has_packages = "kubelet" in node.seen["packages"]["installed"]
+    return node.seen.joined or (has_packages and not images.lacking(node.seen["images"], node.roles["images"]))
+
+
 @node_check("disk-pressure-image-gc")
 def disks(node: Node, desired: Desired) -> Iterator[Finding]:
     store = node.config.data_dir or "/var/lib/containerd"
@@ -74,7 +80,7 @@ def disks(node: Node, desired: Desired) -> Iterator[Finding]:
         store = node.seen["docker"]["data_root"]
     full: dict[str, list[str]] = defaultdict(list)
     for path, disk in node.seen["disks"].items():
-        coming = INSTALL_SIZE if path == store and not node.seen.joined else 0
+        coming = INSTALL_SIZE if path == store and not _is_installed(node) else 0
         used = 1 - (disk["free"] - coming) / (disk["size"] or 1)
         if used >= DISK_LIMIT:
             full[f"{min(used, 1):.0%} full{' after the install' if coming else ''}"].append(path)

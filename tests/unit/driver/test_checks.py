@@ -188,6 +188,14 @@ def test_the_install_counts_towards_a_full_disk(bare):
     assert bare.finding("disk-pressure-image-gc").evidence == "/var/lib/containerd: 90% full after the install"
 
 
+def test_a_rerun_does_not_count_what_is_installed_a_second_time(bare):
+    bare.w1["disks"]["/var/lib/containerd"] |= {"size": 20 * GIB, "free": 5 * GIB}
+    bare.w1["packages"]["installed"]["kubelet"] = {"version": "1.34.3-1.1", "held": True}
+    assert bare.found("disk-pressure-image-gc") == ERROR
+    bare.w1["images"]["containerd"] = bare.node("w1").roles["images"]["images"]
+    assert bare.found("disk-pressure-image-gc") == []
+
+
 def test_a_full_disk_does_not_block_a_members_repairs(built):
     built.w1["disks"]["/"]["free"] = 0
     assert built.found("disk-pressure-image-gc") == WARNING

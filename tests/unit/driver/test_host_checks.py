@@ -142,6 +142,8 @@ def test_etcd_may_be_on_tmpfs_but_needs_room(bare):
     assert (bare.found("mount-unfit"), bare.found("folder-full")) == ([("warning", "m1")], [])
     mount(bare.m1, "/var/lib/etcd", free=60 << 20)
     assert bare.found("folder-full") == [("error", "m1")]
+    bare.m1["membership"] |= {"unfinished": "init", "etcd_data": True}
+    assert bare.found("folder-full") == []
 
 
 def test_the_store_is_judged_where_it_will_be(bare):
