@@ -51,15 +51,23 @@
     - role: provision.cluster.join
       when: "'join' in provision_roles and provision_joins_at_once | default(false)"
 
-- name: Move the API endpoint, restart API servers and join further masters, one at a time
+# Side by side: the endpoint may lead to any master, and each waits until that one's certificate names it.
+- name: Move the API endpoint on the masters
+  hosts: "{{ provision_hosts | default('all') }}"
+  gather_facts: false
+  environment:
+    PROVISION_RUN: "{{ provision_run | default('') }}"
+  roles:
+    - role: provision.cluster.api_address
+      when: "'api_address' in provision_roles and 'masters' in group_names"
+
+- name: Restart API servers and join further masters, one at a time
   hosts: "{{ provision_hosts | default('all') }}"
   gather_facts: false
   environment:
     PROVISION_RUN: "{{ provision_run | default('') }}"
   throttle: 1
   roles:
-    - role: provision.cluster.api_address
-      when: "'api_address' in provision_roles and 'masters' in group_names"
     - role: provision.cluster.api_server
       when: "'api_server' in provision_roles"
     - role: provision.cluster.join

@@ -129,7 +129,6 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
     endpoint, steps = want["endpoint"], {change.target: change.step for change in changes}
     if CERTIFICATE in steps:
         _issue([*state["names"], endpoint.rpartition(":")[0]], want)
-    # An endpoint in front of several masters may still lead to one whose turn has not come.
     if set(steps) != {CERTIFICATE}:
         _await(endpoint)
     if "publish" in steps.values():

@@ -1,18 +1,31 @@
 """One master grows to three, loses the first, and gets a floating address. The tests share one lab and run in order."""
 
+import json
+
 import pytest
 
-from lab.network import RUN, address
-from tests.support import configure, errors, eventually, kubectl, lab, on, provision
+from lab.network import RUN, WORK, address
+from tests.support import configure, errors, eventually, kubectl, lab, on, provision, put
 
 MASTERS = ",".join(map(address, ("m1", "m2", "m3")))
 VIP = "198.51.100.9"
 
 
+def without_calicos_probes():
+    """Each probe starts runc. On five nodes they would take the time that a third API server needs to start."""
+    folder = WORK / "patches"
+    folder.mkdir()
+    for kind, name in (("DaemonSet", "calico-node"), ("Deployment", "calico-kube-controllers")):
+        pod = {"spec": {"containers": [{"name": name, "livenessProbe": None, "readinessProbe": None}]}}
+        patch = {"kind": kind, "metadata": {"name": name}, "spec": {"template": pod}}
+        (folder / f"{name}.yaml").write_text(json.dumps(patch))
+    return str(folder)
+
+
 @pytest.fixture(scope="module", autouse=True)
 def _one_master():
     lab("up", "--masters", "3")
-    configure(MASTERS=address("m1"), WORKERS=address("w1"))
+    configure(MASTERS=address("m1"), WORKERS=address("w1"), ADDON_PATCHES=without_calicos_probes())
     provision("apply").expect(0)
     yield
     lab("down")
@@ -57,6 +70,8 @@ def test_the_dead_master_is_removed_and_replaced():
 
 
 def test_a_floating_address_takes_over_and_follows_a_failure():
+    # The address then comes up on a master other than the first, whose certificate must name it in time too.
+    put("m1", "/etc/systemd/system/provision-keepalived.service.d/late.conf", "[Service]\nExecStartPre=sleep 30\n")
     configure(API_VIP=VIP)
     provision("apply --yes").expect(0)
     assert on("w1", "pgrep haproxy || :") == ""

@@ -1,0 +1,5 @@
+---
+spec:
+  containers:
+    - name: kube-controller-manager
+      livenessProbe: {periodSeconds: 30, failureThreshold: 30}
