@@ -147,21 +147,25 @@ def await_start(is_registered: Callable[[], bool | None]) -> None:
     watch, answers = Watch(), []
 
     def has_started() -> bool:
-        answers.append(is_registered())
+        answer = is_registered()
+        if answer is not None:
+            answers.append(answer)
         with contextlib.suppress(Problem):
-            if answers[-1] and systemd.stays_up("kubelet"):
+            if answer and systemd.stays_up("kubelet"):
                 return True
             failure = watch.failure()
             if failure:
                 raise KubeletFailing(*failure)
         return False
 
-    if system.wait_until(has_started, REGISTRATION_SECONDS, POLL_SECONDS / 4) or answers[-1] is None:
+    if system.wait_until(has_started, REGISTRATION_SECONDS, POLL_SECONDS / 4) or not answers:
         return
+    journal = _journal(watch.since)
     if answers[-1]:
-        raise KubeletFailing("does not stay up", _last_words(_journal(watch.since)))
-    words = systemd.complaint("kubelet", "Unable to register node") or systemd.complaint("kubelet")
-    raise KubeletFailing("has not registered its Node", words)
+        raise KubeletFailing("does not stay up", _last_words(journal))
+    # Between two attempts to register, kubelet may print many times that its Node is not found.
+    refusals = [entry.text for entry in journal if "Unable to register node" in entry.text]
+    raise KubeletFailing("has not registered its Node", refusals[-1] if refusals else systemd.complaint("kubelet"))
 
 
 def _wait(process: subprocess.Popen[bytes], printed: Path, timeout: float) -> int:

@@ -134,12 +134,13 @@ def test_a_kubelet_that_dies_after_kubeadm_has_ended_well_is_quoted(crash_loopin
 
 
 @pytest.fixture
-def running(monkeypatch, tool):
+def running(monkeypatch, tool, tmp_path):
     """Stand-ins for a kubelet that has been up for long, and whose Node a webhook refuses."""
     monkeypatch.setattr(kubelet_watch, "POLL_SECONDS", 0.05)
     tool("systemctl", "echo ActiveState=active; echo SubState=running")
-    lines = ['E0101 "Unable to register node with API server" err="denied"', *['E0101 "Failed to ensure lease"'] * 5]
-    tool("journalctl", "\n".join(f"echo '{line}'" for line in lines))
+    lines = ['E0101 "Unable to register node with API server" err="denied"', *['E0101 "Error getting node"'] * 60]
+    (tmp_path / "journal").write_text("".join(f"1.5 w1 kubelet[9]: {line}\n" for line in lines))
+    tool("journalctl", 'case "$*" in *--lines=40*) tail -n 40 journal;; *) cat journal;; esac')
 
 
 def test_a_join_waits_until_the_api_says_that_the_node_has_registered(running):
@@ -160,6 +161,13 @@ def test_a_kubelet_that_registers_and_never_stays_up_fails_the_join(crash_loopin
     monkeypatch.setattr(kubelet_watch, "REGISTRATION_SECONDS", 0)
     monkeypatch.setattr(kubelet, "registered", lambda name: True)
     assert "unknown flag: --old" in refusal(kubeadm.await_kubelet, "w1")["evidence"]
+
+
+def test_one_unanswered_question_does_not_undo_the_apis_no(running, monkeypatch):
+    answers = [None, False, False]
+    monkeypatch.setattr(kubelet_watch.system, "wait_until", lambda ready, *times: any(ready() for _ in range(3)))
+    with pytest.raises(kubelet_watch.KubeletFailing, match="has not registered"):
+        kubelet_watch.await_start(answers.pop)
 
 
 def test_a_silent_api_is_not_blamed_on_kubelet(running, monkeypatch):
