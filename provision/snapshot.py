@@ -53,6 +53,11 @@ class Seen:
         return bool(self["membership"]["joined"])
 
     @property
+    def has_packages(self) -> bool:
+        """kubelet's package is known to be installed. A full disk may keep the look from telling."""
+        return "packages" in self.parts and "kubelet" in self["packages"]["installed"]
+
+    @property
     def adopted(self) -> bool:
         """Someone else made it part of its cluster, so what works there is kept in place of our defaults."""
         return bool(self.parts.get("adopted"))

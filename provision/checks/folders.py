@@ -184,7 +184,7 @@ def file_systems(node: Node, desired: Desired) -> Iterator[Finding]:
 @node_check("folder-full")
 def room(node: Node, desired: Desired) -> Iterator[Finding]:
     """Folders on one file system share its room. What is installed already takes no more."""
-    filled = ["/usr/bin", "/var/cache"] if "kubelet" in node.seen["packages"]["installed"] else []
+    filled = ["/usr/bin", "/var/cache"] if node.seen.has_packages else []
     filled += [ETCD] if node.seen["membership"]["etcd_data"] else []
 
     def needed_mib(group: list[Folder]) -> int:

@@ -69,8 +69,10 @@ def master_size(node: Node, desired: Desired) -> Iterator[Finding]:
 
 def _is_installed(node: Node) -> bool:
     """Whether the packages and images take their room already, as after a run that failed in kubeadm."""
-    has_packages = "kubelet" in node.seen["packages"]["installed"]
-    return node.seen.joined or (has_packages and not images.lacking(node.seen["images"], node.roles["images"]))
+    if node.seen.joined:
+        return True
+    has_images = "images" in node.seen.parts and not images.lacking(node.seen["images"], node.roles["images"])
+    return node.seen.has_packages and has_images
 
 
 @node_check("disk-pressure-image-gc")

@@ -4,6 +4,7 @@ from provision import routes
 from provision.cluster.plugins.module_utils import firewall
 from provision.snapshot import Invitation
 from tests.unit.driver.fleets import PROXY, PUBLIC_SOURCES, failure, link
+from tests.unit.driver.test_gaps import gap
 
 PROGRAMS = {
     "runc": [{"path": "/usr/bin/runc", "version": "1.0.1", "error": ""}],
@@ -194,6 +195,14 @@ def test_a_rerun_does_not_count_what_is_installed_a_second_time(bare):
     assert bare.found("disk-pressure-image-gc") == ERROR
     bare.w1["images"]["containerd"] = bare.node("w1").roles["images"]["images"]
     assert bare.found("disk-pressure-image-gc") == []
+
+
+@pytest.mark.parametrize("observer", ["packages", "images"])
+def test_a_full_disk_is_named_when_it_has_cost_the_look_a_part(bare, observer):
+    bare.w1["packages"]["installed"]["kubelet"] = {"version": "1.34.3-1.1", "held": True}
+    bare.w1["gaps"] = [gap(observer, lost=True)]
+    bare.w1["disks"]["/"]["free"] = 0
+    assert bare.found("disk-pressure-image-gc") == ERROR
 
 
 def test_a_full_disk_does_not_block_a_members_repairs(built):

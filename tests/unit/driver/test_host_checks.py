@@ -5,6 +5,7 @@ import pytest
 from provision.cluster.plugins.module_utils import snapshot, system
 from provision.cluster.plugins.module_utils.inotify_limits import INSTANCES
 from provision.resolve.request import _assumed, snapshot_request
+from tests.unit.driver.test_gaps import gap
 
 STORE = "/var/lib/containerd"
 
@@ -144,6 +145,12 @@ def test_etcd_may_be_on_tmpfs_but_needs_room(bare):
     assert bare.found("folder-full") == [("error", "m1")]
     bare.m1["membership"] |= {"unfinished": "init", "etcd_data": True}
     assert bare.found("folder-full") == []
+
+
+def test_a_full_folder_is_named_when_the_packages_could_not_be_read(bare):
+    bare.m1["gaps"] = [gap("packages", lost=True)]
+    mount(healthy(bare).m1, "/var/lib/etcd", free=0)
+    assert bare.found("folder-full") == [("error", "m1")]
 
 
 def test_the_store_is_judged_where_it_will_be(bare):
