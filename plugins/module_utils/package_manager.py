@@ -189,7 +189,7 @@ def install(packages: Mapping[str, str], want: Data, if_offered: str = "", choos
     environment = web.for_programs(proxy.proxies(want), listed_urls(manager.source_files()))
     _await_idle()
     note = files.load_record(NOTE)
-    if cache_is_suspect():
+    if unfinished.lost_power(note):
         _drop_what_was_fetched(note)
         shutil.rmtree(BUNDLED / "state", ignore_errors=True)
     options = local_repository(BUNDLED) if offline else []
