@@ -42,7 +42,7 @@ _SHAPES: dict[str, tuple[str, ...]] = {
     # Without these, what the cluster has stays.
     **dict.fromkeys(["HOST_IP", "MASTERS", "WORKERS", "API_ENDPOINT", "API_VIP", "K8S_VERSION", "POD_CIDR"], ()),
     **dict.fromkeys(["SERVICE_CIDR", "MINDCLUSTER_VERSION", "NVIDIA_DRIVER", "ASCEND_DRIVER", "ASCEND_FIRMWARE"], ()),
-    **dict.fromkeys(["NPU_ADDRESSES", "NPU_GATEWAYS"], ()),
+    **dict.fromkeys(["NPU_ADDRESSES", "NPU_GATEWAYS", "HARDEN"], ()),
     # What these lose has a kind of consent of its own.
     **dict.fromkeys(["EXTRA_MANIFESTS", "EXTRA_SCHEDULERS", "SELINUX"], ()),
     **dict.fromkeys(["MIRROR", "IMAGE_REGISTRY", "BUNDLE", "PACKAGE_MIRROR", "PACKAGE_KEY", "FILE_MIRROR"], _FETCHING),

@@ -222,6 +222,17 @@ class Config(BaseModel):
             scope="both",
         ),
     ] = "permissive"
+    harden: Annotated[
+        Literal["auto", "yes"],
+        Key(
+            "Kubernetes",
+            "`yes` gives an adopted cluster the protections that one of provision's own always has, such as encrypted "
+            "Secrets. With `auto` it only gets a warning for each that it lacks.",
+            "yes",
+            values.choice("auto", "yes", true="yes"),
+            default="`auto`",
+        ),
+    ] = "auto"
     data_dir: Annotated[
         str | None,
         Key(
