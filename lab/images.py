@@ -21,6 +21,8 @@ IPTABLES = [
 ]
 #: The image of `verify`, and the bases of MindCluster's Dockerfiles.
 BUSYBOX_AS = ("busybox:lab", "busybox:1.36.1-musl", "ubuntu:22.04", "alpine:latest")
+#: The variables of an image that asks both vendors' runtimes for all that they have.
+GREEDY = ("NVIDIA_VISIBLE_DEVICES=all", "ASCEND_VISIBLE_DEVICES=0-7", "MOUNT_BY_RUNTIME_FOR_DP=")
 LIBC = ("ld-linux-x86-64.so.2", "libc.so.6", "libm.so.6", "libpthread.so.0", "libdl.so.2", "libresolv.so.2")
 
 
@@ -126,6 +128,7 @@ def _build(out: Path) -> None:
     base, iptables = _base(), _iptables()
     with filling(out) as registry:
         registry.push(["busybox:lab", *(f"library/{name}" for name in BUSYBOX_AS)], [base], Cmd=["sh"])
+        registry.push(["greedy:lab"], [base], Cmd=["sh"], Env=[PATH, *GREEDY])
         _push_vendors(registry, base)
         registry.push(["rancher/local-path-provisioner:v0.0.37"], [base, _standin("usr/bin/local-path-provisioner")])
         registry.push(["server:lab"], [(disk() / "root.tar").read_bytes()], Cmd=["/sbin/init"])

@@ -1,6 +1,6 @@
 package main
 
-// The vendors' runtimes. Each wraps runc, and adds to a container only the devices that its variable names.
+// The vendors' runtimes. Each wraps runc, and gives any container what its variables ask for, whoever set them.
 
 import (
 	"bytes"
@@ -47,14 +47,17 @@ func addDevice(linux object, path string) {
 	}
 }
 
-// needDriver fails by way of runc's log, from which the engine takes the message for the pod.
+// refuse fails by way of runc's log, from which the engine takes the message for the pod.
+func refuse(runcLog, message string) {
+	entry, _ := json.Marshal(object{"level": "error", "msg": message})
+	os.WriteFile(runcLog, entry, 0o644)
+	log.Fatal(message)
+}
+
 func (v vendor) needDriver(runcLog string) {
 	_, flag := os.Stat("/run/lab-hardware/dead")
 	if _, absent := os.Stat(v.control); flag == nil || absent != nil {
-		message := "stand-in " + v.hook + ": initialization error: driver error: failed to process request"
-		entry, _ := json.Marshal(object{"level": "error", "msg": message})
-		os.WriteFile(runcLog, entry, 0o644)
-		log.Fatal(message)
+		refuse(runcLog, "stand-in "+v.hook+": initialization error: driver error: failed to process request")
 	}
 }
 
@@ -65,15 +68,11 @@ func (v vendor) edit(path, runcLog string) {
 	decoder := json.NewDecoder(bytes.NewReader(text))
 	decoder.UseNumber()
 	must(decoder.Decode(&spec))
-	process, asked := spec["process"].(object), []string{}
-	variables, _ := process["env"].([]any)
-	for _, pair := range variables {
-		if value, found := strings.CutPrefix(pair.(string), v.variable+"="); found {
-			asked = strings.Split(value, ",")
-		}
-	}
-	if v == nvidia && slices.Equal(asked, []string{"void"}) {
-		asked = nil
+	process := spec["process"].(object)
+	variables := environment(process)
+	asked, err := v.requested(variables)
+	if err != nil {
+		refuse(runcLog, err.Error())
 	}
 	if len(asked) > 0 && v == ascend {
 		// The real one checks its hook, which lies beside it.
@@ -85,13 +84,21 @@ func (v vendor) edit(path, runcLog string) {
 		v.needDriver(runcLog)
 		addDevice(spec["linux"].(object), v.control)
 	}
-	if slices.Equal(asked, []string{"all"}) {
-		asked = v.indexes()
-	}
 	for _, index := range asked {
-		addDevice(spec["linux"].(object), v.files+index)
+		if index != controlOnly {
+			addDevice(spec["linux"].(object), v.files+index)
+		}
 	}
-	appendTo(process, "env", v.mark+"=True")
+	if len(asked) > 0 || v == ascend {
+		appendTo(process, "env", v.mark+"=True")
+	}
+	if len(asked) > 0 && v == nvidia {
+		// The edits of its default mode, jit-cdi, end with this.
+		appendTo(process, "env", v.variable+"=void")
+	}
+	if _, isSet := variables["MOUNT_BY_RUNTIME_FOR_DP"]; isSet && v == ascend && mountsSockets() {
+		addSockets(spec)
+	}
 	text, _ = json.Marshal(spec)
 	must(os.WriteFile(path, text, 0o644))
 }
