@@ -14,6 +14,7 @@ from provision.cluster.plugins.module_utils.change import Problem
 
 FORMAT = LOG_FORMAT = 1
 LOGS_KEPT = 50
+_IGNORE_ALL = "# Written by provision. This folder holds the keys to a cluster.\n*\n"
 
 
 def _invoker() -> tuple[Path, tuple[int, int] | None]:
@@ -54,6 +55,13 @@ def _store(path: Path, text: str) -> None:
     draft.replace(path)
 
 
+def _hide_from_git(folder: Path) -> None:
+    """env.conf often lies in a repository, where `git add .` would take the kubeconfig along."""
+    rules = folder / ".gitignore"
+    if not (rules.is_file() and rules.read_bytes() == _IGNORE_ALL.encode()):
+        _store(rules, _IGNORE_ALL)
+
+
 def _authority(kubeconfig: str) -> str:
     return membership.fingerprint(kubeconfigs.embedded(kubeconfig, "certificate-authority"))
 
@@ -84,6 +92,7 @@ class Workspace:
             _make_folder(folder)
         if self.folder.stat().st_mode & 0o077:
             self.folder.chmod(0o700)
+        _hide_from_git(self.folder)
         for old in sorted(self.folder.glob("logs/*.log"))[: 1 - LOGS_KEPT]:
             old.unlink(missing_ok=True)
         self._log = self.folder / f"logs/{datetime.datetime.now():%Y%m%d-%H%M%S.%f}-{command}.log"

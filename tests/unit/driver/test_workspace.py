@@ -1,6 +1,7 @@
 import hashlib
 import os
 import stat
+import subprocess
 
 import pytest
 
@@ -22,7 +23,7 @@ def mode(path):
 
 def test_everything_in_it_is_private(workspace):
     assert mode(workspace.folder) == 0o700
-    assert sorted(map(mode, workspace.folder.rglob("*"))) == [0o600, 0o600, 0o700]
+    assert sorted(map(mode, workspace.folder.rglob("*"))) == [0o600, 0o600, 0o600, 0o700]
 
 
 def test_an_open_folder_is_closed_again(workspace, tmp_path):
@@ -63,3 +64,16 @@ def test_nothing_is_written_through_a_dangling_link(workspace, tmp_path):
     (tmp_path / ".kube/config").symlink_to(tmp_path / "elsewhere")
     assert workspace.offer_kubeconfig() == workspace.kubeconfig
     assert not (tmp_path / "elsewhere").exists()
+
+
+@pytest.mark.parametrize("rules", [None, "", "logs\n"])
+def test_git_takes_nothing_from_a_folder_that_an_earlier_release_made(tmp_path, rules):
+    (tmp_path / ".provision/logs").mkdir(parents=True)
+    for name in ("env.conf", ".provision/kubeconfig"):
+        (tmp_path / name).write_text("text")
+    if rules is not None:
+        (tmp_path / ".provision/.gitignore").write_text(rules)
+    Workspace(tmp_path / "env.conf", "plan")
+    script = "git init -q && git add --all && git ls-files"
+    environment = {"PATH": os.environ["PATH"], "HOME": str(tmp_path)}
+    assert subprocess.check_output(["sh", "-c", script], cwd=tmp_path, env=environment, text=True) == "env.conf\n"
