@@ -1,9 +1,11 @@
-"""Takes env.conf's own passwords out of a case. Unlike other secrets, they are known in any company."""
+"""Masks secrets in a case's free text, on the controller."""
 
+import functools
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from provision.cluster.plugins.module_utils import logins
+from provision.cluster.plugins.module_utils.scrub import MASK, scrub
 from provision.doctor.case import Case
 
 _FREE_TEXT = {"message", "evidence", "why", "log", "logs", "control_plane_logs", "rejected_token"}
@@ -11,7 +13,19 @@ _FREE_TEXT = {"message", "evidence", "why", "log", "logs", "control_plane_logs",
 SHORTEST = 6
 
 
+def _rewritten(case: Case, mask: Callable[[str], str]) -> Case:
+    def walk(value: object, is_free: bool) -> object:
+        if isinstance(value, dict):
+            return {key: walk(item, is_free or key in _FREE_TEXT) for key, item in value.items()}
+        if isinstance(value, list):
+            return [walk(item, is_free) for item in value]
+        return mask(value) if is_free and isinstance(value, str) else value
+
+    return Case.model_validate(walk(case.model_dump(mode="json", exclude_defaults=True), False))
+
+
 def without(urls: Iterable[str], case: Case) -> Case:
+    """Take out the passwords of env.conf's URLs. Unlike other secrets, they are known in any company."""
     forms = {
         form
         for url in urls
@@ -19,12 +33,9 @@ def without(urls: Iterable[str], case: Case) -> Case:
         if len(form) >= SHORTEST
     }
     pattern = re.compile("|".join(map(re.escape, sorted(forms, key=len, reverse=True))))
+    return _rewritten(case, functools.partial(pattern.sub, MASK)) if forms else case
 
-    def walk(value: object, is_free: bool) -> object:
-        if isinstance(value, dict):
-            return {key: walk(item, is_free or key in _FREE_TEXT) for key, item in value.items()}
-        if isinstance(value, list):
-            return [walk(item, is_free) for item in value]
-        return pattern.sub("***", value) if is_free and isinstance(value, str) else value
 
-    return Case.model_validate(walk(case.model_dump(mode="json", exclude_defaults=True), False)) if forms else case
+def scrubbed(case: Case) -> Case:
+    """Scrub all free text. A support file from an earlier release was scrubbed by fewer rules."""
+    return _rewritten(case, functools.cache(scrub))
