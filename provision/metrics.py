@@ -1,6 +1,5 @@
 """`plan --metrics`: the outcome as gauges, for Prometheus's textfile collector."""
 
-import os
 import re
 import time
 from collections import Counter
@@ -9,10 +8,15 @@ from pathlib import Path
 
 from provision.desired import Desired
 from provision.outcome import Outcome
+from provision.output_files import FileKind
 from provision.resolve import census
 from provision.snapshot import Snapshot
 
 Sample = tuple[dict[str, str], int]
+#: For all to read: the collector runs under an account of its own.
+FILE = FileKind(
+    "a file of provision's gauges", lambda head: head.startswith((b"# HELP provision_", b"provision_")), 0o644
+)
 _HEALTH = {
     "api_up": "Whether the API server answered.",
     "node_ready": "Whether the Node is Ready.",
@@ -74,12 +78,4 @@ def render(outcome: Outcome) -> str:
 
 
 def write(outcome: Outcome, path: Path) -> None:
-    """In one step, and for all to read: the collector looks at any moment, under an account of its own."""
-    draft = path.parent / f".{path.name}.{os.getpid()}"
-    try:
-        with draft.open("x", encoding="utf-8", errors="replace") as stream:
-            os.fchmod(stream.fileno(), 0o644)
-            stream.write(render(outcome))
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    FILE.write(path, render(outcome).encode(errors="replace"))

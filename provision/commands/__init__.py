@@ -1,6 +1,7 @@
 """Runs a command to its report and exit status, whatever goes wrong on the way."""
 
 import contextlib
+import dataclasses
 import json
 import os
 import re
@@ -116,6 +117,8 @@ def _write_metrics(options: Options, outcome: Outcome) -> None:
     except OSError as error:
         message, fix = f"{options.metrics} could not be written.", "Name a file in a folder that you can write to."
         outcome.findings.append(Finding("controller-failed", "error", None, message, error.strerror or "", fix))
+    except UsageError as error:
+        outcome.findings += [dataclasses.replace(finding, id="controller-failed") for finding in error.findings]
 
 
 def _finish(outcome: Outcome, as_json: bool, verbose: bool = False) -> int:

@@ -75,6 +75,7 @@ def create(options: Options, config: Config, outcome: Outcome) -> None:
     config, target = config.model_copy(update={"bundle": None}), Path(str(options.file)).absolute()
     if target.is_dir() or (target.exists() and not options.yes):
         raise UsageError.of(f"{target} exists already, and is left as it is.", "Name a new file, or give --yes.")
+    archive.FILE.check(target)
     platforms = _platforms(options.packing)
     machines = sorted({one.machine for one in platforms})
     pythons = {machine: _python(options.packing, config, machine) for machine in machines}

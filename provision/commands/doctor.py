@@ -27,6 +27,12 @@ def check_options(options: Options) -> None:
         raise UsageError.of("--pod needs NAMESPACE/NAME.", "`kubectl get pods -A` shows both.")
     if own.kubeconfig and own.source:
         raise UsageError.of("--kubeconfig and --from exclude each other.", "Give one of them.")
+    if own.save and own.html and own.save.resolve() == own.html.resolve():
+        raise UsageError.of("--save and --html name the same file.", "Give each a file of its own.")
+    if own.save:
+        support_file.FILE.check(own.save)
+    if own.html:
+        page.FILE.check(own.html)
 
 
 def _scrubbed(finding: Finding) -> Finding:
@@ -82,7 +88,7 @@ def _report(case: Case, options: Options, outcome: Outcome) -> None:
         support_file.save(case, own.save)
         outcome.next.append(f"Wrote {own.save}. It names your nodes and pods, and holds some of their logs' lines.")
     if own.html:
-        support_file.write_over(own.html, page.render(case, findings).encode())
+        page.FILE.write(own.html, page.render(case, findings).encode())
         outcome.next.append(f"Wrote {own.html}.")
     causes = [one for one in findings if one.severity != "info"]
     if causes:
@@ -101,7 +107,7 @@ def without_nodes(options: Options, outcome: Outcome) -> bool:
     """False when it takes an env.conf."""
     own = options.doctor
     if own.source:
-        _report(support_file.load(own.source), options, outcome)
+        _report(masking.scrubbed(support_file.load(own.source)), options, outcome)
     elif own.kubeconfig:
         _report(_from_the_api(own.kubeconfig, own.pod), options, outcome)
     return bool(own.source or own.kubeconfig)

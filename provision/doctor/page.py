@@ -8,12 +8,16 @@ import jinja2
 from provision.cluster.plugins.module_utils.change import Data
 from provision.doctor.case import Case
 from provision.doctor.diagnosis import Diagnosis
+from provision.output_files import FileKind
 
 #: Each column, and whether it takes a look from inside the node.
 COLUMNS = {"access": False, "host": True, "driver": True, "runtime": True, "kubelet": False, "control-plane": False}
 COLUMNS |= dict.fromkeys(["network", "plugin", "scheduler", "storage", "pod"], False)
 _SHOWN_AS = {"pci": "driver", "sources": "runtime", "tool": "access"}
 CLUSTER = ""
+FILE = FileKind(
+    "a report of doctor's", lambda head: head.startswith(b"<!DOCTYPE") and b"<title>provision doctor</title>" in head
+)
 
 
 def grid(case: Case, findings: list[Diagnosis]) -> dict[str, dict[str, Data]]:

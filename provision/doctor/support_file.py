@@ -2,27 +2,32 @@
 
 import gzip
 import json
-import os
 import zlib
 from pathlib import Path
 
 from provision.doctor.case import Case
 from provision.findings import Finding, UsageError
+from provision.output_files import FileKind
 
 FORMAT = 1
 LARGEST = 256 << 20
 KIND = "provision-support"
 
 
-def write_over(path: Path, content: bytes) -> None:
-    """For its owner alone: it names the site's machines and pods."""
-    with open(path, "wb", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
-        stream.write(content)
+def _starts_as_one(head: bytes) -> bool:
+    try:
+        return zlib.decompressobj(wbits=31).decompress(head, 100).startswith(f'{{"kind": "{KIND}"'.encode())
+    except zlib.error:
+        return False
+
+
+#: For its owner alone: it names the site's machines and pods.
+FILE = FileKind("a support file", _starts_as_one)
 
 
 def save(case: Case, path: Path) -> None:
     document = {"kind": KIND, "format": FORMAT, "case": case.model_dump(mode="json", exclude_defaults=True)}
-    write_over(path, gzip.compress(json.dumps(document).encode()))
+    FILE.write(path, gzip.compress(json.dumps(document).encode()))
 
 
 def load(path: Path) -> Case:

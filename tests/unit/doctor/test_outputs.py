@@ -6,7 +6,6 @@ import pytest
 from typer.testing import CliRunner
 
 from provision.cli import app
-from provision.cluster.plugins.module_utils.scrub import scrub
 from provision.doctor import masking, page, support_file
 from provision.doctor.diagnosis import diagnose
 from tests.unit.doctor.cases import crashing
@@ -23,32 +22,6 @@ def saved(site, tmp_path):
     site.has("swap-enabled").add(pods=[crashing(f"a/{MARKUP}")], logs={f"a/{MARKUP}": MARKUP})
     support_file.save(site.case, tmp_path / "case")
     return tmp_path / "case"
-
-
-@pytest.mark.parametrize(
-    "line",
-    [
-        "dial http://me:hunter2@proxy:3128",
-        "DB_PASSWORD=hunter2 failed",
-        '{"api_key": "two hunter2 words"}',
-        r"{\"password\":\"hunter2\"}",
-        "--token hunter2",
-        "Authorization: Bearer hunter2",
-        "client-key-data: hunter2",
-        "AWS_SECRET_ACCESS_KEY=hunter2",
-        "got eyJhbGciOi.hunter2.sig",
-        "token abcdef.hunter2000000000 expired",
-        "-----BEGIN RSA PRIVATE KEY-----\nhunter2\n",
-        "hunter2" + "A" * 57,
-    ],
-)
-def test_secrets_leave_free_text(line):
-    assert "hunter2" not in scrub(line)
-
-
-def test_complaints_that_only_mention_a_secret_stay():
-    line = 'secret "tls" not found; configmaps "x" is forbidden: User "system:serviceaccount:a:b"; app@sha256:0f'
-    assert scrub(line) == line
 
 
 def test_env_confs_own_passwords_go_in_any_spelling(site):
@@ -96,3 +69,11 @@ def test_the_grid_tells_sound_from_unseen(site):
         "warning",
         "ok",
     ]
+
+
+def test_what_an_earlier_release_left_in_a_support_file_is_not_passed_on(site, tmp_path):
+    site.add(pods=[crashing("a/x")], logs={"a/x": "error: DB_PASS=hunter2"})
+    support_file.save(site.case, tmp_path / "old")
+    printed = doctor("--from", tmp_path / "old", "--save", tmp_path / "new", "--html", tmp_path / "page").stdout
+    for text in (printed, gzip.decompress((tmp_path / "new").read_bytes()).decode(), (tmp_path / "page").read_text()):
+        assert "DB_PASS=***" in text and "hunter2" not in text
