@@ -7,13 +7,26 @@ from provision.findings import Finding
 from provision.runner import Event
 from provision.snapshot import Target
 
+UNKNOWN_HOST_KEY = (
+    "ssh-host-key-unknown",
+    "No SSH host key is on record for it or its jump host, and your ssh_config has StrictHostKeyChecking yes.",
+    "Run `provision trust` on a terminal, without --yes, and compare the fingerprints. Or add the key to known_hosts.",
+)
 #: (what Ansible, ssh or sudo prints, id, message, fix)
 _KNOWN = (
+    (r"No \S+ host key is known for", *UNKNOWN_HOST_KEY),
     (
         r"HOST IDENTIFICATION HAS CHANGED|Host key verification failed",
         "ssh-host-key-changed",
         "Its SSH host key is not the one on record.",
         "If it was reinstalled, run `ssh-keygen -R {known_host}`. If not, find out who answers at that address.",
+    ),
+    # A shared connection discards what the jump host's own ssh says.
+    (
+        r"closed by UNKNOWN port 65535",
+        "node-unreachable",
+        "It cannot be reached through its jump host.",
+        "Run `provision trust` on a terminal. It tells a host key that is not on record from a host that is down.",
     ),
     (
         r"Permissions \d+ for .* are too open",

@@ -8,19 +8,23 @@ from pathlib import Path
 
 import yaml
 
+from provision import ssh_config
 from provision.cluster.plugins.module_utils.change import Data
+from provision.config.nodes import destination
 from provision.desired import Desired, Node
 from provision.snapshot import Target
 
 FORMAT = 1
 READY_SECONDS = 600
-_SSH_OPTIONS = ("BatchMode=yes", "StrictHostKeyChecking=accept-new", "ServerAliveInterval=10", "ServerAliveCountMax=3")
+_SSH_OPTIONS = ("BatchMode=yes", "ServerAliveInterval=10", "ServerAliveCountMax=3")
 
 
 def _through(jumps: str, key: Path | None) -> str:
     """Not ProxyJump, whose own connection would get neither our key nor our options, and would prompt."""
     *earlier, last = jumps.split(",")
-    words = ["ssh", "-oConnectTimeout=10", *(f"-o{option}" for option in _SSH_OPTIONS)]
+    user, host, port = destination(last)
+    options = [*_SSH_OPTIONS, ssh_config.host_key_option(host, user, port)]
+    words = ["ssh", "-oConnectTimeout=10", *(f"-o{option}" for option in options)]
     words += ["-i", str(key)] if key else []
     words += ["-J", ",".join(earlier)] if earlier else []
     return f"ProxyCommand={shlex.join([*words, f'ssh://{last}']).replace('%', '%%')} -W %h:%p"
@@ -31,12 +35,14 @@ def connection(target: Target) -> Data:
     entry, config = target.entry, target.config
     if entry is None:
         return {"ansible_connection": "local", "ansible_python_interpreter": sys.executable, **become}
-    options = [*_SSH_OPTIONS, *([_through(config.ssh_jump, config.ssh_key)] if config.ssh_jump else [])]
+    user, port = entry.user or config.ssh_user, entry.port or config.ssh_port
+    options = [*_SSH_OPTIONS, ssh_config.host_key_option(entry.host, user, port)]
+    options += [_through(config.ssh_jump, config.ssh_key)] if config.ssh_jump else []
     variables = {
         "ansible_connection": "ssh",
         "ansible_host": entry.host,
-        "ansible_user": entry.user or config.ssh_user,
-        "ansible_port": entry.port or config.ssh_port,
+        "ansible_user": user,
+        "ansible_port": port,
         "ansible_ssh_private_key_file": config.ssh_key and str(config.ssh_key),
         "ansible_ssh_common_args": shlex.join(word for option in options for word in ("-o", option)),
         "ansible_python_interpreter": config.node_python,

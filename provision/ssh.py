@@ -15,6 +15,7 @@ from typing import Any
 
 import paramiko
 
+from provision import ssh_config
 from provision.cluster.plugins.module_utils.change import Problem
 
 SECONDS = 15
@@ -44,23 +45,25 @@ class Login:
     jumps: str
     #: Or the program that they connect through.
     command: str
+    #: Whether the user has forbidden recording its host key unseen.
+    is_strict: bool
 
     @classmethod
     def of(cls, host: str, user: str | None, port: int | None, key: Path | None) -> "Login":
-        options = [*(["-l", user] if user else []), *(["-p", str(port)] if port else [])]
-        lines = [line.partition(" ") for line in _openssh("ssh", "-G", *options, "--", host).splitlines()]
-        found = {name: value for name, _, value in lines}
+        lines = ssh_config.settings(host, user, port)
+        found = dict(lines)
         if "hostname" not in found:
             fix = f"`ssh -G {host}` shows what is wrong."
             raise Problem("node-unreachable", "OpenSSH rejects its own settings on this machine.", fix=fix)
         name = found["hostname"] if found["port"] == "22" else f"[{found['hostname']}]:{found['port']}"
         records = f"{found['userknownhostsfile']} {found['globalknownhostsfile']}".split()
-        identities = [key] if key else [_expanded(value) for name, _, value in lines if name == "identityfile"]
+        identities = [key] if key else [_expanded(value) for name, value in lines if name == "identityfile"]
         where = found["hostname"], int(found["port"]), found["user"], found.get("hostkeyalias", name)
         tokens = {"h": found["hostname"], "p": found["port"], "r": found["user"], "n": host, "%": "%"}
         command = re.sub("%([hprn%])", lambda token: tokens[token[1]], found.get("proxycommand", ""))
         jumps = found.get("proxyjump", "").replace("ssh://", "")
-        return cls(*where, tuple(map(_expanded, records)), tuple(identities), jumps, command)
+        is_strict = ssh_config.is_strict(host, user, port)
+        return cls(*where, tuple(map(_expanded, records)), tuple(identities), jumps, command, is_strict)
 
     def recorded(self) -> list[list[str]]:
         """The words of each line about it: a marker such as @revoked, or else its name; and then kind and key."""

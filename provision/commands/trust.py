@@ -15,6 +15,7 @@ from rich.prompt import Confirm
 from provision import plan, report, ssh
 from provision.cluster.plugins.module_utils.change import Change, Problem, some
 from provision.config import Config, nodes
+from provision.failures import UNKNOWN_HOST_KEY
 from provision.findings import UsageError
 from provision.options import Options
 from provision.outcome import Outcome, Row
@@ -38,8 +39,9 @@ def _route(target: Target) -> Route:
 
 class _Trust:
     def __init__(self, options: Options, outcome: Outcome, names: Mapping[Route, str]) -> None:
-        self._options, self._outcome, self._names, self._console = options, outcome, names, Console(stderr=True)
+        self._outcome, self._names, self._console = outcome, names, Console(stderr=True)
         self._asks = sys.stdin.isatty() and self._console.is_terminal
+        self._confirms = self._asks and not options.yes
         self._given = os.environ.pop("SSH_PASSWORD", "")
         self._shown: dict[Route, PKey] = {}
         self.open: dict[Route, Connection] = {}
@@ -62,7 +64,12 @@ class _Trust:
     def _connect(self, route: Route) -> Connection:
         if route[:-1] and route[:-1] not in self.open:
             raise Problem("node-unreachable", "Its jump host could not be used.", fix="See to the jump host first.")
-        return Connection(route[-1], self.open.get(route[:-1]), self._shown.get(route))
+        connection = Connection(route[-1], self.open.get(route[:-1]), self._shown.get(route))
+        if connection.is_new and route[-1].is_strict and not self._confirms:
+            connection.transport.close()
+            id, message, fix = UNKNOWN_HOST_KEY
+            raise Problem(id, message, f"it shows {ssh.fingerprint(connection.key)}", fix)
+        return connection
 
     def _accepted(self, met: dict[Route, Connection]) -> list[Route]:
         rows = {
@@ -72,7 +79,7 @@ class _Trust:
         }
         self._outcome.extra.setdefault("host_keys", []).extend(rows.values())
         new, agreed = [route for route, one in met.items() if one.is_new], True
-        if new and self._asks and not self._options.yes:
+        if new and self._confirms:
             report.table(
                 self._console, ["HOST", "KEY", "FINGERPRINT", ""], [list(rows[route].values()) for route in new]
             )

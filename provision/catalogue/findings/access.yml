@@ -18,6 +18,12 @@ ssh-host-key-changed:
   check: The node's SSH host key, against the one on record.
   fix: If it was reinstalled, run `ssh-keygen -R HOST`. If not, find out who answers at that address.
 
+ssh-host-key-unknown:
+  layer: access
+  cause: Your ssh_config has `StrictHostKeyChecking yes`, and no host key is on record for the node or its jump host.
+  check: Whether the host key is on record, where OpenSSH's settings demand that.
+  fix: Run `provision trust` on a terminal and compare the fingerprints, or add the keys to known_hosts yourself.
+
 ssh-password-missing:
   layer: access
   cause: >-
