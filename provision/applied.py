@@ -19,8 +19,8 @@ from provision.cluster.plugins.module_utils.consent import DELETE_OBJECTS, REMOV
 from provision.cluster.plugins.module_utils.logins import redact
 from provision.cluster.plugins.plugin_utils import patches
 from provision.config import Config, NodeEntry
+from provision.config.kubeadm_patches import patch_texts
 from provision.config.model import KEYS
-from provision.config.values import patch_texts
 from provision.desired import Node
 from provision.plan import Step
 

@@ -8,7 +8,7 @@ import jinja2
 import yaml
 
 from provision import catalogue
-from provision.cluster.plugins.plugin_utils.manifests import LOADER
+from provision.cluster.plugins.plugin_utils.user_yaml import LOADER
 from provision.findings import UsageError
 from provision.outcome import Outcome
 

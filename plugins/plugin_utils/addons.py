@@ -1,6 +1,7 @@
 """From an add-on's settings to its API objects: fetch, read, make our edits, then the site's."""
 
 from collections.abc import Callable
+from pathlib import Path
 
 from ..module_utils import archives
 from ..module_utils.change import Data
@@ -16,6 +17,7 @@ from . import (
     npu_admission,
     patches,
     storage,
+    user_yaml,
     volcano,
 )
 
@@ -36,10 +38,10 @@ _BUILDS: dict[str, Callable[[Data], list[Data]]] = {
 def _read(manifest: Data, want: Data, logins: Data) -> list[Data]:
     path = downloads.fetch_for(manifest, want, logins)
     if manifest.get("member"):
-        with archives.opened(path) as archive:
-            return manifests.parse(archive.read(archives.member(archive, manifest["member"])), manifest["member"])
+        with archives.opened(path) as archive, archive.open(archives.member(archive, manifest["member"])) as member:
+            return manifests.load(Path(manifest["member"]), member.read(user_yaml.MANIFEST.size + 1))
     if manifest.get("release"):
-        return manifests.parse(helm.render(path, manifest["release"], want["kubernetes"]), path)
+        return manifests.load(path, helm.render(path, manifest["release"], want["kubernetes"]))
     return manifests.load(path)
 
 

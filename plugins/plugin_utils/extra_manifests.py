@@ -1,18 +1,15 @@
 """Reads a user's own manifests as people save them: YAML or JSON, lists, and the output of `kubectl get`."""
 
 import base64
-import json
-import stat
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import yaml
-
 from ..module_utils import kinds, run_once, taken_fields
 from ..module_utils.change import Data
 from ..module_utils.kinds import identity
-from .manifests import invalid
+from . import user_files, user_yaml
+from .manifests import invalid, refusing
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _OWN_METADATA = ("name", "namespace", "labels", "annotations", "finalizers")
@@ -27,77 +24,27 @@ _SERVERS_ANNOTATIONS = (
 )
 
 
-class _Loader(getattr(yaml, "CSafeLoader", yaml.SafeLoader)):  # type: ignore[misc]
-    """To kubectl a date, `12:30` and a lone `=` are text."""
-
-    def text(self, node: yaml.ScalarNode) -> str:
-        return str(node.value)
-
-    def integer(self, node: yaml.ScalarNode) -> Any:
-        return node.value if ":" in node.value else self.construct_yaml_int(node)
-
-
-_Loader.add_constructor("tag:yaml.org,2002:timestamp", _Loader.text)
-_Loader.add_constructor("tag:yaml.org,2002:value", _Loader.text)
-_Loader.add_constructor("tag:yaml.org,2002:int", _Loader.integer)
-
-
-def documents(path: Path) -> list[Any]:
-    """As JSON would hold them. An error gives the place but not the text, which may be a Secret's."""
-    try:
-        content = path.read_bytes()
-        try:
-            found = [json.loads(content)]
-        except ValueError:
-            found = list(yaml.load_all(content, _Loader))
-        return [one for one in json.loads(json.dumps(found)) if one]
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise invalid(path, f"line {line}: {error.problem}") from None
-    except (OSError, yaml.YAMLError, TypeError, ValueError, RecursionError) as error:
-        raise invalid(path, error) from None
-
-
-def _is_folder(path: Path) -> bool:
-    """An entry that cannot be examined is an error whatever its name, since it may stand for a folder of manifests."""
-    try:
-        return stat.S_ISDIR(path.stat().st_mode)
-    except FileNotFoundError as error:
-        cause = f"it is a link to {path.readlink()}, which is not there" if path.is_symlink() else error
-        raise invalid(path, cause) from error
-    except OSError as error:
-        raise invalid(path, error) from error
-
-
-def _files(path: Path, within: tuple[Path, ...] = ()) -> list[Path]:
-    """`within` are the folders that led here. A link back to one of them adds nothing."""
-    if not _is_folder(path):
-        return [path]
-    if path.resolve() in within:
-        return []
-    try:
-        entries = sorted(one for one in path.iterdir() if not one.name.startswith("."))
-    except OSError as error:
-        raise invalid(path, error) from error
-    wanted = [entry for entry in entries if _is_folder(entry) or entry.suffix.lower() in _SUFFIXES]
-    return [file for entry in wanted for file in _files(entry, (*within, path.resolve()))]
-
-
-def _items(document: Any, path: Path) -> Iterator[Data]:
+def _items(document: Any, path: Path, line: int) -> Iterator[Data]:
     fields = document if isinstance(document, dict) else {}
     if path.stem == "kustomization" and "metadata" not in fields:
         raise invalid(path, "it is Kustomize's: save the output of `kubectl kustomize`, and name that")
-    if isinstance(document, list) or (str(fields.get("kind")).endswith("List") and "items" in fields):
-        for entry in (fields["items"] or []) if fields else document:
-            yield from _items(entry, path)
+    is_list = str(fields.get("kind")).endswith("List") and "items" in fields
+    entries = (fields["items"] or []) if is_list else document
+    if isinstance(entries, list):
+        for entry in entries:
+            yield from _items(entry, path, line)
         return
     metadata = fields["metadata"] if isinstance(fields.get("metadata"), dict) else {}
     names = [fields.get("apiVersion"), fields.get("kind"), metadata.get("name"), metadata.get("namespace") or "default"]
     if not all(name and isinstance(name, str) for name in names):
-        raise invalid(path, "each document must have apiVersion, kind and metadata.name, as text")
-    if not all(isinstance(part or {}, dict) for part in (metadata.get("annotations"), fields.get("spec"))):
-        raise invalid(path, f"the annotations and the spec of {identity(fields)} must be mappings")
-    yield _as_input(fields)
+        raise invalid(path, f"line {line}: each document must have apiVersion, kind and metadata.name, as text")
+    try:
+        mappings = (metadata.get("annotations"), metadata.get("labels"), fields.get("spec"))
+        if not all(isinstance(part or {}, dict) for part in mappings):
+            raise TypeError
+        yield _as_input(fields)
+    except (TypeError, AttributeError):
+        raise invalid(path, f"line {line}: a part of {identity(fields)} must be a mapping, such as its spec") from None
 
 
 def _drop_allocations(item: Data) -> None:
@@ -134,14 +81,24 @@ def _as_input(item: Data) -> Data:
     return fields | {"metadata": {key: metadata[key] for key in _OWN_METADATA if metadata.get(key)}}
 
 
+def _objects(paths: list[str]) -> Iterator[tuple[Path, Data]]:
+    """All the files are measured before any is built, so that too many of them are refused quickly."""
+    budget = user_files.Budget()
+    with refusing():
+        listed = user_files.files_under(list(map(Path, paths)), _SUFFIXES, budget)
+        files = {path: user_yaml.read(path, user_yaml.MANIFEST, budget) for path in listed}
+        for path, file in files.items():
+            for document in file.documents():
+                yield from ((path, item) for item in _items(document.value, path, document.line))
+
+
 def read(paths: list[str]) -> list[tuple[Path, Data]]:
     """Each object once, with its file."""
     found: dict[str, tuple[Path, Data]] = {}
-    for file in [file for path in paths for file in _files(Path(path))]:
-        for item in _items(documents(file), file):
-            earlier, same = found.setdefault(identity(kinds.moved(item, True)), (file, item))
-            if kinds.moved(same, True) != kinds.moved(item, True):
-                raise invalid(file, f"{identity(item)} is also in {earlier}, and differs")
+    for file, item in _objects(paths):
+        earlier, same = found.setdefault(identity(kinds.moved(item, True)), (file, item))
+        if kinds.moved(same, True) != kinds.moved(item, True):
+            raise invalid(file, f"{identity(item)} is also in {earlier}, and differs")
     return list(found.values())
 
 

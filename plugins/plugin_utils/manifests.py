@@ -1,38 +1,47 @@
 """Reads manifests, and makes the edits that every add-on needs."""
 
 import contextlib
+import copy
 from collections.abc import Iterator
 from pathlib import Path
 
 import yaml
 
 from ..module_utils.change import Data, Problem
+from . import user_yaml
+from .user_files import BadFile
 
-LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 WORKLOADS = ("DaemonSet", "Deployment", "Job")
 
 
-def invalid(path: object, cause: object) -> Problem:
-    return Problem("manifest-invalid", f"{path} is not a usable manifest.", str(cause), "Replace or correct the file.")
+def invalid(path: object, cause: object, fix: str = "Replace or correct the file.") -> Problem:
+    return Problem("manifest-invalid", f"{path} is not a usable manifest.", str(cause), fix)
 
 
-def parse(content: bytes, name: object, needed: tuple[str, ...] = ("apiVersion", "kind")) -> list[Data]:
+@contextlib.contextmanager
+def refusing() -> Iterator[None]:
+    """Report a bad file as `manifest-invalid`."""
     try:
-        objects = [item for item in yaml.load_all(content, LOADER) if item]
-    except yaml.YAMLError as error:
-        raise invalid(name, error) from error
-    for item in objects:
-        metadata = item.get("metadata") if isinstance(item, dict) else None
-        if not (isinstance(metadata, dict) and "name" in metadata and set(needed) <= set(item)):
-            raise invalid(name, f"each document must have {', '.join(needed)} and metadata.name")
-    return objects
+        yield
+    except BadFile as bad:
+        raise invalid(bad.path, bad, bad.fix) from None
 
 
-def load(path: Path, needed: tuple[str, ...] = ("apiVersion", "kind")) -> list[Data]:
-    try:
-        return parse(path.read_bytes(), path, needed)
-    except OSError as error:
-        raise invalid(path, error) from error
+def named_object(file: user_yaml.File, document: user_yaml.Document, needed: tuple[str, ...]) -> Data:
+    """Return a document that has metadata.name and the `needed` fields."""
+    item = document.value if isinstance(document.value, dict) else {}
+    metadata = item["metadata"] if isinstance(item.get("metadata"), dict) else {}
+    if not all(isinstance(field, str) for field in (metadata.get("name"), *map(item.get, needed))):
+        cause = f"line {document.line}: each document must have {', '.join(needed)} and metadata.name, as text"
+        raise invalid(file.path, cause)
+    return item
+
+
+def load(path: Path, content: bytes | None = None) -> list[Data]:
+    """Read the objects of a file, or of its `content` from an archive or from Helm."""
+    with refusing():
+        file = user_yaml.read(path, user_yaml.MANIFEST, content=content)
+        return [named_object(file, document, ("apiVersion", "kind")) for document in file.documents()]
 
 
 def find(objects: list[Data], kind: str, name: str) -> Data:
@@ -45,8 +54,13 @@ def find(objects: list[Data], kind: str, name: str) -> Data:
 @contextlib.contextmanager
 def embedded(objects: list[Data], name: str, key: str) -> Iterator[Data]:
     """A YAML document inside a ConfigMap, to edit. Its text stays as it is unless the edit changes something."""
-    data = find(objects, "ConfigMap", name)["data"]
-    before, document = (yaml.safe_load(data[key]) for _ in range(2))
+    data = find(objects, "ConfigMap", name).get("data") or {}
+    with refusing():
+        found = user_yaml.read(Path(name, key), user_yaml.MANIFEST, content=str(data.get(key)).encode()).documents()
+    document = found[0].value if found else {}
+    if key not in data or len(found) > 1 or not isinstance(document, dict):
+        raise invalid("The manifest", f"its ConfigMap {name} has no mapping in {key}")
+    before = copy.deepcopy(document)
     yield document
     if document != before:
         data[key] = yaml.safe_dump(document, sort_keys=False)

@@ -1,38 +1,33 @@
 """The site's own edits to add-ons, from the files in ADDON_PATCHES."""
 
-import json
 from pathlib import Path
-from typing import Any
 
 from ..module_utils.change import Data
-from . import manifests
+from . import manifests, user_files, user_yaml
+from .merging import BadPatch, merged
+
+_SUFFIXES = (".yml", ".yaml")
 
 
 def load(folder: str) -> list[Data]:
-    paths = sorted(path for path in Path(folder).iterdir() if path.suffix in (".yml", ".yaml")) if folder else []
-    found = [patch for path in paths if not path.name.startswith(".") for patch in manifests.load(path, ("kind",))]
-    # YAML reads an unquoted date as a date, and the API wants text.
-    return list(json.loads(json.dumps(found, default=str)))
+    budget = user_files.Budget()
+    with manifests.refusing():
+        paths = user_files.entries(Path(folder), budget) if folder else []
+        files = [user_yaml.read(path, user_yaml.ADDON_PATCH, budget) for path in paths if path.suffix in _SUFFIXES]
+        return [_checked(file, document) for file in files for document in file.documents()]
 
 
-def _named(value: object) -> bool:
-    return isinstance(value, list) and all(isinstance(entry, dict) and "name" in entry for entry in value)
-
-
-def merged(original: Any, patch: Any) -> Any:
-    """Mappings merge, and null removes a key. Lists of named entries merge by name; any other value is replaced."""
-    if isinstance(patch, dict):
-        base = original if isinstance(original, dict) else {}
-        changed = {key: merged(base.get(key), value) for key, value in patch.items()}
-        return {key: value for key, value in (base | changed).items() if key not in patch or value is not None}
-    if not (patch and _named(patch) and _named(original or [])):
-        return patch
-    result = list(original or [])
-    for entry in patch:
-        if not any(old["name"] == entry["name"] for old in result):
-            result.append({"name": entry["name"]})
-        result = [merged(old, entry) if old["name"] == entry["name"] else old for old in result]
-    return [entry for entry in result if entry.get("$patch") != "delete"]
+def _checked(file: user_yaml.File, document: user_yaml.Document) -> Data:
+    """Merge the patch into nothing, so that its faults show while its file is known."""
+    patch = manifests.named_object(file, document, ("kind",))
+    try:
+        if "$patch" in patch or "$patch" in patch["metadata"]:
+            raise BadPatch("has a $patch for a whole object or its metadata")
+        merged({}, patch, (patch["kind"],))
+    except BadPatch as fault:
+        fix = "docs/accelerators.md says how patches merge."
+        raise user_files.BadFile(file.path, str(fault), fix, document.line) from None
+    return patch
 
 
 def matches(patch: Data, item: Data) -> bool:
@@ -42,6 +37,9 @@ def matches(patch: Data, item: Data) -> bool:
 
 
 def apply(objects: list[Data], patches: list[Data]) -> list[Data]:
-    for patch in patches:
-        objects = [merged(item, patch) if matches(patch, item) else item for item in objects]
+    try:
+        for patch in patches:
+            objects = [merged(item, patch, (item["kind"],)) if matches(patch, item) else item for item in objects]
+    except BadPatch as fault:
+        raise manifests.invalid(f"The patch of {patch['metadata']['name']} in ADDON_PATCHES", f"it {fault}") from None
     return objects

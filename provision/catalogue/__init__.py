@@ -11,7 +11,7 @@ from provision.catalogue.os_release import identify
 from provision.cluster.plugins.module_utils import distribution
 from provision.cluster.plugins.module_utils.change import Data
 from provision.cluster.plugins.module_utils.system import version_of
-from provision.cluster.plugins.plugin_utils.manifests import LOADER
+from provision.cluster.plugins.plugin_utils.user_yaml import LOADER
 
 
 @functools.cache

@@ -104,6 +104,7 @@ def _run(options: Options, outcome: Outcome) -> None:
     config = settings.load(options.config, os.environ)
     outcome.findings += usage.config_warnings(options, config)
     usage.check_options(options, config)
+    usage.check_own_objects(options, config)
     options = usage.keeping_refusals(options, outcome)
     if not _without_ansible(options, config, outcome):
         with contextlib.closing(Session(options, config, outcome)) as session:

@@ -4,6 +4,7 @@ import dataclasses
 
 from provision import consent, explain
 from provision.checks.cluster import NEVER_SKIPPED
+from provision.cluster.plugins.plugin_utils import extra_manifests, manifests, patches
 from provision.config import Config
 from provision.config.env_conf import UNSET
 from provision.discovery import parse
@@ -41,6 +42,16 @@ def check_options(options: Options, config: Config) -> None:
         raise UsageError(mistakes)
     if options.join is not None:
         parse(options.join)
+
+
+def check_own_objects(options: Options, config: Config) -> None:
+    """Refuse a bad manifest or patch before the nodes are looked at. It stops only the commands that apply them."""
+    if options.command in ("precheck", "plan", "master", "apply", "upgrade"):
+        patches.load(str(config.addon_patches or ""))
+        extra_manifests.read(list(map(str, config.extra_manifests)))
+        hami = config.hami_manifest if config.gpu_sharing == "hami" else None
+        for path in filter(None, [config.calico_manifest, hami]):
+            manifests.load(path)
 
 
 def config_warnings(options: Options, config: Config) -> list[Finding]:

@@ -1,12 +1,11 @@
 """Reads a small text file, whatever editor saved it."""
 
 import codecs
-import stat
 from pathlib import Path
 
+from provision.cluster.plugins.plugin_utils import user_files
+from provision.cluster.plugins.plugin_utils.user_files import MEGABYTE
 from provision.config.mistakes import Invalid
-
-MEGABYTE = 1024 * 1024
 
 
 class Unreadable(Invalid):
@@ -16,12 +15,9 @@ class Unreadable(Invalid):
 def read_text(path: Path, limit: int = MEGABYTE) -> str:
     """The file's text with LF line ends. Bytes that are not UTF-8 become U+FFFD, which is harmless in a comment."""
     try:
-        if not stat.S_ISREG(path.stat().st_mode):
-            raise Unreadable("is not a regular file")
-        with path.open("rb") as file:
-            data = file.read(limit + 1)
-    except OSError as error:
-        raise Unreadable(f"cannot be read ({error.strerror})") from None
+        data = user_files.first_bytes(path, limit + 1)
+    except user_files.BadFile as bad:
+        raise Unreadable(bad.problem) from None
     if len(data) > limit:
         raise Invalid(f"is larger than {limit // MEGABYTE} MB", "Check that this is the file you meant.")
     if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in data:

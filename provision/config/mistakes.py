@@ -1,7 +1,9 @@
 """Collects what is wrong with the settings, so that one run shows all of it."""
 
 from dataclasses import dataclass
+from pathlib import PurePath
 
+from provision.cluster.plugins.plugin_utils.user_files import BadFile
 from provision.findings import Finding, UsageError
 
 MAX_SHOWN = 20
@@ -23,6 +25,11 @@ class Invalid(Exception):
         super().__init__(problem)
         self.problem = problem
         self.fix = fix
+
+    @classmethod
+    def in_file(cls, bad: BadFile) -> "Invalid":
+        """The fault of a file that a value leads to."""
+        return cls(f"is refused: {Origin(shorten(PurePath(str(bad.path)).name), bad.line)} {bad.problem}", bad.fix)
 
 
 @dataclass(frozen=True, order=True)

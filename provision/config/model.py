@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal
 from pydantic import BaseModel, ConfigDict, Field
 
 from provision.config import interfaces, nodes, proxies, schedulers, values, vendors
+from provision.config.kubeadm_patches import checked_folder
 from provision.config.mistakes import Origin
 from provision.config.nodes import NodeEntry
 from provision.findings import Finding
@@ -22,6 +23,7 @@ class Key:
     default: str = ""
     collect: Callable[[list[Any]], Any] | None = None
     """Makes the key a list: `parse` reads each entry, and this builds the value from them."""
+    most_entries: int = nodes.MAX_NODES
     scope: Literal["cluster", "both", "node"] = "cluster"
     local_file: bool = False
     secret: bool = False
@@ -261,7 +263,7 @@ class Config(BaseModel):
             "A folder of kubeadm's patches for the control plane's pods, such as `kube-apiserver.yaml`. They apply "
             "when a master is founded, joined, restored or upgraded.",
             "kubeadm-patches",
-            values.kubeadm_patches,
+            checked_folder,
             local_file=True,
         ),
     ] = None
@@ -589,6 +591,7 @@ class Config(BaseModel):
             "packer.yaml",
             schedulers.read,
             collect=schedulers.distinct,
+            most_entries=schedulers.MAX_SCHEDULERS,
             local_file=True,
         ),
     ] = ()

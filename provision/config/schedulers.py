@@ -5,11 +5,12 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from provision.cluster.plugins.module_utils.change import Problem
-from provision.cluster.plugins.plugin_utils.extra_manifests import documents
+from provision.cluster.plugins.plugin_utils import user_yaml
+from provision.cluster.plugins.plugin_utils.user_files import BadFile
 from provision.config import values
-from provision.config.mistakes import Invalid
+from provision.config.mistakes import Invalid, shorten
 
+MAX_SCHEDULERS = 20
 _TAKEN = ("default-scheduler", "volcano", "hami-scheduler")
 
 
@@ -28,14 +29,15 @@ class Scheduler(BaseModel):
 def read(text: str) -> Scheduler:
     fix = f"Write one mapping with `name`, and any of {', '.join(list(Scheduler.model_fields)[1:])}."
     try:
-        found = documents(values.existing_file(text))
+        file = user_yaml.read(values.existing_file(text), user_yaml.SCHEDULER)
+        found = [document.value for document in file.documents()]
         if len(found) != 1 or not isinstance(found[0], dict):
             raise Invalid("does not describe one scheduler", fix)
         scheduler = Scheduler.model_validate(found[0])
-    except Problem as problem:
-        raise Invalid(f"is not YAML ({problem.details['evidence']})", fix) from None
+    except BadFile as bad:
+        raise Invalid.in_file(bad) from None
     except ValidationError as error:
-        faults = "; ".join(f"{'.'.join(map(str, one['loc']))}: {one['msg']}" for one in error.errors()[:3])
+        faults = "; ".join(f"{shorten('.'.join(map(str, one['loc'])))}: {one['msg']}" for one in error.errors()[:3])
         raise Invalid(f"does not describe a scheduler ({faults})", fix) from None
     if scheduler.name in _TAKEN:
         raise Invalid(f"takes the name {scheduler.name}, which is another scheduler's", "Give it a name of its own.")

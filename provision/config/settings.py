@@ -9,7 +9,6 @@ from typing import Any
 
 from provision.config.mistakes import Invalid, Mistakes, Origin, mistyped, shorten
 from provision.config.model import KEYS, Key
-from provision.config.nodes import MAX_NODES
 from provision.config.proxies import Placeholder
 
 MAX_ENTRY_LENGTH = 4096
@@ -43,8 +42,8 @@ class Converter:
             return self._entry(setting, key, text) if text else None
         entries = _ENTRY.findall(text)
         try:
-            if len(entries) > MAX_NODES:
-                raise Invalid(f"has more than {MAX_NODES:,} entries", "Shorten the list.")
+            if len(entries) > key.most_entries:
+                raise Invalid(f"has more than {key.most_entries:,} entries", "Shorten the list.")
             parsed = [self._entry(setting, key, entry, index) for index, entry in enumerate(entries, start=1)]
             valid = [entry for entry in parsed if entry is not None]
             return key.collect(valid) if valid else None

@@ -8,7 +8,8 @@ from ipaddress import IPv4Address, IPv4Network
 from pathlib import Path, PurePosixPath
 
 from provision import catalogue
-from provision.config.files import MEGABYTE, read_text
+from provision.cluster.plugins.plugin_utils.user_files import MEGABYTE
+from provision.config.files import read_text
 from provision.config.mistakes import Invalid
 
 OLDEST_MINOR, NEWEST_MINOR = min(catalogue.minors()), max(catalogue.minors())
@@ -17,10 +18,6 @@ _DNS_LABEL = r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?"
 DNS_NAME = re.compile(rf"{_DNS_LABEL}(?:\.{_DNS_LABEL})*")
 _HOST = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}")
 _LABEL_PART = re.compile(r"[A-Za-z0-9](?:[A-Za-z0-9_.-]{0,61}[A-Za-z0-9])?")
-_PATCH_NAME = re.compile(
-    r"(etcd|kube-(apiserver|controller-manager|scheduler)|kubeletconfiguration|corednsdeployment)"
-    r"[^+]*(\+(strategic|merge|json))?\.(yaml|json)"
-)
 _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----[A-Za-z0-9+/=\s]+-----END CERTIFICATE-----", re.ASCII)
 
 
@@ -227,24 +224,6 @@ def file_or_folder(text: str) -> Path:
 
 def nfs_share(text: str) -> str:
     return text if text == "/" else node_path(text)
-
-
-def patch_texts(folder: Path) -> dict[str, str]:
-    return {
-        path.name: read_text(path) for path in sorted(folder.iterdir()) if path.suffix in (".yaml", ".yml", ".json")
-    }
-
-
-def kubeadm_patches(text: str) -> Path:
-    """kubeadm passes over a file whose name it does not know, so that is refused here."""
-    folder = existing_folder(text)
-    for name in patch_texts(folder):
-        if not _PATCH_NAME.fullmatch(name):
-            fix = (
-                "Start its name with etcd, kube-apiserver, kube-controller-manager or kube-scheduler; end it in .yaml."
-            )
-            raise Invalid(f"holds {name}, which kubeadm would not read", fix)
-    return folder
 
 
 def ca_bundle(text: str) -> Path:

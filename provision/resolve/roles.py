@@ -6,7 +6,7 @@ import re
 from provision.catalogue import Release
 from provision.cluster.plugins.module_utils import kubeadm, kubelet, network
 from provision.cluster.plugins.module_utils.change import Data
-from provision.config.values import patch_texts
+from provision.config.kubeadm_patches import patch_texts
 from provision.desired import Node
 from provision.resolve import endpoint, identity, proxies, registries, sources, storage, supply, vendor_roles
 from provision.resolve.request import ca_bundle, download_route

@@ -104,7 +104,7 @@ def test_nfs_needs_one_folder_for_kubelet(bare):
     [
         ({"STORAGE": "nfs"}, "", "needs NFS_SERVER and NFS_SHARE"),
         ({"EXTRA_MANIFESTS": "absent"}, "", "is no file or folder"),
-        ({"EXTRA_SCHEDULERS": "a.yaml"}, "name: [", "is not YAML"),
+        ({"EXTRA_SCHEDULERS": "a.yaml"}, "name: [", "line 1 is not valid YAML"),
         ({"EXTRA_SCHEDULERS": "a.yaml"}, "", "does not describe one"),
         ({"EXTRA_SCHEDULERS": "a.yaml"}, "{name: a, imag: b}", "imag"),
         ({"EXTRA_SCHEDULERS": "a.yaml"}, "name: default-scheduler", "another scheduler's"),
