@@ -13,7 +13,7 @@ HUB_TOKENS = "198.51.100.3"
 REGISTRY = "registry.lab:5000"
 PRIVATE_REGISTRY = "registry.lab:5001"
 REGISTRY_LOGIN = ("robot$lab", "r3g@istry/'$:pass")
-FILES = "http://files.lab"
+FILES = "https://files.lab"
 PROXY = f"http://{HUB}:3128"
 
 # The hub also answers for the product's default sources, under the lab's own authority.

@@ -38,7 +38,7 @@ _FETCHING = (
 _SHAPES: dict[str, tuple[str, ...]] = {
     # These say only how a run goes.
     **dict.fromkeys(["SSH_USER", "SSH_KEY", "SSH_PORT", "SSH_JUMP", "NODE_PYTHON", "DRAIN_SECONDS"], ()),
-    **dict.fromkeys(["KUBEADM_IGNORE_PREFLIGHT", "VERIFY_IMAGE", "ASCEND_ACCEPT_EULA"], ()),
+    **dict.fromkeys(["KUBEADM_IGNORE_PREFLIGHT", "VERIFY_IMAGE", "ASCEND_ACCEPT_EULA", "CHECKSUMS"], ()),
     # Without these, what the cluster has stays.
     **dict.fromkeys(["HOST_IP", "MASTERS", "WORKERS", "API_ENDPOINT", "API_VIP", "K8S_VERSION", "POD_CIDR"], ()),
     **dict.fromkeys(["SERVICE_CIDR", "MINDCLUSTER_VERSION", "NVIDIA_DRIVER", "ASCEND_DRIVER", "ASCEND_FIRMWARE"], ()),

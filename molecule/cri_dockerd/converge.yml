@@ -5,7 +5,7 @@
   vars_files: [../shared/vars/settings.yml]
   vars:
     lab_release:
-      archive: {name: cri-dockerd.tgz, urls: ["http://files.lab/cri-dockerd.tgz"], sha256: ""}
+      archive: {name: cri-dockerd.tgz, urls: ["https://files.lab/cri-dockerd.tgz"], sha256: ""}
       pause_image: registry.lab:5000/pause:3.10.1
   roles:
     - role: provision.cluster.cri_dockerd

@@ -14,7 +14,7 @@
       reserved: {}
       images: {}
       manifests:
-        - urls: ["http://files.lab/NVIDIA/k8s-device-plugin/v0.20.0/deployments/static/nvidia-device-plugin.yml"]
+        - urls: ["https://files.lab/NVIDIA/k8s-device-plugin/v0.20.0/deployments/static/nvidia-device-plugin.yml"]
           sha256: ""
   roles:
     - provision.cluster.gpu_plugin

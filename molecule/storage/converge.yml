@@ -12,7 +12,7 @@
       path: /data/volumes
       images: {busybox: "registry.example/busybox:1"}
       manifests:
-        - urls: ["http://files.lab/rancher/local-path-provisioner/v0.0.37/deploy/local-path-storage.yaml"]
+        - urls: ["https://files.lab/rancher/local-path-provisioner/v0.0.37/deploy/local-path-storage.yaml"]
           sha256: ""
   roles:
     - provision.cluster.storage

@@ -16,9 +16,13 @@ def key_suffix(key: bytes) -> str:
 
 
 def listed_by_others(state: Data, source: Data) -> bool:
-    """apt refuses every source when one repository is listed twice with different keys. dnf does not mind."""
-    url = logins.strip(source["url"]).rstrip("/")
-    spellings = {url, f"{url.rpartition('/')[0]}/$(ARCH)"}
+    """apt refuses every source when one repository is listed twice with different keys, even under another scheme.
+
+    dnf does not mind.
+    """
+    place = logins.strip(source["url"]).rstrip("/").partition("://")[2]
+    places = (place, f"{place.rpartition('/')[0]}/$(ARCH)")
+    spellings = {f"{scheme}://{one}" for scheme in ("http", "https", source["url"].partition(":")[0]) for one in places}
     return state["family"] == distribution.DEB and bool(spellings & set(state["other_sources"]))
 
 

@@ -5,12 +5,13 @@ Kubernetes signs every minor with one key, and stops renewing a minor's copy whe
 
 from __future__ import annotations
 
+import hashlib
 import time
 import urllib.error
 
 from . import openpgp
 from .change import Data
-from .web import Web
+from .web import Unverified, Web, check_listed
 
 
 def expiry(key: bytes) -> str:
@@ -31,14 +32,28 @@ def renews(copy: bytes, key: bytes) -> bool:
     return bool(fingerprints) and fingerprints <= _fingerprints(key) and not expiry(copy)
 
 
+def _verified(web: Web, url: str, checksums: list[str]) -> bytes:
+    """Whoever supplies the key decides which packages root installs, so it needs TLS or a listed checksum."""
+    try:
+        with web.tls_only():
+            return web.get(url)
+    except Unverified:
+        if not checksums:
+            raise
+    key = web.get(url)
+    check_listed(hashlib.sha256(key).hexdigest(), checksums)
+    return key
+
+
 def fetch(web: Web, source: Data) -> bytes:
     """The key at `key_url`. If it has expired, the first of `renewed_key_urls` that renews it, should there be one."""
-    key = web.get(source["key_url"])
+    checksums = source.get("checksums", [])
+    key = _verified(web, source["key_url"], checksums)
     for url in source.get("renewed_key_urls", []) if expiry(key) else []:
         try:
-            copy = web.get(url)
-        except urllib.error.HTTPError:
-            # Not every mirror has every minor.
+            copy = _verified(web, url, checksums)
+        except (urllib.error.HTTPError, Unverified):
+            # Not every mirror has every minor, and not every copy is listed.
             continue
         if renews(copy, key):
             return copy

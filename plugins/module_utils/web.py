@@ -92,6 +92,24 @@ class _Routed(urllib.request.ProxyHandler):
         return super().proxy_open(request, chosen, kind) if chosen else None
 
 
+class Unverified(OSError):
+    """Neither verified TLS nor a checksum shows that a download is what its maker published."""
+
+
+class _TlsOnly(urllib.request.BaseHandler):
+    """Sees each request before it is sent, those of redirects too."""
+
+    def default_open(self, request: urllib.request.Request) -> None:
+        if not request.full_url.lower().startswith(("https:", "file:")):
+            raise Unverified(f"{request.full_url} has no TLS")
+
+
+def check_listed(digest: str, checksums: Iterable[str]) -> None:
+    """Refuse a download that came without TLS, unless the user has listed its SHA-256."""
+    if digest not in checksums:
+        raise Unverified(f"it came without TLS, and its SHA-256, {digest}, is not in CHECKSUMS")
+
+
 class _Shown(Exception):
     """Carries a server's certificate out of the connection, before any request is sent."""
 
@@ -110,10 +128,20 @@ class _Peeker(urllib.request.HTTPSHandler):
 class Web:
     def __init__(self, proxies: Mapping[str, str], authorities: str = "", timeout: float = 30) -> None:
         self.proxies, self.authorities, self.timeout = proxies, authorities, timeout
+        self._guards: list[urllib.request.BaseHandler] = []
         #: The hosts that were asked, those of redirects too.
         self.visited: set[str] = set()
         #: The last one, after redirects.
         self.asked = ""
+
+    @contextlib.contextmanager
+    def tls_only(self) -> Iterator[None]:
+        """Within this block, a URL or a redirect without TLS raises `Unverified`."""
+        self._guards = [_TlsOnly()]
+        try:
+            yield
+        finally:
+            self._guards = []
 
     @contextlib.contextmanager
     def answer(
@@ -127,7 +155,8 @@ class Web:
             for name, value in (headers or {}).items():
                 # A login must not follow a redirect to another host.
                 (request.add_unredirected_header if name == "Authorization" else request.add_header)(name, value)
-            with urllib.request.build_opener(_Routed(self), secure).open(request, timeout=self.timeout) as answer:
+            opener = urllib.request.build_opener(_Routed(self), secure, *self._guards)
+            with opener.open(request, timeout=self.timeout) as answer:
                 yield answer
         except http.client.HTTPException as error:
             raise OSError(f"not a complete HTTP answer: {error!r}") from error

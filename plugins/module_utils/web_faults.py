@@ -10,14 +10,17 @@ import urllib.error
 from .change import Data
 from .logins import redact
 from .system import attempt
-from .web import Web, proxy_for
+from .web import Unverified, Web, proxy_for
 
 DNS, REFUSED, TIMEOUT, PROXY_LOGIN, CERTIFICATE = "dns", "refused", "time-out", "proxy-login", "certificate"
 UNREACHABLE = "unreachable"
 MISSING, LOGIN, PLAIN_HTTP, WRONG_ARCHITECTURE = "missing", "login", "plain-http", "wrong-architecture"
 EXPIRED_KEY, OLD_SIGNATURE = "expired-key", "old-signature"
+UNVERIFIED = "unverified"
+#: The finding for that cause.
+UNVERIFIED_FAULT = "download-unverified"
 #: The causes that show a server was reached, and so would be the same by any route.
-ANSWERS = MISSING, LOGIN, PLAIN_HTTP, WRONG_ARCHITECTURE, EXPIRED_KEY, OLD_SIGNATURE
+ANSWERS = MISSING, LOGIN, PLAIN_HTTP, WRONG_ARCHITECTURE, EXPIRED_KEY, OLD_SIGNATURE, UNVERIFIED
 
 
 def failure(cause: str, evidence: object) -> Data:
@@ -39,6 +42,8 @@ def _of_status(error: urllib.error.HTTPError, proxied: bool) -> str:
 def diagnose(error: OSError, url: str, web: Web) -> Data:
     reason = getattr(error, "reason", error) if isinstance(error, urllib.error.URLError) else error
     proxied, evidence = bool(proxy_for(web.asked or url, web.proxies)), f"{url}: {reason}"
+    if isinstance(error, Unverified):
+        return failure(UNVERIFIED, evidence)
     if isinstance(error, urllib.error.HTTPError):
         return failure(_of_status(error, proxied), evidence)
     if isinstance(reason, ssl.SSLCertVerificationError):

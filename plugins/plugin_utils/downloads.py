@@ -1,4 +1,4 @@
-"""Upstream files: got once on the controller, checked against their SHA-256 where one is pinned, and kept."""
+"""Upstream files: got once on the controller, and kept. Each has a known SHA-256, or came over verified TLS."""
 
 import contextlib
 import fcntl
@@ -13,7 +13,7 @@ from pathlib import Path
 
 from ..module_utils import proxy, web_faults
 from ..module_utils.change import Data, Problem
-from ..module_utils.web import Web
+from ..module_utils.web import Unverified, Web, check_listed
 from . import bundles, sum_files
 
 FAULT = "download-failed"
@@ -93,32 +93,54 @@ def _check(draft: Path, pinned: str) -> None:
         raise OSError("the answer is a web page" if page else f"the content is not the pinned one (SHA-256 {pinned})")
 
 
-def _try(file: Data, draft: Path, url: str, web: Web, meter: Meter) -> None:
+def _save_unpinned(file: Data, draft: Path, url: str, web: Web, meter: Meter) -> None:
     # Only a pin can show that two halves belong together.
-    if not file["sha256"]:
-        draft.unlink(missing_ok=True)
+    draft.unlink(missing_ok=True)
+    try:
+        with web.tls_only():
+            _save(web, url, draft, meter)
+    except Unverified:
+        if not file.get("checksums"):
+            raise
+        _save(web, url, draft, meter)
+        check_listed(sha256(draft), file["checksums"])
+
+
+def _save_pinned(file: Data, draft: Path, url: str, web: Web, meter: Meter) -> None:
     resumed = draft.exists()
     _save(web, url, draft, meter)
     # The first part came from another server or run, and may be what is wrong.
     if resumed and sha256(draft) != file["sha256"]:
         draft.unlink()
         _save(web, url, draft, meter)
-    _check(draft, file["sha256"])
+
+
+def _refusal(file: Data, failures: list[Data]) -> Problem:
+    evidence = "\n".join(dict.fromkeys(failure["evidence"] for failure in failures))
+    offline = f" Or download it yourself, and set {file['instead']}." if file.get("instead") else ""
+    if any(failure["cause"] == web_faults.UNVERIFIED for failure in failures):
+        message = f"{name_of(file)} has neither a known checksum nor verified TLS, and is not used."
+        fix = f"Run sha256sum on a copy that you trust, and add the result to CHECKSUMS. Or use https.{offline}"
+        return Problem(web_faults.UNVERIFIED_FAULT, message, evidence, fix)
+    fix = f"Set HTTPS_PROXY, CA_BUNDLE or FILE_MIRROR in env.conf so that this machine can reach it.{offline}"
+    return Problem(FAULT, f"This machine could not download {name_of(file)}.", evidence, fix)
 
 
 def _download(file: Data, kept: Path, webs: list[Web], meter: Meter) -> None:
     """Try each URL by each route. A server that took the request and then stalled gets more time, after the rest."""
     draft, failures = kept.with_name(f"{kept.name}.part"), []
+    save = _save_pinned if file["sha256"] else _save_unpinned
     tries = [(url, web) for url in file["urls"] for web in webs]
     while tries:
         url, web = tries.pop(0)
         try:
-            _try(file, draft, url, web, meter)
+            save(file, draft, url, web, meter)
+            _check(draft, file["sha256"])
         except OSError as error:
             if file.get("may_be_absent") and isinstance(error, urllib.error.HTTPError) and error.code in ABSENT:
                 kept.touch()
                 return
-            failures.append(web_faults.diagnose(error, url, web)["evidence"])
+            failures.append(web_faults.diagnose(error, url, web))
             # A connection that is never made is a URLError instead.
             if isinstance(error, TimeoutError) and web.timeout < PATIENT_SECONDS:
                 tries.append((url, Web(web.proxies, web.authorities, PATIENT_SECONDS)))
@@ -127,9 +149,7 @@ def _download(file: Data, kept: Path, webs: list[Web], meter: Meter) -> None:
             return
     if not file["sha256"]:
         draft.unlink(missing_ok=True)
-    offline = f" Or download it yourself, and set {file['instead']}." if file.get("instead") else ""
-    fix = f"Set HTTPS_PROXY, CA_BUNDLE or FILE_MIRROR in env.conf so that this machine can reach it.{offline}"
-    raise Problem(FAULT, f"This machine could not download {name_of(file)}.", "\n".join(dict.fromkeys(failures)), fix)
+    raise _refusal(file, failures)
 
 
 def _unbundle(file: Data, kept: Path, bundle: bundles.Bundle) -> None:
@@ -157,7 +177,14 @@ def _as_published(file: Data, get: Callable[[Data], Path]) -> Iterator[Data]:
     """The file, pinned to the checksum beside it. That is kept too, unless it may be what made the download fail."""
     name, optional = name_of(file) + sum_files.ENDING, file["sum_file"] == sum_files.OPTIONAL
     urls = [url + sum_files.ENDING for url in file["urls"]]
-    kept = get({"name": name, "urls": urls, "sha256": "", "may_be_absent": optional})
+    try:
+        kept = get({"name": name, "urls": urls, "sha256": "", "may_be_absent": optional})
+    except Problem as problem:
+        if problem.details["id"] != web_faults.UNVERIFIED_FAULT:
+            raise
+        # Whoever could change the file could change such a checksum too. So the file counts as having none.
+        yield file
+        return
     try:
         digest = sum_files.digest_in(kept)
         if not digest and (kept.stat().st_size or not optional):
@@ -174,7 +201,8 @@ def fetch(
 ) -> Path:
     """`file` has a `path` on the controller, or `urls` to try in order and a `sha256`, which may be empty.
 
-    With `sum_file`, the SHA-256 is in a file beside it. A bundle's files were checked when it was made.
+    With `sum_file`, the SHA-256 is in a file beside it. With neither, it must come over TLS or match one of its
+    `checksums`. A bundle's files were checked when it was made.
     """
     if file.get("path"):
         return _on_this_machine(file)
@@ -183,7 +211,10 @@ def fetch(
         with _as_published(file, get) as published:
             return get(published | {"sum_file": ""}, meter=meter)
     pinned, place = str(file["sha256"]), hashlib.sha256(file["urls"][0].encode()).hexdigest()[:16]
-    kept = Path(cache).expanduser() / (pinned or f"{place}-{name_of(file)}")
+    if bundle and not pinned:
+        pinned = bundles.opened(bundle).sums.get(f"files/{name_of(file)}", "")
+    # A copy without this prefix is from a release that kept what came over plain HTTP too.
+    kept = Path(cache).expanduser() / (pinned or f"verified-{place}-{name_of(file)}")
     with alone(kept.parent):
         if not kept.exists() or (pinned and sha256(kept) != pinned):
             if bundle:

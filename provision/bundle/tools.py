@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from provision.cluster.plugins.module_utils import proxy
+from provision.cluster.plugins.module_utils import proxy, web_faults
 from provision.cluster.plugins.module_utils.change import Data, Problem
 from provision.cluster.plugins.module_utils.logins import redact
 from provision.cluster.plugins.module_utils.system import last_lines
@@ -54,6 +54,11 @@ def first_working(
         for web in webs(config):
             if (failure := test(web, candidate)) is None:
                 return candidate, web
-            failures.append(failure["evidence"])
+            failures.append(failure)
+    evidence = "\n".join(dict.fromkeys(failure["evidence"] for failure in failures))
+    if any(failure["cause"] == web_faults.UNVERIFIED for failure in failures):
+        message = f"A signing key of {what} has neither a known checksum nor verified TLS."
+        fix = "Run sha256sum on a copy of it that you trust, and add the result to CHECKSUMS. Or use https."
+        raise Problem(web_faults.UNVERIFIED_FAULT, message, evidence, fix)
     fix = "Set HTTPS_PROXY, CA_BUNDLE, MIRROR or the site's own sources in env.conf so that it can."
-    raise Problem(FAULT, f"This machine could not get {what}.", "\n".join(dict.fromkeys(failures)), fix)
+    raise Problem(FAULT, f"This machine could not get {what}.", evidence, fix)

@@ -60,6 +60,12 @@ _OF_REPOSITORIES = _ON_THE_WAY | {
         "The signing key has expired, and no renewed copy was found, for",
         "{renewed}",
     ),
+    web_faults.UNVERIFIED: (
+        web_faults.UNVERIFIED_FAULT,
+        "The signing key has neither a known checksum nor verified TLS, for",
+        "Run sha256sum on a copy of that key which you trust, and add the result to CHECKSUMS. Or set {key} to an "
+        "https address, with CA_BUNDLE for your own authority. Or use BUNDLE.",
+    ),
     web_faults.OLD_SIGNATURE: (
         "",
         "This system's apt refuses, whatever the key, the outdated kind of signature of",

@@ -680,6 +680,16 @@ class Config(BaseModel):
             values.url,
         ),
     ] = None
+    checksums: Annotated[
+        tuple[str, ...],
+        Key(
+            "Sources",
+            "The SHA-256 of each signing key and vendor's file that comes over plain HTTP. Others are refused.",
+            "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855",
+            values.sha256,
+            collect=_unique,
+        ),
+    ] = ()
     registry_mirrors: Annotated[
         tuple[str, ...],
         Key(

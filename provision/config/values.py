@@ -160,6 +160,13 @@ def url(text: str, variable: str = "") -> str:
     return f"{scheme.lower()}://{host_and_port(server)}{slash}{path}"
 
 
+def sha256(text: str) -> str:
+    digest = text.lower().removeprefix("sha256:")
+    if not re.fullmatch(r"[0-9a-f]{64}", digest):
+        raise Invalid("is not a SHA-256", "Write the 64 digits that `sha256sum FILE` prints, without the file's name.")
+    return digest
+
+
 def package_mirror(text: str) -> str:
     return url(text, variable="{minor}")
 

@@ -90,7 +90,7 @@ class Needs:
             found += [vendor_sources.mindcluster_file(config, one, "runtime", machine)] if one.npus else []
         found = [file for file in found if "urls" in file or "name" in file]
         places = [place for one in self._configs for place in (one.ascend_driver, one.ascend_firmware) if place]
-        found += [vendor_sources.given_file(place) for place in places if "://" in place]
+        found += [vendor_sources.given_file(config, place) for place in places if "://" in place]
         shim = "docker" in self._runtimes and self.release.minor > 23 and not config.cri_dockerd
         return found + ([sources.cri_dockerd(config, machine)] if shim else [])
 

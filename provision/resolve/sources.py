@@ -36,6 +36,11 @@ def roots(config: Config, by_region: Mapping[str, str]) -> list[str]:
     ]
 
 
+def listed_checksums(config: Config) -> Data:
+    """For a file or a package source with no pin of ours: what lets it, or its key, come without TLS."""
+    return {"checksums": list(config.checksums)} if config.checksums else {}
+
+
 def _of_minor(url: str, minor: int) -> str:
     return url.replace("{minor}", f"1.{minor}")
 
@@ -61,6 +66,7 @@ def package_sources(config: Config, release: Release, family: str) -> list[Data]
         if entry["minors"][0] <= release.minor <= entry["minors"][1]:
             keys = _keys(config, entry.get("key", entry["url"] + table["keys"][family]), release.minor)
             place = {"url": _of_minor(entry["url"], release.minor), "suite": entry.get("suite", "/"), **keys}
+            place |= listed_checksums(config)
             found.append(place | {"family": family, "package": "kubeadm", "version": release.version})
     return found
 
@@ -69,6 +75,7 @@ def runtime_sources(config: Config, platform: Platform, runtime: str) -> list[Da
     """None where the system packages that runtime itself."""
     entry = platform.system.entry
     package = {"family": entry["family"], "package": entry["packages"][runtime][0], "version": ""}
+    package |= listed_checksums(config)
     return [
         {"url": f"{root}/{entry['el']}/$basearch/stable", "key_url": f"{root}/gpg", **package}
         for root in roots(config, catalogue.table("mirrors")["docker"])

@@ -73,7 +73,7 @@ def _ascend(node: Node, shared: Shared) -> dict[str, Data]:
     config, route, roles = node.config, download_route(node.config), {}
     given = {"driver": config.ascend_driver, "firmware": config.ascend_firmware}
     if config.ascend_driver and detection.on_the_bus(node.seen, "ascend"):
-        packages = {part: vendor_sources.given_file(place) for part, place in given.items() if place}
+        packages = {part: vendor_sources.given_file(config, place) for part, place in given.items() if place}
         roles["ascend_driver"] = {"packages": packages, **route}
     if node.hardware.working or roles:
         theirs = node.seen.adopted or "mindcluster" in shared.stack.foreign

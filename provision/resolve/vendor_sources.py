@@ -12,10 +12,13 @@ from provision.resolve.registries import Offer, mirrored
 from provision.stack import Stack
 
 
-def given_file(place: str) -> Data:
+def given_file(config: Config, place: str) -> Data:
     """One that env.conf names by path or URL."""
     name = place.rpartition("/")[2]
-    return {"name": name, "urls": [place], "sha256": ""} if "://" in place else {"name": name, "path": place}
+    if "://" not in place:
+        return {"name": name, "path": place}
+    instead = "ASCEND_DRIVER or ASCEND_FIRMWARE to its path"
+    return {"name": name, "urls": [place], "sha256": "", "instead": instead, **sources.listed_checksums(config)}
 
 
 def mindcluster_file(config: Config, stack: Stack, part: str, machine: str) -> Data:
@@ -32,7 +35,7 @@ def mindcluster_file(config: Config, stack: Stack, part: str, machine: str) -> D
     file = {"name": name, "urls": urls, "sha256": pin, "instead": "ASCEND_PACKAGES to its folder"}
     if release.get("sum_files") and not pin:
         file["sum_file"] = sum_files.OPTIONAL if config.file_mirror else sum_files.REQUIRED
-    return file
+    return file if pin else file | sources.listed_checksums(config)
 
 
 def _own_image(config: Config, stack: Stack, component: str) -> Data:
@@ -109,6 +112,7 @@ def toolkit_sources(config: Config, platform: Platform) -> list[Data]:
     toolkit, family = catalogue.table("addons")["toolkit"], platform.system.entry["family"]
     folder = {"deb": platform.architecture, "rpm": "$basearch"}[family]
     package = {"family": family, "package": "nvidia-container-toolkit", "version": toolkit["version"]}
+    package |= sources.listed_checksums(config)
     return [
         {"url": f"{root}/stable/{family}/{folder}", "key_url": f"{root}/gpgkey", "suite": "/", "signed": "index"}
         | package

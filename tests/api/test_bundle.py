@@ -14,9 +14,11 @@ import pytest
 from lab import hub, vendors
 from lab.cache import sh
 from lab.images import images
+from lab.keys import keys
 from lab.network import REGISTRY_LOGIN
 from lab.oci import free_port, wait_for_port
 from lab.registry import registry_command
+from provision.cluster.plugins.plugin_utils.downloads import sha256
 from tests.bundles import packing
 from tests.support import errors, need, parsed
 
@@ -50,6 +52,9 @@ class Site:
         self.keys = {"MASTERS": "198.51.100.11", "K8S_VERSION": "1.34.3", "FILE_MIRROR": self.files}
         self.keys |= {"IMAGE_REGISTRY": registry, "INSECURE_REGISTRIES": registry}
         self.keys |= {"PACKAGE_MIRROR": f"{self.files}/k8s/v1.34"}
+        # Its mirror has no TLS.
+        unpinned = [keys() / "Release.key", keys() / "Expired.key", *vendors.ascend().iterdir()]
+        self.keys["CHECKSUMS"] = ",".join(sha256(path) for path in unpinned if path.is_file())
 
     def run(self, line, environ=(), **keys):
         (self.folder / "env.conf").write_text(

@@ -19,7 +19,7 @@ cat > /etc/systemd/system/docker.service.d/proxy.conf <<END
 [Service]
 Environment="HTTP_PROXY=http://198.51.100.1:3128" "HTTPS_PROXY=http://198.51.100.1:3128" "NO_PROXY=registry.lab"
 END
-echo "deb http://files.lab/k8s/v${version%.*}/deb/ /" > /etc/apt/sources.list.d/kubernetes.list
+echo "deb https://files.lab/k8s/v${version%.*}/deb/ /" > /etc/apt/sources.list.d/kubernetes.list
 apt-get -qq update
 DEBIAN_FRONTEND=noninteractive apt-get -qq install --no-install-recommends docker.io kubelet kubeadm kubectl cri-tools
 systemctl daemon-reload

@@ -14,7 +14,7 @@ SETTINGS = {
     "IMAGE_REGISTRY": "registry.lab:5000",
     "INSECURE_REGISTRIES": "registry.lab:5000",
     "REGISTRY_MIRRORS": "http://registry.lab:5000",
-    "PACKAGE_MIRROR": "http://files.lab/k8s/v{minor}",
+    "PACKAGE_MIRROR": "https://files.lab/k8s/v{minor}",
     "ASCEND_ACCEPT_EULA": "yes",
 }
 

@@ -16,7 +16,7 @@ kubernetes_packages_settings:
   source:
     url: http://files.lab/k8s/v1.34/deb/
     suite: /
-    key_url: http://files.lab/k8s/v1.34/deb/Release.key
+    key_url: https://files.lab/k8s/v1.34/deb/Release.key
 kubelet_settings:
   address: "{{ lab_address }}"
   resolv_conf: /etc/resolv.conf
@@ -41,11 +41,11 @@ lab_downloads:
   cache: "{{ playbook_dir }}/../../.lab/downloads"
   proxy: {}
   ca_bundle: ""
-lab_ascend: http://files.lab/ascend
+lab_ascend: https://files.lab/ascend
 lab_rpm_settings:
   version: 1.34.3
   proxy: {}
   source:
     url: http://files.lab/k8s/v1.34/rpm/
     suite: /
-    key_url: http://files.lab/k8s/v1.34/rpm/repodata/repomd.xml.key
+    key_url: https://files.lab/k8s/v1.34/rpm/repodata/repomd.xml.key

@@ -139,6 +139,16 @@ certificate-untrusted:
   check: The TLS connection from the node to each source.
   fix: If you trust the issuer, name its certificate in CA_BUNDLE and run `provision apply`.
 
+download-unverified:
+  layer: sources
+  cause: >-
+    An installer, a manifest or a signing key would come over plain HTTP, perhaps after a redirect, and no checksum is
+    known for it. Anyone on the way could make root run their program.
+  check: Whether each download has a pinned or listed SHA-256, or verified TLS at every step.
+  fix: >-
+    Add the SHA-256 of a copy that you trust to CHECKSUMS. Or serve it over https, with CA_BUNDLE for your own
+    authority. Or give the file by its path, or use BUNDLE.
+
 runtime-proxy-missing:
   layer: sources
   cause: The runtime pulls images by itself, and does not see the proxy that your shell uses.

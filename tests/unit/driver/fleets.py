@@ -22,7 +22,7 @@ SETTINGS = {
     "IMAGE_REGISTRY": "registry.lab:5000",
     "INSECURE_REGISTRIES": "registry.lab:5000",
     "REGISTRY_MIRRORS": "http://registry.lab:5000",
-    "PACKAGE_MIRROR": "http://files.lab/k8s/v1.34",
+    "PACKAGE_MIRROR": "https://files.lab/k8s/v1.34",
     "KUBEADM_IGNORE_PREFLIGHT": "NumCPU",
 }
 PUBLIC_SOURCES = dict.fromkeys(["IMAGE_REGISTRY", "INSECURE_REGISTRIES", "REGISTRY_MIRRORS", "PACKAGE_MIRROR"], "")

@@ -84,7 +84,7 @@ def test_a_bundle_that_holds_plain_tags_is_read_by_them(bare, monkeypatch):
 
 @pytest.mark.parametrize(
     ("settings", "expected"),
-    [({}, "required"), ({"FILE_MIRROR": "http://files.lab"}, "optional"), ({"MINDCLUSTER_VERSION": "26.0"}, None)],
+    [({}, "required"), ({"FILE_MIRROR": "https://files.lab"}, "optional"), ({"MINDCLUSTER_VERSION": "26.0"}, None)],
 )
 def test_only_the_vendor_must_serve_the_checksum_files(bare, settings, expected):
     bare.set(**settings).equip("w1", "a2")

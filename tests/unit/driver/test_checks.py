@@ -46,7 +46,7 @@ def test_healthy_nodes_give_no_finding_in_local_mode(bare, built, name, role):
         ("coredns-loop", "network", {"resolvers": {"/etc/resolv.conf": []}}, ERROR),
         ("runtime-version-incompatible", "containerd", {"version": [1, 4, 13], "programs": PROGRAMS}, ERROR),
         ("docker-daemon-json-invalid", "docker", {"text": '{"debug": true,}'}, WARNING),
-        ("package-repo-unusable", "probes", {"http://files.lab/k8s/v1.34/deb/": failure("missing")}, ERROR),
+        ("package-repo-unusable", "probes", {"https://files.lab/k8s/v1.34/deb/": failure("missing")}, ERROR),
         ("mirror-path-mismatch", "probes", {COREDNS: failure("missing")}, ERROR),
         ("registry-plain-http", "probes", {COREDNS: failure("plain-http")}, ERROR),
         ("registry-login-needed", "probes", {COREDNS: failure("login")}, ERROR),

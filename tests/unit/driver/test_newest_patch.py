@@ -131,7 +131,7 @@ def test_a_worker_that_cannot_ask_its_cluster_keeps_its_patch(built):
 
 
 def test_an_upgrade_asks_the_sources_for_each_minor_on_its_way(built):
-    built.set(K8S_VERSION="1.36", PACKAGE_MIRROR="http://files.lab/k8s/v{minor}")
+    built.set(K8S_VERSION="1.36", PACKAGE_MIRROR="https://files.lab/k8s/v{minor}")
     offers = {"v1.35": patches(4, 2, minor=35), "v1.36": patches(1, minor=36)}
     site = Site(built, offers, images=["1.35.2", "1.36.1"])
     stages = upgrades.stages(built.config, built.observe()[0], lambda minor: observing.newest_patch(site, minor))

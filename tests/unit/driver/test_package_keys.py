@@ -4,7 +4,7 @@ from provision import catalogue, routes
 from provision.resolve.needs import Needs
 from tests.unit.driver.fleets import PUBLIC_SOURCES
 
-URL, FAULT = "http://files.lab/k8s/v1.34/deb/", "package-repo-unusable"
+URL, FAULT = "https://files.lab/k8s/v1.34/deb/", "package-repo-unusable"
 
 
 def source(fleet):
@@ -15,8 +15,8 @@ def source(fleet):
     ("settings", "renewed"),
     [
         (PUBLIC_SOURCES, "https://pkgs.k8s.io/core:/stable:/v1.35/deb/Release.key"),
-        ({"PACKAGE_MIRROR": "http://files.lab/k8s/v{minor}"}, "http://files.lab/k8s/v1.35/deb/Release.key"),
-        ({}, "http://files.lab/k8s/v1.35/deb/Release.key"),
+        ({"PACKAGE_MIRROR": "https://files.lab/k8s/v{minor}"}, "https://files.lab/k8s/v1.35/deb/Release.key"),
+        ({}, "https://files.lab/k8s/v1.35/deb/Release.key"),
     ],
 )
 def test_a_renewed_key_is_sought_in_the_same_sources_newer_minors(bare, settings, renewed):
@@ -28,8 +28,8 @@ def test_a_renewed_key_is_sought_in_the_same_sources_newer_minors(bare, settings
 
 
 def test_a_key_that_env_conf_names_is_the_only_one(bare):
-    found = source(bare.set(PACKAGE_KEY="http://files.lab/k8s.asc"))
-    assert (found["key_url"], found.get("renewed_key_urls")) == ("http://files.lab/k8s.asc", None)
+    found = source(bare.set(PACKAGE_KEY="https://files.lab/k8s.asc"))
+    assert (found["key_url"], found.get("renewed_key_urls")) == ("https://files.lab/k8s.asc", None)
 
 
 @pytest.mark.parametrize(
@@ -68,3 +68,18 @@ def test_conntrack_is_installed_where_kubeadm_insists_on_it(bare):
     steps = bare.set(K8S_VERSION="1.31.14").steps()
     installs = [change.summary for step in steps if step.role == "kubernetes_packages" for change in step.changes]
     assert "Install kubelet, kubeadm, kubectl, cri-tools, conntrack for Kubernetes 1.31.14" in installs
+
+
+def test_an_unverified_key_is_refused_with_a_fix_that_needs_no_internet(bare):
+    bare.answer("w1", URL, direct="unverified")
+    finding = bare.finding("download-unverified")
+    assert (finding.severity, "CHECKSUMS" in finding.fix) == ("error", True)
+
+
+def test_checksums_reach_every_key_and_every_file_that_has_no_pin(bare):
+    bare.set(CHECKSUMS=f"sha256:{'AB' * 32}", ASCEND_DRIVER="http://files.lab/driver.run")
+    needs = Needs(bare.config, catalogue.release("1.34"))
+    repositories = needs.packages(catalogue.platforms()["rocky-9/arm64"])[1]
+    unpinned = [file for file in needs.files("aarch64") if not file["sha256"]]
+    assert len(repositories) == 3 and "driver.run" in [file["name"] for file in unpinned]
+    assert {one["checksums"][0] for one in [*unpinned, *(one for some in repositories for one in some)]} == {"ab" * 32}

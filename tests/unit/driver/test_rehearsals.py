@@ -4,7 +4,7 @@ from provision import routes
 from provision.resolve import rehearsals
 from provision.resolve.request import snapshot_request
 
-REFUSED, URL = "package-install-refused", "http://files.lab/k8s/v1.34/deb/"
+REFUSED, URL = "package-install-refused", "https://files.lab/k8s/v1.34/deb/"
 
 
 def problem(role, id=REFUSED):

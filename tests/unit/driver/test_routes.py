@@ -10,7 +10,7 @@ from tests.unit.driver.fleets import OPENEULER, PROXY, PUBLIC_SOURCES
 
 ALIYUN, DAOCLOUD = "registry.cn-hangzhou.aliyuncs.com/google_containers", "m.daocloud.io/registry.k8s.io"
 BY_ARCHITECTURE = "swr.cn-north-4.myhuaweicloud.com/ddn-k8s"
-PAUSE, PACKAGES = "registry.lab:5000/pause:3.10.1", "http://files.lab/k8s/v1.34/deb/"
+PAUSE, PACKAGES = "registry.lab:5000/pause:3.10.1", "https://files.lab/k8s/v1.34/deb/"
 REPOSITORIES = [
     "https://pkgs.k8s.io/core:/stable:/v1.34/deb/",
     "https://mirrors.aliyun.com/kubernetes-new/core/stable/v1.34/deb/",

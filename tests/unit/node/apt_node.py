@@ -81,6 +81,7 @@ class AptNode:
         self.serve("v1.34/Release.key", key)
         newer = [f"{self.server.url}/v1.{minor}/Release.key" for minor in (37, 36, 35)]
         place = {"url": url, "suite": "/", "key_url": f"{url}Release.key", "renewed_key_urls": newer}
+        place["checksums"] = [hashlib.sha256(copy).hexdigest() for copy in (self.signer.expired, self.signer.renewed)]
         return place | {"family": "deb", "package": "kubeadm", "version": "1.34.3"}
 
     def update(self):

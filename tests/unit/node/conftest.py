@@ -2,12 +2,14 @@ import contextlib
 import os
 import select
 import socket
+import ssl
+import subprocess
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from provision.cluster.plugins.module_utils import system
+from provision.cluster.plugins.module_utils import system, web
 
 
 class Handler(BaseHTTPRequestHandler):
@@ -46,17 +48,49 @@ class Handler(BaseHTTPRequestHandler):
         pass
 
 
-@pytest.fixture
-def server(monkeypatch):
-    """A server on loopback. `pages` maps a path to (status, headers, body), or to a function of the headers."""
+class TlsHandler(Handler):
+    handle = BaseHTTPRequestHandler.handle
+
+
+@contextlib.contextmanager
+def _serving(monkeypatch, context=None):
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
-    with ThreadingHTTPServer(("127.0.0.1", 0), Handler) as http:
+    with ThreadingHTTPServer(("127.0.0.1", 0), TlsHandler if context else Handler) as http:
+        http.socket = context.wrap_socket(http.socket, server_side=True) if context else http.socket
         http.pages, http.requests, http.host = {}, [], f"127.0.0.1:{http.server_port}"
-        http.url = f"http://{http.host}"
+        http.url = f"{'https' if context else 'http'}://{http.host}"
         threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
         yield http
         http.shutdown()
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """A server on loopback. `pages` maps a path to (status, headers, body), or to a function of the headers."""
+    with _serving(monkeypatch) as http:
+        yield http
+
+
+@pytest.fixture(scope="session")
+def _certificate(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("certificate")
+    command = "openssl req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -keyout key -out certificate"
+    names = ["-subj", "/CN=loopback", "-addext", "subjectAltName=IP:127.0.0.1"]
+    subprocess.run([*command.split(), *names], cwd=folder, check=True, capture_output=True)
+    return folder
+
+
+@pytest.fixture
+def tls_server(monkeypatch, _certificate):
+    """The same with TLS, under an authority that this process trusts."""
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(_certificate / "certificate", _certificate / "key")
+    monkeypatch.setenv("SSL_CERT_FILE", str(_certificate / "certificate"))
+    web._context.cache_clear()
+    with _serving(monkeypatch, context) as https:
+        yield https
+    web._context.cache_clear()
 
 
 @pytest.fixture

@@ -10,6 +10,11 @@ from tests.unit.node.states import refusal
 SHA256 = hashlib.sha256(b"right").hexdigest()
 
 
+@pytest.fixture
+def server(tls_server):
+    return tls_server
+
+
 @pytest.fixture(autouse=True)
 def no_pauses(monkeypatch):
     monkeypatch.setattr(downloads, "PAUSES", (0, 0))

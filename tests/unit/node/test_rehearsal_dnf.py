@@ -1,5 +1,6 @@
 """Rehearsals by the real dnf, on an empty system in a folder. The packages are stand-ins with real relations."""
 
+import hashlib
 import shutil
 import subprocess
 
@@ -48,6 +49,7 @@ class DnfNode:
         self.source.write_text(f"[system]\nbaseurl=file://{repositories}/system\n[gone]\nbaseurl={server.url}/gone\n")
         server.pages["/gpg"] = (200, {}, b"key")
         self.docker = {"url": f"file://{repositories}/docker", "key_url": f"{server.url}/gpg"}
+        self.docker["checksums"] = [hashlib.sha256(b"key").hexdigest()]
 
     def has(self, *names):
         packages = [next(self.repositories.rglob(f"{name}-1.0-1.noarch.rpm")) for name in names]

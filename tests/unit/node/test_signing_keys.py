@@ -1,4 +1,5 @@
 # ruff: noqa: F811
+import hashlib
 import math
 import subprocess
 
@@ -8,6 +9,7 @@ from lab import keys
 from provision.cluster.plugins.module_utils import apt, openpgp, package_manager, packages, probes, signing_keys
 from provision.cluster.plugins.module_utils.web import Web
 from tests.unit.node.apt_node import Signer, node, signer  # noqa: F401
+from tests.unit.node.states import refusal
 
 #: As a user of Debian 13 reported it.
 SQV = (
@@ -56,8 +58,10 @@ def test_a_valid_copy_is_the_only_one_asked_for(node, signer):
 
 @pytest.mark.parametrize("with_ours", [False, True])
 def test_another_key_is_never_taken_and_the_failure_says_expired(node, signer, stranger, with_ours):
-    node.serve("v1.35/Release.key", (signer.renewed if with_ours else b"") + stranger.renewed)
-    failure = probes.packages(Web({}), node.kubernetes(signer.expired))
+    other, source = (signer.renewed if with_ours else b"") + stranger.renewed, node.kubernetes(signer.expired)
+    node.serve("v1.35/Release.key", other)
+    source["checksums"].append(hashlib.sha256(other).hexdigest())
+    failure = probes.packages(Web({}), source)
     assert failure["cause"] == "expired-key"
     assert f"key {openpgp.keys(signer.expired)[0].fingerprint} expired on 2024-11-02" in failure["evidence"]
 
@@ -108,3 +112,25 @@ def test_a_valid_key_on_disk_is_not_given_up_for_an_expired_copy(node, signer):
     want, key = with_our_source(node, signer, signer.renewed)
     packages.SOURCE.apply(packages.observe(), want)
     assert key.read_bytes() == signer.renewed
+
+
+@pytest.mark.parametrize("checksums", [[], ["0" * 64]])
+def test_a_key_with_neither_tls_nor_a_listed_checksum_is_refused_and_not_installed(node, signer, checksums):
+    source = node.kubernetes(signer.renewed) | {"checksums": checksums}
+    assert probes.packages(Web({}), source)["cause"] == "unverified"
+    before = node.tree()
+    assert "TLS" in refusal(packages.SOURCE.apply, packages.observe(), {"source": source, "proxy": {}})["evidence"]
+    assert node.tree() == before
+
+
+def test_a_key_over_tls_serves_a_plain_repository_unless_it_is_redirected_there(node, signer, tls_server):
+    source = node.kubernetes(signer.renewed)
+    tls_server.pages = {"/key": (200, {}, signer.renewed), "/moved": (302, {"Location": source["key_url"]}, b"")}
+    key, moved = (source | {"checksums": [], "key_url": tls_server.url + path} for path in tls_server.pages)
+    assert (probes.packages(Web({}), key), probes.packages(Web({}), moved)["cause"]) == (None, "unverified")
+
+
+def test_a_mirror_that_gains_tls_is_not_listed_beside_the_nodes_own_entry_for_it(node, signer):
+    source = node.kubernetes(signer.renewed)
+    node.write("etc/apt/sources.list.d/theirs.list", f"deb {source['url']} /\n")
+    assert packages.SOURCE.diff(packages.observe(), source | {"url": source["url"].replace("http:", "https:")}) == []

@@ -11,6 +11,11 @@ SUM = f"{hashlib.sha256(b'right').hexdigest()}  a.run\n".encode()
 
 
 @pytest.fixture
+def server(tls_server):
+    return tls_server
+
+
+@pytest.fixture
 def get(server, tmp_path):
     def fetched(content, published, need="required"):
         server.pages = {"/a.run": (200, {}, content), "/a.run.sha256sum": published}
