@@ -139,7 +139,7 @@ def _command(
     name = str(context.info_name)
     # Any user can read a command line, and that one holds a token.
     join = sys.stdin.read().strip() if join == "-" else join
-    lists = (_split(limit), yes, _split(allow), _split(skip_check))
+    lists = (limit or [], yes, _split(allow), _split(skip_check))
     options = Options(name, config, json, *lists, verbose, join, node_name, resolve, action, file)
     options = dataclasses.replace(options, batch=batch, reboot=reboot, node=node)
     packing = Packing(_split(platform), repository or [], keyring, python or [])

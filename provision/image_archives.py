@@ -2,7 +2,6 @@
 
 import gzip
 import hashlib
-import json
 import lzma
 import posixpath
 import tarfile
@@ -10,10 +9,12 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from provision.cluster.plugins.module_utils.change import Data
 from provision.cluster.plugins.module_utils.images import full_name
-from provision.cluster.plugins.plugin_utils.bundles import REFERENCE, blob
+from provision.cluster.plugins.plugin_utils import bounded_json
+from provision.cluster.plugins.plugin_utils.bundles import MOST_VALUES, REFERENCE, blob
 from provision.findings import UsageError
 
 #: Layers are larger, and are never held in memory.
@@ -32,6 +33,10 @@ class Image:
     for_any_docker: bool
 
 
+def _json(content: bytes) -> Any:
+    return bounded_json.loads(content, MOST_VALUES)
+
+
 def _documents(path: Path) -> dict[str, bytes]:
     """In one pass, since the archive may be compressed."""
     found = {}
@@ -48,7 +53,7 @@ def _documents(path: Path) -> dict[str, bytes]:
 
 def _configs(documents: dict[str, bytes], descriptor: Data, above: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
     """An index may list architectures that the archive does not hold."""
-    document, chain = json.loads(documents.get(blob(descriptor["digest"]), "{}")), (descriptor["digest"], *above)
+    document, chain = _json(documents.get(blob(descriptor["digest"]), b"{}")), (descriptor["digest"], *above)
     if "config" in document:
         yield document["config"]["digest"], *chain
     for entry in document.get("manifests", []):
@@ -56,17 +61,17 @@ def _configs(documents: dict[str, bytes], descriptor: Data, above: tuple[str, ..
 
 
 def _images(documents: dict[str, bytes]) -> Iterator[Image]:
-    listed = json.loads(documents.get("manifest.json", "[]"))
-    for entry in json.loads(documents.get("index.json", "{}")).get("manifests", []):
+    listed = _json(documents.get("manifest.json", b"[]"))
+    for entry in _json(documents.get("index.json", b"{}")).get("manifests", []):
         notes = entry.get("annotations", {})
         name = notes.get("io.containerd.image.name") or notes.get(REFERENCE, "")
         for ids in _configs(documents, entry, ()) if ":" in name else ():
-            yield Image(full_name(name), json.loads(documents[blob(ids[0])])["architecture"], ids, bool(listed))
+            yield Image(full_name(name), _json(documents[blob(ids[0])])["architecture"], ids, bool(listed))
     for entry in listed:
         config = documents[entry["Config"]]
         ids = (f"sha256:{hashlib.sha256(config).hexdigest()}",)
         yield from (
-            Image(full_name(name), json.loads(config)["architecture"], ids, True) for name in entry["RepoTags"] or []
+            Image(full_name(name), _json(config)["architecture"], ids, True) for name in entry["RepoTags"] or []
         )
 
 

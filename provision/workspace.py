@@ -78,6 +78,11 @@ def _noted_cluster(note: Path) -> str:
         raise Problem("record-unreadable", f"{note} is damaged.", str(error), fix) from error
 
 
+def has_met_a_cluster(config_file: Path) -> bool:
+    """Whether a run from this env file's folder has kept a cluster's kubeconfig. It creates nothing."""
+    return any(os.path.exists(config_file.parent / ".provision" / name) for name in ("kubeconfig", "clusters"))
+
+
 class Workspace:
     """Every env file of a folder shares it. A cluster is known by the fingerprint of its CA.
 

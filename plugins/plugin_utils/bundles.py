@@ -3,20 +3,23 @@
 import contextlib
 import functools
 import hashlib
-import json
 import os
+import re
 import tarfile
 from collections.abc import Callable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
 from ..module_utils.change import Data, Problem
+from . import bounded_json, user_files
 
 FORMAT = 1
 CONTENTS, SUMS = "bundle.json", "SHA256SUMS"
 REFERENCE = "org.opencontainers.image.ref.name"
 MOST_MEMBERS, LARGEST_INDEX = 50_000, 32 << 20
+MOST_VALUES = 200_000
 FAULT = "bundle-unsuitable"
+_WRONG_PATH = "Correct the path, or make it with `provision bundle create`."
 
 
 def blob(digest: str) -> str:
@@ -28,27 +31,51 @@ class Bundle:
         self.path = path
         try:
             self.members = self._list()
-            lines = b"".join(self._pieces(SUMS, LARGEST_INDEX)).decode().splitlines()
+            sums = b"".join(self._pieces(SUMS, LARGEST_INDEX))
+            if sums.count(b"\n") > MOST_MEMBERS:
+                raise self.invalid(f"{SUMS} lists more than {MOST_MEMBERS:,} files")
+            lines = sums.decode().splitlines()
             self.sums = {name: checksum for checksum, name in (line.split("  ", 1) for line in lines)}
             if odd := sorted((set(self.members) - {SUMS}) ^ set(self.sums)):
                 raise self.invalid(f"{odd[0]} is {'missing' if odd[0] in self.sums else 'not in its list'}")
-            self.contents: Data = json.loads(self.read(CONTENTS))
-            if self.contents["format"] > FORMAT:
-                raise Problem("bundle-invalid", f"A newer provision made {path}.", fix="Install the one inside it.")
+            self.contents = self._json(CONTENTS)
+            self._check_contents()
             self.kubernetes: str = self.contents["kubernetes"]
             self.platforms: list[str] = self.contents["platforms"]
+        except user_files.BadFile as bad:
+            raise Problem("bundle-invalid", f"{path} cannot be read.", str(bad), _WRONG_PATH) from None
         except OSError as error:
-            fix = "Correct the path, or make it with `provision bundle create`."
-            raise Problem("bundle-invalid", f"{path} cannot be read.", str(error.strerror), fix) from error
-        except (tarfile.TarError, ValueError, KeyError, TypeError) as error:
+            raise Problem("bundle-invalid", f"{path} cannot be read.", str(error.strerror), _WRONG_PATH) from error
+        except (tarfile.TarError, ValueError, RecursionError) as error:
             raise self.invalid(f"it is cut short, compressed or no bundle ({error})") from error
 
     def invalid(self, cause: str) -> Problem:
         return Problem("bundle-invalid", f"{self.path} is damaged.", cause, "Copy it again, or make it again.")
 
+    def _json(self, name: str) -> Data:
+        try:
+            document = bounded_json.loads(self.read(name), MOST_VALUES)
+        except ValueError as error:
+            raise self.invalid(f"{name} cannot be read: {error}") from None
+        if not isinstance(document, dict):
+            raise self.invalid(f"{name} is not a JSON object")
+        return document
+
+    def _check_contents(self) -> None:
+        form, kubernetes, platforms = map(self.contents.get, ("format", "kubernetes", "platforms"))
+        if isinstance(form, int) and form > FORMAT:
+            raise Problem("bundle-invalid", f"A newer provision made {self.path}.", fix="Install the one inside it.")
+        is_sound = {
+            "format": isinstance(form, int),
+            "kubernetes": isinstance(kubernetes, str) and re.fullmatch(r"1\.[0-9]{1,3}\.[0-9]{1,3}", kubernetes),
+            "platforms": isinstance(platforms, list) and all(isinstance(name, str) for name in platforms),
+        }
+        if faulty := [field for field, sound in is_sound.items() if not sound]:
+            raise self.invalid(f"{CONTENTS} has no valid {faulty[0]}")
+
     def _list(self) -> dict[str, tarfile.TarInfo]:
         members: dict[str, tarfile.TarInfo] = {}
-        with tarfile.open(self.path, "r:") as archive:
+        with user_files.open_regular(self.path) as stream, tarfile.open(fileobj=stream, mode="r:") as archive:
             for count, entry in enumerate(archive):
                 path = PurePosixPath(entry.name)
                 if path.is_absolute() or ".." in path.parts or not (entry.isdir() or entry.type == tarfile.REGTYPE):
@@ -113,18 +140,20 @@ class Bundle:
         return {name.removeprefix(f"{folder}/"): name for name in self.sums if name.startswith(f"{folder}/")}
 
     def image_json(self, descriptor: Data) -> Data:
-        found: Data = json.loads(self.read(f"images/{blob(descriptor['digest'])}"))
-        return found
+        return self._json(f"images/{blob(descriptor['digest'])}")
 
     @functools.cached_property
     def images(self) -> dict[str, dict[str, Data]]:
         """By original name and architecture, the descriptor of each manifest."""
-        return {
-            entry["annotations"][REFERENCE]: {
-                one["platform"]["architecture"]: one for one in self.image_json(entry)["manifests"]
+        try:
+            return {
+                entry["annotations"][REFERENCE]: {
+                    one["platform"]["architecture"]: one for one in self.image_json(entry)["manifests"]
+                }
+                for entry in self._json("images/index.json")["manifests"]
             }
-            for entry in json.loads(self.read("images/index.json"))["manifests"]
-        }
+        except (LookupError, TypeError, AttributeError):
+            raise self.invalid("images/index.json does not lead to each image's manifests") from None
 
 
 @functools.cache

@@ -99,6 +99,7 @@ def _without_config(options: Options, outcome: Outcome) -> bool:
 
 def _run(options: Options, outcome: Outcome) -> None:
     usage.check_action(options)
+    options = usage.with_limit_expanded(options)
     if _without_config(options, outcome):
         return
     config = settings.load(options.config, os.environ)

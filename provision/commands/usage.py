@@ -5,8 +5,9 @@ import dataclasses
 from provision import consent, explain
 from provision.checks.cluster import NEVER_SKIPPED
 from provision.cluster.plugins.plugin_utils import extra_manifests, manifests, patches
-from provision.config import Config
+from provision.config import Config, host_ranges, nodes
 from provision.config.env_conf import UNSET
+from provision.config.mistakes import Invalid
 from provision.discovery import parse
 from provision.findings import Finding, UsageError
 from provision.options import Options
@@ -42,6 +43,15 @@ def check_options(options: Options, config: Config) -> None:
         raise UsageError(mistakes)
     if options.join is not None:
         parse(options.join)
+
+
+def with_limit_expanded(options: Options) -> Options:
+    """--limit takes the ranges that WORKERS does."""
+    try:
+        words = [word for text in options.limit for word in host_ranges.ENTRY.findall(text)]
+        return dataclasses.replace(options, limit=nodes.limited_to(words))
+    except Invalid as invalid:
+        raise UsageError.of(f"--limit {invalid.problem}.", invalid.fix or "Write it like gpu[01-16].") from None
 
 
 def check_own_objects(options: Options, config: Config) -> None:

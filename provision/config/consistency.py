@@ -2,9 +2,11 @@
 
 from ipaddress import IPv4Network
 
+from provision.config import pod_range
 from provision.config.mistakes import Mistakes
 from provision.config.model import Config
 from provision.config.nodes import MAX_NODES, TOO_MANY, TOO_MANY_FIX, NodeEntry
+from provision.workspace import has_met_a_cluster
 
 
 def check(config: Config, mistakes: Mistakes) -> None:
@@ -12,6 +14,7 @@ def check(config: Config, mistakes: Mistakes) -> None:
     _duplicate_nodes(config, mistakes)
     _duplicate_node_ips(config, mistakes)
     _networks(config, mistakes)
+    _pod_range(config, mistakes)
     _ascend(config, mistakes)
     _storage(config, mistakes)
 
@@ -89,3 +92,12 @@ def _networks(config: Config, mistakes: Mistakes) -> None:
     if pods and services and IPv4Network(pods).overlaps(IPv4Network(services)):
         message = f"SERVICE_CIDR {services} overlaps POD_CIDR {pods}"
         mistakes.error(config.origins["service_cidr"], message, "Choose separate ranges, or leave one of them unset.")
+
+
+def _pod_range(config: Config, mistakes: Mistakes) -> None:
+    """A cluster that runs may share its range out differently, so `checks/pod_range.py` judges that one."""
+    count = len(config.masters) + len(config.workers)
+    network = IPv4Network(config.pod_cidr) if config.pod_cidr else None
+    if network and count > pod_range.room(network) and not has_met_a_cluster(config.path):
+        fix = f"Write a /{pod_range.prefix_for(count)} or a larger range. If the cluster runs already, remove the line."
+        mistakes.error(config.origins["pod_cidr"], pod_range.shortage(network, count), fix)

@@ -7,10 +7,13 @@ from pathlib import Path
 
 import jinja2
 
-from provision.config import mistakes, nodes, settings, shell
+from provision.cluster.plugins.plugin_utils import bounded_json, bundles, user_files, user_yaml
+from provision.config import mistakes, nodes, schedulers, settings, shell
 from provision.config.model import KEYS, Key
+from provision.doctor import support_limits
 
 _PACKAGE = Path(__file__).parent
+_WITH_LIMITS = (bounded_json, bundles, mistakes, nodes, schedulers, settings, shell, support_limits, user_files)
 
 
 def render_template(values: Mapping[str, str], examples: Mapping[str, str] | None = None) -> str:
@@ -27,10 +30,13 @@ def render_reference() -> str:
     return _render(
         _PACKAGE / "reference.md.j2",
         sections=_sections(KEYS),
-        max_nodes=f"{nodes.MAX_NODES:,}",
-        max_pieces=f"{shell.MAX_PIECES:,}",
-        max_entry_length=f"{settings.MAX_ENTRY_LENGTH:,}",
-        max_shown=mistakes.MAX_SHOWN,
+        yaml_files={
+            "A manifest: `EXTRA_MANIFESTS`, `CALICO_MANIFEST`, `HAMI_MANIFEST`": user_yaml.MANIFEST,
+            "A file of `ADDON_PATCHES`": user_yaml.ADDON_PATCH,
+            "A file of `EXTRA_SCHEDULERS`": user_yaml.SCHEDULER,
+            "A file of host_vars or `KUBEADM_PATCHES`": user_yaml.SETTINGS,
+        },
+        **{module.__name__.rpartition(".")[2]: module for module in _WITH_LIMITS},
     )
 
 
@@ -49,5 +55,6 @@ def _comment(text: str) -> str:
 
 def _render(template: Path, **variables: object) -> str:
     environment = jinja2.Environment(trim_blocks=True, keep_trailing_newline=True, undefined=jinja2.StrictUndefined)
-    environment.filters.update(quote=shlex.quote, comment=_comment)
+    environment.filters.update(quote=shlex.quote, comment=_comment, count="{:,}".format)
+    environment.filters.update(size=lambda size: f"{size // user_files.MEGABYTE} MB")
     return environment.from_string(template.read_text(encoding="utf-8")).render(variables)

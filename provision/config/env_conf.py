@@ -27,7 +27,7 @@ def read_env_conf(path: Path, environ: Mapping[str, str], converter: Converter) 
     unknown = 0
     for name, variable in variables.items():
         origin = Origin(path.name, variable.line)
-        if variable.broken or variable.value.strip(", \t\n"):
+        if variable.broken or _text_of(name, variable).strip(", \t\n"):
             attempted.add(name)
         if variable.broken or name in _ACCEPTED:
             continue
@@ -40,17 +40,22 @@ def read_env_conf(path: Path, environ: Mapping[str, str], converter: Converter) 
             if name in attempted:
                 mistakes.error(origin, f"{name} belongs to one node", "Move it to host_vars/<node>.yml.")
         elif name in KEYS:
-            _set(layer, Setting(name, variable.value, origin), converter)
+            _set(layer, Setting(name, _text_of(name, variable), origin), converter)
         elif not variable.used and name not in _LOWER_CASE_PROXIES and unknown < MAX_UNKNOWN_KEYS:
             unknown += 1
             attempted.add(converter.unknown(name, origin) or name)
 
+    if "MASTERS" in variables and variables["MASTERS"].has_only_comments:
+        # An empty list would mean local mode, which changes this machine.
+        mistakes.error(Origin(path.name, variables["MASTERS"].line), "MASTERS has only comments", "List a master.")
+        attempted.add("MASTERS")
     local = "MASTERS" not in attempted
     for name in _LOWER_CASE_PROXIES:
         if name in layer.values or (name in variables and variables[name].broken):
             continue
         if name in variables:
-            _set(layer, Setting(name, variables[name].value, Origin(path.name, variables[name].line)), converter)
+            origin = Origin(path.name, variables[name].line)
+            _set(layer, Setting(name, _text_of(name, variables[name]), origin), converter)
         elif local:
             _inherit(layer, Setting(name, environ.get(name, ""), _ENVIRONMENT), converter)
             layer.left_open.extend([] if name in layer.values else [name])
@@ -63,6 +68,11 @@ def read_env_conf(path: Path, environ: Mapping[str, str], converter: Converter) 
         fix = "Set HOST_IP to this machine's address, or MASTERS and WORKERS to drive nodes over SSH."
         mistakes.error(origin, "HOST_IP is empty" if origin.line else "neither HOST_IP nor MASTERS is set", fix)
     return layer
+
+
+def _text_of(name: str, variable: shell.Variable) -> str:
+    key = KEYS.get(name.upper())
+    return variable.as_list if key and key.collect else variable.value
 
 
 def _text(path: Path, mistakes: Mistakes) -> str:

@@ -1,5 +1,6 @@
 """The one definition of every key. The parser, the `init` template and the reference page all follow from it."""
 
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -7,11 +8,13 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from provision.config import interfaces, nodes, proxies, schedulers, values, vendors
+from provision.config import host_ranges, interfaces, nodes, proxies, schedulers, values, vendors
 from provision.config.kubeadm_patches import checked_folder
 from provision.config.mistakes import Origin
 from provision.config.nodes import NodeEntry
 from provision.findings import Finding
+
+_ENTRY = re.compile(r"[^, \t\n]+")
 
 
 @dataclass(frozen=True)
@@ -23,6 +26,7 @@ class Key:
     default: str = ""
     collect: Callable[[list[Any]], Any] | None = None
     """Makes the key a list: `parse` reads each entry, and this builds the value from them."""
+    entry: re.Pattern[str] = _ENTRY
     most_entries: int = nodes.MAX_NODES
     scope: Literal["cluster", "both", "node"] = "cluster"
     local_file: bool = False
@@ -64,16 +68,19 @@ class Config(BaseModel):
             "master-1=198.51.100.10",
             nodes.span,
             collect=nodes.expand,
+            entry=host_ranges.ENTRY,
         ),
     ] = ()
     workers: Annotated[
         tuple[NodeEntry, ...],
         Key(
             "Nodes",
-            "The other nodes, written like the masters and separated by commas or spaces. Addresses may be ranges.",
+            "The other nodes, written like the masters and separated by commas or spaces. Names and addresses "
+            "may be ranges, such as `gpu[01-16]`.",
             "npu-01=198.51.100.20,198.51.100.21-28",
             nodes.span,
             collect=nodes.expand,
+            entry=host_ranges.ENTRY,
         ),
     ] = ()
     api_endpoint: Annotated[
@@ -294,7 +301,7 @@ class Config(BaseModel):
         str | None,
         Key(
             "Pod network",
-            "The pods' addresses, from /8 to /24. Each node takes a /24.",
+            "The pods' addresses, from /8 to /24. Each node takes a /24, so a /16 has room for 256.",
             "192.168.0.0/16",
             values.network(8, 24),
             default="the running cluster's, else the first private range that no node uses",

@@ -1,12 +1,14 @@
 """The entries of MASTERS, WORKERS and SSH_JUMP."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass
 from ipaddress import IPv4Address
 
 from pydantic import BaseModel, ConfigDict
 
 from provision.config import values
+from provision.config.host_ranges import Pattern
 from provision.config.mistakes import Invalid
 
 MAX_NODES = 5000
@@ -27,41 +29,83 @@ class NodeEntry(BaseModel):
 
 @dataclass(frozen=True)
 class Span:
-    """One entry of a list: a node, and how many consecutive addresses it stands for."""
+    """One entry of a list, which may stand for many nodes. They are made only once the list is known to be short."""
 
-    first: NodeEntry
-    count: int = 1
+    names: Pattern | None
+    servers: Pattern
+    #: How many consecutive addresses each of the servers stands for, as in 198.51.100.21-28.
+    addresses: int
+
+    @property
+    def count(self) -> int:
+        return self.servers.count * self.addresses
+
+    def nodes(self) -> Iterator[NodeEntry]:
+        names = self.names.texts() if self.names else None
+        for text in self.servers.texts():
+            first, addresses = _server(text, self.servers.has_range)
+            if addresses != self.addresses:
+                raise Invalid("mixes two ways to write a range", "Write it like 198.51.100.[21-28].")
+            for offset in range(addresses):
+                host = str(IPv4Address(first.host) + offset) if offset else first.host
+                yield first.model_copy(update={"host": host, "name": _name(next(names)) if names else None})
 
 
 def span(text: str) -> Span:
     name, equals, rest = text.rpartition("=")
-    user, hosts, port = destination(rest)
-    if equals and (len(name) > 63 or not name.isascii() or not values.DNS_NAME.fullmatch(name.lower())):
+    servers, names = Pattern(rest), Pattern(name) if equals else None
+    found = Span(names, servers, _server(servers.first(), servers.has_range)[1])
+    if names:
+        _name(names.first())
+        if names.count == 1 < found.count:
+            raise Invalid("gives one name to a range", "Write a range of names too: gpu[1-8]=198.51.100.21-28.")
+        if names.count != found.count:
+            raise Invalid("does not have as many names as hosts", TOO_MANY_FIX)
+    return found
+
+
+def _name(name: str) -> str:
+    if len(name) > 63 or not name.isascii() or not values.DNS_NAME.fullmatch(name.lower()):
         raise Invalid(
             "does not have a valid node name",
             "Use up to 63 letters, digits, - and ., with a letter or digit at each end.",
         )
+    return name.lower()
+
+
+def _server(text: str, is_from_range: bool) -> tuple[NodeEntry, int]:
+    """The first node of `[user@]host[:port]`, and how many consecutive addresses its host stands for."""
+    user, hosts, port = destination(text)
+    if is_from_range and re.fullmatch(r"[0-9.]+", hosts):
+        # The padding of 198.51.100.[01-16] is no part of an address.
+        hosts = re.sub(r"\b0+(?=[0-9])", "", hosts)
     ends = _RANGE.fullmatch(hosts)
     if not ends:
-        return Span(NodeEntry(name=name.lower() or None, user=user, host=values.host(hosts), port=port))
-    if equals:
-        raise Invalid("gives one name to a range", "Name each node in an entry of its own, or leave the name out.")
+        return NodeEntry(user=user, host=values.host(hosts), port=port), 1
     first = values.ipv4(ends[1])
     last = values.ipv4(ends[2] if "." in ends[2] else f"{ends[1].rpartition('.')[0]}.{ends[2]}")
     if last < first:
         raise Invalid("is a range that runs backwards", "Write the lower address first, as in 198.51.100.21-28.")
-    return Span(NodeEntry(user=user, host=str(first), port=port), int(last) - int(first) + 1)
+    return NodeEntry(user=user, host=str(first), port=port), int(last) - int(first) + 1
 
 
 def expand(spans: list[Span]) -> tuple[NodeEntry, ...]:
     if sum(entry.count for entry in spans) > MAX_NODES:
         raise Invalid(f"lists {TOO_MANY}", TOO_MANY_FIX)
-    nodes = []
-    for entry in spans:
-        nodes.append(entry.first)
-        for offset in range(1, entry.count):
-            nodes.append(entry.first.model_copy(update={"host": str(IPv4Address(entry.first.host) + offset)}))
-    return tuple(nodes)
+    try:
+        return tuple(node for entry in spans for node in entry.nodes())
+    except Invalid as invalid:
+        raise Invalid(f"has a range with a member that {invalid.problem}", invalid.fix or TOO_MANY_FIX) from None
+
+
+def limited_to(words: list[str]) -> list[str]:
+    """The names and addresses that the words of --limit stand for."""
+    spans = [span(word) for word in words if _has_range(word)]
+    return [word for word in words if not _has_range(word)] + [node.host for node in expand(spans)]
+
+
+def _has_range(word: str) -> bool:
+    return bool(re.search(r"[][{}]", word) or _RANGE.fullmatch(word))
 
 
 def jump_host(text: str) -> str:

@@ -14,7 +14,6 @@ from provision.config.proxies import Placeholder
 MAX_ENTRY_LENGTH = 4096
 MAX_UNKNOWN_KEYS = 100
 
-_ENTRY = re.compile(r"[^, \t\n]+")
 # Other programs' variables, which only resemble ours.
 _NOT_TYPOS = ("ALL_PROXY", "FTP_PROXY", "SFTP_PROXY", "SOCKS_PROXY")
 
@@ -40,7 +39,7 @@ class Converter:
         text = setting.text.strip(" \t\n")
         if key.collect is None:
             return self._entry(setting, key, text) if text else None
-        entries = _ENTRY.findall(text)
+        entries = key.entry.findall(text)
         try:
             if len(entries) > key.most_entries:
                 raise Invalid(f"has more than {key.most_entries:,} entries", "Shorten the list.")
@@ -70,6 +69,8 @@ class Converter:
                 raise Invalid("holds bytes that are not UTF-8", "Type it again in ASCII, or save the file as UTF-8.")
             if re.search(r"[\x00-\x1f\x7f]", text):
                 raise Invalid("holds a line break or a control character", "Keep it on one line, and check its quotes.")
+            if index and text.startswith("#") and not (key.secret or key.local_file):
+                raise Invalid("is a comment with no clear end", "Give it a line of its own, inside the list's quotes.")
             return key.parse(self._locate(text) if key.local_file else text)
         except Placeholder as ignored:
             message = f"{setting.name} {ignored.problem}"

@@ -5,7 +5,7 @@ python-dotenv and shlex both drop the quotes before a caller sees the value, so 
 
 import os.path
 import re
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 from provision.cluster.plugins.plugin_utils.user_files import MEGABYTE
@@ -28,19 +28,42 @@ _TILDE = re.compile(r"~(?P<user>[\w.+-]{0,32})(?=[/: \t\n;]|\Z|(?P<continued>\\\
 _VARIABLE = re.compile(
     rf"\$(?P<bare>{_NAME})|\$\{{(?P<braced>{_NAME})(?:(?P<operator>:?-)(?P<default>[\w.,:/@=*+%-]*))?\}}"
 )
+_ARRAY_ELEMENT = re.compile(rf"(?:export[ \t]+)?(?P<name>{_NAME})\[[^]\n]{{0,100}}\]\+?=")
+_DECLARED_ARRAY = re.compile(rf"(?:declare|typeset|local|readonly)(?:[ \t]+-\w+){{0,5}}[ \t]+(?P<name>{_NAME})=(?=\()")
+#: A regular expression such as `(eth|ens)0`, which only lacks its quotes.
+_GROUP = re.compile(r"\([^\s)]*(\||\)[^\s;])")
+#: Up to the parenthesis that ends it, unless another assignment comes first.
+_REST_OF_ARRAY = re.compile(r"\((?:#[^\n]*(?=\n)|[^)#\n]|\n(?![A-Z_]+=)){0,100000}\)")
+_COMMENT_IN_QUOTES = re.compile(r"(?<![^ \t\n])#[^\n]*")
+#: It stands on both sides of a comment in a value. Neither a file nor the environment can hold it.
+_MARK = "\0"
 _AS_TEXT = "To mean the characters themselves, put the value in single quotes."
 
 
 @dataclass
 class Variable:
     line: int
-    value: str = ""
+    marked: str = ""
     broken: bool = False
     """Its line, or a line that it draws on, was refused: it has no value worth checking."""
     used: bool = False
     replaces: int = 0
     """The line of an earlier value that this one discards, and that nothing has used."""
     unset_references: list[str] = field(default_factory=list)
+
+    @property
+    def value(self) -> str:
+        """What bash would assign."""
+        return self.marked.replace(_MARK, "")
+
+    @property
+    def as_list(self) -> str:
+        """The value without the comments that stood inside quotes of several lines."""
+        return " ".join(self.marked.split(_MARK)[::2])
+
+    @property
+    def has_only_comments(self) -> bool:
+        return _MARK in self.marked and not self.as_list.strip(", \t\n")
 
 
 def parse(text: str, file: str, environ: Mapping[str, str], mistakes: Mistakes) -> dict[str, Variable]:
@@ -102,6 +125,9 @@ class _Parser:
         if self._take(_EXPORT_ONLY) and self._take(_LINE_END):
             return
         self.position = start
+        if array := self._take(_ARRAY_ELEMENT) or self._take(_DECLARED_ARRAY):
+            self.name = array["name"]
+            raise self._array()
         match = self._take(_ASSIGNMENT)
         if not match or not match["operator"]:
             raise self._mistyped(start) or Invalid(
@@ -112,12 +138,21 @@ class _Parser:
         if match["operator"] not in ("=", "+="):
             raise Invalid("has a space before =", f"Write {shorten(self.name)}=value, with no spaces around =.")
         earlier = self._spend(self._look_up(self.name) or "") if match["operator"] == "+=" else ""
+        if self.text.startswith("(", self.position) and not _GROUP.match(self.text, self.position):
+            raise self._array()
         value_start = self.position
-        self.variable.value = earlier + self._word()
-        if len(self.variable.value) > MEGABYTE:
+        self.variable.marked = earlier + self._word()
+        if len(self.variable.marked) > MEGABYTE:
             raise _TooBig("expands to more than 1 MB", "Remove the variables that repeat each other.")
         if not self._take(_LINE_END):
             raise self._leftover(value_start)
+
+    def _array(self) -> Invalid:
+        """Refuse an array, and pass over its further lines so that they are not reported too."""
+        rest = _REST_OF_ARRAY.match(self.text, self.position)
+        self.quotes_end = rest.end() if rest else 0
+        fix = f'Write the list as one quoted value, which may span lines: {shorten(self.name)}="a b c".'
+        return Invalid("is a bash array, which provision does not read", fix)
 
     def _leftover(self, value_start: int) -> Invalid:
         """Why the line goes on after its value."""
@@ -142,11 +177,9 @@ class _Parser:
                 continue
             plain = None
             if character == "'":
-                self._open_quote()
-                piece = self.text[self.position + 1 : self.quotes_end - 1]
-                self.position = self.quotes_end
+                piece = self._quoted(self._literal)
             elif character == '"':
-                piece = self._double_quoted()
+                piece = self._quoted(self._expanded)
             elif character == "\\":
                 piece = self.text[self.position + 1 : self.position + 2] or "\\"
                 self.position = min(self.position + 2, len(self.text))
@@ -181,13 +214,28 @@ class _Parser:
             f"opens a quote ({quote}) that is not closed", f"Add {quote} at the end of the value."
         )
 
-    def _double_quoted(self) -> str:
+    def _quoted(self, read_to: Callable[[int], str]) -> str:
+        """Read the quoted text that starts here. Where it spans lines, mark its comments."""
         self._open_quote()
-        self.position += 1
+        start, end = self.position + 1, self.quotes_end - 1
+        inside = self.text[start:end]
+        self.position, pieces = start, []
+        for comment in _COMMENT_IN_QUOTES.finditer(inside if "\n" in inside else ""):
+            pieces += [read_to(start + comment.start()), self._spend(_MARK)]
+            pieces += [read_to(start + comment.end()).replace(_MARK, ""), _MARK]
+        pieces.append(read_to(end))
+        self.position = self.quotes_end
+        return "".join(pieces)
+
+    def _literal(self, end: int) -> str:
+        start, self.position = self.position, end
+        return self.text[start:end]
+
+    def _expanded(self, end: int) -> str:
         pieces = []
-        while self.position < self.quotes_end - 1:
-            if plain := self._take(_PLAIN_IN_QUOTES):
-                piece = plain[0]
+        while self.position < end:
+            if plain := _PLAIN_IN_QUOTES.match(self.text, self.position, end):
+                piece, self.position = plain[0], plain.end()
             elif self.text[self.position] == "\\":
                 escaped = self.text[self.position + 1]
                 piece = "" if escaped == "\n" else escaped if escaped in '"\\$`' else "\\" + escaped
@@ -195,7 +243,6 @@ class _Parser:
             else:
                 piece = self._expansion(quoted=True)
             pieces.append(self._spend(piece))
-        self.position = self.quotes_end
         return "".join(pieces)
 
     def _expansion(self, quoted: bool) -> str:
@@ -210,6 +257,8 @@ class _Parser:
             if match["bare"] and re.match(r"\\\n[\w\\]", self.text[self.position : self.position + 3]):
                 raise Invalid("continues a line in the middle of a variable's name", "Write the variable as ${NAME}.")
             return self._substitute(match["bare"] or match["braced"], match["operator"], match["default"])
+        if re.match(rf"\$\{{{_NAME}\[", self.text[self.position : self.position + 100]):
+            raise Invalid("uses a bash array, which provision does not read", "Make it a quoted list, and use $NAME.")
         following = self.text[self.position + 1 : self.position + 3]
         if re.match(r"[{0-9$?!#*@-]|\\\n", following) or (not quoted and following.startswith(("'", '"'))):
             raise Invalid("uses $ in a way that only a shell can expand", f"Use $NAME or ${{NAME}}. {_AS_TEXT}")
@@ -230,7 +279,7 @@ class _Parser:
         source = self.variables[name]
         source.used = True
         self.variable.broken |= source.broken
-        return source.value
+        return source.marked
 
     def _home(self, tilde: re.Match[str]) -> str:
         if tilde["continued"] or re.fullmatch(r"[+-]?[0-9]+|[+-]", tilde["user"]):

@@ -2,10 +2,16 @@
 
 import functools
 from collections import defaultdict
+from typing import Annotated, TypeVar
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, FailFast, Field
 
+from provision.config.nodes import MAX_NODES
 from provision.findings import Finding
+
+_Entry = TypeVar("_Entry")
+#: Checking ends at the first bad entry. A damaged support file may hold a million.
+_List = Annotated[list[_Entry], FailFast()]
 
 
 class _Record(BaseModel):
@@ -14,11 +20,11 @@ class _Record(BaseModel):
 
 class _Spec(_Record):
     key: str
-    images: list[str]
+    images: _List[str]
     selector: dict[str, str] = {}
     devices: dict[str, int] = {}
     account: str = "default"
-    flags: list[str] = []
+    flags: _List[str] = []
     #: It looks like a build of kube-scheduler.
     schedules: bool = False
 
@@ -60,8 +66,8 @@ class Pod(_Spec):
     #: A scheduler has looked at it, or it is held back on purpose.
     considered: bool = True
     #: Only those in trouble.
-    containers: list[Container] = []
-    claims: list[str] = []
+    containers: _List[Container] = []
+    claims: _List[str] = []
     proxy: dict[str, str] = {}
 
 
@@ -80,7 +86,7 @@ class Node(_Record):
     why: str = ""
     address: str = ""
     offers: dict[str, int] = {}
-    pressures: list[str] = []
+    pressures: _List[str] = []
     calico_address: str = ""
     architecture: str = ""
 
@@ -120,7 +126,7 @@ class Webhook(_Record):
 
 
 class Settings(_Record):
-    keys: list[str]
+    keys: _List[str]
     helper: str
 
 
@@ -128,16 +134,16 @@ class Cluster(_Record):
     error: str = ""
     version: str = ""
     taken: int = 0
-    served: list[str] = []
+    served: _List[str] = []
     unseen: dict[str, str] = {}
-    nodes: list[Node] = []
-    pods: list[Pod] = []
-    daemonsets: list[Workload] = []
-    deployments: list[Workload] = []
-    claims: list[Claim] = []
-    classes: list[StorageClass] = []
-    events: list[Event] = []
-    webhooks: list[Webhook] = []
+    nodes: Annotated[_List[Node], Field(max_length=MAX_NODES)] = []
+    pods: _List[Pod] = []
+    daemonsets: _List[Workload] = []
+    deployments: _List[Workload] = []
+    claims: _List[Claim] = []
+    classes: _List[StorageClass] = []
+    events: _List[Event] = []
+    webhooks: _List[Webhook] = []
     #: These three are by the key of a pod or workload.
     logs: dict[str, str] = {}
     denied: dict[str, list[str]] = {}
@@ -172,22 +178,22 @@ class Host(_Record):
     gpu_obstacle: str = ""
     static_cpus: bool = False
     #: Those in Docker, where kubelet uses containerd.
-    stray_images: list[str] = []
+    stray_images: _List[str] = []
     #: Those that containerd asks over plain HTTP.
-    plain_registries: list[str] = []
+    plain_registries: _List[str] = []
     services: dict[str, Service] = {}
     #: When each ends, and what time the node thought it was.
     certificates: dict[str, int] = {}
     clock: int = 0
-    hung_mounts: list[str] = []
+    hung_mounts: _List[str] = []
     rejected_token: str = ""
     control_plane_logs: dict[str, str] = {}
 
 
 class Case(_Record):
-    hosts: list[Host] = []
+    hosts: Annotated[_List[Host], Field(max_length=MAX_NODES)] = []
     #: Those that follow from env.conf and the nodes' own files, which are not kept, as they may hold anyone's secrets.
-    findings: list[Finding] = []
+    findings: _List[Finding] = []
     #: None when no master was reached.
     cluster: Cluster | None = None
 

@@ -5,12 +5,15 @@ import json
 import zlib
 from pathlib import Path
 
+from pydantic import ValidationError
+
+from provision.cluster.plugins.plugin_utils.user_files import BadFile
+from provision.doctor import support_limits
 from provision.doctor.case import Case
 from provision.findings import Finding, UsageError
 from provision.output_files import FileKind
 
 FORMAT = 1
-LARGEST = 256 << 20
 KIND = "provision-support"
 
 
@@ -33,14 +36,12 @@ def save(case: Case, path: Path) -> None:
 def load(path: Path) -> Case:
     fix = "Make it again with `provision doctor --save FILE`, and copy it as it is."
     try:
-        with gzip.open(path) as stream:
-            content = stream.read(LARGEST + 1)
-        if len(content) > LARGEST:
-            raise ValueError(f"it unpacks to more than {LARGEST >> 20} MB")
-        document = json.loads(content)
+        document = support_limits.document(path)
         if document["kind"] == KIND and document["format"] <= FORMAT:
             return Case.model_validate(document["case"])
         cause, fix = "it is not a support file, or a newer provision wrote it", "Upgrade provision."
-    except (OSError, EOFError, zlib.error, ValueError, LookupError, TypeError, RecursionError) as error:
+    except ValidationError:
+        cause = "its contents are not those of a support file"
+    except (BadFile, OSError, EOFError, zlib.error, ValueError, LookupError, TypeError) as error:
         cause = str(error).partition("\n")[0][:200]
     raise UsageError([Finding("support-file-invalid", "error", None, f"{path} cannot be read.", cause, fix)])

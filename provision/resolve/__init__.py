@@ -128,6 +128,7 @@ def resolve(config: Config, fleet: Snapshot) -> Desired:
         nodes,
         (running and running.pod_cidr) or config.pod_cidr or _pool(fleet),
         (running and running.service_cidr) or config.service_cidr,
+        len(config.masters) + len(config.workers),
     )
     hardware = labels.hardware_by_name(config, fleet, nodes)
     doubtful = [node.name for node in nodes if _is_in_doubt(node)]

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from ipaddress import IPv4Network, ip_network
 from urllib.parse import urlsplit
 
+from provision.config import pod_range
 from provision.desired import Node
 
 _CLUSTER_LINKS = re.compile(r"lo$|cali|veth|tunl|vxlan\.calico|kube-ipvs|flannel|cni0|cilium|nodelocaldns")
@@ -49,7 +50,18 @@ def first_free(candidates: list[str], used: Iterable[IPv4Network]) -> str:
     return next((text for text in candidates if not any(map(IPv4Network(text).overlaps, taken))), candidates[0])
 
 
-def choose(nodes: list[Node], pod_cidr: str | None, service_cidr: str | None) -> tuple[str, str]:
+def pod_candidates(count: int) -> list[str]:
+    """The ranges to try for so many nodes. Past a /16, they leave room for as many again."""
+    if count <= pod_range.room(IPv4Network(POD_CANDIDATES[0])):
+        return POD_CANDIDATES
+    length = pod_range.prefix_for(2 * count)
+    blocks = [list(IPv4Network(text).subnets(new_prefix=length)) for text in ("10.0.0.0/8", "100.64.0.0/10")]
+    return [str(network) for block in blocks for network in reversed(block)]
+
+
+def choose(nodes: list[Node], pod_cidr: str | None, service_cidr: str | None, listed: int) -> tuple[str, str]:
+    """`listed` counts the nodes of env.conf, whether or not they have answered."""
     used = [network for node in nodes for network, _ in in_use(node)]
-    pods = pod_cidr or first_free(POD_CANDIDATES, used + ([IPv4Network(service_cidr)] if service_cidr else []))
+    services = [IPv4Network(service_cidr)] if service_cidr else []
+    pods = pod_cidr or first_free(pod_candidates(listed), used + services)
     return pods, service_cidr or first_free(SERVICE_CANDIDATES, [*used, IPv4Network(pods)])

@@ -9,6 +9,16 @@ cidr-overlap:
     Before the install, set POD_CIDR or SERVICE_CIDR to a free range, or remove the key. Afterwards they are fixed, so
     renumber the other network.
 
+pod-cidr-too-small:
+  layer: network
+  cause: The pod range has fewer shares than the cluster has nodes.
+  check: >-
+    Whether each node can have a /24, or the share that a running cluster's controller manager gives. In a running
+    cluster it warns, and holds new nodes only when Calico's blocks of /26 would run out too.
+  fix: >-
+    Before the install, set POD_CIDR to a larger range, or remove the key. Afterwards it is fixed, so more nodes need a
+    new cluster.
+
 calico-wrong-interface:
   layer: network
   cause: Calico, the pod network, picks the wrong network card, so pods cannot reach other nodes.

@@ -172,7 +172,7 @@ download-failed:
 
 manifest-invalid:
   layer: sources
-  cause: A manifest or patch does not parse.
+  cause: A manifest or patch does not parse, is ambiguous, or is past a limit in docs/env-conf.md.
   check: Each such file, before anything in it is applied.
   fix: Correct or replace the file that the finding names.
 

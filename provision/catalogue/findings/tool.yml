@@ -121,7 +121,7 @@ not-examined:
 
 support-file-invalid:
   layer: tool
-  cause: The file is damaged, is not a support file, or comes from a newer provision.
+  cause: The file is damaged, is past a limit, is not a support file, or comes from a newer provision.
   check: >-
     `provision doctor --from` checks its checksum, format version and contents.
   fix: Make it again with `provision doctor --save FILE`, and copy it as it is. For a newer file, upgrade provision.

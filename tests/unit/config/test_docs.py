@@ -17,7 +17,8 @@ def test_the_page_is_current():
 
 
 def test_the_pages_examples_load(site):
-    env_conf, host_vars = re.findall(r"```\w+\n(.*?)```", render_reference(), re.DOTALL)
+    env_conf, commented, host_vars = re.findall(r"```\w+\n(.*?)```", render_reference(), re.DOTALL)
+    assert len(site.load(f"MASTERS=m\n{commented}").workers) == 7
     site.write("host_vars/npu-01.yml", host_vars)
     config = site.load(env_conf)
     assert (len(config.workers), config.for_node("npu-01").ssh_port, config.warnings) == (9, 2222, ())

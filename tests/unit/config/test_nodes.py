@@ -33,6 +33,21 @@ def test_one_host_may_forward_several_ports(site):
         ("198.51.100.xx", "placeholder"),
         ("198.51.100.28-21", "backwards"),
         ("w=198.51.100.21-28", "one name to a range"),
+        ("gpu[16-01]", "backwards"),
+        ("gpu[01-16", "no partner"),
+        ("gpu[a-9]", "not of numbers or of letters"),
+        ("gpu[1:9:0]", "not of numbers or of letters"),
+        ("w=gpu[1-2]", "one name to a range"),
+        ("w[1-3]=gpu[1-2]", "as many names"),
+        ("w[1-2]=gpu", "as many names"),
+        ("198.51.100.[250-256]", "a member that is not an IPv4"),
+        ("gpu[1-2],gpu2", "twice"),
+        ("[2001:db8::1]:22", "IPv6"),
+        ("root@[::1]", "IPv6"),
+        ("root:secret@a[1-2]", "password"),
+        ("a[1-999999999]", "more than 5,000 nodes"),
+        ("a[1-999]b[1-999]c[1-999]d[1-999]", "more than 5,000 nodes"),
+        ("'a #b c'", "a comment with no clear end"),
         ("npu_1=a", "node name"),
         ("=a", "node name"),
         ("-v", "host name"),
@@ -68,3 +83,78 @@ def test_workers_need_a_master(site):
 
 def test_the_floating_address_is_no_nodes_own(site):
     assert "a node's own address" in site.mistake("MASTERS=198.51.100.11-13\nAPI_VIP=198.51.100.12").message
+
+
+SIXTEEN = [f"gpu{number:02}" for number in range(1, 17)]
+
+
+@pytest.mark.parametrize(
+    ("workers", "hosts"),
+    [
+        ('"gpu[01-16]"', SIXTEEN),
+        ("gpu[01:16]", SIXTEEN),
+        ("gpu{01..16}", SIXTEEN),
+        ("gpu[9-10].lab", ["gpu9.lab", "gpu10.lab"]),
+        ("gpu[098-100]", ["gpu098", "gpu099", "gpu100"]),
+        ("gpu[01-02,07],cpu{1,3}", ["gpu01", "gpu02", "gpu07", "cpu1", "cpu3"]),
+        ("'a[1:5:2] b{1..3..2}'", ["a1", "a3", "a5", "b1", "b3"]),
+        ("r[a:b]-n[1-2]", ["ra-n1", "ra-n2", "rb-n1", "rb-n2"]),
+        ("203.0.113.[09-10]", ["203.0.113.9", "203.0.113.10"]),
+        ("10.0.{0..1}.5-6", ["10.0.0.5", "10.0.0.6", "10.0.1.5", "10.0.1.6"]),
+    ],
+)
+def test_ranges_as_slurm_ansible_and_bash_write_them(site, workers, hosts):
+    assert [node.host for node in site.load(f"{MASTER}WORKERS={workers}").workers] == hosts
+
+
+@pytest.mark.parametrize("addresses", ["198.51.100.[11:12]", "198.51.100.11-12"])
+def test_a_range_of_names_pairs_with_a_range_of_hosts(site, addresses):
+    assert site.load(f"MASTERS=M[01-02]=ops@{addresses}:2222").masters == (
+        NodeEntry(name="m01", user="ops", host="198.51.100.11", port=2222),
+        NodeEntry(name="m02", user="ops", host="198.51.100.12", port=2222),
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        'WORKERS="\n  a\n  # b, it\'s broken\n  c\n"',
+        "WORKERS='a  # rack 1\n#b\nc'",
+        'WORKERS="#b\r\na,\r\nc # last"',
+        'WORKERS="a \\\n  # b \\\n  c"',
+        'WORKERS="a,\\\n#b,\\\nc"',
+        'WORKERS="a\n  # b"\nWORKERS+=" c"',
+        'ONE="a\n#b"\nTWO="d\n#e\nf"\nWORKERS="$ONE c\n# $TWO\n"',
+        'WORKERS="a\n# b 坏了\nc"'.encode("gbk"),
+    ],
+)
+def test_a_comment_in_a_list_hides_its_own_line_and_no_more(site, text):
+    content = MASTER.encode() + (text if isinstance(text, bytes) else text.encode())
+    assert [node.host for node in site.load(content).workers] == ["a", "c"]
+
+
+def test_masters_that_are_all_commented_out_do_not_mean_this_machine(site):
+    assert "line 2: MASTERS has only comments" in site.mistake('HOST_IP=198.51.100.10\nMASTERS="\n# a\n"').message
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "WORKERS=(a b)",
+        'export WORKERS=(\n  "a"  # (old)\n  b=c\n)',
+        "WORKERS+=(a)",
+        "WORKERS[0]=a",
+        "declare -a WORKERS=(\na\n)",
+        'WORKERS="${ALL[@]}"',
+    ],
+)
+def test_a_bash_array_is_named_once(site, text):
+    message = site.mistake(f"{MASTER}{text}\nSSH_PORT=22\n").message
+    assert message.startswith("env.conf line 2: WORKERS ") and "bash array" in message
+
+
+def test_a_pod_range_needs_a_share_for_each_node(site):
+    assert site.load(f"{MASTER}WORKERS=w[1-3]\nPOD_CIDR=10.244.0.0/22").pod_cidr
+    finding = site.mistake(f"{MASTER}WORKERS=w[1-4]\nPOD_CIDR=10.244.0.0/22")
+    assert finding.message.startswith("env.conf line 3: POD_CIDR 10.244.0.0/22 has room for 4 of the 5 nodes")
+    assert "/21" in finding.fix

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import json
+import os
 import tarfile
 
 import pytest
@@ -104,6 +105,32 @@ def test_an_added_member_is_refused(path, name, kind, cause):
         entry.type = kind
         bundle.addfile(entry)
     assert cause in refused(path)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"[" * 100_000, "nested more than 100"),
+        (b'{"a":' * 200 + b"1" + b"}" * 200, "nested more than 100"),
+        (b"[" + b"{}," * 1_000_000 + b"{}]", "more than 200,000 values"),
+        (b"[]", "not a JSON object"),
+        (b'{"format": 1, "platforms": []}', "no valid kubernetes"),
+        (b'{"format": 1, "kubernetes": "1.34.3", "platforms": [1]}', "no valid platforms"),
+    ],
+    ids=["very deep", "deep", "huge", "a list", "incomplete", "mistyped"],
+)
+def test_a_bad_bundle_json_is_named(tmp_path, content, cause):
+    members = {"bundle.json": content, "SHA256SUMS": f"{hashlib.sha256(content).hexdigest()}  bundle.json\n".encode()}
+    with tarfile.open(tmp_path / "bundle.tar", "w") as bundle:
+        for name, data in members.items():
+            (tmp_path / name).write_bytes(data)
+            bundle.add(tmp_path / name, name)
+    assert "bundle.json " in refused(tmp_path / "bundle.tar") and cause in refused(tmp_path / "bundle.tar")
+
+
+def test_a_pipe_is_not_waited_for(tmp_path):
+    os.mkfifo(tmp_path / "bundle.tar")
+    assert "a pipe" in refused(tmp_path / "bundle.tar")
 
 
 def test_a_newer_format_is_refused(tmp_path):

@@ -1,0 +1,19 @@
+"""How many nodes a pod range has room for."""
+
+from ipaddress import IPv4Network
+
+#: The prefix length of the share that kubeadm's controller manager gives each node.
+NODE_SHARE = 24
+
+
+def room(network: IPv4Network, share: int = NODE_SHARE) -> int:
+    return 1 << (share - network.prefixlen) if share >= network.prefixlen else 0
+
+
+def prefix_for(nodes: int) -> int:
+    """The prefix length of the smallest range that has room for them."""
+    return NODE_SHARE - (nodes - 1).bit_length()
+
+
+def shortage(network: IPv4Network, nodes: int, share: int = NODE_SHARE) -> str:
+    return f"POD_CIDR {network} has room for {room(network, share)} of the {nodes} nodes, as each takes a /{share}"

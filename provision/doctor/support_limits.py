@@ -1,0 +1,37 @@
+"""Unpacks a support file within limits.
+
+gzip packs a million empty objects into 3 KB, so the limits grow with the file's own size. Real names, labels and
+times pack far less tightly than they allow.
+"""
+
+import gzip
+import os
+from pathlib import Path
+from typing import Any
+
+from provision.cluster.plugins.plugin_utils import bounded_json, user_files
+from provision.cluster.plugins.plugin_utils.user_files import MEGABYTE
+
+MAX_SIZE, MAX_VALUES = 256 * MEGABYTE, 20_000_000
+SIZE_PER_BYTE, VALUES_PER_BYTE = 300, 25
+#: What a file may hold however small it is.
+FREE_SIZE, FREE_VALUES = 4 * MEGABYTE, 100_000
+
+
+def document(path: Path) -> Any:
+    """Parse the file, after a first pass that measures it and keeps nothing. Raises ValueError past a limit."""
+    with user_files.open_regular(path) as packed, gzip.open(packed) as stream:
+        packed_size = os.fstat(packed.fileno()).st_size
+        most_size = min(max(FREE_SIZE, SIZE_PER_BYTE * packed_size), MAX_SIZE)
+        most_values = min(max(FREE_VALUES, VALUES_PER_BYTE * packed_size), MAX_VALUES)
+        if packed_size > MAX_SIZE:
+            raise ValueError(f"it is larger than {MAX_SIZE // MEGABYTE} MB")
+        size = values = 0
+        while piece := stream.read(MEGABYTE):
+            size, values = size + len(piece), values + bounded_json.count_values(piece)
+            if size > most_size:
+                raise ValueError(f"it unpacks to more than {most_size // MEGABYTE} MB, the limit at its size")
+            if values > most_values:
+                raise ValueError(f"it holds more than {most_values:,} values, the limit at its size")
+        stream.seek(0)
+        return bounded_json.loads(stream.read(size), most_values)
