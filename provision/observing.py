@@ -19,8 +19,9 @@ from provision.snapshot import Seen, Snapshot, Target
 
 #: How long `doctor` waits for a node's daemons and tools. A run that would change things is more patient.
 DOCTOR_SECONDS = 24
-#: Further looks that can be needed to settle a patch: at the newest one offered, at all others, and at the one chosen.
-PATCH_LOOKS = 3
+#: Further looks that can be needed to settle a release: at the minor that suits the nodes, at its newest patch that is
+#: offered, at all others, and at the one chosen.
+PATCH_LOOKS = 4
 
 
 def _master_addresses(session: Session) -> list[str]:

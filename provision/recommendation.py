@@ -1,21 +1,13 @@
-"""The minor of Kubernetes that a new cluster should get."""
+"""The minor of Kubernetes to advise for a new cluster, of which only some machines are in sight."""
 
 import datetime
+from collections.abc import Collection
 
-from provision import catalogue
 from provision.catalogue import Release
-from provision.resolve import stack
+from provision.resolve.default_version import supported
 
 
-def _suits_npus(minor: int) -> bool:
-    versions = catalogue.table("mindcluster")["releases"]
-    return any(stack.suits_kubernetes(version, minor, with_volcano=True) for version in versions)
-
-
-def recommend(npus: bool, today: datetime.date) -> Release:
-    """The best of the minors that the accelerators allow: one that still gets fixes, then one with a Volcano."""
-    known = filter(None, (catalogue.release(f"1.{minor}") for minor in catalogue.minors()))
-    allowed = [release for release in known if not npus or _suits_npus(release.minor)]
-    maintained = [release for release in allowed if release.end_of_life >= today]
-    with_volcano = [release for release in maintained if npus or stack.community_volcano(release.minor)]
-    return (with_volcano or maintained or allowed)[-1]
+def recommend(vendors: Collection[str], today: datetime.date) -> Release:
+    """The newest that these vendors' add-ons support. With none, that of GPUs for as long as it gets fixes."""
+    for_gpus = supported(["nvidia"])[-1]
+    return for_gpus if not vendors and for_gpus.end_of_life >= today else supported(vendors)[-1]

@@ -31,6 +31,7 @@ class Release:
     end_of_life: datetime.date
     kernel: str
     needs_cgroup_v2: bool
+    needs_containerd_2: bool
     #: The tag of etcd that kubeadm must be told. Empty where `etcd` is its own choice.
     etcd_pin: str = ""
 
@@ -74,6 +75,7 @@ def release(version: str) -> Release | None:
         end_of_life=entry["end_of_life"],
         kernel=entry.get("kernel", "3.10"),
         needs_cgroup_v2=entry.get("cgroup_v2", False),
+        needs_containerd_2=entry.get("containerd_2", False),
     )
 
 

@@ -1,8 +1,9 @@
 # One entry for each minor. `etcd` and `coredns` give the tag that kubeadm uses from each patch on.
 # `newest` is the last patch that is known. `make catalogue` brings the entries up to date.
 ---
-default: 1.23.0
-# The newest minor that both vendors' accelerator components support. Only an older one is warned of for its age.
+# The MindIE guide's minor, which local mode installs when K8S_VERSION is not set.
+local_default: "1.23"
+# The newest minor that both vendors' accelerator components support. Only an older K8S_VERSION is warned of.
 recommended: "1.34"
 # The first 3.5 that etcd's maintainers advise for production. Earlier ones can corrupt their data in a crash.
 sound_etcd: 3.5.6-0
@@ -34,7 +35,7 @@ minors:
   "1.35": {newest: 9, end_of_life: 2027-02-28, calico: 3.32.1, pause: 3.10.1, coredns: {0: v1.13.1},
            etcd: {0: 3.6.6-0}, cgroup_v2: true}
   "1.36": {newest: 4, end_of_life: 2027-06-28, calico: 3.32.1, pause: 3.10.2, coredns: {0: v1.14.2},
-           etcd: {0: 3.6.8-0}, cgroup_v2: true}
+           etcd: {0: 3.6.8-0}, cgroup_v2: true, containerd_2: true}
 # Released, and refused. One moves up to `minors` once it has its tags, a Calico that supports it, and a trial.
 later:
   "1.37": {newest: 4, end_of_life: 2027-10-28}

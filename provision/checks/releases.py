@@ -9,20 +9,38 @@ from provision.cluster.plugins.module_utils.system import version_of
 from provision.desired import Desired
 from provision.findings import Finding
 from provision.recommendation import recommend
-from provision.resolve import releases
+from provision.resolve import default_version, releases
 from provision.snapshot import Snapshot
+
+
+def _is_chosen_for_a_fleet(fleet: Snapshot, desired: Desired) -> bool:
+    return not desired.config.local and releases.is_founding(fleet) and releases.is_our_choice(desired.config, fleet)
 
 
 @check("kubernetes-end-of-life")
 def end_of_life(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     release, today = desired.release, datetime.date.today()
+    if release.end_of_life >= today:
+        return
+    message = f"Kubernetes 1.{release.minor} has had no security fixes since {release.end_of_life:%Y-%m}."
+    if _is_chosen_for_a_fleet(fleet, desired):
+        message += " It is the newest that these servers and their accelerators' add-ons support."
+        yield found("warning", message, "Keep the API server off untrusted networks, and upgrade when they allow it.")
     # The newest that both vendors support may be past its date too.
-    is_behind = release.minor < version_of(catalogue.table("kubernetes")["recommended"])[1]
-    if is_behind and release.end_of_life < today:
-        better, for_npus = recommend(bool(desired.stack.npus), today), recommend(True, today)
+    elif release.minor < version_of(catalogue.table("kubernetes")["recommended"])[1]:
+        vendors = {one.vendor for one in desired.hardware.values() if one.vendor}
+        better, for_npus = recommend(vendors, today), recommend(["ascend"], today)
         other = f". If it may get Ascend NPUs, set K8S_VERSION=1.{for_npus.minor}" if better != for_npus else ""
-        message = f"Kubernetes 1.{release.minor} has had no security fixes since {release.end_of_life:%Y-%m}."
         yield found("warning", message, f"For a new cluster, set K8S_VERSION=1.{better.minor}{other}.")
+
+
+@check("kubernetes-version-chosen")
+def chosen_version(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+    if _is_chosen_for_a_fleet(fleet, desired):
+        release, for_npus = desired.release, default_version.supported(["ascend"])[-1]
+        message = f"K8S_VERSION is not set, so the cluster gets {release.version}: the newest that suits these servers."
+        later = f"If it may get Ascend NPUs later, set K8S_VERSION=1.{for_npus.minor} now: a cluster cannot go back."
+        yield found("info", message, later if release.minor > for_npus.minor else "Nothing, or set K8S_VERSION.")
 
 
 @check("etcd-unsound")

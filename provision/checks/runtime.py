@@ -20,7 +20,7 @@ def versions(node: Node, desired: Desired) -> Iterator[Finding]:
     elif node.runtime == "containerd" and version and state["version"] < [1, 6]:
         fix = "Upgrade it to 1.6 or later. If it came with Docker, set CONTAINER_RUNTIME=docker."
         yield found("error", f"containerd {version} lacks CRI v1.", fix)
-    elif node.runtime == "containerd" and version and state["version"] < [2] and release.minor >= 36:
+    elif node.runtime == "containerd" and version and state["version"] < [2] and release.needs_containerd_2:
         yield found(
             "warning", f"Kubernetes {release.version} is not tested with containerd {version}.", "Upgrade it to 2.x."
         )

@@ -110,6 +110,7 @@ def create(options: Options, config: Config, outcome: Outcome) -> None:
         archive.write(folder, {**contents, **versions}, Path(scratch, "draft"))
         Path(scratch, "draft").replace(target)
     _describe(Bundle(target), outcome)
+    outcome.next += bundle_release.notes(config, needs.release)
     outcome.next.append("Next: copy it to the site, and name it in BUNDLE there.")
 
 

@@ -1,5 +1,6 @@
 """The release that a new bundle holds."""
 
+import datetime
 import tempfile
 from collections.abc import Sequence
 from pathlib import Path
@@ -31,3 +32,14 @@ def choose(config: Config, platforms: Sequence[Platform]) -> Release:
     return releases.for_a_bundle(
         release.minor, set.intersection(*(_offered(config, release, one) for one in platforms))
     )
+
+
+def notes(config: Config, release: Release) -> list[str]:
+    """What to say of a minor that we chose with no node in sight."""
+    if config.k8s_version or config.bundle:
+        return []
+    ended = ", which gets no more security fixes" if release.end_of_life < datetime.date.today() else ""
+    return [
+        f"K8S_VERSION is not set, so this is for Kubernetes 1.{release.minor}{ended}. "
+        "A cluster that exists, or servers that provision can look at, may need another: then set K8S_VERSION."
+    ]

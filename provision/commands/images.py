@@ -9,6 +9,7 @@ from pathlib import Path
 from provision import image_archives
 from provision.cluster.plugins.module_utils import image_archive
 from provision.cluster.plugins.module_utils.change import Data
+from provision.commands import bundle_release
 from provision.commands.advice import advise_on_holds
 from provision.commands.asking import ask_consent
 from provision.commands.scope import scope
@@ -33,6 +34,7 @@ def listing(config: Config, outcome: Outcome) -> None:
         | ({"sources": [f"the bundle: {', '.join(bundle.images.get(image.original, ['absent']))}"]} if bundle else {})
         for image in Needs(config, release).images()
     ]
+    outcome.next += bundle_release.notes(config, release)
     if releases.is_open(config):
         outcome.next.append(
             f"These are the images of {release.version}, and your package source may offer another patch. "

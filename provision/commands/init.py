@@ -4,7 +4,7 @@ import contextlib
 import datetime
 import os
 
-from provision import adoption
+from provision import adoption, catalogue
 from provision.catalogue import Release
 from provision.cluster.plugins.module_utils import cluster, docker, facts, kubelet, membership, network, proxy, systemd
 from provision.cluster.plugins.module_utils.change import Data, Problem
@@ -30,25 +30,26 @@ def _own_address() -> str:
     return next((own.split("/")[0] for link in links if link["name"] != "lo" for own in link["addresses"]), "")
 
 
-def _about_the_release(release: Release, npus: bool, today: datetime.date) -> list[str]:
-    for_npus = recommend(True, today)
+def _about_the_release(release: Release, vendors: list[str], today: datetime.date) -> list[str]:
+    notes, for_npus = [], recommend(["ascend"], today)
     if release.end_of_life < today:
-        reason = "MindCluster, which this machine's NPUs need, supports" if npus else "This provision knows"
-        return [f"Kubernetes 1.{release.minor} gets no more security fixes. {reason} nothing newer."]
+        reason = "The add-ons of this machine's accelerators support" if vendors else "This provision knows"
+        notes.append(f"Kubernetes 1.{release.minor} gets no more security fixes. {reason} nothing newer.")
     if for_npus.minor < release.minor:
-        return [
+        notes.append(
             f"If any server has Ascend NPUs, set K8S_VERSION=1.{for_npus.minor}: MindCluster supports nothing newer."
-        ]
-    return []
+        )
+    return notes
 
 
 def _for_a_new_cluster() -> tuple[str, list[str]]:
-    npus, today = bool(detection.among(facts.pci_devices(), "ascend")), datetime.date.today()
-    release = recommend(npus, today)
+    devices, today = facts.pci_devices(), datetime.date.today()
+    vendors = [vendor for vendor in catalogue.table("accelerators")["vendors"] if detection.among(devices, vendor)]
+    release = recommend(vendors, today)
     values = {"HOST_IP": _own_address(), "K8S_VERSION": f"1.{release.minor}"}
     for key in ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"):
         values[key] = os.environ.get(key.lower()) or os.environ.get(key, "")
-    notes = ["For several servers, set MASTERS and WORKERS in it.", *_about_the_release(release, npus, today)]
+    notes = ["For several servers, set MASTERS and WORKERS in it.", *_about_the_release(release, vendors, today)]
     return render_template({key: value for key, value in values.items() if value}), [*notes, "Next: provision precheck"]
 
 

@@ -195,7 +195,8 @@ class Config(BaseModel):
             "which means the newest patch that the sources offer. A cluster that exists keeps its patch.",
             "1.34.3",
             values.kubernetes_version,
-            default="the running cluster's, else the bundle's, else 1.23.0",
+            default="the running cluster's, else the bundle's, else 1.23 in local mode and the "
+            "[newest that suits](systems.md#kubernetes) in fleet mode",
         ),
     ] = None
     container_runtime: Annotated[

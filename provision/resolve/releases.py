@@ -7,23 +7,25 @@ from provision.catalogue import Release
 from provision.cluster.plugins.module_utils import web_faults
 from provision.cluster.plugins.module_utils.system import version_of
 from provision.config import Config
-from provision.resolve import registries, sources
+from provision.resolve import default_version, registries, sources
 from provision.snapshot import Running, Seen, Snapshot
 
 #: Every node needs this image, and its tag is the release. So it shows whether a registry has a patch.
 _WITNESS = "kube-proxy"
 
 
-def release_for(config: Config, running: Running | None) -> Release:
+def release_for(config: Config, running: Running | None, fleet: Snapshot | None = None) -> Release:
     """The release, as far as it can be told without asking a source.
 
     A cluster that exists keeps its version and its etcd; a check reports an env.conf that says otherwise.
     """
-    bundle, default = sources.bundle(config), catalogue.table("kubernetes")["default"]
+    bundle = sources.bundle(config)
     # K8S_VERSION=1.34 means the bundle's 1.34.3, not the newest patch.
     bundled = bundle and f"{bundle.kubernetes}.".startswith(f"{config.k8s_version or 1}.") and bundle.kubernetes
-    versions = (running and running.version, bundled, config.k8s_version, default)
-    release = next(filter(None, (catalogue.release(version) for version in versions if version)))
+    versions = (running and running.version, bundled, config.k8s_version)
+    named = next(filter(None, (catalogue.release(version) for version in versions if version)), None)
+    release = named or catalogue.release(default_version.choose(config, fleet or Snapshot([])))
+    assert release
     if running is None:
         return _for_founding(config, release)
     sound = release.on_sound_etcd()
@@ -44,7 +46,12 @@ def _etcd_image(config: Config, release: Release) -> str:
 
 def is_open(config: Config) -> bool:
     """Whether env.conf leaves the patch to the sources."""
-    return len(version_of(config.k8s_version or "")) == 2 and not config.bundle
+    return len(version_of(config.k8s_version or "")) < 3 and not config.bundle
+
+
+def is_our_choice(config: Config, fleet: Snapshot) -> bool:
+    """Whether neither env.conf, a bundle nor the nodes have said which minor a new cluster gets."""
+    return not (config.k8s_version or config.bundle or fleet.running or default_version.installed(fleet))
 
 
 def is_founding(fleet: Snapshot) -> bool:
@@ -54,8 +61,8 @@ def is_founding(fleet: Snapshot) -> bool:
 
 
 def choose(config: Config, fleet: Snapshot) -> Release:
-    release = release_for(config, fleet.running)
-    if fleet.running is None and is_open(config):
+    release = release_for(config, fleet.running, fleet)
+    if fleet.running is None and is_open(config) and (config.k8s_version or is_our_choice(config, fleet)):
         return newest_offered(config, release.minor, fleet.nodes)
     # An interrupted init may have written the API server's manifest, and not yet etcd's.
     return _for_founding(config, release) if is_founding(fleet) else release

@@ -209,8 +209,14 @@ upgrade-unfinished:
 kubernetes-end-of-life:
   layer: control-plane
   cause: This release of Kubernetes gets no more security fixes.
-  check: Its end date, when a newer release is recommended.
-  fix: For a new cluster, set K8S_VERSION to the release that the finding names.
+  check: Its end date, when a newer release is recommended, or when provision has chosen it for a new cluster.
+  fix: For a new cluster, set K8S_VERSION to the release that the finding names, if the hardware allows a newer one.
+
+kubernetes-version-chosen:
+  layer: control-plane
+  cause: K8S_VERSION is not set, so a new fleet gets the newest minor that its hosts and their add-ons support.
+  check: Each node's accelerators, kernel, cgroups and containerd. A node that does not answer may have any accelerator.
+  fix: Nothing. For another version, or to leave room for hardware that comes later, set K8S_VERSION.
 
 cluster-not-ready:
   layer: control-plane

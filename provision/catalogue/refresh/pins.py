@@ -37,7 +37,7 @@ def _version_in(url: str) -> str:
 def _calico(tables: Tables) -> Iterator[Pin]:
     calico, kubernetes = tables.get(("calico",)), tables.get(("kubernetes",))
     # The default release and its Calico are those of the MindIE guide.
-    kept = kubernetes["minors"][kubernetes["default"].rpartition(".")[0]]["calico"]
+    kept = kubernetes["minors"][kubernetes["local_default"]]["calico"]
     for version in calico["releases"]:
         place = ("calico", "releases", version)
         users = [minor for minor, entry in kubernetes["minors"].items() if entry["calico"] == version]

@@ -67,7 +67,7 @@ def test_a_fault_on_a_bare_worker_gives_that_finding_alone(bare, id, part, state
 
 
 def test_an_old_release_is_a_warning_that_names_a_newer_one(bare):
-    finding = bare.set(K8S_VERSION="").finding("kubernetes-end-of-life")
+    finding = bare.set(K8S_VERSION="1.23").finding("kubernetes-end-of-life")
     assert (finding.severity, finding.node) == ("warning", None)
     assert "2023-02" in finding.message and "K8S_VERSION=1.34." in finding.fix
 

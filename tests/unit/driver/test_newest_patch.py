@@ -155,13 +155,14 @@ def test_a_newer_minor_is_refused_with_the_reason(minor, reason):
 
 
 @pytest.mark.parametrize(
-    ("npus", "today", "minor"),
+    ("vendors", "today", "minor"),
     [
-        (False, "2026-12-30", 35),
-        (False, "2027-03-01", 36),
-        (True, "2026-12-30", 34),
-        (False, "2040-01-01", max(catalogue.minors())),
+        ([], "2026-12-30", 35),
+        ([], "2027-03-01", 36),
+        (["ascend", "nvidia"], "2026-12-30", 34),
+        (["nvidia"], "2027-03-01", 35),
+        ([], "2040-01-01", max(catalogue.minors())),
     ],
 )
-def test_an_ended_release_is_recommended_only_for_want_of_another(npus, today, minor):
-    assert recommend(npus, datetime.date.fromisoformat(today)).minor == minor
+def test_an_ended_release_is_recommended_only_for_want_of_another(vendors, today, minor):
+    assert recommend(vendors, datetime.date.fromisoformat(today)).minor == minor

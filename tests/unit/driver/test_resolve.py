@@ -28,7 +28,7 @@ def no_proxy(fleet, name="w1"):
 def test_the_guides_five_keys_select_the_guides_cluster(bare, tmp_path):
     (tmp_path / "env.conf").write_text(FIVE_KEYS)
     desired = bare.observe(load(tmp_path / "env.conf", {}))[1]
-    assert (desired.release.version, desired.release.calico, desired.master.runtime) == ("1.23.0", "3.24.5", "docker")
+    assert (desired.release.version, desired.release.calico, desired.master.runtime) == ("1.23.17", "3.24.5", "docker")
     assert (desired.pod_cidr, desired.addons["calico"]["autodetection"]) == ("192.168.0.0/16", "interface=enp.*")
     assert desired.master.roles["kubernetes_packages"]["source"]["url"] == "https://mirrors.aliyun.com/kubernetes/apt/"
 

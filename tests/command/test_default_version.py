@@ -1,0 +1,102 @@
+"""Which Kubernetes a cluster gets when env.conf names none."""
+
+import datetime
+import re
+from types import SimpleNamespace
+
+import pytest
+
+from tests.command.fleet import Fleet
+from tests.command.standins import packages
+
+
+def site(tmp_path, *workers):
+    return Fleet(tmp_path / "site", workers=workers).unset("K8S_VERSION")
+
+
+def version(node):
+    return node.packages["kubelet"]["version"].partition("-")[0]
+
+
+def chosen(fleet):
+    (finding,) = fleet.run("precheck").findings(id="kubernetes-version-chosen")
+    return re.search(r"gets (1\.\d+)", finding["message"])[1]
+
+
+@pytest.fixture
+def containerd_2(monkeypatch):
+    monkeypatch.setitem(packages.VERSIONS, "containerd", "2.1.4")
+
+
+@pytest.mark.parametrize(
+    ("workers", "settings", "minor"),
+    [
+        (["cpu"], {}, "1.36"),
+        (["cpu"], {"VOLCANO": "yes"}, "1.35"),
+        (["nvidia"], {}, "1.35"),
+        (["nvidia"], {"VOLCANO": "no"}, "1.36"),
+        (["nvidia", "a2"], {}, "1.34"),
+        (["a2"], {"ACCELERATOR": "none"}, "1.36"),
+        (["a2"], {"MINDCLUSTER_VERSION": "26.0.0"}, "1.28"),
+    ],
+)
+def test_a_fleet_gets_the_newest_minor_that_its_add_ons_support(tmp_path, containerd_2, workers, settings, minor):
+    assert chosen(site(tmp_path, *workers).set(**settings)) == minor
+
+
+def test_hosts_hold_it_back(tmp_path):
+    fleet = site(tmp_path, "cpu")
+    assert chosen(fleet) == "1.35"
+    fleet.w1.parts["facts"]["cgroup_v2"] = False
+    assert chosen(fleet) == "1.34"
+
+
+def test_a_node_that_does_not_answer_may_have_npus(tmp_path):
+    fleet = site(tmp_path, "cpu")
+    fleet.w1.silence()
+    assert chosen(fleet) == "1.34"
+
+
+@pytest.mark.parametrize(("today", "warnings"), [("2026-10-27", 0), ("2026-10-28", 1)])
+def test_it_is_said_when_even_that_minor_has_ended(tmp_path, monkeypatch, today, warnings):
+    date = SimpleNamespace(today=lambda: datetime.date.fromisoformat(today))
+    monkeypatch.setattr("provision.checks.releases.datetime", SimpleNamespace(date=date))
+    assert len(site(tmp_path, "a2").run("precheck").expect(0).findings(id="kubernetes-end-of-life")) == warnings
+
+
+def test_the_choice_is_installed_and_a_second_run_changes_nothing(tmp_path):
+    fleet = site(tmp_path, "nvidia")
+    fleet.run("apply").expect(0)
+    assert version(fleet.w1).startswith("1.35.")
+    assert fleet.run("plan").expect(0).findings(id="kubernetes-version-chosen") == []
+
+
+def test_local_mode_gets_the_last_patch_of_the_guides_minor(tmp_path):
+    fleet = site(tmp_path)
+    assert "for Kubernetes 1.23.17" in fleet.on_its_own(fleet.m1).run("plan").expect(3).printed
+
+
+def test_a_half_built_cluster_keeps_its_version(bare):
+    bare.m1.fail_program("kubeadm", "init")
+    bare.run("apply").expect(1)
+    bare.m1.mend()
+    bare.unset("K8S_VERSION").run("apply").expect(0)
+    assert {version(node) for node in bare.nodes} == {"1.34.3"}
+
+
+def test_a_running_cluster_keeps_its_version_in_every_command(built):
+    built.unset("K8S_VERSION").add("w3")
+    for line in ("apply", "upgrade --yes"):
+        built.run(line).expect(0)
+    assert {version(node) for node in built.nodes} == {"1.34.3"}
+
+
+def test_it_keeps_it_while_the_api_servers_manifest_is_gone(built):
+    built.m1.disk.remove("/etc/kubernetes/manifests/kube-apiserver.yaml")
+    inventory = built.unset("K8S_VERSION").run("inventory --resolve").document["inventory"]
+    assert inventory["all"]["children"]["workers"]["hosts"]["w1"]["kubernetes_packages_settings"]["version"] == "1.34.3"
+
+
+@pytest.mark.parametrize(("accelerator", "minor"), [("auto", "1.34"), ("nvidia", "1.35"), ("none", "1.36")])
+def test_with_no_node_in_sight_accelerator_decides(tmp_path, accelerator, minor):
+    assert f"kube-proxy:v{minor}." in site(tmp_path).set(ACCELERATOR=accelerator).run("images").expect(0).printed
