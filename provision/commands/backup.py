@@ -15,6 +15,7 @@ from provision.config import Config
 from provision.desired import Desired
 from provision.findings import Finding, UsageError
 from provision.observing import observe
+from provision.output_files import FileKind
 from provision.plan import Step
 from provision.resolve import endpoint
 from provision.runner import Event
@@ -27,6 +28,14 @@ def _settings_files(config: Config) -> dict[str, Path]:
     for name, folder in (("host_vars", config.path.parent / "host_vars"), ("kubeadm-patches", config.kubeadm_patches)):
         found |= {f"{name}/{path.name}": path for path in sorted(folder.glob("*") if folder else []) if path.is_file()}
     return found
+
+
+def _starts_as_a_backup(head: bytes) -> bool:
+    """A zip has the name of its first member at byte 30."""
+    return head.startswith(b"PK") and head[30:].startswith((ARCHIVE["name"].encode(), b"backup.json"))
+
+
+_FILE = FileKind("a backup", _starts_as_a_backup)
 
 
 def _gaps(flags: Data, stored: str) -> list[Finding]:
@@ -75,6 +84,7 @@ def backup(session: Session) -> None:
         raise UsageError.of(f"{target} exists already, and is left as it is.", "Name a new file, or give --yes.")
     if not target.parent.is_dir():
         raise UsageError.of(f"There is no folder {target.parent}.", "Make it, or name another file.")
+    _FILE.check(target)
     session.only_masters()
     fleet, desired = observe(session, probe=False)
     if "error" in fleet.api:

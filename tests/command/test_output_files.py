@@ -39,8 +39,15 @@ def test_a_support_file_and_a_page_do_not_replace_each_other(built):
         built.run(f"doctor {options}").expect(2)
 
 
-@pytest.mark.parametrize(("line", "status"), [("plan --metrics notes", 1), ("bundle create notes --yes", 2)])
-def test_gauges_and_bundles_replace_no_other_file(built, line, status):
+@pytest.mark.parametrize(
+    ("line", "status"), [("plan --metrics notes", 1), ("bundle create notes --yes", 2), ("backup notes --yes", 2)]
+)
+def test_gauges_bundles_and_backups_replace_no_other_file(built, line, status):
     notes = built.write("notes", "mine\n")
     assert "notes is not a" in built.run(line).expect(status).printed
     assert notes.read_text() == "mine\n"
+
+
+def test_a_backup_replaces_a_backup(built):
+    for line in ("backup copy", "backup copy --yes"):
+        built.run(line).expect(0)
