@@ -76,12 +76,14 @@ def test_local_mode_gets_the_last_patch_of_the_guides_minor(tmp_path):
     assert "for Kubernetes 1.23.17" in fleet.on_its_own(fleet.m1).run("plan").expect(3).printed
 
 
-def test_a_half_built_cluster_keeps_its_version(bare):
-    bare.m1.fail_program("kubeadm", "init")
-    bare.run("apply").expect(1)
-    bare.m1.mend()
-    bare.unset("K8S_VERSION").run("apply").expect(0)
-    assert {version(node) for node in bare.nodes} == {"1.34.3"}
+def test_a_half_built_cluster_keeps_its_version(tmp_path):
+    fleet = site(tmp_path).set(K8S_VERSION="1.34.3")
+    fleet.m1.fail_program("kubeadm", "init")
+    fleet.run("apply").expect(1)
+    fleet.m1.mend()
+    fleet.unset("K8S_VERSION").add("w1")
+    fleet.run("apply").expect(0)
+    assert {version(node) for node in fleet.nodes} == {"1.34.3"}
 
 
 def test_a_running_cluster_keeps_its_version_in_every_command(built):

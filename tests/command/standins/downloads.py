@@ -6,6 +6,7 @@ import tarfile
 import zipfile
 from pathlib import Path
 
+from provision.cluster.plugins.plugin_utils.downloads import fetch as real_fetch
 from provision.cluster.plugins.plugin_utils.downloads import name_of
 from tests.command.standins import manifests, not_simulated
 
@@ -40,10 +41,13 @@ def _content(name, member):
     return packed.getvalue()
 
 
-def fetch(file, cache, *_):
+def fetch(file, cache, *_, **__):
     """In place of `downloads.fetch`."""
     if file.get("path"):
         return Path(file["path"])
+    if file["urls"][0].startswith("http:") and not (file["sha256"] or file.get("checksums")):
+        # The product must refuse this without opening a connection.
+        return real_fetch(file, cache, {})
     member = file.get("member", "")
     kept = Path(cache, f"{member}{name_of(file)}")
     if not kept.exists():

@@ -29,7 +29,7 @@ def runs(built, version, etcd):
     return built.runs_version(version)
 
 
-@pytest.mark.parametrize("version", ["1.23.0", "1.23.0", "1.23.14", "1.24.3", "1.25.4"])
+@pytest.mark.parametrize("version", ["1.23.0", "1.23.14", "1.24.3", "1.25.4"])
 def test_a_release_with_an_unsound_etcd_is_founded_on_a_sound_one(bare, version):
     master = bare.set(K8S_VERSION=version).node("m1")
     assert master.roles["control_plane"]["version"] == version
