@@ -8,7 +8,7 @@ import platform
 import re
 import socket
 
-from . import distribution, files, package_manager, swap, systemd, unfinished
+from . import distribution, files, package_manager, swap_contents, systemd, unfinished
 from .change import Data
 from .system import which
 
@@ -62,7 +62,7 @@ def observe() -> Data:
         "updates_want_a_reboot": os.path.exists("/run/reboot-required"),
         "product_uuid": _line("/sys/class/dmi/id/product_uuid"),
         "cpus": os.cpu_count(),
-        "memory_kib": swap.memory()["MemTotal"],
+        "memory_kib": swap_contents.memory()["MemTotal"],
         "cni_files": sorted(map(os.path.basename, glob.glob("/etc/cni/net.d/*"))),
         "npu_addresses": re.findall(r"^address_\d+=([\d.]+)", files.peek("/etc/hccn.conf") or "", re.M),
         "pci": pci_devices(),

@@ -6,7 +6,7 @@ import glob
 import os
 import re
 
-from . import files
+from . import files, swap_contents
 from .change import Change, Data, Problem, text_diff
 from .system import attempt
 from .systemd import UNIT_FOLDERS
@@ -17,12 +17,6 @@ FAULT = "swap-enabled"
 _SERVICES = ("dphys-swapfile.service", "zramswap.service", "zram-config.service")
 _ZRAM_GENERATOR = "/usr/lib/systemd/system-generators/zram-generator"
 _ZRAM_SETTINGS = ("/etc/systemd/zram-generator.conf", "/usr/lib/systemd/zram-generator.conf")
-
-
-def memory() -> dict[str, int]:
-    """/proc/meminfo, in KiB."""
-    rows = [line.split() for line in (files.read("/proc/meminfo") or "").splitlines()]
-    return {row[0].rstrip(":"): int(row[1]) for row in rows}
 
 
 def _boot_units() -> list[str]:
@@ -42,14 +36,7 @@ def _boot_units() -> list[str]:
 
 
 def observe() -> Data:
-    rows = [line.split() for line in (files.read("/proc/swaps") or "").splitlines()[1:]]
-    return {
-        "active": [row[0] for row in rows],
-        "used_kib": sum(int(row[3]) for row in rows),
-        "available_kib": memory().get("MemAvailable", 0),
-        "fstab": files.read(FSTAB),
-        "units": _boot_units(),
-    }
+    return {**swap_contents.observe(), "fstab": files.read(FSTAB), "units": _boot_units()}
 
 
 def without_swap(fstab: str) -> str:
@@ -69,12 +56,13 @@ def without_swap(fstab: str) -> str:
 def diff(state: Data) -> list[Change]:
     changes = []
     if state["active"]:
-        if state["used_kib"] > state["available_kib"]:
+        shortage = swap_contents.shortage(state)
+        if shortage:
             raise Problem(
                 FAULT,
-                "Swap is on, and free memory cannot take the pages that it holds.",
-                f"{state['used_kib'] >> 10} MiB swapped, {state['available_kib'] >> 10} MiB available",
-                "Stop some of the node's work, then run the same command again.",
+                "Swap stays on, since memory cannot take the pages that it holds. kubelet cannot start with it.",
+                shortage,
+                "Stop some of the node's work or give it more memory, then run the same command again.",
             )
         summary = f"Turn swap off ({', '.join(state['active'])})"
         changes.append(Change("swap", summary, fault=FAULT, step=("run", "swapoff", "--all")))

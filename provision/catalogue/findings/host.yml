@@ -23,7 +23,7 @@ swap-enabled:
   cause: kubelet refuses to start with swap on. Swap that was only switched off by hand comes back at boot.
   check: >-
     Whether swap is on (`swapon --show`), or would return at boot. An error if free memory cannot take the swapped
-    pages.
+    pages with a tenth and 200 MiB to spare, or if a container or service would pass its own memory limit.
   fix: >-
     `provision apply` turns it off for good. If memory is short, stop some of the node's work first.
 

@@ -34,6 +34,29 @@ def test_swap_goes_off_now_and_at_boot_without_showing_other_lines():
     assert at_boot.diff == "-/swapfile none swap sw\n+#provision# /swapfile none swap sw"
 
 
-def test_swap_that_memory_cannot_take_is_refused():
-    problem = refusal(swap.diff, state(used_kib=4096, available_kib=2048))
-    assert (problem["id"], problem["evidence"]) == ("swap-enabled", "4 MiB swapped, 2 MiB available")
+MIB, GIB = 1 << 10, 1 << 20
+
+
+@pytest.mark.parametrize(
+    ("used", "in_memory", "available", "fits"),
+    [
+        (0, 0, 10 * MIB, True),
+        (8 * GIB, 0, 4 * GIB, False),
+        (8 * GIB, 0, 8 * GIB + 1, False),
+        (8 * GIB, 0, 10 * GIB, True),
+        (8 * GIB, 6 * GIB, 4 * GIB, True),
+        (50 * MIB, 0, 110 * MIB, False),
+        (20 * MIB, 0, 2 * GIB, True),
+    ],
+)
+def test_swap_goes_off_only_if_its_pages_fit_with_headroom(used, in_memory, available, fits):
+    found = state(used_kib=used, in_memory_kib=in_memory, available_kib=available)
+    if fits:
+        assert swap.diff(found)[0].step == ("run", "swapoff", "--all")
+    else:
+        assert refusal(swap.diff, found)["id"] == "swap-enabled"
+
+
+def test_the_refusal_gives_the_figures():
+    problem = refusal(swap.diff, state(used_kib=1000 * MIB, available_kib=1200 * MIB))
+    assert problem["evidence"] == "1000 MiB swapped, 1300 MiB needed with headroom, 1200 MiB available"
