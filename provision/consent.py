@@ -31,6 +31,7 @@ LOSING = {
     kinds.UNOWNED_PODS: "Delete the pods that nothing will recreate?",
     kinds.UNOWNED_CONTAINERS: "Stop the containers and jobs that nothing will start again?",
     kinds.EMPTYDIR_DATA: "Delete the data in those pods' emptyDir and ephemeral volumes?",
+    kinds.DISK_EVICTION: "Let kubelet evict pods from this full disk, with the data that they keep on it?",
     kinds.LOCAL_VOLUMES: "Cut the cluster off from these volumes?",
     kinds.REMOVE_NODE: "Take the node out of the cluster, and clean it?",
     kinds.RESTORE: "Replace the cluster's state by the backup's?",

@@ -126,8 +126,8 @@ def _inputs(node: Node, role: str, earlier: list[Step]) -> tuple[Data, Data]:
     if role == "containerd":
         want["edit"] = containerd_edit(state, want)
     installs = [change.step[0] for step in earlier if step.role == "kubernetes_packages" for change in step.changes]
-    if role == "kubelet" and "install" in installs:
-        state = {**state, "replaced": True}
+    if role == "kubelet":
+        state = {**state, "replaced": state["replaced"] or "install" in installs, "disks": node.seen["disks"]}
     return state, want
 
 

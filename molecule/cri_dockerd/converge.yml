@@ -7,6 +7,7 @@
     lab_release:
       archive: {name: cri-dockerd.tgz, urls: ["https://files.lab/cri-dockerd.tgz"], sha256: ""}
       pause_image: registry.lab:5000/pause:3.10.1
+      guard_images: true
   roles:
     - role: provision.cluster.cri_dockerd
       cri_dockerd_settings: "{{ lab_downloads | combine(lab_release) }}"

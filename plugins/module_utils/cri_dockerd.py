@@ -6,7 +6,7 @@ import os
 import tarfile
 from pathlib import Path
 
-from . import daemon, files, installers, systemd
+from . import daemon, files, image_guard, installers, systemd
 from .change import Change, Data, Problem
 
 NAME, PROGRAM, SOCKET = "cri-docker", "/usr/local/bin/cri-dockerd", "/run/cri-dockerd.sock"
@@ -15,12 +15,18 @@ UNIT = f"/etc/systemd/system/{NAME}.service"
 
 
 def observe() -> Data:
-    return {"service": systemd.unit(NAME), "unit": files.read(UNIT), "installed": os.path.exists(PROGRAM)}
+    return {
+        "service": systemd.unit(NAME),
+        "unit": files.read(UNIT),
+        "installed": os.path.exists(PROGRAM),
+        "guard": image_guard.observe(),
+    }
 
 
 def _command(want: Data) -> list[str]:
     pause = f"--pod-infra-container-image={want['pause_image']}"
-    return [PROGRAM, f"--container-runtime-endpoint={ENDPOINT}", "--network-plugin=cni", pause]
+    guard = [f"--{image_guard.FLAG}={image_guard.ENDPOINT}"] if want.get("guard_images") else []
+    return [PROGRAM, f"--container-runtime-endpoint={ENDPOINT}", "--network-plugin=cni", pause, *guard]
 
 
 def _unit(want: Data) -> str:
@@ -63,7 +69,7 @@ def diff(state: Data, want: Data) -> list[Change]:
     if stale or not service["active"]:
         summary = "Restart cri-dockerd, which stops no container" if service["active"] else "Start cri-dockerd"
         changes.append(Change(f"{NAME}.service", summary, step="restart"))
-    return changes
+    return (image_guard.diff(state.get("guard")) if want.get("guard_images") else []) + changes
 
 
 def _install(archive: Data) -> None:
@@ -77,7 +83,7 @@ def _install(archive: Data) -> None:
 
 
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
-    steps = [change.step for change in changes]
+    steps = [change.step for change in image_guard.apply(state, changes)]
     if "install" in steps:
         _install(want["archive"])
     with daemon.rolling_back(state, files.written_by(steps)):

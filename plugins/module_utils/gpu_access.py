@@ -14,7 +14,7 @@ import os
 import re
 from typing import Mapping, Tuple
 
-from . import cri_dockerd, files, nvidia_fabric, systemd
+from . import cri_dockerd, files, image_guard, nvidia_fabric, systemd
 from .change import Data
 from .system import attempt
 
@@ -30,7 +30,7 @@ CONTAINERD_CONFIG = "/etc/containerd/config.toml"
 SCOPES = "/run/systemd/transient"
 _CONTROL_FILES = ("/dev/nvidiactl", "/dev/nvidia-uvm")
 _HOOK = re.compile(r"nvidia-container-(runtime-hook|toolkit|cli)")
-_SERVICES = ("docker", "containerd", "kubelet", cri_dockerd.NAME, nvidia_fabric.SERVICE)
+_SERVICES = ("docker", "containerd", "kubelet", cri_dockerd.NAME, image_guard.NAME, nvidia_fabric.SERVICE)
 _POD_NAME = ("io.kubernetes.cri.sandbox-namespace", "io.kubernetes.cri.sandbox-name")
 
 

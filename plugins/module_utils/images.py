@@ -9,7 +9,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from . import cri, files, installers, logins, registry_logins, systemd, unfinished
+from . import cri, files, image_pins, installers, logins, registry_logins, systemd, unfinished
 from .change import Change, Data, Problem
 from .scrub import scrub
 from .system import attempt, last_lines, output, run, wait_until
@@ -57,7 +57,13 @@ def observe() -> Data:
             ids[runtime], failures[runtime] = {}, {**problem.details, "evidence": scrub(problem.details["evidence"])}
     doubtful = set(_doubtful())
     sound = {runtime: sorted(set(ids[runtime]) - doubtful) for runtime in ids}
-    return {**sound, "ids": ids, "failures": failures, "logins": registry_logins.observe()}
+    return {
+        **sound,
+        "ids": ids,
+        "failures": failures,
+        "logins": registry_logins.observe(),
+        "pinned": image_pins.observe(),
+    }
 
 
 def lacking(state: Data, want: Data) -> list[str]:
@@ -74,7 +80,7 @@ def diff(state: Data, want: Data) -> list[Change]:
         else:
             summary = f"Pull the image as {elsewhere[name]}" if name in elsewhere else "Pull the image"
             changes.append(Change(name, summary, step="pull"))
-    return changes
+    return changes + image_pins.diff(state.get("pinned", []), want, lacking(state, want))
 
 
 def _try_pull(want: Data, reference: str) -> str | None:
@@ -136,8 +142,8 @@ def _store(runtime: str) -> str:
 
 
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
-    runtime, due = want["runtime"], [change.target for change in changes if change.step]
-    if len(due) < len(changes):
+    runtime, due = want["runtime"], [change.target for change in changes if change.step in ("load", "pull")]
+    if not all(change.step for change in changes):
         registry_logins.apply(state["logins"], want)
     doubtful = _doubtful()
     if doubtful:
@@ -148,6 +154,7 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
         _bring(want, changes)
     finally:
         unfinished.end(NOTE, "/var/lib", store)
+    image_pins.apply([change for change in changes if change.target == image_pins.TARGET])
 
 
 def _bring(want: Data, changes: list[Change]) -> None:

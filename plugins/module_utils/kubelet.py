@@ -6,9 +6,21 @@ import contextlib
 import os
 import re
 
-from . import daemon, distribution, files, kubeconfigs, kubelet_start, membership, systemd, web
+from . import (
+    daemon,
+    distribution,
+    eviction,
+    facts,
+    files,
+    image_guard,
+    kubeconfigs,
+    kubelet_start,
+    membership,
+    systemd,
+    web,
+)
 from .change import Change, Data, Problem, text_diff
-from .consent import OPERATOR_SETTING
+from .consent import DISK_EVICTION, OPERATOR_SETTING
 from .kubeconfigs import KUBELET
 from .kubectl import Kubectl
 from .kubelet_start import VARIABLE
@@ -17,7 +29,7 @@ from .system import wait_until
 DROP_IN, CONFIG = kubelet_start.DROP_IN, kubelet_start.CONFIG
 # It goes last, so it also beats a variable from a file or from systemd's own environment.
 _NO_PROXY = f"UnsetEnvironment={' '.join(kubelet_start.PROXIES)} HTTP_PROXY http_proxy\n"
-# Under disk pressure kubelet deletes unused images whatever its threshold is, so both have to go.
+# For a shared store with no image guard. Under disk pressure kubelet deletes images whatever its threshold is.
 KEEP_IMAGES = {"image-gc-high-threshold": "100", "eviction-hard": "memory.available<100Mi"}
 
 
@@ -47,11 +59,26 @@ def observe() -> Data:
         "start": kubelet_start.observe(service, joined, distribution.family()),
         "api_server": kubeconfigs.endpoint(files.read(KUBELET)),
         "runs_with_proxy": any(map(systemd.running_environment(service).get, kubelet_start.PROXIES)),
+        "guard": image_guard.observe(),
     }
+
+
+def _turns_eviction_on(state: Data, want: Data) -> bool:
+    off = KEEP_IMAGES[eviction.FLAG]
+    is_off = any(off in state[flags].get(eviction.FLAG, []) for flags in ("running_flags", "next_flags"))
+    return is_off and state["joined"] and not want["keep_images"] and off not in eviction.operators_flags(state)
+
+
+def observe_for(want: Data) -> Data:
+    """The module's look, which measures the disks when they matter. The driver takes them from its snapshot."""
+    state, folders = observe(), list((want.get("filesystems") or {}).values())
+    return {**state, "disks": facts.disks(folders) if _turns_eviction_on(state, want) else {}}
 
 
 def _flags(want: Data) -> dict[str, str]:
     flags = {"node-ip": want["address"], "resolv-conf": want["resolv_conf"], "root-dir": want["root_dir"]}
+    flags[image_guard.FLAG] = want.get("guard_images") and image_guard.ENDPOINT
+    flags[eviction.FLAG] = want.get("eviction_hard")
     return {**{name: value for name, value in flags.items() if value}, **(KEEP_IMAGES if want["keep_images"] else {})}
 
 
@@ -72,7 +99,7 @@ def _has_shed_its_proxy(state: Data) -> bool:
 def _drop_in(state: Data, want: Data) -> str:
     theirs = state.get("their_arguments") or f"--config={CONFIG}"
     quoted = re.sub(r'(["\\])', r"\\\1", theirs).replace("%", "%%")
-    flags = " ".join(f"--{name}={value}" for name, value in _flags(want).items())
+    flags = " ".join(f"--{name}={value}" for name, value in _flags(want).items()).replace("%", "%%")
     text = f'{files.HEADER}[Service]\nEnvironment="{VARIABLE}={quoted} {flags}"\n'
     return text + _NO_PROXY if _has_shed_its_proxy(state) or _harmful_proxy(state) else text
 
@@ -92,14 +119,25 @@ def _drop_in_changes(state: Data, want: Data) -> list[Change]:
 def _restart_reason(state: Data, want: Data, rewritten: bool) -> str:
     if not state["service"]["active"]:
         return "Start kubelet"
-    stale = any(
-        state["running_flags"].get(name) != state["next_flags"].get(name) for name in [*_flags(want), *KEEP_IMAGES]
-    )
+    ours = [*_flags(want), *KEEP_IMAGES, image_guard.FLAG]
+    stale = any(state["running_flags"].get(name) != state["next_flags"].get(name) for name in ours)
     if rewritten or stale or (_has_shed_its_proxy(state) and state["runs_with_proxy"]):
         return "Restart kubelet to load its settings"
     if state["replaced"]:
         return "Restart kubelet, whose program was replaced"
     return "Restart kubelet, so that it registers its Node again" if state["registered"] is False else ""
+
+
+def _ask_before_evicting(change: Change, state: Data, want: Data) -> None:
+    """Say that a change turns eviction for disk space on, and make it wait for consent where pods would go at once."""
+    flags = [*filter(None, [want.get("eviction_hard")]), *eviction.operators_flags(state)]
+    thresholds = eviction.in_force(flags, state["config"])
+    breaches = list(dict.fromkeys(eviction.breaches(thresholds, want.get("filesystems") or {}, state.get("disks", {}))))
+    change.summary += ", with eviction for disk space on again"
+    change.fault = change.fault or "disk-eviction-off"
+    if breaches:
+        change.consent = [*change.consent, DISK_EVICTION]
+        change.diff = "\n".join(["kubelet would evict pods at once. Free some space first.", *breaches, change.diff])
 
 
 def diff(state: Data, want: Data) -> list[Change]:
@@ -110,7 +148,10 @@ def diff(state: Data, want: Data) -> list[Change]:
         changes.append(Change(CONFIG, "Set cgroupDriver", shown, fault="cgroup-driver-mismatch", step=step))
     reason = _restart_reason(state, want, bool(changes)) if state["joined"] else ""
     changes += systemd.at_boot(state["service"])
-    return [*changes, Change("kubelet.service", reason, step="restart")] if reason else changes
+    changes += [Change("kubelet.service", reason, step="restart")] if reason else []
+    if changes and _turns_eviction_on(state, want):
+        _ask_before_evicting(changes[0], state, want)
+    return (image_guard.diff(state.get("guard")) if want.get("guard_images") else []) + changes
 
 
 def _settled() -> bool:
@@ -119,7 +160,7 @@ def _settled() -> bool:
 
 
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
-    steps = [change.step for change in changes]
+    steps = [change.step for change in image_guard.apply(state, changes)]
     with daemon.rolling_back(state, files.written_by(steps)):
         if "enable" in steps:
             systemd.enable("kubelet")

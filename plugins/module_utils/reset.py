@@ -20,6 +20,8 @@ from . import (
     firewall,
     host,
     host_undo,
+    image_guard,
+    image_pins,
     inotify_limits,
     kubelet,
     nvidia_toolkit,
@@ -53,6 +55,7 @@ def observe() -> Data:
         "cluster": cluster_traces.observe(),
         "front": api_front.observe(),
         "shim": cri_dockerd.observe(),
+        "pinned": image_pins.observe(),
         "logins": registry_logins.observe(),
         "docker": docker.observe() if files.load_record("docker").get("owned") else None,
         "containerd": containerd.observe(),
@@ -87,6 +90,7 @@ def _parts(state: Data, want: Data) -> list[tuple[list[Change], Callable[[], obj
     front, rules = api_front.diff(state["front"], {}), firewall.removal(state["firewall"])
     shim = state["shim"]["unit"] and not cri_dockerd.is_foreign(state["shim"])
     held, on_host = state["held"], host_undo.diff(state["host"])
+    pins = image_pins.removal(state.get("pinned", []))
     return [
         (cluster_traces.diff(state["cluster"]), lambda: cluster_traces.remove(state["cluster"], want["pod_cidr"])),
         (front, partial(api_front.apply, state["front"], {}, front)),
@@ -94,6 +98,8 @@ def _parts(state: Data, want: Data) -> list[tuple[list[Change], Callable[[], obj
             [Change(cri_dockerd.UNIT, f"Stop cri-dockerd, and remove it with {cri_dockerd.PROGRAM}")] if shim else [],
             _remove_shim,
         ),
+        (image_guard.removal(state["shim"].get("guard")), image_guard.remove),
+        (pins, partial(image_pins.apply, pins)),
         (registry_logins.diff(state["logins"], {}), partial(registry_logins.apply, state["logins"], {})),
         (docker.removal(state["docker"]) if state["docker"] else [], lambda: docker.take_off(docker.observe())),
         (containerd.removal(state["containerd"], want), partial(containerd.take_off, state["containerd"], want)),

@@ -4,10 +4,11 @@ from __future__ import annotations
 
 import re
 
-from . import files, kubeadm, pod_containers, systemd, unfinished
+from . import files, image_guard, kubeadm, pod_containers, systemd, unfinished
 from .change import Change, Data, Problem
 from .consent import UPGRADE
 from .kubectl import Kubectl
+from .kubelet_start import DROP_IN
 from .system import run
 
 NOTE, FLAGS = "runtime_move", "/var/lib/kubelet/kubeadm-flags.env"
@@ -16,7 +17,7 @@ _REPLACED = rf"{_OF_DOCKERSHIM}|container-runtime(?:-endpoint)?"
 
 
 def observe() -> Data:
-    flags = systemd.flags(systemd.next_start(systemd.unit("kubelet"))[0])
+    flags = systemd.flags(systemd.next_start(systemd.unit("kubelet"), ignoring=DROP_IN)[0])
     return {"flags": sorted(flags), "file": files.read(FLAGS), "note": files.load_record(NOTE)}
 
 
@@ -45,6 +46,13 @@ def diff(state: Data, want: Data) -> list[Change]:
     return [Change("kubelet.service", f"Move its pods to {target}", consent=[UPGRADE], stops_pods=True)]
 
 
+def _drop_guard_flag() -> None:
+    """The next kubelet does not start with it, and its package comes before our drop-in is written again."""
+    text, flag = files.read(DROP_IN), f" --{image_guard.FLAG}={image_guard.ENDPOINT}"
+    if text and flag in text:
+        files.write(DROP_IN, text.replace(flag, ""), text)
+
+
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
     socket = kubeadm.socket(want)
     if not state["note"]:
@@ -55,6 +63,9 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
     run("systemctl", "stop", "kubelet", timeout=120)
     pod_containers.remove_from_docker()
     files.write(FLAGS, moved(state["file"], socket), state["file"])
+    _drop_guard_flag()
+    if want["runtime"] != "docker":
+        image_guard.remove()
     systemd.restart("kubelet")
     Kubectl().await_api(600)
     unfinished.end(NOTE)

@@ -9,4 +9,4 @@ from ..module_utils import kubelet
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":
-    converge(kubelet)
+    converge(kubelet, kubelet.observe_for)

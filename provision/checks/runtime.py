@@ -91,10 +91,3 @@ def proxies_in_daemon_json(node: Node, desired: Desired) -> Iterator[Finding]:
     if node.runtime == "docker" and node.roles["proxy"]["proxy"] and re.search(r'"proxies"\s*:', state["text"] or ""):
         message = f"Docker prefers the proxies in {state['path']} to those in env.conf."
         yield found("warning", message, "Keep the proxy in one of the two places.")
-
-
-@node_check("image-collection-off")
-def shared_stores(node: Node, desired: Desired) -> Iterator[Finding]:
-    if node.roles["kubelet"]["keep_images"]:
-        message = "kubelet shares Docker's store with other people's images, so its image collection is off."
-        yield found("info", message, "Watch this node's disk yourself: kubelet evicts no pods for space here.")

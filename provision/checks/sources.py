@@ -11,7 +11,7 @@ from provision.cluster.plugins.module_utils.change import some
 from provision.desired import Desired, Node
 from provision.findings import Finding, Severity
 from provision.resolve import proxies, sources, supply
-from provision.resolve.roles import hides_its_images
+from provision.resolve.shared_store import hides_its_images
 from provision.snapshot import Snapshot
 
 _ELSE = "set HTTPS_PROXY, MIRROR or {key}. With no route out, use BUNDLE."

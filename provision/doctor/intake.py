@@ -8,7 +8,7 @@ from provision import plan
 from provision.certificates import expiry
 from provision.checks import accelerators, run_checks
 from provision.checks.gaps import with_failed_looks
-from provision.cluster.plugins.module_utils import cri_dockerd, daemon, web
+from provision.cluster.plugins.module_utils import cri_dockerd, daemon, image_guard, web
 from provision.cluster.plugins.module_utils.change import Data, some
 from provision.desired import Desired, Node
 from provision.doctor.case import Host
@@ -26,7 +26,8 @@ _NOT_OURS_TO_SAY = {
 
 def services(node: Node) -> list[str]:
     shim = [cri_dockerd.NAME] if "cri_dockerd" in node.roles else []
-    return [node.runtime, *shim, "kubelet"]
+    guard = [image_guard.NAME] if node.seen["kubelet"].get("guard", {}).get("unit") else []
+    return [node.runtime, *guard, *shim, "kubelet"]
 
 
 def _plain_registries(node: Node) -> list[str]:

@@ -4,11 +4,21 @@ import hashlib
 import re
 
 from provision.catalogue import Release
-from provision.cluster.plugins.module_utils import kubeadm, kubelet, network
+from provision.cluster.plugins.module_utils import kubeadm, network
 from provision.cluster.plugins.module_utils.change import Data
 from provision.config.kubeadm_patches import patch_texts
 from provision.desired import Node
-from provision.resolve import endpoint, identity, proxies, registries, sources, storage, supply, vendor_roles
+from provision.resolve import (
+    endpoint,
+    identity,
+    proxies,
+    registries,
+    shared_store,
+    sources,
+    storage,
+    supply,
+    vendor_roles,
+)
 from provision.resolve.request import ca_bundle, download_route
 from provision.resolve.shared import Shared
 
@@ -26,25 +36,6 @@ def resolver_file(node: Node) -> str:
     theirs = identity.kubelet_setting(node.seen["kubelet"], "resolv-conf", "resolvConf") if node.seen.adopted else ""
     kept = "" if loops(found.get(theirs, [])) else theirs
     return node.config.resolv_conf or kept or next(iter(usable), network.RESOLVER_FILES[0])
-
-
-def hides_its_images(node: Node) -> bool:
-    """A runtime that is installed but stopped lists no images, whatever it holds."""
-    state = node.seen[node.runtime]
-    return bool(state["version"]) and not state["service"]["active"]
-
-
-def shares_its_store(node: Node, images: list[str]) -> bool:
-    """containerd keeps kubelet's images apart; Docker does not. After a join, pods bring images of their own."""
-    if node.runtime != "docker":
-        return False
-    if set(kubelet.KEEP_IMAGES) <= set(node.seen["kubelet"]["next_flags"]):
-        return True
-    if node.seen.adopted:
-        return False
-    if any(not container["pod"] for container in node.seen["docker"]["containers"]):
-        return True
-    return not node.seen.joined and (hides_its_images(node) or bool(set(node.seen["images"]["docker"]) - set(images)))
 
 
 def _their_pause_image(node: Node) -> str:
@@ -71,7 +62,8 @@ def _shim(node: Node, release: Release, pause: str) -> dict[str, Data]:
     if node.runtime != "docker" or release.minor == 23:
         return {}
     archive = sources.cri_dockerd(node.config, node.platform.machine)
-    return {"cri_dockerd": {"archive": archive, "pause_image": pause, **download_route(node.config)}}
+    own = {"archive": archive, "pause_image": pause, "guard_images": shared_store.wants_guard(node)}
+    return {"cri_dockerd": {**own, **download_route(node.config)}}
 
 
 def _membership(node: Node, shared: Shared) -> dict[str, Data]:
@@ -114,7 +106,7 @@ def _software(node: Node, shared: Shared) -> dict[str, Data]:
     candidates = sources.package_sources(config, release, node.platform.system.entry["family"])
     source = sources.choose_repository(config, candidates, node.seen["packages"]["source"], node.seen)
     authorities = ca_bundle(config)
-    theirs_too = shares_its_store(node, [*images, *fetched["images"], *fetched["pull_from"].values()])
+    our_images = [*images, *fetched["images"], *fetched["pull_from"].values()]
     return {
         **vendor_roles.before_the_runtime(node, shared),
         "proxy": {
@@ -129,7 +121,7 @@ def _software(node: Node, shared: Shared) -> dict[str, Data]:
             "address": node.ip,
             "resolv_conf": resolver_file(node),
             "root_dir": identity.kubelet_dir(node.seen, config),
-            "keep_images": theirs_too,
+            **shared_store.kubelet_settings(node, release, our_images),
         },
         "images": fetched,
         **({"ascend_images": {"runtime": node.runtime, "builds": builds, **download_route(config)}} if builds else {}),

@@ -182,7 +182,7 @@ def test_a_docker_restart_waits_while_someone_elses_container_runs(built, runtim
 
     provision("apply --limit w2 --yes").expect(0)
     assert any(".new.example" in line for line in drifts.daemon_environment("w2", "docker"))
-    assert "--image-gc-high-threshold=100" in on("w2", "ps -o args= -C kubelet")
+    assert "nodefs.available<10%" in on("w2", "ps -o args= -C kubelet")
 
 
 def test_settings_taken_out_of_env_conf_leave_the_node_with_their_own_consent(built, runtime):

@@ -59,10 +59,30 @@ node-ip-wrong:
 
 image-collection-off:
   layer: kubelet
-  cause: kubelet shares Docker's store with other people's images, so provision keeps it from deleting any.
-  check: Whether that store holds such images. This is a note.
+  cause: >-
+    Docker holds other people's images, and kubelet reaches it past the image guard. To keep those images, kubelet
+    deletes none and evicts no pods for disk space.
+  check: Whether someone else's cri-dockerd, or a `--docker-endpoint` of yours, leads to such a store.
   fix: >-
-    Watch the node's disk yourself: kubelet evicts no pods for space there.
+    Give cri-dockerd `--docker-endpoint=unix:///run/provision-image-guard.sock`, or take that flag from kubelet. Then
+    run `provision apply`.
+
+image-guard-missing:
+  layer: kubelet
+  cause: >-
+    On a nearly full disk kubelet deletes every Docker image that no pod uses. The image guard limits it to those that it
+    pulled. A kubelet that is set to use the guard cannot reach Docker while the guard is down.
+  check: Whether provision-image-guard.service runs on a Docker node, and whether kubelet's calls go through it.
+  fix: >-
+    Run `provision apply`. On an adopted node, set HARDEN=yes first.
+
+disk-eviction-off:
+  layer: kubelet
+  cause: kubelet has no threshold for disk space, so one pod can fill the disk. Naming one threshold turns off the rest.
+  check: kubelet's `--eviction-hard`, and `evictionHard` in its file.
+  fix: >-
+    Add nodefs.available and imagefs.available to your own setting. Where the setting is provision's, `provision apply`
+    repairs it. On a disk that is nearly full, free some space first, or give `--allow disk-eviction`.
 
 verify-node-failed:
   layer: kubelet

@@ -16,6 +16,9 @@ argument_specs:
             description: The image of each pod's sandbox
             type: str
             required: true
+          guard_images:
+            description: Reach Docker through the image guard, so that kubelet deletes only the images that it pulled
+            type: bool
           cache:
             description: Where the controller keeps downloads
             type: str

@@ -21,9 +21,18 @@ argument_specs:
             type: str
             required: true
           keep_images:
-            description: Never delete images, nor evict pods for disk space
+            description: Never delete images, nor evict pods for disk space. A last resort where no image guard can stand
             type: bool
             required: true
+          guard_images:
+            description: Reach Docker through the image guard. Only for 1.23's dockershim
+            type: bool
+          eviction_hard:
+            description: The value of `--eviction-hard`; empty for kubelet's own
+            type: str
+          filesystems:
+            description: A folder on `nodefs` and one on `imagefs`, measured before eviction is turned on again
+            type: dict
       provision_consent:
         description: The kinds of disruptive change that are allowed
         type: list

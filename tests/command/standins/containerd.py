@@ -49,6 +49,10 @@ def _ctr(node, arguments, stdin):
     match arguments[1:]:
         case ["images", "tag", "--force", _, name]:
             node.images["containerd"].append(name)
+        case ["images", "label", name, label]:
+            if name not in node.images["containerd"]:
+                raise Exit(f'ctr: image "{name}": not found')
+            node.loaded.setdefault("image labels", {})[name] = label
         case ["tasks", "delete", "--force", id]:
             node.containers.pop(id, None)
         case ["run", "--rm", mount, *command] if "restore" in command:

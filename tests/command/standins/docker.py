@@ -2,7 +2,7 @@
 
 import json
 
-from provision.cluster.plugins.module_utils import cri_dockerd, docker_settings
+from provision.cluster.plugins.module_utils import cri_dockerd, docker_settings, image_guard
 from tests.command.standins import not_simulated, packages, services
 from tests.command.standins.programs import Exit, options, program
 
@@ -35,6 +35,7 @@ def _start(node):
 
 services.ON_START["docker"], services.ON_RELOAD["docker"] = _start, _load
 services.ON_START[cri_dockerd.NAME] = lambda node: node.disk.write(cri_dockerd.SOCKET, "")
+services.ON_START[image_guard.NAME] = lambda node: node.disk.write(image_guard.SOCKET, "")
 
 
 def container(name, devices, host_config):

@@ -109,6 +109,11 @@ class _Call:
         patch = json.loads(self._stdin if "patch-file" in self._given else self._given["patch"] or self._words.pop())
         return self._on_each_object(lambda kind, name: self._cluster.patch(kind, name, patch))
 
+    def annotate(self):
+        _, name, *pairs = self._words
+        annotations = dict(pair.split("=", 1) for pair in pairs)
+        self._cluster.patch("Node", name, {"metadata": {"annotations": annotations}}, "kubectl-annotate")
+
     def taint(self):
         _, name, *edits = self._words
         taints = self._cluster.existing("Node", name).get("spec", {}).get("taints", [])
@@ -154,7 +159,9 @@ class _Call:
 def _check_kubelets_rights(node, verb, words):
     own = (f"/api/v1/nodes/{node.node_name}", f"node/{node.node_name}", "/readyz", "/version")
     is_own = bool(words) and (words[0] in own or words[:2] == ["node", node.node_name])
-    if not ((is_own and verb in ("get", "patch")) or (verb == "get" and "/kubeadm-config" in "".join(words))):
+    if not (
+        (is_own and verb in ("get", "patch", "annotate")) or (verb == "get" and "/kubeadm-config" in "".join(words))
+    ):
         raise Refusal("Forbidden", f'User "system:node:{node.node_name}" cannot {verb} {" ".join(words[:2])}')
 
 

@@ -296,11 +296,6 @@ def test_a_proxy_in_daemon_json(bare):
     assert bare.set(K8S_VERSION="1.23", HTTP_PROXY=PROXY).found("runtime-proxy-overridden") == WARNING
 
 
-def test_image_collection_being_off_is_said(bare):
-    bare.run_docker("w1", "training")
-    assert bare.set(K8S_VERSION="1.23").found("image-collection-off") == [("info", "w1")]
-
-
 def test_the_official_source_has_no_1_23(bare):
     bare.set(**PUBLIC_SOURCES, K8S_VERSION="1.23", MIRROR="official", WORKERS="")
     assert "MIRROR=cn" in bare.finding("package-repo-unusable").fix

@@ -264,23 +264,6 @@ def test_a_broken_hardware_record_is_ignored(built, record):
     assert wanted == {"labels": {WORKER: "worker", "host-arch": "huawei-x86"}}
 
 
-@pytest.mark.parametrize(
-    ("runtime", "containers", "image", "active", "kept"),
-    [
-        ("docker", [], "registry.lab:5000/pause:3.6", True, False),
-        ("docker", [], "docker.io/library/model:1", True, True),
-        ("docker", ["training"], None, True, True),
-        ("docker", [], None, False, True),
-        ("containerd", ["training"], "docker.io/library/model:1", True, False),
-    ],
-    ids=["only-ours", "their-image", "their-container", "stopped-so-unknown", "separate-store"],
-)
-def test_image_collection_is_off_in_a_shared_store(bare, runtime, containers, image, active, kept):
-    bare.run_docker("w1", *containers)["service"]["active"] = active
-    bare.w1["images"]["docker"] = [image] if image else []
-    assert bare.set(K8S_VERSION="1.23", CONTAINER_RUNTIME=runtime).node("w1").roles["kubelet"]["keep_images"] is kept
-
-
 def test_data_dir_moves_a_new_kubelet(bare):
     assert bare.set(DATA_DIR="/data").node("w1").roles["kubelet"]["root_dir"] == "/data/kubelet"
 

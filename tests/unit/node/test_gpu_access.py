@@ -130,5 +130,5 @@ def test_no_file_reloads_systemd_unknown_to_the_rule():
     calls = r'"daemon-reload"|systemd\.(reread|restart)\(|package_manager\.install\(|kubeadm\.run\(\s*"(init|join)"'
     callers = {path.stem for path in Path(reloads.__file__).parent.glob("*.py") if re.search(calls, path.read_text())}
     by_their_steps = {"api_address", "api_front", "containerd", "cri_dockerd", "docker", "kubelet", "packages", "proxy"}
-    by_their_steps |= {"nvidia_driver", "nvidia_fabric", "daemon", "runtime_unit", "systemd"}
+    by_their_steps |= {"nvidia_driver", "nvidia_fabric", "daemon", "runtime_unit", "systemd", "image_guard"}
     assert callers <= {*reloads.ALWAYS, *reloads.RESTART_KUBELET, *by_their_steps}

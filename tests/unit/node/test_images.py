@@ -36,3 +36,9 @@ def test_an_image_comes_from_the_bundle_or_under_its_mirrors_name():
 def test_an_archive_replaces_another_image_of_its_name_only_with_consent(found, count, consent):
     changes = image_archive.diff({"ids": {"docker": found}}, {"runtime": "docker", "images": {"a": ["1", "2"]}})
     assert (len(changes), consents(changes)) == (count, consent)
+
+
+def test_an_image_that_is_loaded_again_is_pinned_again():
+    want = {"runtime": "containerd", "images": ["a", "b"], "bundled": {"a": "a", "b": "b"}}
+    load, pin = images.diff(bare("images", containerd=["b"], pinned=["a", "b"]), want)
+    assert (load.step, pin.step) == ("load", ("pin", ["a"]))

@@ -1,0 +1,93 @@
+"""How a node keeps other people's images safe from kubelet, and when kubelet evicts pods for disk space.
+
+containerd keeps kubelet's images in a namespace of their own, so it needs nothing. Docker has one store, which anyone
+may start to use on any day, so every Docker node gets the image guard.
+"""
+
+from pathlib import PurePosixPath
+
+from provision.catalogue import Release
+from provision.cluster.plugins.module_utils import cri_dockerd, eviction, image_guard, kubelet, systemd
+from provision.cluster.plugins.module_utils.change import Data
+from provision.desired import Node
+from provision.resolve import hardening, identity
+
+#: What stays free on a large disk, where a tenth would be hundreds of gigabytes.
+RESERVE_GIB = 50
+
+
+def hides_its_images(node: Node) -> bool:
+    """A runtime that is installed but stopped lists no images, whatever it holds."""
+    state = node.seen[node.runtime]
+    return bool(state["version"]) and not state["service"]["active"]
+
+
+def wants_guard(node: Node) -> bool:
+    has_it = bool(node.seen["kubelet"].get("guard", {}).get("unit"))
+    return node.runtime == "docker" and (has_it or hardening.is_wanted(node.config, [node.seen]))
+
+
+def bypasses_guard(node: Node, release: Release) -> bool:
+    """Whether someone else decides where kubelet's calls to Docker go, and does not send them through the guard."""
+    if release.minor == 23:
+        named = [flag["value"] for flag in node.seen["kubelet"]["start"]["flags"] if flag["name"] == image_guard.FLAG]
+        return named[-1:] not in ([], [image_guard.ENDPOINT])
+    shim = node.seen["cri_dockerd"]
+    named = systemd.flags(shim["service"]["command"]).get(image_guard.FLAG, [])
+    return cri_dockerd.is_foreign(shim) and named[-1:] != [image_guard.ENDPOINT]
+
+
+def _holds_others_images(node: Node, ours: list[str]) -> bool:
+    """After a join pods bring images of their own, so then only a container or an earlier answer tells."""
+    if set(kubelet.KEEP_IMAGES) <= set(node.seen["kubelet"]["next_flags"]):
+        return True
+    if node.seen.adopted:
+        return False
+    if any(not container["pod"] for container in node.seen["docker"]["containers"]):
+        return True
+    return not node.seen.joined and (hides_its_images(node) or bool(set(node.seen["images"]["docker"]) - set(ours)))
+
+
+def _folders(node: Node) -> dict[str, str]:
+    """The measured folders that stand for kubelet's two filesystems."""
+    state, data_dir = node.seen[node.runtime], node.config.data_dir
+    if data_dir and not state["version"]:
+        store = data_dir
+    elif node.runtime == "docker":
+        store = state["data_root"]
+    else:
+        store = (state["live"] or {}).get("root") or "/var/lib/containerd"
+
+    def measured(folder: str) -> str:
+        around = [folder, *map(str, PurePosixPath(folder).parents)]
+        return next((path for path in around if path in node.seen["disks"]), folder)
+
+    root = identity.kubelet_dir(node.seen, node.config) or "/var/lib/kubelet"
+    return {"nodefs": measured(root), "imagefs": measured(store)}
+
+
+def _thresholds(node: Node, folders: dict[str, str]) -> str:
+    """Later ones than kubelet's defaults, since deleting images may free nothing here. The operator's own stay."""
+    state = node.seen["kubelet"]
+    if eviction.operators_flags(state) or identity.kubelet_config(state).get("evictionHard") is not None:
+        return ""
+    earlier = eviction.parse(",".join(state["next_flags"].get(eviction.FLAG, [])))
+    thresholds = dict(eviction.DEFAULTS)
+    for filesystem, folder in folders.items():
+        signal = f"{filesystem}.available"
+        if disk := node.seen["disks"].get(folder):
+            thresholds[signal] = f"{RESERVE_GIB}Gi" if disk["size"] > 10 * RESERVE_GIB << 30 else "10%"
+        else:
+            thresholds[signal] = earlier.get(signal, "10%")
+    return ",".join(f"{signal}<{amount}" for signal, amount in thresholds.items())
+
+
+def kubelet_settings(node: Node, release: Release, our_images: list[str]) -> Data:
+    """Where the guard cannot stand, other people's images are kept at the price of eviction for disk space."""
+    is_guarded, folders = wants_guard(node) and not bypasses_guard(node, release), _folders(node)
+    return {
+        "keep_images": node.runtime == "docker" and not is_guarded and _holds_others_images(node, our_images),
+        "guard_images": is_guarded and release.minor == 23,
+        "eviction_hard": _thresholds(node, folders) if is_guarded else "",
+        "filesystems": folders,
+    }
