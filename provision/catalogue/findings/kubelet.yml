@@ -70,8 +70,8 @@ image-collection-off:
 image-guard-missing:
   layer: kubelet
   cause: >-
-    On a nearly full disk kubelet deletes every Docker image that no pod uses. The image guard limits it to those that it
-    pulled. A kubelet that is set to use the guard cannot reach Docker while the guard is down.
+    On a nearly full disk kubelet deletes every Docker image that no pod uses. The image guard limits it to those that
+    it pulled. A kubelet that is set to use the guard cannot reach Docker while the guard is down.
   check: Whether provision-image-guard.service runs on a Docker node, and whether kubelet's calls go through it.
   fix: >-
     Run `provision apply`. On an adopted node, set HARDEN=yes first.

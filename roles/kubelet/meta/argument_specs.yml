@@ -21,7 +21,7 @@ argument_specs:
             type: str
             required: true
           keep_images:
-            description: Never delete images, nor evict pods for disk space. A last resort where no image guard can stand
+            description: Never delete images, nor evict pods for disk space. For a shared store with no image guard
             type: bool
             required: true
           guard_images:
