@@ -36,6 +36,8 @@ test: setup check
 
 test-long: setup
 	$(PYTEST) -v tests/cluster/test_accelerators.py
+	$(PYTEST) -v tests/cluster/test_isolation.py
+	$(PYTEST) -v tests/cluster/test_isolation.py --k8s 1.23
 	$(PYTEST) -v tests/cluster/test_ascend.py tests/cluster/test_gpus.py tests/cluster/test_timer.py
 	$(PYTEST) -v tests/cluster/test_host_faults.py tests/cluster/test_inheritance.py tests/cluster/test_runtimes.py
 	$(PYTEST) -v tests/cluster/test_fleet.py

@@ -39,6 +39,8 @@
       when: "'kubernetes_packages' in provision_roles"
     - role: provision.cluster.kubelet
       when: "'kubelet' in provision_roles"
+    - role: provision.cluster.ungiven_devices
+      when: "'ungiven_devices' in provision_roles"
     - role: provision.cluster.images
       when: "'images' in provision_roles"
     - role: provision.cluster.ascend_images

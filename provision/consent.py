@@ -27,6 +27,7 @@ LOSING = {
     kinds.SHARED_DEVICES: "Give pods the devices that are held or reserved?",
     kinds.FEWER_DEVICES: "Accept that these devices are gone for good?",
     kinds.GPU_ACCESS: "Cut these containers off from their GPUs until they are restarted?",
+    kinds.UNGIVEN_DEVICES: "Restart these pods, without the devices that they were not given?",
     kinds.SELINUX: "Stop enforcing SELinux?",
     kinds.UNOWNED_PODS: "Delete the pods that nothing will recreate?",
     kinds.UNOWNED_CONTAINERS: "Stop the containers and jobs that nothing will start again?",

@@ -32,6 +32,7 @@ from provision.cluster.plugins.module_utils import (
     proxy,
     reloads,
     shared_devices,
+    ungiven_devices,
 )
 from provision.cluster.plugins.module_utils.change import Change, Data, Problem, some
 from provision.cluster.plugins.module_utils.consent import GPU_ACCESS, RUNTIME_RESTART, SHARED_DEVICES
@@ -62,6 +63,7 @@ CONCERNS: dict[str, tuple[Any, str]] = {
     "api_front": (api_front, "api_front"),
     "kubernetes_packages": (packages, "packages"),
     "kubelet": (kubelet, "kubelet"),
+    "ungiven_devices": (ungiven_devices, "ungiven_devices"),
     "images": (images, "images"),
     "ascend_images": (ascend_images, "images"),
     "control_plane": (control_plane, "membership"),

@@ -18,7 +18,7 @@
       insecure: []
       data_root: ""
       proxy: {}
-      accelerator: {name: ascend, path: /usr/local/Ascend/Ascend-Docker-Runtime/ascend-docker-runtime}
+      accelerator: {name: ascend, path: /usr/local/Ascend/Ascend-Docker-Runtime/ascend-docker-runtime, guard: true}
   roles:
     - provision.cluster.ascend_runtime
     - provision.cluster.docker

@@ -12,7 +12,7 @@
         suite: /
         key_url: https://nvidia.github.io/libnvidia-container/gpgkey
     lab_runtime:
-      accelerator: {name: nvidia, path: /usr/bin/nvidia-container-runtime}
+      accelerator: {name: nvidia, path: /usr/bin/nvidia-container-runtime, guard: true}
   roles:
     - provision.cluster.nvidia_toolkit
     - role: provision.cluster.containerd

@@ -16,6 +16,7 @@ from . import (
     containers,
     cri,
     daemon,
+    device_guard,
     files,
     owned,
     package_manager,
@@ -32,6 +33,8 @@ from .system import wait_until, which
 HOSTS_FOLDER = "/etc/containerd/certs.d"
 #: By its program, since older Ascend installers put theirs under the name runc.
 DEFAULT_RUNTIME = "default runtime"
+#: The vendors' runtimes, by whether the device guard is in front of them. Each is left out where there is none.
+GUARDED, UNGUARDED = "guarded runtimes", "device guard"
 OLD_TABLE = "default_runtime table"
 _PACKAGES = ["containerd", "containerd.io"]
 _CRI_PLUGINS = ("io.containerd.cri.v1.images", "io.containerd.cri.v1.runtime", "io.containerd.grpc.v1.cri")
@@ -43,8 +46,14 @@ def loaded(config: Data) -> Data:
     """The CRI plugin's own report of the settings that we manage. None: this version does not report it."""
     runtimes = config["containerd"]["runtimes"]
     registry, default = config.get("registry"), config["containerd"].get("defaultRuntimeName") or "runc"
+    programs = {name: (runtime.get("options") or {}).get("BinaryName") or "runc" for name, runtime in runtimes.items()}
+    vendors = {
+        GUARDED: sorted(name for name in programs if device_guard.is_wrapper(programs[name])),
+        UNGUARDED: sorted(name for name in programs if device_guard.is_unguarded(programs[name])),
+    }
     return {
-        DEFAULT_RUNTIME: (runtimes.get(default, {}).get("options") or {}).get("BinaryName") or "runc",
+        DEFAULT_RUNTIME: programs.get(default, "runc"),
+        **{key: names for key, names in vendors.items() if names},
         OLD_TABLE: bool((config["containerd"].get("defaultRuntime") or {}).get("runtimeType")),
         "pause image": config.get("sandboxImage") or None,
         "systemd cgroups": sorted(name for name in runtimes if (runtimes[name]["options"] or {}).get("SystemdCgroup")),
@@ -87,13 +96,14 @@ def observe() -> Data:
     docker = "docker.service" in service["dependents"] and systemd.unit("docker")["active"]
     plugins = cri.plugins() if service["active"] else {}
     imports = containerd_rehearsal.imports(path, state["text"])
+    configs = {path, *(one["path"] for one in imports)}
     state.update(
         version=daemon.version(program, "containerd"),
         # Those of a wrapper are not containerd's.
         flags=flags if command[:1] == [program] else {},
         root_flag=flags.get("root", [None])[-1],
         packaged=state["text"] is not None and package_manager.current().as_packaged(path, state["text"], _PACKAGES),
-        hosts={path: files.read(path) for path in {*hosts, *state["record"].get("owned", {})} - {path}},
+        hosts={path: files.read(path) for path in {*hosts, *state["record"].get("owned", {})} - configs},
         live=config and loaded(config),
         pods=cri.running_containers() if config else [],
         imports=imports,
@@ -102,6 +112,7 @@ def observe() -> Data:
         snapshotters={name[len(_SNAPSHOTTER) :]: plugins[name] for name in plugins if name.startswith(_SNAPSHOTTER)},
         programs=runtime_programs.observe(program, environment),
         unit=runtime_unit.observe(service),
+        guard=device_guard.observe(),
         # systemd restarts Docker along with containerd when its unit requires it.
         docker_containers=containers.running() if docker else [],
     )
@@ -115,9 +126,14 @@ def _edit(want: Data) -> Data:
     return edit
 
 
+def observed_texts(state: Data) -> dict[str, str | None]:
+    """Every file that an edit may change."""
+    return {**state["hosts"], **{one["path"]: one["text"] for one in state["imports"]}, state["path"]: state["text"]}
+
+
 def _texts(state: Data, edit: Data) -> dict[str, tuple[str | None, str | None]]:
     """(observed, new) for each file that the edit changes and that does not hold its new text yet."""
-    observed = {**state["hosts"], state["path"]: state["text"]}
+    observed = observed_texts(state)
     due = {path: file for path, file in edit["files"].items() if observed.get(path) != file["text"]}
     for path, file in due.items():
         if daemon.checksum(observed.get(path)) != file["base"]:
@@ -146,7 +162,10 @@ def _restart(state: Data, want: Data, expected: Data, rewritten: bool) -> list[C
     if is_as_it_failed and re.match("invalid (plugin|cri image) config", state["cri_failure"]):
         message = f"containerd's CRI plugin refuses {state['path']}: {state['cri_failure']}."
         raise Problem("containerd-config-invalid", message, fix="Correct the file by hand.")
-    if stale and state["version"] < [2] and state.get("cri_imports"):
+    only_gains_the_guard = device_guard.wrapper_of(live.get(DEFAULT_RUNTIME) or "runc") == expected.get(DEFAULT_RUNTIME)
+    # The guard goes into imported files too.
+    beyond_the_guard = set(stale) - {UNGUARDED, *([DEFAULT_RUNTIME] if only_gains_the_guard else [])}
+    if beyond_the_guard and state["version"] < [2] and state.get("cri_imports"):
         raise Problem(
             "containerd-import-overrides",
             "containerd 1.x lets an imported file replace all CRI settings, so ours would not load.",
@@ -170,8 +189,10 @@ def _restart(state: Data, want: Data, expected: Data, rewritten: bool) -> list[C
         consent.append(PENDING_EDITS)
         notes.append(f"{state['path']} was edited after containerd started, and those edits would take effect")
     fault = "cgroup-driver-mismatch" if new_driver else "" if live or state["cri_failure"] else "cri-plugin-disabled"
-    if DEFAULT_RUNTIME in stale:
+    if DEFAULT_RUNTIME in beyond_the_guard:
         fault = daemon.vendor_runtime(want).get("fault", fault)
+    elif UNGUARDED in stale:
+        fault = fault or device_guard.FAULT
     summary = f"Restart containerd to load {', '.join(reasons)}"
     stops_pods = any(one["pod"] for one in state["docker_containers"] + pods)
     return [Change("containerd.service", summary, "\n".join(notes), consent, fault, "restart", stops_pods)]
@@ -180,7 +201,9 @@ def _restart(state: Data, want: Data, expected: Data, rewritten: bool) -> list[C
 def diff(state: Data, want: Data) -> list[Change]:
     edit = _edit(want)
     texts = _texts(state, edit)
-    changes = [Change(**change) for path in texts for change in edit["files"][path]["changes"]]
+    settings = {**observed_texts(state), **{path: text for path, (_, text) in texts.items()}}
+    changes = device_guard.diff(state, device_guard.named_in(*settings.values()))
+    changes += [Change(**change) for path in texts for change in edit["files"][path]["changes"]]
     changes += runtime_unit.diff(state["unit"], want) + daemon.bring_up(state, want)
     if state["service"]["active"]:
         changes += _restart(state, want, edit["expected"], state["path"] in texts)
@@ -207,6 +230,7 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
     both = {
         path: owned.union(earlier.get(path, []), edit["owned"].get(path, [])) for path in {*earlier, *edit["owned"]}
     }
+    device_guard.apply(changes)
     daemon.announce(state, both, text)
     stopping = state["docker_containers"] if "restart" in steps else []
     with containers.restarting(stopping), daemon.rolling_back(

@@ -235,6 +235,10 @@ def stop_container(id: str) -> None:
             raise
 
 
-def remove_sandbox(id: str) -> None:
+def stop_sandbox(id: str) -> None:
     _call("RuntimeService/StopPodSandbox", _field(1, id.encode()), 60)
+
+
+def remove_sandbox(id: str) -> None:
+    stop_sandbox(id)
     _call("RuntimeService/RemovePodSandbox", _field(1, id.encode()), 60)

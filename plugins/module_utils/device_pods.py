@@ -7,21 +7,20 @@ import json
 import os
 
 from . import files
+from .guard_program import CHECKPOINT
 
-#: kubelet keeps it here whatever its --root-dir is.
-CHECKPOINT = "/var/lib/kubelet/device-plugins/kubelet_internal_checkpoint"
 LOGS, CGROUPS = "/var/log/pods", "/sys/fs/cgroup"
 
 
 def _is_running(uid: str) -> bool:
     """The checkpoint lists a pod until the next allocation, but the pod's cgroup goes when it ends."""
     # systemd's driver writes the uid with underscores. A guaranteed pod is one level higher than the others.
-    name = f"*pod{uid.replace('-', '[-_]')}*"
-    places = (f"{CGROUPS}/{version}kubepods*/{tier}{name}" for version in ("", "memory/") for tier in ("", "*/"))
+    cgroup = f"*pod{uid.replace('-', '[-_]')}*"
+    places = (f"{CGROUPS}/{version}kubepods*/{tier}{cgroup}" for version in ("", "memory/") for tier in ("", "*/"))
     return any(map(glob.glob, places))
 
 
-def _name(uid: str) -> str:
+def name(uid: str) -> str:
     folders = glob.glob(f"{LOGS}/*_{uid}")
     return "/".join(os.path.basename(folders[0]).split("_")[:2]) if folders else f"the pod with uid {uid}"
 
@@ -29,4 +28,4 @@ def _name(uid: str) -> str:
 def observe() -> list[str]:
     """Each as namespace/name."""
     entries = json.loads(files.peek(CHECKPOINT) or "{}").get("Data", {}).get("PodDeviceEntries") or []
-    return sorted({_name(entry["PodUID"]) for entry in entries if _is_running(entry["PodUID"])})
+    return sorted({name(entry["PodUID"]) for entry in entries if _is_running(entry["PodUID"])})

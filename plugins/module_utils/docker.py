@@ -8,6 +8,7 @@ import os
 from . import (
     containers,
     daemon,
+    device_guard,
     docker_rehearsal,
     docker_rules,
     files,
@@ -54,7 +55,7 @@ def observe() -> Data:
     version = daemon.version(daemon.program("dockerd", command), "docker|moby")
     state.update(version=version, flags=flags, data_root=_next_data_root(state["text"], flags))
     state.update(live=None, error="", containers=[], minimum_api="", unit=runtime_unit.observe(service))
-    state.update(docker_rehearsal.observe(state, command, environment))
+    state.update(docker_rehearsal.observe(state, command, environment), guard=device_guard.observe())
     if service["active"]:
         state["live"], state["error"] = _info()
     if state["live"]:
@@ -143,6 +144,8 @@ def _load(state: Data, want: Data, document: Data) -> list[Change]:
     fault = "cgroup-driver-mismatch" if new_driver else "runtime-version-incompatible" if refuses_kubelet else ""
     if any(key == "default-runtime" for key, _, _ in ours):
         fault = daemon.vendor_runtime(want).get("fault", fault)
+    elif device_guard.is_wanted(want) and any(map(device_guard.is_unguarded, live.get(settings.PROGRAMS, {}).values())):
+        fault = fault or device_guard.FAULT
     return [Change("docker.service", summary, "\n".join(notes), consent, fault, verb, stops_pods)]
 
 
@@ -163,7 +166,8 @@ def diff(state: Data, want: Data) -> list[Change]:
         raise settings.invalid(state["path"], "line 1: this Docker takes no byte order mark")
     if want.get("dockershim"):
         _refuse_a_newer_api(state, document)
-    changes = [edit.change(state["path"]) for edit in edits]
+    changes = device_guard.diff(state, device_guard.named_in(_render(document)))
+    changes += [edit.change(state["path"]) for edit in edits]
     changes += runtime_unit.diff(state["unit"], want) + daemon.bring_up(state, want)
     if not state["service"]["active"]:
         return changes
@@ -220,6 +224,7 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
     steps = [change.step for change in changes]
     live = "restart live" in steps
     restart = live or "restart" in steps
+    device_guard.apply(changes)
     if restart or edits:
         _validate(state, document)
     # Recorded as ours and not wanted, live-restore is taken off by the next run if this one is cut short.

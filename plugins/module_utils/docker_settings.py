@@ -8,11 +8,12 @@ import ipaddress
 import json
 from typing import Any
 
-from . import daemon, docker_keys, owned
+from . import daemon, device_guard, docker_keys, owned
 from .change import Data, Problem
 from .named_paths import line_of
 
 CGROUP_OPTION = "native.cgroupdriver="
+PROGRAMS = "runtimes' programs"
 BYTE_ORDER_MARK = "\ufeff"
 _SNAPSHOTTER = ["features", "containerd-snapshotter"]
 _BUILT_IN_RUNTIMES = ("runc", "io.containerd.runc.v2", "io.containerd.runtime.v1.linux")
@@ -110,14 +111,23 @@ def _image_store(state: Data, document: Data) -> list[Data]:
     return [{"path": _SNAPSHOTTER, "value": False}] if is_new or is_ours else []
 
 
+def _paths(runtimes: Data | None) -> dict[str, str]:
+    """Each runtime's program, from daemon.json or `docker info`."""
+    paths = {name: runtime.get("path") for name, runtime in (runtimes or {}).items() if isinstance(runtime, dict)}
+    return {name: path for name, path in paths.items() if path and isinstance(path, str)}
+
+
 def _vendor_runtime(state: Data, want: Data, document: Data) -> list[Data]:
-    runtime = daemon.vendor_runtime(want)
-    settings = daemon.definitions(state["record"].get("owned", []), "path", but=runtime.get("name", ""))
+    runtime, record = daemon.vendor_runtime(want), device_guard.not_only_wrapped(state["record"].get("owned", []))
+    settings = daemon.definitions(record, "path", but=runtime.get("name", ""))
+    defined = [(["runtimes", name, "path"], path) for name, path in _paths(document.get("runtimes")).items()]
+    settings += device_guard.settings(defined, want)
     if not runtime:
         return settings
     given = (document.get("runtimes") or {}).get(runtime["name"])
     present = given.get("path") if isinstance(given, dict) else None
     program = present if daemon.same_program(present, runtime["path"]) else runtime["path"]
+    program = device_guard.wrapper_of(str(program)) if device_guard.is_wanted(want) else program
     by_flag = [given.partition("=")[0] for given in flag_settings(state["flags"]).get("runtimes", [])]
     if runtime["name"] not in by_flag:
         settings.append({"path": ["runtimes", runtime["name"], "path"], "value": program})
@@ -200,6 +210,7 @@ def merge(state: Data, want: Data) -> tuple[Data, list[owned.Edit], list[Data]]:
         raise invalid(state["path"], str(error)) from error
     for key in sorted(set(document) & set(by_flag)):
         raise conflict(key, by_flag[key], f"line {line_of(state['text'], key)} of {state['path']} sets it too")
+    device_guard.explain(edits)
     for edit in edits:
         # Ours only for the length of a restart, which was cut short.
         edit.takes_away &= edit.path != ["live-restore"]
@@ -216,8 +227,8 @@ def taken_off(state: Data) -> tuple[Data, list[owned.Edit], list[Data]]:
     owned.merge(theirs, [], record)
     needed = [*state["in_use"], theirs.get("default-runtime")]
     kept = [
-        {"path": entry["path"], "value": entry["value"]}
-        for entry in record
+        {"path": entry["path"], "value": device_guard.wrapped(entry["value"])}
+        for entry in device_guard.not_only_wrapped(record)
         if (entry["path"] == ["data-root"] or (entry["path"][0] == "runtimes" and entry["path"][1] in needed))
         and owned.lookup(document, entry["path"]) == entry["value"]
     ]
@@ -241,6 +252,7 @@ def effective(document: Data, flags: dict[str, list[str]]) -> Data:
         **{key: listed(key) for key in ("registry-mirrors", "insecure-registries", "labels")},
         **{key: single(key) in (True, "true") for key in ("live-restore", "debug")},
         "runtimes": sorted(name.split("=")[0] for name in listed("runtimes")),
+        PROGRAMS: _paths(document.get("runtimes")),
         "cgroup-driver": drivers[-1] if drivers else None,
         "default-runtime": single("default-runtime", "runc"),
         "log-driver": single("log-driver", "json-file"),
@@ -260,6 +272,7 @@ def loaded(info: Data) -> Data:
         "live-restore": info.get("LiveRestoreEnabled", False),
         "debug": info.get("Debug", False),
         "runtimes": sorted(info.get("Runtimes") or {}),
+        PROGRAMS: _paths(info.get("Runtimes")),
         "cgroup-driver": info["CgroupDriver"],
         "default-runtime": info["DefaultRuntime"],
         "log-driver": info["LoggingDriver"],
@@ -277,7 +290,10 @@ def differences(expected: Data, live: Data) -> list[tuple[str, Any, bool]]:
     implied = {"127.0.0.0/8", "::1/128", *_BUILT_IN_RUNTIMES, *mirrors}
     found: list[tuple[str, Any, bool]] = []
     for key, value in expected.items():
-        if isinstance(value, list):
+        if key == PROGRAMS:
+            running = live.get(key, {})
+            found += [("runtimes", name, True) for name in value if running.get(name, value[name]) != value[name]]
+        elif isinstance(value, list):
             found += [(key, item, True) for item in value if item not in live[key]]
             found += [(key, item, False) for item in live[key] if item not in value and item not in implied]
         elif value is not None and value != live[key]:

@@ -43,7 +43,7 @@ def device_numbers() -> Numbers:
     return numbers
 
 
-def _requested(spec: Data) -> list[str]:
+def requested(spec: Data) -> list[str]:
     """The GPUs that the hook was asked for, by variable or by mount."""
     hooks = [hook for stage in (spec.get("hooks") or {}).values() for hook in stage or []]
     if not any(_HOOK.search(" ".join([hook["path"], *(hook.get("args") or [])])) for hook in hooks):
@@ -54,9 +54,9 @@ def _requested(spec: Data) -> list[str]:
     mounted = [mount["destination"] for mount in spec.get("mounts") or []]
     # containerd's own `--gpus` names them to the hook.
     flags = [word for hook in hooks for word in hook.get("args") or [] if word.startswith("--device=")]
-    requested = [os.path.basename(path) for path in mounted if "/nvidia-container-devices/" in path]
-    requested = requested or [gpu for flag in flags for gpu in flag.partition("=")[2].split(",")] or named
-    return [gpu for gpu in requested if gpu not in ("", "none", "void")]
+    asked = [os.path.basename(path) for path in mounted if "/nvidia-container-devices/" in path]
+    asked = asked or [gpu for flag in flags for gpu in flag.partition("=")[2].split(",")] or named
+    return [gpu for gpu in asked if gpu not in ("", "none", "void")]
 
 
 def _allows(spec: Data, major: int, minor: int) -> bool:
@@ -71,12 +71,12 @@ def _allows(spec: Data, major: int, minor: int) -> bool:
 
 def relies_on_hook(spec: Data, numbers: Numbers) -> bool:
     """Whether the container was given a GPU that its own rules do not allow."""
-    requested = _requested(spec)
-    if not requested:
+    asked = requested(spec)
+    if not asked:
         return False
     gpus = [path for path in numbers if path not in _CONTROL_FILES]
     allowed = [path for path in numbers if _allows(spec, *numbers[path])]
-    needed = len(gpus) if "all" in requested else min(len(set(requested)), len(gpus))
+    needed = len(gpus) if "all" in asked else min(len(set(asked)), len(gpus))
     lacks_control = any(path in numbers and path not in allowed for path in _CONTROL_FILES)
     return lacks_control or len(set(allowed) & set(gpus)) < needed
 
@@ -87,7 +87,7 @@ def _has_scope(spec: Data) -> bool:
     return len(parts) == 3 and os.path.exists(f"{SCOPES}/{parts[1]}-{parts[2]}.scope")
 
 
-def _specification_files() -> list[str]:
+def specification_files() -> list[str]:
     moved = re.findall(r"""(?m)^state\s*=\s*["']([^"']+)""", files.peek(CONTAINERD_CONFIG) or "")
     patterns = [*SPECIFICATIONS, *(f"{glob.escape(one)}/io.containerd.runtime.*/*/*/config.json" for one in moved)]
     return sorted({os.path.realpath(path) for pattern in patterns for path in glob.glob(pattern)})
@@ -117,7 +117,7 @@ def _describe(identifier: str, spec: Data, docker_names: Mapping[str, str]) -> D
 def observe() -> Data:
     """The `containers` that rely on the hook, and the services whose restart would reload systemd: the `stale` ones."""
     numbers, hooked = device_numbers(), {}
-    for path in _specification_files() if numbers else []:
+    for path in specification_files() if numbers else []:
         text = files.read(path)
         # A container that is being created or removed has no whole file.
         with contextlib.suppress(ValueError, KeyError):

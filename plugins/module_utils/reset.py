@@ -12,6 +12,7 @@ from . import (
     cluster_traces,
     containerd,
     cri_dockerd,
+    device_guard,
     device_links,
     distribution,
     docker,
@@ -85,12 +86,20 @@ def _distrust() -> None:
     run(*rebuild, timeout=600)
 
 
+def _wrapper_removal(state: Data) -> list[Change]:
+    """containerd is not restarted, and other people's containers run on."""
+    in_docker = any(not container["pod"] for container in (state["docker"] or {}).get("containers", []))
+    in_containerd = containerd.GUARDED in (state["containerd"]["live"] or {})
+    return device_guard.removal(device_guard.present(state["containerd"]), in_docker or in_containerd)
+
+
 def _parts(state: Data, want: Data) -> list[tuple[list[Change], Callable[[], object]]]:
     """In order, each with what carries it out."""
     front, rules = api_front.diff(state["front"], {}), firewall.removal(state["firewall"])
     shim = state["shim"]["unit"] and not cri_dockerd.is_foreign(state["shim"])
     held, on_host = state["held"], host_undo.diff(state["host"])
     pins = image_pins.removal(state.get("pinned", []))
+    wrappers = _wrapper_removal(state)
     return [
         (cluster_traces.diff(state["cluster"]), lambda: cluster_traces.remove(state["cluster"], want["pod_cidr"])),
         (front, partial(api_front.apply, state["front"], {}, front)),
@@ -103,6 +112,7 @@ def _parts(state: Data, want: Data) -> list[tuple[list[Change], Callable[[], obj
         (registry_logins.diff(state["logins"], {}), partial(registry_logins.apply, state["logins"], {})),
         (docker.removal(state["docker"]) if state["docker"] else [], lambda: docker.take_off(docker.observe())),
         (containerd.removal(state["containerd"], want), partial(containerd.take_off, state["containerd"], want)),
+        (wrappers, partial(device_guard.apply, wrappers)),
         (rules, partial(firewall.apply, state["firewall"], {}, rules)),
         ([Change("trust store", "Take the site's authorities out")] if state["authorities"] else [], _distrust),
         ([Change("packages", f"Release {', '.join(held)}")] if held else [], partial(package_manager.release, held)),

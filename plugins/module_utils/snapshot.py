@@ -41,6 +41,7 @@ from . import (
     rehearsal_request,
     runtime_move,
     systemd,
+    ungiven_devices,
 )
 from .change import Data
 from .look import Look, Observers
@@ -88,6 +89,7 @@ def _observers(request: Data) -> Observers:
         "upgrade": partial(files.load_record, kubeadm_upgrade.NOTE),
         "moving": partial(files.load_record, runtime_move.NOTE),
         "applied": applied.observe,
+        "ungiven_devices": ungiven_devices.observe,
         "ascend_host": ascend_host.observe,
         "ascend": partial(accelerators.ascend, request["npu_ports"]),
         "nvidia": accelerators.nvidia,

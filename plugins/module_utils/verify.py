@@ -1,8 +1,8 @@
-"""The trials of `provision verify`: DNS, traffic, logs and exec, devices inside pods, Volcano and storage."""
+"""The trials of `provision verify`: DNS, traffic, logs and exec, devices and their isolation, Volcano and storage."""
 
 from __future__ import annotations
 
-from . import trial_claim, trial_pods, trial_streams
+from . import trial_claim, trial_isolation, trial_pods, trial_streams
 from .change import Data
 from .kubectl import Kubectl
 from .trial_pods import Trial, ended, placed, said
@@ -64,6 +64,13 @@ def judge_device(node: str, pod: Data, in_use: int) -> Data:
     if in_use and not placed(pod):
         return result("device", node, NOT_TESTED, f"pods use {in_use}, and the scheduler found no room beside them")
     return result("device", node, FAILED, said(pod), layer_of(pod))
+
+
+def judge_isolation(node: str, pod: Data) -> Data:
+    if pod["status"].get("phase") == "Succeeded":
+        return result("isolation", node, PASSED, said(pod))
+    has_too_much = _state(pod, "terminated").get("exitCode") == trial_isolation.SEES_SOMETHING
+    return result("isolation", node, FAILED, said(pod), "guard" if has_too_much else layer_of(pod))
 
 
 def judge_network(node: str, pod: Data, peer: str) -> list[Data]:
@@ -161,16 +168,19 @@ def run(want: Data) -> list[Data]:
             result("hami", None, FAILED, complaint, "scheduler") if complaint else result("hami", None, PASSED)
         )
     with trial_pods.trial(kubectl, want["run"], want["image"]) as trial:
+        greedy = {f"isolation-{number}": node for number, node in enumerate(want.get("isolation", []))}
         batch = {"volcano": placed} if want["volcano"] else {}
         trial.create(
             [_device_pod(trial, name, devices[node]) for name, node in free.items()]
+            + [trial_isolation.pod(trial, name, node) for name, node in greedy.items()]
             + [trial.pod(name, "true", schedulerName="volcano") for name in batch]
         )
         found += _network(kubectl, trial, want["nodes"], seconds)
         if want.get("storage_class") and want["nodes"]:
             found.append(_storage(kubectl, trial, want))
-        pods = trial.watch({**dict.fromkeys(free, _over), **batch}, seconds)
+        pods = trial.watch({**dict.fromkeys([*free, *greedy], _over), **batch}, seconds)
     found += [judge_device(node, pods[name], in_use[node]) for name, node in free.items()]
+    found += [judge_isolation(node, pods[name]) for name, node in greedy.items()]
     for pod in (pods[name] for name in batch):
         passed = result("volcano", None, PASSED, f"it placed a pod on {pod['spec'].get('nodeName')}")
         found.append(passed if placed(pod) else result("volcano", None, FAILED, said(pod), "scheduler"))

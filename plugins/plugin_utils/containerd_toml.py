@@ -9,10 +9,10 @@ from typing import Any
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
-from ..module_utils import containerd, daemon, owned
+from ..module_utils import containerd, daemon, device_guard, owned
 from ..module_utils.change import Change, Data, Problem
 from . import containerd_registries, containerd_rules
-from .containerd_layout import CRI_NAMES, DEFAULT_ROOT, RUNC, File, Layout, invalid, parse
+from .containerd_layout import CRI_NAMES, DEFAULT_ROOT, RUNC, File, Layout, imported, invalid, parse
 
 CNI_FOLDER = "/opt/cni/bin"
 
@@ -36,12 +36,13 @@ def _leaves(table: Data, path: list[str]) -> Iterator[tuple[list[str], Any]]:
 
 def _vendor_runtime(want: Data, config: Data, layout: Layout, record: list[Data]) -> list[Data]:
     table, runtime = [*layout.runtime, "containerd"], daemon.vendor_runtime(want)
-    settings = daemon.definitions(record, "BinaryName", but=runtime.get("name", ""))
+    settings = daemon.definitions(device_guard.not_only_wrapped(record), "BinaryName", but=runtime.get("name", ""))
     if not runtime:
         return settings
     own, default = [*table, "runtimes", runtime["name"]], [*table, "default_runtime_name"]
     present = owned.lookup(config, [*own, "options", "BinaryName"], "")
     program = present if daemon.same_program(present, runtime["path"]) else runtime["path"]
+    program = device_guard.wrapper_of(program) if device_guard.is_wanted(want) else program
     ours = [entry["path"] for entry in record]
     # Pods should keep what the operator gave runc, such as its limits.
     for key, value in _leaves(owned.lookup(config, [*table, "runtimes", "runc"], {}), own):
@@ -54,6 +55,11 @@ def _vendor_runtime(want: Data, config: Data, layout: Layout, record: list[Data]
         {"path": [*own, "options", "BinaryName"], "value": program},
         {"path": default, "value": runtime["name"]},
     ]
+
+
+def _guarded(want: Data, file: File) -> list[Data]:
+    keys = [[*file.layout.runtimes, name, "options", "BinaryName"] for name in file.table(file.layout.runtimes)]
+    return device_guard.settings([(key, file.string(key)) for key in keys], want)
 
 
 def _root(state: Data, want: Data, config: Data, kept: str) -> str:
@@ -83,6 +89,8 @@ def _settings(state: Data, want: Data, config: Data, layout: Layout) -> dict[str
     repairs = containerd_rules.repairs(state, want, _theirs(state, config))
     settings += _runtime_settings(config, layout, [repair["path"] for repair in repairs])
     settings += _vendor_runtime(want, config, layout, list(ours.values()))
+    selected = [*layout.runtimes, daemon.vendor_runtime(want).get("name"), "options", "BinaryName"]
+    settings += [one for one in _guarded(want, File(state["path"], state["text"], config)) if one["path"] != selected]
     # Debian points at /usr/lib/cni, where Calico does not install its plugins: 12 in the file, 13 in the program.
     bin_dir, bin_dirs = ([*layout.runtime, "cni", key] for key in ("bin_dir", "bin_dirs"))
     built_in = (state["live"] or {}).get("CNI folder")
@@ -92,7 +100,9 @@ def _settings(state: Data, want: Data, config: Data, layout: Layout) -> dict[str
         settings.append({"path": bin_dir, "value": CNI_FOLDER})
 
     registries, hosts = containerd_registries.settings(state, want, config, layout)
-    return {state["path"]: settings + registries + repairs, **hosts}
+    # NVIDIA's own tool defines its runtime in an imported file.
+    in_imports = {file.path: guarded for file in imported(state) if (guarded := _guarded(want, file))}
+    return {state["path"]: settings + registries + repairs, **hosts, **in_imports}
 
 
 def _program(runtime: Data) -> str:
@@ -182,13 +192,14 @@ def _kept_by_a_reset(state: Data, config: Data) -> dict[str, list[Data]]:
 
 
 def _edit(state: Data, want: Data | None) -> Data:
-    texts, record = {**state["hosts"], state["path"]: state["text"]}, state["record"].get("owned", {})
+    texts, record = containerd.observed_texts(state), state["record"].get("owned", {})
     config = parse(state["path"], state["text"]).unwrap()
     layout = Layout.of(config)
     result: Data = {"files": {}, "owned": {}}
     wanted = _kept_by_a_reset(state, config) if want is None else _settings(state, want, config, layout)
     for path, settings in {**{path: [] for path in record}, **wanted}.items():
         text, edits, entries = _merge(path, texts.get(path), settings, record.get(path, []))
+        device_guard.explain(edits)
         if entries:
             result["owned"][path] = entries
         ordered = (
@@ -209,6 +220,8 @@ def _edit(state: Data, want: Data | None) -> Data:
             ours = File(path, state["text"], parse(path, text).unwrap())
             containerd_rules.check(state, ours)
             result["expected"] = _expected(state, ours.config, layout)
+            if device_guard.is_wanted(want) and containerd.UNGUARDED in (state["live"] or {}):
+                result["expected"][containerd.UNGUARDED] = []
     return result
 
 

@@ -77,7 +77,8 @@ def restore(session: Session) -> None:
     if not (_check(session, fleet, desired, contents["authority"]) and (founder := desired.master)):
         return
     errors, want = len(outcome.errors), _settings(founder, desired, contents)
-    preparing = node_steps(session, founder, tuple(set(founder.roles) - {*MEMBERSHIP, "api_address", "api_server"}))
+    later = {*MEMBERSHIP, "api_address", "api_server", "ungiven_devices"}
+    preparing = node_steps(session, founder, tuple(set(founder.roles) - later))
     verify_bundle(session, preparing)
     stopping = [Step(node.name, "set_aside", set_aside.diff(node.seen["membership"], {})) for node in desired.masters]
     rest = Change("cluster", "Join the other masters, and point every node at the API", consent=[API_MOVE])

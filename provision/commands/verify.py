@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from provision import device_pods
 from provision.checks import accelerators, nvidia
-from provision.cluster.plugins.module_utils import containerd
+from provision.cluster.plugins.module_utils import containerd, device_guard
 from provision.cluster.plugins.module_utils.change import Data, some
 from provision.cluster.plugins.module_utils.verify import FAILED, NOT_TESTED, PASSED, result
 from provision.commands.scope import scope
@@ -25,6 +25,7 @@ _FIXES = {
     "pci": "Fit a device, or pass one through; or correct ACCELERATOR.",
     "driver": "`provision precheck` says more about the driver.",
     "runtime": "`provision plan` shows whether the runtime's settings have drifted. Else see its journal on the node.",
+    "guard": "Run `provision apply`. A cluster that provision did not build needs HARDEN=yes in env.conf first.",
     "plugin": "Run `provision plan`. If it shows nothing, see `kubectl logs` of the device plugin's pod on the node.",
     "scheduler": "Run `provision plan`. If it shows nothing, see `kubectl logs` of that scheduler.",
     "image": "Name an image of BusyBox that the nodes can pull in VERIFY_IMAGE.",
@@ -99,6 +100,8 @@ def trials(fleet: Snapshot, desired: Desired, names: set[str]) -> tuple[Data, li
         "seconds": POD_SECONDS,
         "nodes": ready,
         "devices": {name: _device(name, fleet, desired) for name, obstacle in obstacles.items() if not obstacle},
+        # That pod needs no free device, but proves nothing where no pod could get one.
+        "isolation": [name for name, obstacle in obstacles.items() if not obstacle or obstacle["result"] != FAILED],
         "volcano": "volcano" in desired.schedulers or bool(stack.workloads(fleet, "volcano")),
         "hami": "hami" in desired.schedulers,
     }
@@ -182,6 +185,7 @@ def finding(one: Data, desired: Desired) -> Finding:
         ("device", "pci"): f"{vendor}-driver-unavailable" if vendor else "accelerator-unknown",
         ("device", "driver"): f"{vendor}-driver-unavailable",
         ("device", "runtime"): RUNTIMES.get(vendor, {}).get("fault"),
+        ("isolation", "guard"): device_guard.FAULT,
         ("storage", "provisioner"): "storage-provisioner-broken",
         ("hami", "scheduler"): "hami-webhook-unreachable",
         ("volcano", "scheduler"): "volcano-not-scheduling",

@@ -123,6 +123,7 @@ def _software(node: Node, shared: Shared) -> dict[str, Data]:
             "root_dir": identity.kubelet_dir(node.seen, config),
             **shared_store.kubelet_settings(node, release, our_images),
         },
+        **vendor_roles.after_the_runtime(node),
         "images": fetched,
         **({"ascend_images": {"runtime": node.runtime, "builds": builds, **download_route(config)}} if builds else {}),
     }

@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from provision import catalogue
-from provision.cluster.plugins.module_utils import ascend_runtime, nvidia_driver, nvidia_toolkit
+from provision.cluster.plugins.module_utils import ascend_runtime, device_guard, nvidia_driver, nvidia_toolkit
 from provision.cluster.plugins.module_utils.change import Data
 from provision.desired import Node
-from provision.resolve import detection, sources, vendor_sources
+from provision.resolve import detection, hardening, sources, vendor_sources
 from provision.resolve.request import download_route
 from provision.resolve.shared import Shared
 from provision.snapshot import Seen
@@ -17,9 +17,20 @@ RUNTIMES = {
 }
 
 
+def _is_guarded(node: Node) -> bool:
+    has_the_guard = device_guard.PROGRAM in device_guard.present(node.seen[node.runtime])
+    return has_the_guard or hardening.is_wanted(node.config, [node.seen])
+
+
 def default_runtime(node: Node) -> Data:
     """Never without a working driver: its hook could then keep containers from starting."""
-    return RUNTIMES[node.hardware.vendor] if node.hardware.usable else {}
+    return {**RUNTIMES[node.hardware.vendor], "guard": _is_guarded(node)} if node.hardware.usable else {}
+
+
+def after_the_runtime(node: Node) -> dict[str, Data]:
+    """An earlier release's support file does not list what pods hold."""
+    is_due = default_runtime(node).get("guard") and "ungiven_devices" in node.seen.parts
+    return {"ungiven_devices": {"runtime": node.runtime}} if is_due else {}
 
 
 def has_switches(seen: Seen) -> bool:

@@ -18,7 +18,6 @@ from tests.support import STATE_OF_A_NODE, configure, eventually, kubectl, lab, 
 PLANTED = "hunter2-planted"
 FROM_OUTSIDE = f"doctor --kubeconfig {WORK}/.provision/kubeconfig"
 EQUIP = "/usr/lib/lab-hardware/equip"
-CUDA = {"NVIDIA_VISIBLE_DEVICES": "all"}
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -32,6 +31,13 @@ def built():
     provision("apply").expect(0)
     yield
     lab("down")
+
+
+def with_every_gpu(name, **spec):
+    """A pod such as NVIDIA's exporter, which reaches the GPUs with no limit."""
+    one = pod(name, "sleep 999", env={"NVIDIA_VISIBLE_DEVICES": "all"}, **spec)
+    one["spec"]["containers"][0]["securityContext"] = {"capabilities": {"add": ["SYS_ADMIN"]}}
+    return one
 
 
 def causes(run):
@@ -75,7 +81,7 @@ def test_a_healthy_cluster_has_no_finding_and_is_left_as_it_was():
 def test_pods_and_a_dead_driver():
     crash = 'printf "fatal: <b>\\033[2J no database, password=$KEY\\n"; exit 3'
     pods = [
-        pod("gpu", "sleep 999", env=CUDA, nodeName="w2"),
+        with_every_gpu("gpu", nodeName="w2"),
         pod("crash", crash, env={"KEY": PLANTED}, nodeName="w1"),
         pod("absent", "true", f"{REGISTRY}/absent:1", nodeName="w1"),
         pod("greedy", "true", limits={"huawei.com/Ascend910": 9}),
@@ -101,9 +107,7 @@ def test_pods_and_a_dead_driver():
 
 
 def test_a_gpu_daemonset_on_a_machine_with_no_usable_gpu(subtests):
-    monitor = workload(
-        "DaemonSet", pod("monitor", "sleep 999", env=CUDA, nodeSelector={"kubernetes.io/hostname": "w2"})
-    )
+    monitor = workload("DaemonSet", with_every_gpu("monitor", nodeSelector={"kubernetes.io/hostname": "w2"}))
     error, pods = "nvidia-container-cli: initialization error: driver error", "pods -l app=monitor"
     with faults.shell("w2", f"{EQUIP} cpu", f"{EQUIP} nvidia"), created(monitor):
         reach(pods, ".items[*].status", error)

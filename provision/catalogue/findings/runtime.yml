@@ -214,3 +214,28 @@ ascend-path-untrusted:
     The owner and mode of those paths, before the runtime is installed or made the default. By hand:
     `namei -l $(command -v runc) /usr/local/Ascend`.
   fix: Run the `chown` and `chmod` commands that the finding gives. Replace a link by a bind mount.
+
+devices-unguarded:
+  layer: runtime
+  cause: >-
+    The vendor's runtime gives any pod the devices that its variables or its image name, and Ascend's also the engines'
+    sockets. The guard that prevents this is not in front of it.
+  check: >-
+    The program of each runtime that Docker or containerd defines, and the guard's own files. `provision verify` runs a
+    pod that tries.
+  fix: Run `provision apply`. A cluster that provision did not build needs HARDEN=yes in env.conf first.
+
+pod-holds-ungiven-devices:
+  layer: runtime
+  cause: A pod from before the device guard holds devices that it was not given, or the engines' sockets.
+  check: What each unprivileged container was started with, against kubelet's record of the device plugin's answer.
+  fix: >-
+    Give the pod a limit for the devices that it needs, and recreate it. Or restart it without them, with `provision
+    apply --allow ungiven-devices`.
+
+verify-isolation-failed:
+  layer: runtime
+  cause: The pod that tries to take devices which it was not given did not run, so nothing is proven.
+  check: >-
+    `provision verify` runs such a pod on each accelerator node, and names the layer that failed.
+  fix: Run `provision plan`, then `provision doctor`.

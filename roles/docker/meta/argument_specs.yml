@@ -28,7 +28,9 @@ argument_specs:
             type: str
             required: true
           accelerator:
-            description: The name and path of the vendor's runtime to make the default; empty for none
+            description: >-
+              The name and path of the vendor's runtime to make the default; empty for none. With `guard: true`, pods
+              get only the devices that they were given
             type: dict
           dockershim:
             description: Whether kubelet 1.23 talks to Docker itself, which then must accept an old API version

@@ -13,6 +13,8 @@ from provision.cluster.plugins.module_utils import cri
 from tests.command.standins import guard, not_simulated, packages, services
 from tests.command.standins.programs import Exit, program
 
+#: A container's folder in here goes when it stops.
+BUNDLES = "/run/containerd/io.containerd.runtime.v2.task/k8s.io"
 _DATA, _HEADERS, _END_STREAM = 0, 1, 1
 
 
@@ -96,6 +98,7 @@ def _answer(node, method, request):
             return b"".join(_field(1, _field(1, id), _field(2, id), _field(3, _field(1, listed[id]))) for id in listed)
         case "StopContainer" | "StopPodSandbox":
             node.containers.get(subject.decode(), {})["running"] = False
+            node.disk.remove(f"{BUNDLES}/{subject.decode() or 'none'}")
         case "RemovePodSandbox":
             node.containers.pop(subject.decode(), None)
         case _:

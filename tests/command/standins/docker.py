@@ -17,7 +17,7 @@ def _load(node):
             "IndexConfigs": {name: {"Secure": False} for name in wanted["insecure-registries"]},
         },
         "LiveRestoreEnabled": wanted["live-restore"],
-        "Runtimes": dict.fromkeys(["runc", *wanted["runtimes"]]),
+        "Runtimes": {"runc": {"path": "runc"}, **document.get("runtimes", {})},
         "CgroupDriver": wanted["cgroup-driver"] or "systemd",
         "DefaultRuntime": wanted["default-runtime"],
         "LoggingDriver": wanted["log-driver"],

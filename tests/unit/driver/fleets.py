@@ -6,7 +6,16 @@ from pathlib import Path
 from provision import plan
 from provision.checks import run_checks
 from provision.checks.sources import host_of
-from provision.cluster.plugins.module_utils import distribution, files, inotify_limits, labels, probes, systemd
+from provision.cluster.plugins.module_utils import (
+    daemon,
+    device_guard,
+    distribution,
+    files,
+    inotify_limits,
+    labels,
+    probes,
+    systemd,
+)
 from provision.cluster.plugins.plugin_utils.containerd_toml import containerd_edit
 from provision.config import load
 from provision.resolve import resolve
@@ -131,6 +140,7 @@ class Fleet:
             part, own = "ascend_driver", {"driver": "25.5.0", "board": board}
             self.settings = {"ASCEND_ACCEPT_EULA": "yes"} | self.settings
             self.m1["facts"] |= {"cpus": 64, "memory_kib": 256 << 20}
+        parts["ungiven_devices"] = {"containers": []}
         parts[part] |= {"tool": True, "error": "", "devices": devices, **own, **state}
         return parts[part]
 
@@ -153,6 +163,8 @@ class Fleet:
         edit = containerd_edit(state, node.roles["containerd"])
         state["text"], state["record"]["owned"] = edit["files"][state["path"]]["text"], edit["owned"]
         state["live"] |= edit["expected"] | {"runtimes": edit["expected"]["systemd cgroups"]}
+        guard = device_guard.texts(state, device_guard.named_in(state["text"]))
+        state["guard"] = {"files": {path: daemon.checksum(text) for path, text in guard.items()}}
         memlock = "/etc/systemd/system/containerd.service.d/00-provision-memlock.conf"
         state["unit"]["drop_ins"][memlock] = f"{files.HEADER}[Service]\nLimitMEMLOCK=infinity\n"
         state["unit"]["memory_limited"] = []

@@ -1,6 +1,6 @@
 import pytest
 
-from provision.cluster.plugins.module_utils.verify import FAILED, NOT_TESTED, PASSED, result
+from provision.cluster.plugins.module_utils.verify import FAILED, NOT_TESTED, PASSED, judge_isolation, result
 from provision.commands import verify
 from tests.unit.driver.fleets import port
 
@@ -58,6 +58,22 @@ def test_busy_devices_are_not_tested_and_that_is_no_failure(built):
     settings, (one,) = trials(built)
     assert (settings["devices"], one["result"], verify.finding(one, built.desired).severity) == ({}, NOT_TESTED, "info")
     assert "container training" in one["detail"]
+    assert settings["isolation"] == ["w1"]
+
+
+@pytest.mark.parametrize(
+    ("status", "id"),
+    [
+        ({"terminated": {"exitCode": 64, "message": "it sees /run/containerd"}}, "devices-unguarded"),
+        ({"terminated": {"exitCode": 128, "message": "the runtime failed"}}, "verify-isolation-failed"),
+        ({"waiting": {"reason": "ImagePullBackOff"}}, "verify-isolation-failed"),
+    ],
+)
+def test_isolation_passes_only_by_a_pod_that_ran_and_saw_nothing(built, status, id):
+    pod = {"spec": {"nodeName": "w1"}, "status": {"containerStatuses": [{"state": status}]}}
+    finding = verify.finding(judge_isolation("w1", pod), built.desired)
+    assert (finding.id, finding.severity) == (id, "error")
+    assert judge_isolation("w1", pod | {"status": {"phase": "Succeeded"}})["result"] == PASSED
 
 
 def test_a_node_with_both_vendors_devices_does_not_pass_in_silence(built):

@@ -1,7 +1,7 @@
 import pytest
 import tomlkit
 
-from provision.cluster.plugins.module_utils import containerd
+from provision.cluster.plugins.module_utils import containerd, device_guard
 from provision.cluster.plugins.plugin_utils.containerd_toml import containerd_edit
 from tests.unit.node.runtime_states import unlimited
 from tests.unit.node.states import bare, consents, container, refusal, running, summaries
@@ -350,3 +350,23 @@ def test_pods_keep_the_operators_runc_settings_under_the_vendors_runtime():
 def test_a_default_runtime_from_an_imported_file_does_not_restart_containerd_on_every_run():
     state = started(containerd=WITH_ASCEND) | {"version": [2, 1, 4]}
     assert diff(state | {"text": f'imports = ["/etc/containerd/conf.d/*.toml"]\n{state["text"]}'}) == []
+
+
+@pytest.mark.parametrize(("main", "plugin"), [("version = 2", V2), ("version = 3", RUNTIME)])
+def test_the_guard_goes_before_a_runtime_in_an_imported_file_too(main, plugin):
+    drop_in, program = "/etc/containerd/conf.d/99-nvidia.toml", "/usr/bin/nvidia-container-runtime"
+    text = f"""{main}
+[plugins."{plugin}"]
+sandbox_image = "{PAUSE}"
+[plugins."{plugin}".containerd]
+default_runtime_name = "nvidia" # by nvidia-ctk
+[plugins."{plugin}".containerd.runtimes.nvidia.options]
+BinaryName = "{program}"
+SystemdCgroup = true
+"""
+    state = node(f'{main}\nimports = ["conf.d/*.toml"]\n', imports=[{"path": drop_in, "text": text}])
+    wanted = want(state, accelerator={"name": "nvidia", "path": program, "guard": True})
+    assert wanted["edit"]["files"][drop_in]["text"] == text.replace(program, device_guard.WRAPPERS + program)
+    changes = containerd.diff(state, wanted)
+    assert [change.target for change in changes[:2]] == [device_guard.PROGRAM, device_guard.WRAPPERS + program]
+    assert consents(changes) == []
