@@ -93,7 +93,7 @@ def without_ended_gates(present: Flags, version: str) -> Flags:
     return {**present, GATES: {key: value for key, value in present[GATES].items() if (key, value) not in ours}}
 
 
-def _extra_args(config: Data) -> list[Data]:
+def extra_args(config: Data) -> list[Data]:
     """kubeadm's v1beta3 has a mapping, and v1beta4 a list."""
     given = (config.get("apiServer") or {}).get("extraArgs") or []
     return [{"name": name, "value": value} for name, value in given.items()] if isinstance(given, dict) else given
@@ -101,20 +101,25 @@ def _extra_args(config: Data) -> list[Data]:
 
 def in_config(config: Data) -> Flags:
     """Those of a ClusterConfiguration."""
-    given = _extra_args(config)
+    given = extra_args(config)
     return parse({flag: [one.get("value") or "" for one in given if one["name"] == flag] for flag in (GATES, APIS)})
+
+
+def with_extra_args(config: Data, values: Mapping[str, str]) -> Data:
+    """A ClusterConfiguration with these flags in place of its own. One with no value is taken out."""
+    if not values:
+        return config
+    given = [one for one in extra_args(config) if one["name"] not in values]
+    given += [{"name": flag, "value": value} for flag, value in values.items() if value]
+    as_mapping = config["apiVersion"].endswith("/v1beta3")
+    written = {one["name"]: one["value"] for one in given} if as_mapping else given
+    return {**config, "apiServer": {**(config.get("apiServer") or {}), "extraArgs": written}}
 
 
 def config_with(config: Data, flags: Flags) -> Data:
     """A ClusterConfiguration with these flags in place of its own, and all else as it was."""
     changed = [flag for flag, entries in in_config(config).items() if entries != flags[flag]]
-    if not changed:
-        return config
-    given = [one for one in _extra_args(config) if one["name"] not in changed]
-    given += [{"name": flag, "value": render(flags[flag])} for flag in changed if flags[flag]]
-    as_mapping = config["apiVersion"].endswith("/v1beta3")
-    extra_args = {one["name"]: one["value"] for one in given} if as_mapping else given
-    return {**config, "apiServer": {**(config.get("apiServer") or {}), "extraArgs": extra_args}}
+    return with_extra_args(config, {flag: render(flags[flag]) for flag in changed})
 
 
 def config_for(config: Data, features: Iterable[str], version: str) -> Data:

@@ -1,41 +1,49 @@
-"""Gives a running master's API server the flags of the features that the cluster has come to need."""
+"""Gives a running master's API server the features and protections that the cluster has come to need."""
 
 from __future__ import annotations
 
 import contextlib
-import glob
-import os
-import re
+from functools import partial
 
-from . import api_flags, files, kubeadm_config, static_pods, systemd, unfinished, yaml_text
+from . import (
+    api_flags,
+    api_manifest,
+    api_protections,
+    api_restart,
+    audit,
+    encryption,
+    etcd,
+    files,
+    kubeadm_config,
+    membership,
+    plain_secrets,
+    static_pods,
+)
 from .api_flags import Flags
-from .change import Change, Data, Problem
+from .api_protections import Values
+from .change import Change, Data, Problem, text_diff
 from .consent import API_RESTART
 from .kubeconfigs import API_MANIFEST
 from .kubectl import Kubectl
-from .scrub import decisive
-from .system import wait_until
 
-NOTE = "api_server"
-PROGRAM = "kube-apiserver"
-SECONDS = 420
-LOGS = f"/var/log/pods/kube-system_{PROGRAM}-*/{PROGRAM}/*.log"
-
-
-def _in_manifest(text: str | None) -> Flags:
-    return api_flags.parse(static_pods.flags(yaml_text.mapping(text)))
+NOT_ENCRYPTED, NOT_AUDITED = "secrets-not-encrypted", "audit-log-missing"
 
 
 def observe() -> Data:
-    """`stored` is None while the API server does not say what kubeadm's settings are."""
-    text, stored = files.read(API_MANIFEST), None
+    """The stored flags are None while the API server does not say what kubeadm's settings are."""
+    text, config = files.read(API_MANIFEST), None
     with contextlib.suppress(Problem):
-        stored = api_flags.in_config(kubeadm_config.read(Kubectl())) if text else None
+        config = kubeadm_config.read(Kubectl()) if text else None
+    flags, protections = api_restart.in_manifest(text)
     return {
         "image": static_pods.summary(text)["image"],
-        "flags": _in_manifest(text),
-        "stored": stored,
-        "unfinished": bool(files.load_record(NOTE)),
+        "flags": flags,
+        "stored": config and api_flags.in_config(config),
+        "protections": protections,
+        "stored_protections": config and api_protections.in_config(config),
+        "audit_policy": files.read(audit.POLICY),
+        **encryption.observe(),
+        "unfinished": bool(files.load_record(api_restart.NOTE)),
     }
 
 
@@ -45,116 +53,118 @@ def _shown(before: Flags, after: Flags) -> str:
     return "\n".join(f"{sign}--{flag}={api_flags.render(entries)}" for sign, flag, entries in sides if entries)
 
 
-def diff(state: Data, want: Data) -> list[Change]:
-    # Ahead of an upgrade the flags are those of another release, and kubeadm brings them.
-    if f":v{want['version']}" not in state["image"]:
-        return []
-    changes, features = [], api_flags.suited(want["features"], want["version"])
-    if state["unfinished"]:
-        changes.append(Change(API_MANIFEST, "Finish the interrupted restart of the API server", step="restart"))
-    if state["stored"] is None:
-        return changes
-    lacking = api_flags.lacking(state["flags"], features)
-    if lacking and not state["unfinished"]:
-        purposes = " and ".join(api_flags.FEATURES[name].purpose for name in lacking)
-        shown = _shown(state["flags"], api_flags.with_features(state["flags"], features))
-        summary = f"Restart the API server with flags by which {purposes}"
-        changes.append(Change(API_MANIFEST, summary, shown, [API_RESTART], step="restart"))
-    # What the operator has turned off on this master must not come on with its next upgrade.
-    agreed = api_flags.lacking(state["stored"], api_flags.allowed(state["flags"], features))
-    if agreed:
-        shown = _shown(state["stored"], api_flags.with_features(state["stored"], agreed))
-        changes.append(Change("kubeadm-config", "Keep the flags for further masters and upgrades", shown))
+def _listed(flags: Values) -> str:
+    return "\n".join(f"+--{flag}={value}" for flag, value in flags.items())
+
+
+def _to_set(present: Values, want: Data) -> Values:
+    return api_protections.lacking(present, bool(want.get("audit")), want.get("encryption") or "")
+
+
+def _to_store(state: Data, want: Data) -> tuple[bool, bool]:
+    """Whether kubeadm's settings get the audit log, and the key: that only once this server writes with it."""
+    coming = {**state["protections"], **_to_set(state["protections"], want)}
+    audits = bool(want.get("audit")) and coming.get("audit-policy-file") == audit.POLICY
+    return audits, bool(want.get("encryption")) and coming.get(encryption.FLAG) == encryption.CONFIG
+
+
+def _file_changes(state: Data, want: Data) -> list[Change]:
+    """The files that the flags name, or are about to. An API server does not start without them."""
+    changes, present = [], state["protections"]
+    coming = {**present, **_to_set(present, want)}
+    if coming.get("audit-policy-file") == audit.POLICY and state["audit_policy"] != audit.TEXT:
+        shown = text_diff(state["audit_policy"], audit.TEXT) if state["audit_policy"] else ""
+        changes.append(Change(audit.POLICY, "Write the audit policy", shown, step="policy"))
+    in_use = coming.get(encryption.FLAG)
+    if in_use in (encryption.CONFIG, encryption.READING_CONFIG) and not state["keys"]:
+        changes.append(Change(encryption.CONFIG, "Write the key for Secrets", step="key"))
+    if in_use == encryption.READING_CONFIG and not state["reading_keys"]:
+        changes.append(Change(encryption.READING_CONFIG, "Write the key for the first stage", step="key"))
     return changes
 
 
-def edited(text: str, flags: Flags) -> str:
-    """The manifest with these flags. Its lines and comments stay, unless its layout is too unusual for that."""
-    pod, kept = yaml_text.mapping(text), text
-    own = static_pods.container(pod)
-    for flag, entries in api_flags.parse(static_pods.flags(pod)).items():
-        if entries == flags[flag]:
-            continue
-        # The flags add up, so ours go beside the operator's.
-        added = {key: value for key, value in flags[flag].items() if key not in entries}
-        word = yaml_text.Plain(f"--{flag}={api_flags.render(added)}")
-        own["command"].insert(1, word)
-        kept = re.sub(rf"""(?m)^( *- +)["']?{PROGRAM}["']?[ \t]*(?:#.*)?$""", rf"\g<0>\n\g<1>{word}", kept)
-    return kept if yaml_text.mapping(kept) == pod else yaml_text.dump(pod)
+def _restarts(state: Data, want: Data) -> list[Change]:
+    """The reasons for one restart."""
+    changes, features = [], api_flags.suited(want["features"], want["version"])
+
+    def restart(summary: str, shown: str, fault: str = "") -> None:
+        changes.append(Change(API_MANIFEST, summary, shown, [API_RESTART], fault, "restart"))
+
+    lacking = api_flags.lacking(state["flags"], features)
+    if lacking:
+        purposes = " and ".join(api_flags.FEATURES[name].purpose for name in lacking)
+        shown = _shown(state["flags"], api_flags.with_features(state["flags"], features))
+        restart(f"Restart the API server with flags by which {purposes}", shown)
+    flags = _to_set(state["protections"], want)
+    config = flags.pop(encryption.FLAG, "")
+    if flags:
+        restart("Restart the API server with an audit log", _listed(flags), NOT_AUDITED)
+    if config:
+        twice = "Encrypt Secrets: restart the API server twice, then rewrite them all"
+        summary = twice if config == encryption.READING_CONFIG else "Restart the API server to encrypt Secrets"
+        restart(summary, _listed({encryption.FLAG: config}), NOT_ENCRYPTED)
+    return changes
 
 
-def _running() -> list[Flags]:
-    """The flags of each API server's process on this machine."""
-    commands = (systemd.command_of(int(os.path.basename(folder))) for folder in glob.glob("/proc/[0-9]*"))
-    own = [command for command in commands if command and os.path.basename(command[0]) == PROGRAM]
-    return [api_flags.parse(systemd.flags(command)) for command in own]
+def _stored_changes(state: Data, want: Data) -> list[Change]:
+    # What the operator has turned off on this master must not come on with its next upgrade.
+    features = api_flags.allowed(state["flags"], api_flags.suited(want["features"], want["version"]))
+    audits, encrypts = _to_store(state, want)
+    protections = api_protections.lacking(state["stored_protections"], audits, encryption.WRITE if encrypts else "")
+    shown = [_shown(state["stored"], api_flags.with_features(state["stored"], features)), _listed(protections)]
+    summary = "Keep the flags for further masters and upgrades"
+    return [Change("kubeadm-config", summary, "\n".join(shown).strip(), step="store")] if any(shown) else []
 
 
-def _comes_up(flags: Flags, replaced: Flags) -> bool:
-    """The server that is being replaced answers too, until kubelet has stopped it."""
-    kubectl = Kubectl()
-
-    def is_up() -> bool:
-        running = _running()
-        return flags in running and replaced not in running and not kubectl.complaint(15)
-
-    return wait_until(is_up, SECONDS, 2)
-
-
-def _last_words() -> str:
-    logs = sorted(glob.glob(LOGS), key=os.path.getmtime)
-    return decisive(files.read(logs[-1]) or "") if logs else systemd.complaint("kubelet")
-
-
-def _is_the_last_of_several(kubectl: Kubectl) -> bool:
-    """Each API server that runs keeps its address in the Endpoints of the Service `kubernetes`."""
-    masters = kubectl.items("/api/v1/nodes?labelSelector=node-role.kubernetes.io%2Fcontrol-plane")
-    endpoints = kubectl.get("/api/v1/namespaces/default/endpoints/kubernetes") or {}
-    running = [address for subset in endpoints.get("subsets", []) for address in subset.get("addresses", [])]
-    return len(masters) > 1 and len(running) < 2
+def diff(state: Data, want: Data) -> list[Change]:
+    # Ahead of an upgrade the flags are those of another release, and kubeadm brings them.
+    if f":v{want['version']}" not in state["image"]:
+        return _file_changes(state, {})
+    interrupted = Change(API_MANIFEST, "Finish the interrupted restart of the API server", step="restart")
+    if state["stored"] is None:
+        return [*_file_changes(state, want), interrupted] if state["unfinished"] else _file_changes(state, {})
+    changes = [*_file_changes(state, want), *([interrupted] if state["unfinished"] else _restarts(state, want))]
+    changes += _stored_changes(state, want)
+    if want.get("encryption") == encryption.REWRITE and state["reading_keys"]:
+        summary = "Rewrite the earlier Secrets encrypted, and compact the database, which pauses it"
+        changes.append(Change("etcd", summary, consent=[API_RESTART], fault=NOT_ENCRYPTED, step="rewrite"))
+    return changes
 
 
-def _await_another_server() -> None:
-    """Masters restart in turn, and the one before may not have come back. An API that is down has nothing to lose."""
-    kubectl = Kubectl()
-    if kubectl.complaint(15):
-        return
-    if not wait_until(lambda: not _is_the_last_of_several(kubectl), min(SECONDS, 60), 2):
-        message = "No other master's API server runs, so this one was not restarted."
-        raise Problem("api-server-down", message, fix="Bring the others back, or `provision remove` them. Then rerun.")
+def edited(text: str, want: Data) -> str:
+    """The manifest with all that it lacks."""
+    present, protections = api_restart.in_manifest(text)
+    coming = api_flags.with_features(present, api_flags.suited(want["features"], want["version"]))
+    # These flags add up, so ours go beside the operator's.
+    added = {flag: {key: one for key, one in coming[flag].items() if key not in present[flag]} for flag in coming}
+    flags = _to_set(protections, want)
+    if encryption.FLAG in flags and encryption.FLAG in protections:
+        text = api_manifest.with_replaced(text, protections[encryption.FLAG], flags.pop(encryption.FLAG))
+    if api_protections.needs_log_folder(flags):
+        text = api_manifest.with_volume(text, audit.VOLUME)
+    flags = {**{flag: api_flags.render(entries) for flag, entries in added.items() if entries}, **flags}
+    return api_manifest.with_added_flags(text, flags)
 
 
-def _restart(features: list[str]) -> None:
-    text = files.read(API_MANIFEST) or ""
-    earlier = files.load_record(NOTE).get("earlier", text)
-    before = _in_manifest(earlier)
-    after = api_flags.with_features(before, features)
-    written = edited(text, api_flags.with_features(_in_manifest(text), features))
-    if written != text:
-        _await_another_server()
-    unfinished.begin(NOTE, earlier=earlier)
-    files.write(API_MANIFEST, written, text, 0o600)
-    if before == after or _comes_up(_in_manifest(written), before):
-        files.save_record(NOTE, {})
-        return
-    evidence = f"{Kubectl().complaint(15)}\n{_last_words()}".strip()
-    files.write(API_MANIFEST, earlier, written, 0o600)
-    is_back = _comes_up(before, after)
-    files.save_record(NOTE, {})
-    message = "The API server did not come up with its new flags. Its earlier manifest is back in place"
-    fix = "Correct what the evidence names, then run the same command again."
-    raise Problem("api-server-down", f"{message}, and it {'runs' if is_back else 'is still down'}.", evidence, fix)
+def _with_our_flags(state: Data, want: Data, config: Data) -> Data:
+    features = api_flags.allowed(state["flags"], api_flags.suited(want["features"], want["version"]))
+    config = api_flags.config_with(config, api_flags.with_features(api_flags.in_config(config), features))
+    return api_protections.config_with(config, *_to_store(state, want))
 
 
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
-    features = api_flags.suited(want["features"], want["version"])
-    if any(change.step == "restart" for change in changes):
-        _restart(features)
-
-    def with_our_flags(config: Data) -> Data:
-        stored = api_flags.in_config(config)
-        flags = api_flags.with_features(stored, api_flags.allowed(state["flags"], features))
-        return config if flags == stored else api_flags.config_with(config, flags)
-
-    # Whatever the changes say: the API may have been down when this run began.
-    kubeadm_config.edit(Kubectl(), with_our_flags)
+    steps = {change.step for change in changes}
+    if "policy" in steps:
+        audit.write_policy()
+    if "key" in steps:
+        encryption.write_missing([change.target for change in changes if change.step == "key"])
+    # Before a Secret is written with the key, or an upgrade would make a server without it.
+    if "store" in steps and _to_store(state, want)[1]:
+        kubeadm_config.edit(Kubectl(), partial(api_protections.config_with, audits=False, encrypts=True))
+    if "restart" in steps:
+        api_restart.restart(partial(edited, want=want))
+    # After any restart: the API may have been down when this run began.
+    if steps & {"restart", "store"}:
+        kubeadm_config.edit(Kubectl(), partial(_with_our_flags, state, want))
+    if "rewrite" in steps:
+        plain_secrets.clear(etcd.data_folder(membership.observe()["static_pods"]))

@@ -73,5 +73,6 @@ def of_kubeadm() -> list[str]:
         *_files(f"{KUBELET}/pki", r"kubelet\.(crt|key)|kubelet-(client|server)-(current|[\d-]+)\.pem"),
         *_files(f"{KUBERNETES}/pki/etcd", r"(ca|server|peer|healthcheck-client)\.(crt|key)"),
         *_files(f"{KUBERNETES}/pki", rf"({_KEY_PAIRS})\.(crt|key)|sa\.(key|pub)"),
+        *_files(f"{KUBERNETES}/pki", r"provision-(encryption(-reading)?|audit-policy)\.yaml"),
         *_files(KUBERNETES, _KUBECONFIGS),
     ]

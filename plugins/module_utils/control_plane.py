@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from . import kubeadm, membership
+from . import api_protections, audit, encryption, kubeadm, membership
 from .change import Change, Data, Problem
 
 observe = membership.observe
@@ -46,6 +46,10 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
         kubeadm.discard_credentials(kubeadm.KUBELETS_OWN if in_use else ("/",))
         kubeadm.run("init phase certs all", documents)
         kubeadm.run("init phase kubeconfig all", documents)
+        if api_protections.ENCRYPTION in api_protections.of_new_cluster(want):
+            encryption.prepare_new_cluster()
+        if api_protections.AUDIT in api_protections.of_new_cluster(want):
+            audit.write_policy()
         kubeadm.keep_credentials()
         kubeadm.run("init", documents, "--skip-token-print")
         kubeadm.end()

@@ -7,12 +7,13 @@ import contextlib
 import json
 import os
 import re
+import shutil
 from functools import partial
 from typing import IO, Iterator
 from urllib.parse import urlsplit
 
 from . import files, membership, mutual_tls
-from .change import Data, Problem
+from .change import Data, Problem, disk_full
 from .system import side_by_side
 
 PKI, OWN, FOLDER = "/etc/kubernetes/pki/etcd", "https://127.0.0.1:2379", "/var/lib/etcd"
@@ -110,6 +111,37 @@ def with_health(found: list[Data]) -> list[Data]:
 def remove(id: str) -> None:
     with _asking(f"{OWN}/v3/cluster/member/remove", {"ID": id}, 60):
         pass
+
+
+def _post(path: str, body: Data, timeout: float = 60) -> Data:
+    with _asking(f"{OWN}/v3/{path}", body, timeout) as answer:
+        return dict(json.load(answer))
+
+
+def values(prefix: str) -> Iterator[bytes]:
+    """What is stored under a prefix that ends in a slash."""
+    start, end = prefix.encode(), prefix[:-1].encode() + b"0"
+    while True:
+        bounds = {"key": base64.b64encode(start).decode(), "range_end": base64.b64encode(end).decode()}
+        page = _post("kv/range", {**bounds, "limit": 50, "serializable": True})
+        yield from (base64.b64decode(entry.get("value", "")) for entry in page.get("kvs", []))
+        if not page.get("more"):
+            return
+        start = base64.b64decode(page["kvs"][-1]["key"]) + b"\0"
+
+
+def drop_history(folder: str) -> None:
+    """Forget every earlier version, and have this member copy the rest into a new database file."""
+    status = _post("maintenance/status", {})
+    # etcd ends with a panic if the disk fills during the copy.
+    if shutil.disk_usage(folder).free < 2 * int(status["dbSize"]):
+        raise disk_full(f"{folder} has no room for a second copy of etcd's database.")
+    try:
+        _post("kv/compaction", {"revision": status["header"]["revision"], "physical": True}, 600)
+    except Problem as problem:
+        if "has been compacted" not in problem.details["evidence"]:
+            raise
+    _post("maintenance/defragment", {}, 600)
 
 
 def snapshot(into: IO[bytes]) -> None:

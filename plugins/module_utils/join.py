@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from . import control_plane, files, kubeadm, membership
+from . import audit, control_plane, files, kubeadm, membership
 from .change import Change, Data, Problem, unpack
 from .kubelet_watch import KubeletFailing
 from .system import wait_until
@@ -55,6 +55,7 @@ def _attempt(state: Data, want: Data) -> None:
             path = f"{kubeadm.PKI}/{name}"
             if files.read(path) != text:
                 files.write(path, text, files.read(path), 0o600)
+        audit.write_policy()
         kubeadm.keep_credentials()
     with kubeadm.patches_folder(want) as folder:
         _join(kubeadm.join_documents(want, resuming, folder), resuming or bool(want.get("master")))

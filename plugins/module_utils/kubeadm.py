@@ -14,7 +14,9 @@ from typing import Iterator
 
 from . import (
     api_flags,
+    api_protections,
     cri_dockerd,
+    encryption,
     files,
     kubelet,
     kubelet_watch,
@@ -37,6 +39,8 @@ AUTHORITIES = (
     "sa.key",
     *(f"{name}.{part}" for name in ("ca", "front-proxy-ca", "etcd/ca") for part in ("crt", "key")),
 )
+#: What a further master is given, where the first has it.
+FOR_MASTERS = (*AUTHORITIES, *map(os.path.basename, (encryption.READING_CONFIG, encryption.CONFIG)))
 #: Patterns of what makes a node a member, less etcd's data. The static pods go first.
 OWN_FILES = (
     *(f"{membership.MANIFESTS}/{name}.yaml" for name in membership.COMPONENTS),
@@ -116,6 +120,8 @@ def _cluster_document(want: Data) -> Data:
         networking={"podSubnet": want["pod_cidr"], "serviceSubnet": want["service_cidr"]},
         **({"etcd": {"local": {"imageTag": want["etcd_tag"]}}} if want.get("etcd_tag") else {}),
     )
+    chosen = api_protections.of_new_cluster(want)
+    config = api_protections.config_with(config, api_protections.AUDIT in chosen, api_protections.ENCRYPTION in chosen)
     return api_flags.config_for(config, want.get("api_features") or [], want["version"])
 
 

@@ -4,10 +4,26 @@ from __future__ import annotations
 
 import json
 import re
+from functools import partial
 
-from . import api_flags, etcd_pin, files, kubeadm, kubeadm_config, membership, package_manager, packages, unfinished
+from . import (
+    api_flags,
+    api_protections,
+    api_restart,
+    audit,
+    encryption,
+    etcd_pin,
+    files,
+    kubeadm,
+    kubeadm_config,
+    membership,
+    package_manager,
+    packages,
+    unfinished,
+)
 from .change import Change, Data
 from .consent import UPGRADE
+from .kubeconfigs import API_MANIFEST
 from .kubectl import Kubectl
 
 NOTE = "upgrade"
@@ -74,6 +90,15 @@ def _prepare_the_cluster(want: Data) -> None:
         kubeadm_config.edit(kubectl, lambda config: api_flags.config_for(config, want["api_features"], want["version"]))
 
 
+def _keep_protections(kubectl: Kubectl) -> None:
+    """Make sure that the API server which kubeadm is about to make can start, and can read the Secrets."""
+    own = api_restart.in_manifest(files.read(API_MANIFEST))[1]
+    if own.get(encryption.FLAG) == encryption.CONFIG:
+        kubeadm_config.edit(kubectl, partial(api_protections.config_with, audits=False, encrypts=True))
+    if api_protections.in_config(kubeadm_config.read(kubectl)).get("audit-policy-file") == audit.POLICY:
+        audit.write_policy()
+
+
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
     version, leads = want["version"], _leads(state, want["version"])
     if "kubeadm" in packages.lacking(state["packages"], version):
@@ -81,6 +106,8 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
         package_manager.install({"kubeadm": version}, want)
         package_manager.hold(["kubeadm"])
     unfinished.begin(NOTE, to=version, leads=leads)
+    if state["membership"]["static_pods"]:
+        _keep_protections(Kubectl())
     if leads:
         _prepare_the_cluster(want)
         etcd_pin.settle(Kubectl(), want["etcd_pin"])

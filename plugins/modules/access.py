@@ -29,7 +29,7 @@ def access(module: AnsibleModule) -> Data:
         command = ["kubeadm", "token", "create", f"--kubeconfig={ADMIN}", *options]
         result["join_line"] = run(*command, timeout=300, env=packages_path.environment()).strip()
     if asked["authorities"]:
-        result["authorities"] = pack({name: files.read(f"{kubeadm.PKI}/{name}") for name in kubeadm.AUTHORITIES})
+        result["authorities"] = pack({name: files.read(f"{kubeadm.PKI}/{name}") for name in kubeadm.FOR_MASTERS})
     if asked["kubelet"]:
         result["kubelet"] = pack(renewal.issue_for_kubelet(asked["kubelet"]))
     return result

@@ -1,6 +1,6 @@
 DOCUMENTATION = """
 module: api_server
-short_description: Give a running API server the flags of optional features
+short_description: Give a running API server optional features, encryption and an audit log
 description: [The `api_server` role gives the settings.]
 extends_documentation_fragment: [provision.cluster.concern]
 """

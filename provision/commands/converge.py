@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection
 
 from provision import gates, inventory
 from provision.checks.gaps import with_failed_looks
+from provision.cluster.plugins.module_utils import encryption
 from provision.cluster.plugins.module_utils.kubeconfigs import BALANCER
 from provision.commands.advice import JOIN_LINE_HOURS, advise
 from provision.commands.asking import accept_missing_devices, ask_consent
@@ -125,6 +126,19 @@ def _roll_out(run: Run) -> None:
     run.close_gates()
 
 
+def _finish_the_api_servers(run: Run) -> None:
+    """Take the later stages of encryption, each once a look shows that every master has taken the one before.
+
+    That look also shows the kinds that a restarted API server has come to serve, which the add-ons may use.
+    """
+    for _stage in (encryption.WRITE, encryption.REWRITE):
+        run.look_again()
+        if not (due := run.due(["api_server"])):
+            return
+        run.play("nodes", due)
+    run.look_again()
+
+
 def _converge_nodes(run: Run) -> None:
     """An HAProxy or a floating address goes only once a look shows that no node needs it."""
     had_a_front = any(one["service"] for seen in run.found.fleet.nodes for one in seen["api_front"].values())
@@ -133,9 +147,8 @@ def _converge_nodes(run: Run) -> None:
     if moving and had_a_front:
         run.look_again()
         run.play("nodes", run.due(["api_front"]))
-    elif any(step.role == "api_server" and step.state == "done" for step in run.outcome.steps):
-        # The API server now serves more kinds, which the add-ons may use.
-        run.look_again()
+    if any(step.role == "api_server" and step.state == "done" for step in run.outcome.steps):
+        _finish_the_api_servers(run)
 
 
 def _unreached(run: Run) -> set[str | None]:

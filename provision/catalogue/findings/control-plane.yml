@@ -24,6 +24,42 @@ certificates-expired:
     `provision certs` lists them.
   fix: Run `provision certs renew`. It also works after they have expired.
 
+secrets-not-encrypted:
+  layer: control-plane
+  cause: Whoever gets etcd's disk or a snapshot of it can read every password and token in the cluster.
+  check: The flag `--encryption-provider-config` of each API server. A site's own file counts too.
+  fix: >-
+    Run `provision apply --allow api-restart`, with every master listed and up. An adopted cluster also needs
+    `HARDEN=yes`.
+
+audit-log-missing:
+  layer: control-plane
+  cause: Nothing records who changed an object, entered a pod or read a Secret.
+  check: The `--audit-` flags of each API server. A site's own policy counts too.
+  fix: Run `provision apply --allow api-restart`. An adopted cluster also needs `HARDEN=yes`.
+
+encryption-key-lost:
+  layer: control-plane
+  cause: >-
+    /etc/kubernetes/pki/provision-encryption.yaml is missing on a master, and Secrets are stored with another key than
+    the one that provision would write there.
+  check: The key's name, with which each Secret's value in etcd begins.
+  fix: Copy the file from another master, or from `control-plane.tar.gz` in a backup.
+
+encryption-keys-differ:
+  layer: control-plane
+  cause: A master cannot read the Secrets that another writes with a key of its own.
+  check: A fingerprint of the keys in /etc/kubernetes/pki/provision-encryption.yaml on each master.
+  fix: Give the file on every master all the keys that any has, and restart the API servers.
+
+kubeadm-patch-drops-flags:
+  layer: control-plane
+  cause: >-
+    A patch that sets `command` replaces all the flags that kubeadm gives. The API server would lose its key, and could
+    read no Secret.
+  check: The files for kube-apiserver in `KUBEADM_PATCHES`.
+  fix: Give your own flags under `args`, which adds them to the command.
+
 control-plane-missing:
   layer: control-plane
   cause: There is no cluster yet to join or to test.

@@ -59,3 +59,8 @@ argument_specs:
             type: list
             elements: str
             choices: [mutating-policies, cri-dockerd-streams]
+          protections:
+            description: Encrypted Secrets and an audit log. Both, unless you name fewer
+            type: list
+            elements: str
+            choices: [encryption, audit]

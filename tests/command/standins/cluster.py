@@ -17,6 +17,8 @@ class Cluster(Api):
         #: Requests whose path or arguments hold one of these texts fail.
         self.failing = []
         self.tokens, self.etcd_members = [], []
+        #: What etcd answers when it is asked for the Secrets, and each compaction and defragmentation with its node.
+        self.raw_secrets, self.etcd_upkeep = [], []
         #: The name of each Job, each time that one has run. Those in `failing_jobs` end as Failed.
         self.job_runs, self.failing_jobs = [], set()
 

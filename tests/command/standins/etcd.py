@@ -24,6 +24,11 @@ def _answer(node, path, body):
         case "/v3/maintenance/status":
             own = next((member["ID"] for member in cluster.etcd_members if member["name"] == node.node_name), "0")
             return {"header": {"member_id": own, "revision": 1000}, "dbSize": 4 << 20}
+        case "/v3/kv/range":
+            return {"kvs": [{"value": base64.b64encode(value).decode()} for value in cluster.raw_secrets]}
+        case "/v3/kv/compaction" | "/v3/maintenance/defragment":
+            cluster.etcd_upkeep.append((node.name, path.rpartition("/")[2]))
+            return {}
         case "/v3/maintenance/snapshot":
             database = cluster.dump().encode()
             return {"result": {"blob": base64.b64encode(database + hashlib.sha256(database).digest()).decode()}}

@@ -16,6 +16,12 @@ DATABASE = "/var/lib/etcd/member/snap/db"
 _RECORDED_MASTER = "198.51.100.11"
 _MASTER = recording("built")["m1"]
 _ADDONS = [item for item in recording("api")["objects"] if item["kind"] not in ("Node", "Pod")]
+#: The recorded API server's flags that came from its cluster's settings.
+_RECORDED_EXTRAS = [
+    flag
+    for flag in _MASTER["membership"]["static_pods"]["kube-apiserver"]["flags"]
+    if flag.startswith(("feature-gates", "runtime-config", "audit-", "encryption-"))
+]
 
 
 def _kubeconfig(authority, endpoint):
@@ -52,7 +58,8 @@ def _write_static_pods(node, config, address):
     own_flags = {
         "kube-apiserver": {
             "service-cluster-ip-range": config["networking"]["serviceSubnet"],
-            **{flag: api_flags.render(entries) for flag, entries in api_flags.in_config(config).items()},
+            **dict.fromkeys(_RECORDED_EXTRAS, ""),
+            **{one["name"]: one["value"] for one in api_flags.extra_args(config)},
         },
         "kube-controller-manager": {"cluster-cidr": config["networking"]["podSubnet"]},
         "etcd": {"name": node.name},

@@ -1,5 +1,7 @@
 """A stand-in for kubelet: it registers its Node as it starts, reports its state, and runs its pods."""
 
+import re
+
 from provision.cluster.plugins.module_utils import membership
 from provision.cluster.plugins.module_utils.plugin_restart import LABEL
 from tests.command.standins import plain, recording, services
@@ -20,10 +22,17 @@ def is_alive(node):
     return node.is_on and node.runs("kubelet") and (node.runs("containerd") or node.runs("docker"))
 
 
+def _can_start(node, manifest):
+    """The API server exits when a file that these flags name is missing."""
+    named = re.findall(r"--(?:encryption-provider-config|audit-policy-file)=([^\s\"]+)", manifest)
+    return all(node.disk.read(path) for path in named)
+
+
 def run_static_pods(node):
     for name in membership.COMPONENTS if is_alive(node) else ():
-        if f"{membership.MANIFESTS}/{name}.yaml" in node.disk:
-            node.containers[name] = {"name": name, "running": True}
+        if (path := f"{membership.MANIFESTS}/{name}.yaml") in node.disk:
+            can_start = name != "kube-apiserver" or _can_start(node, node.disk.read(path) or "")
+            node.containers[name] = {"name": name, "running": can_start}
         else:
             node.containers.pop(name, None)
 

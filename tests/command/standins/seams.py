@@ -53,7 +53,10 @@ def _account(name, number):
 
 
 def _running_api_servers():
-    return [real.api_server._in_manifest(guard.current().disk.read(real.kubeconfigs.API_MANIFEST))]
+    node = guard.current()
+    node.world.settle()
+    running = [node.disk.read(real.kubeconfigs.API_MANIFEST)] if node.runs_pod("kube-apiserver") else []
+    return list(map(real.api_restart.in_manifest, running))
 
 
 def _join_lines_get(world, endpoint, path, context, token=""):
@@ -96,7 +99,7 @@ _FUNCTIONS = {
     real.kubelet_watch.await_start: _nothing,
     real.pod_network.clear: _nothing,
     real.api_address._await: _nothing,
-    real.api_server._running: _running_api_servers,
+    real.api_restart._running: _running_api_servers,
     real.survivors.in_pods: containerd.pods_processes,
     real.survivors.etcd_runs_on: lambda member: guard.current().runs_pod("etcd"),
     real.etcd._asking: etcd.asking,

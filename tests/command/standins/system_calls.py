@@ -13,6 +13,7 @@ import shutil
 import subprocess
 import tarfile
 import tempfile
+import types
 from pathlib import Path
 
 from tests.command.standins import guard, programs
@@ -111,6 +112,7 @@ def _replacements(node):
             "copytree": lambda source, target, **_: disk.copy(source, target),
             "copy": lambda source, folder: disk.copy(source, f"{folder}/{os.path.basename(source)}"),
             "move": disk.move,
+            "disk_usage": lambda path: types.SimpleNamespace(free=node.parts["disks"]["/"]["free"]),
             "rmtree": lambda path, **_: disk.remove(path),
         },
         tempfile: {
