@@ -48,6 +48,7 @@ test-long: setup
 	$(PYTEST) -v tests/cluster/test_safety.py tests/cluster/test_adopt.py tests/cluster/test_interruptions.py
 	$(PYTEST) -v tests/cluster/test_life.py tests/cluster/test_masters.py tests/cluster/test_upgrade.py
 	$(PYTEST) -v tests/cluster/test_life.py --k8s 1.23
+	$(PYTEST) -v tests/cluster/test_released.py
 	$(PYTEST) -v tests/cluster/test_install.py
 
 bench: setup

@@ -10,7 +10,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 import yaml
@@ -46,16 +46,33 @@ def _kubeconfig(server: str, certificate: Path, key: Path) -> str:
 
 
 @contextlib.contextmanager
+def etcd(folder: Path) -> Iterator[tuple[str, Path]]:
+    """Give its URL, and its data's folder."""
+    store, peer = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
+    urls = [f"--listen-client-urls={store}", f"--advertise-client-urls={store}", f"--listen-peer-urls={peer}"]
+    with (
+        tempfile.TemporaryDirectory(dir="/dev/shm") as data,
+        _running(folder / "etcd.log", programs.etcd(), f"--data-dir={data}", *urls),
+    ):
+        yield store, Path(data)
+
+
+@contextlib.contextmanager
 def api_server(minor: str, folder: Path, address: str = "127.0.0.1") -> Iterator[Path]:
     """Give the path of an admin's kubeconfig. It and its `apiserver.crt` are in `folder`."""
+    with etcd(folder) as (store, _), api_server_on(store, minor, folder, address, {}) as kubeconfig:
+        yield kubeconfig
+
+
+@contextlib.contextmanager
+def api_server_on(store: str, minor: str, folder: Path, address: str, flags: Mapping[str, str]) -> Iterator[Path]:
+    """The same, on an etcd that runs and with further flags."""
     binaries, port = programs.kubernetes(minor), free_port()
-    store, peer = (f"http://127.0.0.1:{free_port()}" for _ in range(2))
     kubeconfig, certificate, key = (folder / name for name in ("kubeconfig", "apiserver.crt", "signing.key"))
     sh("openssl", "genrsa", "-traditional", "-out", key)
     names = ["-subj", "/O=system:masters/CN=admin", "-addext", f"subjectAltName=IP:{address}"]
     sh("openssl", "req", "-x509", "-key", key, "-out", certificate, *names)
     kubeconfig.write_text(_kubeconfig(f"https://{address}:{port}", certificate, key))
-    etcd = [f"--listen-client-urls={store}", f"--advertise-client-urls={store}", f"--listen-peer-urls={peer}"]
     api = {
         "etcd-servers": store,
         "bind-address": address,
@@ -71,19 +88,15 @@ def api_server(minor: str, folder: Path, address: str = "127.0.0.1") -> Iterator
         "service-account-issuer": "lab",
         "service-account-key-file": key,
         "service-account-signing-key-file": key,
+        **flags,
     }
     if minor == "1.34":
         # As on a cluster that provision founds.
         api["feature-gates"] = "MutatingAdmissionPolicy=true"
         api["runtime-config"] = "admissionregistration.k8s.io/v1beta1=true"
     ready: list[str | Path] = [binaries / "kubectl", f"--kubeconfig={kubeconfig}", "get", "--raw", "/readyz"]
-    with (
-        tempfile.TemporaryDirectory(dir="/dev/shm") as data,
-        _running(folder / "etcd.log", programs.etcd(), f"--data-dir={data}", *etcd),
-        _running(
-            folder / "api.log", binaries / "kube-apiserver", *(f"--{name}={value}" for name, value in api.items())
-        ),
-    ):
+    arguments = [f"--{name}={value}" for name, value in api.items()]
+    with _running(folder / "api.log", binaries / "kube-apiserver", *arguments):
         deadline = time.monotonic() + 120
         while subprocess.run(ready, capture_output=True).returncode:
             if time.monotonic() > deadline:

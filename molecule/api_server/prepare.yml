@@ -1,5 +1,5 @@
 ---
-- name: Found a control plane with no optional feature
+- name: Found a control plane with no optional feature and no protection
   hosts: containers
   gather_facts: false
   vars_files: [../shared/vars/settings.yml]
@@ -8,4 +8,11 @@
     - provision.cluster.containerd
     - provision.cluster.kubernetes_packages
     - provision.cluster.kubelet
-    - provision.cluster.control_plane
+    - role: provision.cluster.control_plane
+      control_plane_settings: "{{ lab_unprotected }}"
+  tasks:
+    - name: Store a Secret as plain text
+      ansible.builtin.command: >-
+        kubectl --kubeconfig /etc/kubernetes/admin.conf --namespace kube-system
+        create secret generic early --from-literal=word=swordfish
+      changed_when: true

@@ -131,7 +131,8 @@ def _finish_the_api_servers(run: Run) -> None:
 
     That look also shows the kinds that a restarted API server has come to serve, which the add-ons may use.
     """
-    for _stage in (encryption.WRITE, encryption.REWRITE):
+    # A master that has only just joined may still be before the first.
+    for _stage in (encryption.READ, encryption.WRITE, encryption.REWRITE):
         run.look_again()
         if not (due := run.due(["api_server"])):
             return

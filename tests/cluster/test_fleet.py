@@ -7,7 +7,7 @@ import pytest
 
 from lab.network import HUB, PROXY, REGISTRY, RUN, WORK
 from provision import backups
-from tests.cluster import drifts
+from tests.cluster import drifts, planted
 from tests.cluster.drifts import CONFIG_TOML, DAEMON_JSON, edit_daemon_json, is_ready, node_object
 from tests.support import STATE_OF_A_NODE, configure, eventually, kubectl, lab, main_pid, on, provision, put
 
@@ -57,6 +57,12 @@ def test_master_then_worker_leave_every_node_ready(built, runtime):
     assert node_object("w1")["status"]["nodeInfo"]["containerRuntimeVersion"].startswith(runtime)
     assert int(on("m1", "grep -h VmLck /proc/$(pidof -s kube-apiserver)/status").split()[1]), "KUBEADM_PATCHES"
     assert (WORK / "home/.kube/config").read_text() == (WORK / ".provision/kubeconfig").read_text()
+
+
+def test_a_secret_is_audited_and_in_none_of_etcds_files(built):
+    planted.plant("login")
+    assert (planted.reads("login"), planted.files_with("login", "m1")) == (True, [])
+    assert planted.is_audited("login", "m1")
 
 
 def test_a_pod_resolves_a_service_through_dns_on_another_node(built):

@@ -5,6 +5,7 @@ import json
 import pytest
 
 from lab.network import RUN, WORK, address
+from tests.cluster import planted
 from tests.support import configure, errors, eventually, kubectl, lab, on, provision, put
 
 MASTERS = ",".join(map(address, ("m1", "m2", "m3")))
@@ -45,6 +46,10 @@ def test_one_master_grows_to_three():
     assert ready() == {"m1", "m2", "m3", "w1"}
     assert on("w1", "ss -Htnp state established dport = :6444").count("kubelet")
     provision("plan").expect(0)
+    planted.plant("shared")
+    for master in ("m1", "m2", "m3"):
+        assert eventually(lambda master=master: planted.reads("shared", master))
+        assert planted.files_with("shared", master) == []
 
 
 def test_with_the_first_master_dead_the_api_answers_and_a_worker_joins():

@@ -5,6 +5,7 @@ import pytest
 from lab import vendors
 from lab.network import REGISTRY, WORK
 from lab.programs import SERVED
+from tests.cluster import planted
 from tests.cluster.drifts import daemon_environment, edit_daemon_json, node_object
 from tests.support import configure, errors, eventually, kubectl, lab, main_pid, need, on, provision, put, start
 
@@ -19,6 +20,7 @@ def _lab_goes_down():
 def build(k8s, worker):
     lab("up", "--k8s", k8s, "--workers", worker)
     provision("apply").expect(0)
+    planted.plant("before")
 
 
 def assert_upgraded(minor):
@@ -28,6 +30,9 @@ def assert_upgraded(minor):
         assert info["containerRuntimeVersion"].startswith("containerd")
     assert f"v{SERVED[minor]}" in kubectl("get --raw /version")
     assert len(list(WORK.glob("backup-*.zip"))) == 1
+    planted.plant("after")
+    assert (planted.reads("before"), planted.is_audited("after", "m1")) == (True, True)
+    assert planted.files_with("before", "m1") + planted.files_with("after", "m1") == []
     provision("verify").expect(0)
     provision("plan").expect(0)
 

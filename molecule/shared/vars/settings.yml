@@ -28,12 +28,15 @@ join_settings: &member
   address: "{{ lab_address }}"
   runtime: containerd
   ignore_preflight: [NumCPU]
-control_plane_settings:
+control_plane_settings: &founding
   <<: *member
   pod_cidr: 10.244.0.0/16
   service_cidr: 10.96.0.0/12
   image_repository: registry.lab:5000
   dns_repository: registry.lab:5000
+lab_unprotected:
+  <<: *founding
+  protections: []
 lab_api:
   kubectl: /opt/kubectl/usr/bin/kubectl
   kubeconfig: /root/api/kubeconfig

@@ -5,7 +5,17 @@ import json
 import pytest
 import yaml
 
-from provision.cluster.plugins.module_utils import api_server, files, kubeadm, kubeadm_upgrade, static_pods, yaml_text
+from provision.cluster.plugins.module_utils import (
+    api_manifest,
+    api_restart,
+    api_server,
+    audit,
+    files,
+    kubeadm,
+    kubeadm_upgrade,
+    static_pods,
+    yaml_text,
+)
 from provision.cluster.plugins.module_utils.api_flags import CRI_DOCKERD_STREAMS, MUTATING_POLICIES
 from tests.unit.node.states import consents, refusal
 from tests.unit.node.test_kubeadm import WANT as FOUNDING
@@ -69,10 +79,10 @@ class Master:
 def master(monkeypatch, tmp_path, tool):
     tool("journalctl", "echo 'Error: unknown flag'")
     found = Master(tmp_path / "kube-apiserver.yaml")
-    monkeypatch.setattr(api_server, "API_MANIFEST", str(found.manifest))
-    monkeypatch.setattr(api_server, "SECONDS", 0)
-    monkeypatch.setattr(api_server, "_running", lambda: [api_server._in_manifest(found.manifest.read_text())])
-    for module in (api_server, kubeadm_upgrade):
+    monkeypatch.setattr(api_restart, "SECONDS", 0)
+    monkeypatch.setattr(api_restart, "_running", lambda: [api_restart.in_manifest(found.manifest.read_text())])
+    for module in (api_server, api_restart, kubeadm_upgrade):
+        monkeypatch.setattr(module, "API_MANIFEST", str(found.manifest))
         monkeypatch.setattr(module, "Kubectl", lambda: found)
     return found
 
@@ -95,7 +105,7 @@ def converge():
     ],
 )
 def test_a_cluster_is_founded_with_the_flags_of_its_release(version, flags):
-    want = FOUNDING | {"version": version, "api_features": [MUTATING_POLICIES, CRI_DOCKERD_STREAMS]}
+    want = FOUNDING | {"version": version, "api_features": [MUTATING_POLICIES, CRI_DOCKERD_STREAMS], "protections": []}
     given = kubeadm.init_documents(want)[1].get("apiServer", {}).get("extraArgs", [])
     assert {one["name"]: one["value"] for one in given} == flags
 
@@ -120,7 +130,7 @@ def test_the_last_api_server_of_several_masters_is_not_restarted(master):
 
 def test_nor_by_a_run_that_follows_an_interrupted_way_back(master):
     master.masters = 3
-    files.save_record(api_server.NOTE, {"earlier": MANIFEST})
+    files.save_record(api_restart.NOTE, {"earlier": MANIFEST})
     assert "No other master" in refusal(converge)["message"]
     assert master.manifest.read_text() == MANIFEST
 
@@ -136,13 +146,13 @@ def test_a_server_that_does_not_come_up_gets_its_manifest_back(master):
     problem = refusal(converge)
     assert problem["message"].endswith("back in place, and it runs.")
     assert "unknown flag" in problem["evidence"]
-    assert (master.manifest.read_text(), master.config, files.load_record(api_server.NOTE)) == (MANIFEST, CONFIG, {})
+    assert (master.manifest.read_text(), master.config, files.load_record(api_restart.NOTE)) == (MANIFEST, CONFIG, {})
 
 
 def test_a_run_that_was_cut_short_still_knows_the_way_back(master, monkeypatch):
     master.fails_on = GATE
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(api_server, "_comes_up", lambda *flags: 1 / 0)
+        patch.setattr(api_restart, "_comes_up", lambda *flags: 1 / 0)
         converge()
     assert consents(due()) == []
     refusal(converge)
@@ -150,7 +160,7 @@ def test_a_run_that_was_cut_short_still_knows_the_way_back(master, monkeypatch):
 
 
 def test_the_server_that_is_being_replaced_does_not_count_as_up(master, monkeypatch):
-    monkeypatch.setattr(api_server, "_running", lambda: [api_server._in_manifest(MANIFEST)])
+    monkeypatch.setattr(api_restart, "_running", lambda: [api_restart.in_manifest(MANIFEST)])
     assert refusal(converge)["id"] == "api-server-down"
 
 
@@ -175,3 +185,42 @@ def test_an_upgrade_adds_flags_and_drops_each_gate_in_time(master):
     assert upgrade("1.36.0", [CRI_DOCKERD_STREAMS]) == "Theirs=true,ExtendWebSocketsToKubelet=false"
     assert upgrade("1.37.0", []) == "Theirs=true,ExtendWebSocketsToKubelet=false"
     assert upgrade("1.38.0", []) == "Theirs=true"
+
+
+@pytest.mark.parametrize("version", ["1.23.17", "1.34.3"])
+def test_settings_that_name_no_protections_found_a_cluster_with_both(version):
+    server = kubeadm.init_documents(FOUNDING | {"version": version})[1]["apiServer"]
+    given = server["extraArgs"] if version == "1.23.17" else {one["name"]: one["value"] for one in server["extraArgs"]}
+    assert given["encryption-provider-config"] == "/etc/kubernetes/pki/provision-encryption.yaml"
+    assert (given["audit-log-maxsize"], given["audit-log-maxbackup"]) == ("100", "5")
+    assert given["audit-log-path"].startswith(server["extraVolumes"][0]["mountPath"])
+
+
+WITH_VOLUMES = f"""\
+{MANIFEST}    volumeMounts:
+      - mountPath: /etc/kubernetes/pki
+        name: k8s-certs
+  volumes:
+  - hostPath: {{path: /etc/kubernetes/pki}}
+    name: k8s-certs
+"""
+
+
+@pytest.mark.parametrize("text", [WITH_VOLUMES, MANIFEST, json.dumps(yaml.safe_load(WITH_VOLUMES))])
+def test_the_logs_folder_is_mounted_in_any_layout_and_once(text):
+    edited = api_manifest.with_volume(text, audit.VOLUME)
+    spec = yaml.safe_load(edited)["spec"]
+    assert spec["containers"][0]["volumeMounts"][0] == {"mountPath": audit.FOLDER, "name": spec["volumes"][0]["name"]}
+    assert spec["volumes"][0]["hostPath"] == {"path": audit.FOLDER, "type": "DirectoryOrCreate"}
+    assert len(spec["volumes"]) == 1 + ("k8s-certs" in text)
+    assert ("# For the audit." in edited) == (text == WITH_VOLUMES)
+    assert api_manifest.with_volume(edited, audit.VOLUME) == edited
+
+
+def test_the_operators_own_bound_on_the_log_stays(master, monkeypatch):
+    monkeypatch.setattr(audit, "write_policy", lambda: None)
+    want = WANT | {"audit": True}
+    master.manifest.write_text(MANIFEST.replace("    # For the audit.", "    - --audit-log-maxsize=7"))
+    api_server.apply(api_server.observe(), want, due(want))
+    flags = static_pods.flags(yaml_text.load(master.manifest.read_text()))
+    assert (flags["audit-log-maxsize"], flags["audit-log-maxbackup"]) == (["7"], ["5"])
