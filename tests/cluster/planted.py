@@ -29,5 +29,5 @@ def files_with(name, master, path=ETCD):
 
 
 def is_audited(name, master):
-    log = on(master, f"grep '\"name\":\"{name}\"' /var/log/kubernetes/audit/audit.log")
+    log = on(master, f'grep \'"name":"{name}"\' /var/log/kubernetes/audit/audit.log')
     return '"verb":"create"' in log and _word(name) not in log
