@@ -1,6 +1,9 @@
 """Are Secrets encrypted and requests audited, where no role is about to see to it?"""
 
+import re
 from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
 
 from provision.checks.registry import check, found
 from provision.cluster.plugins.module_utils import encryption
@@ -8,6 +11,7 @@ from provision.cluster.plugins.module_utils.api_protections import AUDIT, ENCRYP
 from provision.cluster.plugins.module_utils.api_server import NOT_AUDITED, NOT_ENCRYPTED
 from provision.cluster.plugins.module_utils.change import some
 from provision.cluster.plugins.module_utils.look import lost_parts
+from provision.cluster.plugins.plugin_utils import user_yaml
 from provision.desired import Desired
 from provision.findings import Finding
 from provision.resolve import hardening, protections
@@ -47,12 +51,25 @@ def different_keys(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
         yield found("warning", "The masters have different keys for Secrets.", fix, evidence)
 
 
+def _new_commands(patch: Any) -> list[Any]:
+    """What a patch puts in place of a container's whole command. A list is a JSON patch."""
+    if isinstance(patch, list):
+        whole = [one for one in patch if re.fullmatch(r"/spec/containers/\d+/command", one["path"])]
+        return [one.get("value") for one in whole if one["op"] != "test"]
+    spec = patch.get("spec")
+    containers = spec.get("containers") if isinstance(spec, dict) else None
+    listed = containers if isinstance(containers, list) else []
+    return [one["command"] for one in listed if isinstance(one, dict) and "command" in one]
+
+
 @check("kubeadm-patch-drops-flags")
 def patch_drops_the_key(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     """After the next upgrade or join, that API server could read no Secret."""
     if ENCRYPTION not in protections.chosen(Servers.of(fleet, desired.masters), desired.masters):
         return
     for name, text in protections.api_server_patches(desired.masters).items():
-        if protections.replaces_the_command(text) and f"{encryption.FLAG}={encryption.CONFIG}" not in text:
+        documents = user_yaml.read(Path(name), user_yaml.SETTINGS, content=text.encode()).documents()
+        commands = [command for document in documents for command in _new_commands(document.value)]
+        if any(f"--{encryption.FLAG}={encryption.CONFIG}" not in str(command) for command in commands):
             message = f"{name} in KUBEADM_PATCHES replaces the API server's command, with its key for Secrets."
             yield found("error", message, "Give your own flags under `args`, which adds them to the command.")

@@ -12,20 +12,13 @@ from provision.resolve import hardening
 from provision.snapshot import Snapshot
 
 _COMMENT = re.compile(r"(?m)(^|\s)#.*")
-#: As a key of a merge patch, or as the end of a JSON patch's path.
-_WHOLE_COMMAND = re.compile(r"""\bcommand["']?\s*:|/command["']?\s*($|[,}])""", re.M)
 
 
 def api_server_patches(masters: list[Node]) -> dict[str, str]:
-    """The files of KUBEADM_PATCHES that edit the API server, without their comments."""
+    """The files of KUBEADM_PATCHES that edit the API server."""
     settings = [node.roles.get("control_plane") or node.roles["join"] for node in masters]
     texts = {name: text for one in settings for name, text in one["patches"].items()}
-    return {name: _COMMENT.sub("", text) for name, text in texts.items() if name.startswith("kube-apiserver")}
-
-
-def replaces_the_command(patch: str) -> bool:
-    """Such a patch drops every flag that kubeadm's settings give."""
-    return bool(_WHOLE_COMMAND.search(patch))
+    return {name: text for name, text in texts.items() if name.startswith("kube-apiserver")}
 
 
 @dataclass(frozen=True)
@@ -47,7 +40,7 @@ class Servers:
         unseen = unseen or [target.alias for target in fleet.unseen if target.role == "master"]
         if states and "nodes" not in fleet.api:
             unseen = unseen or ["the API server"]
-        text = "\n".join(api_server_patches(masters).values())
+        text = _COMMENT.sub("", "\n".join(api_server_patches(masters).values()))
         signs = {ENCRYPTION: f"{encryption.FLAG}(?!={encryption.CONFIG})", AUDIT: "audit-(policy-file|log-path)"}
         patched = [name for name, sign in signs.items() if re.search(sign, text)]
         return cls(states, unseen, patched)
