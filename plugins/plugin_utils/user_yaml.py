@@ -24,12 +24,19 @@ LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _MAX_DIRECTIVES = 1000
 _CONTROL_CHARACTER = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\ufffe\uffff]")
 _FEWER_ALIASES = "Remove the aliases (*name) that repeat each other."
-_LIKELY_CAUSES = {
-    r"^ *\t": "Indent with spaces: that line has a tab.",
-    r"^(<{7}|={7}|>{7})": "Finish the merge: that line is a conflict marker.",
-    r"\{\{|\{%": "Render the template first, as with `helm template`, or put text with {{ in quotes.",
-    "[：，“”‘’\u3000\u00a0]": "Type that line again in plain ASCII: it has full-width punctuation or an unusual space.",
-}
+_PLAIN_ASCII = "Type that line again in plain ASCII: it has full-width punctuation or an unusual space."
+_OWN_COMMENT = "Start a comment with #, not with // or /*."
+#: What the line of a syntax error may hold, with the fix for it.
+_LIKELY_CAUSES = (
+    (r"^ *\t", "Indent with spaces: that line has a tab."),
+    (r"^(<{7}|={7}|>{7})", "Finish the merge: that line is a conflict marker."),
+    (r"^\s*(```|~~~)", "Remove the lines of Markdown's code fence."),
+    (r"^\s*(//|/\*)", _OWN_COMMENT),
+    (r"\{\{|\{%", "Render the template first, as with `helm template`, or put text with {{ in quotes."),
+    ("[：，“”‘’\u3000\u00a0]", _PLAIN_ASCII),
+)
+#: These read as the start of a text, so the error comes only on the next line.
+_EARLIER_CAUSES = (("^[^#:]*(：|:[\u3000\u00a0])", _PLAIN_ASCII), (r"^\s*(//|/\*)", _OWN_COMMENT))
 
 
 @dataclass(frozen=True)
@@ -149,16 +156,34 @@ def _syntax_errors(path: object, text: str) -> Iterator[None]:
         fix = "Remove that character, or save the file as plain UTF-8 text."
         raise BadFile(path, "holds a control character, or is binary", fix, line) from None
     except yaml.MarkedYAMLError as error:
-        # An unclosed quote or bracket shows where the file ends, but lies where it opens.
-        is_unclosed = re.search("quoted scalar|simple key|flow (mapping|sequence)", error.context or "")
-        mark = (error.context_mark if is_unclosed else None) or error.problem_mark
-        line = min(mark.line if mark else 0, text.rstrip().count("\n")) + 1
-        source = "".join(text.split("\n", line)[line - 1 : line])
-        fixes = (fix for pattern, fix in _LIKELY_CAUSES.items() if re.search(pattern, source))
-        fix = next(fixes, "Check its indentation, close every quote, and quote values that hold punctuation.")
+        line = _line_of(error, text)
         if (error.context or "").startswith("found duplicate anchor"):
             raise BadFile(path, "defines one anchor twice", "Give each anchor a name of its own.", line) from None
+        line, fix = _likely_cause(text, line)
         raise BadFile(path, f"is not valid YAML ({error.problem})", fix, line) from None
+
+
+def _line_of(error: yaml.MarkedYAMLError, text: str) -> int:
+    """An unclosed quote or bracket shows further down, but lies where it opens."""
+    lines, context = text.rstrip().split("\n"), error.context or ""
+    found = error.problem_mark.line if error.problem_mark else 0
+    opening = error.context_mark.line if error.context_mark else found
+    if re.search("flow (mapping|sequence)", context):
+        # A bracket that ends its line, as in JSON, is meant to stay open over the next ones.
+        is_unclosed = found >= len(lines) or not "".join(lines[opening : opening + 1]).endswith(("{", "["))
+    else:
+        is_unclosed = "quoted scalar" in context or "simple key" in context
+    return min((opening if is_unclosed else found) + 1, len(lines))
+
+
+def _likely_cause(text: str, line: int) -> tuple[int, str]:
+    """Return the line to correct for a syntax error, and how."""
+    lines = ["", *text.split("\n", line)]
+    for number, causes in ((line - 1, _EARLIER_CAUSES), (line, _LIKELY_CAUSES)):
+        for pattern, fix in causes:
+            if re.search(pattern, lines[number][:1000]):
+                return number, fix
+    return line, "Check its indentation, close every quote, and quote values that hold punctuation."
 
 
 def _measure(path: Path, text: str, rules: Rules, budget: Budget) -> None:

@@ -39,10 +39,10 @@ class Converter:
         text = setting.text.strip(" \t\n")
         if key.collect is None:
             return self._entry(setting, key, text) if text else None
-        entries = key.entry.findall(text)
         try:
-            if len(entries) > key.most_entries:
+            if len(text.replace(",", " ").split()) > key.most_entries:
                 raise Invalid(f"has more than {key.most_entries:,} entries", "Shorten the list.")
+            entries = key.entry.findall(text)
             parsed = [self._entry(setting, key, entry, index) for index, entry in enumerate(entries, start=1)]
             valid = [entry for entry in parsed if entry is not None]
             return key.collect(valid) if valid else None
