@@ -29,11 +29,18 @@ def in_manifest(text: str | None) -> OurFlags:
     return _ours(static_pods.flags(yaml_text.mapping(text)))
 
 
+def is_same_server(process: dict[str, list[str]], manifest: dict[str, list[str]]) -> bool:
+    """kubelet fills in a value that has `$(NAME)`, so such a one tells nothing."""
+    telling = [flag for flag in ("advertise-address", "etcd-servers") if "$(" not in str(manifest.get(flag))]
+    return all(process.get(flag) == manifest.get(flag) for flag in telling)
+
+
 def _running() -> list[OurFlags]:
-    """The flags of each API server's process on this machine."""
+    """The flags of each process of this cluster's API server. A pod or a container here may run another cluster's."""
     commands = (systemd.command_of(int(os.path.basename(folder))) for folder in glob.glob("/proc/[0-9]*"))
-    own = [command for command in commands if command and os.path.basename(command[0]) == PROGRAM]
-    return [_ours(systemd.flags(command)) for command in own]
+    servers = [systemd.flags(command) for command in commands if command and os.path.basename(command[0]) == PROGRAM]
+    manifest = static_pods.flags(yaml_text.mapping(files.read(API_MANIFEST)))
+    return [_ours(server) for server in servers if is_same_server(server, manifest)]
 
 
 def _comes_up(flags: OurFlags, replaced: OurFlags) -> bool:

@@ -158,6 +158,8 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
         audit.write_policy()
     if "key" in steps:
         encryption.write_missing([change.target for change in changes if change.step == "key"])
+    if "restart" in steps and encryption.FLAG not in state["protections"] and _to_store(state, want)[1]:
+        encryption.note_plain_secrets()
     # Before a Secret is written with the key, or an upgrade would make a server without it.
     if "store" in steps and _to_store(state, want)[1]:
         kubeadm_config.edit(Kubectl(), partial(api_protections.config_with, audits=False, encrypts=True))

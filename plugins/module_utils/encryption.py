@@ -96,3 +96,9 @@ def write_missing(paths: list[str]) -> None:
     # CONFIG alone would say that the last stage has ended.
     for path in sorted(paths, key=lambda path: path == CONFIG):
         _write(path, key)
+
+
+def note_plain_secrets() -> None:
+    """Make the last stage due on a master whose server has run without the key, and may have stored plain Secrets."""
+    if not _fingerprint(READING_CONFIG):
+        files.write(READING_CONFIG, files.read(CONFIG), files.read(READING_CONFIG), 0o600)

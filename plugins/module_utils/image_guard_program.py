@@ -17,6 +17,8 @@ from typing import Any, Callable, Dict, List, Optional, Set
 from urllib.parse import parse_qs, quote, unquote, urlsplit
 
 _BLOCK = 1 << 16
+#: Docker's last words for a pull that brought an image or a tag. One that fails may still have the status 200.
+_DOWNLOADED = b"Status: Downloaded newer image"
 _IMAGES = re.compile(r"(?:/v[\d.]+)?/images/(.+)")
 
 
@@ -68,9 +70,18 @@ class Docker:
                 return
             added = set(image["RepoTags"] or []) - before.get(image["Id"], set())
             pulled[image["Id"]] = sorted(added.union(pulled.get(image["Id"], [])))
-            with open(f"{self.record}.new", "w") as file:
-                json.dump({"format": 1, "images": pulled}, file)
-            os.replace(f"{self.record}.new", self.record)
+            self._save(pulled)
+
+    def note_deletion(self) -> None:
+        """Forget the images that have gone, since whoever brings one back may be someone else."""
+        with self.lock:
+            present = self.tags_by_id()
+            self._save({id: tags for id, tags in self.pulled().items() if id in present})
+
+    def _save(self, pulled: Dict[str, List[str]]) -> None:
+        with open(f"{self.record}.new", "w") as file:
+            json.dump({"format": 1, "images": pulled}, file)
+        os.replace(f"{self.record}.new", self.record)
 
     def is_kubelets(self, image: Dict[str, Any]) -> bool:
         """One that somebody has tagged since is theirs too."""
@@ -92,10 +103,14 @@ def _one_call_only(head: bytes) -> bytes:
     return re.sub(rb"(?i)\r\nconnection:[^\r]*", b"", head) + b"\r\nConnection: close"
 
 
-def _copy(source: socket.socket, target: socket.socket) -> None:
+def _copy(source: socket.socket, target: socket.socket) -> bytes:
+    """Return the end of what was copied."""
+    tail = b""
     with contextlib.suppress(OSError):
         for block in iter(lambda: source.recv(_BLOCK), b""):
+            tail = (tail + block[-4096:])[-4096:]
             target.sendall(block)
+    return tail
 
 
 def _send(client: socket.socket, docker: socket.socket) -> None:
@@ -131,24 +146,24 @@ class Call(socketserver.BaseRequestHandler):
             if not image:
                 self.answer("404 Not Found", f"No such image: {name}")
             elif docker.is_kubelets(image):
-                self.relay(head, body)
+                self.relay(head, body, lambda _: docker.note_deletion())
             else:
                 self.answer("409 Conflict", f"provision keeps {name}, which is not kubelet's alone")
         elif name == "create" and method == "POST":
-            before = docker.tags_by_id()
-            self.relay(head, body, lambda: docker.note_pull(_pulled_name(url.query), before))
+            before, name = docker.tags_by_id(), _pulled_name(url.query)
+            self.relay(head, body, lambda tail: docker.note_pull(name, before) if _DOWNLOADED in tail else None)
         else:
             self.relay(head, body)
 
-    def relay(self, head: bytes, body: bytes, note: Callable[[], None] = lambda: None) -> None:
+    def relay(self, head: bytes, body: bytes, note: Callable[[bytes], None] = lambda _: None) -> None:
         with self.server.docker.connect() as docker:
             docker.sendall(_one_call_only(head) + b"\r\n\r\n" + body)
             sending = threading.Thread(target=_send, args=(self.request, docker), daemon=True)
             sending.start()
-            _copy(docker, self.request)
+            tail = _copy(docker, self.request)
             # On a full disk a pull still counts. Its image is then kept like anyone else's.
             with contextlib.suppress(OSError, http.client.HTTPException):
-                note()
+                note(tail)
             for link in (self.request, docker):
                 with contextlib.suppress(OSError):
                     link.shutdown(socket.SHUT_RDWR)

@@ -9,7 +9,7 @@ import shutil
 import tarfile
 from pathlib import Path
 
-from . import backup, etcd, files, installers, kubeadm, membership, unfinished
+from . import api_protections, audit, backup, etcd, files, installers, kubeadm, membership, unfinished
 from .change import Change, Data
 from .consent import RESTORE
 from .system import run, version_of
@@ -76,6 +76,9 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
         raise kubeadm.leftover(f"an etcd's data in {folder}")
     with installers.staged(ARCHIVE) as (path, scratch), kubeadm.patches_folder(want) as patches:
         _unpack(path, scratch)
+        # The backup's master may not have had its turn yet when the cluster got its audit log.
+        if api_protections.in_config(want["cluster"]).get("audit-policy-file") == audit.POLICY:
+            audit.write_policy()
         run(*restore_command(want, scratch), timeout=1800)
         for phase in ("certs", "kubeconfig"):
             kubeadm.run(f"init phase {phase} all", documents(want, patches))

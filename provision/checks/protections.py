@@ -7,7 +7,7 @@ from typing import Any
 
 from provision.checks.registry import check, found
 from provision.cluster.plugins.module_utils import encryption
-from provision.cluster.plugins.module_utils.api_protections import AUDIT, ENCRYPTION
+from provision.cluster.plugins.module_utils.api_protections import AUDIT, ENCRYPTION, has_their_encryption
 from provision.cluster.plugins.module_utils.api_server import NOT_AUDITED, NOT_ENCRYPTED
 from provision.cluster.plugins.module_utils.change import some
 from provision.cluster.plugins.module_utils.look import lost_parts
@@ -18,6 +18,8 @@ from provision.resolve import hardening, protections
 from provision.resolve.protections import Servers
 from provision.snapshot import Snapshot
 
+NOT_STORED = "encryption-flag-not-stored"
+
 
 def _is_left_out(protection: str, servers: Servers, desired: Desired) -> bool:
     is_known = servers.states and not any("api_server" in lost_parts(node.seen.parts) for node in desired.masters)
@@ -25,11 +27,19 @@ def _is_left_out(protection: str, servers: Servers, desired: Desired) -> bool:
     return bool(is_known) and not (is_given or servers.is_the_sites(protection))
 
 
+def _lacks_kubeadms_settings(fleet: Snapshot, servers: Servers) -> bool:
+    is_unread = bool(servers.states) and all(state["stored"] is None for state in servers.states.values())
+    return "nodes" in fleet.api and is_unread and not servers.writes_encrypted()
+
+
 @check(NOT_ENCRYPTED)
 def secrets_in_plain_text(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     servers = Servers.of(fleet, desired.masters)
     if _is_left_out(ENCRYPTION, servers, desired):
         yield found("warning", "Secrets lie in etcd, and in its snapshots, as plain text.", hardening.ON_REQUEST)
+    elif ENCRYPTION in protections.chosen(servers, desired.masters) and _lacks_kubeadms_settings(fleet, servers):
+        message = "Secrets lie in etcd as plain text, and kubeadm's settings, which must name the key, cannot be read."
+        yield found("warning", message, "Correct them with `kubectl -n kube-system edit configmap kubeadm-config`.")
     elif servers.unseen and "nodes" in fleet.api and any(state["reading_keys"] for state in servers.states.values()):
         message = "Secrets are not all encrypted until one run reaches every master."
         fix = "List them all in MASTERS, and bring them up or `provision remove` them. Then run `provision apply`."
@@ -65,7 +75,13 @@ def _new_commands(patch: Any) -> list[Any]:
 @check("kubeadm-patch-drops-flags")
 def patch_drops_the_key(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     """After the next upgrade or join, that API server could read no Secret."""
-    if ENCRYPTION not in protections.chosen(Servers.of(fleet, desired.masters), desired.masters):
+    servers = Servers.of(fleet, desired.masters)
+    in_use = {state["protections"].get(encryption.FLAG) for state in servers.states.values()}
+    if ENCRYPTION in servers.patched and encryption.CONFIG in in_use:
+        message = "KUBEADM_PATCHES names another encryption file than the one with which Secrets are stored."
+        fix = f"Edit {encryption.CONFIG} instead. Or copy its key into your file on every master, and skip this check."
+        yield found("error", message, fix)
+    if ENCRYPTION not in protections.chosen(servers, desired.masters):
         return
     for name, text in protections.api_server_patches(desired.masters).items():
         documents = user_yaml.read(Path(name), user_yaml.SETTINGS, content=text.encode()).documents()
@@ -73,3 +89,23 @@ def patch_drops_the_key(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
         if any(f"--{encryption.FLAG}={encryption.CONFIG}" not in str(command) for command in commands):
             message = f"{name} in KUBEADM_PATCHES replaces the API server's command, with its key for Secrets."
             yield found("error", message, "Give your own flags under `args`, which adds them to the command.")
+
+
+@check(NOT_STORED)
+def key_only_in_the_static_pod(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+    """kubeadm makes an upgraded or a further API server from its stored settings, which lack the site's file."""
+    servers = Servers.of(fleet, desired.masters)
+    unstored = [
+        name
+        for name, state in servers.states.items()
+        if has_their_encryption(state["protections"])
+        if state["stored_protections"] is not None and encryption.FLAG not in state["stored_protections"]
+    ]
+    if not unstored or ENCRYPTION in servers.patched:
+        return
+    message = f"Only the static pod has --{encryption.FLAG}, so an API server that kubeadm makes could read no Secret."
+    fix = "Add the flag and its volume under `apiServer`, with `kubectl -n kube-system edit configmap kubeadm-config`."
+    yield found("error" if fleet.assumed else "warning", message, fix, some(unstored))
+    for node in desired.masters:
+        if not node.seen.joined:
+            yield found("error", message, fix, some(unstored), node.name)

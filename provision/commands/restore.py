@@ -9,6 +9,7 @@ from provision import backups
 from provision.checks import run_checks
 from provision.checks.cluster import LEFTOVER
 from provision.checks.masters import UNFINISHED
+from provision.checks.protections import NOT_STORED
 from provision.cluster.plugins.module_utils import restore as on_node
 from provision.cluster.plugins.module_utils import set_aside
 from provision.cluster.plugins.module_utils.change import Change, Data, some
@@ -29,7 +30,15 @@ from provision.session import Session
 from provision.snapshot import Running, Snapshot
 
 #: What a restore is there to cure.
-_EXPECTED = (LEFTOVER, UNFINISHED, "control-plane-incomplete", "etcd-member-stale", "node-not-ready", "api-server-down")
+_EXPECTED = (
+    LEFTOVER,
+    UNFINISHED,
+    "control-plane-incomplete",
+    "etcd-member-stale",
+    "node-not-ready",
+    "api-server-down",
+    NOT_STORED,
+)
 
 
 def _check(session: Session, fleet: Snapshot, desired: Desired, authority: str) -> bool:

@@ -41,7 +41,7 @@ class Servers:
         if states and "nodes" not in fleet.api:
             unseen = unseen or ["the API server"]
         text = _COMMENT.sub("", "\n".join(api_server_patches(masters).values()))
-        signs = {ENCRYPTION: f"{encryption.FLAG}(?!={encryption.CONFIG})", AUDIT: "audit-(policy-file|log-path)"}
+        signs = {ENCRYPTION: rf"{encryption.FLAG}(?![-\w]|={encryption.CONFIG})", AUDIT: "audit-(policy-file|log-path)"}
         patched = [name for name, sign in signs.items() if re.search(sign, text)]
         return cls(states, unseen, patched)
 

@@ -27,9 +27,14 @@ def wants_guard(node: Node) -> bool:
     return node.runtime == "docker" and (has_it or hardening.is_wanted(node.config, [node.seen]))
 
 
+def _uses_dockershim(node: Node, release: Release) -> bool:
+    """Someone may have put cri-dockerd under a 1.23 kubelet too."""
+    return release.minor == 23 and "cri-docker" not in identity.runtime_endpoint(node.seen["kubelet"])
+
+
 def bypasses_guard(node: Node, release: Release) -> bool:
     """Whether someone else decides where kubelet's calls to Docker go, and does not send them through the guard."""
-    if release.minor == 23:
+    if _uses_dockershim(node, release):
         named = [flag["value"] for flag in node.seen["kubelet"]["start"]["flags"] if flag["name"] == image_guard.FLAG]
         return named[-1:] not in ([], [image_guard.ENDPOINT])
     shim = node.seen["cri_dockerd"]

@@ -170,6 +170,25 @@ def test_a_sites_own_encryption_and_audit_stay(unprotected):
     assert (flags(fleet.m1), fleet.m1.disk.read(API_MANIFEST)) == (own, manifest)
     assert warnings(run).isdisjoint({"secrets-not-encrypted", "audit-log-missing"})
 
+    fleet.add("m2")
+    assert ("m2", "encryption-flag-not-stored") in fleet.run("precheck").errors()
+    fleet.set(MASTERS=fleet.m1.address, K8S_VERSION="1.35")
+    refused = fleet.run("upgrade --yes").expect(1)
+    assert (refused.errors(), refused.effects) == ([("", "encryption-flag-not-stored")], [])
+
+
+def test_a_flag_that_only_resembles_the_sites_own_file_changes_nothing(bare):
+    flag = "--encryption-provider-config-automatic-reload=true"
+    bare.write("patches/kube-apiserver.yaml", f"spec: {{containers: [{{name: kube-apiserver, args: [{flag}]}}]}}")
+    bare.set(KUBEADM_PATCHES="patches").run("apply").expect(0)
+    assert is_protected(bare)
+
+
+def test_unreadable_settings_of_kubeadm_do_not_hide_plain_secrets(unprotected):
+    fleet = unprotected()
+    fleet.api.failing.append("configmaps/kubeadm-config")
+    assert "secrets-not-encrypted" in warnings(fleet.run("precheck"))
+
 
 @pytest.mark.parametrize("path", [KEY, audit.POLICY])
 @pytest.mark.parametrize("damage", [None, ""])
@@ -201,7 +220,9 @@ def test_a_rotated_key_stays_and_reaches_further_masters(built):
 def test_a_flag_that_was_taken_out_comes_straight_back(built):
     lines = built.m1.disk.read(API_MANIFEST).splitlines(keepends=True)
     built.m1.disk.write(API_MANIFEST, "".join(line for line in lines if encryption.FLAG not in line))
-    assert built.run("apply --yes").expect(0).roles("m1").count("api_server") == 1
+    run = built.run("apply --yes").expect(0)
+    assert [one["summary"] for one in run.changes(target=API_MANIFEST)] == ["Restart the API server to encrypt Secrets"]
+    assert ("m1", "defragment") in built.api.etcd_upkeep, "it may have stored plain Secrets meanwhile"
     assert is_protected(built)
 
 
@@ -221,6 +242,14 @@ def test_a_restore_onto_a_blank_master_brings_the_key(built):
     assert "api_server" not in built.run("restore saved.zip --yes").expect(0).roles("m1")
     assert is_protected(built)
     assert built.m1.disk.read(KEY) == key
+
+
+def test_a_backup_that_lacks_the_audit_policy_restores(built):
+    built.m1.disk.write(API_MANIFEST, built.m1.disk.read(API_MANIFEST).replace("audit-policy-file", "profiling"))
+    built.m1.disk.remove(audit.POLICY)
+    built.run("backup saved.zip").expect(0)
+    assert "api_server" not in built.run("restore saved.zip --yes").expect(0).roles("m1")
+    assert is_protected(built)
 
 
 def test_a_backup_from_before_the_key_restores_and_is_encrypted_again(unprotected):
@@ -246,6 +275,11 @@ def test_reset_takes_the_key_off(built):
         ("kube-apiserver+json.yaml", "- {op: add, path: /spec/containers/0/command/-, value: --v=2}", False),
         ("kube-apiserver.yaml", "spec: {containers: [{name: kube-apiserver, args: [--v=2]}]}  # command: no", False),
         ("kube-apiserver.yaml", "spec: {containers: [{name: x, livenessProbe: {exec: {command: [ls]}}}]}", False),
+        (
+            "kube-apiserver.yaml",
+            "spec: {containers: [{name: x, args: [--encryption-provider-config=/kms.yaml]}]}",
+            True,
+        ),
         ("kube-scheduler.yaml", "spec: {containers: [{name: kube-scheduler, command: [kube-scheduler]}]}", False),
     ],
 )

@@ -52,13 +52,21 @@ encryption-keys-differ:
   check: A fingerprint of the keys in /etc/kubernetes/pki/provision-encryption.yaml on each master.
   fix: Give the file on every master all the keys that any has, and restart the API servers.
 
+encryption-flag-not-stored:
+  layer: control-plane
+  cause: >-
+    The site's own encryption file is named only in the API server's static pod. kubeadm makes an upgraded or a further
+    server from its stored settings, and that one could read no Secret.
+  check: The static pod against `kubeadm-config` and `KUBEADM_PATCHES`. It stops an upgrade, and a master's join.
+  fix: Add the flag and its volume under `apiServer`, with `kubectl -n kube-system edit configmap kubeadm-config`.
+
 kubeadm-patch-drops-flags:
   layer: control-plane
   cause: >-
-    A patch that sets `command` replaces all the flags that kubeadm gives. The API server would lose its key, and could
-    read no Secret.
+    A patch sets `command`, which replaces all the flags that kubeadm gives, or it names another encryption file. The API
+    server would lose its key, and could read no Secret.
   check: The files for kube-apiserver in `KUBEADM_PATCHES`.
-  fix: Give your own flags under `args`, which adds them to the command.
+  fix: Give your own flags under `args`, which adds them to the command. Put further keys in provision's file.
 
 control-plane-missing:
   layer: control-plane

@@ -224,3 +224,9 @@ def test_the_operators_own_bound_on_the_log_stays(master, monkeypatch):
     api_server.apply(api_server.observe(), want, due(want))
     flags = static_pods.flags(yaml_text.load(master.manifest.read_text()))
     assert (flags["audit-log-maxsize"], flags["audit-log-maxbackup"]) == (["7"], ["5"])
+
+
+def test_another_clusters_api_server_on_the_master_is_not_taken_for_ours():
+    manifest = {"advertise-address": ["198.51.100.11"], "etcd-servers": ["https://$(HOST):2379"]}
+    assert api_restart.is_same_server(manifest | {"etcd-servers": ["https://m1:2379"]}, manifest)
+    assert not api_restart.is_same_server(manifest | {"advertise-address": ["172.18.0.2"]}, manifest)

@@ -76,8 +76,15 @@ class DockerStandIn(http.server.BaseHTTPRequestHandler):
             query = {key: value for key, (value,) in parse_qs(urlsplit(self.path).query).items()}
             name = f"{query['fromImage']}{'@' if ':' in query['tag'] else ':'}{query['tag']}"
             name = name.removeprefix("docker.io/library/")
-            self.server.images[REGISTRY[name]] = [*{*self.server.images.get(REGISTRY[name], []), name}]
-            self.reply(200, {"status": "Downloaded"})
+            if name not in REGISTRY:
+                # Someone loads the image while the pull waits in vain.
+                self.server.images["sha256:ee"] = [name]
+                self.reply(200, {"error": "dial tcp: i/o timeout"})
+                return
+            earlier = self.server.images.get(REGISTRY[name], [])
+            self.server.images[REGISTRY[name]] = [*{*earlier, name}]
+            result = "Image is up to date" if name in earlier else "Downloaded newer image"
+            self.reply(200, {"status": f"Status: {result} for {name}"})
         else:
             self.reply(201, len(self.rfile.read(int(self.headers["Content-Length"]))))
 
@@ -141,6 +148,20 @@ def node():
         finally:
             found.stop()
             docker.shutdown()
+
+
+def test_an_image_that_is_loaded_during_a_pull_that_fails_is_not_kubelets(node):
+    node.pull("offline", "1")
+    assert node.delete("offline:1") == 409
+
+
+def test_an_image_that_kubelet_deleted_and_someone_brought_back_is_theirs(node):
+    node.pull("web", "1")
+    with node.connect() as link, link.makefile("rb") as printed:
+        link.sendall(b"DELETE /v1.41/images/web:1 HTTP/1.1\r\n\r\n")
+        assert printed.read().startswith(b"HTTP/1.1 200")
+    node.images["sha256:aa"] = ["web:1"]
+    assert node.delete("web:1") == 409
 
 
 @pytest.mark.parametrize("name", ["model:1", "team/model:best", "sha256:bb"])
