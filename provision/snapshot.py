@@ -1,12 +1,12 @@
 """The nodes that env.conf names, and what one look at them showed."""
 
 import functools
-import re
 from dataclasses import dataclass, field
 from typing import Literal
 
 import yaml
 
+from provision.cluster.plugins.module_utils import static_pods
 from provision.cluster.plugins.module_utils.change import Data
 from provision.config import Config, NodeEntry
 
@@ -82,13 +82,8 @@ class Running:
 
     @classmethod
     def from_static_pods(cls, pods: Data) -> "Running | None":
-        image = re.fullmatch(r"(.*)/[^/:]+:v(\d+\.\d+\.\d+).*", pods.get("kube-apiserver", {}).get("image", ""))
-        if not image:
-            return None
-        pod_cidr = pods.get("kube-controller-manager", {}).get("flags", {}).get("cluster-cidr", "")
-        service_cidr = pods["kube-apiserver"]["flags"].get("service-cluster-ip-range", "")
-        etcd = pods.get("etcd", {}).get("image", "").partition("@")[0].rpartition(":")[2]
-        return cls(image[2], pod_cidr.split(",")[0], service_cidr.split(",")[0], image[1], etcd=etcd)
+        found = static_pods.cluster_settings(pods)
+        return cls(**found) if found else None
 
     @classmethod
     def from_kubeadm_config(cls, text: str) -> "Running | None":

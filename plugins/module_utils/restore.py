@@ -9,12 +9,12 @@ import shutil
 import tarfile
 from pathlib import Path
 
-from . import api_protections, audit, backup, etcd, files, installers, kubeadm, membership, unfinished
+from . import api_protections, audit, backup, backup_file, etcd, files, installers, kubeadm, membership, unfinished
 from .change import Change, Data
 from .consent import RESTORE
 from .system import run, version_of
 
-ARCHIVE = {"name": "control-plane.tar.gz"}
+ARCHIVE = {"name": backup_file.CONTROL_PLANE}
 # kubeadm makes these anew, for this machine's name and address.
 _REMADE = re.compile(
     rf"[^/]+\.conf|manifests/({'|'.join(membership.COMPONENTS)})\.yaml"

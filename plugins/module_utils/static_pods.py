@@ -30,3 +30,17 @@ def summary(manifest: str | None) -> Data:
         "flags": {name: redact(values[-1]) for name, values in flags(pod).items()},
         "proxy_variables": [name for name in variables if re.fullmatch("(?i)https?_proxy", name)],
     }
+
+
+def cluster_settings(pods: Data) -> dict[str, str]:
+    """The version, ranges and images that the summaries of a master's pods show. Empty without an API server."""
+    image = re.fullmatch(r"(.*)/[^/:]+:v(\d+\.\d+\.\d+).*", pods.get("kube-apiserver", {}).get("image", ""))
+    if not image:
+        return {}
+    return {
+        "version": image[2],
+        "pod_cidr": pods.get("kube-controller-manager", {}).get("flags", {}).get("cluster-cidr", "").split(",")[0],
+        "service_cidr": pods["kube-apiserver"]["flags"].get("service-cluster-ip-range", "").split(",")[0],
+        "image_repository": image[1],
+        "etcd": pods.get("etcd", {}).get("image", "").partition("@")[0].rpartition(":")[2],
+    }

@@ -1,33 +1,21 @@
 """`provision backup FILE`."""
 
-import dataclasses
-import datetime
 import secrets
 import tempfile
 from pathlib import Path
 
-from provision import backups
-from provision.cluster.plugins.module_utils.change import Change, Data
+from provision import backups, site_files
+from provision.cluster.plugins.module_utils.change import Change, Data, some
 from provision.cluster.plugins.module_utils.restore import ARCHIVE
 from provision.commands.acting import refuse
 from provision.commands.survey import api_down
-from provision.config import Config
 from provision.desired import Desired
 from provision.findings import Finding, UsageError
 from provision.observing import observe
 from provision.output_files import FileKind
 from provision.plan import Step
-from provision.resolve import endpoint
 from provision.runner import Event
 from provision.session import Session
-from provision.snapshot import Running, Snapshot
-
-
-def _settings_files(config: Config) -> dict[str, Path]:
-    found = {"env.conf": config.path}
-    for name, folder in (("host_vars", config.path.parent / "host_vars"), ("kubeadm-patches", config.kubeadm_patches)):
-        found |= {f"{name}/{path.name}": path for path in sorted(folder.glob("*") if folder else []) if path.is_file()}
-    return found
 
 
 def _starts_as_a_backup(head: bytes) -> bool:
@@ -48,33 +36,34 @@ def _gaps(flags: Data, stored: str) -> list[Finding]:
     return [Finding("backup-incomplete", "warning", None, message, path, fix)]
 
 
-def take(session: Session, fleet: Snapshot, desired: Desired, target: Path) -> bool:
-    master, found = desired.master, {}
+def _left_out(settings: site_files.Selection) -> list[Finding]:
+    if not settings.left_out:
+        return []
+    message, evidence = "The backup lacks some of the files that env.conf names.", some(settings.left_out, 6)
+    return [Finding("backup-incomplete", "warning", None, message, evidence, "Keep a copy of them beside the backup.")]
+
+
+def take(session: Session, desired: Desired, target: Path) -> bool:
+    master, facts = desired.master, {}
     assert master
-    pods = master.seen["membership"]["static_pods"]
-    running, address = Running.from_static_pods(pods), endpoint.present(dataclasses.replace(fleet, assumed=None))
-    assert running
 
     def listen(event: Event) -> None:
-        found.update(event.result.get("backup", {}))
+        facts.update(event.result.get("backup", {}))
 
+    settings = site_files.select(session.config, target)
     with tempfile.TemporaryDirectory(dir=session.workspace.folder) as scratch:
         archive, errors = Path(scratch, ARCHIVE["name"]), len(session.outcome.errors)
         variables = {"provision_backup": {"name": f"backup-{secrets.token_hex(4)}", "destination": str(archive)}}
         session.play("backup", {master.name: (master.seen.target, variables)}, {}, listen)
         if len(session.outcome.errors) > errors:
             return False
-        shared = endpoint.host_of(address) not in endpoint.master_addresses(fleet, desired.nodes)
-        facts: Data = found | {
-            "created": f"{datetime.datetime.now(datetime.timezone.utc):%Y-%m-%d %H:%M:%S} UTC",
-            "running": dataclasses.asdict(running) | {"endpoint": address if shared else ""},
-            "authority": master.seen["membership"]["authorities"]["ca.crt"],
-        }
-        backups.write(target, facts, {archive.name: archive, **_settings_files(session.config)})
-    session.report(_gaps(pods["kube-apiserver"]["flags"], found["cluster"]))
+        backups.write(target, facts, {archive.name: archive, **settings.members})
+    flags = master.seen["membership"]["static_pods"]["kube-apiserver"]["flags"]
+    session.report([*_gaps(flags, facts["cluster"]), *_left_out(settings)])
     session.outcome.steps.append(Step(None, "backup", [Change(str(target), "Write a backup")], "done"))
     session.outcome.extra["backup"] = {"path": str(target), "bytes": target.stat().st_size, "created": facts["created"]}
-    session.outcome.next.append(f"{target} holds every secret of the cluster. Keep it on another machine.")
+    key = ", and your SSH key" if "SSH_KEY" in dict(session.config.named_paths) else ""
+    session.outcome.next.append(f"{target} holds every secret of the cluster{key}. Keep it on another machine.")
     return True
 
 
@@ -94,4 +83,4 @@ def backup(session: Session) -> None:
         refuse(session, "control-plane-missing", "No master that answers has a cluster.", fix)
     else:
         session.tolerate(fleet.unseen)
-        take(session, fleet, desired, target)
+        take(session, desired, target)

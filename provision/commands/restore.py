@@ -3,8 +3,6 @@
 import tempfile
 from pathlib import Path
 
-import yaml
-
 from provision import backups
 from provision.checks import run_checks
 from provision.checks.cluster import LEFTOVER
@@ -68,7 +66,7 @@ def _check(session: Session, fleet: Snapshot, desired: Desired, authority: str) 
 
 
 def _settings(founder: Node, desired: Desired, contents: Data) -> Data:
-    stored = {key: yaml.safe_load(contents[key]) for key in ("cluster", "kubelet")}
+    stored = {key: contents[key] for key in ("cluster", "kubelet")}
     etcd = Repository.at(contents["running"]["image_repository"]).images(desired.release)["etcd"]
     own = {"created": contents["created"], "adopted": contents["adopted"], "etcd_image": etcd}
     return founder.roles["control_plane"] | stored | own
@@ -86,7 +84,7 @@ def restore(session: Session) -> None:
     if not (_check(session, fleet, desired, contents["authority"]) and (founder := desired.master)):
         return
     errors, want = len(outcome.errors), _settings(founder, desired, contents)
-    later = {*MEMBERSHIP, "api_address", "api_server", "ungiven_devices"}
+    later = {*MEMBERSHIP, "api_address", "api_server", "ungiven_devices", "upkeep"}
     preparing = node_steps(session, founder, tuple(set(founder.roles) - later))
     verify_bundle(session, preparing)
     stopping = [Step(node.name, "set_aside", set_aside.diff(node.seen["membership"], {})) for node in desired.masters]

@@ -37,7 +37,7 @@ from provision.snapshot import Snapshot
 _MOVE = ("docker_legacy", "docker_images", "runtime_move")
 #: These wait for kubeadm. Every other role may go ahead of the drain.
 _AFTER = ("kubernetes_packages", "kubelet")
-_BEFORE = [role for role in CONCERNS if role not in (*_AFTER, *MEMBERSHIP, *ENDPOINT)]
+_BEFORE = [role for role in CONCERNS if role not in (*_AFTER, *MEMBERSHIP, *ENDPOINT, "upkeep")]
 
 
 def _settings(node: Node, desired: Desired) -> dict[str, Data]:
@@ -135,8 +135,8 @@ def _back_up(run: Run) -> bool:
     now = upgrades.reached(fleet)
     if not desired.master or now == desired.release.version or "backup-unsupported" in run.session.options.skip_check:
         return True
-    path = desired.config.path.parent / f"backup-{now}-{time.strftime('%Y%m%d-%H%M%S')}.zip"
-    return backup.take(run.session, fleet, desired, path.absolute())
+    path = run.session.workspace.folder / f"backup-{now}-{time.strftime('%Y%m%d-%H%M%S')}.zip"
+    return backup.take(run.session, desired, path.absolute())
 
 
 def _stage(session: Session, further: list[str]) -> bool:

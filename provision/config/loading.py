@@ -21,7 +21,7 @@ def load(path: Path, environ: Mapping[str, str]) -> Config:
     host_vars = read_host_vars(converter)
     warnings, left_open = tuple(mistakes.warnings), tuple(layer.left_open)
     config = Config(path=path, host_vars=host_vars, warnings=warnings, open_proxy_keys=left_open, **layer.values)
-    config = config.overlaid(layer)
+    config = config.overlaid(layer).model_copy(update={"named_paths": tuple(converter.named_paths)})
     consistency.check(config, mistakes)
     mistakes.raise_if_any()
     return config

@@ -772,6 +772,8 @@ class Config(BaseModel):
     warnings: tuple[Finding, ...] = ()
     origins: dict[str, Origin] = Field(default_factory=dict, repr=False, exclude=True)
     host_vars: dict[str, Layer] = Field(default_factory=dict, repr=False, exclude=True)
+    #: Each key of env.conf or host_vars that names a path on this machine, with that path.
+    named_paths: tuple[tuple[str, Path], ...] = Field(default=(), repr=False, exclude=True)
     #: In local mode, the proxy keys that neither the file nor this shell has a word on.
     open_proxy_keys: tuple[str, ...] = Field(default=(), repr=False, exclude=True)
     https_follows_http: bool = Field(default=False, repr=False, exclude=True)

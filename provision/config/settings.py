@@ -3,7 +3,7 @@
 import difflib
 import os.path
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +32,8 @@ class Converter:
     folder: Path
     home: str | None
     mistakes: Mistakes
+    #: Each key that has named a path on this machine, with that path.
+    named_paths: list[tuple[str, Path]] = field(default_factory=list)
 
     def convert(self, setting: Setting) -> Any:
         """The setting's value. None when it is empty or ignored, or wrong and reported."""
@@ -71,6 +73,8 @@ class Converter:
                 raise Invalid("holds a line break or a control character", "Keep it on one line, and check its quotes.")
             if index and text.startswith("#") and not (key.secret or key.local_file):
                 raise Invalid("is a comment with no clear end", "Give it a line of its own, inside the list's quotes.")
+            if key.local_file and "://" not in text:
+                self.named_paths.append((setting.name.upper(), Path(self._locate(text))))
             return key.parse(self._locate(text) if key.local_file else text)
         except Placeholder as ignored:
             message = f"{setting.name} {ignored.problem}"

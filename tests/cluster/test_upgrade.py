@@ -29,7 +29,7 @@ def assert_upgraded(minor):
         assert info["kubeletVersion"].startswith(f"v{SERVED[minor]}")
         assert info["containerRuntimeVersion"].startswith("containerd")
     assert f"v{SERVED[minor]}" in kubectl("get --raw /version")
-    assert len(list(WORK.glob("backup-*.zip"))) == 1
+    assert len(list(WORK.glob(".provision/backup-*.zip"))) == 1
     planted.plant("after")
     assert (planted.reads("before"), planted.is_audited("after", "m1")) == (True, True)
     assert planted.files_with("before", "m1") + planted.files_with("after", "m1") == []
