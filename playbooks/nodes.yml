@@ -75,7 +75,7 @@
     - role: provision.cluster.join
       when: "'join' in provision_roles and 'masters' in group_names"
 
-- name: Join the workers to a cluster that was founded or moved just now
+- name: Join the workers to a cluster that was founded or moved just now, and schedule the masters' upkeep
   hosts: "{{ provision_hosts | default('all') }}"
   gather_facts: false
   environment:
@@ -86,3 +86,5 @@
       when: "'api_address' in provision_roles and 'masters' not in group_names"
     - role: provision.cluster.join
       when: "'join' in provision_roles and 'masters' not in group_names and not provision_joins_at_once | default(false)"
+    - role: provision.cluster.upkeep
+      when: "'upkeep' in provision_roles"

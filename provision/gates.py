@@ -12,7 +12,7 @@ from provision.snapshot import Snapshot
 _RUNTIME = ("proxy", "docker", "containerd", "ascend_runtime", "nvidia_toolkit", "drain")
 #: Stands for a step of Docker or containerd that makes the vendor's runtime the default.
 _VENDOR_RUNTIME = "vendor's runtime"
-_NOT_FOR_JOINING = (*DRIVERS, "npu_network", "ungiven_devices")
+_NOT_FOR_JOINING = (*DRIVERS, "npu_network", "ungiven_devices", "upkeep")
 MEMBERSHIP = ("control_plane", "join")
 #: The roles that a role waits for on the same node. A proxy's drop-in waits with its daemon's restart.
 NEEDS: dict[str, tuple[str, ...]] = {
@@ -24,6 +24,7 @@ NEEDS: dict[str, tuple[str, ...]] = {
     "ungiven_devices": _RUNTIME,
     "kubelet": (*_RUNTIME, "kubernetes_packages"),
     **dict.fromkeys(MEMBERSHIP, tuple(role for role in CONCERNS if role not in _NOT_FOR_JOINING)),
+    "upkeep": MEMBERSHIP,
     # A Node that was deleted comes back only when kubelet restarts. Its labels bring the device plugin.
     "labels": (*MEMBERSHIP, "kubelet", _VENDOR_RUNTIME, "ascend_runtime", "nvidia_toolkit", "ascend_host"),
     "shared_devices": ("labels",),

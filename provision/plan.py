@@ -33,10 +33,12 @@ from provision.cluster.plugins.module_utils import (
     reloads,
     shared_devices,
     ungiven_devices,
+    upkeep,
 )
 from provision.cluster.plugins.module_utils.change import Change, Data, Problem, some
 from provision.cluster.plugins.module_utils.consent import GPU_ACCESS, RUNTIME_RESTART, SHARED_DEVICES
 from provision.cluster.plugins.module_utils.look import lost_parts
+from provision.cluster.plugins.plugin_utils import upkeep_program
 from provision.cluster.plugins.plugin_utils.containerd_toml import containerd_edit
 from provision.consent import option_for
 from provision.desired import Desired, Node
@@ -70,6 +72,7 @@ CONCERNS: dict[str, tuple[Any, str]] = {
     "api_address": (api_address, "api_address"),
     "api_server": (api_server, "api_server"),
     "join": (join, "membership"),
+    "upkeep": (upkeep, "upkeep"),
 }
 #: A move of the API endpoint takes these on every member.
 ENDPOINT = ("api_front", "api_address")
@@ -127,6 +130,8 @@ def _inputs(node: Node, role: str, earlier: list[Step]) -> tuple[Data, Data]:
         state = {**state, "environment": loaded}
     if role == "containerd":
         want["edit"] = containerd_edit(state, want)
+    if role == "upkeep":
+        want["program"] = upkeep_program.text()
     installs = [change.step[0] for step in earlier if step.role == "kubernetes_packages" for change in step.changes]
     if role == "kubelet":
         state = {**state, "replaced": state["replaced"] or "install" in installs, "disks": node.seen["disks"]}

@@ -83,7 +83,7 @@ def batches(desired: Desired, steps: list[Step], size: int) -> list[list[Node]]:
 
 def in_its_turn(step: Step, node: Node) -> bool:
     """Whether a node's step goes with its interruption."""
-    own = step.node == node.name and step.role in CONCERNS and step.role not in (*MEMBERSHIP, *ENDPOINT)
+    own = step.node == node.name and step.role in CONCERNS and step.role not in (*MEMBERSHIP, *ENDPOINT, "upkeep")
     return own and (node.seen.joined or step.role not in _LATER)
 
 

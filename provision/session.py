@@ -151,7 +151,7 @@ class Session:
         """The masters come first and in order, so that of two runs which start together one gets every node."""
 
         def waiting(target: Target, step: str) -> None:
-            self.progress.phase(self.rows[target.alias].name, f"Wait for a run that was cut short: {step}")
+            self.progress.phase(self.rows[target.alias].name, f"Wait for what a timer or an earlier run began: {step}")
 
         if not self.options.changes_nodes:
             return

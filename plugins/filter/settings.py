@@ -9,6 +9,7 @@ from ansible.errors import AnsibleFilterError
 
 from ..module_utils.change import Data, Problem, pack
 from ..plugin_utils import addons, containerd_toml, downloads, parcels
+from ..plugin_utils import upkeep_program as program
 
 
 def _plain(value: Any) -> Any:
@@ -49,6 +50,12 @@ def package_index(settings: Data) -> str:
         return pack(parcels.package_index(_plain(settings)))
 
 
+def upkeep_program(settings: Data) -> str:
+    """The program that a master's timers run. It is the same for any settings."""
+    return pack(program.text())
+
+
 class FilterModule:
     def filters(self) -> dict[str, Callable[..., Any]]:
-        return {function.__name__: function for function in (containerd_edit, addon_objects, fetched, package_index)}
+        functions = (containerd_edit, addon_objects, fetched, package_index, upkeep_program)
+        return {function.__name__: function for function in functions}

@@ -11,6 +11,7 @@ import tempfile
 from pathlib import Path
 
 from . import files, kubeadm, kubeadm_config, kubeconfigs, membership, mutual_tls, systemd, yaml_text
+from .certificates import element
 from .change import Change, Data, Problem
 from .consent import API_MOVE
 from .kubeconfigs import ADMIN, KUBELET
@@ -27,19 +28,12 @@ _NOTES = {
 }
 
 
-def _element(der: bytes) -> tuple[int, bytes, bytes]:
-    """The first one's tag and content, and what follows it."""
-    start = 2 + (der[1] & 0x7F if der[1] > 0x7F else 0)
-    end = start + (int.from_bytes(der[2:start], "big") if start > 2 else der[1])
-    return der[0], der[start:end], der[end:]
-
-
 def names_in(certificate: str | None) -> list[str]:
     """Its alternative names. The standard library reads those only from a connection."""
     _, found, rest = membership.der(certificate).partition(b"\x06\x03\x55\x1d\x11")
-    names, listed = [], _element(_element(rest)[1])[1] if found else b""
+    names, listed = [], element(element(rest)[1])[1] if found else b""
     while listed:
-        tag, value, listed = _element(listed)
+        tag, value, listed = element(listed)
         names += [value.decode()] if tag == 0x82 else [str(ipaddress.ip_address(value))] if tag == 0x87 else []
     return names
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+from typing import Callable
 
 from . import (
     applied,
@@ -109,10 +110,11 @@ def _stop(state: Data) -> None:
         survivors.await_end_of_etcd(state["etcd"])
 
 
-def remove(state: Data, pod_cidr: str) -> None:
-    """Delete the `paths` that `diff` has shown, and no other."""
+def remove(state: Data, pod_cidr: str, once_stopped: Callable[[], None] = lambda: None) -> None:
+    """Delete the `paths` that `diff` has shown, and no other. `once_stopped` runs just before anything is deleted."""
     unfinished.begin(NOTE, root=state["root"], etcd=state["etcd"])
     _stop(state)
+    once_stopped()
     named = [path for group in _SUMMARIES for path in state["paths"][group]]
     # kubelet may have made more before it stopped. The next run names those, and by then nothing makes any.
     for path in (path for found in _paths(state["root"], state["etcd"]).values() for path in found):

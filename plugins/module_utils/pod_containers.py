@@ -29,6 +29,13 @@ def of_component(name: str) -> tuple[list[str], list[str]]:
     return in_docker("pod.namespace=kube-system", f"container.name={name}"), in_containerd
 
 
+def component_runs(name: str) -> bool:
+    labels = [f"--filter=label=io.kubernetes.{one}" for one in ("pod.namespace=kube-system", f"container.name={name}")]
+    if systemd.unit("docker")["active"] and containers.listed(*labels):
+        return True
+    return cri.serves() and name in cri.running_containers()
+
+
 def stop_kubelet() -> None:
     """Stop it, and see that it has stopped: it would start the containers again."""
     done = attempt("systemctl", "stop", "kubelet", timeout=120)

@@ -7,7 +7,7 @@ import os
 import re
 import time
 
-from . import files, kubeadm, kubeconfigs, membership, pod_containers, systemd
+from . import files, kubeadm, kubeconfigs, membership, pod_containers, systemd, unfinished
 from .change import Change, Data
 from .consent import RENEW
 from .kubeconfigs import KUBELET
@@ -33,7 +33,7 @@ def issue_for_kubelet(want: Data) -> str:
     return "".join(kubeconfigs.pem(text, key) for key in ("client-certificate", "client-key"))
 
 
-def _give_to_kubelet(credentials: str) -> None:
+def give_to_kubelet(credentials: str) -> None:
     """In the place where kubelet keeps those that it renews itself."""
     dated, link = f"{FOLDER}/kubelet-client-{time.strftime('%Y-%m-%d-%H-%M-%S')}.pem", f"{FOLDER}/.provision-link"
     files.write(dated, credentials, files.read(dated), 0o600)
@@ -51,13 +51,19 @@ def _give_to_kubelet(credentials: str) -> None:
             files.write(path, None, files.read(path))
 
 
+def renew_control_plane(want: Data) -> None:
+    """Write its new certificates and kubeconfigs. Its pods have yet to be restarted on them."""
+    kubeadm.call("certs renew all", documents=kubeadm.local_documents(want))
+    unfinished.flush("/etc/kubernetes")
+
+
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
     master = bool(state["static_pods"])
     # Once all have expired, a master's etcd is not ready until most of the others have had their turn.
     was_ready = master and not Kubectl().complaint(15)
     if master:
-        kubeadm.call("certs renew all", documents=kubeadm.local_documents(want))
-    _give_to_kubelet(want["credentials"])
+        renew_control_plane(want)
+    give_to_kubelet(want["credentials"])
     systemd.restart("kubelet")
     if master:
         pod_containers.stop_control_plane()

@@ -25,6 +25,7 @@ from . import (
     image_pins,
     inotify_limits,
     kubelet,
+    last_backup,
     nvidia_toolkit,
     package_manager,
     package_source,
@@ -33,6 +34,7 @@ from . import (
     registry_logins,
     runtime_unit,
     systemd,
+    upkeep,
 )
 from .change import Change, Data
 from .system import attempt, run
@@ -54,6 +56,8 @@ def observe() -> Data:
     held = package_manager.installed(packages.KUBERNETES)
     return {
         "cluster": cluster_traces.observe(),
+        "backup": last_backup.observe(),
+        "upkeep": upkeep.observe(),
         "front": api_front.observe(),
         "shim": cri_dockerd.observe(),
         "pinned": image_pins.observe(),
@@ -93,15 +97,22 @@ def _wrapper_removal(state: Data) -> list[Change]:
     return device_guard.removal(device_guard.present(state["containerd"]), in_docker or in_containerd)
 
 
-def _parts(state: Data, want: Data) -> list[tuple[list[Change], Callable[[], object]]]:
-    """In order, each with what carries it out."""
+def _leave_the_cluster(state: Data, want: Data, changes: list[Change]) -> None:
+    finish_backup = last_backup.begin(state["backup"], changes)
+    cluster_traces.remove(state["cluster"], want["pod_cidr"], finish_backup)
+
+
+def _parts(state: Data, want: Data, planned: list[Change]) -> list[tuple[list[Change], Callable[[], object]]]:
+    """In order, each with what carries it out. Among the `planned` changes, the backup's comes to name its file."""
     front, rules = api_front.diff(state["front"], {}), firewall.removal(state["firewall"])
     shim = state["shim"]["unit"] and not cri_dockerd.is_foreign(state["shim"])
     held, on_host = state["held"], host_undo.diff(state["host"])
+    leaving = [*last_backup.diff(state["backup"], want["kind"]), *cluster_traces.diff(state["cluster"])]
     pins = image_pins.removal(state.get("pinned", []))
     wrappers = _wrapper_removal(state)
     return [
-        (cluster_traces.diff(state["cluster"]), lambda: cluster_traces.remove(state["cluster"], want["pod_cidr"])),
+        (leaving, partial(_leave_the_cluster, state, want, planned)),
+        (upkeep.removal(state["upkeep"]), partial(upkeep.take_off, state["upkeep"])),
         (front, partial(api_front.apply, state["front"], {}, front)),
         (
             [Change(cri_dockerd.UNIT, f"Stop cri-dockerd, and remove it with {cri_dockerd.PROGRAM}")] if shim else [],
@@ -122,14 +133,14 @@ def _parts(state: Data, want: Data) -> list[tuple[list[Change], Callable[[], obj
 
 
 def diff(state: Data, want: Data) -> list[Change]:
-    changes = [change for own, _ in _parts(state, want) for change in own]
+    changes = [change for own, _ in _parts(state, want, []) for change in own]
     for change in changes:
         change.consent = [want["kind"]]
     return changes
 
 
 def apply(state: Data, want: Data, changes: list[Change]) -> None:
-    for own, carry_out in _parts(state, want):
+    for own, carry_out in _parts(state, want, changes):
         if own:
             carry_out()
     for name in (*proxy.DAEMONS, "kubelet"):

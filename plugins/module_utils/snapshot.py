@@ -42,6 +42,7 @@ from . import (
     runtime_move,
     systemd,
     ungiven_devices,
+    upkeep,
 )
 from .change import Data
 from .look import Look, Observers
@@ -85,6 +86,7 @@ def _observers(request: Data) -> Observers:
         "api_front": api_front.observe,
         "api_address": api_address.observe,
         "api_server": api_server.observe,
+        "upkeep": upkeep.observe,
         "etcd": etcd.observe,
         "upgrade": partial(files.load_record, kubeadm_upgrade.NOTE),
         "moving": partial(files.load_record, runtime_move.NOTE),

@@ -6,17 +6,15 @@ The driver calls the same `diff` to plan.
 
 from __future__ import annotations
 
-import contextlib
 import errno
-import fcntl
 import json
 import os
-from typing import Any, Callable, Iterator
+from typing import Any, Callable
 
 from ansible.module_utils.basic import AnsibleModule
 
-from . import gpu_access, reloads, run_lock
-from .change import Change, Data, Held, Problem, disk_full, locked, unpack
+from . import gpu_access, reloads, step_lock
+from .change import Change, Data, Held, Problem, disk_full, unpack
 from .logins import redact
 from .scrub import scrub
 
@@ -44,23 +42,6 @@ def answer(work: Callable[[AnsibleModule], Data], **arguments: Data) -> None:
         result["problem"]["evidence"] = scrub(result["problem"]["evidence"])
         result["msg"] = " ".join(result["problem"][part] for part in ("message", "evidence", "fix"))
     (module.fail_json if "msg" in result else module.exit_json)(**printable(result))
-
-
-@contextlib.contextmanager
-def _alone(name: str) -> Iterator[None]:
-    """Hold the step's lock, out of reach of a Ctrl-C or a hang-up: dpkg and kubeadm must not stop halfway."""
-    with contextlib.suppress(PermissionError):
-        os.setsid()
-    own = os.environ.get(run_lock.VARIABLE, "")
-    with run_lock.opened(run_lock.STEP) as step:
-        with run_lock.opened(run_lock.RUN) as whole:
-            run, who = run_lock.signature(whole)
-            if run != own and not run_lock.take(whole, fcntl.LOCK_SH):
-                raise locked(who)
-        if not run_lock.take(step):
-            raise locked(run_lock.signature(step)[1])
-        run_lock.sign(step, own, f"the step `{name}` in process {os.getpid()}")
-        yield
 
 
 def _result(changes: list[Change]) -> Data:
@@ -107,7 +88,7 @@ def converge(
 
         if module.check_mode:
             return {**_result(look()[1]), "dry_run": True}
-        with _alone(name):
+        with step_lock.alone(name):
             state, changes = look()
             if _lacking(changes, want):
                 return _held(changes, want)

@@ -1,7 +1,5 @@
 """`provision certs`, and `certs renew`."""
 
-from collections.abc import Iterator
-
 from provision import certificates
 from provision.cluster.plugins.module_utils import renewal
 from provision.cluster.plugins.module_utils.change import Data, some
@@ -11,22 +9,9 @@ from provision.commands.playing import on_the_api
 from provision.commands.reset import is_a_stranger
 from provision.commands.scope import scope
 from provision.desired import Desired, Node
-from provision.doctor.hosts import WARNING_DAYS
-from provision.findings import Finding
 from provision.observing import observe
 from provision.plan import Step, guarded
 from provision.session import Session
-
-
-def _expiring(listed: list[Data]) -> Iterator[Finding]:
-    for name in dict.fromkeys(one["node"] for one in listed):
-        days = {one["path"]: one["days"] for one in listed if one["node"] == name and one["days"] < WARNING_DAYS}
-        fix = "Run `provision certs renew`."
-        if days and min(days.values()) < 0:
-            yield Finding("certificates-expired", "error", name, "Certificates have expired.", some(list(days), 6), fix)
-        elif days:
-            message = f"Certificates expire within {WARNING_DAYS} days."
-            yield Finding("certificates-expired", "warning", name, message, some(list(days), 6), fix)
 
 
 def _identity(node: Node, desired: Desired) -> Data:
@@ -85,4 +70,4 @@ def certs(session: Session) -> None:
         desired = observe(session, probe=False)[1]
     listed = certificates.listing(node for node in desired.nodes if node.name in names)
     session.outcome.extra["certificates"] = listed
-    session.report(list(_expiring(listed)))
+    session.report(list(certificates.near_their_end(listed)))

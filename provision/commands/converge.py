@@ -101,7 +101,8 @@ def _bring_the_api_back(run: Run) -> None:
     master, failed = run.found.desired.master, len(run.outcome.errors)
     if not master or "error" not in run.found.fleet.api:
         return
-    due = run.due(set(CONCERNS) - {"join", "api_address"}, [node.name for node in run.found.desired.masters])
+    roles = set(CONCERNS) - {"join", "api_address", "upkeep"}
+    due = run.due(roles, [node.name for node in run.found.desired.masters])
     run.play("nodes", due)
     if len(run.outcome.errors) == failed and (due or _is_starting(master)):
         wait = {"nodes": [], "workloads": [], "seconds": API_SECONDS}

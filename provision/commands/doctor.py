@@ -5,6 +5,7 @@ import re
 import shutil
 from pathlib import Path
 
+from provision import certificates
 from provision.cluster.plugins.module_utils import api_survey
 from provision.cluster.plugins.module_utils.change import Data, Problem, unpack
 from provision.cluster.plugins.module_utils.kubectl import Kubectl
@@ -53,6 +54,7 @@ def _from_the_nodes(session: Session) -> Case:
         hosts[node.seen.target.alias] = node.seen.target, {"provision_request": request}
     if hosts:
         session.play("examine", hosts, {}, listen)
+    session.report(certificates.stale_kubeconfig(session.workspace.kubeconfig))
     found = session.outcome.findings + list(intake.findings(fleet, desired) if desired.gateway else ())
     session.outcome.findings = []
     case = Case(

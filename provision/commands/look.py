@@ -33,6 +33,7 @@ def plan(session: Session) -> None:
     found = survey(session)
     outcome.steps = found.steps
     outcome.extra["certificates"] = certificates.listing(found.desired.nodes)
+    session.report(certificates.stale_kubeconfig(session.workspace.kubeconfig))
     outcome.gauges = metrics.health(found.fleet, found.desired)
     outcome.findings = with_failed_looks(outcome.findings, found.desired)
     if not outcome.errors:

@@ -3,7 +3,7 @@
 from rich.prompt import Prompt
 
 from provision import report
-from provision.cluster.plugins.module_utils import api_front
+from provision.cluster.plugins.module_utils import api_front, kept_backups
 from provision.cluster.plugins.module_utils.change import Data, pack, some
 from provision.cluster.plugins.module_utils.consent import GPU_ACCESS, RESET
 from provision.cluster.plugins.plugin_utils.containerd_toml import containerd_edit
@@ -12,6 +12,7 @@ from provision.commands.asking import ask_consent
 from provision.commands.scope import scope
 from provision.desired import Desired, Node
 from provision.observing import observe
+from provision.outcome import Outcome
 from provision.resolve.endpoint import host_of
 from provision.session import Session
 from provision.snapshot import Snapshot
@@ -92,6 +93,16 @@ def _consent(session: Session, name: str) -> list[str] | None:
     return None
 
 
+def _name_last_backups(outcome: Outcome) -> None:
+    done = [(step.node, change) for step in outcome.steps if step.state == "done" for change in step.changes]
+    left = [(node, change) for node, change in done if change.target.startswith(f"{kept_backups.FOLDER}/")]
+    outcome.extra["last_backups"] = [{"node": node, "path": change.target} for node, change in left]
+    for node, change in left:
+        outcome.next.append(f"{node}:{change.target}: {change.summary}")
+    if left:
+        outcome.next.append(f"{kept_backups.FOLDER} holds every secret of the cluster, and is yours to delete.")
+
+
 def reset(session: Session) -> None:
     fleet, desired = observe(session, probe=False)
     outcome, names = session.outcome, scope(session, fleet, desired)
@@ -112,4 +123,5 @@ def reset(session: Session) -> None:
         bare = [node for node in desired.masters if node.name in done or not node.seen["membership"]["authorities"]]
         if len(bare) == max(len(session.config.masters), 1):
             session.workspace.forget_cluster(fleet.authority)
+        _name_last_backups(outcome)
         outcome.next.append("Packages, images, drivers and the data of volumes are still there.")

@@ -66,7 +66,7 @@ def _cluster_findings(session: Session, survey: Survey) -> list[Finding]:
         return []
     if "error" in fleet.api:
         masters = {node.name for node in survey.desired.masters}
-        return [api_down(fleet, any(step.node in masters for step in survey.steps))]
+        return [api_down(fleet, any(step.node in masters and step.role != "upkeep" for step in survey.steps))]
     if master and not master.seen.joined and master.name not in survey.scope and session.options.command != "precheck":
         return [
             Finding(

@@ -5,13 +5,13 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
+from provision.certificates import WARNING_DAYS
 from provision.cluster.plugins.module_utils.change import some
 from provision.doctor.case import Case, Host
 from provision.doctor.signs import ANY, DEVICES, NETWORK, NODE_DOWN, Sign, below, on
 from provision.doctor.webhooks import BY_PROXY, LEAK
 from provision.findings import Severity
 
-WARNING_DAYS = 30
 _RUNTIME_FILES = (
     "docker-daemon-json-invalid",
     "docker-default-runtime-undefined",

@@ -19,6 +19,7 @@ from provision.snapshot import Snapshot
 #: These are about an install, or are made again from more than the snapshot shows.
 _NOT_OURS_TO_SAY = {
     "gpu-access-at-risk",
+    "certificates-expired",
     *("node-not-ready", "existing-runtime-disrupted", "ascend-eula-not-accepted", "hostname-uppercase"),
     *("addon-foreign", "pod-network-foreign", "node-not-listed", "image-collection-off", "package-repo-unusable"),
 }

@@ -28,6 +28,7 @@ from provision.resolve import (
     sources,
     stack,
     storage,
+    upkeep,
     vendor_sources,
 )
 from provision.resolve.shared import Shared
@@ -160,6 +161,7 @@ def resolve(config: Config, fleet: Snapshot) -> Desired:
         for node in nodes
     ]
     nodes = api_server.with_features(nodes, fleet, shared)
+    nodes = upkeep.with_timers(nodes, fleet)
     wanted = labels.for_cluster(config, fleet, nodes, release)
     settings = {"calico": _calico(config, shared)} if network and fleet.master else {}
     if fleet.master:

@@ -133,7 +133,7 @@ def test_doctor_has_no_false_warning_afterwards(written):
     warnings = provision("doctor").expect(0).findings(severity="warning")
     # Plain kubeadm of this release gives the cluster etcd 3.5.1.
     assert "etcd:3.5.1-0" in on("m1", "cat /etc/kubernetes/manifests/etcd.yaml")
-    on_request = {"image-guard-missing", "secrets-not-encrypted", "audit-log-missing"}
+    on_request = {"image-guard-missing", "secrets-not-encrypted", "audit-log-missing", "upkeep-off"}
     assert {one["id"] for one in warnings} == {"etcd-unsound", "kubernetes-end-of-life", *on_request}, warnings
 
 

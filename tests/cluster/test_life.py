@@ -1,5 +1,6 @@
 """A cluster's later life on one master and one worker. The tests share one lab and run in order."""
 
+import base64
 import json
 import stat
 import time
@@ -8,11 +9,13 @@ import zipfile
 import pytest
 
 from lab.network import REGISTRY, RUN, WORK
-from tests.cluster import workloads
+from provision import backups
+from tests.cluster import ageing, planted, workloads
 from tests.cluster.drifts import CONFIG_TOML, DAEMON_JSON, is_ready
 from tests.support import errors, eventually, kubectl, lab, main_pid, on, provision, put
 
 BACKUP = WORK / "cluster.backup"
+KEPT = "/var/lib/provision/cluster-backups"
 THEIRS = {
     DAEMON_JSON: '{"shutdown-timeout": 12, "exec-opts": ["native.cgroupdriver=cgroupfs"]}',
     CONFIG_TOML: "# Theirs.\nversion = 2\noom_score = -500",
@@ -67,7 +70,42 @@ def test_a_restore_over_a_running_cluster_keeps_what_it_replaces(settings_file):
     provision("plan").expect(0)
 
 
+def test_a_planted_secret_is_back_from_a_masters_own_daily_backup(settings_file):
+    planted.plant("daily")
+    assert planted.files_with("daily", "m1") == []
+    on("m1", "systemctl is-active provision-backup.timer; systemctl start provision-backup.service")
+    newest = on("m1", f"ls {KEPT}/daily-* | tail -1")
+    assert on("m1", f"stat -c %a {newest}") == "600"
+    (WORK / "daily.zip").write_bytes(base64.b64decode(on("m1", f"base64 {newest}")))
+
+    lab("power", "m1", "blank")
+    (RUN / "known_hosts").unlink()
+    provision(f"restore {WORK}/daily.zip --yes").expect(0)
+    assert (planted.reads("daily"), planted.files_with("daily", "m1")) == (True, [])
+
+
+def test_a_master_renews_certificates_near_their_end_by_itself(settings_file):
+    before = ageing.control_plane_pids("m1")
+    on("m1", "systemctl stop provision-renew.timer; install -D -m 600 /etc/kubernetes/admin.conf /root/.kube/config")
+    ageing.end_in("m1", days=10)
+    assert provision("plan").findings(id="certificates-expired", node="m1", severity="warning")
+    on("m1", "systemctl start provision-renew.timer")
+    eventually(lambda: ageing.days_left("m1") > 360, 600)
+    eventually(lambda: ageing.renewal_state("m1") != "activating", 900)
+    assert ageing.renewal_state("m1") == "inactive", on("m1", "journalctl -u provision-renew")
+
+    after = ageing.control_plane_pids("m1")
+    assert len(after) == len(before) == 4 and after.isdisjoint(before)
+    on("m1", "cmp /etc/kubernetes/admin.conf /root/.kube/config")
+    pod = workloads.pod("renewed", "true", f"{REGISTRY}/busybox:lab", restartPolicy="Never")
+    with workloads.created(pod):
+        workloads.reach("pod renewed", ".status.phase", "Succeeded", 300)
+    assert not provision("certs").expect(0).findings(id="certificates-expired")
+
+
 def test_expired_certificates_are_named_and_cured(settings_file):
+    # Or the master would cure itself.
+    on("m1", "systemctl stop provision-renew.timer provision-backup.timer")
     for node in ("m1", "w1"):
         on(node, "systemctl stop kubelet; date --set '+400 days'")
     on("m1", "pkill -x kube-apiserver || :; systemctl start kubelet")
@@ -98,7 +136,9 @@ def test_reset_leaves_other_peoples_things_and_a_node_that_can_be_built_again(se
     theirs = on("w1", "pgrep -fx 'sleep 86399'")
 
     assert provision("reset --allow remove-node").expect(3).changes("held", node="w1")
-    provision("reset --yes").expect(0)
+    (last,) = provision("reset --yes").expect(0).document["last_backups"]
+    (WORK / "last.zip").write_bytes(base64.b64decode(on("m1", f"base64 {last['path']}")))
+    assert backups.verify(WORK / "last.zip")
     assert on("w1", "pgrep -fx 'sleep 86399'; cat /srv/data/file").split() == [theirs, "kept"]
     read = json.loads if docker else str.split
     assert read(on("w1", f"cat {settings_file}")) == read(THEIRS[settings_file])
@@ -115,3 +155,4 @@ def test_reset_leaves_other_peoples_things_and_a_node_that_can_be_built_again(se
         on(node, f"date --set @{time.time():.0f}")
     provision("apply --yes --allow operator-setting").expect(0)
     assert is_ready("w1")
+    on("m1", f"test -s {last['path']}")

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from lab.network import RUN, WORK, address
-from tests.cluster import planted
+from tests.cluster import ageing, planted
 from tests.support import configure, errors, eventually, kubectl, lab, on, provision, put
 
 MASTERS = ",".join(map(address, ("m1", "m2", "m3")))
@@ -50,6 +50,29 @@ def test_one_master_grows_to_three():
     for master in ("m1", "m2", "m3"):
         assert eventually(lambda master=master: planted.reads("shared", master))
         assert planted.files_with("shared", master) == []
+
+
+def test_no_two_masters_renew_at_once():
+    """Both start together. One waits for the Lease, and then for the other to be back."""
+    renewing = ("m2", "m3")
+    for node in renewing:
+        on(node, "systemctl stop provision-renew.timer")
+        ageing.end_in(node, days=20)
+    for node in renewing:
+        on(node, "systemctl start --no-block provision-renew.service")
+
+    def has_renewed(node):
+        # One that finds the other still down leaves it to its next hour.
+        if ageing.renewal_state(node) == "failed":
+            on(node, "systemctl start --no-block provision-renew.service")
+        return ageing.renewal_state(node) == "inactive" and ageing.days_left(node) > 360
+
+    eventually(lambda: sum(map(has_renewed, renewing)) == 2, 1500)
+    first, second = sorted(map(ageing.last_renewal, renewing))
+    assert first[1] < second[0], "the second wrote its certificates only once the first one's pods had restarted"
+    for node in renewing:
+        on(node, "systemctl start provision-renew.timer")
+    eventually(lambda: ready() == {"m1", "m2", "m3", "w1"})
 
 
 def test_with_the_first_master_dead_the_api_answers_and_a_worker_joins():

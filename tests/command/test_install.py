@@ -36,7 +36,7 @@ def test_a_second_run_changes_nothing(tmp_path, masters, workers, settings):
 def test_the_phases_come_in_order(bare):
     run = bare.run("apply").expect(0)
     assert run.playbooks == ["observe", "nodes", "cluster", "access", "applied"]
-    assert run.roles("m1") == [*ON_EVERY_NODE, "control_plane", "calico", "labels"]
+    assert run.roles("m1") == [*ON_EVERY_NODE, "control_plane", "calico", "upkeep", "labels"]
     assert run.roles("w1") == [*ON_EVERY_NODE, "join"]
     roles = [effect.role for effect in run.effects]
     assert roles.index("control_plane") < roles.index("join") < roles.index("labels")

@@ -201,6 +201,30 @@ renewal-impossible:
   fix: >-
     Run it on the master or in fleet mode. An expired authority must be replaced as Kubernetes' manual describes.
 
+kubeconfig-expiring:
+  layer: control-plane
+  cause: A master renews its own admin.conf, but cannot reach the copy that provision keeps for your kubectl.
+  check: The end date in .provision/kubeconfig, from 30 days ahead.
+  fix: Run `provision apply`, which fetches it again. If the master's is as old, run `provision certs renew`.
+
+upkeep-off:
+  layer: control-plane
+  cause: An adopted cluster gets no timers unasked, so provision neither backs it up nor renews its certificates.
+  check: Whether the masters have the timers, or HARDEN asks for them.
+  fix: Set HARDEN=yes in env.conf, then run `provision apply`.
+
+upkeep-failed:
+  layer: control-plane
+  cause: A master's timer for backups or for the renewal of certificates is off, or its last run failed or had to wait.
+  check: The state of provision-backup.timer and provision-renew.timer, and what each one's last run noted.
+  fix: Correct what the evidence names, and start the service there. `provision apply` turns a timer on again.
+
+backup-old:
+  layer: control-plane
+  cause: A master has made no backup of this cluster for more than two days, so a restore would lose what came since.
+  check: The names of the files in /var/lib/provision/cluster-backups, against the master's clock.
+  fix: Run `systemctl start provision-backup.service` there. If the master has no timers yet, run `provision apply`.
+
 backup-unsupported:
   layer: control-plane
   cause: The cluster uses an external etcd or authority, which provision does not back up.
@@ -209,14 +233,20 @@ backup-unsupported:
 
 backup-incomplete:
   layer: control-plane
-  cause: Secrets are encrypted with a key that the backup does not hold, or that a restore would not use.
-  check: The API server's --encryption-provider-config, against /etc/kubernetes and kubeadm's stored settings.
-  fix: Keep that file under /etc/kubernetes, and give the flag in the ConfigMap kubeadm-config.
+  cause: >-
+    Secrets are encrypted with a key that the backup does not hold, or that a restore would not use. Or a file that
+    env.conf names cannot be read, or is past the backup's limits.
+  check: >-
+    The API server's --encryption-provider-config, against /etc/kubernetes and kubeadm's stored settings. The sizes of
+    the named files.
+  fix: >-
+    Keep the key's file under /etc/kubernetes, and give the flag in the ConfigMap kubeadm-config. Keep a copy of the
+    other files beside the backup.
 
 backup-invalid:
   layer: control-plane
   cause: The file is damaged, is no backup, or comes from a newer provision.
-  check: Its format number and every checksum, before any node is contacted.
+  check: Its size limits, its format number, its fields and every checksum, before any node is contacted.
   fix: Use another copy, or upgrade provision.
 
 restore-refused:

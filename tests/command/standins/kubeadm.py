@@ -4,7 +4,7 @@ import base64
 import json
 import secrets
 
-from provision.cluster.plugins.module_utils import api_flags, kubelet_start, membership, yaml_text
+from provision.cluster.plugins.module_utils import api_address, api_flags, kubelet_start, membership, yaml_text
 from provision.cluster.plugins.module_utils.kubeadm import AUTHORITIES, PKI
 from provision.cluster.plugins.module_utils.kubeconfigs import ADMIN, KUBELET
 from provision.cluster.plugins.module_utils.labels import CONTROL_PLANE
@@ -39,7 +39,7 @@ def _write_certificates(node, config, address):
     folder, disk = config.get("certificatesDir", PKI), node.disk
     if f"{folder}/ca.crt" not in disk:
         key = pki.new_key()
-        authority = pki.issue(key, "kubernetes")
+        authority = pki.issue(key, "kubernetes", days=3650)
         for name in AUTHORITIES:
             disk.write(f"{folder}/{name}", authority if name.endswith(".crt") else key, 0o600)
     names = [node.name, address, *config.get("apiServer", {}).get("certSANs", [])]
@@ -162,6 +162,20 @@ def _upgrade(node, version):
         _write_static_pods(node, cluster.config, node.address)
 
 
+def _renew(node):
+    """A certificate keeps its names. One whose authority has no key here is passed over, which is no error."""
+    if key := node.disk.read(f"{PKI}/ca.key"):
+        names = api_address.names_in(node.disk.read(f"{PKI}/apiserver.crt"))
+        node.disk.write(f"{PKI}/apiserver.crt", pki.issue(key, "kube-apiserver", names))
+
+
+def _user_kubeconfig(node, name):
+    key = node.disk.read(f"{PKI}/ca.key")
+    texts = {"client-certificate-data": pki.issue(key, name), "client-key-data": key}
+    user = {field: base64.b64encode(text.encode()).decode() for field, text in texts.items()}
+    return yaml_text.dump({"apiVersion": "v1", "kind": "Config", "users": [{"name": name, "user": user}]})
+
+
 @program("kubeadm")
 def _kubeadm(node, arguments, stdin):
     given, words = options(arguments)
@@ -178,6 +192,12 @@ def _kubeadm(node, arguments, stdin):
             _join(node, documents[0])
         case ["token", "create"]:
             return _join_line(node.cluster)
+        case ["version"]:
+            return f"v{node.packages['kubeadm']['version'].partition('-')[0]}\n"
+        case ["certs", "renew", "all"]:
+            _renew(node)
+        case ["kubeconfig", "user"]:
+            return _user_kubeconfig(node, given["client-name"])
         case ["upgrade", "apply" | "node", *version]:
             _upgrade(node, "".join(version))
         case _:

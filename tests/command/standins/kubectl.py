@@ -101,7 +101,13 @@ class _Call:
         return self._each(self._documents(), self._cluster.create)
 
     def replace(self):
-        return self._each(self._documents(), lambda item: self._cluster.update(item, "kubectl-replace"))
+        def replace(item):
+            live, given = self._cluster.get(item["kind"], name_of(item)), item["metadata"].get("resourceVersion")
+            if live and given not in (None, live["metadata"]["resourceVersion"]):
+                raise Exit("Error from server (Conflict): the object has been modified")
+            return self._cluster.update(item, "kubectl-replace")
+
+        return self._each(self._documents(), replace)
 
     def patch(self):
         if self._given.get("type") != "merge":

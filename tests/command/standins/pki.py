@@ -20,10 +20,10 @@ def _alternative(name):
     return x509.IPAddress(ipaddress.ip_address(name)) if is_address else x509.DNSName(name)
 
 
-def issue(key_text, subject, names=()):
-    """A certificate for a year. Nothing checks signatures, so each carries the authority's own key."""
+def issue(key_text, subject, names=(), days=365):
+    """A certificate that ends in some `days`. Nothing checks signatures, so each carries the authority's own key."""
     key, now = serialization.load_pem_private_key(key_text.encode(), None), datetime.datetime.now(datetime.UTC)
-    dates = now - datetime.timedelta(hours=1), now + datetime.timedelta(days=365)
+    dates = now + datetime.timedelta(days=min(days, 0), hours=-1), now + datetime.timedelta(days=days)
     builder = x509.CertificateBuilder(
         _name("kubernetes"), _name(subject), key.public_key(), x509.random_serial_number(), *dates
     )

@@ -71,7 +71,7 @@ def _join_lines_get(world, endpoint, path, context, token=""):
 
 #: Each is replaced wherever the product has imported it.
 _FUNCTIONS = {
-    real.wrapper._alone: lambda name: contextlib.nullcontext(),
+    real.step_lock.alone: lambda name: contextlib.nullcontext(),
     real.files._replace: _replace_file,
     real.facts.observe: observers.facts,
     real.facts.disks: observers.disks,

@@ -22,7 +22,8 @@ class Service:
 
 
 def _unit_file(node, name):
-    paths = (f"{folder}/{name}.service" for folder in reversed(systemd.UNIT_FOLDERS))
+    file = name if name.endswith(".timer") else f"{name}.service"
+    paths = (f"{folder}/{file}" for folder in reversed(systemd.UNIT_FOLDERS))
     return next((path for path in paths if path in node.disk), "")
 
 
@@ -36,6 +37,10 @@ def start(node, name):
     """This must run on the node, since the product's own reader of unit files is used."""
     if not _unit_file(node, name):
         raise Exit(f"Failed to start {name}.service: Unit {name}.service not found.", 5)
+    if name.endswith(".timer"):
+        # It never fires: a test runs the job itself.
+        node.service(name).pid = node.service(name).pid or node.new_pid()
+        return
     stop(node, name)
     command, environment = systemd.next_start({"name": name, "file": ""})
     service = node.service(name)

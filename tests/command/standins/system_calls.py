@@ -84,7 +84,7 @@ def _or_pythons_own(real, stand_in):
 
 
 def _replacements(node):
-    disk = node.disk
+    disk, root = node.disk, node.parts["disks"]["/"]
     stat = _or_pythons_own(os.stat, lambda path, **_: disk.stat(path))
     opener = _or_pythons_own(io.open, lambda *arguments, **named: _open(disk, *arguments, **named))
     return {
@@ -100,6 +100,8 @@ def _replacements(node):
             "unlink": disk.unlink,
             "remove": disk.unlink,
             "replace": disk.move,
+            # The disk has no links, so a copy stands for one.
+            "symlink": disk.copy,
             "chmod": lambda path, mode, **_: disk.change(path, mode=mode),
             "umask": lambda mask: 0o022,
         },
@@ -112,7 +114,7 @@ def _replacements(node):
             "copytree": lambda source, target, **_: disk.copy(source, target),
             "copy": lambda source, folder: disk.copy(source, f"{folder}/{os.path.basename(source)}"),
             "move": disk.move,
-            "disk_usage": lambda path: types.SimpleNamespace(free=node.parts["disks"]["/"]["free"]),
+            "disk_usage": lambda path: types.SimpleNamespace(total=root["size"], free=root["free"]),
             "rmtree": lambda path, **_: disk.remove(path),
         },
         tempfile: {

@@ -2,6 +2,7 @@
 
 import time
 
+from tests.command.standins import guard
 from tests.command.standins.programs import Hang
 
 #: A sleep counts for this long, so that a wait of ten minutes gives up after a few tries.
@@ -22,6 +23,8 @@ class Clock:
 
     def sleep(self, seconds):
         self._slept += _SLEEP
+        if node := guard.current():
+            node.world.settle()
 
 
 class Thread:

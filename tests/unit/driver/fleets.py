@@ -15,7 +15,9 @@ from provision.cluster.plugins.module_utils import (
     labels,
     probes,
     systemd,
+    upkeep,
 )
+from provision.cluster.plugins.plugin_utils import upkeep_program
 from provision.cluster.plugins.plugin_utils.containerd_toml import containerd_edit
 from provision.config import load
 from provision.resolve import resolve
@@ -81,6 +83,9 @@ class Fleet:
         self.parts = json.loads((RECORDED / f"{recording}.json").read_text())
         self.m1, self.w1, self.w2 = (self.parts[name] for name in ("m1", "w1", "w2"))
         self.m1["facts"]["cpus"] = 2
+        if self.m1["upkeep"]["program"]:
+            # Its checksum changes with every edit of the node code.
+            self.m1["upkeep"]["program"] = upkeep.checksum(upkeep_program.text())
         self.folder, self.settings, self.hosts = folder, dict(SETTINGS), dict(HOSTS)
         self.offsets, self.invitation, self.here = {}, None, ("m1", "master")
 

@@ -34,7 +34,7 @@ def test_the_resolved_inventory_survives_ansible_and_holds_no_password(bare, tmp
 
 def test_only_the_master_gets_the_clusters_roles(bare):
     groups = inventory.resolved(bare.desired)["all"]["children"]
-    assert groups["masters"]["hosts"]["m1"]["provision_roles"][-4:] == ["control_plane", "calico", "labels", "health"]
+    assert groups["masters"]["hosts"]["m1"]["provision_roles"][-4:] == ["upkeep", "calico", "labels", "health"]
     assert groups["workers"]["hosts"]["w1"]["provision_roles"][-1] == "join"
 
 

@@ -17,7 +17,7 @@ def test_a_built_cluster_needs_nothing(built):
 
 def test_bare_nodes_need_every_role_in_order_and_no_consent(bare):
     common = ["host", "containerd", "kubernetes_packages", "kubelet", "images"]
-    assert roles(bare, "m1") == [*common, "control_plane", "labels"]
+    assert roles(bare, "m1") == [*common, "control_plane", "upkeep", "labels"]
     assert roles(bare, "w1") == [*common, "join", "labels"]
     assert not any(step.consent for step in bare.steps())
 

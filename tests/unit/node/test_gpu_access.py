@@ -119,7 +119,7 @@ def test_the_node_itself_holds_the_change(monkeypatch, consent, held):
     )
     module = SimpleNamespace(params={"settings": {}, "consent": consent}, check_mode=False)
     monkeypatch.setattr(wrapper, "answer", lambda work, **_: results.append(work(module)))
-    monkeypatch.setattr(wrapper, "_alone", contextlib.nullcontext)
+    monkeypatch.setattr(wrapper.step_lock, "alone", contextlib.nullcontext)
     monkeypatch.setattr(gpu_access, "observe", lambda: {"containers": [TRAINING], "stale": []})
     wrapper.converge(concern)
     assert (results[0].get("held", False), not applied) == (held, held)
@@ -130,5 +130,5 @@ def test_no_file_reloads_systemd_unknown_to_the_rule():
     calls = r'"daemon-reload"|systemd\.(reread|restart)\(|package_manager\.install\(|kubeadm\.run\(\s*"(init|join)"'
     callers = {path.stem for path in Path(reloads.__file__).parent.glob("*.py") if re.search(calls, path.read_text())}
     by_their_steps = {"api_address", "api_front", "containerd", "cri_dockerd", "docker", "kubelet", "packages", "proxy"}
-    by_their_steps |= {"nvidia_driver", "nvidia_fabric", "daemon", "runtime_unit", "systemd", "image_guard"}
+    by_their_steps |= {"nvidia_driver", "nvidia_fabric", "daemon", "runtime_unit", "systemd", "image_guard", "upkeep"}
     assert callers <= {*reloads.ALWAYS, *reloads.RESTART_KUBELET, *by_their_steps}
