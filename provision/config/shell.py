@@ -71,6 +71,10 @@ def parse(text: str, file: str, environ: Mapping[str, str], mistakes: Mistakes) 
     return _Parser(text, file, environ, mistakes).parse()
 
 
+def _as_comment(text: str) -> str:
+    return _MARK + text.replace(_MARK, "") + _MARK
+
+
 class _TooBig(Invalid):
     """A limit was passed, so the rest of the file is not worth reading."""
 
@@ -89,6 +93,8 @@ class _Parser:
         self.name = ""
         self.variable = Variable(line=1)
         self.quotes_end = 0
+        #: Where the line of the value's latest comment ends. A quote inside a comment does not end it.
+        self.comment_end = 0
         self.multiline_quote: int | None = None
 
     def parse(self) -> dict[str, Variable]:
@@ -168,8 +174,9 @@ class _Parser:
 
     def _word(self) -> str:
         pieces: list[str] = []
-        tilde_expands = True
+        tilde_expands, self.comment_end = True, 0
         while True:
+            is_in_comment = self.position < self.comment_end
             character = self.text[self.position : self.position + 1]
             if self.text.startswith("\\\n", self.position):
                 self.position += 2
@@ -191,7 +198,7 @@ class _Parser:
                 piece = plain[0]
             else:
                 return "".join(pieces)
-            pieces.append(self._spend(piece))
+            pieces.append(self._spend(_as_comment(piece) if is_in_comment and character not in _QUOTED else piece))
             tilde_expands = plain is not None and piece.endswith(":")
 
     def _open_quote(self) -> None:
@@ -220,12 +227,19 @@ class _Parser:
         start, end = self.position + 1, self.quotes_end - 1
         inside = self.text[start:end]
         self.position, pieces = start, []
-        for comment in _COMMENT_IN_QUOTES.finditer(inside if "\n" in inside else ""):
-            pieces += [read_to(start + comment.start()), self._spend(_MARK)]
-            pieces += [read_to(start + comment.end()).replace(_MARK, ""), _MARK]
+        if start <= self.comment_end:
+            pieces.append(_as_comment(read_to(min(self.comment_end, end))))
+        for comment in _COMMENT_IN_QUOTES.finditer(inside if "\n" in inside else "", self.position - start):
+            pieces += [read_to(start + comment.start()), self._spend("")]
+            pieces.append(_as_comment(read_to(start + comment.end())))
+            self.comment_end = self._end_of_line(start + comment.start())
         pieces.append(read_to(end))
         self.position = self.quotes_end
         return "".join(pieces)
+
+    def _end_of_line(self, position: int) -> int:
+        end = self.text.find("\n", position)
+        return len(self.text) if end < 0 else end
 
     def _literal(self, end: int) -> str:
         start, self.position = self.position, end

@@ -125,6 +125,8 @@ def test_a_range_of_names_pairs_with_a_range_of_hosts(site, addresses):
         'WORKERS="a,\\\n#b,\\\nc"',
         'WORKERS="a\n  # b"\nWORKERS+=" c"',
         'ONE="a\n#b"\nTWO="d\n#e\nf"\nWORKERS="$ONE c\n# $TWO\n"',
+        'WORKERS="a\n# "b" is down, "d" # too\nc"',
+        'WORKERS="a,\\\n# "b",\\\nc"',
         'WORKERS="a\n# b 坏了\nc"'.encode("gbk"),
     ],
 )
