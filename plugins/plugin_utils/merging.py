@@ -5,6 +5,8 @@ from typing import Any
 from ..module_utils.change import Data
 
 _DIRECTIVE = "$patch"
+#: kubectl's other directives. Taken for fields, they would reach the API, which ignores or refuses them.
+_UNREAD_DIRECTIVES = ("$retainKeys", "$setElementOrder/", "$deleteFromPrimitiveList/")
 #: The `patchMergeKey` of each list in k8s.io/api, by the end of the list's path. A path starts with the object's kind.
 _MERGE_KEYS: dict[tuple[str, ...], str] = {
     **{
@@ -49,6 +51,8 @@ def _merged_mapping(original: Data, patch: Data, path: tuple[str, ...]) -> Data 
     directive = patch.get(_DIRECTIVE, "merge")
     if directive not in ("merge", "replace", "delete"):
         raise BadPatch(f"has a $patch in {'.'.join(path)} that is neither delete nor replace")
+    if unread := [key for key in patch if key.startswith(_UNREAD_DIRECTIVES)]:
+        raise BadPatch(f"has {unread[0]} in {'.'.join(path)}, and $patch is the only directive that provision reads")
     if directive == "delete":
         return None
     base = {} if directive == "replace" else original

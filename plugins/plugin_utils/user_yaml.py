@@ -5,6 +5,8 @@ Aliases let a few hundred bytes stand for billions of values, so a file is measu
 
 import codecs
 import contextlib
+import io
+import itertools
 import json
 import re
 from collections.abc import Iterator
@@ -26,9 +28,11 @@ _CONTROL_CHARACTER = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x84\x86-\x9f\u
 _FEWER_ALIASES = "Remove the aliases (*name) that repeat each other."
 _PLAIN_ASCII = "Type that line again in plain ASCII: it has full-width punctuation or an unusual space."
 _OWN_COMMENT = "Start a comment with #, not with // or /*."
+_SEPARATOR = "If another object starts there, put a line with exactly --- before it."
 #: What the line of a syntax error may hold, with the fix for it.
 _LIKELY_CAUSES = (
     (r"^ *\t", "Indent with spaces: that line has a tab."),
+    (r"^\s*(-{2,}|[–—]+)\s*$", _SEPARATOR),
     (r"^(<{7}|={7}|>{7})", "Finish the merge: that line is a conflict marker."),
     (r"^\s*(```|~~~)", "Remove the lines of Markdown's code fence."),
     (r"^\s*(//|/\*)", _OWN_COMMENT),
@@ -159,29 +163,33 @@ def _syntax_errors(path: object, text: str) -> Iterator[None]:
         line = _line_of(error, text)
         if (error.context or "").startswith("found duplicate anchor"):
             raise BadFile(path, "defines one anchor twice", "Give each anchor a name of its own.", line) from None
-        line, fix = _likely_cause(text, line)
+        line, fix = (line, _SEPARATOR) if "<document start>" in str(error.problem) else _likely_cause(text, line)
         raise BadFile(path, f"is not valid YAML ({error.problem})", fix, line) from None
+
+
+def _line(text: str, number: int) -> str:
+    """Return one line, counted from 1. A list of them all could take twenty times the file's size."""
+    return next(itertools.islice(io.StringIO(text), number - 1, None), "").rstrip("\n") if number else ""
 
 
 def _line_of(error: yaml.MarkedYAMLError, text: str) -> int:
     """An unclosed quote or bracket shows further down, but lies where it opens."""
-    lines, context = text.rstrip().split("\n"), error.context or ""
+    last, context = text.rstrip().count("\n") + 1, error.context or ""
     found = error.problem_mark.line if error.problem_mark else 0
     opening = error.context_mark.line if error.context_mark else found
     if re.search("flow (mapping|sequence)", context):
         # A bracket that ends its line, as in JSON, is meant to stay open over the next ones.
-        is_unclosed = found >= len(lines) or not "".join(lines[opening : opening + 1]).endswith(("{", "["))
+        is_unclosed = found >= last or not _line(text, opening + 1).endswith(("{", "["))
     else:
         is_unclosed = "quoted scalar" in context or "simple key" in context
-    return min((opening if is_unclosed else found) + 1, len(lines))
+    return min((opening if is_unclosed else found) + 1, last)
 
 
 def _likely_cause(text: str, line: int) -> tuple[int, str]:
     """Return the line to correct for a syntax error, and how."""
-    lines = ["", *text.split("\n", line)]
     for number, causes in ((line - 1, _EARLIER_CAUSES), (line, _LIKELY_CAUSES)):
         for pattern, fix in causes:
-            if re.search(pattern, lines[number][:1000]):
+            if re.search(pattern, _line(text, number)[:1000]):
                 return number, fix
     return line, "Check its indentation, close every quote, and quote values that hold punctuation."
 

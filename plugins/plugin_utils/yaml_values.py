@@ -107,7 +107,7 @@ class Builder:
             key, value = self._key(key_node), self.value(value_node)
             if key in own:
                 first_repeat = first_repeat or key_node
-                if own[key] != value:
+                if own[key] != value or (key == "metadata" and "kind" in own):
                     # Of two objects that run together, the second starts at the first key that comes again.
                     raise self._repeated(first_repeat if "kind" in own and "metadata" in own else key_node)
             own[key] = value

@@ -105,6 +105,7 @@ def test_a_subject_of_the_same_name_in_another_namespace_is_added():
         ("spec: {template: {spec: {containers: [{image: a}]}}}", "line 3: it has an entry of ConfigMap.spec.template."),
         ("spec: {tolerations: [{key: a, $patch: delete}]}", "can only be replaced whole"),
         ("spec: {$patch: remove}", "neither delete nor replace"),
+        ("spec: {$retainKeys: [a]}", "has $retainKeys in ConfigMap.spec"),
         ("$patch: delete", "whole object"),
     ],
 )
