@@ -14,7 +14,8 @@ from typing import Any
 from provision.cluster.plugins.module_utils.change import Data
 from provision.cluster.plugins.module_utils.images import full_name
 from provision.cluster.plugins.plugin_utils import bounded_json
-from provision.cluster.plugins.plugin_utils.bundles import MOST_VALUES, REFERENCE, blob
+from provision.cluster.plugins.plugin_utils.bundles import MOST_MEMBERS, MOST_VALUES, REFERENCE, blob
+from provision.cluster.plugins.plugin_utils.user_files import MAX_TOTAL_SIZE, MEGABYTE
 from provision.findings import UsageError
 
 #: Layers are larger, and are never held in memory.
@@ -33,53 +34,71 @@ class Image:
     for_any_docker: bool
 
 
-def _json(content: bytes) -> Any:
-    return bounded_json.loads(content, MOST_VALUES)
+class _TooMuch(Exception):
+    """The limit that an archive has passed, worded to follow "it holds more than"."""
 
 
-def _documents(path: Path) -> dict[str, bytes]:
-    """In one pass, since the archive may be compressed."""
-    found = {}
-    with tarfile.open(path, "r:*") as archive:
-        for entry in archive:
-            stream = archive.extractfile(entry) if entry.isfile() and entry.size <= LARGEST_DOCUMENT else None
-            if stream and (content := stream.read()).lstrip()[:1] in (b"{", b"["):
-                found[posixpath.normpath(entry.name)] = content
-        # tarfile takes a cut between two members, or inside a header, for the end.
-        if archive.fileobj.tell() < archive.offset + tarfile.BLOCKSIZE:
-            raise EOFError
-    return found
+class _Documents:
+    """An archive's JSON files by name. Each parsing counts, since indexes can name each other many times over."""
+
+    def __init__(self, path: Path) -> None:
+        """In one pass, since the archive may be compressed."""
+        self.contents: dict[str, bytes] = {}
+        self._size_parsed = self._values_parsed = size = 0
+        with tarfile.open(path, "r:*") as archive:
+            for count, entry in enumerate(archive, 1):
+                stream = archive.extractfile(entry) if entry.isfile() and entry.size <= LARGEST_DOCUMENT else None
+                if stream and (content := stream.read()).lstrip()[:1] in (b"{", b"["):
+                    self.contents[posixpath.normpath(entry.name)] = content
+                    size += len(content)
+                if count > MOST_MEMBERS:
+                    raise _TooMuch(f"{MOST_MEMBERS:,} files")
+                if size > MAX_TOTAL_SIZE:
+                    raise _TooMuch(f"{MAX_TOTAL_SIZE // MEGABYTE} MB of JSON")
+            # tarfile takes a cut between two members, or inside a header, for the end.
+            if archive.fileobj.tell() < archive.offset + tarfile.BLOCKSIZE:
+                raise EOFError
+
+    def parsed(self, name: str, if_absent: bytes = b"") -> Any:
+        content = self.contents.get(name, if_absent)
+        self._size_parsed += len(content)
+        self._values_parsed += bounded_json.count_values(content)
+        if self._size_parsed > MAX_TOTAL_SIZE or self._values_parsed > MOST_VALUES:
+            raise _TooMuch(
+                f"{MAX_TOTAL_SIZE // MEGABYTE} MB or {MOST_VALUES:,} values of JSON, with each repeat counted"
+            )
+        return bounded_json.loads(content, MOST_VALUES)
 
 
-def _configs(documents: dict[str, bytes], descriptor: Data, above: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+def _configs(documents: _Documents, descriptor: Data, above: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
     """An index may list architectures that the archive does not hold."""
-    document, chain = _json(documents.get(blob(descriptor["digest"]), b"{}")), (descriptor["digest"], *above)
+    document, chain = documents.parsed(blob(descriptor["digest"]), b"{}"), (descriptor["digest"], *above)
     if "config" in document:
         yield document["config"]["digest"], *chain
     for entry in document.get("manifests", []):
         yield from _configs(documents, entry, chain)
 
 
-def _images(documents: dict[str, bytes]) -> Iterator[Image]:
-    listed = _json(documents.get("manifest.json", b"[]"))
-    for entry in _json(documents.get("index.json", b"{}")).get("manifests", []):
+def _images(documents: _Documents) -> Iterator[Image]:
+    listed = documents.parsed("manifest.json", b"[]")
+    for entry in documents.parsed("index.json", b"{}").get("manifests", []):
         notes = entry.get("annotations", {})
         name = notes.get("io.containerd.image.name") or notes.get(REFERENCE, "")
         for ids in _configs(documents, entry, ()) if ":" in name else ():
-            yield Image(full_name(name), _json(documents[blob(ids[0])])["architecture"], ids, bool(listed))
+            yield Image(full_name(name), documents.parsed(blob(ids[0]))["architecture"], ids, bool(listed))
     for entry in listed:
-        config = documents[entry["Config"]]
-        ids = (f"sha256:{hashlib.sha256(config).hexdigest()}",)
-        yield from (
-            Image(full_name(name), _json(config)["architecture"], ids, True) for name in entry["RepoTags"] or []
-        )
+        architecture = documents.parsed(entry["Config"])["architecture"]
+        ids = (f"sha256:{hashlib.sha256(documents.contents[entry['Config']]).hexdigest()}",)
+        yield from (Image(full_name(name), architecture, ids, True) for name in entry["RepoTags"] or [])
 
 
 def read(path: Path) -> list[Image]:
     fix = "Make it with `docker save NAME:TAG -o FILE`. It may be compressed with gzip or xz."
     try:
         # BuildKit lists its attestations as images of an unknown architecture.
-        found = [image for image in _images(_documents(path)) if image.architecture != "unknown"]
+        found = [image for image in _images(_Documents(path)) if image.architecture != "unknown"]
+    except _TooMuch as limit:
+        raise UsageError.of(f"{path} holds more than {limit}.", f"Save fewer images in one file. {fix}") from None
     except _DAMAGED + _MALFORMED as error:
         raise UsageError.of(f"{path} is not an archive of images, or is cut short.", fix) from error
     if not found:

@@ -22,6 +22,8 @@ def loads(content: bytes, max_values: int, **hooks: Any) -> Any:
         raise ValueError(_TOO_DEEP) from None
     level = [document] if isinstance(document, (dict, list)) else []
     for _ in range(MAX_DEPTH):
+        if not level:
+            break
         contents = (parent.values() if isinstance(parent, dict) else parent for parent in level)
         level = [child for children in contents for child in children if isinstance(child, (dict, list))]
     if level:

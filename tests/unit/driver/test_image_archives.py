@@ -76,3 +76,20 @@ def test_refused(read, content, cause):
     with pytest.raises(UsageError) as refusal:
         read(content)
     assert cause in refusal.value.findings[0].message
+
+
+def test_its_json_is_bounded_in_all(read):
+    with pytest.raises(UsageError) as refusal:
+        read(tar({f"{number}.json": b"{" + b" " * (3 << 20) for number in range(11)}))
+    assert "more than 32 MB of JSON" in refusal.value.findings[0].message
+
+
+def test_indexes_that_repeat_each_other_are_bounded(read):
+    indexes = [{}]
+    for _ in range(9):
+        indexes.append({"manifests": [{"digest": digest(indexes[-1]), "urls": [""] * 100}] * 10})
+    named = {"digest": digest(indexes[-1]), "annotations": {"io.containerd.image.name": "example.com/model:1"}}
+    blobs = {f"blobs/{digest(one).replace(':', '/')}": one for one in indexes}
+    with pytest.raises(UsageError) as refusal:
+        read(tar({"index.json": {"manifests": [named]}} | blobs))
+    assert "200,000 values" in refusal.value.findings[0].message
