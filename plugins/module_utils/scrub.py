@@ -28,13 +28,13 @@ _ONE_VALUE = re.compile(_VALUE)
 _ASSIGNMENT = re.compile(
     r"""(?<![\w.-])(?P<name>[\w.-]+)(?:\\*["']\]?)?[ \t]*(?P<sign>=>|:=|[=:：＝]|%3[Dd])[ \t]*""",
 )
-_OPTION = re.compile(r"""(?<![\w.-])--(?P<name>[\w.-]+)(?P<sign>[ \t]+|\\*["'], *)(?!\\*["']?--)""")
+_OPTION = re.compile(r"""(?<![\w.-])--?(?P<name>[\w.-]+)(?P<sign>[ \t]+|\\*["'], *)(?!\\*["']?--)""")
 _VARIABLE = re.compile(
     r"""(?i)\bname\\*"?: *\\*"?(?P<name>[\w.-]+)\\*"?,?\n?[ +-]*\\*"?value\\*"?(?P<sign>:) *""",
 )
 _ELEMENT = re.compile(r"<(?P<name>[\w.-]+)(?P<sign>>)(?=[^<\n]+</)")
 
-_NO_SECRET = re.compile(r"(?i)(?:true|false|null|nil|none|\*\*\*)(?=[\s,}\]]|$)")
+_NO_SECRET = re.compile(r"(?i)(?:true|false|yes|no|null|nil|none|\*\*\*)(?=[\s,)}\]]|$)")
 #: How a cause begins, as in "failed to fetch token: unexpected status".
 _COMPLAINT = re.compile(
     r"(?:failed|unable|cannot|unexpected|invalid|error|not?|open|dial|context|connection|permission|Get|Post) \S"
@@ -55,7 +55,14 @@ _SHAPES = (
 )
 #: What stands before a secret, and the secret.
 _PLACES = (
-    (r"(?i:\bbearer +(?!token\b)|\bpassword is +|\bidentified by +)", _VALUE),
+    (r"(?i:\bbearer +(?!token\b)|\bidentified by +)", _VALUE),
+    (r"(?i:\bpassword is +(?!(?:required|incorrect|invalid|empty|expired)\b))", _VALUE),
+    # Names of several words, as a cloud's console prints them.
+    (r"""(?i:\b(?:access|secret|api|app|license) key(?: id)?["']? *[:=：] *)""", _VALUE),
+    (r"""(?i:\bpassw(?:or)?d for [\w.@'"-]+ *: *)""", _VALUE),
+    # Settings with only a space before their value: .netrc, a Dockerfile, Redis and keepalived.
+    (r"\blogin \S+ +password +|\bENV \w*(?:PASS|PASSWORD|SECRET|TOKEN|KEY) +|\b(?:requirepass|auth_pass) +", _VALUE),
+    (rf"(?:{CHINESE})(?:[（(][^)）\n]{{0,30}}[)）] *[:：] *|【)", _VALUE_IN_ASCII),
     (r"(?i:\bcookie: *)", r"""[^"'\n]+"""),
     (rf"(?:{CHINESE}) *[是为 ][:：= ]*", _VALUE_IN_ASCII),
     # `curl -u user:password`, but not `docker run -u 1000:1000`.
@@ -65,6 +72,9 @@ _PLACES = (
     ),
     (r"\b(?:sshpass|(?:docker|podman|nerdctl|skopeo|helm registry) login)(?: \S+){0,6}? -p *", _VALUE),
     (r"\b(?:mysql\w*|mariadb)(?: \S+){0,8}? -p", _VALUE),
+    (r"\bipmitool(?: \S+){0,10}? -P *", _VALUE),
+    (r"\bmongo\w*(?: \S+){0,8}? -p +", _VALUE),
+    (r"""\becho ["']?[\w.-]+:""", r"[^|\n]+(?=\| *(?:sudo )?chpasswd)"),
     (r"\bredis-cli(?: \S+){0,8}? -a +", _VALUE),
     # The signatures of URLs whose names mean something else elsewhere.
     (r"(?i:[?&](?:key|sign|verify|code)=)", r"""[^\s&"']+"""),

@@ -12,7 +12,8 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 #: These may end a longer word, as in PGPASSWORD.
 _SECRET = re.compile(
     r"(?:passw(?:or)?ds?|passphrase|passcode|pwd|secret|token|credentials?|authorization|cookie|dockerconfigjson"
-    r"|(?:api|access|secret|private|app|auth|account|license|master)key(?:id)?|(?:db|admin|root|user|ssh|sql)pass)$"
+    r"|(?:api|access|secret|private|app|auth|account|license|master|encryption|signing|session)key(?:id)?"
+    r"|(?<=..)(?<!by)(?<!com)(?<!sur)(?<!low)(?<!high)pass)$"
 )
 #: These name a secret only as the last word.
 _SHORT = {"pass", "pw", "psw", "psk", "auth", "creds", "ak", "sk", "sig", "signature", "hmac", "jwt", "sessionid"}
@@ -35,6 +36,9 @@ def secrecy(name: str) -> str:
     if any(_SECRET.search(word) for word in words):
         return CERTAIN
     if any(word == "key" and not _OTHER_KEYS.fullmatch(before) for before, word in zip(words, words[1:])):
+        return CERTAIN
+    # As in DB_PASS_PROD, but not in num_pass_total.
+    if name.isupper() and "pass" in words[1:]:
         return CERTAIN
     if words[-1] in _SHORT:
         return CERTAIN if len(words) > 1 else LIKELY

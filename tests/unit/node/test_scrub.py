@@ -4,7 +4,8 @@ from provision.cluster.plugins.module_utils.scrub import LONGEST_LINE, scrub
 
 NAMES = (
     "secretKey AccessKey DB_PASS dbPass DBPASS PGPASSWORD db.password AWS_SECRET_ACCESS_KEY accessKeyId secretkey "
-    "clientSecret privateKey client-key-data apiKey auth pass SK identitytoken SECRET_KEY_BASE 密码 数据库口令 密钥"
+    "clientSecret privateKey client-key-data apiKey auth pass SK identitytoken SECRET_KEY_BASE 密码 数据库口令 密钥 "
+    "PGPASS REDISPASS smtppass DB_PASS_PROD SIGNINGKEY encryptionkey"
 )
 FORMS = ("{}={}", "{}: {}", "{} = '{}'", '{{"{}": "{}"}}', r"{{\"{}\":\"{}\"}}", "--{}={}", "--{} {}", "{}：{}")
 
@@ -48,6 +49,18 @@ def test_a_named_value_goes_in_every_notation(name):
         "https://example.com/o?OSSAccessKeyId=hunter2&Expires=1&Signature=hunter2",
         r"https://example.com/o?sv=1\u0026sig=hunter2",
         "https://example.com/o?verify=hunter2",
+        "Secret Access Key: hunter2",
+        "API key = hunter2",
+        "password for root: hunter2",
+        "machine example.com login me password hunter2",
+        "ENV DB_PASS hunter2",
+        "requirepass hunter2",
+        "app -token hunter2",
+        "ipmitool -I lanplus -H bmc -U admin -P hunter2 power status",
+        "mongosh -u a -p hunter2",
+        "echo 'root:hunter2' | chpasswd",
+        "密码（root）：hunter2",
+        "登录密码【hunter2】",
         "密码是hunter2",
         "密码为：hunter2，请保存",
         "got xoxb-000000000000-000000000000-hunter2",
@@ -77,6 +90,8 @@ def test_secrets_leave_free_text(line):
         "topologyKey: kubernetes.io/hostname, secretName: tls, key=nvidia.com/gpu",
         "max_tokens=4096 tokenizer=qwen bypass=1 passed=3 author=me",
         "docker run -u 1000:1000 app; journalctl -u kubelet",
+        "sudo: a password is required",
+        "Access denied for user 'a' (using password: YES)",
         "密码错误：请重试，密码为空",
     ],
 )
