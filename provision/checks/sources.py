@@ -1,12 +1,13 @@
 """Can each node get the packages and images that it lacks, and by which route?"""
 
 import dataclasses
+import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
 from provision.checks.registry import check, found, node_check
 from provision.checks.storage import HELPER_MISSING
-from provision.cluster.plugins.module_utils import package_manager, probes, web, web_faults
+from provision.cluster.plugins.module_utils import package_manager, probes, registry, web, web_faults
 from provision.cluster.plugins.module_utils.change import some
 from provision.desired import Desired, Node
 from provision.findings import Finding, Severity
@@ -160,6 +161,22 @@ def registries(node: Node, desired: Desired) -> Iterator[Finding]:
             fix += " With Docker running on the node, MindCluster's are built from the vendor's zips instead."
         finding = found(severity, f"{opening} {', '.join(names)}.", fix, node.seen["probes"][names[0]]["evidence"])
         yield dataclasses.replace(finding, id=id)
+
+
+@node_check(web_faults.UNVERIFIED_FAULT)
+def plain_http_mirrors(node: Node, desired: Desired) -> Iterator[Finding]:
+    """The runtime asks a mirror first, and by tag. Some of Docker Hub's images, such as Calico's, run privileged."""
+    names = [name for name in supply.pulls(node, node.roles).values() if name.startswith("docker.io/")]
+    hosts = [host_of(url) for url in node.config.registry_mirrors if url.startswith("http://")]
+    for host in hosts if names else []:
+        is_loopback = re.fullmatch(r"(localhost|127(\.\d+){3})(:\d+)?", host)
+        if not (is_loopback or registry.is_insecure(host, list(node.config.insecure_registries))):
+            message = f"It would pull {some(names)} from the mirror {host}, with neither a checksum nor TLS."
+            fix = (
+                "Give the mirror an https address, with CA_BUNDLE for your own authority, or use BUNDLE. "
+                f"If you trust everyone on the way to it, add {host} to INSECURE_REGISTRIES."
+            )
+            yield found("error", message, fix, node.config.where("REGISTRY_MIRRORS"))
 
 
 @node_check("no-proxy-incomplete")

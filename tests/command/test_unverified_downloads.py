@@ -19,3 +19,22 @@ def test_precheck_refuses_them_while_no_checksum_is_listed(bare, driver, setting
 
 def test_pinned_files_may_come_from_it(bare):
     bare.set(FILE_MIRROR="http://files.lab").run("precheck").expect(0)
+
+
+@pytest.mark.parametrize(
+    ("mirror", "insecure", "is_refused"),
+    [
+        ("http://hub.lab:5000", "", True),
+        ("http://hub.lab:5000", "hub.lab:5000", False),
+        ("https://hub.lab:5000", "", False),
+        ("http://127.0.0.1:65001", "", False),
+    ],
+)
+def test_images_come_from_a_plain_http_mirror_only_if_it_is_declared_insecure(bare, mirror, insecure, is_refused):
+    bare.unset("IMAGE_REGISTRY").set(K8S_VERSION="1.28.15", REGISTRY_MIRRORS=mirror, INSECURE_REGISTRIES=insecure)
+    expected = [(name, "download-unverified") for name in ("m1", "w1", "w2") if is_refused]
+    assert bare.run("precheck").errors() == expected
+
+
+def test_a_mirror_that_serves_none_of_our_images_may_be_plain_http(bare):
+    bare.set(REGISTRY_MIRRORS="http://hub.lab:5000").run("precheck").expect(0)

@@ -142,8 +142,8 @@ certificate-untrusted:
 download-unverified:
   layer: sources
   cause: >-
-    An installer, a manifest or a signing key would come over plain HTTP, perhaps after a redirect, and no checksum is
-    known for it. Anyone on the way could make root run their program.
+    An installer, a manifest, an image or a signing key would come over plain HTTP, perhaps after a redirect, and no
+    checksum is known for it. Anyone on the way could make root run their program.
   check: Whether each download has a pinned or listed SHA-256, or verified TLS at every step.
   fix: >-
     Add the SHA-256 of a copy that you trust to CHECKSUMS. Or serve it over https, with CA_BUNDLE for your own
