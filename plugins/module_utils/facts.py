@@ -48,6 +48,13 @@ def pci_devices() -> list[Data]:
     ]
 
 
+def is_x86_64_v1(cpuinfo: str) -> bool:
+    """Whether it is an x86 CPU that lacks x86-64-v2's instructions, as QEMU's default qemu64 and kvm64 do."""
+    listed = re.search(r"(?m)^flags\s*:(.*)", cpuinfo)
+    flags = set(listed.group(1).split()) if listed else set()
+    return "sse2" in flags and not flags >= {"ssse3", "sse4_1", "sse4_2", "popcnt"}
+
+
 def observe() -> Data:
     return {
         "hostname": socket.gethostname(),
@@ -62,6 +69,7 @@ def observe() -> Data:
         "updates_want_a_reboot": os.path.exists("/run/reboot-required"),
         "product_uuid": _line("/sys/class/dmi/id/product_uuid"),
         "cpus": os.cpu_count(),
+        "cpu_is_x86_64_v1": is_x86_64_v1(_line("/proc/cpuinfo")),
         "memory_kib": swap_contents.memory()["MemTotal"],
         "cni_files": sorted(map(os.path.basename, glob.glob("/etc/cni/net.d/*"))),
         "npu_addresses": re.findall(r"^address_\d+=([\d.]+)", files.peek("/etc/hccn.conf") or "", re.M),

@@ -7,6 +7,8 @@ mtu_rules:
   3.24.5: {links: "^((en|wl|ww|sl|ib)[opsx].*|(eth|wlan|wwan).*)", only_up: false}
   3.26.5: {links: "^((en|wl|ww|sl|ib)[Pcopsx].*|(eth|wlan|wwan).*)", only_up: false}
   3.28.5: {links: "^((en|wl|ww|sl|ib)[Pcopsvx].*|(eth|wlan|wwan).*)", only_up: true}
+# From this release on, its programs stop at once on an x86 CPU without x86-64-v2's instructions.
+x86_64_v2_from: 3.31.0
 mtu_fallback: 1460
 tunnel_overhead: 20
 releases:

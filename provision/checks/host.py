@@ -55,6 +55,16 @@ def kernels(node: Node, desired: Desired) -> Iterator[Finding]:
         yield found("warning", message, "Boot with systemd.unified_cgroup_hierarchy=1 before a later release drops it.")
 
 
+@node_check("system-unsupported")
+def old_cpus(node: Node, desired: Desired) -> Iterator[Finding]:
+    calico = desired.release.calico
+    needs_v2 = version_of(calico) >= version_of(catalogue.table("calico")["x86_64_v2_from"])
+    is_ours = "calico" in desired.candidates and not node.config.calico_manifest
+    if needs_v2 and is_ours and node.seen["facts"].get("cpu_is_x86_64_v1"):
+        message = f"Its CPU lacks x86-64-v2, which Calico {calico} needs."
+        yield found(blocking(node), message, "Give a virtual machine the CPU type `host`, or set K8S_VERSION=1.33.")
+
+
 @node_check("master-too-small")
 def master_size(node: Node, desired: Desired) -> Iterator[Finding]:
     facts = node.seen["facts"]

@@ -206,7 +206,8 @@ class Config(BaseModel):
             "`containerd` or `docker`. From 1.24, Docker gets cri-dockerd beside it.",
             "containerd",
             values.choice("docker", "containerd"),
-            default="what the node's kubelet uses, else `docker` on 1.23 and `containerd` later",
+            default="what the node's kubelet uses, else `docker` on 1.23 or where Docker's containerd is before 1.6, "
+            "else `containerd`",
             scope="both",
         ),
     ] = None

@@ -79,6 +79,17 @@ def default_runtime(config: Config, release: Release) -> str:
     return config.container_runtime or ("docker" if release.minor == 23 else "containerd")
 
 
+def _runtime_for_joining(seen: Seen, config: Config, release: Release) -> str:
+    """Docker stays the runtime where its containerd lacks CRI v1, and no other can be installed beside it.
+
+    That is so with the Docker 18.09 of openEuler and Kylin. A bundle holds only what `default_runtime` needs.
+    """
+    docker, containerd = seen["docker"]["version"], seen["containerd"]["version"]
+    is_old_docker = bool(docker) and (containerd < [1, 6] if containerd else docker < [19])
+    is_open = not (config.container_runtime or config.bundle or seen.joined)
+    return "docker" if is_open and is_old_docker else default_runtime(config, release)
+
+
 def must_move(seen: Seen, release: Release) -> bool:
     return seen.joined and release.minor > 23 and runtime_endpoint(seen["kubelet"]) == "dockershim"
 
@@ -98,7 +109,7 @@ def identify(seen: Seen, release: Release, registered: Data) -> Node:
     if not (seen.target.entry and seen.target.entry.host == str(address.ip)):
         config = config.for_node(str(address.ip)).for_node(name)
     stays = seen.joined and not must_move(seen, release)
-    runtime = (stays and runtime_of(seen["kubelet"])) or default_runtime(config, release)
+    runtime = (stays and runtime_of(seen["kubelet"])) or _runtime_for_joining(seen, config, release)
     hardware = detect(seen, config)
     mounts = {"runtime": runtime, "kubelet_dir": kubelet_dir(seen, config)} if hardware.vendor else {}
     standing = census.judge(seen, config, runtime, hardware, registered.get(name, {}))

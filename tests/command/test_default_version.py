@@ -102,3 +102,24 @@ def test_it_keeps_it_while_the_api_servers_manifest_is_gone(built):
 @pytest.mark.parametrize(("accelerator", "minor"), [("auto", "1.34"), ("nvidia", "1.35"), ("none", "1.36")])
 def test_with_no_node_in_sight_accelerator_decides(tmp_path, accelerator, minor):
     assert f"kube-proxy:v{minor}." in site(tmp_path).set(ACCELERATOR=accelerator).run("images").expect(0).printed
+
+
+@pytest.mark.parametrize(("containerd", "keeps_docker"), [("1.2.0", True), ("1.6.20", False)])
+def test_a_server_whose_docker_brings_an_old_containerd_keeps_docker(tmp_path, monkeypatch, containerd, keeps_docker):
+    monkeypatch.setitem(packages.VERSIONS, "containerd", containerd)
+    monkeypatch.setitem(packages.VERSIONS, "docker.io", "18.09.0")
+    fleet = site(tmp_path, "a2")
+    for node in fleet.nodes:
+        with node.entered():
+            packages.add(node, "docker.io")
+    fleet.run("apply --yes").expect(0)
+    assert [node.runs("cri-docker") for node in fleet.nodes] == [keeps_docker] * 2
+    fleet.run("plan").expect(0)
+
+
+@pytest.mark.parametrize(
+    ("version", "errors"), [("1.34.3", [("w1", "system-unsupported")]), ("1.33.6", [])], ids=["3.32", "3.30"]
+)
+def test_a_newer_calico_needs_a_newer_cpu(bare, version, errors):
+    bare.w1.parts["facts"]["cpu_is_x86_64_v1"] = True
+    assert bare.set(K8S_VERSION=version).run("precheck").errors() == errors
