@@ -7,13 +7,25 @@ from pathlib import Path
 
 import jinja2
 
+from provision import backups
 from provision.cluster.plugins.plugin_utils import bounded_json, bundles, user_files, user_yaml
 from provision.config import mistakes, nodes, schedulers, settings, shell
 from provision.config.model import KEYS, Key
 from provision.doctor import support_limits
 
 _PACKAGE = Path(__file__).parent
-_WITH_LIMITS = (bounded_json, bundles, mistakes, nodes, schedulers, settings, shell, support_limits, user_files)
+_WITH_LIMITS = (
+    backups,
+    bounded_json,
+    bundles,
+    mistakes,
+    nodes,
+    schedulers,
+    settings,
+    shell,
+    support_limits,
+    user_files,
+)
 
 
 def render_template(values: Mapping[str, str], examples: Mapping[str, str] | None = None) -> str:
