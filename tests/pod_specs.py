@@ -49,7 +49,7 @@ def _field(number, value):
     return bytes([number << 3 | 2]) + length + bytes([size]) + value
 
 
-def entry(variables, container="main", uid=UID, mounts=(), devices=(), annotations=None):
+def entry(variables, container="main", uid=UID, mounts=(), devices=(), annotations=None, resource="nvidia.com/gpu"):
     def pairs(number, items, rest=b""):
         return b"".join(
             _field(number, _field(1, key.encode()) + _field(2, value.encode()) + rest) for key, value in items
@@ -57,7 +57,12 @@ def entry(variables, container="main", uid=UID, mounts=(), devices=(), annotatio
 
     answer = pairs(1, variables.items()) + pairs(2, [(path, "/dev/null") for path in mounts], rest=b"\x18\x01")
     answer += pairs(3, [(path, path) for path in devices]) + pairs(4, (annotations or {}).items())
-    return {"PodUID": uid, "ContainerName": container, "AllocResp": base64.b64encode(answer).decode()}
+    return {
+        "PodUID": uid,
+        "ContainerName": container,
+        "ResourceName": resource,
+        "AllocResp": base64.b64encode(answer).decode(),
+    }
 
 
 def checkpoint(*entries):

@@ -9,26 +9,39 @@ This file is copied to nodes and runs alone for each new container of a pod: `py
 from __future__ import annotations
 
 import binascii
+import glob
 import json
 import os
 import re
 import sys
-from typing import Any, Dict, Iterator
+from typing import Any, Dict, Iterable, Iterator
 
 Spec = Dict[str, Any]
 
 #: kubelet keeps it here whatever its --root-dir is, and writes it before it starts the container.
 CHECKPOINT = "/var/lib/kubelet/device-plugins/kubelet_internal_checkpoint"
 GPUS, NPUS, SOCKETS = "NVIDIA_VISIBLE_DEVICES", "ASCEND_VISIBLE_DEVICES", "MOUNT_BY_RUNTIME_FOR_DP"
-_NPU_OPTIONS = "ASCEND_RUNTIME_OPTIONS"
+_NPU_OPTIONS, _NPU_MOUNTS = "ASCEND_RUNTIME_OPTIONS", "ASCEND_RUNTIME_MOUNTS"
 #: Docker Swarm's variables come before NVIDIA's own, where the toolkit is set up for them.
 _NVIDIA_VARIABLES = re.compile(
     r"NVIDIA_(VISIBLE_DEVICES|IMEX_CHANNELS|MIG_(CONFIG|MONITOR)_DEVICES|GDS|GDRCOPY|MOFED|NVSWITCH)|DOCKER_RESOURCE_.*"
 )
 #: With the last, Ascend's runtime restores processes and files from any folder of the host, as root.
-_ASCEND_VARIABLES = (NPUS, SOCKETS, _NPU_OPTIONS, "ASCEND_VNPU_SPECS", "host_snapshot_path")
+_ASCEND_VARIABLES = (
+    NPUS,
+    SOCKETS,
+    _NPU_OPTIONS,
+    _NPU_MOUNTS,
+    "ASCEND_ALLOW_LINK",
+    "ASCEND_VNPU_SPECS",
+    "host_snapshot_path",
+)
 _CDI_ANNOTATION = re.compile(r"(nvidia\.)?cdi\.k8s\.io/")
 MOUNT_REQUESTS = "/var/run/nvidia-container-devices"
+#: Only a hostPath volume reaches these, and only a device plugin or an exporter has a use for them.
+_KUBELETS_FOLDERS = ("/var/lib/kubelet/device-plugins", "/var/lib/kubelet/pod-resources")
+POD_LOGS = "/var/log/pods"
+KUBECTL = ("/usr/bin/kubectl", "--kubeconfig=/etc/kubernetes/kubelet.conf", "--cache-dir=/run/provision-guard")
 
 
 def _varint(stream: Iterator[int]) -> int:
@@ -60,7 +73,8 @@ def _first_two(answers: list[bytes], field: int) -> dict[str, str]:
 class Allocation:
     """What the device plugins answered for one container, each in a ContainerAllocateResponse."""
 
-    def __init__(self, answers: list[bytes]) -> None:
+    def __init__(self, answers: list[bytes], pod_uid: str = "", resources: Iterable[str] = ()) -> None:
+        self.pod_uid, self.resources = pod_uid, list(resources)
         self.variables = _first_two(answers, 1)
         self.mounts = _first_two(answers, 2)
         self.devices = _first_two(answers, 3)
@@ -70,7 +84,8 @@ class Allocation:
     def of(cls, checkpoint: str | None, pod_uid: str, container: str) -> Allocation:
         entries = json.loads(checkpoint or "{}").get("Data", {}).get("PodDeviceEntries") or []
         own = [entry for entry in entries if (entry["PodUID"], entry["ContainerName"]) == (pod_uid, container)]
-        return cls([binascii.a2b_base64(entry["AllocResp"] or "") for entry in own])
+        answers = [binascii.a2b_base64(entry["AllocResp"] or "") for entry in own]
+        return cls(answers, pod_uid, (entry.get("ResourceName", "") for entry in own))
 
 
 def identify(spec: Spec) -> tuple[str, str] | None:
@@ -97,6 +112,12 @@ def _is_admin(spec: Spec) -> bool:
     return "CAP_SYS_ADMIN" in ((spec["process"].get("capabilities") or {}).get("bounding") or []) and not has_own_users
 
 
+def _manages_gpus(spec: Spec) -> bool:
+    """NVIDIA's own plugin runs with no capability, and finds the GPUs by its image's variable."""
+    folders = {*_KUBELETS_FOLDERS, *map(os.path.realpath, _KUBELETS_FOLDERS)}
+    return _is_admin(spec) or any(mount.get("source", "").rstrip("/") in folders for mount in spec.get("mounts") or [])
+
+
 def is_privileged(spec: Spec) -> bool:
     return _is_admin(spec) and not spec["linux"].get("maskedPaths")
 
@@ -105,7 +126,7 @@ def is_governed(name: str, spec: Spec) -> bool:
     """Whether only a device plugin may set this variable for an unprivileged container."""
     # Ascend's runtime trims some names before it compares them.
     name = name.strip()
-    return name in _ASCEND_VARIABLES or bool(_NVIDIA_VARIABLES.fullmatch(name) and not _is_admin(spec))
+    return name in _ASCEND_VARIABLES or bool(_NVIDIA_VARIABLES.fullmatch(name) and not _manages_gpus(spec))
 
 
 def variables(spec: Spec) -> dict[str, str]:
@@ -122,12 +143,45 @@ def device_ids(listed: str) -> set[str]:
     return names - {"", "none", "void"}
 
 
+def may_be_volcanos_choice(asked: str, given: str) -> bool:
+    """Whether it names as many chips as the plugin did, in the spelling of Volcano's annotation."""
+    is_spelled_so = all(re.fullmatch(r"(Ascend\w+|npu)-\d+", name) for name in asked.split(","))
+    return is_spelled_so and len(device_ids(asked)) == len(device_ids(given))
+
+
+def _volcanos_choices(allocation: Allocation) -> list[str]:
+    """Read the pod's annotations for its resources from the API. A failure keeps the container from starting."""
+    import subprocess  # Few containers need it, and every one would wait for the import.
+
+    (logs,) = glob.glob(f"{POD_LOGS}/*_{allocation.pod_uid}")
+    namespace, name, _ = os.path.basename(logs).split("_")
+    path = f"/api/v1/namespaces/{namespace}/pods/{name}"
+    # With no variables, so that the runtime's proxy is not asked.
+    pod = json.loads(subprocess.check_output([*KUBECTL, "get", f"--raw={path}"], env={}, timeout=60))
+    annotations = (pod["metadata"].get("annotations") or {}) if pod["spec"].get("schedulerName") == "volcano" else {}
+    return [annotations[resource] for resource in allocation.resources if resource in annotations]
+
+
+def _keeps_its_chips(asked: str, allocation: Allocation) -> bool:
+    """Whether the pod's own value stands. The vendor's jobs copy Volcano's annotation into the variable.
+
+    Ascend's plugin is not told which pod it answers for, and may swap two of one size. Volcano and the plugin then go
+    by the annotation, so the container must too, or its chips would later be given out again.
+    """
+    given = allocation.variables[NPUS]
+    if device_ids(asked) == device_ids(given):
+        return True
+    return may_be_volcanos_choice(asked, given) and asked in _volcanos_choices(allocation)
+
+
 def _allowed_variables(spec: Spec, allocation: Allocation) -> dict[str, str]:
     asked = variables(spec)
     allowed = {name: value for name, value in allocation.variables.items() if is_governed(name, spec)}
-    # The vendor's jobs copy Volcano's annotation into the variable, and their scripts may rely on its spelling.
-    if NPUS in allowed and NPUS in asked and device_ids(asked[NPUS]) == device_ids(allowed[NPUS]):
+    if NPUS in allowed and NPUS in asked and _keeps_its_chips(asked[NPUS], allocation):
         allowed[NPUS] = asked[NPUS]
+    # Plain names choose among the node's own lists of mounts. A path could lead to a list in the pod's image.
+    if re.fullmatch(r"[\w-]+(,[\w-]+)*", asked.get(_NPU_MOUNTS, ""), re.ASCII):
+        allowed.setdefault(_NPU_MOUNTS, asked[_NPU_MOUNTS])
     # This option only leaves the driver's files out.
     if "NODRV" in asked.get(_NPU_OPTIONS, "").split(",") and "NODRV" not in allowed.get(_NPU_OPTIONS, ""):
         allowed[_NPU_OPTIONS] = f"{allowed.get(_NPU_OPTIONS, '')},NODRV".lstrip(",")
@@ -156,7 +210,7 @@ def confine(spec: Spec, allocation: Allocation) -> None:
     allowed = _allowed_variables(spec, allocation)
     kept = [pair for pair in spec["process"].get("env") or [] if not is_governed(pair.partition("=")[0], spec)]
     spec["process"]["env"] = kept + [f"{name}={value}" for name, value in allowed.items()]
-    if _is_admin(spec):
+    if _manages_gpus(spec):
         return
     spec["annotations"] = {
         key: value

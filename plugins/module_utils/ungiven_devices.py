@@ -26,13 +26,14 @@ def _devices(spec: Data, allocation: guard.Allocation, gpu_count: int) -> list[s
     variable = guard.NPUS if any("davinci" in path for path in paths) else guard.GPUS
     if not guard.is_governed(variable, spec):
         return []
-    given = guard.device_ids(allocation.variables.get(variable, ""))
+    answer, own = allocation.variables.get(variable, ""), guard.variables(spec).get(variable, "")
+    given = guard.device_ids(own if guard.may_be_volcanos_choice(own, answer) else answer)
     given |= {os.path.basename(path) for path in allocation.mounts if path.startswith(guard.MOUNT_REQUESTS)}
     given_paths = set(filter(_ACCELERATOR.fullmatch, allocation.devices))
     has_more_files = set(paths) - given_paths if given_paths else len(paths) > len(given)
     # NVIDIA's legacy hook adds no file to the specification.
     by_hook = gpu_access.requested(spec)
-    asked = set(by_hook) or guard.device_ids(guard.variables(spec).get(variable, ""))
+    asked = set(by_hook) or guard.device_ids(own)
     asked_for_more = asked - given - ({"all"} if len(given) >= gpu_count else set())
     return ([f"GPU {gpu}" for gpu in by_hook] or paths) if has_more_files or asked_for_more else []
 

@@ -52,6 +52,8 @@ def test_a_container_gets_its_own_allocation_and_no_other(guarded, engine, cgrou
         "ASCEND_RUNTIME_OPTIONS=VIRTUAL",
         "ASCEND_VNPU_SPECS=vir02",
         "host_snapshot_path=/etc",
+        "ASCEND_ALLOW_LINK=True",
+        "ASCEND_RUNTIME_MOUNTS=base,../../var/lib/containerd/own",
         "DOCKER_RESOURCE_GPU=GPU-a",
         "NVIDIA_IMEX_CHANNELS=0",
         "NVIDIA_MIG_CONFIG_DEVICES=all",
@@ -74,15 +76,63 @@ def test_an_old_cuda_image_is_told_that_it_has_no_gpu(guarded):
 
 def test_variables_that_select_no_device_stay(guarded):
     harmless = ["CUDA_VISIBLE_DEVICES=0", "NVIDIA_DRIVER_CAPABILITIES=all", "ASCEND_RT_VISIBLE_DEVICES=0", "A=é\n=b"]
+    harmless.append("ASCEND_RUNTIME_MOUNTS=base,hostlog")
     assert added(guarded(in_containerd(*harmless, f"{NPUS}=1"))) == sorted(harmless)
+
+
+NPU = "huawei.com/Ascend910"
+OTHER_CHIPS = "Ascend910-0,Ascend910-1"
+
+
+@pytest.fixture
+def pod_in_the_api(tmp_path, monkeypatch):
+    """Gives the file that a stand-in for kubectl prints for the pod. While there is none, it fails."""
+    (tmp_path / f"team_job-0_{UID}").mkdir()
+    script = f'[ "$2" = --raw=/api/v1/namespaces/team/pods/job-0 ] && /bin/cat {tmp_path}/pod'
+    monkeypatch.setattr(guard_program, "POD_LOGS", str(tmp_path))
+    monkeypatch.setattr(guard_program, "KUBECTL", ("/bin/sh", "-c", script, "kubectl"))
+    return tmp_path / "pod"
 
 
 @pytest.mark.parametrize(
     ("asked", "gets"),
-    [("Ascend910-5,Ascend910-4", "Ascend910-5,Ascend910-4"), ("Ascend910-0,Ascend910-4", "4,5"), ("", "4,5")],
+    [("Ascend910-5,Ascend910-4", "Ascend910-5,Ascend910-4"), ("0,1", "4,5"), ("Ascend910-4", "4,5"), ("", "4,5")],
 )
-def test_volcanos_annotation_keeps_its_spelling_only_if_it_names_the_plugins_chips(guarded, asked, gets):
+def test_a_pods_own_chips_keep_their_spelling_and_no_others_count(guarded, pod_in_the_api, asked, gets):
     assert added(guarded(in_docker(f"{NPUS}={asked}"), entry({NPUS: "4,5"}))) == [f"{NPUS}={gets}"]
+
+
+@pytest.mark.parametrize(
+    ("scheduler", "annotations", "gets"),
+    [
+        ("volcano", {NPU: OTHER_CHIPS}, OTHER_CHIPS),
+        ("volcano", {NPU: "Ascend910-4,Ascend910-5", "huawei.com/Ascend310": OTHER_CHIPS}, "4,5"),
+        ("default-scheduler", {NPU: OTHER_CHIPS}, "4,5"),
+    ],
+)
+def test_where_the_plugin_swapped_two_jobs_volcanos_choice_stands(
+    guarded, pod_in_the_api, scheduler, annotations, gets
+):
+    spec, swapped = in_docker(f"{NPUS}={OTHER_CHIPS}"), entry({NPUS: "4,5"}, resource=NPU)
+    with pytest.raises(subprocess.CalledProcessError):
+        guarded(spec, swapped)
+    pod_in_the_api.write_text(
+        json.dumps({"metadata": {"annotations": annotations}, "spec": {"schedulerName": scheduler}})
+    )
+    assert added(guarded(spec, swapped)) == [f"{NPUS}={gets}"]
+
+
+@pytest.mark.parametrize(
+    ("source", "gets"),
+    [
+        ("/var/lib/kubelet/device-plugins", "all"),
+        ("/var/lib/kubelet/pod-resources/", "all"),
+        (f"/var/lib/kubelet/pods/{UID}/volumes/kubernetes.io~empty-dir/device-plugins", "void"),
+    ],
+)
+def test_nvidias_own_plugin_keeps_its_gpus_without_a_capability(guarded, source, gets):
+    spec = in_containerd(*GREEDY, mounts=[(source, "/var/lib/kubelet/device-plugins")])
+    assert added(guarded(spec)) == [f"{GPUS}={gets}"]
 
 
 @pytest.mark.parametrize(("given", "gets"), [("", "NODRV"), ("VIRTUAL", "VIRTUAL,NODRV")])

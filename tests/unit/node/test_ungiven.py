@@ -27,6 +27,7 @@ CASES = {
     "a variable that no runtime read": (in_containerd(f"{GPUS}=all", f"{NPUS}=0", f"{SOCKETS}=1"), [], []),
     "another chip": (in_containerd(f"{NPUS}=3", devices=["/dev/davinci3"]), [entry({NPUS: "2"})], ["/dev/davinci3"]),
     "Volcano's chip": (in_containerd(f"{NPUS}=Ascend910-2", devices=["/dev/davinci2"]), [entry({NPUS: "2"})], []),
+    "Volcano's, swapped": (in_containerd(f"{NPUS}=Ascend910-3", devices=["/dev/davinci3"]), [entry({NPUS: "2"})], []),
     "its chips as a range": (in_containerd(f"{NPUS}=2-3", devices=["/dev/davinci2"]), [entry({NPUS: "2,3"})], []),
     "the socket": (in_containerd(f"{SOCKETS}=", mounts=SOCKET), [], ["/run/containerd"]),
     "a hostPath volume": (in_containerd(mounts=SOCKET), [], []),
