@@ -186,9 +186,12 @@ def plugins() -> dict[str, str]:
     return found
 
 
+def _only_running() -> bytes:
+    return _field(1, b"\x12\x02\x08\x01")
+
+
 def running_containers() -> list[str]:
-    only_running = _field(1, b"\x12\x02\x08\x01")
-    answer = _ask("RuntimeService/ListContainers", only_running)
+    answer = _ask("RuntimeService/ListContainers", _only_running())
     return [fields(fields(container, 3)[0], 1)[0].decode() for container in fields(answer, 1)]
 
 
@@ -224,6 +227,18 @@ def containers() -> dict[str, tuple[str, str]]:
         fields(one, 1)[0].decode(): (fields(fields(one, 3)[0], 1)[0].decode(), fields(one, 2)[0].decode())
         for one in listed
     }
+
+
+def static_containers(only_running: bool = False) -> dict[str, str]:
+    """Each id's name, of the containers of static pods in kube-system. Such a pod has a hash in place of a UUID."""
+    found = {}
+    for one in fields(_ask("RuntimeService/ListContainers", _only_running() if only_running else b""), 1):
+        labels = {b"".join(fields(pair, 1)): b"".join(fields(pair, 2)) for pair in fields(one, 8)}
+        if labels.get(b"io.kubernetes.pod.namespace") == b"kube-system" and b"-" not in labels.get(
+            b"io.kubernetes.pod.uid", b"-"
+        ):
+            found[fields(one, 1)[0].decode()] = fields(fields(one, 3)[0], 1)[0].decode()
+    return found
 
 
 def stop_container(id: str) -> None:

@@ -52,6 +52,12 @@ def _amount(quantity: str, whole: int) -> float:
     return float(number) * float((1024 if binary else 1000) ** power)
 
 
+def is_crossed(thresholds: dict[str, str], size: int, free: int, written: int) -> bool:
+    """Whether writing so many bytes takes a disk past a threshold for its space."""
+    amounts = [_amount(str(thresholds.get(f"{name}.available", 0)), size) for name in ("nodefs", "imagefs")]
+    return any(free - written < amount <= free for amount in amounts)
+
+
 def watches_disk(thresholds: dict[str, str]) -> bool:
     return any(_amount(str(thresholds.get(signal, 0)), 100) for signal in ("nodefs.available", "imagefs.available"))
 

@@ -13,7 +13,7 @@ import time
 from pathlib import Path
 from typing import IO, Callable, Iterator
 
-from . import backup, backup_file, etcd, files, membership
+from . import backup, backup_file, etcd, eviction, files, kubelet_start, membership, systemd
 from .change import Data, Problem
 from .system import run
 
@@ -98,10 +98,17 @@ def add(kind: str, facts: Data, snapshot: Callable[[IO[bytes]], None]) -> Path:
 
 def _require_room(database_bytes: int) -> None:
     """At its peak, a backup under way takes twice the size of the database."""
-    free, needed = shutil.disk_usage(FOLDER if FOLDER.exists() else files.STATE).free, RESERVE + 3 * database_bytes
+    disk = shutil.disk_usage(FOLDER if FOLDER.exists() else files.STATE)
+    free, needed = disk.free, RESERVE + 3 * database_bytes
     if free < needed:
         message = f"{FOLDER} has too little room for a backup, so none was made."
         raise Problem("disk-full", message, f"{free >> 20} MiB are free, of {needed >> 20} needed.", "Free some space.")
+    flags = systemd.flags(systemd.unit("kubelet")["command"]).get(eviction.FLAG, [])
+    if eviction.is_crossed(
+        eviction.in_force(flags, files.read(kubelet_start.CONFIG)), disk.total, free, 2 * database_bytes
+    ):
+        message = "A backup would take the disk to where kubelet evicts pods, so none was made."
+        raise Problem("disk-full", message, f"{free >> 20} of {disk.total >> 20} MiB are free.", "Free some space.")
 
 
 def take_daily() -> str:

@@ -12,9 +12,10 @@ from .system import attempt, run
 _CTR = ("ctr", "--namespace=k8s.io")
 
 
-def in_docker(*labels: str) -> list[str]:
-    filters = [f"--filter=label=io.kubernetes.{label}" for label in ("pod.uid", *labels)]
-    return containers.listed("--all", *filters) if systemd.unit("docker")["active"] else []
+def in_docker() -> list[str]:
+    return (
+        containers.listed("--all", "--filter=label=io.kubernetes.pod.uid") if systemd.unit("docker")["active"] else []
+    )
 
 
 def count() -> int:
@@ -22,18 +23,20 @@ def count() -> int:
     return len(in_docker()) + (len(cri.sandboxes()) if cri.serves() else 0)
 
 
+def _static_in_docker(name: str, *options: str) -> list[str]:
+    """kubelet names a container k8s_CONTAINER_POD_NAMESPACE_UID_ATTEMPT, and a static pod's uid is a plain hash."""
+    filters = [f"--filter=label=io.kubernetes.container.name={name}", "--filter=name=_kube-system_[0-9a-f]+_[0-9]+$"]
+    return containers.listed(*options, *filters) if systemd.unit("docker")["active"] else []
+
+
 def of_component(name: str) -> tuple[list[str], list[str]]:
-    """The ids of one of the control plane's containers, in Docker and in containerd."""
-    listed = cri.containers() if cri.serves() else {}
-    in_containerd = [id for id, (container, _) in listed.items() if container == name]
-    return in_docker("pod.namespace=kube-system", f"container.name={name}"), in_containerd
+    """The ids of one of the control plane's containers, in Docker and in containerd. A workload's may have its name."""
+    listed = cri.static_containers() if cri.serves() else {}
+    return _static_in_docker(name, "--all"), [id for id, container in listed.items() if container == name]
 
 
 def component_runs(name: str) -> bool:
-    labels = [f"--filter=label=io.kubernetes.{one}" for one in ("pod.namespace=kube-system", f"container.name={name}")]
-    if systemd.unit("docker")["active"] and containers.listed(*labels):
-        return True
-    return cri.serves() and name in cri.running_containers()
+    return bool(_static_in_docker(name)) or (cri.serves() and name in cri.static_containers(only_running=True).values())
 
 
 def stop_kubelet() -> None:

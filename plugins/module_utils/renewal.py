@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import glob
 import os
 import re
 import time
@@ -15,6 +16,9 @@ from .kubectl import Kubectl
 
 FOLDER = "/var/lib/kubelet/pki"
 CURRENT = f"{FOLDER}/kubelet-client-current.pem"
+#: A record of the files as they were, for as long as kubeadm rewrites them.
+EARLIER = "before_renewal"
+_REWRITTEN = ("/etc/kubernetes/*.conf", f"{kubeadm.PKI}/*.crt", f"{kubeadm.PKI}/etcd/*.crt")
 observe = membership.observe
 
 
@@ -51,10 +55,28 @@ def give_to_kubelet(credentials: str) -> None:
             files.write(path, None, files.read(path))
 
 
+def _authority() -> str:
+    return membership.fingerprint(files.read(f"{kubeadm.PKI}/ca.crt"))
+
+
+def _mend_what_was_cut_off() -> None:
+    """kubeadm rewrites each file in place, and cannot renew one that a power cut or a full disk has left unfinished."""
+    earlier = files.load_record(EARLIER)
+    for path, text in earlier["files"].items() if earlier.get("authority") == _authority() else ():
+        now = files.read(path)
+        has_its_end = "END CERTIFICATE" in (now or "") or "END" in kubeconfigs.pem(now or "", "client-key")
+        if now != text and not has_its_end:
+            files.write(path, text, now, 0o600)
+
+
 def renew_control_plane(want: Data) -> None:
     """Write its new certificates and kubeconfigs. Its pods have yet to be restarted on them."""
+    _mend_what_was_cut_off()
+    paths = [path for pattern in _REWRITTEN for path in glob.glob(pattern) if path != KUBELET]
+    files.save_record(EARLIER, {"authority": _authority(), "files": {path: files.read(path) for path in paths}})
     kubeadm.call("certs renew all", documents=kubeadm.local_documents(want))
     unfinished.flush("/etc/kubernetes")
+    files.save_record(EARLIER, {})
 
 
 def apply(state: Data, want: Data, changes: list[Change]) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from provision import certificates
 from provision.checks.registry import check, found, node_check
-from provision.cluster.plugins.module_utils import backup, kept_backups, upkeep, upkeep_jobs
+from provision.cluster.plugins.module_utils import backup, encryption, kept_backups, upkeep, upkeep_jobs
 from provision.cluster.plugins.module_utils.change import some
 from provision.desired import Desired, Node
 from provision.findings import Finding
@@ -66,3 +66,12 @@ def old(node: Node, desired: Desired) -> Iterator[Finding]:
             yield found("warning", message, fix, newest["path"])
         else:
             yield found("warning", f"It has no daily backup of this cluster in {kept_backups.FOLDER}.", fix)
+
+
+@node_check("backup-incomplete")
+def without_the_key(node: Node, desired: Desired) -> Iterator[Finding]:
+    flags = node.seen["membership"]["static_pods"].get("kube-apiserver", {}).get("flags", {})
+    path = flags.get(encryption.FLAG)
+    if "upkeep" in node.roles and path and not path.startswith("/etc/kubernetes/"):
+        message = "Its daily backups lack the file that encrypts Secrets, which is outside /etc/kubernetes."
+        yield found("warning", message, "Move it there. Until then, keep a copy yourself.", path)

@@ -170,6 +170,8 @@ def test_a_sites_own_encryption_and_audit_stay(unprotected):
     assert (flags(fleet.m1), fleet.m1.disk.read(API_MANIFEST)) == (own, manifest)
     assert warnings(run).isdisjoint({"secrets-not-encrypted", "audit-log-missing"})
 
+    assert run.findings(id="backup-incomplete")[0]["evidence"] == "/etc/site/keys.yaml"
+
     fleet.add("m2")
     assert ("m2", "encryption-flag-not-stored") in fleet.run("precheck").errors()
     fleet.set(MASTERS=fleet.m1.address, K8S_VERSION="1.35")

@@ -18,6 +18,7 @@ from provision.cluster.plugins.module_utils import (
     upkeep,
     upkeep_jobs,
 )
+from provision.cluster.plugins.module_utils.kubeconfigs import ADMIN
 from tests.command.standins import guard, pki, waiting
 
 SERVING, FOLDER, LEASE = f"{kubeadm.PKI}/apiserver.crt", str(kept_backups.FOLDER), "kube-system/provision-renewal"
@@ -141,6 +142,14 @@ def test_no_backup_is_made_on_a_nearly_full_disk_and_doctor_says_so_until_one_is
     assert "900 MiB are free" in said(built, "upkeep-failed", "doctor")[0]
     disk["free"] = 9 << 30
     assert (fire(built.m1, "backup"), said(built, "upkeep-failed")) == (0, [])
+
+
+def test_no_backup_is_made_that_would_bring_on_eviction(built):
+    before, disk = kept(built.m1), built.m1.parts["disks"]["/"]
+    built.m1.disk.write("/var/lib/etcd/member/snap/db", "x" * 1000)
+    disk["free"] = int(disk["size"] * 0.15) + 1000
+    assert (fire(built.m1, "backup"), kept(built.m1)) == (1, before)
+    assert "evicts pods" in said(built, "upkeep-failed")[0]
 
 
 def test_doctor_says_when_the_newest_backup_is_old_or_another_clusters(built, monkeypatch):
@@ -289,6 +298,25 @@ def test_a_renewal_that_was_cut_short_is_finished(built, restarts):
     built.m1.fail_program("sync", times=1)
     assert (fire(built.m1, "renew"), days_left(built.m1), restarts) == (1, 365, [])
     assert (fire(built.m1, "renew"), fire(built.m1, "renew"), restarts) == (0, 0, ["m1"])
+
+
+def test_a_file_that_a_power_cut_left_empty_is_put_back_and_renewed(built):
+    ends_in(built.m1, 60)
+    built.m1.fail_program("sync", times=1)
+    admin = built.m1.disk.read(ADMIN)
+    assert fire(built.m1, "renew") == 1
+    for path in (SERVING, ADMIN):
+        built.m1.disk.write(path, "")
+    assert (fire(built.m1, "renew"), days_left(built.m1), built.m1.disk.read(ADMIN)) == (0, 365, admin)
+
+
+def test_a_workloads_own_etcd_is_not_restarted_with_the_control_plane(built):
+    built.m1.containers["uid-7"] = theirs = {"name": "etcd", "running": True}
+    ours = built.m1.containers["etcd"]
+    with built.m1.entered():
+        pod_containers.stop_control_plane()
+        assert not pod_containers.component_runs("etcd")
+    assert (theirs["running"], ours["running"]) == (True, False)
 
 
 def test_nothing_restarts_for_an_authority_that_is_elsewhere_or_has_expired(built, restarts):

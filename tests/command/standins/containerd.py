@@ -77,6 +77,13 @@ def _field(number, *values):
     return bytes([number << 3 | 2]) + length + bytes([size]) + content
 
 
+def _container(id, name):
+    """A static pod's container has its name for an id, and any other its pod's uid."""
+    labels = {"io.kubernetes.pod.namespace": "kube-system", "io.kubernetes.pod.uid": "0" * 32 if id == name else id}
+    pairs = [_field(8, _field(1, key), _field(2, value)) for key, value in labels.items()]
+    return _field(1, _field(1, id), _field(2, id), _field(3, _field(1, name)), *pairs)
+
+
 def _answer(node, method, request):
     """Each pod has one container, which shares its id."""
     subject = next(iter(cri.fields(request, 1)), b"")
@@ -95,7 +102,7 @@ def _answer(node, method, request):
             return b"".join(_field(1, _field(1, id)) for id in node.containers)
         case "ListContainers":
             listed = {id: one["name"] for id, one in node.containers.items() if one["running"] or not subject}
-            return b"".join(_field(1, _field(1, id), _field(2, id), _field(3, _field(1, listed[id]))) for id in listed)
+            return b"".join(_container(id, name) for id, name in listed.items())
         case "StopContainer" | "StopPodSandbox":
             node.containers.get(subject.decode(), {})["running"] = False
             node.disk.remove(f"{BUNDLES}/{subject.decode() or 'none'}")
