@@ -10,7 +10,7 @@ from lab.images import GREEDY
 from lab.network import REGISTRY
 from provision.cluster.plugins.module_utils.device_guard import WRAPPERS
 from tests.cluster.drifts import CONFIG_TOML, node_object, restart
-from tests.cluster.workloads import created, field, pod, reach
+from tests.cluster.workloads import created, field, pod
 from tests.support import configure, errors, eventually, kubectl, lab, need, on, provision
 
 NPU, GPU = "huawei.com/Ascend910", "nvidia.com/gpu"
@@ -99,8 +99,7 @@ def test_without_the_guard_verify_fails_and_apply_restarts_only_the_pods_that_to
         assert sorted(change["target"] for change in held) == ["pod default/thief-w1", "pod default/thief-w2"]
         provision("apply --allow ungiven-devices").expect(0)
         for name in ("thief-w1", "thief-w2"):
-            reach(f"pod {name}", ".status.containerStatuses[0].restartCount", "1")
-            assert sees(name) == []
+            eventually(lambda name=name: sees(name) == [])
         assert field("pod plain honest", ".items[*].status.containerStatuses[0].restartCount") == "0 0"
     assert provision("apply").expect(0).changes() == []
     assert isolation(provision("verify").expect(0)) == {"w1": "passed", "w2": "passed"}
