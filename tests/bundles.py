@@ -8,7 +8,7 @@ from pathlib import Path
 from lab import programs, pythons, repositories
 from lab.keys import keys
 from provision.bundle import archive
-from tests.support import need
+from tests.support import configure, need
 
 
 def package_bundle(path):
@@ -17,6 +17,11 @@ def package_bundle(path):
         others = shutil.ignore_patterns("*Release*", "lock", ".*")
         shutil.copytree(repositories.debian(), Path(scratch, "packages/debian-12/amd64"), ignore=others)
         archive.write(Path(scratch), {"kubernetes": programs.RELEASES["1.34"], "platforms": ["debian-12/amd64"]}, path)
+
+
+def packing_config():
+    """The lab's env.conf with its authority, which this machine's apt does not trust."""
+    return configure("packing.conf", CA_BUNDLE=str(keys() / "ca.crt"))
 
 
 def packing(repository):

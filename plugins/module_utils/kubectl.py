@@ -8,6 +8,8 @@ import os
 import ssl
 import subprocess
 import tempfile
+from http import HTTPStatus
+from http.client import HTTPResponse, HTTPSConnection
 from typing import Mapping
 
 from . import files, kubeconfigs, mutual_tls, packages_path, system
@@ -16,6 +18,7 @@ from .kubeconfigs import ADMIN, KUBELET
 from .scrub import scrub
 
 MANAGER = "provision"
+BUSY_SECONDS = 30
 
 
 class Kubectl:
@@ -55,8 +58,7 @@ class Kubectl:
         try:
             with mutual_tls.connect(self.tls, self._server, timeout) as connection:
                 for path, body in requests.items():
-                    answer = mutual_tls.ask(connection, method, path, body)
-                    text = answer.read().decode(errors="replace")
+                    answer, text = _ask_patiently(connection, method, path, body)
                     if answer.status >= 300 and (method, answer.status) != ("GET", 404):
                         raise failure("apply" if body else "get", f"Error from server ({answer.reason}): {_said(text)}")
                     found.append(None if answer.status == 404 else text)
@@ -100,6 +102,22 @@ class Kubectl:
                 "On the master, see `journalctl -u kubelet` and the logs under /var/log/pods/kube-system_*.",
             )
         return True
+
+
+def _ask_patiently(connection: HTTPSConnection, method: str, path: str, body: str | None) -> tuple[HTTPResponse, str]:
+    """Ask again after "Too Many Requests", as kubectl does.
+
+    A server that is busy answers so, and so does one that has just started, to the first request for a custom kind.
+    """
+    answers: list[tuple[HTTPResponse, str]] = []
+
+    def is_answered() -> bool:
+        answer = mutual_tls.ask(connection, method, path, body)
+        answers.append((answer, answer.read().decode(errors="replace")))
+        return answer.status != HTTPStatus.TOO_MANY_REQUESTS
+
+    system.wait_until(is_answered, BUSY_SECONDS, 1)
+    return answers[-1]
 
 
 def _said(body: str) -> str:

@@ -13,7 +13,7 @@ import pytest
 from lab import hub, nodes, pythons, vendors
 from lab.network import HUB, WORK
 from tests import support
-from tests.bundles import packing
+from tests.bundles import packing, packing_config
 from tests.support import STATE_OF_A_NODE, configure, errors, lab, need, on
 
 BUNDLE = WORK / "cluster.bundle"
@@ -26,7 +26,9 @@ def provision():
     driver = pythons.driver("3.13", "ansible-core")
     lab("up", "--workers", "a2,nvidia")
     configure(BUNDLE=str(BUNDLE))
-    support.provision(f"bundle create {BUNDLE} --platform debian-12/amd64 {options}", **index).expect(0)
+    support.provision(f"bundle create {BUNDLE} --platform debian-12/amd64 {options}", packing_config(), **index).expect(
+        0
+    )
     hub.stop_sources()
     shutil.rmtree(WORK / ".provision")
     configure(**dict.fromkeys(["IMAGE_REGISTRY", "PACKAGE_MIRROR", "FILE_MIRROR", "K8S_VERSION"]))

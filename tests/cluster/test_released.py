@@ -11,7 +11,7 @@ import pytest
 from lab import vendors
 from lab.cache import CHECKOUT
 from lab.network import HUB, REGISTRY, RUN, WORK
-from tests.bundles import packing
+from tests.bundles import packing, packing_config
 from tests.cluster import planted, workloads
 from tests.support import configure, eventually, lab, need, on, provision
 
@@ -79,7 +79,9 @@ def test_its_support_file_opens(released):
 
 def test_its_bundle_opens(released):
     options, index = packing(f"http://{HUB}/debian/ ./")
-    made = released(f"bundle create {BUNDLE} --platform debian-12/amd64 {options}", **index).expect(0)
+    made = released(
+        f"bundle create {BUNDLE} --platform debian-12/amd64 {options}", config=packing_config(), **index
+    ).expect(0)
     assert provision(f"bundle verify {BUNDLE}").expect(0).document["bundle"] == made.document["bundle"]
     provision("precheck", config=configure("bundled.conf", BUNDLE=str(BUNDLE))).expect(0)
 
