@@ -32,8 +32,10 @@ def _in_the_lab(*command: str | Path) -> str:
 
 
 def _write(name: str, recording: object) -> None:
+    """Write a recording, without the place of this checkout. The cluster notes it as part of env.conf's path."""
     RECORDED.mkdir(parents=True, exist_ok=True)
-    (RECORDED / f"{name}.json").write_text(json.dumps(recording, indent=1) + "\n")
+    text = json.dumps(recording, indent=1).replace(str(WORK), "/lab")
+    (RECORDED / f"{name}.json").write_text(text + "\n")
     say(f"recorded {name}")
 
 
