@@ -66,7 +66,7 @@ def node(name):
 def test_the_unchanged_file_selects_the_guides_versions():
     put("m1", "/root/guide/env.conf", MINDIE)
     run = provision_on("m1", "precheck", "-c", "/root/guide/env.conf")
-    assert {"kubernetes": "1.23.0", "calico": "3.24.5", "pod_cidr": "192.168.0.0/16"}.items() <= run.document[
+    assert {"kubernetes": "1.23.17", "calico": "3.24.5", "pod_cidr": "192.168.0.0/16"}.items() <= run.document[
         "resolved"
     ].items()
     assert run.findings(id="config-placeholder-proxy", severity="warning")
