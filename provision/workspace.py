@@ -33,7 +33,8 @@ def hand_over(path: Path) -> None:
 
 def _make_folder(folder: Path) -> None:
     if not folder.is_dir():
-        folder.mkdir(mode=0o700)
+        # A run that started at the same moment may have made it since.
+        folder.mkdir(mode=0o700, exist_ok=True)
         hand_over(folder)
 
 

@@ -31,6 +31,25 @@ def test_an_open_folder_is_closed_again(workspace, tmp_path):
     assert mode(Workspace(tmp_path / "env.conf", "plan").folder) == 0o700
 
 
+def test_a_run_that_starts_at_the_same_moment_may_make_each_folder_first(tmp_path, monkeypatch):
+    make = os.mkdir
+
+    def second_to_make(path, permissions):
+        make(path, permissions)
+        make(path, permissions)
+
+    monkeypatch.setattr(os, "mkdir", second_to_make)
+    folder = Workspace(tmp_path / "env.conf", "apply").folder
+    assert (mode(folder), len(list(folder.glob("logs/*-apply.log")))) == (0o700, 1)
+
+
+def test_a_file_in_the_folders_place_is_refused_and_kept(tmp_path):
+    (tmp_path / ".provision").write_text("theirs")
+    with pytest.raises(FileExistsError):
+        Workspace(tmp_path / "env.conf", "apply")
+    assert (tmp_path / ".provision").read_text() == "theirs"
+
+
 def test_storing_replaces_the_file_even_after_a_killed_run(workspace):
     (workspace.folder / f".kubeconfig.{os.getpid()}").write_text("half")
     workspace.replace_kubeconfig("newer")
