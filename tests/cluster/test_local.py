@@ -9,7 +9,7 @@ import shlex
 import pytest
 import yaml
 
-from lab import nodes, vendors
+from lab import nodes, programs, vendors
 from lab.network import FILES, REGISTRY, address
 from tests.support import lab, need, on, provision_on, put
 
@@ -66,9 +66,9 @@ def node(name):
 def test_the_unchanged_file_selects_the_guides_versions():
     put("m1", "/root/guide/env.conf", MINDIE)
     run = provision_on("m1", "precheck", "-c", "/root/guide/env.conf")
-    assert {"kubernetes": "1.23.17", "calico": "3.24.5", "pod_cidr": "192.168.0.0/16"}.items() <= run.document[
-        "resolved"
-    ].items()
+    newest_offered = programs.RELEASES["1.23"]
+    wanted = {"kubernetes": newest_offered, "calico": "3.24.5", "pod_cidr": "192.168.0.0/16"}
+    assert {key: run.document["resolved"][key] for key in wanted} == wanted
     assert run.findings(id="config-placeholder-proxy", severity="warning")
     assert run.findings(id="kubernetes-end-of-life", severity="warning")
 
