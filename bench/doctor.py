@@ -5,7 +5,7 @@ import json
 import statistics
 import time
 
-from provision.cluster.plugins.module_utils.change import Data
+from provision.cluster.plugins.module_utils.core.change import Data
 from provision.doctor.case import Case
 from provision.doctor.diagnosis import diagnose
 

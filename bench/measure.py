@@ -14,8 +14,8 @@ from pathlib import Path
 from lab import nodes
 from lab.cache import LabError
 from lab.network import WORK, inside
-from provision.cluster.plugins.module_utils.change import Data
-from provision.runner import Runner
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.transport.runner import Runner
 
 _PR_SET_CHILD_SUBREAPER = 36
 

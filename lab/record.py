@@ -11,10 +11,10 @@ from lab import nodes
 from lab.cache import CHECKOUT, LabError, say, sh
 from lab.network import WORK, inside
 from provision import config
-from provision.observing import observe
-from provision.options import Options
-from provision.outcome import Outcome
-from provision.session import Session
+from provision.engine.observing import observe
+from provision.engine.session import Session
+from provision.model.options import Options
+from provision.model.outcome import Outcome
 
 RECORDED = CHECKOUT / "tests/command/recorded"
 #: What kubeadm itself puts into a cluster, and the tests need. Secrets, and `cluster-info` with its tokens, stay out.

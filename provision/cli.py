@@ -10,7 +10,7 @@ from typing import Annotated, Any
 
 import typer
 
-from provision.options import Doctoring, Options, Packing
+from provision.model.options import Doctoring, Options, Packing
 
 app = typer.Typer(
     help="Turns bare GPU and NPU servers into a Kubernetes cluster, and keeps it that way.",

@@ -3,8 +3,8 @@
 from lab import programs
 from lab.cache import sh
 from provision import catalogue
-from provision.cluster.plugins.module_utils import kubeadm
-from provision.resolve.registries import Repository
+from provision.cluster.plugins.module_utils.kubeadm import kubeadm
+from provision.supply.registries import Repository
 
 HOMES = ["registry.k8s.io", "registry.cn-hangzhou.aliyuncs.com/google_containers", "m.daocloud.io/registry.k8s.io"]
 JOIN = (

@@ -13,7 +13,7 @@ import pytest
 from lab import nodes
 from lab.cache import CHECKOUT
 from lab.network import WORK, inside
-from provision.cluster.plugins.module_utils import run_lock
+from provision.cluster.plugins.module_utils.core import run_lock
 
 STATE_OF_A_NODE = """
 find / -xdev \\( -path /var/log -o -path /tmp -o -path /var/tmp \\) -prune -o -printf '%p %m %U %s %T@\\n' | sort

@@ -7,9 +7,12 @@ from typing import Any
 
 from ansible.errors import AnsibleFilterError
 
-from ..module_utils.change import Data, Problem, pack
-from ..plugin_utils import addons, containerd_toml, downloads, parcels
-from ..plugin_utils import upkeep_program as program
+from ..module_utils.core.change import Data, Problem, pack
+from ..plugin_utils import templates
+from ..plugin_utils.addons import addons
+from ..plugin_utils.artifacts import downloads, parcels
+from ..plugin_utils.artifacts import upkeep_program as program
+from ..plugin_utils.containerd import containerd_toml
 
 
 def _plain(value: Any) -> Any:
@@ -55,7 +58,12 @@ def upkeep_program(settings: Data) -> str:
     return pack(program.text())
 
 
+def with_texts(settings: Data, role: str) -> Data:
+    """Add to a role's settings the text of the files that it writes."""
+    return dict(templates.with_texts(_plain(settings), role))
+
+
 class FilterModule:
     def filters(self) -> dict[str, Callable[..., Any]]:
-        functions = (containerd_edit, addon_objects, fetched, package_index, upkeep_program)
+        functions = (containerd_edit, addon_objects, fetched, package_index, upkeep_program, with_texts)
         return {function.__name__: function for function in functions}

@@ -13,10 +13,11 @@ from typing import Any, Callable
 
 from ansible.module_utils.basic import AnsibleModule
 
-from . import gpu_access, reloads, step_lock
-from .change import Change, Data, Held, Problem, disk_full, unpack
-from .logins import redact
-from .scrub import scrub
+from .core import step_lock
+from .core.change import Change, Data, Held, Problem, disk_full, unpack
+from .core.logins import redact
+from .core.scrub import scrub
+from .vendors import gpu_access, reloads
 
 
 def printable(value: Any) -> Any:
@@ -60,7 +61,7 @@ def _held(changes: list[Change], want: Data) -> Data:
 
 def converge(
     concern: Any,
-    observe: Callable[[Data], Data] | None = None,
+    observe: Callable[[Any], Any] | None = None,
     packed: str = "",
     look_again: bool = True,
     **secrets: Data,

@@ -11,11 +11,14 @@ options:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import files, kubeadm, kubeconfigs, packages_path, renewal
-from ..module_utils.change import Data, pack
-from ..module_utils.kubeconfigs import ADMIN
-from ..module_utils.kubectl import Kubectl
-from ..module_utils.system import run
+from ..module_utils.core import files
+from ..module_utils.core.change import Data, pack
+from ..module_utils.core.system import run
+from ..module_utils.kube import kubeconfigs, packages_path
+from ..module_utils.kube.kubeconfigs import ADMIN
+from ..module_utils.kube.kubectl import Kubectl
+from ..module_utils.kubeadm import kubeadm
+from ..module_utils.lifecycle import renewal
 from ..module_utils.wrapper import answer
 
 

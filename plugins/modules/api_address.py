@@ -5,7 +5,7 @@ description: [The `api_address` role gives the settings.]
 extends_documentation_fragment: [provision.cluster.concern]
 """
 
-from ..module_utils import api_address
+from ..module_utils.kubeadm import api_address
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

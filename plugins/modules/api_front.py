@@ -5,8 +5,8 @@ description: [The `api_front` role gives the settings.]
 extends_documentation_fragment: [provision.cluster.concern, provision.cluster.concern.logins]
 """
 
-from ..module_utils import api_front
+from ..module_utils.kubeadm import load_balancer
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":
-    converge(api_front, logins={"type": "dict"})
+    converge(load_balancer, logins={"type": "dict"})

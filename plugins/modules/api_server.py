@@ -5,7 +5,7 @@ description: [The `api_server` role gives the settings.]
 extends_documentation_fragment: [provision.cluster.concern]
 """
 
-from ..module_utils import api_server
+from ..module_utils.kubeadm import api_server
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ description: [They are lines of its metrics, counted since the API server starte
 
 import re
 
-from ..module_utils.kubectl import Kubectl
+from ..module_utils.kube.kubectl import Kubectl
 from ..module_utils.wrapper import answer
 
 _BETA = re.compile(r'(?m)^apiserver_request_total\{.*version="v\dbeta\d"')

@@ -9,8 +9,8 @@ options:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import applied
-from ..module_utils.change import Data, unpack
+from ..module_utils.core.change import Data, unpack
+from ..module_utils.kube import applied
 from ..module_utils.wrapper import answer
 
 

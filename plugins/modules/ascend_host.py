@@ -5,7 +5,7 @@ description: [The `ascend_host` role gives the settings.]
 extends_documentation_fragment: [provision.cluster.concern]
 """
 
-from ..module_utils import ascend_host
+from ..module_utils.vendors.ascend import ascend_host
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ description: [The `ascend_images` role gives the settings.]
 extends_documentation_fragment: [provision.cluster.concern, provision.cluster.concern.logins]
 """
 
-from ..module_utils import ascend_images
+from ..module_utils.vendors.ascend import ascend_images
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ options:
   name: {description: Its name among the staged files, type: str, required: true}
 """
 
-from ..module_utils import backup
+from ..module_utils.lifecycle import backup
 from ..module_utils.wrapper import answer
 
 if __name__ == "__main__":

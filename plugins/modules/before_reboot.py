@@ -5,7 +5,7 @@ description: [It takes no settings.]
 extends_documentation_fragment: [provision.cluster.concern]
 """
 
-from ..module_utils import before_reboot
+from ..module_utils.runtime import before_reboot
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ options:
 extends_documentation_fragment: [provision.cluster.concern]
 """
 
-from ..module_utils import bundle_packages
+from ..module_utils.linux import bundle_packages
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

@@ -10,9 +10,9 @@ from functools import partial
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import objects
-from ..module_utils.change import Data, unpack
-from ..module_utils.system import side_by_side
+from ..module_utils.core.change import Data, unpack
+from ..module_utils.core.system import run_parallel
+from ..module_utils.kube.addons import objects
 from ..module_utils.wrapper import answer
 
 
@@ -22,7 +22,7 @@ def _changes(want: Data) -> "list[Data]":
 
 def compare(module: AnsibleModule) -> Data:
     addons = unpack(module.params["addons"])
-    return {"by_role": side_by_side({role: partial(_changes, want) for role, want in addons.items()})}
+    return {"by_role": run_parallel({role: partial(_changes, want) for role, want in addons.items()})}
 
 
 if __name__ == "__main__":

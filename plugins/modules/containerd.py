@@ -7,7 +7,7 @@ options:
   edit: {description: The new files, type: str, required: true}
 """
 
-from ..module_utils import containerd
+from ..module_utils.runtime import containerd
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ description: [The `control_plane` role gives the settings.]
 extends_documentation_fragment: [provision.cluster.concern]
 """
 
-from ..module_utils import control_plane
+from ..module_utils.kubeadm import control_plane
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

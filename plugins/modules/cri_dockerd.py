@@ -5,7 +5,7 @@ description: [The `cri_dockerd` role gives the settings.]
 extends_documentation_fragment: [provision.cluster.concern]
 """
 
-from ..module_utils import cri_dockerd
+from ..module_utils.runtime import cri_dockerd
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

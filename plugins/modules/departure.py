@@ -5,7 +5,7 @@ description: [It refuses to break quorum.]
 extends_documentation_fragment: [provision.cluster.concern]
 """
 
-from ..module_utils import departure
+from ..module_utils.lifecycle import departure
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

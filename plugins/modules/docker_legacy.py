@@ -5,7 +5,7 @@ description: [The command `upgrade` gives the settings.]
 extends_documentation_fragment: [provision.cluster.concern]
 """
 
-from ..module_utils import docker_legacy
+from ..module_utils.runtime import docker_legacy
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

@@ -6,8 +6,8 @@ options:
   request: {description: Which services to look at and whether to ask the API, type: dict, required: true}
 """
 
-from ..module_utils import examination
-from ..module_utils.change import pack
+from ..module_utils.core.change import pack
+from ..module_utils.inspection import examination
 from ..module_utils.wrapper import answer, printable
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ description: [The `firewall` role gives the settings.]
 extends_documentation_fragment: [provision.cluster.concern]
 """
 
-from ..module_utils import firewall
+from ..module_utils.host import firewall
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

@@ -8,8 +8,8 @@ options:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import health
-from ..module_utils.change import Data
+from ..module_utils.core.change import Data
+from ..module_utils.kube import health
 from ..module_utils.wrapper import answer
 
 

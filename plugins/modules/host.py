@@ -5,7 +5,7 @@ description: [The `host` role gives the settings.]
 extends_documentation_fragment: [provision.cluster.concern]
 """
 
-from ..module_utils import host
+from ..module_utils.host import host
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

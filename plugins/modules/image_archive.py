@@ -5,7 +5,7 @@ description: [For `provision images load`.]
 extends_documentation_fragment: [provision.cluster.concern]
 """
 
-from ..module_utils import image_archive
+from ..module_utils.runtime import image_archive
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

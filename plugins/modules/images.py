@@ -5,7 +5,7 @@ description: [The `images` role gives the settings.]
 extends_documentation_fragment: [provision.cluster.concern, provision.cluster.concern.logins]
 """
 
-from ..module_utils import images
+from ..module_utils.runtime import images
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

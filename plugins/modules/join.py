@@ -8,7 +8,7 @@ options:
   authorities: {description: What the `access` module returns for a further master, type: str, default: ""}
 """
 
-from ..module_utils import join
+from ..module_utils.kubeadm import join
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

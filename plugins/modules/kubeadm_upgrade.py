@@ -5,7 +5,7 @@ description: [The command `upgrade` gives the settings.]
 extends_documentation_fragment: [provision.cluster.concern, provision.cluster.concern.logins]
 """
 
-from ..module_utils import kubeadm_upgrade
+from ..module_utils.lifecycle import kubeadm_upgrade
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

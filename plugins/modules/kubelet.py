@@ -5,7 +5,7 @@ description: [The `kubelet` role gives the settings.]
 extends_documentation_fragment: [provision.cluster.concern]
 """
 
-from ..module_utils import kubelet
+from ..module_utils.kubeadm import kubelet
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

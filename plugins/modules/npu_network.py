@@ -5,7 +5,7 @@ description: [The `npu_network` role gives the settings.]
 extends_documentation_fragment: [provision.cluster.concern]
 """
 
-from ..module_utils import npu_network
+from ..module_utils.vendors.ascend import npu_network
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ options:
   peers: {description: The address for each port to ping, type: dict, required: true}
 """
 
-from ..module_utils import npu_network
+from ..module_utils.vendors.ascend import npu_network
 from ..module_utils.wrapper import answer
 
 if __name__ == "__main__":

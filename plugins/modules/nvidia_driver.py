@@ -5,7 +5,7 @@ description: [The `nvidia_driver` role gives the settings.]
 extends_documentation_fragment: [provision.cluster.concern, provision.cluster.concern.logins]
 """
 
-from ..module_utils import nvidia_driver
+from ..module_utils.vendors.nvidia import nvidia_driver
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ options:
   objects: {description: The packed objects, type: str, required: true}
 """
 
-from ..module_utils import objects
+from ..module_utils.kube.addons import objects
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

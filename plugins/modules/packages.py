@@ -5,7 +5,7 @@ description: [The `kubernetes_packages` role gives the settings.]
 extends_documentation_fragment: [provision.cluster.concern, provision.cluster.concern.logins]
 """
 
-from ..module_utils import packages
+from ..module_utils.kubeadm import packages
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ description: [The `plugin_restart` role gives the settings.]
 extends_documentation_fragment: [provision.cluster.concern]
 """
 
-from ..module_utils import plugin_restart
+from ..module_utils.kube import plugin_restart
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

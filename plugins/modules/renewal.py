@@ -7,7 +7,7 @@ options:
   credentials: {description: What the `access` module returns for kubelet, type: str, required: true}
 """
 
-from ..module_utils import renewal
+from ..module_utils.lifecycle import renewal
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

@@ -7,8 +7,8 @@ options:
   edit: {description: containerd's new files, type: str, required: true}
 """
 
-from ..module_utils import reset
+from ..module_utils.lifecycle import reset
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":
-    converge(reset, packed="edit")
+    converge(reset, reset.observe, packed="edit")

@@ -5,7 +5,7 @@ description: [The command `restore` gives the settings.]
 extends_documentation_fragment: [provision.cluster.concern]
 """
 
-from ..module_utils import restore
+from ..module_utils.lifecycle import restore
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ description: [The command `restore` runs it on every master.]
 extends_documentation_fragment: [provision.cluster.concern]
 """
 
-from ..module_utils import set_aside
+from ..module_utils.lifecycle import set_aside
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ options:
 extends_documentation_fragment: [provision.cluster.concern.logins]
 """
 
-from ..module_utils import snapshot
+from ..module_utils.inspection import snapshot
 from ..module_utils.wrapper import answer
 
 if __name__ == "__main__":

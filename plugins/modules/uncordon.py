@@ -5,7 +5,7 @@ description: [The `uncordon` role gives the settings.]
 extends_documentation_fragment: [provision.cluster.concern]
 """
 
-from ..module_utils import uncordon
+from ..module_utils.kube import uncordon
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ description: [The `ungiven_devices` role gives the settings.]
 extends_documentation_fragment: [provision.cluster.concern]
 """
 
-from ..module_utils import ungiven_devices
+from ..module_utils.vendors import ungiven_devices
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

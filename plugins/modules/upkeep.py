@@ -7,7 +7,7 @@ options:
   program: {description: What the filter `upkeep_program` returns, type: str, required: true}
 """
 
-from ..module_utils import upkeep
+from ..module_utils.lifecycle import upkeep
 from ..module_utils.wrapper import converge
 
 if __name__ == "__main__":

@@ -9,9 +9,10 @@ options:
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils import trial_pods, verify
-from ..module_utils.change import Data
-from ..module_utils.kubectl import Kubectl
+from ..module_utils.core.change import Data
+from ..module_utils.inspection import verify
+from ..module_utils.kube import trial_pods
+from ..module_utils.kube.kubectl import Kubectl
 from ..module_utils.wrapper import answer
 
 

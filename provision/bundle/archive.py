@@ -4,10 +4,10 @@ import json
 import tarfile
 from pathlib import Path
 
-from provision.cluster.plugins.module_utils.change import Data
-from provision.cluster.plugins.plugin_utils.bundles import CONTENTS, FORMAT, SUMS
-from provision.cluster.plugins.plugin_utils.downloads import sha256
-from provision.output_files import FileKind
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.plugin_utils.artifacts.bundles import CONTENTS, FORMAT, SUMS
+from provision.cluster.plugins.plugin_utils.artifacts.downloads import sha256
+from provision.store.output_files import FileKind
 
 #: A tar starts with the name of its first member.
 FILE = FileKind("a bundle", lambda head: head.startswith(f"{SUMS}\0".encode()))

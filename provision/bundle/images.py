@@ -8,14 +8,15 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from provision.bundle import tools
-from provision.cluster.plugins.module_utils import logins, registry, web_faults
-from provision.cluster.plugins.module_utils.change import Data, Problem
-from provision.cluster.plugins.module_utils.web import Web
-from provision.cluster.plugins.plugin_utils.bundles import REFERENCE, Bundle, blob
+from provision.cluster.plugins.module_utils.core import logins
+from provision.cluster.plugins.module_utils.core.change import Data, Problem
+from provision.cluster.plugins.module_utils.net import registry, web_faults
+from provision.cluster.plugins.module_utils.net.web import Web
+from provision.cluster.plugins.plugin_utils.artifacts.bundles import REFERENCE, Bundle, blob
 from provision.config import Config
-from provision.resolve import registries
 from provision.resolve.needs import Image
 from provision.resolve.request import ca_bundle
+from provision.supply import registries
 
 _INDEX = "application/vnd.oci.image.index.v1+json"
 

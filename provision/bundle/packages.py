@@ -8,22 +8,17 @@ from pathlib import Path
 
 from provision.bundle import tools
 from provision.catalogue import Platform
-from provision.cluster.plugins.module_utils import (
-    distribution,
-    nvidia_packages,
-    package_manager,
-    package_source,
-    probes,
-    signing_keys,
-    web,
-)
-from provision.cluster.plugins.module_utils.change import Data, Problem
-from provision.cluster.plugins.module_utils.web import Web
+from provision.cluster.plugins.module_utils.core.change import Data, Problem
+from provision.cluster.plugins.module_utils.inspection import probes
+from provision.cluster.plugins.module_utils.linux import distribution, package_manager, package_source
+from provision.cluster.plugins.module_utils.net import signing_keys, web
+from provision.cluster.plugins.module_utils.net.web import Web
+from provision.cluster.plugins.module_utils.vendors.nvidia import nvidia_packages
 from provision.config import Config
-from provision.options import Packing
-from provision.resolve import sources
+from provision.model.options import Packing
 from provision.resolve.needs import Needs
 from provision.resolve.request import ca_bundle
+from provision.supply import sources
 
 PROGRAMS = {distribution.DEB: ("apt-get", "apt-ftparchive"), distribution.RPM: ("dnf", "createrepo_c")}
 

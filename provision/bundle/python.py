@@ -12,7 +12,7 @@ from pathlib import Path
 from provision import catalogue
 from provision.bundle import tools
 from provision.catalogue import Platform
-from provision.cluster.plugins.module_utils.system import version_of
+from provision.cluster.plugins.module_utils.core.system import version_of
 
 PACKAGE = Path(__file__).resolve().parents[1]
 #: The oldest C library among the listed systems.

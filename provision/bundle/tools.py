@@ -7,15 +7,16 @@ from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TypeVar
 
-from provision.cluster.plugins.module_utils import proxy, web_faults
-from provision.cluster.plugins.module_utils.change import Data, Problem
-from provision.cluster.plugins.module_utils.logins import redact
-from provision.cluster.plugins.module_utils.system import last_lines
-from provision.cluster.plugins.module_utils.web import Web
-from provision.cluster.plugins.plugin_utils import downloads
+from provision.cluster.plugins.module_utils.core.change import Data, Problem
+from provision.cluster.plugins.module_utils.core.logins import redact
+from provision.cluster.plugins.module_utils.core.system import last_lines
+from provision.cluster.plugins.module_utils.linux import proxy
+from provision.cluster.plugins.module_utils.net import web_faults
+from provision.cluster.plugins.module_utils.net.web import Web
+from provision.cluster.plugins.plugin_utils.artifacts import downloads
 from provision.config import Config
-from provision.resolve import proxies
 from provision.resolve.request import ca_bundle
+from provision.supply import proxies
 
 T = TypeVar("T")
 FAULT = "bundle-failed"

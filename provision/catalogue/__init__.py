@@ -8,10 +8,10 @@ from pathlib import Path
 import yaml
 
 from provision.catalogue.os_release import identify
-from provision.cluster.plugins.module_utils import distribution
-from provision.cluster.plugins.module_utils.change import Data
-from provision.cluster.plugins.module_utils.system import version_of
-from provision.cluster.plugins.plugin_utils.user_yaml import LOADER
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.core.system import version_of
+from provision.cluster.plugins.module_utils.linux import distribution
+from provision.cluster.plugins.plugin_utils.reading.user_yaml import LOADER
 
 
 @functools.cache

@@ -7,8 +7,8 @@ version number.
 import re
 from collections.abc import Mapping
 
-from provision.cluster.plugins.module_utils import distribution
-from provision.cluster.plugins.module_utils.change import Data
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.linux import distribution
 
 OsRelease = Mapping[str, str]
 RHEL = "rhel"

@@ -8,12 +8,12 @@ import importlib
 import pkgutil
 
 from provision.checks.registry import CHECKS
-from provision.desired import Desired
 from provision.findings import Finding
-from provision.snapshot import Snapshot
+from provision.model.desired import Desired
+from provision.model.snapshot import Snapshot
 
-for _module in pkgutil.iter_modules(__path__):
-    importlib.import_module(f"{__name__}.{_module.name}")
+for _module in pkgutil.walk_packages(__path__, f"{__name__}."):
+    importlib.import_module(_module.name)
 
 
 def run_checks(fleet: Snapshot, desired: Desired) -> list[Finding]:

@@ -3,14 +3,17 @@
 import re
 from collections.abc import Iterator
 
-from provision import catalogue, plan
+from provision import catalogue
 from provision.checks.registry import blocking, found, node_check
-from provision.cluster.plugins.module_utils import ascend_driver, nvidia_driver, vendor_tools
-from provision.cluster.plugins.module_utils.change import Data, some
-from provision.cluster.plugins.module_utils.consent import FEWER_DEVICES
-from provision.cluster.plugins.module_utils.system import version_of
-from provision.desired import Desired, Node
+from provision.cluster.plugins.module_utils.core.change import Data, some
+from provision.cluster.plugins.module_utils.core.consent import FEWER_DEVICES
+from provision.cluster.plugins.module_utils.core.system import version_of
+from provision.cluster.plugins.module_utils.vendors import vendor_tools
+from provision.cluster.plugins.module_utils.vendors.ascend import ascend_driver
+from provision.cluster.plugins.module_utils.vendors.nvidia import nvidia_driver
 from provision.findings import Finding
+from provision.model.desired import Desired, Node
+from provision.planning import plan
 from provision.resolve import detection, stack, vendor_sources
 
 MISSING = "accelerator-missing"

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 from provision import catalogue
 from provision.checks.registry import check, found
-from provision.desired import Desired
 from provision.findings import Finding, Severity
+from provision.model.desired import Desired
+from provision.model.snapshot import Snapshot
 from provision.resolve import stack
 from provision.resolve.detection import RESERVATION
-from provision.snapshot import Snapshot
 
 #: What the control plane, DNS and Calico request, and roughly the memory that they use.
 OWN_CPUS, OWN_GIB = 1.1, 1.0

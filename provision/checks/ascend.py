@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from provision import catalogue
 from provision.checks.accelerators import own_file
 from provision.checks.registry import blocking, found, node_check
-from provision.cluster.plugins.module_utils import containerd, npu_network
-from provision.cluster.plugins.module_utils.change import some
-from provision.desired import Desired, Node
+from provision.cluster.plugins.module_utils.core.change import some
+from provision.cluster.plugins.module_utils.runtime import containerd
+from provision.cluster.plugins.module_utils.vendors.ascend import npu_network
 from provision.findings import Finding, Severity
+from provision.model.desired import Desired, Node
 
 
 def _is_default(node: Node) -> bool:

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from provision.checks.registry import check, found
-from provision.cluster.plugins.module_utils import images
-from provision.cluster.plugins.module_utils.change import some
-from provision.cluster.plugins.plugin_utils import bundles, parcels
-from provision.desired import Desired, Node
+from provision.cluster.plugins.module_utils.core.change import some
+from provision.cluster.plugins.module_utils.runtime import images
+from provision.cluster.plugins.plugin_utils.artifacts import bundles, parcels
 from provision.findings import Finding
-from provision.resolve import sources
-from provision.snapshot import Snapshot
+from provision.model.desired import Desired, Node
+from provision.model.snapshot import Snapshot
+from provision.supply import sources
 
 
 def _shortfall(node: Node, desired: Desired, bundle: bundles.Bundle) -> str:

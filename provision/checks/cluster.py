@@ -4,12 +4,12 @@ from collections.abc import Iterator
 
 from provision import catalogue
 from provision.checks.registry import blocking, check, found, node_check
-from provision.cluster.plugins.module_utils import kubeadm
-from provision.cluster.plugins.module_utils.system import version_of
-from provision.desired import Desired, Node
+from provision.cluster.plugins.module_utils.core.system import version_of
+from provision.cluster.plugins.module_utils.kubeadm import kubeadm
 from provision.findings import Finding
+from provision.model.desired import Desired, Node
+from provision.model.snapshot import Snapshot
 from provision.resolve import foreign_network, identity
-from provision.snapshot import Snapshot
 
 PORTS = {"master": kubeadm.MASTER_PORTS, "worker": (kubeadm.KUBELET_PORT,)}
 LEFTOVER = "kubeadm-leftover-state"

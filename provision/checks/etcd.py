@@ -4,11 +4,11 @@ import shlex
 from collections.abc import Iterator
 
 from provision.checks.registry import check, found, node_check
-from provision.cluster.plugins.module_utils import etcd, membership
-from provision.cluster.plugins.module_utils.change import Data
-from provision.desired import Desired, Node
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.kube import etcd, membership
 from provision.findings import Finding
-from provision.snapshot import Snapshot
+from provision.model.desired import Desired, Node
+from provision.model.snapshot import Snapshot
 
 DEFAULT_QUOTA = 2 << 30
 #: The share of the quota from which the database counts as nearly full.

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from provision import catalogue
-from provision.cluster.plugins.module_utils import kinds
-from provision.cluster.plugins.module_utils.change import Data
-from provision.cluster.plugins.module_utils.kinds import identity
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.kube import kinds
+from provision.cluster.plugins.module_utils.kube.kinds import identity
 from provision.findings import Finding
 
 

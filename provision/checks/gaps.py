@@ -3,14 +3,14 @@
 import dataclasses
 from collections.abc import Iterator
 
-from provision import plan
 from provision.checks.registry import check
-from provision.cluster.plugins.module_utils.change import Data
-from provision.cluster.plugins.module_utils.files import UNREADABLE
-from provision.cluster.plugins.module_utils.look import parts_of
-from provision.desired import Desired, Node
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.core.files import UNREADABLE
+from provision.cluster.plugins.module_utils.inspection.look import parts_of
 from provision.findings import Finding
-from provision.snapshot import Snapshot
+from provision.model.desired import Desired, Node
+from provision.model.snapshot import Snapshot
+from provision.planning import plan
 
 #: These say whether a node belongs to a cluster. Every command depends on them.
 _MEMBERSHIP = ("membership", "upgrade", "moving")

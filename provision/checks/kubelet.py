@@ -5,13 +5,14 @@ import re
 from collections.abc import Iterator
 
 from provision.checks.registry import blocking, check, found, node_check
-from provision.cluster.plugins.module_utils import kubeadm, kubeconfigs, kubelet_start, membership, packages_path
-from provision.cluster.plugins.module_utils.change import Data
-from provision.cluster.plugins.module_utils.system import version_of
-from provision.desired import Desired, Node
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.core.system import version_of
+from provision.cluster.plugins.module_utils.kube import kubeconfigs, membership, packages_path
+from provision.cluster.plugins.module_utils.kubeadm import kubeadm, kubelet_start
 from provision.findings import Finding, Severity
+from provision.model.desired import Desired, Node
+from provision.model.snapshot import Snapshot
 from provision.resolve import kubelet_flags
-from provision.snapshot import Snapshot
 
 _RERUN = "Then run the same command again."
 _CORRECT_THE_FLAG = f"Correct that line, or take the flag out. {_RERUN}"

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from provision.checks.registry import blocking, found, node_check
-from provision.cluster.plugins.module_utils.change import some
-from provision.cluster.plugins.module_utils.leftovers import ETCD, KUBELET, KUBERNETES, LOST_AND_FOUND
-from provision.cluster.plugins.module_utils.membership import COMPONENTS, MANIFESTS
-from provision.desired import Desired, Node
+from provision.cluster.plugins.module_utils.core.change import some
+from provision.cluster.plugins.module_utils.kube.leftovers import ETCD, KUBELET, KUBERNETES, LOST_AND_FOUND
+from provision.cluster.plugins.module_utils.kube.membership import COMPONENTS, MANIFESTS
 from provision.findings import Finding
+from provision.model.desired import Desired, Node
 
 IN_THE_WAY = "kubeadm-folder-not-empty"
 _FIX = "Move that out of the folder if it is of no use, then run the same command again. provision deletes none of it."

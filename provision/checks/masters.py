@@ -5,14 +5,14 @@ from ipaddress import IPv4Address
 
 from provision.checks.cluster import LEFTOVER
 from provision.checks.registry import check, found, node_check
-from provision.cluster.plugins.module_utils import departure, kubeadm_upgrade
-from provision.cluster.plugins.module_utils.change import some
-from provision.cluster.plugins.module_utils.kubeconfigs import BALANCER
-from provision.cluster.plugins.module_utils.system import version_of
-from provision.desired import Desired, Node
+from provision.cluster.plugins.module_utils.core.change import some
+from provision.cluster.plugins.module_utils.core.system import version_of
+from provision.cluster.plugins.module_utils.kube.kubeconfigs import BALANCER
+from provision.cluster.plugins.module_utils.lifecycle import departure, kubeadm_upgrade
 from provision.findings import Finding
+from provision.model.desired import Desired, Node
+from provision.model.snapshot import Snapshot
 from provision.resolve import identity
-from provision.snapshot import Snapshot
 
 UNFINISHED = "upgrade-unfinished"
 

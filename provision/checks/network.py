@@ -6,13 +6,13 @@ from ipaddress import IPv4Interface, IPv4Network
 
 from provision import catalogue
 from provision.checks.registry import blocking, check, found, node_check
-from provision.cluster.plugins.module_utils.system import version_of
+from provision.cluster.plugins.module_utils.core.system import version_of
 from provision.config import interface_patterns
-from provision.desired import Desired, Node
 from provision.findings import Finding
+from provision.model.desired import Desired, Node
+from provision.model.snapshot import Snapshot
 from provision.resolve import CALICO_FILE, cni_configs, foreign_network, ranges
 from provision.resolve.roles import loops
-from provision.snapshot import Snapshot
 
 WRONG_INTERFACE = "calico-wrong-interface"
 

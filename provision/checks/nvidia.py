@@ -3,14 +3,19 @@
 from collections.abc import Iterator
 
 from provision.checks.registry import found, node_check
-from provision.cluster.plugins.module_utils import nvidia_driver, nvidia_fabric, nvidia_packages, nvidia_smi
-from provision.cluster.plugins.module_utils.change import Data, some
-from provision.cluster.plugins.module_utils.verify import FAILED, NOT_TESTED, result
-from provision.desired import Desired, Node
+from provision.cluster.plugins.module_utils.core.change import Data, some
+from provision.cluster.plugins.module_utils.inspection.verify import FAILED, NOT_TESTED, result
+from provision.cluster.plugins.module_utils.vendors.nvidia import (
+    nvidia_driver,
+    nvidia_fabric,
+    nvidia_packages,
+    nvidia_smi,
+)
 from provision.findings import Finding
-from provision.hardware import Hardware
+from provision.model.desired import Desired, Node
+from provision.model.hardware import Hardware
+from provision.model.snapshot import Snapshot
 from provision.resolve import vendor_roles
-from provision.snapshot import Snapshot
 
 MIG_FAULT = "nvidia-mig-enabled"
 _ERROR_802 = "so CUDA will fail with error 802"

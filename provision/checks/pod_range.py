@@ -5,9 +5,9 @@ from ipaddress import IPv4Network
 
 from provision.checks.registry import check, found
 from provision.config import pod_range
-from provision.desired import Desired
 from provision.findings import Finding
-from provision.snapshot import Snapshot
+from provision.model.desired import Desired
+from provision.model.snapshot import Snapshot
 
 #: Calico hands out its own blocks of this size, whatever share Kubernetes has noted on a Node.
 _CALICO_BLOCK = 26

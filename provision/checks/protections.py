@@ -6,17 +6,17 @@ from pathlib import Path
 from typing import Any
 
 from provision.checks.registry import check, found
-from provision.cluster.plugins.module_utils import encryption
-from provision.cluster.plugins.module_utils.api_protections import AUDIT, ENCRYPTION, has_their_encryption
-from provision.cluster.plugins.module_utils.api_server import NOT_AUDITED, NOT_ENCRYPTED
-from provision.cluster.plugins.module_utils.change import some
-from provision.cluster.plugins.module_utils.look import lost_parts
-from provision.cluster.plugins.plugin_utils import user_yaml
-from provision.desired import Desired
+from provision.cluster.plugins.module_utils.core.change import some
+from provision.cluster.plugins.module_utils.inspection.look import lost_parts
+from provision.cluster.plugins.module_utils.kubeadm import encryption
+from provision.cluster.plugins.module_utils.kubeadm.api_protections import AUDIT, ENCRYPTION, has_their_encryption
+from provision.cluster.plugins.module_utils.kubeadm.api_server import NOT_AUDITED, NOT_ENCRYPTED
+from provision.cluster.plugins.plugin_utils.reading import user_yaml
 from provision.findings import Finding
+from provision.model.desired import Desired
+from provision.model.snapshot import Snapshot
 from provision.resolve import hardening, protections
 from provision.resolve.protections import Servers
-from provision.snapshot import Snapshot
 
 NOT_STORED = "encryption-flag-not-stored"
 

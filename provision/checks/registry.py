@@ -5,11 +5,11 @@ import dataclasses
 import functools
 from collections.abc import Callable, Iterator
 
-from provision.cluster.plugins.module_utils.change import Data
-from provision.cluster.plugins.module_utils.look import lost_parts
-from provision.desired import Desired, Node
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.inspection.look import lost_parts
 from provision.findings import Finding, Repair, Severity
-from provision.snapshot import Snapshot
+from provision.model.desired import Desired, Node
+from provision.model.snapshot import Snapshot
 
 Check = Callable[[Snapshot, Desired], Iterator[Finding]]
 NodeCheck = Callable[[Node, Desired], Iterator[Finding]]

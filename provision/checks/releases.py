@@ -5,12 +5,12 @@ from collections.abc import Iterator
 
 from provision import catalogue
 from provision.checks.registry import check, found
-from provision.cluster.plugins.module_utils.system import version_of
-from provision.desired import Desired
+from provision.cluster.plugins.module_utils.core.system import version_of
 from provision.findings import Finding
-from provision.recommendation import recommend
+from provision.model.desired import Desired
+from provision.model.snapshot import Snapshot
 from provision.resolve import default_version, releases
-from provision.snapshot import Snapshot
+from provision.resolve.recommendation import recommend
 
 
 def _is_chosen_for_a_fleet(fleet: Snapshot, desired: Desired) -> bool:

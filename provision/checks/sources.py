@@ -7,13 +7,16 @@ from collections.abc import Iterator, Mapping
 
 from provision.checks.registry import check, found, node_check
 from provision.checks.storage import HELPER_MISSING
-from provision.cluster.plugins.module_utils import package_manager, probes, registry, web, web_faults
-from provision.cluster.plugins.module_utils.change import some
-from provision.desired import Desired, Node
+from provision.cluster.plugins.module_utils.core.change import some
+from provision.cluster.plugins.module_utils.inspection import probes
+from provision.cluster.plugins.module_utils.linux import package_manager
+from provision.cluster.plugins.module_utils.net import registry, web, web_faults
 from provision.findings import Finding, Severity
-from provision.resolve import proxies, sources, supply
+from provision.model.desired import Desired, Node
+from provision.model.snapshot import Snapshot
+from provision.resolve import supply
 from provision.resolve.shared_store import hides_its_images
-from provision.snapshot import Snapshot
+from provision.supply import proxies, sources
 
 _ELSE = "set HTTPS_PROXY, MIRROR or {key}. With no route out, use BUNDLE."
 #: For each cause on the way to any source: its own id if it has one, what happened, and the fix.

@@ -3,13 +3,13 @@
 from collections.abc import Iterator
 
 from provision.checks.registry import check, found, node_check
-from provision.cluster.plugins.module_utils import images
-from provision.cluster.plugins.module_utils.change import some
-from provision.cluster.plugins.plugin_utils.storage import KUBELET_DIR
-from provision.desired import Desired, Node
+from provision.cluster.plugins.module_utils.core.change import some
+from provision.cluster.plugins.module_utils.runtime import images
+from provision.cluster.plugins.plugin_utils.addons.storage import KUBELET_DIR
 from provision.findings import Finding
+from provision.model.desired import Desired, Node
+from provision.model.snapshot import Snapshot
 from provision.resolve import supply
-from provision.snapshot import Snapshot
 
 HELPER_MISSING = "storage-helper-image-missing"
 

@@ -3,14 +3,15 @@
 import time
 from collections.abc import Iterator
 
-from provision import certificates
 from provision.checks.registry import check, found, node_check
-from provision.cluster.plugins.module_utils import backup, encryption, kept_backups, upkeep, upkeep_jobs
-from provision.cluster.plugins.module_utils.change import some
-from provision.desired import Desired, Node
+from provision.cluster.plugins.module_utils.core.change import some
+from provision.cluster.plugins.module_utils.kubeadm import encryption
+from provision.cluster.plugins.module_utils.lifecycle import backup, kept_backups, upkeep, upkeep_jobs
 from provision.findings import Finding
+from provision.model import certificates
+from provision.model.desired import Desired, Node
+from provision.model.snapshot import Snapshot
 from provision.resolve.hardening import ON_REQUEST
-from provision.snapshot import Snapshot
 
 #: One daily backup may be missed.
 OLD_DAYS = 2

@@ -11,10 +11,9 @@ from collections.abc import Callable
 from rich.console import Console
 
 from provision import config as settings
-from provision import explain, metrics, plan, report
-from provision.cluster.plugins.module_utils.change import Problem, some
-from provision.cluster.plugins.module_utils.logins import redact
-from provision.cluster.plugins.module_utils.scrub import scrub
+from provision.cluster.plugins.module_utils.core.change import Problem, some
+from provision.cluster.plugins.module_utils.core.logins import redact
+from provision.cluster.plugins.module_utils.core.scrub import scrub
 from provision.commands import (
     backup,
     bundle,
@@ -34,12 +33,14 @@ from provision.commands import (
     verify,
 )
 from provision.config import Config
+from provision.engine.session import Session
 from provision.findings import Finding, UsageError
-from provision.locks import Locked
-from provision.options import Options
-from provision.outcome import Outcome
-from provision.runner import Aborted
-from provision.session import Session
+from provision.model.options import Options
+from provision.model.outcome import Outcome
+from provision.output import explain, metrics, report
+from provision.planning import plan
+from provision.transport.locks import Locked
+from provision.transport.runner import Aborted
 
 _ON_NODES: dict[str, Callable[[Session], None]] = {
     "precheck": look.precheck,

@@ -4,18 +4,18 @@ import secrets
 import tempfile
 from pathlib import Path
 
-from provision import backups, site_files
-from provision.cluster.plugins.module_utils.change import Change, Data, some
-from provision.cluster.plugins.module_utils.restore import ARCHIVE
-from provision.commands.acting import refuse
-from provision.commands.survey import api_down
-from provision.desired import Desired
+from provision.cluster.plugins.module_utils.core.change import Change, Data, some
+from provision.cluster.plugins.module_utils.lifecycle.restore import ARCHIVE
+from provision.engine.acting import refuse
+from provision.engine.observing import observe
+from provision.engine.session import Session
+from provision.engine.survey import api_down
 from provision.findings import Finding, UsageError
-from provision.observing import observe
-from provision.output_files import FileKind
-from provision.plan import Step
-from provision.runner import Event
-from provision.session import Session
+from provision.model.desired import Desired
+from provision.planning.plan import Step
+from provision.store import backups, site_files
+from provision.store.output_files import FileKind
+from provision.transport.runner import Event
 
 
 def _starts_as_a_backup(head: bytes) -> bool:

@@ -15,21 +15,21 @@ from rich.console import Console
 from provision import catalogue
 from provision.bundle import archive, images, packages, python, tools
 from provision.catalogue import Platform
-from provision.cluster.plugins.module_utils import distribution
-from provision.cluster.plugins.module_utils.change import Change, Data, Problem
-from provision.cluster.plugins.plugin_utils import downloads
-from provision.cluster.plugins.plugin_utils.bundles import Bundle
+from provision.cluster.plugins.module_utils.core.change import Change, Data, Problem
+from provision.cluster.plugins.module_utils.linux import distribution
+from provision.cluster.plugins.plugin_utils.artifacts import downloads
+from provision.cluster.plugins.plugin_utils.artifacts.bundles import Bundle
 from provision.commands import bundle_release
 from provision.config import Config
 from provision.findings import UsageError
-from provision.options import Options, Packing
-from provision.outcome import Outcome
-from provision.plan import Step
-from provision.progress import HERE, Progress
-from provision.resolve import proxies, sources
+from provision.model.options import Options, Packing
+from provision.model.outcome import Outcome
+from provision.output.progress import HERE, Progress
+from provision.planning.plan import Step
 from provision.resolve.needs import Needs
 from provision.resolve.request import download_route
-from provision.workspace import Workspace
+from provision.store.workspace import Workspace
+from provision.supply import proxies, sources
 
 
 @contextlib.contextmanager

@@ -7,9 +7,10 @@ from pathlib import Path
 
 from provision.bundle import packages, tools
 from provision.catalogue import Platform, Release
-from provision.cluster.plugins.module_utils import probes
+from provision.cluster.plugins.module_utils.inspection import probes
 from provision.config import Config
-from provision.resolve import releases, sources
+from provision.resolve import releases
+from provision.supply import sources
 
 
 def _offered(config: Config, release: Release, platform: Platform) -> set[str]:

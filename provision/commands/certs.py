@@ -1,17 +1,17 @@
 """`provision certs`, and `certs renew`."""
 
-from provision import certificates
-from provision.cluster.plugins.module_utils import renewal
-from provision.cluster.plugins.module_utils.change import Data, some
-from provision.commands.acting import act, consent_for_all, refuse
+from provision.cluster.plugins.module_utils.core.change import Data, some
+from provision.cluster.plugins.module_utils.lifecycle import renewal
 from provision.commands.converge import API_SECONDS, hand_over
-from provision.commands.playing import on_the_api
 from provision.commands.reset import is_a_stranger
-from provision.commands.scope import scope
-from provision.desired import Desired, Node
-from provision.observing import observe
-from provision.plan import Step, guarded
-from provision.session import Session
+from provision.engine.acting import act, consent_for_all, refuse
+from provision.engine.observing import observe
+from provision.engine.playing import on_the_api
+from provision.engine.scope import scope
+from provision.engine.session import Session
+from provision.model import certificates
+from provision.model.desired import Desired, Node
+from provision.planning.plan import Step, guarded
 
 
 def _identity(node: Node, desired: Desired) -> Data:

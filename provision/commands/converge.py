@@ -3,20 +3,21 @@
 import shlex
 from collections.abc import Callable, Collection
 
-from provision import gates, inventory
 from provision.checks.gaps import with_failed_looks
-from provision.cluster.plugins.module_utils import encryption
-from provision.cluster.plugins.module_utils.kubeconfigs import BALANCER
-from provision.commands.advice import JOIN_LINE_HOURS, advise
-from provision.commands.asking import accept_missing_devices, ask_consent
-from provision.commands.playing import on_the_api, play
-from provision.commands.remembering import remember
-from provision.commands.rolling import roll_out
-from provision.commands.survey import Survey, api_down, survey
-from provision.desired import Node
-from provision.plan import CONCERNS, DRIVERS, ON_NODE_OBJECTS, Step
-from provision.runner import Event
-from provision.session import Session
+from provision.cluster.plugins.module_utils.kube.kubeconfigs import BALANCER
+from provision.cluster.plugins.module_utils.kubeadm import encryption
+from provision.engine.advice import JOIN_LINE_HOURS, advise
+from provision.engine.asking import accept_missing_devices, ask_consent
+from provision.engine.playing import on_the_api, play
+from provision.engine.remembering import remember
+from provision.engine.rolling import roll_out
+from provision.engine.session import Session
+from provision.engine.survey import Survey, api_down, survey
+from provision.model.desired import Node
+from provision.planning import gates
+from provision.planning.plan import CONCERNS, DRIVERS, ON_NODE_OBJECTS, Step
+from provision.transport import inventory
+from provision.transport.runner import Event
 
 _FIRST = ("host", "bundle_packages", *DRIVERS)
 API_SECONDS = 300

@@ -5,21 +5,21 @@ import re
 import shutil
 from pathlib import Path
 
-from provision import certificates
-from provision.cluster.plugins.module_utils import api_survey
-from provision.cluster.plugins.module_utils.change import Data, Problem, unpack
-from provision.cluster.plugins.module_utils.kubectl import Kubectl
-from provision.cluster.plugins.module_utils.scrub import scrub
+from provision.cluster.plugins.module_utils.core.change import Data, Problem, unpack
+from provision.cluster.plugins.module_utils.core.scrub import scrub
+from provision.cluster.plugins.module_utils.inspection import api_survey
+from provision.cluster.plugins.module_utils.kube.kubectl import Kubectl
 from provision.doctor import intake, masking, page, support_file
 from provision.doctor.case import Case, Cluster
 from provision.doctor.diagnosis import diagnose
+from provision.engine.observing import observe
+from provision.engine.session import Session
 from provision.findings import Finding, UsageError
-from provision.observing import observe
-from provision.options import Options
-from provision.outcome import Outcome, Row
-from provision.resolve import proxies
-from provision.runner import Event
-from provision.session import Session
+from provision.model import certificates
+from provision.model.options import Options
+from provision.model.outcome import Outcome, Row
+from provision.supply import proxies
+from provision.transport.runner import Event
 
 
 def check_options(options: Options) -> None:

@@ -6,25 +6,26 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from provision import image_archives
-from provision.cluster.plugins.module_utils import image_archive
-from provision.cluster.plugins.module_utils.change import Data
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.runtime import image_archive
 from provision.commands import bundle_release
-from provision.commands.advice import advise_on_holds
-from provision.commands.asking import ask_consent
-from provision.commands.scope import scope
-from provision.commands.survey import changes_in
 from provision.config import Config
-from provision.desired import Node
+from provision.engine.advice import advise_on_holds
+from provision.engine.asking import ask_consent
+from provision.engine.observing import observe
+from provision.engine.scope import scope
+from provision.engine.session import Session
+from provision.engine.survey import changes_in
 from provision.findings import Finding, UsageError
-from provision.image_archives import Image
-from provision.observing import observe
-from provision.outcome import Outcome
-from provision.plan import Step
-from provision.resolve import releases, sources
+from provision.model.desired import Node
+from provision.model.outcome import Outcome
+from provision.planning.plan import Step
+from provision.resolve import releases
 from provision.resolve.needs import Needs
-from provision.runner import Event
-from provision.session import Session
+from provision.store import image_archives
+from provision.store.image_archives import Image
+from provision.supply import sources
+from provision.transport.runner import Event
 
 
 def listing(config: Config, outcome: Outcome) -> None:

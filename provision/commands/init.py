@@ -4,20 +4,25 @@ import contextlib
 import datetime
 import os
 
-from provision import adoption, catalogue
+from provision import catalogue
 from provision.catalogue import Release
-from provision.cluster.plugins.module_utils import cluster, docker, facts, kubelet, membership, network, proxy, systemd
-from provision.cluster.plugins.module_utils.change import Data, Problem
-from provision.cluster.plugins.module_utils.kubeconfigs import ADMIN
-from provision.cluster.plugins.module_utils.kubectl import Kubectl
-from provision.config import accepts, render_template
+from provision.cluster.plugins.module_utils.core.change import Data, Problem
+from provision.cluster.plugins.module_utils.host import facts
+from provision.cluster.plugins.module_utils.kube import cluster, membership
+from provision.cluster.plugins.module_utils.kube.kubeconfigs import ADMIN
+from provision.cluster.plugins.module_utils.kube.kubectl import Kubectl
+from provision.cluster.plugins.module_utils.kubeadm import kubelet
+from provision.cluster.plugins.module_utils.linux import network, proxy, systemd
+from provision.cluster.plugins.module_utils.runtime import docker
+from provision.commands.config_docs import render_template
+from provision.config import accepts
 from provision.findings import UsageError
-from provision.options import Options
-from provision.outcome import Outcome
-from provision.recommendation import recommend
-from provision.resolve import CALICO_NODE, detection
-from provision.snapshot import Running
-from provision.workspace import write_private
+from provision.model.options import Options
+from provision.model.outcome import Outcome
+from provision.model.snapshot import Running
+from provision.resolve import CALICO_NODE, adoption, detection
+from provision.resolve.recommendation import recommend
+from provision.store.workspace import write_private
 
 API_SECONDS = 15
 

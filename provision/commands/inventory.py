@@ -1,13 +1,13 @@
 """`provision inventory`."""
 
-from provision import inventory
-from provision.cluster.plugins.module_utils.change import Data
+from provision.cluster.plugins.module_utils.core.change import Data
 from provision.config import Config
+from provision.engine.observing import observe
+from provision.engine.session import Session
 from provision.findings import Finding
-from provision.observing import observe
-from provision.outcome import Outcome
-from provision.session import Session
-from provision.snapshot import targets
+from provision.model.outcome import Outcome
+from provision.model.snapshot import targets
+from provision.transport import inventory
 
 
 def _print(outcome: Outcome, hosts: Data) -> None:

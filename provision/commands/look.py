@@ -1,10 +1,12 @@
 """`precheck` and `plan`, which only look."""
 
-from provision import certificates, metrics, routes
 from provision.checks.gaps import with_failed_looks
-from provision.commands.advice import nothing_to_change
-from provision.commands.survey import survey
-from provision.session import Session
+from provision.engine.advice import nothing_to_change
+from provision.engine.session import Session
+from provision.engine.survey import survey
+from provision.model import certificates
+from provision.output import metrics
+from provision.planning import routes
 
 
 def precheck(session: Session) -> None:

@@ -3,25 +3,25 @@
 import dataclasses
 from dataclasses import dataclass
 
-from provision import rollout
-from provision.cluster.plugins.module_utils import departure
-from provision.cluster.plugins.module_utils.change import Data, some
-from provision.cluster.plugins.module_utils.consent import REMOVE_NODE
-from provision.cluster.plugins.module_utils.labels import CONTROL_PLANE
+from provision.cluster.plugins.module_utils.core.change import Data, some
+from provision.cluster.plugins.module_utils.core.consent import REMOVE_NODE
+from provision.cluster.plugins.module_utils.kube.labels import CONTROL_PLANE
+from provision.cluster.plugins.module_utils.lifecycle import departure
 from provision.commands import reset
-from provision.commands.acting import Orders, act, consent_for_all, predict, refuse
 from provision.commands.converge import hand_over
-from provision.commands.playing import on_the_api
-from provision.commands.scope import aliases
-from provision.commands.survey import api_down, predict_drains
-from provision.desired import Desired, Node
+from provision.engine.acting import Orders, act, consent_for_all, predict, refuse
+from provision.engine.observing import observe
+from provision.engine.playing import on_the_api
+from provision.engine.scope import aliases
+from provision.engine.session import Session
+from provision.engine.survey import api_down, predict_drains
 from provision.findings import Finding
-from provision.observing import observe
-from provision.plan import Step
+from provision.model.desired import Desired, Node
+from provision.model.snapshot import Snapshot, Target
+from provision.planning import rollout
+from provision.planning.plan import Step
 from provision.resolve import resolve
 from provision.resolve.endpoint import host_of, present
-from provision.session import Session
-from provision.snapshot import Snapshot, Target
 
 
 @dataclass(frozen=True)

@@ -2,20 +2,21 @@
 
 from rich.prompt import Prompt
 
-from provision import report
-from provision.cluster.plugins.module_utils import api_front, kept_backups
-from provision.cluster.plugins.module_utils.change import Data, pack, some
-from provision.cluster.plugins.module_utils.consent import GPU_ACCESS, RESET
-from provision.cluster.plugins.plugin_utils.containerd_toml import containerd_edit
-from provision.commands.acting import act, predict, refuse
-from provision.commands.asking import ask_consent
-from provision.commands.scope import scope
-from provision.desired import Desired, Node
-from provision.observing import observe
-from provision.outcome import Outcome
+from provision.cluster.plugins.module_utils.core.change import Data, pack, some
+from provision.cluster.plugins.module_utils.core.consent import GPU_ACCESS, RESET
+from provision.cluster.plugins.module_utils.kubeadm import load_balancer
+from provision.cluster.plugins.module_utils.lifecycle import kept_backups
+from provision.cluster.plugins.plugin_utils.containerd.containerd_toml import containerd_edit
+from provision.engine.acting import act, predict, refuse
+from provision.engine.asking import ask_consent
+from provision.engine.observing import observe
+from provision.engine.scope import scope
+from provision.engine.session import Session
+from provision.model.desired import Desired, Node
+from provision.model.outcome import Outcome
+from provision.model.snapshot import Snapshot
+from provision.output import report
 from provision.resolve.endpoint import host_of
-from provision.session import Session
-from provision.snapshot import Snapshot
 
 
 def settings(node: Node, desired: Desired, kind: str) -> Data:
@@ -42,7 +43,7 @@ def _belongs_elsewhere(node: Node, desired: Desired, ours: str) -> bool:
         return bool(set(member["authorities"].values()) - {ours})
     if node.role == "master" or desired.config.local or not (member["joined"] or member["static_pods"]):
         return False
-    servers = {host_of(node.seen["kubelet"]["api_server"]), *api_front.balanced(node.seen["api_front"])}
+    servers = {host_of(node.seen["kubelet"]["api_server"]), *load_balancer.balanced(node.seen["api_front"])}
     return bool(member["static_pods"]) or servers.isdisjoint(_listed_endpoints(desired))
 
 

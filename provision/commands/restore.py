@@ -3,29 +3,29 @@
 import tempfile
 from pathlib import Path
 
-from provision import backups
 from provision.checks import run_checks
 from provision.checks.cluster import LEFTOVER
 from provision.checks.masters import UNFINISHED
 from provision.checks.protections import NOT_STORED
-from provision.cluster.plugins.module_utils import restore as on_node
-from provision.cluster.plugins.module_utils import set_aside
-from provision.cluster.plugins.module_utils.change import Change, Data, some
-from provision.cluster.plugins.module_utils.consent import API_MOVE
-from provision.commands.acting import act, consent_for_all, refuse
-from provision.commands.asking import keep_consent
+from provision.cluster.plugins.module_utils.core.change import Change, Data, some
+from provision.cluster.plugins.module_utils.core.consent import API_MOVE
+from provision.cluster.plugins.module_utils.lifecycle import restore as on_node
+from provision.cluster.plugins.module_utils.lifecycle import set_aside
 from provision.commands.converge import converge
-from provision.commands.fetching import verify_bundle
-from provision.commands.playing import play
-from provision.commands.survey import node_steps
-from provision.desired import Desired, Node
+from provision.engine.acting import act, consent_for_all, refuse
+from provision.engine.asking import keep_consent
+from provision.engine.fetching import verify_bundle
+from provision.engine.observing import observe
+from provision.engine.playing import play
+from provision.engine.session import Session
+from provision.engine.survey import node_steps
 from provision.findings import Finding, UsageError
-from provision.gates import MEMBERSHIP
-from provision.observing import observe
-from provision.plan import Step, guarded
-from provision.resolve.registries import Repository
-from provision.session import Session
-from provision.snapshot import Running, Snapshot
+from provision.model.desired import Desired, Node
+from provision.model.snapshot import Running, Snapshot
+from provision.planning.gates import MEMBERSHIP
+from provision.planning.plan import Step, guarded
+from provision.store import backups
+from provision.supply.registries import Repository
 
 #: What a restore is there to cure.
 _EXPECTED = (

@@ -6,15 +6,16 @@ from provision.checks import accelerators
 from provision.checks.cluster import readiness
 from provision.checks.gaps import gaps, with_failed_looks
 from provision.checks.masters import silent_servers
-from provision.cluster.plugins.module_utils import ascend_driver, nvidia_driver
-from provision.cluster.plugins.module_utils.change import Data
-from provision.cluster.plugins.module_utils.labels import CONTROL_PLANE
-from provision.commands.survey import api_down
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.kube.labels import CONTROL_PLANE
+from provision.cluster.plugins.module_utils.vendors.ascend import ascend_driver
+from provision.cluster.plugins.module_utils.vendors.nvidia import nvidia_driver
+from provision.engine.observing import observe
+from provision.engine.session import Session
+from provision.engine.survey import api_down
 from provision.findings import Finding
-from provision.hardware import Hardware
-from provision.observing import observe
-from provision.outcome import Row
-from provision.session import Session
+from provision.model.hardware import Hardware
+from provision.model.outcome import Row
 
 _CHECKS = (
     readiness,

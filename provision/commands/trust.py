@@ -12,17 +12,19 @@ from paramiko import PKey
 from rich.console import Console
 from rich.prompt import Confirm
 
-from provision import plan, report, ssh
-from provision.cluster.plugins.module_utils.change import Change, Problem, some
+from provision.cluster.plugins.module_utils.core.change import Change, Problem, some
 from provision.config import Config, nodes
-from provision.failures import UNKNOWN_HOST_KEY
 from provision.findings import UsageError
-from provision.options import Options
-from provision.outcome import Outcome, Row
-from provision.plan import Step
-from provision.runner import MOST_FORKS
-from provision.snapshot import Target, targets
-from provision.ssh import Connection, Login
+from provision.model.options import Options
+from provision.model.outcome import Outcome, Row
+from provision.model.snapshot import Target, targets
+from provision.output import report
+from provision.planning import plan
+from provision.planning.plan import Step
+from provision.transport import ssh
+from provision.transport.failures import UNKNOWN_HOST_KEY
+from provision.transport.runner import MOST_FORKS
+from provision.transport.ssh import Connection, Login
 
 T = TypeVar("T")
 #: The jump hosts on the way to a machine, and then that machine.

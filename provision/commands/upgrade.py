@@ -5,34 +5,35 @@ import time
 from collections.abc import Collection
 from functools import partial
 
-from provision import catalogue, upgrades
+from provision import catalogue
 from provision.checks import run_checks
 from provision.checks.extra_manifests import refusals
 from provision.checks.masters import UNFINISHED
-from provision.cluster.plugins.module_utils import kubeadm_upgrade
-from provision.cluster.plugins.module_utils.change import Change, Data
-from provision.cluster.plugins.module_utils.consent import ADDON_RESTART, RUNTIME_RESTART, UPGRADE
-from provision.cluster.plugins.module_utils.system import version_of
-from provision.cluster.plugins.plugin_utils import extra_manifests
+from provision.cluster.plugins.module_utils.core.change import Change, Data
+from provision.cluster.plugins.module_utils.core.consent import ADDON_RESTART, RUNTIME_RESTART, UPGRADE
+from provision.cluster.plugins.module_utils.core.system import version_of
+from provision.cluster.plugins.module_utils.lifecycle import kubeadm_upgrade
+from provision.cluster.plugins.plugin_utils.addons import extra_manifests
 from provision.commands import backup
-from provision.commands.acting import Orders, act, predict, refuse
-from provision.commands.advice import advise_on_holds
-from provision.commands.asking import keep_consent
 from provision.commands.converge import Run, converge
-from provision.commands.fetching import verify_bundle
-from provision.commands.remembering import hold_what_was_dropped
-from provision.commands.rolling import roll_out
-from provision.commands.scope import scope
-from provision.commands.survey import Survey, api_down, node_steps, with_drains
-from provision.desired import Desired, Node
-from provision.gates import MEMBERSHIP
-from provision.observing import newest_patch, observe
-from provision.outcome import DONE
-from provision.plan import CONCERNS, ENDPOINT, Step, guarded
+from provision.engine.acting import Orders, act, predict, refuse
+from provision.engine.advice import advise_on_holds
+from provision.engine.asking import keep_consent
+from provision.engine.fetching import verify_bundle
+from provision.engine.observing import newest_patch, observe
+from provision.engine.remembering import hold_what_was_dropped
+from provision.engine.rolling import roll_out
+from provision.engine.scope import scope
+from provision.engine.session import Session
+from provision.engine.survey import Survey, api_down, node_steps, with_drains
+from provision.model.desired import Desired, Node
+from provision.model.outcome import DONE
+from provision.model.snapshot import Snapshot
+from provision.planning import upgrades
+from provision.planning.gates import MEMBERSHIP
+from provision.planning.plan import CONCERNS, ENDPOINT, Step, guarded
 from provision.resolve import CALICO_NODE, identity
-from provision.runner import Event
-from provision.session import Session
-from provision.snapshot import Snapshot
+from provision.transport.runner import Event
 
 _MOVE = ("docker_legacy", "docker_images", "runtime_move")
 #: These wait for kubeadm. Every other role may go ahead of the drain.

@@ -2,17 +2,18 @@
 
 import dataclasses
 
-from provision import consent, explain
 from provision.checks.cluster import NEVER_SKIPPED
-from provision.cluster.plugins.plugin_utils import extra_manifests, manifests, patches
+from provision.cluster.plugins.plugin_utils.addons import extra_manifests, manifests, patches
 from provision.config import Config, host_ranges, nodes
 from provision.config.env_conf import UNSET
 from provision.config.mistakes import Invalid
-from provision.discovery import parse
 from provision.findings import Finding, UsageError
-from provision.options import Options
-from provision.outcome import Outcome
+from provision.model import consent
+from provision.model.options import Options
+from provision.model.outcome import Outcome
+from provision.output import explain
 from provision.resolve.identity import valid_name
+from provision.transport.discovery import parse
 
 #: What may follow each command that takes words.
 _FORMS = {

@@ -3,21 +3,21 @@
 import secrets
 from collections.abc import Iterator
 
-from provision import device_pods
 from provision.checks import accelerators, nvidia
-from provision.cluster.plugins.module_utils import containerd, device_guard
-from provision.cluster.plugins.module_utils.change import Data, some
-from provision.cluster.plugins.module_utils.verify import FAILED, NOT_TESTED, PASSED, result
-from provision.commands.scope import scope
-from provision.commands.survey import api_down
-from provision.desired import Desired, Node
+from provision.cluster.plugins.module_utils.core.change import Data, some
+from provision.cluster.plugins.module_utils.inspection.verify import FAILED, NOT_TESTED, PASSED, result
+from provision.cluster.plugins.module_utils.runtime import containerd
+from provision.cluster.plugins.module_utils.runtime.guards import device_guard
+from provision.engine.observing import observe
+from provision.engine.scope import scope
+from provision.engine.session import Session
+from provision.engine.survey import api_down
 from provision.findings import Finding
-from provision.observing import observe
-from provision.resolve import detection, stack
+from provision.model.desired import Desired, Node
+from provision.model.snapshot import Snapshot
+from provision.resolve import detection, device_pods, stack
 from provision.resolve.vendor_roles import RUNTIMES
-from provision.runner import Event
-from provision.session import Session
-from provision.snapshot import Snapshot
+from provision.transport.runner import Event
 
 POD_SECONDS = 240
 _HOSTNAME = "kubernetes.io/hostname"

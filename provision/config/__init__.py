@@ -1,10 +1,9 @@
 """env.conf and host_vars, read without executing them and validated before any node is contacted."""
 
-from provision.config.docs import render_template
 from provision.config.env_conf import accepts
 from provision.config.interfaces import interface_patterns
 from provision.config.loading import load
 from provision.config.model import Config
 from provision.config.nodes import NodeEntry
 
-__all__ = ["Config", "NodeEntry", "accepts", "interface_patterns", "load", "render_template"]
+__all__ = ["Config", "NodeEntry", "accepts", "interface_patterns", "load"]

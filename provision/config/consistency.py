@@ -1,12 +1,13 @@
 """Mistakes that only show between keys."""
 
+import os
 from ipaddress import IPv4Network
+from pathlib import Path
 
 from provision.config import pod_range
 from provision.config.mistakes import Mistakes
 from provision.config.model import Config
 from provision.config.nodes import MAX_NODES, TOO_MANY, TOO_MANY_FIX, NodeEntry
-from provision.workspace import has_met_a_cluster
 
 
 def check(config: Config, mistakes: Mistakes) -> None:
@@ -94,10 +95,15 @@ def _networks(config: Config, mistakes: Mistakes) -> None:
         mistakes.error(config.origins["service_cidr"], message, "Choose separate ranges, or leave one of them unset.")
 
 
+def _has_met_a_cluster(config_file: Path) -> bool:
+    """Whether a run from this env file's folder has kept a cluster's kubeconfig. It creates nothing."""
+    return any(os.path.exists(config_file.parent / ".provision" / name) for name in ("kubeconfig", "clusters"))
+
+
 def _pod_range(config: Config, mistakes: Mistakes) -> None:
     """A cluster that runs may share its range out differently, so `checks/pod_range.py` judges that one."""
     count = len(config.masters) + len(config.workers)
     network = IPv4Network(config.pod_cidr) if config.pod_cidr else None
-    if network and count > pod_range.room(network) and not has_met_a_cluster(config.path):
+    if network and count > pod_range.room(network) and not _has_met_a_cluster(config.path):
         fix = f"Write a /{pod_range.prefix_for(count)} or a larger range. If the cluster runs already, remove the line."
         mistakes.error(config.origins["pod_cidr"], pod_range.shortage(network, count), fix)

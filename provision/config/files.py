@@ -3,8 +3,8 @@
 import codecs
 from pathlib import Path
 
-from provision.cluster.plugins.plugin_utils import user_files
-from provision.cluster.plugins.plugin_utils.user_files import MEGABYTE
+from provision.cluster.plugins.plugin_utils.reading import user_files
+from provision.cluster.plugins.plugin_utils.reading.user_files import MEGABYTE
 from provision.config.mistakes import Invalid
 
 

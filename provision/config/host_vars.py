@@ -5,8 +5,8 @@ from pathlib import Path
 
 import yaml
 
-from provision.cluster.plugins.plugin_utils import user_files, user_yaml
-from provision.cluster.plugins.plugin_utils.user_files import BadFile, Budget
+from provision.cluster.plugins.plugin_utils.reading import user_files, user_yaml
+from provision.cluster.plugins.plugin_utils.reading.user_files import BadFile, Budget
 from provision.config.mistakes import Invalid, Origin, mistyped
 from provision.config.model import KEYS, Config, Key, Layer
 from provision.config.settings import MAX_UNKNOWN_KEYS, Converter, Setting

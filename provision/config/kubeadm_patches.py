@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from provision.cluster.plugins.plugin_utils import user_files, user_yaml
-from provision.cluster.plugins.plugin_utils.user_files import BadFile
+from provision.cluster.plugins.plugin_utils.reading import user_files, user_yaml
+from provision.cluster.plugins.plugin_utils.reading.user_files import BadFile
 from provision.config import values
 from provision.config.mistakes import Invalid, shorten
 

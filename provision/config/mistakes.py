@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import PurePath
 
-from provision.cluster.plugins.plugin_utils.user_files import BadFile
+from provision.cluster.plugins.plugin_utils.reading.user_files import BadFile
 from provision.findings import Finding, UsageError
 
 MAX_SHOWN = 20

@@ -5,8 +5,8 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from provision.cluster.plugins.plugin_utils import user_yaml
-from provision.cluster.plugins.plugin_utils.user_files import BadFile
+from provision.cluster.plugins.plugin_utils.reading import user_yaml
+from provision.cluster.plugins.plugin_utils.reading.user_files import BadFile
 from provision.config import values
 from provision.config.mistakes import Invalid, shorten
 

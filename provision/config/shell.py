@@ -8,7 +8,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
-from provision.cluster.plugins.plugin_utils.user_files import MEGABYTE
+from provision.cluster.plugins.plugin_utils.reading.user_files import MEGABYTE
 from provision.config.mistakes import Invalid, Mistakes, Origin, mistyped, shorten
 
 MAX_PIECES = 30_000

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from provision.cluster.plugins.module_utils.change import some
+from provision.cluster.plugins.module_utils.core.change import some
 from provision.doctor.case import Case, Host, Pod
 from provision.doctor.signs import NODE_DOWN, Sign, below, on
 

@@ -3,12 +3,12 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from provision import explain
 from provision.doctor import devices, hosts, pods, schedulers, storage, webhooks, writes
 from provision.doctor.case import Case
 from provision.doctor.causes import borne_out_by
 from provision.doctor.signs import ANY, Sign, Suspect
 from provision.findings import Finding, Severity
+from provision.output import explain
 
 MOST_SYMPTOMS = 12
 _CHECKS = (

@@ -5,12 +5,12 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 
-from provision.certificates import WARNING_DAYS
-from provision.cluster.plugins.module_utils.change import some
+from provision.cluster.plugins.module_utils.core.change import some
 from provision.doctor.case import Case, Host
 from provision.doctor.signs import ANY, DEVICES, NETWORK, NODE_DOWN, Sign, below, on
 from provision.doctor.webhooks import BY_PROXY, LEAK
 from provision.findings import Severity
+from provision.model.certificates import WARNING_DAYS
 
 _RUNTIME_FILES = (
     "docker-daemon-json-invalid",

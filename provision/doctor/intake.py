@@ -4,17 +4,20 @@ import dataclasses
 import re
 from collections.abc import Iterator
 
-from provision import plan
-from provision.certificates import expiry
 from provision.checks import accelerators, run_checks
 from provision.checks.gaps import with_failed_looks
-from provision.cluster.plugins.module_utils import cri_dockerd, daemon, image_guard, web
-from provision.cluster.plugins.module_utils.change import Data, some
-from provision.desired import Desired, Node
+from provision.cluster.plugins.module_utils.core.change import Data, some
+from provision.cluster.plugins.module_utils.linux import daemon
+from provision.cluster.plugins.module_utils.net import web
+from provision.cluster.plugins.module_utils.runtime import cri_dockerd
+from provision.cluster.plugins.module_utils.runtime.guards import image_guard
 from provision.doctor.case import Host
 from provision.findings import Finding, Repair
-from provision.hardware import Hardware
-from provision.snapshot import Snapshot
+from provision.model.certificates import expiry
+from provision.model.desired import Desired, Node
+from provision.model.hardware import Hardware
+from provision.model.snapshot import Snapshot
+from provision.planning import plan
 
 #: These are about an install, or are made again from more than the snapshot shows.
 _NOT_OURS_TO_SAY = {

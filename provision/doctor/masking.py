@@ -4,8 +4,8 @@ import functools
 import re
 from collections.abc import Callable, Iterable
 
-from provision.cluster.plugins.module_utils import logins
-from provision.cluster.plugins.module_utils.scrub import MASK, scrub
+from provision.cluster.plugins.module_utils.core import logins
+from provision.cluster.plugins.module_utils.core.scrub import MASK, scrub
 from provision.doctor.case import Case
 
 _FREE_TEXT = {"message", "evidence", "why", "log", "logs", "control_plane_logs", "rejected_token"}

@@ -1,7 +1,7 @@
 """Signs in pods that ask for NPUs, and lack a field that Volcano or Ascend's device plugin needs."""
 
 from provision import catalogue
-from provision.cluster.plugins.plugin_utils.npu_admission import (
+from provision.cluster.plugins.plugin_utils.addons.npu_admission import (
     GANG,
     GROUP,
     NEEDS_ANNOTATION,
@@ -13,7 +13,7 @@ from provision.cluster.plugins.plugin_utils.npu_admission import (
 )
 from provision.doctor.case import Case, Pod
 from provision.doctor.signs import Sign
-from provision.npu_servers import SET_GANG, SET_SCHEDULER, UNSET_NODE, Server, in_words
+from provision.model.npu_servers import SET_GANG, SET_SCHEDULER, UNSET_NODE, Server, in_words
 
 #: The device plugin's words for a pod that Volcano has not marked.
 _REFUSED = "not get valid pod"

@@ -1,14 +1,12 @@
 """One self-contained page: nodes against layers, the devices, and the findings."""
 
 import re
-from pathlib import Path
 
-import jinja2
-
-from provision.cluster.plugins.module_utils.change import Data
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.plugin_utils import templates
 from provision.doctor.case import Case
 from provision.doctor.diagnosis import Diagnosis
-from provision.output_files import FileKind
+from provision.store.output_files import FileKind
 
 #: Each column, and whether it takes a look from inside the node.
 COLUMNS = {"access": False, "host": True, "driver": True, "runtime": True, "kubelet": False, "control-plane": False}
@@ -62,8 +60,8 @@ def _printable(value: object) -> object:
 
 
 def render(case: Case, findings: list[Diagnosis]) -> str:
-    environment = jinja2.Environment(autoescape=True, finalize=_printable, trim_blocks=True, lstrip_blocks=True)
-    template = environment.from_string(Path(__file__).with_name("page.html.j2").read_text(encoding="utf-8"))
+    environment = templates.environment(autoescape=True).overlay(finalize=_printable, lstrip_blocks=True)
+    template = environment.get_template("doctor.html.j2")
     return template.render(
         version=case.api.version, columns=COLUMNS, grid=grid(case, findings), devices=_devices(case), findings=findings
     )

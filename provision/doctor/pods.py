@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 
-from provision.cluster.plugins.module_utils.change import some
-from provision.cluster.plugins.module_utils.images import full_name
-from provision.cluster.plugins.module_utils.scrub import decisive
+from provision.cluster.plugins.module_utils.core.change import some
+from provision.cluster.plugins.module_utils.core.scrub import decisive
+from provision.cluster.plugins.module_utils.runtime.images import full_name
 from provision.doctor import npu_pods, schedulers
 from provision.doctor.case import Case, Pod
 from provision.doctor.signs import ANY, DEVICES, NETWORK, NODE_DOWN, Sign, Suspect, below, on

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 
 from provision import catalogue
-from provision.cluster.plugins.module_utils.change import some
-from provision.cluster.plugins.module_utils.system import version_of
+from provision.cluster.plugins.module_utils.core.change import some
+from provision.cluster.plugins.module_utils.core.system import version_of
 from provision.doctor.case import Case, Workload
 from provision.doctor.signs import Sign
 

@@ -3,8 +3,8 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from provision.cluster.plugins.module_utils.api_survey import LOCAL_PATH
-from provision.cluster.plugins.module_utils.change import some
+from provision.cluster.plugins.module_utils.core.change import some
+from provision.cluster.plugins.module_utils.inspection.api_survey import LOCAL_PATH
 from provision.doctor.case import Case, Claim, StorageClass
 from provision.doctor.signs import Sign
 from provision.findings import Severity

@@ -7,11 +7,11 @@ from pathlib import Path
 
 from pydantic import ValidationError
 
-from provision.cluster.plugins.plugin_utils.user_files import BadFile
+from provision.cluster.plugins.plugin_utils.reading.user_files import BadFile
 from provision.doctor import support_limits
 from provision.doctor.case import Case
 from provision.findings import Finding, UsageError
-from provision.output_files import FileKind
+from provision.store.output_files import FileKind
 
 FORMAT = 1
 KIND = "provision-support"

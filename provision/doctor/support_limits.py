@@ -9,8 +9,8 @@ import os
 from pathlib import Path
 from typing import Any
 
-from provision.cluster.plugins.plugin_utils import bounded_json, user_files
-from provision.cluster.plugins.plugin_utils.user_files import MEGABYTE
+from provision.cluster.plugins.plugin_utils.reading import bounded_json, user_files
+from provision.cluster.plugins.plugin_utils.reading.user_files import MEGABYTE
 
 MAX_SIZE, MAX_VALUES = 256 * MEGABYTE, 20_000_000
 SIZE_PER_BYTE, VALUES_PER_BYTE = 300, 25

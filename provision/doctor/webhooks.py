@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from provision.cluster.plugins.module_utils import web
-from provision.cluster.plugins.module_utils.change import some
+from provision.cluster.plugins.module_utils.core.change import some
+from provision.cluster.plugins.module_utils.net import web
 from provision.doctor.case import Case, Pod, Webhook
 from provision.doctor.signs import Sign
 from provision.findings import Severity

@@ -4,13 +4,14 @@ import dataclasses
 
 from provision import catalogue
 from provision.catalogue import Release
-from provision.cluster.plugins.module_utils import images as image_names
-from provision.cluster.plugins.module_utils.change import Data
-from provision.cluster.plugins.module_utils.look import lost_parts, parts_of
-from provision.cluster.plugins.plugin_utils.storage import HELPER
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.inspection.look import lost_parts, parts_of
+from provision.cluster.plugins.module_utils.runtime import images as image_names
+from provision.cluster.plugins.plugin_utils.addons.storage import HELPER
 from provision.config import Config
-from provision.desired import Desired, Node
-from provision.hardware import Hardware, Standing
+from provision.model.desired import Desired, Node
+from provision.model.hardware import Hardware, Standing
+from provision.model.snapshot import Seen, Snapshot
 from provision.resolve import (
     addons,
     api_server,
@@ -19,20 +20,17 @@ from provision.resolve import (
     identity,
     labels,
     peers,
-    proxies,
     ranges,
-    registries,
     releases,
     roles,
     site_addons,
-    sources,
     stack,
     storage,
     upkeep,
     vendor_sources,
 )
 from provision.resolve.shared import Shared
-from provision.snapshot import Seen, Snapshot
+from provision.supply import proxies, registries, sources
 
 CALICO_NODE = "kube-system/calico-node"
 CALICO_FILE = "10-calico.conflist"

@@ -3,14 +3,15 @@
 from collections.abc import Mapping
 
 from provision import catalogue
-from provision.cluster.plugins.module_utils.change import Data
+from provision.cluster.plugins.module_utils.core.change import Data
 from provision.config import Config
-from provision.desired import Node
-from provision.hardware import Hardware
-from provision.resolve import npu_pods, sources, vendor_sources
+from provision.model.desired import Node
+from provision.model.hardware import Hardware
+from provision.model.stack import Stack
+from provision.resolve import npu_pods, vendor_sources
 from provision.resolve.request import download_route
 from provision.resolve.shared import Shared
-from provision.stack import Stack
+from provision.supply import sources
 
 
 def _plugin_manifests(stack: Stack) -> list[str]:

@@ -2,13 +2,13 @@
 
 import dataclasses
 
-from provision.cluster.plugins.module_utils import api_flags
-from provision.cluster.plugins.module_utils.api_flags import CRI_DOCKERD_STREAMS, MUTATING_POLICIES
-from provision.cluster.plugins.module_utils.api_protections import AUDIT, ENCRYPTION
-from provision.desired import Node
+from provision.cluster.plugins.module_utils.kubeadm import api_flags
+from provision.cluster.plugins.module_utils.kubeadm.api_flags import CRI_DOCKERD_STREAMS, MUTATING_POLICIES
+from provision.cluster.plugins.module_utils.kubeadm.api_protections import AUDIT, ENCRYPTION
+from provision.model.desired import Node
+from provision.model.snapshot import Snapshot
 from provision.resolve import protections
 from provision.resolve.shared import Shared
-from provision.snapshot import Snapshot
 
 
 def _uses_docker(fleet: Snapshot, nodes: list[Node]) -> bool:

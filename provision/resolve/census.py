@@ -6,13 +6,13 @@ import json
 from pydantic import BaseModel
 
 from provision import catalogue
-from provision.cluster.plugins.module_utils import labels
-from provision.cluster.plugins.module_utils.change import Data
-from provision.cluster.plugins.module_utils.look import lost_parts
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.inspection.look import lost_parts
+from provision.cluster.plugins.module_utils.kube import labels
 from provision.config import Config
-from provision.hardware import GPU_COUNT, GPU_RESOURCE, Hardware, Standing
+from provision.model.hardware import GPU_COUNT, GPU_RESOURCE, Hardware, Standing
+from provision.model.snapshot import Seen
 from provision.resolve import detection
-from provision.snapshot import Seen
 
 #: The Node's annotation that holds its census.
 DEVICES = "provision.cluster/devices"

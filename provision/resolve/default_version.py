@@ -4,11 +4,11 @@ from collections.abc import Collection, Iterable
 
 from provision import catalogue
 from provision.catalogue import Release
-from provision.cluster.plugins.module_utils.look import lost_parts
-from provision.cluster.plugins.module_utils.system import version_of
+from provision.cluster.plugins.module_utils.core.system import version_of
+from provision.cluster.plugins.module_utils.inspection.look import lost_parts
 from provision.config import Config
+from provision.model.snapshot import Seen, Snapshot
 from provision.resolve import detection, identity, stack
-from provision.snapshot import Seen, Snapshot
 
 
 def _add_ons_support(minor: int, vendors: Collection[str], volcano: str, mindcluster: str | None) -> bool:

@@ -1,10 +1,10 @@
 """Each node's accelerators: from PCI ids, refined by the vendor's tool. What is not certain is left empty."""
 
 from provision import catalogue
-from provision.cluster.plugins.module_utils.change import Data
+from provision.cluster.plugins.module_utils.core.change import Data
 from provision.config import Config
-from provision.hardware import Hardware
-from provision.snapshot import Seen
+from provision.model.hardware import Hardware
+from provision.model.snapshot import Seen
 
 #: Stands among the holders for reserved devices that the plugin cannot leave out.
 RESERVATION = "RESERVED_DEVICES"

@@ -3,13 +3,13 @@
 import dataclasses
 from dataclasses import dataclass
 
-from provision.cluster.plugins.module_utils import api_front, kubeadm
-from provision.cluster.plugins.module_utils.change import Data
-from provision.cluster.plugins.module_utils.kubeconfigs import ADMIN, BALANCER
-from provision.cluster.plugins.module_utils.labels import CONTROL_PLANE
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.kube.kubeconfigs import ADMIN, BALANCER
+from provision.cluster.plugins.module_utils.kube.labels import CONTROL_PLANE
+from provision.cluster.plugins.module_utils.kubeadm import kubeadm, load_balancer
 from provision.config import Config
-from provision.desired import Node
-from provision.snapshot import Snapshot
+from provision.model.desired import Node
+from provision.model.snapshot import Snapshot
 
 
 @dataclass(frozen=True)
@@ -46,7 +46,7 @@ def _wanted(config: Config, fleet: Snapshot, nodes: list[Node]) -> Endpoint:
     if master is None:
         return Endpoint()
     now, masters = present(fleet), master_addresses(fleet, nodes)
-    in_use = {api_front.floating_address(one["api_front"]) for one in fleet.masters} & {host_of(now)}
+    in_use = {load_balancer.floating_address(one["api_front"]) for one in fleet.masters} & {host_of(now)}
     floating = config.api_vip or ("" if config.api_endpoint else next(iter(in_use), ""))
     if asked := config.api_endpoint or floating:
         return Endpoint(asked if ":" in asked else f"{asked}:{kubeadm.API_PORT}", master.name, floating=floating)
@@ -56,7 +56,7 @@ def _wanted(config: Config, fleet: Snapshot, nodes: list[Node]) -> Endpoint:
     if now == BALANCER or len(config.masters) > 1:
         if "nodes" not in fleet.api:
             # Without the API, a master that is off cannot be told from one that was removed.
-            masters |= {one for node in nodes for one in api_front.balanced(node.seen["api_front"]) if fleet.unseen}
+            masters |= {one for node in nodes for one in load_balancer.balanced(node.seen["api_front"]) if fleet.unseen}
         return Endpoint(BALANCER, master.name, tuple(sorted(masters)))
     return Endpoint(now or f"{master.ip}:{kubeadm.API_PORT}", "" if master.seen.adopted else master.name)
 
@@ -65,8 +65,8 @@ def choose(config: Config, fleet: Snapshot, nodes: list[Node]) -> Endpoint:
     """What stood in front before a move stays until every node has left it, so a move that fails cuts no one off."""
     wanted = _wanted(config, fleet, nodes)
     in_use = {server for one in fleet.nodes for server in one["api_address"]["servers"].values()}
-    earlier = {api_front.floating_address(one["api_front"]) for one in fleet.masters} & set(map(host_of, in_use))
-    balanced = {address for one in fleet.nodes for address in api_front.balanced(one["api_front"])}
+    earlier = {load_balancer.floating_address(one["api_front"]) for one in fleet.masters} & set(map(host_of, in_use))
+    balanced = {address for one in fleet.nodes for address in load_balancer.balanced(one["api_front"])}
     return dataclasses.replace(
         wanted,
         masters=wanted.masters or (tuple(sorted(balanced)) if BALANCER in in_use else ()),
@@ -81,7 +81,7 @@ def front(node: Node, endpoint: Endpoint) -> dict[str, Data]:
         own = {"address": node.ip, "interface": node.link, "python": node.config.node_python}
         settings |= {"floating": endpoint.floating, **own}
     is_there = any(one["service"] for one in node.seen["api_front"].values())
-    return {"api_front": settings} if api_front.wanted(settings) or (is_there and endpoint.publisher) else {}
+    return {"api_front": settings} if load_balancer.wanted(settings) or (is_there and endpoint.publisher) else {}
 
 
 def address(node: Node, endpoint: Endpoint, member: Data) -> dict[str, Data]:

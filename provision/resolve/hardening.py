@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from provision.config import Config
-from provision.snapshot import Seen
+from provision.model.snapshot import Seen
 
 #: The fix of a warning that an adopted cluster lacks one of them.
 ON_REQUEST = "Set HARDEN=yes in env.conf, then run `provision apply`."

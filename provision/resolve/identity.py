@@ -6,13 +6,13 @@ from ipaddress import IPv4Interface
 import yaml
 
 from provision.catalogue import Release
-from provision.cluster.plugins.module_utils import runtime_move
-from provision.cluster.plugins.module_utils.change import Data
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.lifecycle import runtime_move
 from provision.config import Config
-from provision.desired import Node
+from provision.model.desired import Node
+from provision.model.snapshot import Seen
 from provision.resolve import census
 from provision.resolve.detection import detect
-from provision.snapshot import Seen
 
 
 def valid_name(hostname: str) -> str:

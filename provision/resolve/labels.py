@@ -6,14 +6,14 @@ import re
 
 from provision import catalogue
 from provision.catalogue import Release
-from provision.cluster.plugins.module_utils.change import Data
-from provision.cluster.plugins.module_utils.labels import CONTROL_PLANE, CORDONED, MASTER_TAINTS, cordons
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.kube.labels import CONTROL_PLANE, CORDONED, MASTER_TAINTS, cordons
 from provision.config import Config
-from provision.desired import Node
-from provision.hardware import Hardware
+from provision.model.desired import Node
+from provision.model.hardware import Hardware
+from provision.model.snapshot import Snapshot
 from provision.resolve import census, detection
 from provision.resolve.census import DEVICES, PLUGIN_NEEDS
-from provision.snapshot import Snapshot
 
 #: Where a worker in local mode, which has no admin credentials, tells the master about itself.
 HARDWARE = "provision.cluster/hardware"

@@ -4,13 +4,15 @@ from dataclasses import dataclass
 
 from provision import catalogue
 from provision.catalogue import Platform, Release
-from provision.cluster.plugins.module_utils import nvidia_toolkit, packages
-from provision.cluster.plugins.module_utils.change import Data
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.kubeadm import packages
+from provision.cluster.plugins.module_utils.vendors.nvidia import nvidia_toolkit
 from provision.config import Config
-from provision.hardware import Hardware
-from provision.resolve import addons, identity, registries, sources, stack, storage, vendor_sources
-from provision.snapshot import Snapshot
-from provision.stack import Stack
+from provision.model.hardware import Hardware
+from provision.model.snapshot import Snapshot
+from provision.model.stack import Stack
+from provision.resolve import addons, identity, stack, storage, vendor_sources
+from provision.supply import registries, sources
 
 _TYPICAL = {
     "ascend": Hardware(vendor="ascend", chip="910B", working=True),

@@ -3,17 +3,18 @@
 import dataclasses
 from collections.abc import Iterator, Mapping
 
-from provision import catalogue, npu_servers
-from provision.cluster.plugins.module_utils.api_flags import FEATURES, MUTATING_POLICIES
-from provision.cluster.plugins.module_utils.change import Data
-from provision.cluster.plugins.plugin_utils.npu_admission import MUTATING_API
+from provision import catalogue
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.kubeadm.api_flags import FEATURES, MUTATING_POLICIES
+from provision.cluster.plugins.plugin_utils.addons.npu_admission import MUTATING_API
 from provision.config import Config
-from provision.desired import Node
-from provision.hardware import NPU_WORKER, Hardware
-from provision.npu_servers import Server
+from provision.model import npu_servers
+from provision.model.desired import Node
+from provision.model.hardware import NPU_WORKER, Hardware
+from provision.model.npu_servers import Server
+from provision.model.snapshot import Snapshot
+from provision.model.stack import Stack
 from provision.resolve import census
-from provision.snapshot import Snapshot
-from provision.stack import Stack
 
 #: The first minor that serves ValidatingAdmissionPolicy.
 VALIDATING_FROM = 30

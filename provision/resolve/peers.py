@@ -4,11 +4,13 @@ import re
 from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv4Network
 
-from provision.cluster.plugins.module_utils import kubeadm, systemd, web
+from provision.cluster.plugins.module_utils.kubeadm import kubeadm
+from provision.cluster.plugins.module_utils.linux import systemd
+from provision.cluster.plugins.module_utils.net import web
 from provision.config import Config
-from provision.desired import Node
+from provision.model.desired import Node
+from provision.model.snapshot import Snapshot
 from provision.resolve import endpoint
-from provision.snapshot import Snapshot
 
 
 @dataclass(frozen=True)

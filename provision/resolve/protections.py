@@ -3,13 +3,13 @@
 import re
 from dataclasses import dataclass
 
-from provision.cluster.plugins.module_utils import api_protections, audit, encryption
-from provision.cluster.plugins.module_utils.api_protections import AUDIT, ENCRYPTION, Values
-from provision.cluster.plugins.module_utils.change import Data
-from provision.cluster.plugins.module_utils.labels import CONTROL_PLANE
-from provision.desired import Node
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.kube.labels import CONTROL_PLANE
+from provision.cluster.plugins.module_utils.kubeadm import api_protections, audit, encryption
+from provision.cluster.plugins.module_utils.kubeadm.api_protections import AUDIT, ENCRYPTION, Values
+from provision.model.desired import Node
+from provision.model.snapshot import Snapshot
 from provision.resolve import hardening
-from provision.snapshot import Snapshot
 
 _COMMENT = re.compile(r"(?m)(^|\s)#.*")
 

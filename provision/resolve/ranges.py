@@ -6,7 +6,7 @@ from ipaddress import IPv4Network, ip_network
 from urllib.parse import urlsplit
 
 from provision.config import pod_range
-from provision.desired import Node
+from provision.model.desired import Node
 
 _CLUSTER_LINKS = re.compile(r"lo$|cali|veth|tunl|vxlan\.calico|kube-ipvs|flannel|cni0|cilium|nodelocaldns")
 # Docker takes its networks from 172.17.0.0 upwards, so those are never offered.

@@ -1,9 +1,10 @@
 """Which installs a node is asked to rehearse, and whether it has."""
 
-from provision.cluster.plugins.module_utils.change import Data
-from provision.cluster.plugins.plugin_utils import parcels
-from provision.desired import Desired, Node
-from provision.resolve import sources, supply, vendor_roles, vendor_sources
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.plugin_utils.artifacts import parcels
+from provision.model.desired import Desired, Node
+from provision.resolve import supply, vendor_roles, vendor_sources
+from provision.supply import sources
 
 
 def _candidates(node: Node, desired: Desired, role: str) -> list[Data]:

@@ -4,11 +4,12 @@ from collections.abc import Iterable, Sequence
 
 from provision import catalogue
 from provision.catalogue import Release
-from provision.cluster.plugins.module_utils import web_faults
-from provision.cluster.plugins.module_utils.system import version_of
+from provision.cluster.plugins.module_utils.core.system import version_of
+from provision.cluster.plugins.module_utils.net import web_faults
 from provision.config import Config
-from provision.resolve import default_version, registries, sources
-from provision.snapshot import Running, Seen, Snapshot
+from provision.model.snapshot import Running, Seen, Snapshot
+from provision.resolve import default_version
+from provision.supply import registries, sources
 
 #: Every node needs this image, and its tag is the release. So it shows whether a registry has a patch.
 _WITNESS = "kube-proxy"

@@ -4,11 +4,12 @@ from typing import Literal
 
 from provision import catalogue
 from provision.catalogue import Release
-from provision.cluster.plugins.module_utils.change import Data
-from provision.cluster.plugins.module_utils.package_manager import MANAGERS
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.linux.package_manager import MANAGERS
 from provision.config import Config
-from provision.resolve import identity, proxies, registries, sources
-from provision.snapshot import Target
+from provision.model.snapshot import Target
+from provision.resolve import identity
+from provision.supply import proxies, registries, sources
 
 Probe = Literal["never", "new", "always"]
 

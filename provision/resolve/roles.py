@@ -4,23 +4,15 @@ import hashlib
 import re
 
 from provision.catalogue import Release
-from provision.cluster.plugins.module_utils import kubeadm, network
-from provision.cluster.plugins.module_utils.change import Data
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.kubeadm import kubeadm
+from provision.cluster.plugins.module_utils.linux import network
 from provision.config.kubeadm_patches import patch_texts
-from provision.desired import Node
-from provision.resolve import (
-    endpoint,
-    identity,
-    proxies,
-    registries,
-    shared_store,
-    sources,
-    storage,
-    supply,
-    vendor_roles,
-)
+from provision.model.desired import Node
+from provision.resolve import endpoint, identity, shared_store, storage, supply, vendor_roles
 from provision.resolve.request import ca_bundle, download_route
 from provision.resolve.shared import Shared
+from provision.supply import proxies, registries, sources
 
 BGP_PORT = 179
 

@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 
 from provision.catalogue import Release
-from provision.desired import Storage
+from provision.model.desired import Storage
+from provision.model.stack import Stack
 from provision.resolve.endpoint import Endpoint
 from provision.resolve.peers import Peers
-from provision.resolve.registries import Repository
-from provision.stack import Stack
+from provision.supply.registries import Repository
 
 
 @dataclass(frozen=True)

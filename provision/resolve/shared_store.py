@@ -7,9 +7,12 @@ may start to use on any day, so every Docker node gets the image guard.
 from pathlib import PurePosixPath
 
 from provision.catalogue import Release
-from provision.cluster.plugins.module_utils import cri_dockerd, eviction, image_guard, kubelet, systemd
-from provision.cluster.plugins.module_utils.change import Data
-from provision.desired import Node
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.kubeadm import eviction, kubelet
+from provision.cluster.plugins.module_utils.linux import systemd
+from provision.cluster.plugins.module_utils.runtime import cri_dockerd
+from provision.cluster.plugins.module_utils.runtime.guards import image_guard
+from provision.model.desired import Node
 from provision.resolve import hardening, identity
 
 #: What stays free on a large disk, where a tenth would be hundreds of gigabytes.

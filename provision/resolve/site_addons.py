@@ -1,12 +1,12 @@
 """The settings of the add-ons that env.conf asks for, whatever the hardware."""
 
-from provision.cluster.plugins.module_utils.change import Data
-from provision.cluster.plugins.plugin_utils import extra_schedulers
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.plugin_utils.addons import extra_schedulers
 from provision.config import Config
-from provision.desired import Node
+from provision.model.desired import Node
+from provision.model.snapshot import Snapshot
 from provision.resolve import addons, storage
 from provision.resolve.shared import Shared
-from provision.snapshot import Snapshot
 
 ROLES = ("storage", "extra_schedulers", "extra_manifests")
 

@@ -5,14 +5,15 @@ from fnmatch import fnmatch
 from typing import Literal
 
 from provision import catalogue
-from provision.cluster.plugins.module_utils.change import Data
-from provision.cluster.plugins.plugin_utils.gpu_plugin import PRESENT
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.plugin_utils.addons.gpu_plugin import PRESENT
 from provision.config import Config
-from provision.desired import Node
-from provision.hardware import NPU_WORKER, Hardware
-from provision.resolve import npu_pods, sources
-from provision.snapshot import Snapshot
-from provision.stack import Stack
+from provision.model.desired import Node
+from provision.model.hardware import NPU_WORKER, Hardware
+from provision.model.snapshot import Snapshot
+from provision.model.stack import Stack
+from provision.resolve import npu_pods
+from provision.supply import sources
 
 #: The workloads by which each add-on shows, whoever installed it.
 SIGNS = {

@@ -4,14 +4,14 @@ import contextlib
 from fnmatch import fnmatch
 
 from provision import catalogue
-from provision.cluster.plugins.module_utils import cluster, kinds
-from provision.cluster.plugins.module_utils.change import Data, Problem
-from provision.cluster.plugins.plugin_utils import extra_manifests
+from provision.cluster.plugins.module_utils.core.change import Data, Problem
+from provision.cluster.plugins.module_utils.kube import cluster, kinds
+from provision.cluster.plugins.plugin_utils.addons import extra_manifests
 from provision.config import Config
-from provision.desired import Storage
-from provision.resolve import sources
-from provision.resolve.registries import Offer
-from provision.snapshot import Snapshot
+from provision.model.desired import Storage
+from provision.model.snapshot import Snapshot
+from provision.supply import sources
+from provision.supply.registries import Offer
 
 
 def _entry(kind: str) -> Data:

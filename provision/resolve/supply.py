@@ -2,12 +2,16 @@
 
 from collections.abc import Mapping
 
-from provision.cluster.plugins.module_utils import api_front, images, nvidia_toolkit, packages, probes
-from provision.cluster.plugins.module_utils.change import Data
-from provision.desired import Node
-from provision.resolve import registries, vendor_roles
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.inspection import probes
+from provision.cluster.plugins.module_utils.kubeadm import load_balancer, packages
+from provision.cluster.plugins.module_utils.runtime import images
+from provision.cluster.plugins.module_utils.vendors.nvidia import nvidia_toolkit
+from provision.model.desired import Node
+from provision.resolve import vendor_roles
 from provision.resolve.request import download_route
 from provision.resolve.shared import Shared
+from provision.supply import registries
 
 #: The roles that install packages.
 INSTALLERS = ("nvidia_driver", "nvidia_toolkit", "docker", "containerd", "api_front", "kubernetes_packages")
@@ -20,7 +24,7 @@ def lacking_packages(node: Node, roles: Mapping[str, Data]) -> dict[str, dict[st
         found[node.runtime] = dict.fromkeys(roles[node.runtime]["packages"], "")
     if "nvidia_toolkit" in roles and not node.seen["nvidia_toolkit"]["installed"]:
         found["nvidia_toolkit"] = nvidia_toolkit.pinned(roles["nvidia_toolkit"]["version"])
-    programs = api_front.wanted(roles.get("api_front", {}))
+    programs = load_balancer.wanted(roles.get("api_front", {}))
     found["api_front"] = {name: "" for name in programs if not node.seen["api_front"][name]["installed"]}
     found = {role: names for role, names in found.items() if names}
     if order := vendor_roles.nvidia_order(node, roles):

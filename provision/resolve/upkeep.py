@@ -2,10 +2,10 @@
 
 import dataclasses
 
-from provision.cluster.plugins.module_utils import upkeep
-from provision.desired import Node
+from provision.cluster.plugins.module_utils.lifecycle import upkeep
+from provision.model.desired import Node
+from provision.model.snapshot import Snapshot
 from provision.resolve import hardening
-from provision.snapshot import Snapshot
 
 
 def with_timers(nodes: list[Node], fleet: Snapshot) -> list[Node]:

@@ -3,13 +3,16 @@
 from collections.abc import Mapping
 
 from provision import catalogue
-from provision.cluster.plugins.module_utils import ascend_runtime, device_guard, nvidia_driver, nvidia_toolkit
-from provision.cluster.plugins.module_utils.change import Data
-from provision.desired import Node
-from provision.resolve import detection, hardening, sources, vendor_sources
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.runtime.guards import device_guard
+from provision.cluster.plugins.module_utils.vendors.ascend import ascend_runtime
+from provision.cluster.plugins.module_utils.vendors.nvidia import nvidia_driver, nvidia_toolkit
+from provision.model.desired import Node
+from provision.model.snapshot import Seen
+from provision.resolve import detection, hardening, vendor_sources
 from provision.resolve.request import download_route
 from provision.resolve.shared import Shared
-from provision.snapshot import Seen
+from provision.supply import sources
 
 RUNTIMES = {
     "ascend": {"name": "ascend", "path": ascend_runtime.PROGRAM, "fault": ascend_runtime.FAULT},

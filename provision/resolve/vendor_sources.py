@@ -4,12 +4,12 @@ from collections.abc import Collection
 
 from provision import catalogue
 from provision.catalogue import Platform
-from provision.cluster.plugins.module_utils.change import Data
-from provision.cluster.plugins.plugin_utils import sum_files
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.plugin_utils.artifacts import sum_files
 from provision.config import Config
-from provision.resolve import sources
-from provision.resolve.registries import Offer, mirrored
-from provision.stack import Stack
+from provision.model.stack import Stack
+from provision.supply import sources
+from provision.supply.registries import Offer, mirrored
 
 
 def given_file(config: Config, place: str) -> Data:

@@ -5,8 +5,8 @@ import json
 import pytest
 
 from lab import manifests, programs, vendors
-from provision.cluster.plugins.module_utils import objects
-from provision.cluster.plugins.plugin_utils import addons
+from provision.cluster.plugins.module_utils.kube.addons import objects
+from provision.cluster.plugins.plugin_utils.addons import addons
 from tests.support import need
 from tests.unit.driver.fleets import Fleet
 

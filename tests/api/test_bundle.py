@@ -18,7 +18,7 @@ from lab.keys import keys
 from lab.network import REGISTRY_LOGIN
 from lab.oci import free_port, wait_for_port
 from lab.registry import registry_command
-from provision.cluster.plugins.plugin_utils.downloads import sha256
+from provision.cluster.plugins.plugin_utils.artifacts.downloads import sha256
 from tests.bundles import packing
 from tests.support import errors, need, parsed
 

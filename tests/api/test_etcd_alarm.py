@@ -7,7 +7,7 @@ import urllib.request
 import pytest
 
 from lab.apiserver import api_server
-from provision.cluster.plugins.module_utils import etcd
+from provision.cluster.plugins.module_utils.kube import etcd
 from tests.api.conftest import Api
 from tests.api.test_doctor import doctor
 from tests.support import eventually

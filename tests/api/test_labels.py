@@ -2,8 +2,8 @@
 
 import json
 
-from provision.cluster.plugins.module_utils import labels
-from provision.cluster.plugins.module_utils.labels import CONTROL_PLANE
+from provision.cluster.plugins.module_utils.kube import labels
+from provision.cluster.plugins.module_utils.kube.labels import CONTROL_PLANE
 
 
 def register(api, name, own_labels, taints=()):

@@ -6,12 +6,13 @@ import subprocess
 import pytest
 
 from lab.apiserver import api_server
-from provision.cluster.plugins.module_utils import api_objects, objects
-from provision.cluster.plugins.plugin_utils import npu_admission
-from provision.cluster.plugins.plugin_utils.npu_admission import GANG, GROUP, POLICY, SP_BLOCK
-from provision.npu_servers import Server
+from provision.cluster.plugins.module_utils.inspection import api_objects
+from provision.cluster.plugins.module_utils.kube.addons import objects
+from provision.cluster.plugins.plugin_utils.addons import npu_admission
+from provision.cluster.plugins.plugin_utils.addons.npu_admission import GANG, GROUP, POLICY, SP_BLOCK
+from provision.model.npu_servers import Server
+from provision.model.stack import Stack
 from provision.resolve import npu_pods
-from provision.stack import Stack
 from tests.api.conftest import Api
 from tests.support import eventually
 

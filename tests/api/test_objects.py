@@ -5,9 +5,9 @@ from pathlib import Path
 import yaml
 
 from lab import manifests
-from provision.cluster.plugins.module_utils import objects
-from provision.cluster.plugins.module_utils.kubectl import Kubectl
-from provision.cluster.plugins.plugin_utils import addons
+from provision.cluster.plugins.module_utils.kube.addons import objects
+from provision.cluster.plugins.module_utils.kube.kubectl import Kubectl
+from provision.cluster.plugins.plugin_utils.addons import addons
 from tests.support import need
 
 SETTINGS = {

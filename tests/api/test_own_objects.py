@@ -6,10 +6,11 @@ import uuid
 
 import pytest
 
-from provision.cluster.plugins.module_utils import kinds, object_requests, objects
-from provision.cluster.plugins.module_utils.change import Problem
-from provision.cluster.plugins.module_utils.kubectl import Kubectl
-from provision.cluster.plugins.plugin_utils import extra_manifests
+from provision.cluster.plugins.module_utils.core.change import Problem
+from provision.cluster.plugins.module_utils.kube import kinds
+from provision.cluster.plugins.module_utils.kube.addons import object_requests, objects
+from provision.cluster.plugins.module_utils.kube.kubectl import Kubectl
+from provision.cluster.plugins.plugin_utils.addons import extra_manifests
 
 
 class Site:

@@ -9,9 +9,10 @@ import urllib.request
 import pytest
 
 from lab import apiserver
-from provision.cluster.plugins.module_utils import audit, encryption, etcd, plain_secrets
-from provision.cluster.plugins.module_utils.change import Problem
-from provision.cluster.plugins.module_utils.kubectl import Kubectl
+from provision.cluster.plugins.module_utils.core.change import Problem
+from provision.cluster.plugins.module_utils.kube import etcd
+from provision.cluster.plugins.module_utils.kube.kubectl import Kubectl
+from provision.cluster.plugins.module_utils.kubeadm import audit, encryption, plain_secrets
 from tests.api.conftest import Api
 from tests.support import eventually
 

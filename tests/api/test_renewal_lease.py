@@ -4,9 +4,9 @@ import functools
 
 import pytest
 
-from provision.cluster.plugins.module_utils import renewal_lease
-from provision.cluster.plugins.module_utils.change import Problem
-from provision.cluster.plugins.module_utils.kubectl import Kubectl
+from provision.cluster.plugins.module_utils.core.change import Problem
+from provision.cluster.plugins.module_utils.kube.kubectl import Kubectl
+from provision.cluster.plugins.module_utils.lifecycle import renewal_lease
 
 
 def test_of_two_masters_that_saw_the_lease_free_only_one_gets_it(api, monkeypatch):

@@ -10,11 +10,13 @@ import yaml
 
 from lab import manifests, programs
 from lab.oci import free_port
-from provision.cluster.plugins.module_utils import cluster, objects, trial_claim, trial_pods
-from provision.cluster.plugins.module_utils.change import Problem
-from provision.cluster.plugins.module_utils.kubectl import Kubectl
-from provision.cluster.plugins.module_utils.system import wait_until
-from provision.cluster.plugins.plugin_utils import addons
+from provision.cluster.plugins.module_utils.core.change import Problem
+from provision.cluster.plugins.module_utils.core.system import wait_until
+from provision.cluster.plugins.module_utils.inspection import trial_claim
+from provision.cluster.plugins.module_utils.kube import cluster, trial_pods
+from provision.cluster.plugins.module_utils.kube.addons import objects
+from provision.cluster.plugins.module_utils.kube.kubectl import Kubectl
+from provision.cluster.plugins.plugin_utils.addons import addons
 from tests.support import need
 from tests.unit.driver.fleets import Fleet
 

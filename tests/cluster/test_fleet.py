@@ -6,7 +6,7 @@ import stat
 import pytest
 
 from lab.network import HUB, PROXY, REGISTRY, RUN, WORK
-from provision import backups
+from provision.store import backups
 from tests.cluster import drifts, planted
 from tests.cluster.drifts import CONFIG_TOML, DAEMON_JSON, edit_daemon_json, is_ready, node_object
 from tests.support import STATE_OF_A_NODE, configure, eventually, kubectl, lab, main_pid, on, provision, put

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from lab.network import REGISTRY
-from provision.cluster.plugins.module_utils import image_guard
+from provision.cluster.plugins.module_utils.runtime.guards import image_guard
 from tests.cluster import workloads
 from tests.support import eventually, kubectl, lab, on, provision
 

@@ -8,7 +8,7 @@ import pytest
 from lab import manifests, nodes, vendors
 from lab.images import GREEDY
 from lab.network import REGISTRY
-from provision.cluster.plugins.module_utils.device_guard import WRAPPERS
+from provision.cluster.plugins.module_utils.runtime.guards.device_guard import WRAPPERS
 from tests.cluster.drifts import CONFIG_TOML, node_object, restart
 from tests.cluster.workloads import created, field, pod
 from tests.support import configure, errors, eventually, kubectl, lab, need, on, provision

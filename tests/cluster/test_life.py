@@ -9,7 +9,7 @@ import zipfile
 import pytest
 
 from lab.network import REGISTRY, RUN, WORK
-from provision import backups
+from provision.store import backups
 from tests.cluster import ageing, planted, workloads
 from tests.cluster.drifts import CONFIG_TOML, DAEMON_JSON, is_ready
 from tests.support import errors, eventually, kubectl, lab, main_pid, on, provision, put

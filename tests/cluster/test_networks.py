@@ -16,7 +16,7 @@ from lab import hub, nodes, pythons, repositories
 from lab.cache import CHECKOUT, sh
 from lab.keys import keys
 from lab.network import HUB, PRIVATE_REGISTRY, REGISTRY_LOGIN, RUN, WORK, address, inside
-from provision.runner import link_collection
+from provision.transport.runner import link_collection
 from tests import support
 from tests.cluster.drifts import daemon_environment, node_object
 from tests.support import STATE_OF_A_NODE, configure, eventually, kubectl, lab, need, on, put, send

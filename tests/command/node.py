@@ -5,8 +5,10 @@ import hashlib
 import json
 import subprocess
 
-from provision.cluster.plugins.module_utils import kubeconfigs, selinux, system
-from provision.cluster.plugins.module_utils.kubeadm import PKI
+from provision.cluster.plugins.module_utils.core import system
+from provision.cluster.plugins.module_utils.host import selinux
+from provision.cluster.plugins.module_utils.kube import kubeconfigs
+from provision.cluster.plugins.module_utils.kubeadm.kubeadm import PKI
 from tests.command.standins import (
     base_system,
     docker,

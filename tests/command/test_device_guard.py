@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from provision.cluster.plugins.module_utils import device_guard, files
+from provision.cluster.plugins.module_utils.core import files
+from provision.cluster.plugins.module_utils.runtime.guards import device_guard
 from provision.resolve import vendor_roles
 from tests.command.fleet import Fleet
 from tests.command.standins.containerd import BUNDLES

@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from provision import consent
-from provision.cluster.plugins.module_utils import consent as kinds
+from provision.cluster.plugins.module_utils.core import consent as kinds
+from provision.model import consent
 
 HELD = 3
 MANUAL = Path(__file__).parents[2] / "docs/commands.md"

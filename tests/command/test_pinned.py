@@ -6,6 +6,7 @@ The wording of messages is not pinned.
 
 import hashlib
 import os
+import re
 from pathlib import Path
 
 import pytest
@@ -57,7 +58,7 @@ def what_happened(run):
     return {
         "status": run.status,
         "findings": sorted(findings),
-        "changes": [change for change in changes if "/var/backups/" not in change],
+        "changes": [re.sub(r"\S+\.zip", "BACKUP", change) for change in changes],
         "playbooks": list(run.playbooks),
         "acted": [f"{effect.node} {effect.role}" for effect in run.effects],
     }

@@ -2,8 +2,9 @@
 
 import pytest
 
-from provision.cluster.plugins.module_utils import api_restart, audit, encryption, files
-from provision.cluster.plugins.module_utils.kubeconfigs import API_MANIFEST
+from provision.cluster.plugins.module_utils.core import files
+from provision.cluster.plugins.module_utils.kube.kubeconfigs import API_MANIFEST
+from provision.cluster.plugins.module_utils.kubeadm import api_restart, audit, encryption
 from provision.resolve import protections
 from tests.command.fleet import Fleet
 

@@ -4,7 +4,9 @@ import re
 
 import pytest
 
-from provision.cluster.plugins.module_utils import cri_dockerd, image_guard, kubelet
+from provision.cluster.plugins.module_utils.kubeadm import kubelet
+from provision.cluster.plugins.module_utils.runtime import cri_dockerd
+from provision.cluster.plugins.module_utils.runtime.guards import image_guard
 from tests.command.fleet import Fleet
 from tests.command.standins import services
 

@@ -7,7 +7,8 @@ import subprocess
 
 import pytest
 
-from provision.cluster.plugins.module_utils import files, snapshot, system
+from provision.cluster.plugins.module_utils.core import files, system
+from provision.cluster.plugins.module_utils.inspection import snapshot
 from tests.command.standins import recording, seams
 from tests.command.standins.api import Refusal
 

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from provision.cluster.plugins.module_utils import device_pods
+from provision.cluster.plugins.module_utils.runtime.guards import device_pods
 
 HELD = 3
 GPU = "nvidia.com/gpu"

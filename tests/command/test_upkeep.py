@@ -7,18 +7,18 @@ import zipfile
 
 import pytest
 
-from provision.cluster.plugins.module_utils import (
+from provision.cluster.plugins.module_utils.kube.kubeconfigs import ADMIN
+from provision.cluster.plugins.module_utils.kubeadm import kubeadm
+from provision.cluster.plugins.module_utils.lifecycle import (
     backup,
     kept_backups,
-    kubeadm,
-    pod_containers,
     renewal,
     renewal_lease,
     self_renewal,
     upkeep,
     upkeep_jobs,
 )
-from provision.cluster.plugins.module_utils.kubeconfigs import ADMIN
+from provision.cluster.plugins.module_utils.runtime import pod_containers
 from tests.command.standins import guard, pki, waiting
 
 SERVING, FOLDER, LEASE = f"{kubeadm.PKI}/apiserver.crt", str(kept_backups.FOLDER), "kube-system/provision-renewal"

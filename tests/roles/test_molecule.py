@@ -11,7 +11,7 @@ import pytest
 from lab import manifests, nodes, vendors
 from lab.cache import CHECKOUT
 from lab.network import WORK, address, inside
-from provision.runner import link_collection
+from provision.transport.runner import link_collection
 from tests.bundles import package_bundle
 from tests.support import lab, need
 

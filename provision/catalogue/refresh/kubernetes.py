@@ -9,8 +9,8 @@ import yaml
 
 from provision.catalogue.refresh.tables import Tables
 from provision.catalogue.refresh.upstream import Unusable, Upstream
-from provision.cluster.plugins.module_utils.change import Data
-from provision.cluster.plugins.module_utils.system import version_of
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.core.system import version_of
 
 CONSTANTS = "raw.githubusercontent.com/kubernetes/kubernetes/v{version}/cmd/kubeadm/app/constants/constants.go"
 DATES = "raw.githubusercontent.com/kubernetes/website/main/data/releases/{name}.yaml"

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 
 from provision.catalogue.refresh.tables import Place, Tables
 from provision.catalogue.refresh.upstream import Unusable, Upstream
-from provision.cluster.plugins.module_utils.system import version_of
+from provision.cluster.plugins.module_utils.core.system import version_of
 
 _VERSION = r"\d+\.\d+\.\d+"
 _STORAGE = {"local-path": "rancher/local-path-provisioner", "nfs": "kubernetes-csi/csi-driver-nfs"}

@@ -6,7 +6,7 @@ from typing import Any
 
 import yaml
 
-from provision.cluster.plugins.plugin_utils.user_yaml import LOADER
+from provision.cluster.plugins.plugin_utils.reading.user_yaml import LOADER
 
 #: The name of a table, and then the keys that lead to one of its entries.
 Place = tuple[str, ...]

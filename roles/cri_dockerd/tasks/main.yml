@@ -1,7 +1,7 @@
 ---
 - name: See whether cri-dockerd's release is needed
   provision.cluster.cri_dockerd:
-    settings: "{{ cri_dockerd_settings }}"
+    settings: "{{ cri_dockerd_settings | provision.cluster.with_texts('cri_dockerd') }}"
   check_mode: true
   register: cri_dockerd_due
   changed_when: false
@@ -16,4 +16,4 @@
 
 - name: Run cri-dockerd
   provision.cluster.cri_dockerd:
-    settings: "{{ cri_dockerd_settings }}"
+    settings: "{{ cri_dockerd_settings | provision.cluster.with_texts('cri_dockerd') }}"

@@ -1,7 +1,7 @@
 ---
 - name: See whether the node has to join
   provision.cluster.join:
-    settings: "{{ join_settings }}"
+    settings: "{{ join_settings | provision.cluster.with_texts('join') }}"
   check_mode: true
   register: join_due
   changed_when: false
@@ -18,6 +18,6 @@
 
 - name: Join the cluster
   provision.cluster.join:
-    settings: "{{ join_settings }}"
+    settings: "{{ join_settings | provision.cluster.with_texts('join') }}"
     join_line: "{{ provision_join_line | default(join_access.join_line | default('')) }}"
     authorities: "{{ join_access.authorities | default('') }}"

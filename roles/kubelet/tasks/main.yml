@@ -1,5 +1,5 @@
 ---
 - name: Set up kubelet
   provision.cluster.kubelet:
-    settings: "{{ kubelet_settings }}"
+    settings: "{{ kubelet_settings | provision.cluster.with_texts('kubelet') }}"
     consent: "{{ provision_consent | default([]) }}"

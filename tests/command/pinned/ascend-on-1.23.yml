@@ -646,7 +646,7 @@ reset:
   status: 0
   findings: []
   changes:
-  - m1 reset /var/lib/provision/cluster-backups/reset-20270102T035130Z-6c4376f649c1ddce.zip reset done
+  - m1 reset BACKUP reset done
   - m1 reset kubelet.service reset done
   - m1 reset pod network reset done
   - m1 reset /var/lib/kubelet reset done

@@ -858,7 +858,7 @@ reset:
   status: 0
   findings: []
   changes:
-  - m1 reset /var/lib/provision/cluster-backups/reset-20270102T035127Z-41d2241b83f06cb3.zip reset done
+  - m1 reset BACKUP reset done
   - m1 reset kubelet.service reset done
   - m1 reset pod network reset done
   - m1 reset /var/lib/kubelet reset done

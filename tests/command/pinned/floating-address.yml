@@ -544,7 +544,7 @@ reset:
   status: 0
   findings: []
   changes:
-  - m1 reset /var/lib/provision/cluster-backups/reset-20270102T035135Z-d5acb6145b886346.zip reset done
+  - m1 reset BACKUP reset done
   - m1 reset kubelet.service reset done
   - m1 reset pod network reset done
   - m1 reset /var/lib/kubelet reset done
@@ -576,7 +576,7 @@ reset:
   - m1 reset net.ipv4.ip_forward reset done
   - m1 reset /etc/fstab reset done
   - m1 reset /var/lib/provision reset done
-  - m2 reset /var/lib/provision/cluster-backups/reset-20270102T035135Z-d5acb6145b886346.zip reset done
+  - m2 reset BACKUP reset done
   - m2 reset kubelet.service reset done
   - m2 reset pod network reset done
   - m2 reset /var/lib/kubelet reset done

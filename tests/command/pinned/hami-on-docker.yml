@@ -631,7 +631,7 @@ reset:
   status: 0
   findings: []
   changes:
-  - m1 reset /var/lib/provision/cluster-backups/reset-20270102T035128Z-ac1e4e1306f76053.zip reset done
+  - m1 reset BACKUP reset done
   - m1 reset kubelet.service reset done
   - m1 reset pod network reset done
   - m1 reset /var/lib/kubelet reset done

@@ -24,7 +24,7 @@ backup saved.zip:
   status: 0
   findings: []
   changes:
-  - cluster backup /tmp/pytest-of-root/pytest-4/fleet0/site/saved.zip done
+  - cluster backup BACKUP done
   playbooks:
   - observe
   - backup

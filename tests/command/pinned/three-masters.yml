@@ -875,7 +875,7 @@ reset:
   status: 0
   findings: []
   changes:
-  - m1 reset /var/lib/provision/cluster-backups/reset-20270102T035134Z-9d3158aedf488c8c.zip reset done
+  - m1 reset BACKUP reset done
   - m1 reset kubelet.service reset done
   - m1 reset pod network reset done
   - m1 reset /var/lib/kubelet reset done
@@ -906,7 +906,7 @@ reset:
   - m1 reset net.ipv4.ip_forward reset done
   - m1 reset /etc/fstab reset done
   - m1 reset /var/lib/provision reset done
-  - m2 reset /var/lib/provision/cluster-backups/reset-20270102T035134Z-9d3158aedf488c8c.zip reset done
+  - m2 reset BACKUP reset done
   - m2 reset kubelet.service reset done
   - m2 reset pod network reset done
   - m2 reset /var/lib/kubelet reset done
@@ -937,7 +937,7 @@ reset:
   - m2 reset net.ipv4.ip_forward reset done
   - m2 reset /etc/fstab reset done
   - m2 reset /var/lib/provision reset done
-  - m3 reset /var/lib/provision/cluster-backups/reset-20270102T035134Z-9d3158aedf488c8c.zip reset done
+  - m3 reset BACKUP reset done
   - m3 reset kubelet.service reset done
   - m3 reset pod network reset done
   - m3 reset /var/lib/kubelet reset done

@@ -4,7 +4,7 @@ import base64
 import json
 import time
 
-from provision.cluster.plugins.module_utils import trial_pods
+from provision.cluster.plugins.module_utils.kube import trial_pods
 from tests.command.standins import fields, plain, recording
 
 _BUILT_IN = recording("api")["kinds"]

@@ -2,7 +2,8 @@
 
 import uuid
 
-from provision.cluster.plugins.module_utils import host, sysctl_files, systemd
+from provision.cluster.plugins.module_utils.host import host, sysctl_files
+from provision.cluster.plugins.module_utils.linux import systemd
 from tests.command.standins import not_simulated
 from tests.command.standins.programs import program
 

@@ -2,7 +2,7 @@
 
 import yaml
 
-from provision.cluster.plugins.module_utils import yaml_text
+from provision.cluster.plugins.module_utils.core import yaml_text
 from tests.command.standins.api import Api
 
 _CONFIG = ("ConfigMap", "kube-system/kubeadm-config")

@@ -9,7 +9,7 @@ import types
 
 import tomllib
 
-from provision.cluster.plugins.module_utils import cri
+from provision.cluster.plugins.module_utils.runtime import cri
 from tests.command.standins import guard, not_simulated, packages, services
 from tests.command.standins.programs import Exit, program
 

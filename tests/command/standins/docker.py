@@ -2,7 +2,8 @@
 
 import json
 
-from provision.cluster.plugins.module_utils import cri_dockerd, docker_settings, image_guard
+from provision.cluster.plugins.module_utils.runtime import cri_dockerd, docker_settings
+from provision.cluster.plugins.module_utils.runtime.guards import image_guard
 from tests.command.standins import not_simulated, packages, services
 from tests.command.standins.programs import Exit, options, program
 

@@ -6,8 +6,8 @@ import tarfile
 import zipfile
 from pathlib import Path
 
-from provision.cluster.plugins.plugin_utils.downloads import fetch as real_fetch
-from provision.cluster.plugins.plugin_utils.downloads import name_of
+from provision.cluster.plugins.plugin_utils.artifacts.downloads import fetch as real_fetch
+from provision.cluster.plugins.plugin_utils.artifacts.downloads import name_of
 from tests.command.standins import manifests, not_simulated
 
 _MANIFESTS = {

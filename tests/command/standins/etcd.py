@@ -7,7 +7,8 @@ import io
 import json
 from urllib.parse import urlsplit
 
-from provision.cluster.plugins.module_utils import etcd, gaps
+from provision.cluster.plugins.module_utils.core import gaps
+from provision.cluster.plugins.module_utils.kube import etcd
 from tests.command.standins import guard, not_simulated
 
 

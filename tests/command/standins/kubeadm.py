@@ -4,10 +4,12 @@ import base64
 import json
 import secrets
 
-from provision.cluster.plugins.module_utils import api_address, api_flags, kubelet_start, membership, yaml_text
-from provision.cluster.plugins.module_utils.kubeadm import AUTHORITIES, PKI
-from provision.cluster.plugins.module_utils.kubeconfigs import ADMIN, KUBELET
-from provision.cluster.plugins.module_utils.labels import CONTROL_PLANE
+from provision.cluster.plugins.module_utils.core import yaml_text
+from provision.cluster.plugins.module_utils.kube import membership
+from provision.cluster.plugins.module_utils.kube.kubeconfigs import ADMIN, KUBELET
+from provision.cluster.plugins.module_utils.kube.labels import CONTROL_PLANE
+from provision.cluster.plugins.module_utils.kubeadm import api_address, api_flags, kubelet_start
+from provision.cluster.plugins.module_utils.kubeadm.kubeadm import AUTHORITIES, PKI
 from tests.command.standins import not_simulated, pki, plain, recording, services
 from tests.command.standins.cluster import Cluster
 from tests.command.standins.programs import Exit, options, program

@@ -2,7 +2,7 @@
 
 import json
 
-from provision.cluster.plugins.module_utils.kubeconfigs import KUBELET
+from provision.cluster.plugins.module_utils.kube.kubeconfigs import KUBELET
 from tests.command.standins import api_paths, not_simulated
 from tests.command.standins.api import Refusal, name_of
 from tests.command.standins.programs import Exit, options, program

@@ -2,8 +2,8 @@
 
 import re
 
-from provision.cluster.plugins.module_utils import membership
-from provision.cluster.plugins.module_utils.plugin_restart import LABEL
+from provision.cluster.plugins.module_utils.kube import membership
+from provision.cluster.plugins.module_utils.kube.plugin_restart import LABEL
 from tests.command.standins import plain, recording, services
 
 _RECORDED = next(item for item in recording("api")["objects"] if item["kind"] == "Node")["status"]["nodeInfo"]

@@ -9,7 +9,7 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from ansible.module_utils.common.parameters import remove_values
 
 from provision.cluster.plugins.module_utils import wrapper
-from provision.cluster.plugins.module_utils.change import Problem
+from provision.cluster.plugins.module_utils.core.change import Problem
 from tests.command.standins import not_simulated, plain, playbooks, system_calls
 from tests.command.standins.programs import Hang
 

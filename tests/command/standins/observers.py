@@ -5,8 +5,10 @@ Every other observer is the real one, reading the simulated node.
 
 from collections import defaultdict
 
-from provision.cluster.plugins.module_utils import gaps, look, snapshot, sysctl_files
-from provision.cluster.plugins.module_utils.change import Problem
+from provision.cluster.plugins.module_utils.core import gaps
+from provision.cluster.plugins.module_utils.core.change import Problem
+from provision.cluster.plugins.module_utils.host import sysctl_files
+from provision.cluster.plugins.module_utils.inspection import look, snapshot
 from tests.command.standins import guard, plain, recording, vendors
 from tests.command.standins.modules import Crash
 from tests.command.standins.programs import Hang

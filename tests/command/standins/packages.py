@@ -3,8 +3,10 @@
 import fnmatch
 
 from lab.cache import LAB
-from provision.cluster.plugins.module_utils import nvidia_toolkit, probes, web
-from provision.cluster.plugins.module_utils.system import version_of
+from provision.cluster.plugins.module_utils.core.system import version_of
+from provision.cluster.plugins.module_utils.inspection import probes
+from provision.cluster.plugins.module_utils.net import web
+from provision.cluster.plugins.module_utils.vendors.nvidia import nvidia_toolkit
 from tests.command.standins import guard, services, vendors
 
 VERSIONS = {"containerd": "1.6.20", "docker.io": "20.10.24", "nvidia-driver": vendors.NVIDIA_VERSION}

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 
 import yaml
 
-from provision.runner import PACKAGE
+from provision.transport.runner import PACKAGE
 from tests.command.standins import not_simulated
 
 COLLECTION = (PACKAGE / "cluster/playbooks").resolve().parent

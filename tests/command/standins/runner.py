@@ -9,8 +9,8 @@ import time
 from ansible.errors import AnsibleFilterError
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from provision.locks import Answer
-from provision.runner import _MODULES, Event
+from provision.transport.locks import Answer
+from provision.transport.runner import _MODULES, Event
 from tests.command.standins import modules, not_simulated, plain, playbooks
 from tests.command.standins.templates import Scope
 

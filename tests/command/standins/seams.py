@@ -10,10 +10,30 @@ import types
 
 import pytest
 
-from provision import discovery, session
-from provision.cluster.plugins import module_utils as real
-from provision.cluster.plugins.plugin_utils import downloads as real_downloads
-from provision.cluster.plugins.plugin_utils import helm
+from provision.cluster.plugins import module_utils
+from provision.cluster.plugins.module_utils.core import change, files, step_lock, system
+from provision.cluster.plugins.module_utils.host import facts, host_basics, host_limits, later
+from provision.cluster.plugins.module_utils.inspection import look, probes, rehearsal
+from provision.cluster.plugins.module_utils.kube import etcd as real_etcd
+from provision.cluster.plugins.module_utils.kube import kubeconfigs
+from provision.cluster.plugins.module_utils.kubeadm import api_address, api_restart, kubelet_watch
+from provision.cluster.plugins.module_utils.lifecycle import pod_network
+from provision.cluster.plugins.module_utils.linux import (
+    accounts,
+    apt,
+    folders,
+    kernel,
+    network,
+    package_manager,
+    survivors,
+)
+from provision.cluster.plugins.module_utils.net import signing_keys
+from provision.cluster.plugins.module_utils.runtime import cri, images, runtime_limits
+from provision.cluster.plugins.module_utils.vendors.nvidia import nvidia_packages
+from provision.cluster.plugins.plugin_utils.addons import helm
+from provision.cluster.plugins.plugin_utils.artifacts import downloads as real_downloads
+from provision.engine import session
+from provision.transport import discovery
 from tests.command.standins import (
     api_paths,
     containerd,
@@ -32,8 +52,8 @@ from tests.command.standins.api import Refusal
 
 #: Importing these registers their programs.
 PROGRAMS = (docker, kubeadm, kubectl)
-for _module in pkgutil.iter_modules(real.__path__):
-    importlib.import_module(f"{real.__name__}.{_module.name}")
+for _module in pkgutil.walk_packages(module_utils.__path__, f"{module_utils.__name__}."):
+    importlib.import_module(_module.name)
 
 
 def _nothing(*arguments, **named):
@@ -55,14 +75,14 @@ def _account(name, number):
 def _running_api_servers():
     node = guard.current()
     node.world.settle()
-    running = [node.disk.read(real.kubeconfigs.API_MANIFEST)] if node.runs_pod("kube-apiserver") else []
-    return list(map(real.api_restart.in_manifest, running))
+    running = [node.disk.read(kubeconfigs.API_MANIFEST)] if node.runs_pod("kube-apiserver") else []
+    return list(map(api_restart.in_manifest, running))
 
 
 def _join_lines_get(world, endpoint, path, context, token=""):
     node = world.at(endpoint.rpartition(":")[0])
     if not (node and node.cluster and node.cluster.answers):
-        raise real.change.Problem("api-server-down", f"No API server answers at {endpoint}.")
+        raise change.Problem("api-server-down", f"No API server answers at {endpoint}.")
     with contextlib.suppress(Refusal):
         if token in node.cluster.tokens or path.endswith("/cluster-info"):
             return api_paths.get(node.cluster, path), 0
@@ -71,38 +91,38 @@ def _join_lines_get(world, endpoint, path, context, token=""):
 
 #: Each is replaced wherever the product has imported it.
 _FUNCTIONS = {
-    real.step_lock.alone: lambda name: contextlib.nullcontext(),
-    real.files._replace: _replace_file,
-    real.facts.observe: observers.facts,
-    real.facts.disks: observers.disks,
-    real.network.observe: observers.network,
-    real.folders.observe: observers.folders,
-    real.kernel.observe: observers.recorded("kernel"),
-    real.host_basics.observe: observers.basics,
-    real.host_limits.observe: observers.recorded("limits"),
-    real.host_limits.inotify: observers.recorded("inotify"),
-    real.later.observe: observers.recorded("later"),
-    real.probes.probe: packages.probe,
-    real.rehearsal.rehearse: packages.rehearse,
-    real.signing_keys.fetch: lambda web, source: b"----- a stand-in for an armoured key",
-    real.package_manager.install: packages.install,
-    real.apt.installed: packages.installed,
-    real.apt.hold: packages.hold,
-    real.apt.release: packages.release,
-    real.apt.busy: list,
-    real.apt.as_packaged: lambda *_: False,
-    real.nvidia_packages.select: packages.select_nvidia,
-    real.accounts.observe: _account,
-    real.accounts.ensure: lambda name, number, *groups: guard.current().accounts.setdefault(name, number),
-    real.runtime_limits.unlock_memory: lambda pid: guard.current().disk.write(f"/proc/{pid}/limits", ""),
-    real.kubelet_watch.attempt: real.system.attempt,
-    real.kubelet_watch.await_start: _nothing,
-    real.pod_network.clear: _nothing,
-    real.api_address._await: _nothing,
-    real.api_restart._running: _running_api_servers,
-    real.survivors.in_pods: containerd.pods_processes,
-    real.survivors.etcd_runs_on: lambda member: guard.current().runs_pod("etcd"),
-    real.etcd._asking: etcd.asking,
+    step_lock.alone: lambda name: contextlib.nullcontext(),
+    files._replace: _replace_file,
+    facts.observe: observers.facts,
+    facts.disks: observers.disks,
+    network.observe: observers.network,
+    folders.observe: observers.folders,
+    kernel.observe: observers.recorded("kernel"),
+    host_basics.observe: observers.basics,
+    host_limits.observe: observers.recorded("limits"),
+    host_limits.inotify: observers.recorded("inotify"),
+    later.observe: observers.recorded("later"),
+    probes.probe: packages.probe,
+    rehearsal.rehearse: packages.rehearse,
+    signing_keys.fetch: lambda web, source: b"----- a stand-in for an armoured key",
+    package_manager.install: packages.install,
+    apt.installed: packages.installed,
+    apt.hold: packages.hold,
+    apt.release: packages.release,
+    apt.busy: list,
+    apt.as_packaged: lambda *_: False,
+    nvidia_packages.select: packages.select_nvidia,
+    accounts.observe: _account,
+    accounts.ensure: lambda name, number, *groups: guard.current().accounts.setdefault(name, number),
+    runtime_limits.unlock_memory: lambda pid: guard.current().disk.write(f"/proc/{pid}/limits", ""),
+    kubelet_watch.attempt: system.attempt,
+    kubelet_watch.await_start: _nothing,
+    pod_network.clear: _nothing,
+    api_address._await: _nothing,
+    api_restart._running: _running_api_servers,
+    survivors.in_pods: containerd.pods_processes,
+    survivors.etcd_runs_on: lambda member: guard.current().runs_pod("etcd"),
+    real_etcd._asking: etcd.asking,
     real_downloads.fetch: downloads.fetch,
     helm.render: downloads.render,
 }
@@ -128,10 +148,10 @@ def replaced(world):
         patch.setattr(session, "Runner", lambda: runner.Runner(world))
         patch.setattr(session, "Locks", lambda *_: runner.Locks(world))
         patch.setattr(discovery, "_get", functools.partial(_join_lines_get, world))
-        patch.setattr(real.look.Look, "at", observers.look_at)
-        patch.setattr(real.cri, "socket", containerd.SOCKETS)
-        patch.setattr(real.system, "threading", types.SimpleNamespace(Thread=waiting.Thread))
-        for module in (real.system, real.images, real.cri):
+        patch.setattr(look.Look, "at", observers.look_at)
+        patch.setattr(cri, "socket", containerd.SOCKETS)
+        patch.setattr(system, "threading", types.SimpleNamespace(Thread=waiting.Thread))
+        for module in (system, images, cri):
             patch.setattr(module, "time", waiting.Clock())
         # Loading this machine's authorities takes longer than a whole command.
         patch.setattr(ssl.SSLContext, "load_default_certs", _nothing)

@@ -3,7 +3,7 @@
 import time
 from dataclasses import dataclass
 
-from provision.cluster.plugins.module_utils import systemd
+from provision.cluster.plugins.module_utils.linux import systemd
 from tests.command.standins import not_simulated
 from tests.command.standins.programs import Exit, options, program
 

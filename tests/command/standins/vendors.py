@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from provision.cluster.plugins.module_utils import ascend_driver, ascend_runtime, npu_network
+from provision.cluster.plugins.module_utils.vendors.ascend import ascend_driver, ascend_runtime, npu_network
 from tests.command.standins import not_simulated
 from tests.command.standins.programs import Exit, program
 

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from provision.commands import execute
 from provision.config.model import KEYS
-from provision.options import Options
+from provision.model.options import Options
 
 seeded = settings(derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 odd = st.text(max_size=6) | st.sampled_from(

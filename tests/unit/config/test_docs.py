@@ -5,15 +5,16 @@ from pathlib import Path
 
 import pytest
 
-from provision.config import render_template
-from provision.config.docs import render_reference
+from provision.commands.config_docs import render_reference, render_template
 from provision.config.model import KEYS
 
 PAGE = Path(__file__).parents[3] / "docs/env-conf.md"
 
 
 def test_the_page_is_current():
-    assert PAGE.read_text(encoding="utf-8") == render_reference(), "run: python -m provision.config > docs/env-conf.md"
+    assert PAGE.read_text(encoding="utf-8") == render_reference(), (
+        "run: python -m provision.commands.config_docs > docs/env-conf.md"
+    )
 
 
 def test_the_pages_examples_load(site):

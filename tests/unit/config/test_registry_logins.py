@@ -1,6 +1,6 @@
 import pytest
 
-from provision.cluster.plugins.module_utils import logins
+from provision.cluster.plugins.module_utils.core import logins
 
 FLEET = "MASTERS=a=198.51.100.11\n"
 

@@ -3,25 +3,21 @@
 import json
 from pathlib import Path
 
-from provision import plan
 from provision.checks import run_checks
 from provision.checks.sources import host_of
-from provision.cluster.plugins.module_utils import (
-    daemon,
-    device_guard,
-    distribution,
-    files,
-    inotify_limits,
-    labels,
-    probes,
-    systemd,
-    upkeep,
-)
-from provision.cluster.plugins.plugin_utils import upkeep_program
-from provision.cluster.plugins.plugin_utils.containerd_toml import containerd_edit
+from provision.cluster.plugins.module_utils.core import files
+from provision.cluster.plugins.module_utils.host import inotify_limits
+from provision.cluster.plugins.module_utils.inspection import probes
+from provision.cluster.plugins.module_utils.kube import labels
+from provision.cluster.plugins.module_utils.lifecycle import upkeep
+from provision.cluster.plugins.module_utils.linux import daemon, distribution, systemd
+from provision.cluster.plugins.module_utils.runtime.guards import device_guard
+from provision.cluster.plugins.plugin_utils.artifacts import upkeep_program
+from provision.cluster.plugins.plugin_utils.containerd.containerd_toml import containerd_edit
 from provision.config import load
+from provision.model.snapshot import Seen, Snapshot, targets
+from provision.planning import plan
 from provision.resolve import resolve
-from provision.snapshot import Seen, Snapshot, targets
 
 RECORDED = Path(__file__).parents[1] / "recorded"
 HOSTS = {"198.51.100.11": "m1", "198.51.100.21": "w1", "198.51.100.22": "w2"}

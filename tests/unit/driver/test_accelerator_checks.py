@@ -1,6 +1,6 @@
 import pytest
 
-from provision import plan
+from provision.planning import plan
 from tests.unit.driver.fleets import failure, pci, port
 
 ERROR, WARNING = [("error", "w1")], [("warning", "w1")]

@@ -5,8 +5,8 @@ from unittest.mock import ANY
 
 import pytest
 
-from provision import gates
-from provision.cluster.plugins.module_utils import nvidia_driver, nvidia_packages
+from provision.cluster.plugins.module_utils.vendors.nvidia import nvidia_driver, nvidia_packages
+from provision.planning import gates
 from provision.resolve.census import DEVICES
 from provision.resolve.labels import HARDWARE
 from tests.unit.driver.fleets import failure, pci, port

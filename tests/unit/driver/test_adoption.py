@@ -2,11 +2,11 @@
 
 import pytest
 
-from provision.cluster.plugins.module_utils import logins
+from provision.cluster.plugins.module_utils.core import logins
 from provision.commands import init, usage
 from provision.config import load
-from provision.options import Options
-from provision.outcome import Outcome
+from provision.model.options import Options
+from provision.model.outcome import Outcome
 from provision.resolve import CALICO_NODE
 from tests.unit.driver.fleets import link
 

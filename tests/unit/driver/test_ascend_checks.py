@@ -1,6 +1,6 @@
 import pytest
 
-from provision import gates
+from provision.planning import gates
 from tests.unit.driver.fleets import pci
 
 RUNC = [{"path": "/usr/bin/runc", "flaw": "belongs to uid 1000", "cure": "chown root /usr/bin/runc"}]

@@ -3,7 +3,8 @@
 import pytest
 
 from provision import catalogue
-from provision.cluster.plugins.module_utils import npu_smi, vendor_tools
+from provision.cluster.plugins.module_utils.vendors import vendor_tools
+from provision.cluster.plugins.module_utils.vendors.ascend import npu_smi
 from tests.unit.driver.fleets import pci
 from tests.unit.node.states import hardware, printed
 

@@ -4,9 +4,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from provision.resolve import sources, vendor_sources
+from provision.resolve import vendor_sources
 from provision.resolve.needs import Needs
 from provision.resolve.releases import release_for
+from provision.supply import sources
 from tests.unit.driver.fleets import PUBLIC_SOURCES, failure, pci
 
 HUB, SITE = "swr.cn-south-1.myhuaweicloud.com/ascendhub", "registry.lab:5000/ascendhub"

@@ -10,10 +10,10 @@ import zipfile
 
 import pytest
 
-from provision import backups, site_files
-from provision.cluster.plugins.module_utils.change import Problem
+from provision.cluster.plugins.module_utils.core.change import Problem
 from provision.config import Config, load
 from provision.config.model import KEYS
+from provision.store import backups, site_files
 from tests.unit.node.states import refusal
 
 ARCHIVE = "control-plane.tar.gz"

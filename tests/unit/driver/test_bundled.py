@@ -6,7 +6,7 @@ import pytest
 
 from provision import catalogue
 from provision.bundle import archive
-from provision.cluster.plugins.plugin_utils.bundles import FAULT, REFERENCE
+from provision.cluster.plugins.plugin_utils.artifacts.bundles import FAULT, REFERENCE
 from provision.resolve.needs import Needs
 from provision.resolve.request import snapshot_request
 from tests.unit.driver.fleets import OPENEULER, PUBLIC_SOURCES

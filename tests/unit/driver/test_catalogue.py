@@ -4,7 +4,7 @@ import pytest
 
 from provision import catalogue
 from provision.config import values
-from provision.resolve import sources
+from provision.supply import sources
 from tests.unit.driver.fleets import pci
 
 MINORS = list(catalogue.table("kubernetes")["minors"])

@@ -1,8 +1,8 @@
 import pytest
 
-from provision import routes
-from provision.cluster.plugins.module_utils import firewall
-from provision.snapshot import Invitation
+from provision.cluster.plugins.module_utils.host import firewall
+from provision.model.snapshot import Invitation
+from provision.planning import routes
 from tests.unit.driver.fleets import PROXY, PUBLIC_SOURCES, failure, link
 from tests.unit.driver.test_gaps import gap
 

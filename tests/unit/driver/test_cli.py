@@ -13,9 +13,9 @@ import pytest
 from typer.testing import CliRunner
 
 from provision.cli import COMMANDS, app
-from provision.cluster.plugins.module_utils import facts
+from provision.cluster.plugins.module_utils.host import facts
 from provision.config import load
-from provision.runner import Runner
+from provision.transport.runner import Runner
 from tests.unit.driver.fleets import pci
 
 FLEET = "MASTERS=m1=198.51.100.11\nWORKERS=198.51.100.21-22\nHTTP_PROXY='http://me:hunter2@proxy.example.com:3128'\n"

@@ -15,11 +15,11 @@ from cryptography.hazmat.primitives import hashes
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, NoEncryption, PrivateFormat, PublicFormat
 
-from provision import discovery
-from provision.cluster.plugins.module_utils import cluster
-from provision.cluster.plugins.module_utils.change import Problem
+from provision.cluster.plugins.module_utils.core.change import Problem
+from provision.cluster.plugins.module_utils.kube import cluster
 from provision.findings import UsageError
-from provision.snapshot import Running
+from provision.model.snapshot import Running
+from provision.transport import discovery
 
 TOKEN, ANY_HASH = "abcdef.0123456789abcdef", "sha256:" + "0" * 64
 SETTINGS = """\

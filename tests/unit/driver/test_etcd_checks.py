@@ -2,7 +2,7 @@
 
 import pytest
 
-from provision.cluster.plugins.module_utils import etcd
+from provision.cluster.plugins.module_utils.kube import etcd
 from tests.unit.driver.fleets import Fleet
 
 GIB = 1 << 30

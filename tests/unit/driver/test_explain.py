@@ -9,10 +9,10 @@ from pathlib import Path
 import pytest
 import yaml
 
-from provision import explain
 from provision.config.model import KEYS
 from provision.findings import UsageError
-from provision.outcome import Outcome
+from provision.model.outcome import Outcome
+from provision.output import explain
 
 ROOT = Path(__file__).parents[3]
 FAULTS = ROOT.parent / "shared/reference/faults.md"
@@ -55,7 +55,7 @@ def ids_in(node):
 
 def test_the_page_is_current():
     page = (ROOT / "docs/findings.md").read_text()
-    assert page == explain.render_page(), "run: python -m provision.explain > docs/findings.md"
+    assert page == explain.render_page(), "run: python -m provision.output.explain > docs/findings.md"
     assert set(re.findall(r"^### `(.+)`$", page, re.M)) == set(ENTRIES)
 
 

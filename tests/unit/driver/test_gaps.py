@@ -3,7 +3,7 @@
 import pytest
 
 from provision.checks.gaps import unknown_members
-from provision.cluster.plugins.module_utils.files import Unreadable
+from provision.cluster.plugins.module_utils.core.files import Unreadable
 
 
 def gap(observer, path="/etc/some.conf", harmless=False, lost=False):

@@ -1,9 +1,9 @@
 import pytest
 
-from provision import gates
-from provision.cluster.plugins.module_utils.change import Change
+from provision.cluster.plugins.module_utils.core.change import Change
 from provision.findings import Finding
-from provision.plan import Step
+from provision.planning import gates
+from provision.planning.plan import Step
 from tests.unit.driver.fleets import PROXY
 
 

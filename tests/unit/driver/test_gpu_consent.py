@@ -1,8 +1,9 @@
 from pathlib import Path
 from types import SimpleNamespace
 
-from provision import consent, gates, plan
-from provision.options import Options
+from provision.model import consent
+from provision.model.options import Options
+from provision.planning import gates, plan
 
 
 def with_gpu_job(fleet, systemd=True):

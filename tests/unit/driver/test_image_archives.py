@@ -7,8 +7,8 @@ import tarfile
 
 import pytest
 
-from provision import image_archives
 from provision.findings import UsageError
+from provision.store import image_archives
 
 LAYER = {"layer.tar": bytes(range(256)) * 40}
 

@@ -4,8 +4,8 @@ import pytest
 from ansible.parsing.dataloader import DataLoader
 from ansible.template import Templar
 
-from provision import inventory
-from provision.snapshot import targets
+from provision.model.snapshot import targets
+from provision.transport import inventory
 
 
 def as_ansible_sees(path):

@@ -4,9 +4,12 @@ import dataclasses
 
 import pytest
 
-from provision import plan
 from provision.checks import run_checks
-from provision.cluster.plugins.module_utils import kubelet, kubelet_start, packages_path, proxy, system, systemd
+from provision.cluster.plugins.module_utils.core import system
+from provision.cluster.plugins.module_utils.kube import packages_path
+from provision.cluster.plugins.module_utils.kubeadm import kubelet, kubelet_start
+from provision.cluster.plugins.module_utils.linux import proxy, systemd
+from provision.planning import plan
 from provision.resolve import resolve
 from tests.unit.driver.fleets import Fleet
 

@@ -2,8 +2,9 @@
 
 import pytest
 
-from provision.cluster.plugins.module_utils import kubeadm, leftovers
-from provision.cluster.plugins.module_utils.leftovers import ETCD, KUBELET, KUBERNETES
+from provision.cluster.plugins.module_utils.kube import leftovers
+from provision.cluster.plugins.module_utils.kube.leftovers import ETCD, KUBELET, KUBERNETES
+from provision.cluster.plugins.module_utils.kubeadm import kubeadm
 from tests.unit.driver.fleets import Fleet
 
 FOLDERS = [ETCD, KUBERNETES, f"{KUBERNETES}/manifests", f"{KUBERNETES}/pki", f"{KUBELET}/pki"]

@@ -4,9 +4,10 @@ from pathlib import Path
 
 import yaml
 
-from provision import catalogue, device_pods
-from provision.hardware import Hardware
-from provision.stack import Stack
+from provision import catalogue
+from provision.model.hardware import Hardware
+from provision.model.stack import Stack
+from provision.resolve import device_pods
 
 MANUAL = (Path(__file__).parents[3] / "docs/accelerators.md").read_text()
 

@@ -5,8 +5,8 @@ import json
 
 import pytest
 
-from provision import gates
 from provision.commands.remove import find
+from provision.planning import gates
 from tests.unit.driver.fleets import RECORDED
 
 THREE = {"MASTERS": "198.51.100.11,198.51.100.21,198.51.100.22", "WORKERS": ""}

@@ -11,14 +11,14 @@ from cryptography.hazmat.primitives import serialization
 from cryptography.hazmat.primitives.asymmetric import ed25519
 from typer.testing import CliRunner
 
-from provision import metrics
-from provision.certificates import expiry
 from provision.cli import app
-from provision.cluster.plugins.module_utils import certificates
-from provision.cluster.plugins.module_utils.change import Change
+from provision.cluster.plugins.module_utils.core.change import Change
+from provision.cluster.plugins.module_utils.kube import certificates
 from provision.findings import Finding
-from provision.outcome import Outcome, Row
-from provision.plan import Step
+from provision.model.certificates import expiry
+from provision.model.outcome import Outcome, Row
+from provision.output import metrics
+from provision.planning.plan import Step
 
 END = 2_000_000_000
 KEY = "-----BEGIN PRIVATE KEY-----\naHVudGVyMg==\n-----END PRIVATE KEY-----\n"

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 from provision import catalogue
-from provision.cluster.plugins.module_utils.images import full_name
+from provision.cluster.plugins.module_utils.runtime.images import full_name
 from provision.resolve.needs import Needs
 from tests.unit.driver.fleets import PUBLIC_SOURCES
 

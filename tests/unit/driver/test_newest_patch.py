@@ -6,17 +6,19 @@ from types import SimpleNamespace
 
 import pytest
 
-from provision import catalogue, observing, upgrades
+from provision import catalogue
 from provision.checks import run_checks
-from provision.cluster.plugins.module_utils import probes
+from provision.cluster.plugins.module_utils.inspection import probes
 from provision.config import values
 from provision.config.mistakes import Invalid
-from provision.options import Options
-from provision.recommendation import recommend
+from provision.engine import observing
+from provision.model.options import Options
+from provision.model.snapshot import targets
+from provision.planning import upgrades
 from provision.resolve import releases
-from provision.runner import Event
-from provision.snapshot import targets
-from provision.workspace import Workspace
+from provision.resolve.recommendation import recommend
+from provision.store.workspace import Workspace
+from provision.transport.runner import Event
 from tests.unit.driver.fleets import OPENEULER, PUBLIC_SOURCES, failure
 
 KNOWN = int(catalogue.release("1.34").version.rpartition(".")[2])

@@ -3,14 +3,14 @@
 import pytest
 import yaml
 
-from provision.cluster.plugins.plugin_utils import addons
-from provision.cluster.plugins.plugin_utils.npu_admission import MUTATING_API, POLICY
+from provision.cluster.plugins.plugin_utils.addons import addons
+from provision.cluster.plugins.plugin_utils.addons.npu_admission import MUTATING_API, POLICY
 from provision.commands import verify
-from provision.commands.advice import advise
+from provision.engine.advice import advise
 from provision.findings import Finding
-from provision.options import Options
-from provision.outcome import Outcome
-from provision.plan import Step
+from provision.model.options import Options
+from provision.model.outcome import Outcome
+from provision.planning.plan import Step
 
 PLUGIN = """
 apiVersion: apps/v1

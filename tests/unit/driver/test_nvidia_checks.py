@@ -2,8 +2,8 @@
 
 import pytest
 
-from provision.cluster.plugins.module_utils import nvidia_smi
-from provision.cluster.plugins.module_utils.nvidia_packages import FABRIC
+from provision.cluster.plugins.module_utils.vendors.nvidia import nvidia_smi
+from provision.cluster.plugins.module_utils.vendors.nvidia.nvidia_packages import FABRIC
 from provision.commands import verify
 from tests.unit.driver.fleets import pci
 from tests.unit.node.states import hardware, printed

@@ -1,4 +1,4 @@
-from provision.cluster.plugins.module_utils.nvidia_packages import FABRIC
+from provision.cluster.plugins.module_utils.vendors.nvidia.nvidia_packages import FABRIC
 from provision.resolve import rehearsals, supply
 from tests.unit.driver.fleets import pci
 

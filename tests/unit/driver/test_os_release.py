@@ -6,8 +6,8 @@ import pytest
 
 from provision import catalogue
 from provision.bundle.packages import system_sources
-from provision.cluster.plugins.module_utils import systemd
-from provision.options import Packing
+from provision.cluster.plugins.module_utils.linux import systemd
+from provision.model.options import Packing
 from tests.support import need
 from tests.unit.driver.fleets import PUBLIC_SOURCES
 

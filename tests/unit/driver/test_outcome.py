@@ -2,10 +2,10 @@ import json
 
 import pytest
 
-from provision.cluster.plugins.module_utils.change import Change
+from provision.cluster.plugins.module_utils.core.change import Change
 from provision.findings import Finding
-from provision.outcome import Outcome, Row
-from provision.plan import Step
+from provision.model.outcome import Outcome, Row
+from provision.planning.plan import Step
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
 import pytest
 
-from provision import catalogue, routes
+from provision import catalogue
+from provision.planning import routes
 from provision.resolve.needs import Needs
 from tests.unit.driver.fleets import PUBLIC_SOURCES
 

@@ -1,8 +1,8 @@
 import pytest
 
-from provision import plan
-from provision.cluster.plugins.module_utils.change import Change
-from provision.plan import Step
+from provision.cluster.plugins.module_utils.core.change import Change
+from provision.planning import plan
+from provision.planning.plan import Step
 from tests.unit.driver.fleets import PROXY
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from provision import routes
+from provision.planning import routes
 from provision.resolve import rehearsals
 from provision.resolve.request import snapshot_request
 

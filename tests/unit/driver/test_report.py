@@ -3,11 +3,11 @@ import io
 import pytest
 from rich.console import Console
 
-from provision import report
-from provision.cluster.plugins.module_utils.change import Change
+from provision.cluster.plugins.module_utils.core.change import Change
 from provision.findings import Finding
-from provision.outcome import Outcome, Row
-from provision.plan import Step
+from provision.model.outcome import Outcome, Row
+from provision.output import report
+from provision.planning.plan import Step
 
 NASTY = "[bold]x[/red] :smile: \x1b]0;title\x07"
 

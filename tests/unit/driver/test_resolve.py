@@ -2,12 +2,12 @@ import json
 
 import pytest
 
-from provision.cluster.plugins.module_utils import firewall
+from provision.cluster.plugins.module_utils.host import firewall
 from provision.config import load
+from provision.model.snapshot import Invitation, Running
 from provision.resolve.identity import valid_name
 from provision.resolve.labels import HARDWARE
 from provision.resolve.request import snapshot_request
-from provision.snapshot import Invitation, Running
 from tests.unit.driver.fleets import PROXY, PUBLIC_SOURCES, failure, link, pci
 
 ALIYUN = "registry.cn-hangzhou.aliyuncs.com/google_containers"

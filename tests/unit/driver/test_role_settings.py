@@ -7,7 +7,9 @@ from pathlib import Path
 import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from provision import inventory, role_reference, rollout
+from provision.output import role_reference
+from provision.planning import rollout
+from provision.transport import inventory
 from tests.unit.driver.fleets import OPENEULER, PUBLIC_SOURCES, Fleet, failure, port
 from tests.unit.driver.test_bundled import pack
 
@@ -68,7 +70,7 @@ def test_every_roles_settings_fit_its_spec_and_hold_no_password(tmp_path):
 
 def test_the_reference_is_current():
     page = (ROLES.parent / "docs/roles.md").read_text()
-    assert page == role_reference.render(), "run: python -m provision.role_reference > docs/roles.md"
+    assert page == role_reference.render(), "run: python -m provision.output.role_reference > docs/roles.md"
     assert "| `endpoint` | str | yes | As host:port |" in page
 
 

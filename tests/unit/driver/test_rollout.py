@@ -3,16 +3,16 @@ from types import SimpleNamespace
 
 import pytest
 
-from provision import gates, rollout
-from provision.cluster.plugins.module_utils.change import Change
-from provision.cluster.plugins.module_utils.drain import DRAINED
-from provision.commands import rolling
-from provision.commands.advice import retry_line
-from provision.commands.survey import Survey
+from provision.cluster.plugins.module_utils.core.change import Change
+from provision.cluster.plugins.module_utils.kube.drain import DRAINED
+from provision.engine import rolling
+from provision.engine.advice import retry_line
+from provision.engine.survey import Survey
 from provision.findings import Finding
-from provision.options import Options
-from provision.outcome import Outcome, Row
-from provision.plan import Step
+from provision.model.options import Options
+from provision.model.outcome import Outcome, Row
+from provision.planning import gates, rollout
+from provision.planning.plan import Step
 
 NAMES = ("m1", "w1", "w2")
 

@@ -2,9 +2,9 @@
 
 import pytest
 
-from provision import routes
 from provision.checks.sources import host_of, shell_proxy
-from provision.cluster.plugins.module_utils import proxy
+from provision.cluster.plugins.module_utils.linux import proxy
+from provision.planning import routes
 from provision.resolve.request import snapshot_request
 from tests.unit.driver.fleets import OPENEULER, PROXY, PUBLIC_SOURCES
 

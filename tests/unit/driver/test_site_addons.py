@@ -6,7 +6,8 @@ import pytest
 from lab import manifests
 from provision import catalogue
 from provision.checks.extra_manifests import refusals
-from provision.cluster.plugins.plugin_utils import addons, downloads
+from provision.cluster.plugins.plugin_utils.addons import addons
+from provision.cluster.plugins.plugin_utils.artifacts import downloads
 from provision.commands import verify
 from provision.findings import UsageError
 from provision.resolve.needs import Needs

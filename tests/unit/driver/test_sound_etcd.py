@@ -4,13 +4,14 @@ import dataclasses
 
 import pytest
 
-from provision import upgrades
-from provision.cluster.plugins.module_utils import etcd_pin, kubeadm
+from provision.cluster.plugins.module_utils.kubeadm import kubeadm
+from provision.cluster.plugins.module_utils.lifecycle import etcd_pin
 from provision.commands import upgrade
+from provision.model.snapshot import Running
+from provision.planning import upgrades
 from provision.resolve import resolve
 from provision.resolve.needs import Needs
 from provision.resolve.releases import release_for
-from provision.snapshot import Running
 from tests.unit.driver.test_bundled import pack
 
 SOUND = "3.5.6-0"

@@ -3,7 +3,7 @@
 import pytest
 
 from provision.bundle.packages import system_sources
-from provision.options import Packing
+from provision.model.options import Packing
 from tests.unit.driver.fleets import OPENEULER, PUBLIC_SOURCES
 
 RELEASES = {

@@ -1,6 +1,6 @@
 import pytest
 
-from provision import upgrades
+from provision.planning import upgrades
 from tests.unit.node.states import refusal
 
 

@@ -1,6 +1,6 @@
 import pytest
 
-from provision.cluster.plugins.module_utils.verify import FAILED, NOT_TESTED, PASSED, judge_isolation, result
+from provision.cluster.plugins.module_utils.inspection.verify import FAILED, NOT_TESTED, PASSED, judge_isolation, result
 from provision.commands import verify
 from tests.unit.driver.fleets import port
 

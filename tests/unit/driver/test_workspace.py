@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from provision.workspace import LOGS_KEPT, Workspace
+from provision.store.workspace import LOGS_KEPT, Workspace
 
 
 @pytest.fixture

@@ -9,7 +9,8 @@ from pathlib import Path
 import pytest
 
 from lab import keys
-from provision.cluster.plugins.module_utils import apt, distribution, files
+from provision.cluster.plugins.module_utils.core import files
+from provision.cluster.plugins.module_utils.linux import apt, distribution
 from tests.support import need
 
 SYSTEM = ("etc/apt/sources.list.d", "etc/apt/preferences.d", "etc/apt/apt.conf.d", "etc/apt/keyrings")

@@ -9,7 +9,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from provision.cluster.plugins.module_utils import system, web
+from provision.cluster.plugins.module_utils.core import system
+from provision.cluster.plugins.module_utils.net import web
 
 
 class Handler(BaseHTTPRequestHandler):

@@ -4,7 +4,7 @@ import os
 
 import pytest
 
-from provision.cluster.plugins.module_utils import runtime_unit
+from provision.cluster.plugins.module_utils.runtime import runtime_unit
 from tests.unit.node.states import HARDWARE, bare
 
 SAMPLES = HARDWARE.parent / "samples"

@@ -8,8 +8,8 @@ from types import SimpleNamespace
 import pytest
 from hypothesis import settings
 
-from provision.cluster.plugins.module_utils.change import Problem
-from provision.cluster.plugins.module_utils.kubectl import Kubectl
+from provision.cluster.plugins.module_utils.core.change import Problem
+from provision.cluster.plugins.module_utils.kube.kubectl import Kubectl
 
 BARE = (Path(__file__).parents[1] / "recorded/bare.json").read_text()
 HARDWARE = Path(__file__).parents[4] / "shared/hardware"

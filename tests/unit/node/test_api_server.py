@@ -5,18 +5,11 @@ import json
 import pytest
 import yaml
 
-from provision.cluster.plugins.module_utils import (
-    api_manifest,
-    api_restart,
-    api_server,
-    audit,
-    files,
-    kubeadm,
-    kubeadm_upgrade,
-    static_pods,
-    yaml_text,
-)
-from provision.cluster.plugins.module_utils.api_flags import CRI_DOCKERD_STREAMS, MUTATING_POLICIES
+from provision.cluster.plugins.module_utils.core import files, yaml_text
+from provision.cluster.plugins.module_utils.kube import static_pods
+from provision.cluster.plugins.module_utils.kubeadm import api_manifest, api_restart, api_server, audit, kubeadm
+from provision.cluster.plugins.module_utils.kubeadm.api_flags import CRI_DOCKERD_STREAMS, MUTATING_POLICIES
+from provision.cluster.plugins.module_utils.lifecycle import kubeadm_upgrade
 from tests.unit.node.states import consents, refusal
 from tests.unit.node.test_kubeadm import WANT as FOUNDING
 

@@ -1,16 +1,15 @@
 import pytest
 
-from provision.cluster.plugins.module_utils import (
-    accounts,
+from provision.cluster.plugins.module_utils.core import files, installers
+from provision.cluster.plugins.module_utils.core.change import Change
+from provision.cluster.plugins.module_utils.linux import accounts
+from provision.cluster.plugins.module_utils.vendors.ascend import (
     ascend_driver,
     ascend_host,
     ascend_runtime,
-    files,
-    installers,
     npu_network,
 )
-from provision.cluster.plugins.module_utils.ascend_host import LOGS
-from provision.cluster.plugins.module_utils.change import Change
+from provision.cluster.plugins.module_utils.vendors.ascend.ascend_host import LOGS
 from tests.unit.node.states import consents, printed, refusal, summaries
 
 PACKAGES = {"packages": {"driver": {"name": "d.run"}, "firmware": {"name": "f.run"}}}

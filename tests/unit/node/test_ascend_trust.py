@@ -5,7 +5,8 @@ import stat
 
 import pytest
 
-from provision.cluster.plugins.module_utils import ascend_trust, systemd
+from provision.cluster.plugins.module_utils.linux import systemd
+from provision.cluster.plugins.module_utils.vendors.ascend import ascend_trust
 
 RUNTIME = "usr/local/Ascend/Ascend-Docker-Runtime"
 

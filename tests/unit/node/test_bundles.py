@@ -9,7 +9,7 @@ import tarfile
 import pytest
 
 from provision.bundle import archive
-from provision.cluster.plugins.plugin_utils import bundles, downloads, parcels
+from provision.cluster.plugins.plugin_utils.artifacts import bundles, downloads, parcels
 from tests.unit.node.states import refusal
 
 FILES = {

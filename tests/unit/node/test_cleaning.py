@@ -5,17 +5,11 @@ import shutil
 
 import pytest
 
-from provision.cluster.plugins.module_utils import (
-    cluster_files,
-    cluster_traces,
-    cri,
-    files,
-    membership,
-    pod_network,
-    set_aside,
-    survivors,
-    systemd,
-)
+from provision.cluster.plugins.module_utils.core import files
+from provision.cluster.plugins.module_utils.kube import membership
+from provision.cluster.plugins.module_utils.lifecycle import cluster_files, cluster_traces, pod_network, set_aside
+from provision.cluster.plugins.module_utils.linux import survivors, systemd
+from provision.cluster.plugins.module_utils.runtime import cri
 from tests.unit.node.states import bare, refusal
 
 POD = "data/pods/0b7a2c1e-3f4d-4a5b-8c6d-7e8f9a0b1c2d"

@@ -1,8 +1,9 @@
 import pytest
 import tomlkit
 
-from provision.cluster.plugins.module_utils import containerd, device_guard
-from provision.cluster.plugins.plugin_utils.containerd_toml import containerd_edit
+from provision.cluster.plugins.module_utils.runtime import containerd
+from provision.cluster.plugins.module_utils.runtime.guards import device_guard
+from provision.cluster.plugins.plugin_utils.containerd.containerd_toml import containerd_edit
 from tests.unit.node.runtime_states import unlimited
 from tests.unit.node.states import bare, consents, container, refusal, running, summaries
 

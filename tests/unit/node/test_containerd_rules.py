@@ -2,8 +2,8 @@
 
 import pytest
 
-from provision.cluster.plugins.module_utils import containerd
-from provision.cluster.plugins.plugin_utils.containerd_toml import containerd_edit
+from provision.cluster.plugins.module_utils.runtime import containerd
+from provision.cluster.plugins.plugin_utils.containerd.containerd_toml import containerd_edit
 from tests.unit.node.runtime_states import sample
 from tests.unit.node.states import consents, refusal, running, summaries
 from tests.unit.node.test_containerd import (

@@ -1,6 +1,6 @@
 import pytest
 
-from provision.cluster.plugins.module_utils.facts import is_x86_64_v1
+from provision.cluster.plugins.module_utils.host.facts import is_x86_64_v1
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import threading
 
 import pytest
 
-from provision.cluster.plugins.module_utils import cri, images, pod_containers
+from provision.cluster.plugins.module_utils.runtime import cri, images, pod_containers
 from tests.unit.node.states import refusal
 
 MESSAGE = b"\x0a\x01a" + b"\x10\xac\x02" + b"\x0a\x00" + b"\x18\x00" + b"\x82\x01\xc8\x01" + bytes(200)

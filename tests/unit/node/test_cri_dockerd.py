@@ -1,6 +1,6 @@
 import pytest
 
-from provision.cluster.plugins.module_utils import cri_dockerd
+from provision.cluster.plugins.module_utils.runtime import cri_dockerd
 from tests.unit.node.states import bare, running
 
 WANT = {"pause_image": "hub.example/pause:3.10", "archive": {"name": "cri-dockerd.tgz"}}

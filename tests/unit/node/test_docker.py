@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from provision.cluster.plugins.module_utils import docker, docker_settings
+from provision.cluster.plugins.module_utils.runtime import docker, docker_settings
 from tests.unit.node.runtime_states import unlimited
 from tests.unit.node.states import bare, consents, container, refusal, running, summaries
 

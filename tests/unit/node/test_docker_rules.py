@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from provision.cluster.plugins.module_utils import docker, docker_settings
+from provision.cluster.plugins.module_utils.runtime import docker, docker_settings
 from tests.unit.node.runtime_states import sample
 from tests.unit.node.states import bare, consents, refusal, running, summaries
 from tests.unit.node.test_docker import MIRROR, SYSTEMD, live, node, want

@@ -3,8 +3,8 @@ import time
 
 import pytest
 
-from provision.cluster.plugins.plugin_utils import downloads
-from provision.cluster.plugins.plugin_utils.downloads import fetch
+from provision.cluster.plugins.plugin_utils.artifacts import downloads
+from provision.cluster.plugins.plugin_utils.artifacts.downloads import fetch
 from tests.unit.node.states import refusal
 
 SHA256 = hashlib.sha256(b"right").hexdigest()

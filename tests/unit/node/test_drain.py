@@ -1,4 +1,4 @@
-from provision.cluster.plugins.module_utils import drain
+from provision.cluster.plugins.module_utils.kube import drain
 from tests.unit.node.states import consents
 
 

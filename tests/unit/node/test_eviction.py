@@ -1,6 +1,6 @@
 import pytest
 
-from provision.cluster.plugins.module_utils import eviction
+from provision.cluster.plugins.module_utils.kubeadm import eviction
 
 DISK = {"size": 100 << 30, "free": 12 << 30, "inodes": 1000, "free_inodes": 60}
 OWN_FILE = 'evictionHard:\n  memory.available: "1Gi"\n'

@@ -4,7 +4,8 @@ import time
 
 import pytest
 
-from provision.cluster.plugins.module_utils import examination, systemd
+from provision.cluster.plugins.module_utils.inspection import examination
+from provision.cluster.plugins.module_utils.linux import systemd
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,7 @@
 import pytest
 
-from provision.cluster.plugins.module_utils.change import Problem
-from provision.cluster.plugins.plugin_utils import extra_manifests
+from provision.cluster.plugins.module_utils.core.change import Problem
+from provision.cluster.plugins.plugin_utils.addons import extra_manifests
 
 MAP = "apiVersion: v1\nkind: ConfigMap\nmetadata:\n  name: a\n"
 

@@ -5,20 +5,10 @@ from functools import partial
 
 import pytest
 
-from provision.cluster.plugins.module_utils import (
-    apt,
-    containers,
-    cri,
-    daemon,
-    dnf,
-    docker,
-    files,
-    holders,
-    images,
-    pod_containers,
-    system,
-    systemd,
-)
+from provision.cluster.plugins.module_utils.core import files, system
+from provision.cluster.plugins.module_utils.linux import apt, containers, daemon, dnf, systemd
+from provision.cluster.plugins.module_utils.runtime import cri, docker, images, pod_containers
+from provision.cluster.plugins.module_utils.vendors import holders
 from tests.unit.node.states import bare, refusal
 
 JOB = json.dumps([{"Name": "/job", "Config": {"Labels": None}, "HostConfig": {"AutoRemove": False}}])

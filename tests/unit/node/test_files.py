@@ -1,6 +1,6 @@
 import pytest
 
-from provision.cluster.plugins.module_utils import files
+from provision.cluster.plugins.module_utils.core import files
 from tests.unit.node.states import refusal
 
 

@@ -1,4 +1,4 @@
-from provision.cluster.plugins.module_utils import firewall
+from provision.cluster.plugins.module_utils.host import firewall
 from tests.unit.node.states import bare
 
 PODS, PEERS = "192.168.0.0/16", "198.51.100.0/24"

@@ -6,9 +6,13 @@ import threading
 
 import pytest
 
-from provision.cluster.plugins.module_utils import cri, docker, files, firewall, gaps, mounts, network, snapshot, system
-from provision.cluster.plugins.module_utils.change import Problem
-from provision.cluster.plugins.module_utils.look import Look, lost_parts
+from provision.cluster.plugins.module_utils.core import files, gaps, system
+from provision.cluster.plugins.module_utils.core.change import Problem
+from provision.cluster.plugins.module_utils.host import firewall
+from provision.cluster.plugins.module_utils.inspection import snapshot
+from provision.cluster.plugins.module_utils.inspection.look import Look, lost_parts
+from provision.cluster.plugins.module_utils.linux import mounts, network
+from provision.cluster.plugins.module_utils.runtime import cri, docker
 from tests.unit.node.states import refusal
 
 
@@ -52,7 +56,7 @@ def test_a_step_refuses_an_odd_path_by_name(odd):
 @pytest.mark.parametrize(("read", "harmless"), [(files.read, False), (files.peek, True)])
 def test_a_look_notes_an_odd_path_and_keeps_the_rest_of_the_part(odd, read, harmless):
     look, (path, words) = Look(), odd
-    observers = {"part": lambda: system.side_by_side({"text": lambda: read(path), "rest": lambda: 1})}
+    observers = {"part": lambda: system.run_parallel({"text": lambda: read(path), "rest": lambda: 1})}
     assert look.at(observers, 5) == {"part": {"text": None, "rest": 1}}
     (gap,) = look.gaps
     assert (gap["observer"], gap["harmless"], gap["lost"], words in gap["message"]) == ("part", harmless, False, True)

@@ -6,8 +6,10 @@ from types import SimpleNamespace
 
 import pytest
 
-from provision.cluster.plugins.module_utils import gpu_access, reloads, systemd, wrapper
-from provision.cluster.plugins.module_utils.change import Change
+from provision.cluster.plugins.module_utils import wrapper
+from provision.cluster.plugins.module_utils.core.change import Change
+from provision.cluster.plugins.module_utils.linux import systemd
+from provision.cluster.plugins.module_utils.vendors import gpu_access, reloads
 
 NUMBERS = {
     "/dev/nvidia0": (195, 0),
@@ -128,7 +130,18 @@ def test_the_node_itself_holds_the_change(monkeypatch, consent, held):
 def test_no_file_reloads_systemd_unknown_to_the_rule():
     """Whoever adds such a call must see that `reloads.first_to_reload` knows the change that leads to it."""
     calls = r'"daemon-reload"|systemd\.(reread|restart)\(|package_manager\.install\(|kubeadm\.run\(\s*"(init|join)"'
-    callers = {path.stem for path in Path(reloads.__file__).parent.glob("*.py") if re.search(calls, path.read_text())}
-    by_their_steps = {"api_address", "api_front", "containerd", "cri_dockerd", "docker", "kubelet", "packages", "proxy"}
+    callers = {
+        path.stem for path in Path(reloads.__file__).parents[1].rglob("*.py") if re.search(calls, path.read_text())
+    }
+    by_their_steps = {
+        "api_address",
+        "load_balancer",
+        "containerd",
+        "cri_dockerd",
+        "docker",
+        "kubelet",
+        "packages",
+        "proxy",
+    }
     by_their_steps |= {"nvidia_driver", "nvidia_fabric", "daemon", "runtime_unit", "systemd", "image_guard", "upkeep"}
     assert callers <= {*reloads.ALWAYS, *reloads.RESTART_KUBELET, *by_their_steps}

@@ -1,6 +1,6 @@
 import pytest
 
-from provision.cluster.plugins.plugin_utils import gpu_plugin
+from provision.cluster.plugins.plugin_utils.addons import gpu_plugin
 
 WANT = {"small": False, "shares": 4, "kubernetes": "1.34.3", "reserved": {}}
 

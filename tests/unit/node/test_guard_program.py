@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from provision.cluster.plugins.module_utils import device_guard, guard_program
+from provision.cluster.plugins.module_utils.runtime.guards import device_guard, guard_program
 from tests.pod_specs import CGROUPS, GPUS, NPUS, SOCKETS, UID, checkpoint, entry, in_containerd, in_docker, outside
 
 GREEDY = (f"{GPUS}=all", f"{NPUS}=0-7", f"{SOCKETS}=")

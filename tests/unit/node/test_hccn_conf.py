@@ -2,7 +2,7 @@
 
 import pytest
 
-from provision.cluster.plugins.module_utils import npu_network
+from provision.cluster.plugins.module_utils.vendors.ascend import npu_network
 from tests.unit.node.states import consents, refusal, summaries
 
 WANT = {"ports": {"0": {"address": "198.51.100.10/24", "gateway": ""}}}

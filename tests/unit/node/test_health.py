@@ -1,4 +1,4 @@
-from provision.cluster.plugins.module_utils.health import troubles, without_devices
+from provision.cluster.plugins.module_utils.kube.health import troubles, without_devices
 
 NODES = {"m1": {"ready": True, "labels": {}}, "w1": {"ready": True, "labels": {"gpu": "on"}}}
 READY = {"conditions": [{"type": "Ready", "status": "True"}]}

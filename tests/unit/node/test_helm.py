@@ -1,4 +1,4 @@
-from provision.cluster.plugins.plugin_utils import helm
+from provision.cluster.plugins.plugin_utils.addons import helm
 from tests.unit.node.states import refusal
 
 

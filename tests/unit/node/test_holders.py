@@ -2,7 +2,9 @@ import os
 
 import pytest
 
-from provision.cluster.plugins.module_utils import accelerators, files, holders, survivors
+from provision.cluster.plugins.module_utils.core import files
+from provision.cluster.plugins.module_utils.linux import survivors
+from provision.cluster.plugins.module_utils.vendors import accelerators, holders
 
 
 def container(variable="", labels=None, **host):

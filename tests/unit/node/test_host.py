@@ -1,6 +1,6 @@
 import pytest
 
-from provision.cluster.plugins.module_utils import host, selinux
+from provision.cluster.plugins.module_utils.host import host, selinux
 from tests.unit.node.states import bare, consents, summaries
 
 WANT = {"ca_bundle": ""}

@@ -17,8 +17,8 @@ from urllib.parse import parse_qs, unquote, urlsplit
 
 import pytest
 
-from provision.cluster.plugins.module_utils import image_guard_program
-from provision.cluster.plugins.module_utils.system import wait_until
+from provision.cluster.plugins.module_utils.core.system import wait_until
+from provision.cluster.plugins.module_utils.runtime.guards import image_guard_program
 
 #: What the stand-in's registry holds: each name's id.
 REGISTRY = {"web:1": "sha256:aa", "web:latest": "sha256:aa", "model:1": "sha256:bb", "db@sha256:d1": "sha256:dd"}

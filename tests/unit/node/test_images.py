@@ -1,6 +1,6 @@
 import pytest
 
-from provision.cluster.plugins.module_utils import image_archive, images
+from provision.cluster.plugins.module_utils.runtime import image_archive, images
 from tests.unit.node.states import bare, consents, summaries
 
 

@@ -4,7 +4,8 @@ import contextlib
 
 import pytest
 
-from provision.cluster.plugins.module_utils import files, join, kubeadm, kubelet_watch, unfinished
+from provision.cluster.plugins.module_utils.core import files, unfinished
+from provision.cluster.plugins.module_utils.kubeadm import join, kubeadm, kubelet_watch
 from tests.unit.node.states import refusal
 
 

@@ -3,7 +3,8 @@
 import pytest
 import yaml
 
-from provision.cluster.plugins.module_utils import control_plane, join, kubeadm, membership
+from provision.cluster.plugins.module_utils.kube import membership
+from provision.cluster.plugins.module_utils.kubeadm import control_plane, join, kubeadm
 from tests.unit.node.states import bare, refusal, summaries
 
 TOKEN, HASH = "abcdef.0123456789abcdef", "sha256:" + "0" * 64

@@ -5,7 +5,9 @@ import types
 
 import pytest
 
-from provision.cluster.plugins.module_utils import kubectl, mutual_tls, system
+from provision.cluster.plugins.module_utils.core import system
+from provision.cluster.plugins.module_utils.kube import kubectl
+from provision.cluster.plugins.module_utils.net import mutual_tls
 from tests.command.standins.waiting import Clock
 from tests.unit.node.states import refusal
 

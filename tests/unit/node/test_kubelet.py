@@ -1,6 +1,6 @@
 import pytest
 
-from provision.cluster.plugins.module_utils import kubelet
+from provision.cluster.plugins.module_utils.kubeadm import kubelet
 from tests.unit.node.states import bare, running, summaries
 
 WANT = {"address": "198.51.100.21", "resolv_conf": "/etc/resolv.conf", "root_dir": "", "keep_images": False}

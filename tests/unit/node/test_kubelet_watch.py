@@ -5,8 +5,8 @@ import time
 
 import pytest
 
-from provision.cluster.plugins.module_utils import kubeadm, kubelet, kubelet_watch
-from provision.cluster.plugins.module_utils.kubelet_watch import STARTED, Entry, Restarts
+from provision.cluster.plugins.module_utils.kubeadm import kubeadm, kubelet, kubelet_watch
+from provision.cluster.plugins.module_utils.kubeadm.kubelet_watch import STARTED, Entry, Restarts
 from tests.unit.node.states import refusal
 
 REFUSED = (

@@ -2,8 +2,8 @@ import json
 
 import pytest
 
-from provision.cluster.plugins.module_utils import labels, shared_devices
-from provision.cluster.plugins.module_utils.labels import CONTROL_PLANE
+from provision.cluster.plugins.module_utils.kube import labels, shared_devices
+from provision.cluster.plugins.module_utils.kube.labels import CONTROL_PLANE
 from tests.unit.node.states import consents, kubectl, summaries
 
 

@@ -10,22 +10,13 @@ from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
-from provision.cluster.plugins.module_utils import (
-    api_address,
-    departure,
-    dnf,
-    docker_images,
-    docker_legacy,
-    docker_settings,
-    files,
-    host_undo,
-    kubeconfigs,
-    mounts,
-    pod_network,
-    restore,
-    runtime_move,
-    swap,
-)
+from provision.cluster.plugins.module_utils.core import files
+from provision.cluster.plugins.module_utils.host import host_undo, swap
+from provision.cluster.plugins.module_utils.kube import kubeconfigs
+from provision.cluster.plugins.module_utils.kubeadm import api_address
+from provision.cluster.plugins.module_utils.lifecycle import departure, pod_network, restore, runtime_move
+from provision.cluster.plugins.module_utils.linux import dnf, mounts
+from provision.cluster.plugins.module_utils.runtime import docker_images, docker_legacy, docker_settings
 from tests.unit.node.states import bare, refusal
 
 

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from provision.cluster.plugins.module_utils import files
+from provision.cluster.plugins.module_utils.core import files
 
 
 def test_a_masked_file_is_not_written_through_its_link(tmp_path, monkeypatch):

@@ -3,7 +3,7 @@ import hashlib
 
 import pytest
 
-from provision.cluster.plugins.module_utils import membership
+from provision.cluster.plugins.module_utils.kube import membership
 
 
 def pem(body):

@@ -6,8 +6,8 @@ import tomlkit
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
-from provision.cluster.plugins.module_utils import docker_settings
-from provision.cluster.plugins.plugin_utils.containerd_toml import containerd_edit
+from provision.cluster.plugins.module_utils.runtime import docker_settings
+from provision.cluster.plugins.plugin_utils.containerd.containerd_toml import containerd_edit
 from tests.unit.node.states import bare, seeded
 
 CRI = "io.containerd.grpc.v1.cri"

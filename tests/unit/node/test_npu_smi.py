@@ -1,6 +1,6 @@
 import pytest
 
-from provision.cluster.plugins.module_utils import npu_smi
+from provision.cluster.plugins.module_utils.vendors.ascend import npu_smi
 from tests.unit.node.states import printed
 
 A2 = "NPU ID,Chip ID,Chip Logic ID,Chip Name"

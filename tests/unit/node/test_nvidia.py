@@ -1,14 +1,9 @@
 import pytest
 
-from provision.cluster.plugins.module_utils import (
-    device_links,
-    files,
-    host,
-    nvidia_driver,
-    nvidia_smi,
-    nvidia_toolkit,
-    vendor_tools,
-)
+from provision.cluster.plugins.module_utils.core import files
+from provision.cluster.plugins.module_utils.host import device_links, host
+from provision.cluster.plugins.module_utils.vendors import vendor_tools
+from provision.cluster.plugins.module_utils.vendors.nvidia import nvidia_driver, nvidia_smi, nvidia_toolkit
 from tests.unit.node.states import bare, consents, hardware, printed, running, summaries
 
 DRIVER = {"packages": ["nvidia-driver-570"], "switches": False, "evict_nouveau": False}

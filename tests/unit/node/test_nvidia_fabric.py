@@ -1,7 +1,13 @@
 import pytest
 
-from provision.cluster.plugins.module_utils import nvidia_driver, nvidia_fabric
-from provision.cluster.plugins.module_utils.nvidia_packages import CUDA, DIAGNOSTICS, FABRIC, SUBNET, TOOL
+from provision.cluster.plugins.module_utils.vendors.nvidia import nvidia_driver, nvidia_fabric
+from provision.cluster.plugins.module_utils.vendors.nvidia.nvidia_packages import (
+    CUDA,
+    DIAGNOSTICS,
+    FABRIC,
+    SUBNET,
+    TOOL,
+)
 from tests.unit.node.states import bare, consents, running, summaries
 
 VERSION = "580.178.04"

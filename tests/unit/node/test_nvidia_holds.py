@@ -5,16 +5,9 @@ from subprocess import CompletedProcess
 
 import pytest
 
-from provision.cluster.plugins.module_utils import (
-    apt,
-    dnf,
-    files,
-    installers,
-    nvidia_driver,
-    nvidia_holds,
-    nvidia_smi,
-    package_manager,
-)
+from provision.cluster.plugins.module_utils.core import files, installers
+from provision.cluster.plugins.module_utils.linux import apt, dnf, package_manager
+from provision.cluster.plugins.module_utils.vendors.nvidia import nvidia_driver, nvidia_holds, nvidia_smi
 from tests.unit.node.apt_node import node, signer  # noqa: F401
 from tests.unit.node.states import consents, refusal, summaries
 

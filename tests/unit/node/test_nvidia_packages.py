@@ -6,8 +6,15 @@ from types import SimpleNamespace
 
 import pytest
 
-from provision.cluster.plugins.module_utils import apt, dnf, nvidia_packages
-from provision.cluster.plugins.module_utils.nvidia_packages import CUDA, DIAGNOSTICS, FABRIC, SUBNET, TOOL
+from provision.cluster.plugins.module_utils.linux import apt, dnf
+from provision.cluster.plugins.module_utils.vendors.nvidia import nvidia_packages
+from provision.cluster.plugins.module_utils.vendors.nvidia.nvidia_packages import (
+    CUDA,
+    DIAGNOSTICS,
+    FABRIC,
+    SUBNET,
+    TOOL,
+)
 from tests.unit.node.states import refusal
 
 OLD, NEW = "570.195.03", "580.178.04"

@@ -3,8 +3,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from provision.cluster.plugins.module_utils import kinds, objects
-from provision.cluster.plugins.module_utils.change import Problem
+from provision.cluster.plugins.module_utils.core.change import Problem
+from provision.cluster.plugins.module_utils.kube import kinds
+from provision.cluster.plugins.module_utils.kube.addons import objects
 from tests.unit.node.states import kubectl, summaries
 
 

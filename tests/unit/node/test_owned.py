@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provision.cluster.plugins.module_utils import owned
+from provision.cluster.plugins.module_utils.core import owned
 from tests.unit.node.states import seeded
 
 DRIVER = {"path": ["options"], "item": "driver=systemd", "displaces": "driver="}

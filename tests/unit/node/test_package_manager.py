@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provision.cluster.plugins.module_utils import apt, bundle_packages, distribution, dnf, package_manager
-from provision.cluster.plugins.module_utils.change import Held
+from provision.cluster.plugins.module_utils.core.change import Held
+from provision.cluster.plugins.module_utils.linux import apt, bundle_packages, distribution, dnf, package_manager
 from tests.unit.node.states import refusal, seeded
 
 APT = """Remv podman [4.3.1]

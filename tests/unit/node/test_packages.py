@@ -1,4 +1,6 @@
-from provision.cluster.plugins.module_utils import apt, files, packages
+from provision.cluster.plugins.module_utils.core import files
+from provision.cluster.plugins.module_utils.kubeadm import packages
+from provision.cluster.plugins.module_utils.linux import apt
 from tests.unit.node.states import bare, consents
 
 URL, NAMES = "https://packages.example/v1.34/deb", ["kubelet", "kubeadm", "kubectl"]

@@ -1,6 +1,6 @@
 import pytest
 
-from provision.cluster.plugins.plugin_utils import patches
+from provision.cluster.plugins.plugin_utils.addons import patches
 from tests.unit.node.states import refusal
 
 

@@ -1,4 +1,4 @@
-from provision.cluster.plugins.module_utils import plugin_restart
+from provision.cluster.plugins.module_utils.kube import plugin_restart
 
 
 def test_only_the_pod_from_before_the_new_runtime_is_recreated():

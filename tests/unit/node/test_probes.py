@@ -3,8 +3,9 @@ import json
 
 import pytest
 
-from provision.cluster.plugins.module_utils import probes, registry, web_faults
-from provision.cluster.plugins.module_utils.web import Web
+from provision.cluster.plugins.module_utils.inspection import probes
+from provision.cluster.plugins.module_utils.net import registry, web_faults
+from provision.cluster.plugins.module_utils.net.web import Web
 
 PATH, FOUND = "/v2/calico/node/manifests/v3", (200, {}, b"{}")
 REQUEST = {"mirrors": [], "insecure": [], "architecture": "arm64", "ca_bundle": ""}

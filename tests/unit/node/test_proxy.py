@@ -2,7 +2,8 @@ import subprocess
 
 import pytest
 
-from provision.cluster.plugins.module_utils import logins, proxy
+from provision.cluster.plugins.module_utils.core import logins
+from provision.cluster.plugins.module_utils.linux import proxy
 from tests.unit.node.states import bare, consents
 
 URL = "http://198.51.100.1:3128"

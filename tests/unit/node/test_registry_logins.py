@@ -2,7 +2,9 @@ import json
 
 import pytest
 
-from provision.cluster.plugins.module_utils import files, registry_logins, systemd
+from provision.cluster.plugins.module_utils.core import files
+from provision.cluster.plugins.module_utils.linux import systemd
+from provision.cluster.plugins.module_utils.runtime import registry_logins
 from tests.unit.node.states import consents, refusal
 
 WANT = {"registries": ["hub.example"], "logins": {"hub.example": "https://me:p%40ss@hub.example"}}

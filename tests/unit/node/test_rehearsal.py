@@ -7,17 +7,12 @@ import subprocess
 
 import pytest
 
-from provision.cluster.plugins.module_utils import (
-    apt,
-    apt_rehearsal,
-    nvidia_packages,
-    package_manager,
-    packages,
-    rehearsal,
-    rehearsal_request,
-    unfinished,
-)
-from provision.cluster.plugins.module_utils.web import Web
+from provision.cluster.plugins.module_utils.core import unfinished
+from provision.cluster.plugins.module_utils.inspection import apt_rehearsal, rehearsal, rehearsal_request
+from provision.cluster.plugins.module_utils.kubeadm import packages
+from provision.cluster.plugins.module_utils.linux import apt, package_manager
+from provision.cluster.plugins.module_utils.net.web import Web
+from provision.cluster.plugins.module_utils.vendors.nvidia import nvidia_packages
 from tests.unit.node.apt_node import node, signer, stanza  # noqa: F401
 from tests.unit.node.states import bare
 

@@ -6,8 +6,10 @@ import subprocess
 
 import pytest
 
-from provision.cluster.plugins.module_utils import distribution, dnf, files, rehearsal
-from provision.cluster.plugins.module_utils.web import Web
+from provision.cluster.plugins.module_utils.core import files
+from provision.cluster.plugins.module_utils.inspection import rehearsal
+from provision.cluster.plugins.module_utils.linux import distribution, dnf
+from provision.cluster.plugins.module_utils.net.web import Web
 from tests.support import need
 
 #: By repository, each package's relations.

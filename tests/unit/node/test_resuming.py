@@ -1,16 +1,10 @@
 import pytest
 
-from provision.cluster.plugins.module_utils import (
-    containers,
-    files,
-    images,
-    kubeadm,
-    membership,
-    mounts,
-    package_manager,
-    proxy,
-    unfinished,
-)
+from provision.cluster.plugins.module_utils.core import files, unfinished
+from provision.cluster.plugins.module_utils.kube import membership
+from provision.cluster.plugins.module_utils.kubeadm import kubeadm
+from provision.cluster.plugins.module_utils.linux import containers, mounts, package_manager, proxy
+from provision.cluster.plugins.module_utils.runtime import images
 from tests.unit.node.states import container, refusal
 
 FSTAB = r"""# /dev/sdz /old ext4 defaults 0 0

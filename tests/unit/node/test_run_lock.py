@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from provision.cluster.plugins.module_utils import run_lock
+from provision.cluster.plugins.module_utils.core import run_lock
 
 
 class Holder:

@@ -1,6 +1,7 @@
 import pytest
 
-from provision.cluster.plugins.module_utils import kinds, objects, run_once
+from provision.cluster.plugins.module_utils.kube import kinds
+from provision.cluster.plugins.module_utils.kube.addons import objects, run_once
 
 POD = {"restartPolicy": "Never", "containers": [{"name": "a", "image": "a:1"}]}
 

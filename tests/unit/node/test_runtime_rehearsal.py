@@ -5,8 +5,8 @@ from pathlib import Path
 
 import pytest
 
-from provision.cluster.plugins.module_utils import containerd_rehearsal, cri, docker_rehearsal, runtime_programs
-from provision.cluster.plugins.module_utils.named_paths import line_of
+from provision.cluster.plugins.module_utils.linux.named_paths import line_of
+from provision.cluster.plugins.module_utils.runtime import containerd_rehearsal, cri, docker_rehearsal, runtime_programs
 from tests.unit.node.states import bare, running
 
 #: A stand-in for dockerd 23 and later, in the words of moby's daemon/config/config.go.

@@ -5,7 +5,8 @@ import subprocess
 
 import pytest
 
-from provision.cluster.plugins.module_utils import containerd, docker, runtime_limits, runtime_unit, systemd
+from provision.cluster.plugins.module_utils.linux import systemd
+from provision.cluster.plugins.module_utils.runtime import containerd, docker, runtime_limits, runtime_unit
 from tests.unit.node import test_containerd, test_docker
 from tests.unit.node.runtime_states import unlimited
 from tests.unit.node.states import bare, consents, running

@@ -1,6 +1,6 @@
 import pytest
 
-from provision.cluster.plugins.module_utils.scrub import LONGEST_LINE, scrub
+from provision.cluster.plugins.module_utils.core.scrub import LONGEST_LINE, scrub
 
 NAMES = (
     "secretKey AccessKey DB_PASS dbPass DBPASS PGPASSWORD db.password AWS_SECRET_ACCESS_KEY accessKeyId secretkey "

@@ -6,8 +6,11 @@ import subprocess
 import pytest
 
 from lab import keys
-from provision.cluster.plugins.module_utils import apt, openpgp, package_manager, packages, probes, signing_keys
-from provision.cluster.plugins.module_utils.web import Web
+from provision.cluster.plugins.module_utils.inspection import probes
+from provision.cluster.plugins.module_utils.kubeadm import packages
+from provision.cluster.plugins.module_utils.linux import apt, package_manager
+from provision.cluster.plugins.module_utils.net import openpgp, signing_keys
+from provision.cluster.plugins.module_utils.net.web import Web
 from tests.unit.node.apt_node import Signer, node, signer  # noqa: F401
 from tests.unit.node.states import refusal
 

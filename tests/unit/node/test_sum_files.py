@@ -4,7 +4,7 @@ import hashlib
 
 import pytest
 
-from provision.cluster.plugins.plugin_utils.downloads import fetch
+from provision.cluster.plugins.plugin_utils.artifacts.downloads import fetch
 from tests.unit.node.states import refusal
 
 SUM = f"{hashlib.sha256(b'right').hexdigest()}  a.run\n".encode()

@@ -1,6 +1,6 @@
 import pytest
 
-from provision.cluster.plugins.module_utils import swap
+from provision.cluster.plugins.module_utils.host import swap
 from tests.unit.node.states import bare, refusal
 
 

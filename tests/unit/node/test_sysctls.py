@@ -2,8 +2,9 @@
 
 import pytest
 
-from provision.cluster.plugins.module_utils import files, host, host_undo, inotify_limits, swap, sysctl_files
-from provision.cluster.plugins.module_utils.inotify_limits import INSTANCES, WATCHES
+from provision.cluster.plugins.module_utils.core import files
+from provision.cluster.plugins.module_utils.host import host, host_undo, inotify_limits, swap, sysctl_files
+from provision.cluster.plugins.module_utils.host.inotify_limits import INSTANCES, WATCHES
 from tests.unit.node.states import bare
 
 WANT = {"ca_bundle": ""}

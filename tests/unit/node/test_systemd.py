@@ -1,6 +1,6 @@
 import pytest
 
-from provision.cluster.plugins.module_utils import systemd
+from provision.cluster.plugins.module_utils.linux import systemd
 
 
 @pytest.fixture

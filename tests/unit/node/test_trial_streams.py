@@ -2,8 +2,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from provision.cluster.plugins.module_utils import trial_streams, verify
-from provision.cluster.plugins.module_utils.kubectl import Kubectl
+from provision.cluster.plugins.module_utils.inspection import trial_streams, verify
+from provision.cluster.plugins.module_utils.kube.kubectl import Kubectl
 
 WORKS = SimpleNamespace(returncode=0, stdout=f"{trial_streams.WORD}\n", stderr="")
 SILENT = SimpleNamespace(returncode=0, stdout="", stderr="")

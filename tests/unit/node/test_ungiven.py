@@ -1,6 +1,7 @@
 import pytest
 
-from provision.cluster.plugins.module_utils import guard_program, ungiven_devices
+from provision.cluster.plugins.module_utils.runtime.guards import guard_program
+from provision.cluster.plugins.module_utils.vendors import ungiven_devices
 from tests.pod_specs import GPUS, NPUS, SOCKETS, UID, checkpoint, entry, in_containerd
 
 FOUR = [f"/dev/nvidia{index}" for index in range(4)]

@@ -6,18 +6,17 @@ import sys
 import pytest
 from cryptography import x509
 
-from provision.cluster.plugins.module_utils import (
-    certificates,
+from provision.cluster.plugins.module_utils.core import run_lock, step_lock
+from provision.cluster.plugins.module_utils.kube import certificates
+from provision.cluster.plugins.module_utils.lifecycle import (
     kept_backups,
     kubeconfig_copies,
-    reloads,
     renewal_lease,
-    run_lock,
     self_renewal,
-    step_lock,
     upkeep,
 )
-from provision.cluster.plugins.plugin_utils import upkeep_program
+from provision.cluster.plugins.module_utils.vendors import reloads
+from provision.cluster.plugins.plugin_utils.artifacts import upkeep_program
 from tests.command.standins import pki
 from tests.unit.node.states import bare, refusal
 

@@ -9,8 +9,8 @@ import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from provision.cluster.plugins.plugin_utils import user_files, user_yaml
-from provision.cluster.plugins.plugin_utils.user_files import MEGABYTE, BadFile, Budget
+from provision.cluster.plugins.plugin_utils.reading import user_files, user_yaml
+from provision.cluster.plugins.plugin_utils.reading.user_files import MEGABYTE, BadFile, Budget
 from tests.unit.bad_input import ALIAS_BOMB, MERGE_BOMB, TWO_OBJECTS
 
 seeded = settings(derandomize=True, deadline=None, database=None)

@@ -1,8 +1,9 @@
 import pytest
 
-from provision.cluster.plugins.module_utils import trial_pods, verify
-from provision.cluster.plugins.module_utils.kubectl import Kubectl
-from provision.cluster.plugins.module_utils.trial_pods import said
+from provision.cluster.plugins.module_utils.inspection import verify
+from provision.cluster.plugins.module_utils.kube import trial_pods
+from provision.cluster.plugins.module_utils.kube.kubectl import Kubectl
+from provision.cluster.plugins.module_utils.kube.trial_pods import said
 from tests.unit.node.states import kubectl
 
 GPU = "nvidia.com/gpu"

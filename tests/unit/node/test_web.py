@@ -2,7 +2,7 @@ import base64
 
 import pytest
 
-from provision.cluster.plugins.module_utils import web
+from provision.cluster.plugins.module_utils.net import web
 
 
 @pytest.mark.parametrize(

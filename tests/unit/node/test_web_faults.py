@@ -6,8 +6,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
-from provision.cluster.plugins.module_utils.web import Web
-from provision.cluster.plugins.module_utils.web_faults import diagnose
+from provision.cluster.plugins.module_utils.net.web import Web
+from provision.cluster.plugins.module_utils.net.web_faults import diagnose
 
 pytestmark = pytest.mark.usefixtures("no_names", "server")
 

@@ -8,7 +8,9 @@ import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
-from provision.cluster.plugins.module_utils import api_address, kubeconfigs, membership, static_pods, yaml_text
+from provision.cluster.plugins.module_utils.core import yaml_text
+from provision.cluster.plugins.module_utils.kube import kubeconfigs, membership, static_pods
+from provision.cluster.plugins.module_utils.kubeadm import api_address
 from provision.resolve import identity
 from tests.unit.node.states import seeded
 

@@ -1,0 +1,109 @@
+"""The requests that read, rehearse, apply and delete API objects."""
+
+from __future__ import annotations
+
+import json
+import subprocess
+
+from ...core.change import Data, Problem
+from .. import kinds
+from ..kinds import identity, reference
+from ..kubectl import MANAGER, Kubectl, failure
+
+# The server checks what it applies. kubectl's own check would first have it build and send the schema of every CRD.
+# Conflicts are forced because `taken_fields` has already left out whatever must stay as it is.
+_APPLY = (
+    "apply",
+    "--server-side",
+    f"--field-manager={MANAGER}",
+    "--force-conflicts",
+    "--validate=false",
+    "--filename=-",
+)
+_GET = ("get", "--filename=-", "--output=json", "--ignore-not-found", "--show-managed-fields")
+#: What the server says while something that was applied a moment ago is still starting.
+STARTING = ("failed calling webhook", "error looking up service account")
+_UNKNOWN_KIND = ("no matches for kind", "resource mapping not found", "ensure CRDs are installed")
+
+
+def _stream(items: list[Data]) -> str:
+    return "\n".join(map(json.dumps, items))
+
+
+def _listed(output: str) -> list[Data]:
+    printed = json.loads(output) if output.strip() else {"items": []}
+    return list(printed.get("items", [printed]))
+
+
+def _check_but_for_unknown_kinds(verb: str, done: subprocess.CompletedProcess[str]) -> None:
+    """Raise kubectl's failure, unless it only met kinds that the server lacks: those have no objects."""
+    complaints = [line for line in done.stderr.splitlines() if not line.startswith("Warning")]
+    if done.returncode and not (complaints and all(any(text in one for text in _UNKNOWN_KIND) for one in complaints)):
+        raise failure(verb, done.stderr)
+
+
+def fetch(kubectl: Kubectl, items: list[Data]) -> dict[str, Data]:
+    """Those that exist, by identity."""
+    if kubectl.tls:
+        answers = kubectl.ask("GET", dict.fromkeys(kinds.paths(kubectl, items)), 300)
+        found = [json.loads(text) for text in answers if text]
+    else:
+        done = kubectl.attempt(*_GET, stdin=_stream(list(map(reference, items))), timeout=300)
+        _check_but_for_unknown_kinds("get", done)
+        found = _listed(done.stdout)
+    return {identity(item): item for item in found}
+
+
+def _as_applied(kubectl: Kubectl, items: list[Data]) -> list[Data]:
+    if not kubectl.tls:
+        return _listed(kubectl.run(*_APPLY, "--dry-run=server", "--output=json", stdin=_stream(items)))
+    options = f"?dryRun=All&force=true&fieldManager={MANAGER}&fieldValidation=Ignore"
+    bodies = {path + options: json.dumps(item) for path, item in kinds.paths(kubectl, items).items()}
+    return [json.loads(text) for text in kubectl.ask("PATCH", bodies, 300) if text]
+
+
+def dry_run(kubectl: Kubectl, items: list[Data], excuses: tuple[str, ...] = ()) -> dict[str, Data] | None:
+    """The objects as applying would leave them, by identity. None when the server refuses with one of the excuses."""
+    try:
+        return {identity(item): item for item in _as_applied(kubectl, items)} if items else {}
+    except Problem as problem:
+        if any(text in problem.details["evidence"] for text in excuses):
+            return None
+        raise
+
+
+def apply(kubectl: Kubectl, items: list[Data]) -> None:
+    kubectl.run(*_APPLY, stdin=_stream(items))
+
+
+def try_apply(kubectl: Kubectl, items: list[Data]) -> str:
+    """Apply them, or return the refusal of a server that waits for something to start. Any other is raised."""
+    done = kubectl.attempt(*_APPLY, stdin=_stream(items), timeout=300)
+    if done.returncode and not any(text in done.stderr for text in STARTING):
+        raise failure("apply", done.stderr)
+    return done.stderr if done.returncode else ""
+
+
+def delete(kubectl: Kubectl, items: list[Data]) -> None:
+    references = _stream(list(map(reference, items)))
+    done = kubectl.attempt("delete", "--filename=-", "--ignore-not-found", stdin=references, timeout=300)
+    _check_but_for_unknown_kinds("delete", done)
+
+
+def await_definitions(kubectl: Kubectl, definitions: list[Data], items: list[Data]) -> None:
+    """Wait for those of the CRDs that one of the items needs."""
+    used = {(item["apiVersion"].split("/")[0], item["kind"]) for item in items}
+    for definition in definitions:
+        spec, name = definition.get("spec", {}), definition["metadata"]["name"]
+        if (spec.get("group"), spec.get("names", {}).get("kind")) in used:
+            kubectl.run("wait", "--for=condition=Established", f"crd/{name}", "--timeout=120s")
+
+
+def restart(kubectl: Kubectl, workloads: list[Data], after: list[Data]) -> None:
+    """Restart the workloads, once the Jobs among `after` are complete."""
+    jobs = [reference(item) for item in after if kinds.of(item) == "Job"]
+    if jobs:
+        kubectl.run("wait", "--for=condition=Complete", "--filename=-", "--timeout=280s", stdin=_stream(jobs))
+    for item in workloads:
+        name, namespace = f"{item['kind']}/{item['metadata']['name']}", item["metadata"]["namespace"]
+        kubectl.run("rollout", "restart", name, f"--namespace={namespace}")

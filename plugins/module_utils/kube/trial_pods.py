@@ -1,0 +1,125 @@
+"""Short-lived pods that prove something about a cluster. They evict nothing, and carry a label to be removed by."""
+
+from __future__ import annotations
+
+import contextlib
+import json
+import time
+from typing import Callable, Iterator
+
+from ..core.change import Data
+from ..core.system import wait_until
+from .kubectl import Kubectl
+
+LABEL = "provision.cluster/trial"
+EXPIRES = "provision.cluster/trial-expires"
+NAMESPACE = "kube-system"
+#: A pod ends by itself after this long, should nobody be left to remove it.
+LIFETIME = 1800
+
+
+def _delete(kubectl: Kubectl, selector: str) -> None:
+    selection = ("pods,priorityclasses,persistentvolumeclaims", f"--selector={selector}", f"--namespace={NAMESPACE}")
+    kubectl.run("delete", *selection, "--ignore-not-found", "--wait=false")
+
+
+def remove(kubectl: Kubectl, run: str) -> None:
+    _delete(kubectl, f"{LABEL}={run}")
+
+
+def remove_expired(kubectl: Kubectl) -> None:
+    """What a run has left that lost the API server, or its power."""
+    _delete(kubectl, f"{EXPIRES}<{time.time():.0f}")
+
+
+def ended(pod: Data) -> bool:
+    return pod["status"].get("phase") in ("Succeeded", "Failed")
+
+
+def placed(pod: Data) -> bool:
+    return bool(pod["spec"].get("nodeName"))
+
+
+def said(pod: Data) -> str:
+    """Its own last words, else the cluster's about it."""
+    status = pod["status"]
+    states = [state for container in status.get("containerStatuses", []) for state in container["state"].values()]
+    unmet = [condition for condition in status.get("conditions", []) if condition["status"] != "True"]
+    words = [part.get("message") or part.get("reason") for part in [status, *states, *unmet]]
+    silence = "it did not finish in time" if placed(pod) else "no scheduler has looked at it"
+    return str(next(filter(None, words), silence)).strip()[-400:]
+
+
+class Trial:
+    def __init__(self, kubectl: Kubectl, run: str, image: str) -> None:
+        self._kubectl, self._run, self._image = kubectl, run, image
+        self.labels = {LABEL: run, EXPIRES: f"{time.time() + LIFETIME:.0f}"}
+        self.name = f"provision-trial-{run}"
+
+    def pod(self, name: str, script: str = "", limits: Data | None = None, **spec: object) -> Data:
+        container = {
+            "name": "trial",
+            "image": self._image,
+            "imagePullPolicy": "IfNotPresent",
+            "resources": {"limits": limits or {}},
+            "terminationMessagePolicy": "FallbackToLogsOnError",
+            **({"command": ["sh", "-c", script]} if script else {}),
+        }
+        settings = {
+            "containers": [container],
+            "restartPolicy": "Never",
+            "activeDeadlineSeconds": LIFETIME,
+            "terminationGracePeriodSeconds": 1,
+            "automountServiceAccountToken": False,
+            "priorityClassName": self.name,
+            "tolerations": [{"operator": "Exists"}],
+        }
+        metadata = {"name": f"{self.name}-{name}", "namespace": NAMESPACE, "labels": self.labels}
+        return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": {**settings, **spec}}
+
+    def create(self, items: list[Data]) -> None:
+        if items:
+            self._kubectl.run("create", "--validate=false", "--filename=-", stdin="\n".join(map(json.dumps, items)))
+
+    def watch(self, goals: dict[str, Callable[[Data], object]], seconds: float) -> dict[str, Data]:
+        """The pods by short name, once each has reached its goal or the time is up."""
+        pods: dict[str, Data] = {}
+
+        def reached() -> bool:
+            listed = self._kubectl.items(f"/api/v1/namespaces/{NAMESPACE}/pods?labelSelector={LABEL}={self._run}")
+            now = {pod["metadata"]["name"][len(self.name) + 1 :]: pod for pod in listed}
+            pods.update(now)
+            return all(name not in now or goal(now[name]) for name, goal in goals.items())
+
+        wait_until(reached, seconds, 2)
+        gone = {"spec": {}, "status": {"message": "the pod was deleted"}}
+        return {name: pods.get(name, gone) for name in goals}
+
+
+@contextlib.contextmanager
+def trial(kubectl: Kubectl, run: str, image: str) -> Iterator[Trial]:
+    own = Trial(kubectl, run, image)
+    priority = {
+        "apiVersion": "scheduling.k8s.io/v1",
+        "kind": "PriorityClass",
+        "metadata": {"name": own.name, "labels": own.labels},
+        "value": 0,
+        "preemptionPolicy": "Never",
+    }
+    try:
+        own.create([priority])
+        yield own
+    finally:
+        remove(kubectl, run)
+
+
+def hami_complaint(kubectl: Kubectl, image: str) -> str:
+    """Its webhook fails open, so running pods prove nothing: a pod must come back with HAMi's scheduler."""
+    container = {"name": "trial", "image": image, "resources": {"limits": {"nvidia.com/gpu": 1}}}
+    metadata = {"generateName": "provision-trial-", "namespace": NAMESPACE}
+    pod = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": {"containers": [container]}}
+    options = ("--validate=false", "--dry-run=server", "--output=jsonpath={.spec.schedulerName}")
+    done = kubectl.attempt("create", "--filename=-", *options, stdin=json.dumps(pod))
+    if done.returncode:
+        return done.stderr.strip()
+    return "" if done.stdout == "hami-scheduler" else f"a pod that asks for a GPU keeps the scheduler {done.stdout}"

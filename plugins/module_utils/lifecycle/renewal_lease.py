@@ -1,0 +1,59 @@
+"""The Lease that a master holds while it renews its certificates, so that no two do at once."""
+
+from __future__ import annotations
+
+import calendar
+import json
+import time
+
+from ..core.change import Data, Problem
+from ..kube.kubectl import Kubectl
+
+NAME = "provision-renewal"
+PATH = f"/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/{NAME}"
+#: systemd ends a renewal that takes this long, so the Lease cannot run out under its holder.
+SECONDS = 3 * 3600
+_TIME = "%Y-%m-%dT%H:%M:%S"
+
+
+def holder(lease: Data | None, now: float) -> str:
+    """Who holds it. Empty once it has run out, or if a clock that ran more than a day ahead has dated it."""
+    spec = (lease or {}).get("spec", {})
+    if not (spec.get("holderIdentity") and spec.get("renewTime")):
+        return ""
+    age = now - calendar.timegm(time.strptime(spec["renewTime"][:19], _TIME))
+    return str(spec["holderIdentity"]) if -86400 < age < spec.get("leaseDurationSeconds", SECONDS) else ""
+
+
+def _taken(by: str) -> Problem:
+    return Problem("node-locked", f"{by} is renewing its certificates.")
+
+
+def _write(kubectl: Kubectl, observed: Data | None, spec: Data) -> None:
+    """The API server refuses this if the Lease has been made or changed since it was `observed`."""
+    metadata = {"name": NAME, "namespace": "kube-system"}
+    metadata.update({"resourceVersion": observed["metadata"]["resourceVersion"]} if observed else {})
+    lease = {"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": metadata, "spec": spec}
+    try:
+        kubectl.run("replace" if observed else "create", "--validate=false", "--filename=-", stdin=json.dumps(lease))
+    except Problem as problem:
+        if any(f"({reason})" in problem.details["evidence"] for reason in ("Conflict", "AlreadyExists")):
+            raise _taken("Another master") from problem
+        raise
+
+
+def take(name: str) -> None:
+    kubectl = Kubectl()
+    observed = kubectl.get(PATH)
+    other = holder(observed, time.time())
+    if other not in ("", name):
+        raise _taken(other)
+    now = f"{time.strftime(_TIME, time.gmtime(time.time()))}.000000Z"
+    _write(kubectl, observed, {"holderIdentity": name, "leaseDurationSeconds": SECONDS, "renewTime": now})
+
+
+def release(name: str) -> None:
+    kubectl = Kubectl()
+    observed = kubectl.get(PATH)
+    if holder(observed, time.time()) == name:
+        _write(kubectl, observed, {})

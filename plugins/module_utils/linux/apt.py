@@ -1,0 +1,166 @@
+"""Packages on Debian and Ubuntu. `dnf.py` has the same names, and `package_manager.py` picks one."""
+
+from __future__ import annotations
+
+import glob
+import hashlib
+import os
+import re
+from pathlib import Path
+from subprocess import CompletedProcess
+from typing import Mapping
+
+from ..core import files
+from ..core.change import Data
+from ..core.system import attempt, last_lines, output, run
+
+PROGRAM = "apt-get"
+SOURCE_FILE, KEY_STEM = "/etc/apt/sources.list.d/provision-{}.list", "/etc/apt/keyrings/provision-{}"
+SOURCES, PREFERENCES = "/etc/apt/sources.list", "/etc/apt/preferences"
+LISTS, ARCHIVES, DPKG = "/var/lib/apt/lists", "/var/cache/apt/archives", "/var/lib/dpkg"
+# needrestart would otherwise restart other people's services after an install.
+_QUIET = {"DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_SUSPEND": "1"}
+FETCHED = ("/var/lib/apt/lists/*", "/var/lib/apt/lists/partial/*", "/var/cache/apt/*.bin", "/var/cache/apt/archives/*")
+_LOCKS = ("/var/lib/dpkg/lock*", "/var/lib/apt/lists/lock", "/var/cache/apt/archives/lock")
+_INSTALL = ("install", "--yes", "--no-install-recommends", "--allow-downgrades")
+
+
+def _show(layout: str, names: list[str]) -> str:
+    """dpkg-query exits 1 when a name matches nothing, and 2 when it cannot read its database."""
+    return output("dpkg-query", "--show", f"--showformat={layout}\n", *names, absent=[1], optional=True)
+
+
+def installed(names: list[str]) -> dict[str, Data]:
+    """Version and hold of each named package that is fully installed."""
+    listing = _show("${Package} ${Version} ${Status}", names)
+    rows = [line.split() for line in listing.splitlines()]
+    return {row[0]: {"version": row[1], "held": row[2] == "hold"} for row in rows if row[-1] == "installed"}
+
+
+def as_packaged(path: str, text: str, packages: list[str]) -> bool:
+    """Whether a settings file is exactly the one that its package shipped."""
+    listing = _show("${Conffiles}", packages)
+    checksum = hashlib.md5(text.encode(errors="surrogateescape")).hexdigest()
+    return [path, checksum] in [line.split()[:2] for line in listing.splitlines()]
+
+
+def source_files() -> list[str]:
+    found = sorted(glob.glob(f"{SOURCES}.d/*"))
+    # apt passes over whatever is no plain file.
+    return [SOURCES, *(path for path in found if path.endswith((".list", ".sources")) and os.path.isfile(path))]
+
+
+def source_text(name: str, source: Data, key: str) -> str:
+    """With no key it is a bundle's repository, whose signatures were checked as the bundle was made."""
+    return f"deb [{f'signed-by={key}' if key else 'trusted=yes'}] {source['url']} {source.get('suite', './')}\n"
+
+
+def confined(folder: Path, trust: str = "") -> list[str]:
+    """The options that make it keep its cache and its logs in `folder`."""
+    (folder / "archives/partial").mkdir(parents=True, exist_ok=True)
+    # The machine's own hooks would write outside the folder.
+    (folder / "apt.conf").write_text("#clear APT::Update;\n#clear APT::Install;\n#clear AptCli::Hooks;\n")
+    return [
+        f"-c{folder}/apt.conf",
+        f"-oDir::Cache={folder}",
+        f"-oDir::Cache::archives={folder}/archives",
+        f"-oDir::Cache::pkgcache={folder}/pkgcache.bin",
+        "-oDir::Cache::srcpkgcache=",
+        f"-oDir::Log={folder}",
+        "-oAPT::Sandbox::User=root",
+        *([f"-oAcquire::https::CaInfo={trust}"] if trust else []),
+    ]
+
+
+def private(folder: Path, sources: str, trust: str = "") -> list[str]:
+    """The options that make it use only these sources, and keep what it learns in `folder`."""
+    (folder / "lists/partial").mkdir(parents=True, exist_ok=True)
+    (folder / "source.list").write_text(sources)
+    return [
+        *confined(folder, trust),
+        f"-oDir::Etc::sourcelist={folder}/source.list",
+        "-oDir::Etc::sourceparts=-",
+        f"-oDir::State::lists={folder}/lists",
+    ]
+
+
+def refresh(options: list[str], environment: Mapping[str, str], seconds: float = 600) -> str:
+    """Someone else's broken source must not stop us, so the complaints are only returned."""
+    done = attempt("apt-get", *options, "update", timeout=seconds, env=environment)
+    printed = done.stdout + done.stderr
+    lines = [line for line in printed.splitlines() if re.match(r"(Err:|E:|W:|  \S)", line)]
+    return last_lines("\n".join(lines) or printed) if done.returncode or "W:" in done.stderr else ""
+
+
+def offered(names: list[str], options: list[str]) -> dict[str, list[str]]:
+    """Each package's versions, the newest first."""
+    rows = [line.split("|") for line in output("apt-cache", *options, "madison", *names).splitlines()]
+    rows = [row for row in rows if len(row) == 3]
+    return {name: [row[1].strip() for row in rows if row[0].strip().split(":")[0] == name] for name in names}
+
+
+def knows(spec: str, options: list[str]) -> bool:
+    return bool(offered([spec], options)[spec])
+
+
+def pinned(name: str, version: str) -> str:
+    return f"{name}={version}"
+
+
+def name_of(file: str) -> str:
+    return file.partition("_")[0]
+
+
+def transaction(printed: str) -> dict[str, str]:
+    rows = re.findall(r"^(Inst|Remv) ([^\s:]+)\S*( \[)?", printed, re.M)
+    return {name: "remove" if verb == "Remv" else "replace" if present else "add" for verb, name, present in rows}
+
+
+def install(
+    specs: list[str], options: list[str], environment: Mapping[str, str], ours: list[str], simulate: bool = False
+) -> CompletedProcess[str]:
+    """It keeps every settings file that is already there. `ours` are the packages whose hold does not count."""
+    careful = ["--simulate"] if simulate else ["--no-remove", "-oDpkg::Options::=--force-confold"]
+    patient = ["-oDPkg::Lock::Timeout=300", "-oAcquire::Retries=3"]
+    again = ["--reinstall", "--allow-change-held-packages"] if ours else []
+    command = ["apt-get", *options, *_INSTALL, *careful, *patient, *again, *specs]
+    return attempt(*command, timeout=3600, env={**_QUIET, **environment})
+
+
+def complaint(done: CompletedProcess[str]) -> str:
+    """Why an install failed. apt says it on both streams."""
+    return last_lines(re.sub(r"(?m)^(Reading|Building) .*\.\.\..*$", "", done.stdout) + done.stderr)
+
+
+def downloads(specs: list[str], options: list[str]) -> list[tuple[str, str, int]]:
+    """The URL, name and size of each file that an install would fetch."""
+    only_say = ["--print-uris", "--allow-change-held-packages", "-oDebug::NoLocking=1"]
+    listing = attempt("apt-get", *options, *_INSTALL, *only_say, *specs).stdout
+    return [(url, name, int(size)) for url, name, size in re.findall(r"(?m)^'(.+)' (\S+) (\d+)", listing)]
+
+
+def busy() -> list[str]:
+    """The processes that hold one of its locks."""
+    found = [os.stat(path) for pattern in _LOCKS for path in glob.glob(pattern)]
+    ours = {f"{os.major(one.st_dev):02x}:{os.minor(one.st_dev):02x}:{one.st_ino}" for one in found}
+    rows = map(str.split, (files.read("/proc/locks") or "").splitlines())
+    return sorted({row[-4] for row in rows if row[-3] in ours})
+
+
+def is_consistent() -> bool:
+    audit = attempt("dpkg", "--audit")
+    return not (glob.glob("/var/lib/dpkg/updates/*") or audit.returncode or audit.stdout.strip())
+
+
+def finish(names: list[str], options: list[str], environment: Mapping[str, str]) -> CompletedProcess[str]:
+    """dpkg cannot configure a package whose dependencies were never unpacked. apt then brings those."""
+    attempt("dpkg", "--configure", "--pending", "--force-confold", timeout=3600, env=_QUIET)
+    return install(["--fix-broken"], options, environment, names)
+
+
+def hold(names: list[str]) -> None:
+    run("apt-mark", "hold", *names)
+
+
+def release(names: list[str]) -> None:
+    run("apt-mark", "unhold", *names)

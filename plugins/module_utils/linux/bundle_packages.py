@@ -1,0 +1,60 @@
+"""Brings a node those of a bundle's packages that it lacks, as a local repository for the roles that install."""
+
+from __future__ import annotations
+
+import base64
+import shutil
+import tarfile
+import tempfile
+from pathlib import Path
+from typing import Mapping
+
+from ..core import installers
+from ..core.change import Change, Data, some
+from . import distribution, package_manager
+from .package_manager import BUNDLED
+
+PARCEL = {"name": "packages.tar"}
+
+
+def write_index(folder: Path, index: Mapping[str, str]) -> None:
+    for name, content in index.items():
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(base64.b64decode(content))
+
+
+def _has_index(index: dict[str, str]) -> bool:
+    """What another bundle left here has the same names, and other versions."""
+    return all(
+        (BUNDLED / name).exists() and (BUNDLED / name).read_bytes() == base64.b64decode(content)
+        for name, content in index.items()
+    )
+
+
+def observe(want: Data) -> Data:
+    """The node's own package manager says which it lacks, from the repository's index alone."""
+    with tempfile.TemporaryDirectory(prefix="provision-index-") as scratch:
+        write_index(Path(scratch), want["index"])
+        options = package_manager.local_repository(Path(scratch))
+        warnings = package_manager.current().refresh(options, {})
+        effects = package_manager.Transaction(want["packages"], options, {}, warnings).run(simulate=True)
+    current = _has_index(want["index"])
+    name_of, files = package_manager.current().name_of, BUNDLED.glob(f"*.{distribution.family()}")
+    here = {name_of(file.name) for file in files if current}
+    return {"lacking": sorted(name for name, action in effects.items() if action != "remove" and name not in here)}
+
+
+def diff(state: Data, want: Data) -> list[Change]:
+    """The driver has no `lacking`, and knows only what is asked for."""
+    if "lacking" not in state:
+        return [Change("packages", f"Send {some(list(want['packages']))}, and what they need, from the bundle")]
+    return [Change(name, "Send the package from the bundle") for name in state["lacking"]]
+
+
+def apply(state: Data, want: Data, changes: list[Change]) -> None:
+    with installers.staged(PARCEL) as (path, _), tarfile.open(path) as parcel:
+        if not _has_index(want["index"]):
+            shutil.rmtree(BUNDLED, ignore_errors=True)
+        write_index(BUNDLED, want["index"])
+        for entry in parcel:
+            installers.extract(parcel, entry, BUNDLED / Path(entry.name).name)

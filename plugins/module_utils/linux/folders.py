@@ -1,0 +1,91 @@
+"""What stands at the paths that an install uses: the mount, its options, the room, and anything in the way."""
+
+from __future__ import annotations
+
+import contextlib
+import fcntl
+import os
+import re
+import struct
+from functools import partial
+
+from ..core import files
+from ..core.change import Data
+from ..core.system import run_parallel
+from . import mounts
+
+SECONDS = 8
+_GET_FLAGS, _IMMUTABLE, _APPEND_ONLY = 0x80086601, 0x10, 0x20
+#: XFS_IOC_FSGEOMETRY_V1, the size of its answer, the place of the flags in it, and the flag of `ftype=1`.
+_XFS_GEOMETRY, _XFS_SIZE, _XFS_FLAGS_AT, _XFS_FTYPE = 0x80705864, 112, 92, 1 << 16
+
+
+def _ask(path: str, request: int, size: int) -> bytes | None:
+    """The answer to an ioctl that only reads. None where the file system has none."""
+    with contextlib.suppress(OSError):
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            return fcntl.ioctl(descriptor, request, bytes(size))
+        finally:
+            os.close(descriptor)
+    return None
+
+
+def _attribute(path: str) -> str:
+    """The letter of `chattr` that keeps root from replacing a file, or from replacing files in a folder."""
+    flags = struct.unpack_from("i", _ask(path, _GET_FLAGS, 8) or bytes(8))[0]
+    return "i" if flags & _IMMUTABLE else "a" if flags & _APPEND_ONLY else ""
+
+
+def _lacks_d_type(path: str) -> bool:
+    geometry = _ask(path, _XFS_GEOMETRY, _XFS_SIZE)
+    return geometry is not None and not struct.unpack_from("I", geometry, _XFS_FLAGS_AT)[0] & _XFS_FTYPE
+
+
+def _folder(path: str, table: list[Data]) -> Data:
+    """A folder that is not there yet is judged by the nearest one above it, in which it would be made."""
+    while not os.path.lexists(path):
+        path = os.path.dirname(path)
+    if not os.path.isdir(path):
+        return {"at": path, "obstacle": "a file" if os.path.exists(path) else "a link that leads nowhere"}
+    mount, usage = mounts.holding(os.path.realpath(path), table), os.statvfs(path)
+    return {
+        "at": path,
+        "mount": mount,
+        "attribute": _attribute(path),
+        # Root may use the reserve too. A file system that counts no blocks or inodes has no limit to reach.
+        "free": usage.f_bfree * usage.f_frsize if usage.f_blocks else None,
+        "free_inodes": usage.f_ffree if usage.f_files else None,
+        "lacks_d_type": mount["type"] == "xfs" and _lacks_d_type(path),
+    }
+
+
+def _guarded(path: str, table: list[Data]) -> Data:
+    try:
+        return _folder(path, table)
+    except OSError as error:
+        return {"at": path, "obstacle": f"out of reach ({error.strerror})"}
+
+
+def _file(path: str) -> Data:
+    return {"folder": os.path.isdir(path), "attribute": _attribute(path) if os.path.isfile(path) else ""}
+
+
+def containerd_root(state: Data) -> str:
+    """The store that containerd has been told to use, if any."""
+    top_level = re.split(r"(?m)^\s*\[", state["text"] or "")[0]
+    named = re.findall(r"""(?m)^\s*root\s*=\s*["'](/[^"']*)""", top_level)
+    return str((state["live"] or {}).get("root") or state["root_flag"] or "".join(named[:1]))
+
+
+def observe(folders: list[str], plain_files: list[str]) -> Data:
+    """The mounts are those of process 1, which the daemons will see. A login may have others."""
+    table = mounts.parse_mountinfo(files.read("/proc/1/mountinfo") or "")
+    jobs = {path: partial(_guarded, path, table) for path in folders}
+    jobs.update({path: partial(_file, path) for path in plain_files})
+    found = run_parallel(jobs, SECONDS)
+    hung = f"on a mount that does not answer within {SECONDS} seconds"
+    return {
+        "folders": {path: found.get(path, {"at": path, "obstacle": hung}) for path in folders},
+        "files": {path: found[path] for path in plain_files if any(found.get(path, {}).values())},
+    }

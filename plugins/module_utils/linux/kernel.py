@@ -1,0 +1,120 @@
+"""What the running kernel offers: its build options, cgroup controllers, and modules that can be loaded."""
+
+from __future__ import annotations
+
+import gzip
+import os
+import re
+
+from ..core import files
+from ..core.change import Data
+from . import mounts, unit_files
+
+#: Where kubeadm looks for the build options, in its order.
+_CONFIGS = (
+    "/proc/config.gz",
+    "/boot/config-{}",
+    "/usr/src/linux-{}/.config",
+    "/usr/src/linux/.config",
+    "/usr/lib/modules/{}/config",
+    "/usr/lib/ostree-boot/config-{}",
+    "/usr/lib/kernel/config-{}",
+    "/usr/src/linux-headers-{}/.config",
+    "/lib/modules/{}/build/.config",
+)
+#: Of files with one name, only that in the first folder is read.
+_MODPROBE_FOLDERS = ("/etc", "/run", "/usr/local/lib", "/usr/lib", "/lib")
+
+
+def _options(root: str, release: str, names: list[str]) -> Data:
+    """Which of some build options are on. `path` is empty when the kernel's options are nowhere to be found."""
+    path = next(filter(os.path.isfile, (root + pattern.format(release) for pattern in _CONFIGS)), "")
+    if path.endswith(".gz"):
+        with gzip.open(path, "rt", errors="replace") as stream:
+            text = stream.read()
+    else:
+        text = (files.read(path) or "") if path else ""
+    return {"path": path, "on": [name for name in names if any(f"\nCONFIG_{name}={on}" in text for on in "ym")]}
+
+
+def _controllers(root: str) -> list[str]:
+    """On cgroup v2 the devices controller is always there, and the freezer shows only below the top."""
+    unified = files.read(f"{root}/sys/fs/cgroup/cgroup.controllers")
+    if unified is None:
+        table = mounts.parse_mountinfo(files.read(f"{root}/proc/1/mountinfo") or "")
+        return sorted({option for mount in table if mount["type"] == "cgroup" for option in mount["super_options"]})
+    scope = f"{root}/sys/fs/cgroup/init.scope"
+    freezes = os.path.exists(f"{scope}/cgroup.freeze") or not os.path.isdir(scope)
+    return [*unified.split(), "devices", *(["freezer"] if freezes else [])]
+
+
+def _name(path: str) -> str:
+    return os.path.basename(path).partition(".ko")[0].replace("-", "_")
+
+
+def _bans(root: str, command_line: str) -> list[Data]:
+    """What forbids modules. A `soft` ban stops the loading at boot and on demand, but not `modprobe NAME`."""
+    folders = [f"{root}{folder}/modprobe.d" for folder in reversed(_MODPROBE_FOLDERS)]
+    bans = []
+    for path in unit_files.drop_ins(folders):
+        for number, line in enumerate((files.peek(path) or "").split("\n"), 1):
+            verb, name, *command = [*line.split(), "", ""]
+            # A command that goes on to load the module is no ban.
+            if verb == "blacklist" or (verb == "install" and not re.search("modprobe|insmod", " ".join(command))):
+                place = f"{path} line {number}: {line.strip()}"
+                bans.append({"name": _name(name), "soft": verb == "blacklist", "place": place})
+    for key, names in re.findall(r"(?<!\S)(modprobe\.blacklist|module_blacklist)=(\S+)", command_line):
+        place = f"the kernel's command line: {key}={names}"
+        bans += [{"name": _name(name), "soft": key != "module_blacklist", "place": place} for name in names.split(",")]
+    return bans
+
+
+def _file_lists(folder: str, names: list[str]) -> dict[str, list[str]]:
+    """Each module's file, followed by those that it depends on."""
+    text = "\n" + (files.read(f"{folder}/modules.dep") or "")
+    lists = {}
+    for name in names:
+        start = text.find(f"/{name}.ko")
+        while start >= 0 and name not in lists:
+            line = text[text.rfind("\n", 0, start) + 1 :].partition("\n")[0]
+            if _name(line.partition(":")[0]) == name:
+                lists[name] = [os.path.join(folder, path) for path in line.replace(":", " ").split()]
+            start = text.find(f"/{name}.ko", start + 1)
+    return lists
+
+
+def _modules(root: str, release: str, names: list[str], command_line: str) -> dict[str, Data]:
+    """For each module whether it is in the kernel now, whether its files are there, and what forbids loading it."""
+    folder, bans = f"{root}/lib/modules/{release}", _bans(root, command_line)
+    built_in = set(map(_name, (files.read(f"{folder}/modules.builtin") or "").split()))
+    loaded = {line.partition(" ")[0] for line in (files.read(f"{root}/proc/modules") or "").splitlines()}
+    lists, found = _file_lists(folder, names), {}
+    for name in names:
+        paths = lists.get(name, [])
+        needed = {name, *map(_name, paths)} - built_in
+        found[name] = {
+            "present": name in built_in | loaded or os.path.isdir(f"{root}/sys/module/{name}"),
+            "on_disk": name in built_in or (bool(paths) and all(map(os.path.exists, paths))),
+            "bans": [ban for ban in bans if ban["name"] in needed and (ban["name"] == name or not ban["soft"])],
+        }
+    return found
+
+
+def has_module(name: str) -> bool:
+    """Whether a module is loaded or built in, so that using it loads nothing."""
+    listed = files.read("/proc/modules") or ""
+    built_in = files.peek(f"/lib/modules/{os.uname().release}/modules.builtin") or ""
+    return f"\n{name} " in f"\n{listed}" or f"/{name}.ko" in built_in
+
+
+def observe(options: list[str], modules: list[str], root: str = "") -> Data:
+    release, command_line = os.uname().release, files.read(f"{root}/proc/cmdline") or ""
+    return {
+        "options": _options(root, release, options),
+        "controllers": _controllers(root),
+        "disabled_controllers": re.findall(r"cgroup_(?:disable|no_v1)=\S+", command_line),
+        "modular": os.path.exists(f"{root}/proc/modules"),
+        "has_modules": os.path.exists(f"{root}/lib/modules/{release}/modules.dep"),
+        "loading_disabled": (files.read(f"{root}/proc/sys/kernel/modules_disabled") or "").strip() == "1",
+        "modules": _modules(root, release, modules, command_line),
+    }

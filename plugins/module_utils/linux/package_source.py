@@ -1,0 +1,117 @@
+"""A signed repository in a file of our own, beside the node's other sources."""
+
+from __future__ import annotations
+
+import glob
+
+from ..core import files, logins
+from ..core.change import Change, Data, Problem
+from ..core.undo import Order, Removal, file_removals
+from ..net import signing_keys
+from ..net.web import Web
+from . import distribution, package_manager, proxy
+from .package_manager import FAULT, MANAGERS
+
+
+def key_suffix(key: bytes) -> str:
+    """apt tells armoured keys from binary ones by the file's name."""
+    return ".asc" if key.lstrip().startswith(b"-----") else ".gpg"
+
+
+def listed_by_others(state: Data, source: Data) -> bool:
+    """apt refuses every source when one repository is listed twice with different keys, even under another scheme.
+
+    dnf does not mind.
+    """
+    place = logins.strip(source["url"]).rstrip("/").partition("://")[2]
+    places = (place, f"{place.rpartition('/')[0]}/$(ARCH)")
+    spellings = {f"{scheme}://{one}" for scheme in ("http", "https", source["url"].partition(":")[0]) for one in places}
+    return state["family"] == distribution.DEB and bool(spellings & set(state["other_sources"]))
+
+
+def _key_in(path: str | None) -> bytes:
+    return ((path and files.read(path)) or "").encode(errors="surrogateescape")
+
+
+def _write(path: str, text: str | None) -> None:
+    observed = files.read(path)
+    if text != observed:
+        files.write(path, text, observed)
+
+
+class Source:
+    def __init__(self, name: str, whose: str) -> None:
+        self.name, self._whose = name, whose
+
+    def file(self, family: str) -> str:
+        return str(MANAGERS[family].SOURCE_FILE.format(self.name))
+
+    def _text(self, state: Data, source: Data, key: str) -> str:
+        return f"{files.HEADER}{MANAGERS[state['family']].source_text(self.name, source, key)}"
+
+    def observe(self) -> Data:
+        family = distribution.family()
+        keys = glob.glob(f"{MANAGERS[family].KEY_STEM.format(self.name)}.*")
+        others = [path for path in MANAGERS[family].source_files() if path != self.file(family)]
+        return {
+            "family": family,
+            "source": files.read(self.file(family)),
+            "key": keys[0] if keys else None,
+            # dnf goes by the copy that it has imported.
+            "key_expiry": signing_keys.expiry(_key_in(keys[0])) if keys and family == distribution.DEB else "",
+            "other_sources": package_manager.listed_urls(others),
+        }
+
+    def _is_listed(self, state: Data, source: Data) -> bool:
+        return bool(state["key"]) and state["source"] == self._text(state, source, state["key"])
+
+    def diff(self, state: Data, source: Data | None) -> list[Change]:
+        """An expired key is a change of its own only where the driver has seen a valid copy: `renew_key`."""
+        if not source:
+            return []
+        file = self.file(state["family"])
+        changes = []
+        if listed_by_others(state, source):
+            changes = files.own_file(file, state["source"], None, f"{self._whose} package source", unused=True)
+        elif not self._is_listed(state, source):
+            changes = [Change(file, f"Add {self._whose} package source and its key", f"+{source['url']}")]
+        elif source.get("renew_key") and state["key_expiry"]:
+            changes = [Change(state["key"], f"Renew {self._whose} signing key", f"-{state['key_expiry']}")]
+        for change in changes:
+            change.step = ("source",)
+        return changes
+
+    def apply(self, state: Data, want: Data) -> None:
+        """Bring it to the `source` of a role's settings, with today's key. Keys are renewed and replaced upstream."""
+        file, source = self.file(state["family"]), want.get("source")
+        if not source:
+            return
+        if listed_by_others(state, source):
+            _write(file, None)
+            return
+        try:
+            key = signing_keys.fetch(Web(proxy.proxies(want)), source)
+        except OSError as error:
+            fix = "Run `provision precheck`, which tests the package source."
+            raise Problem(FAULT, f"Could not fetch the signing key {source['key_url']}.", str(error), fix) from error
+        if signing_keys.expiry(key) and signing_keys.renews(_key_in(state["key"]), key):
+            key = _key_in(state["key"])
+        path = MANAGERS[state["family"]].KEY_STEM.format(self.name) + key_suffix(key)
+        _write(path, key.decode(errors="surrogateescape"))
+        _write(file, self._text(state, source, path))
+        if state["key"] not in (None, path):
+            _write(state["key"], None)
+
+
+#: For systems that package no suitable runtime themselves.
+DOCKER = Source("docker", "Docker's")
+
+
+def removals(source: Source) -> list[Removal]:
+    """Return the removals of a repository's file and of its key."""
+    keys = glob.glob(f"{package_manager.current().KEY_STEM.format(source.name)}.*")
+    return file_removals([source.file(distribution.family()), *keys])
+
+
+def undo_docker(order: Order) -> list[Removal]:
+    return removals(DOCKER)

@@ -1,0 +1,145 @@
+"""Reads a service's files as systemd does, and keeps the file and line of all that they say."""
+
+from __future__ import annotations
+
+import glob
+import os
+import re
+import shlex
+from dataclasses import dataclass, field
+from typing import Iterable, Iterator, Mapping, NamedTuple
+
+from ..core import files
+
+_VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\$)")
+_COMMAND_PREFIXES = "-@+!:|"
+_QUOTED = r"""[ \t]*(?:'([^']*)'|"((?:[^"\\]|\\[\s\S])*)")"""
+#: In an environment file, unlike a unit, a value in quotes may go on over several lines.
+_ASSIGNMENT = re.compile(rf"(?m)^[ \t]*(?P<name>[^\s#;=][^\n=]*)=(?P<quoted>(?:{_QUOTED})*)(?P<rest>(?:\\\n|.)*)")
+
+
+class Value(NamedTuple):
+    text: str
+    #: `file:line`, or words that name another origin.
+    source: str
+
+    @property
+    def file(self) -> str:
+        return self.source.rpartition(":")[0]
+
+
+def assignments(text: str, path: str = "") -> Iterator[tuple[str, Value]]:
+    """Each key, as `Section.Key` below a section's heading, with its value."""
+    section, pending, first = "", "", 0
+    for number, line in enumerate([*map(str.strip, text.splitlines()), ""], 1):
+        if line.startswith(("#", ";")):
+            continue
+        first = first if pending else number
+        if line.endswith("\\"):
+            pending += f"{line[:-1]} "
+            continue
+        line, pending = pending + line, ""
+        key, equals, value = line.partition("=")
+        if line.startswith("["):
+            section = f"{line.strip('[]')}."
+        elif equals:
+            yield section + key.strip(), Value(value.strip(), f"{path}:{first}")
+
+
+def words(text: str) -> list[str]:
+    try:
+        return shlex.split(text)
+    except ValueError:
+        return text.split()
+
+
+def _unquoted(quoted: re.Match[str]) -> str:
+    single, double = quoted.groups()
+    return single or re.sub(r'\\\n|\\(["\\$`])', r"\1", double or "")
+
+
+def _variable(found: re.Match[str], path: str) -> Value:
+    """Quotes count only at the start of a value. A backslash at a line's end joins the next with no space."""
+    rest = re.sub(r"\\\n|\\(.)", r"\1", found["rest"]).strip()
+    line = found.string.count("\n", 0, found.start()) + 1
+    return Value(re.sub(_QUOTED, _unquoted, found["quoted"]) + rest, f"{path}:{line}")
+
+
+def environment_file(text: str, path: str = "") -> dict[str, Value]:
+    """A name keeps any word before it, such as `export`, and is then no variable to systemd."""
+    return {found["name"].strip(): _variable(found, path) for found in _ASSIGNMENT.finditer(text)}
+
+
+def variables(lines: Iterable[Value]) -> dict[str, Value]:
+    """Those that lines such as `Environment=` set."""
+    pairs = [(pair.replace("%%", "%").partition("="), line.source) for line in lines for pair in words(line.text)]
+    return {name: Value(text, source) for (name, equals, text), source in pairs if equals}
+
+
+def drop_ins(folders: Iterable[str], planned: Iterable[str] = ()) -> list[str]:
+    """In the order that they apply. Of two with one name, that in the later folder hides the other."""
+    found = {}
+    for folder in folders:
+        own = [path for path in planned if os.path.dirname(path) == folder]
+        found.update({os.path.basename(path): path for path in [*glob.glob(f"{folder}/*.conf"), *own]})
+    return [found[name] for name in sorted(found)]
+
+
+@dataclass
+class Settings:
+    """What a file and its drop-ins say together."""
+
+    lines: dict[str, list[Value]] = field(default_factory=dict)
+    #: Texts that stand in place of the files on disk, by path.
+    planned: Mapping[str, str] = field(default_factory=dict)
+
+    def text_of(self, path: str) -> str:
+        # A link to /dev/null masks a drop-in.
+        return self.planned.get(path, files.read(path) or "" if os.path.isfile(path) else "")
+
+    def read(self, paths: Iterable[str]) -> Settings:
+        for path in paths:
+            for key, value in assignments(self.text_of(path), path):
+                self.lines[key] = [*self.all(key), value] if value.text else []
+        return self
+
+    def all(self, key: str) -> list[Value]:
+        return self.lines.get(key, [])
+
+    def last(self, key: str) -> Value | None:
+        return self.all(key)[-1] if self.all(key) else None
+
+    def environment(self, inherited: Mapping[str, Value]) -> dict[str, Value]:
+        """A service's: the manager's, then `Environment=`, then the files, less `UnsetEnvironment=`."""
+        found = {**inherited, **variables(self.all("Service.Environment"))}
+        for line in self.all("Service.EnvironmentFile"):
+            pattern = line.text.lstrip("-")
+            for path in [pattern] if pattern in self.planned else sorted(glob.glob(pattern)):
+                listed = environment_file(self.text_of(path), path)
+                found.update({name: value for name, value in listed.items() if name.isidentifier()})
+        unset = {word for line in self.all("Service.UnsetEnvironment") for word in words(line.text)}
+        return {name: value for name, value in found.items() if unset.isdisjoint([name, f"{name}={value.text}"])}
+
+    def command(self, environment: Mapping[str, Value]) -> list[Value]:
+        """The words of `ExecStart=`. Each has the source of the variable that it comes from, if it does."""
+        line = self.last("Service.ExecStart") or Value("", "")
+
+        def filled(named: re.Match[str]) -> str:
+            return named.group(2) or environment.get(named.group(1), Value("", "")).text
+
+        found = []
+        for word in words(line.text.lstrip(_COMMAND_PREFIXES).replace("%%", "%")):
+            if re.fullmatch(r"\$\w+", word):
+                variable = environment.get(word[1:], Value("", ""))
+                found += [Value(part, variable.source) for part in words(variable.text)]
+            else:
+                found.append(Value(_VARIABLE.sub(filled, word), line.source))
+        return found
+
+    def needed_paths(self) -> Iterator[Value]:
+        """The files and programs without which systemd gives up before it runs the service."""
+        for key in ("EnvironmentFile", "WorkingDirectory", "ExecStartPre", "ExecStartPost"):
+            for line in self.all(f"Service.{key}"):
+                path = line.text.lstrip("@+!:").split(" ")[0]
+                if path.startswith("/") and "%" not in path:
+                    yield Value(path, line.source)

@@ -1,0 +1,120 @@
+"""Asks a registry whether it holds an image for a node, as the runtime would."""
+
+from __future__ import annotations
+
+import json
+import re
+import urllib.error
+import urllib.parse
+
+from ..core import logins
+from ..core.change import Data
+from .web import Web, within
+from .web_faults import ANSWERS, PLAIN_HTTP, WRONG_ARCHITECTURE, diagnose, failure
+
+HUB = "https://registry-1.docker.io"
+_MANIFESTS = ",".join(
+    f"application/vnd.{kind}+json"
+    for kind in (
+        "oci.image.index.v1",
+        "oci.image.manifest.v1",
+        "docker.distribution.manifest.list.v2",
+        "docker.distribution.manifest.v2",
+    )
+)
+
+
+class _Client:
+    def __init__(self, web: Web, verify: bool, login: str | None, path: str) -> None:
+        self._scope = f"repository:{path}:pull"
+        self._web, self._verify, self._headers = web, verify, {"Accept": _MANIFESTS}
+        self._basic = {"Authorization": f"Basic {logins.basic(login)}"} if login else {}
+
+    def _authorise(self, error: urllib.error.HTTPError) -> None:
+        asked = error.headers.get("WWW-Authenticate") or ""
+        challenge = dict(re.findall(r'(\w+)="([^"]*)"', asked))
+        if error.code != 401 or "Authorization" in self._headers:
+            raise error
+        realm = challenge.pop("realm", "")
+        if not (asked.lower().startswith("bearer") and realm.startswith("http")):
+            if not self._basic:
+                raise error
+            self._headers.update(self._basic)
+            return
+        # As containerd does, ask for both the challenge's scope and our own. Huawei's names no action.
+        named = [scope for scope in challenge.pop("scope", "").split() if not scope.endswith(":")]
+        scopes = [("scope", scope) for scope in dict.fromkeys([*named, self._scope])]
+        query = ("&" if "?" in realm else "?") + urllib.parse.urlencode([*challenge.items(), *scopes])
+        granted = _object(self._web.get(realm + query, self._basic, verify=self._verify))
+        self._headers["Authorization"] = f"Bearer {granted.get('token') or granted.get('access_token')}"
+
+    def get(self, url: str, method: str = "GET") -> bytes:
+        try:
+            return self._web.get(url, self._headers, method, self._verify)
+        except urllib.error.HTTPError as error:
+            self._authorise(error)
+        return self._web.get(url, self._headers, method, self._verify)
+
+
+def _object(body: bytes) -> Data:
+    try:
+        return {**json.loads(body)}
+    except (ValueError, TypeError) as error:
+        raise OSError("the answer is not a registry's") from error
+
+
+def _architectures(client: _Client, repository: str, version: str) -> list[str]:
+    manifest = _object(client.get(f"{repository}/manifests/{version}"))
+    try:
+        if "config" in manifest:
+            platforms = [_object(client.get(f"{repository}/blobs/{manifest['config']['digest']}"))]
+        else:
+            platforms = [entry.get("platform") or {} for entry in manifest.get("manifests") or []]
+        return [str(platform["architecture"]) for platform in platforms if platform.get("architecture")]
+    except (KeyError, TypeError, AttributeError) as error:
+        raise OSError("the answer is not an image's manifest") from error
+
+
+def _try(web: Web, root: str, name: str, request: Data) -> Data | None:
+    host = root.split("/")[2]
+    name, _, digest = name.partition("@")
+    path, _, tag = name.partition(":")
+    repository, version = f"{root}/v2/{path}", digest or tag or "latest"
+    login = (request.get("logins") or {}).get("docker.io" if root == HUB else host)
+    client = _Client(web, not is_insecure(host, request["insecure"]), login, path)
+    url = f"{repository}/manifests/{version}"
+    try:
+        # Docker Hub counts each manifest that is read against the address's allowance of pulls.
+        if root == HUB:
+            client.get(url, "HEAD")
+            return None
+        found = _architectures(client, repository, version)
+    except OSError as error:
+        return diagnose(error, url, web)
+    if found and request["architecture"] not in found:
+        return failure(WRONG_ARCHITECTURE, f"{url}: it is for {', '.join(found)}")
+    return None
+
+
+def is_insecure(host: str, declared: list[str]) -> bool:
+    """Docker also takes ranges of addresses."""
+    return host in declared or any("/" in entry and within(host.split(":")[0], entry) for entry in declared)
+
+
+def roots(reference: str, request: Data) -> list[str]:
+    host = reference.split("/")[0]
+    if host == "docker.io":
+        return [*request["mirrors"], HUB]
+    return [f"https://{host}", *([f"http://{host}"] if is_insecure(host, request["insecure"]) else [])]
+
+
+def probe(web: Web, reference: str, request: Data) -> Data | None:
+    """Why the runtime could not pull an image, or None if it could."""
+    failures = []
+    for root in roots(reference, request):
+        found = _try(web, root, reference.partition("/")[2], request)
+        if not found:
+            return None
+        failures.append(found)
+    # That a declared registry speaks no TLS is no fault.
+    return next((one for one in failures if one["cause"] in ANSWERS and one["cause"] != PLAIN_HTTP), failures[-1])

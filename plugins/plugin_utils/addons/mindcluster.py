@@ -1,0 +1,39 @@
+"""Our edits to the manifests of MindCluster's components."""
+
+from ...module_utils.core.change import Data
+from . import manifests, placement
+
+NAMESPACES = ("mindx-dl", "cluster-system")
+#: The runtime would make a folder where one of these is absent, and Docker could then never put its socket there.
+_UNUSED_VOLUMES = {
+    "docker": {"cri-dockerd", "isulad"},
+    "cri-dockerd": {"docker-shim", "isulad"},
+    "containerd": {"cri-dockerd", "isulad", "docker-shim", "docker-sock", "docker-dir", "docker"},
+}
+_SOCKET = "/run/containerd/containerd.sock"
+
+
+def _fit_to_nodes(pod: Data, want: Data) -> None:
+    unused = _UNUSED_VOLUMES["cri-dockerd" if want.get("cri_dockerd") else want["runtime"]]
+    pod["volumes"] = [volume for volume in pod["volumes"] if volume["name"] not in unused]
+    for path in (volume["hostPath"] for volume in pod["volumes"] if "hostPath" in volume):
+        if path["path"] == "/etc/vnpu.cfg":
+            path["type"] = "FileOrCreate"
+        if path["path"] == "/var/lib/kubelet/pod-resources" and want["kubelet_dir"]:
+            path["path"] = f"{want['kubelet_dir']}/pod-resources"
+    for container in pod["containers"]:
+        container["volumeMounts"] = [mount for mount in container["volumeMounts"] if mount["name"] not in unused]
+        if want["runtime"] == "containerd":
+            mode = f"-containerMode=containerd -containerd={_SOCKET} -endpoint={_SOCKET}"
+            container["args"] = [argument.replace("-containerMode=docker", mode) for argument in container["args"]]
+
+
+def edit(objects: list[Data], want: Data) -> None:
+    placement.settle(objects, want["small"])
+    for item in manifests.workloads(objects):
+        pod = item["spec"]["template"]["spec"]
+        if item["kind"] == "DaemonSet":
+            _fit_to_nodes(pod, want)
+        if item["metadata"]["name"].startswith("ascend-device-plugin"):
+            placement.as_device_plugin(item, "ascend", pod["nodeSelector"] | {"workerselector": "dls-worker-node"})
+    objects[:0] = [{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}} for name in NAMESPACES]

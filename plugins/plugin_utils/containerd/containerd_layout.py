@@ -1,0 +1,99 @@
+"""Parses containerd's files, and tells where each version of config.toml keeps the CRI plugin's settings."""
+
+import dataclasses
+
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from ...module_utils.core import owned
+from ...module_utils.core.change import Data, Problem
+
+RUNC = "io.containerd.runc.v2"
+DEFAULT_ROOT = "/var/lib/containerd"
+CRI_NAMES = ("cri", "io.containerd.grpc.v1.cri", "io.containerd.cri.v1.runtime", "io.containerd.cri.v1.images")
+
+
+def invalid(path: str, cause: object) -> Problem:
+    fix = f"Correct {path} by hand. provision never replaces a file that it cannot read."
+    return Problem("containerd-config-invalid", f"{path} is not valid: {cause}.", fix=fix)
+
+
+def parse(path: str, text: str | None) -> tomlkit.TOMLDocument:
+    if text and "\ufffd" in text:
+        raise invalid(path, f"line {len(text[: text.index(chr(0xFFFD)) + 1].splitlines())} is not UTF-8")
+    try:
+        return tomlkit.parse(text or "")
+    except TOMLKitError as error:
+        raise invalid(path, error) from error
+
+
+@dataclasses.dataclass(frozen=True)
+class Layout:
+    """Where one version of the file keeps the CRI plugin's settings."""
+
+    version: int
+    runtime: list[str]
+    images: list[str]
+    pause: list[str]
+
+    @classmethod
+    def of(cls, config: Data) -> "Layout":
+        names = [*config.get("plugins", {}), *(name for name in config.get("disabled_plugins", []) if name != "cri")]
+        version = config.get("version", 1 if any("." not in name for name in names) else 2)
+        if version >= 3:
+            images = ["plugins", "io.containerd.cri.v1.images"]
+            return cls(
+                version, ["plugins", "io.containerd.cri.v1.runtime"], images, [*images, "pinned_images", "sandbox"]
+            )
+        both = ["plugins", CRI_NAMES[version - 1]]
+        return cls(version, both, both, [*both, "sandbox_image"])
+
+    @property
+    def runtimes(self) -> list[str]:
+        return [*self.runtime, "containerd", "runtimes"]
+
+    @property
+    def default_name(self) -> list[str]:
+        return [*self.runtime, "containerd", "default_runtime_name"]
+
+    @property
+    def old_default(self) -> list[str]:
+        """On containerd 1.x this table is the default runtime, whatever the name says, once it has a type."""
+        return [*self.runtime, "containerd", "default_runtime"]
+
+    @property
+    def registry(self) -> list[str]:
+        return [*self.images, "registry"]
+
+    @property
+    def snapshotter(self) -> list[str]:
+        return [*self.images, "snapshotter"] if self.version >= 3 else [*self.runtime, "containerd", "snapshotter"]
+
+
+@dataclasses.dataclass(frozen=True)
+class File:
+    """config.toml, or a file that it imports."""
+
+    path: str
+    #: As it is on the node, where its lines are counted.
+    text: str | None
+    config: Data
+
+    @classmethod
+    def read(cls, path: str, text: str | None) -> "File":
+        return cls(path, text, parse(path, text).unwrap())
+
+    @property
+    def layout(self) -> Layout:
+        return Layout.of(self.config)
+
+    def table(self, path: list[str]) -> Data:
+        found: Data = owned.lookup(self.config, path, {})
+        return found
+
+    def string(self, path: list[str]) -> str:
+        return str(owned.lookup(self.config, path, ""))
+
+
+def imported(state: Data) -> list[File]:
+    return [File.read(one["path"], one["text"]) for one in state["imports"]]

@@ -1,0 +1,109 @@
+"""The wanted state with every `auto` settled: the only source of role variables."""
+
+from dataclasses import dataclass, field
+from ipaddress import IPv4Interface
+
+from provision.catalogue import Platform, Release, platform
+from provision.cluster.plugins.module_utils.core.change import Data
+from provision.config import Config
+from provision.model.hardware import Hardware, Standing
+from provision.model.snapshot import Role, Seen
+from provision.model.stack import Stack
+
+
+@dataclass(frozen=True)
+class Node:
+    seen: Seen = field(repr=False)
+    config: Config = field(repr=False)
+    name: str
+    address: IPv4Interface
+    link: str
+    runtime: str
+    hardware: Hardware
+    standing: Standing = field(default_factory=Standing)
+    #: Each role that applies to this node, in the order that they run, with its settings.
+    roles: dict[str, Data] = field(default_factory=dict)
+    #: The URLs of proxies and registries that hold a login. They are secrets, and travel apart.
+    logins: dict[str, str] = field(default_factory=dict, repr=False)
+
+    @property
+    def role(self) -> Role:
+        return self.seen.target.role
+
+    @property
+    def ip(self) -> str:
+        return str(self.address.ip)
+
+    @property
+    def platform(self) -> Platform:
+        return platform(self.seen["facts"])
+
+    def ignores(self, preflight_check: str) -> bool:
+        return bool({"all", preflight_check.lower()} & {name.lower() for name in self.config.kubeadm_ignore_preflight})
+
+
+@dataclass(frozen=True)
+class Storage:
+    #: The provisioner that we install.
+    kind: str = "none"
+    #: The class that STORAGE promises, whoever made it.
+    class_name: str = ""
+    #: A workload of the wanted provisioner that someone else installed.
+    foreign: str = ""
+    foreign_class: bool = False
+    #: The class that stays the default in place of ours.
+    other_default: str = ""
+    #: The volumes of each provisioner of ours that is no longer wanted, and stays for them.
+    kept: dict[str, list[str]] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Desired:
+    config: Config = field(repr=False)
+    release: Release
+    pod_cidr: str
+    service_cidr: str
+    nodes: list[Node]
+    #: The settings of each add-on's role.
+    addons: dict[str, Data]
+    #: Labels, taints and annotations by Node name.
+    labels: dict[str, Data]
+    #: The workloads, as patterns of namespace/name, that must run before the cluster counts as ready.
+    workloads: list[str]
+    #: By Node name, also for the workers that a master in local mode knows only by their report.
+    hardware: dict[str, Hardware]
+    stack: Stack
+    #: The resource that each Node must offer, and the schedulers that must work, before the cluster counts as ready.
+    devices: dict[str, str]
+    schedulers: list[str]
+    #: The holders of each Node that is, or will be, cordoned for them.
+    shared: dict[str, list[str]]
+    #: The uids of the device plugins' pods on each Node.
+    plugin_pods: dict[str, list[str]]
+    #: For each part, every source's names for its images, in the order of preference.
+    candidates: dict[str, list[dict[str, str]]]
+    #: Each image's name at its maker, by its name in this cluster.
+    originals: dict[str, str]
+    pause_image: str
+    verify_image: str
+    storage: Storage
+    #: What local-path runs to make a volume. Empty without that provisioner.
+    helper_image: str
+    #: Where members find the API, as host:port.
+    endpoint: str
+    #: The one among `nodes` that serves this run, or founds the cluster.
+    master: Node | None
+
+    @property
+    def masters(self) -> list[Node]:
+        return [node for node in self.nodes if node.role == "master"]
+
+    @property
+    def unknown(self) -> set[str]:
+        """The nodes whose accelerators this look could not tell."""
+        return {node.name for node in self.nodes if node.standing.unknown}
+
+    @property
+    def gateway(self) -> Node | None:
+        """The node that talks to the API: the master, or a worker on its own with kubelet's credentials."""
+        return self.master or (self.nodes[0] if self.config.local and self.nodes else None)

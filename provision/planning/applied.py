@@ -1,0 +1,257 @@
+"""The settings that were last applied to a cluster, and how env.conf differs from them.
+
+A key that has gone from env.conf may only mean an older copy of the file. So the steps that it shapes wait for consent.
+"""
+
+import contextlib
+import dataclasses
+import json
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from provision.cluster.plugins.module_utils.core.change import Data, Problem
+from provision.cluster.plugins.module_utils.core.consent import (
+    DELETE_OBJECTS,
+    REMOVE_ADDON,
+    REMOVE_SETTINGS,
+    SHARED_DEVICES,
+)
+from provision.cluster.plugins.module_utils.core.logins import redact
+from provision.cluster.plugins.module_utils.kube import applied as on_node
+from provision.cluster.plugins.plugin_utils.addons import patches
+from provision.config import Config, NodeEntry
+from provision.config.kubeadm_patches import patch_texts
+from provision.config.model import KEYS
+from provision.model.desired import Node
+from provision.planning.plan import Step
+
+FORMAT = 1
+Value = str | list[str] | dict[str, str]
+Settings = dict[str, Value]
+
+_RUNTIMES = ("docker", "containerd")
+_ADDONS = ("calico", "volcano", "mindcluster", "gpu_plugin", "storage", "extra_schedulers", "extra_manifests")
+_FETCHING = (
+    *("bundle_packages", "kubernetes_packages", "cri_dockerd", "nvidia_toolkit", "ascend_runtime"),
+    *("images", "ascend_images", *_ADDONS[:-1]),
+)
+#: The roles that a key shapes. One that is not listed counts for every role, so a new key is safe by default.
+_SHAPES: dict[str, tuple[str, ...]] = {
+    # These say only how a run goes.
+    **dict.fromkeys(["SSH_USER", "SSH_KEY", "SSH_PORT", "SSH_JUMP", "NODE_PYTHON", "DRAIN_SECONDS"], ()),
+    **dict.fromkeys(["KUBEADM_IGNORE_PREFLIGHT", "VERIFY_IMAGE", "ASCEND_ACCEPT_EULA", "CHECKSUMS"], ()),
+    # Without these, what the cluster has stays.
+    **dict.fromkeys(["HOST_IP", "MASTERS", "WORKERS", "API_ENDPOINT", "API_VIP", "K8S_VERSION", "POD_CIDR"], ()),
+    **dict.fromkeys(["SERVICE_CIDR", "MINDCLUSTER_VERSION", "NVIDIA_DRIVER", "ASCEND_DRIVER", "ASCEND_FIRMWARE"], ()),
+    **dict.fromkeys(["NPU_ADDRESSES", "NPU_GATEWAYS", "HARDEN"], ()),
+    # What these lose has a kind of consent of its own.
+    **dict.fromkeys(["EXTRA_MANIFESTS", "EXTRA_SCHEDULERS", "SELINUX"], ()),
+    **dict.fromkeys(["MIRROR", "IMAGE_REGISTRY", "BUNDLE", "PACKAGE_MIRROR", "PACKAGE_KEY", "FILE_MIRROR"], _FETCHING),
+    **dict.fromkeys(["CRI_DOCKERD", "ASCEND_PACKAGES"], _FETCHING),
+    **dict.fromkeys(["ADDON_PATCHES", "ADDON_RESOURCES"], _ADDONS),
+    **dict.fromkeys(["NODE_LABELS", "SCHEDULE_ON_MASTER", "ACCELERATOR_TYPE"], ("labels",)),
+    **dict.fromkeys(["IP_AUTODETECTION_IFACE", "CALICO_MTU", "CALICO_MANIFEST"], ("calico",)),
+    **dict.fromkeys(["GPU_SHARING", "GPU_SHARES", "HAMI_MANIFEST"], ("gpu_plugin",)),
+    **dict.fromkeys(["STORAGE", "STORAGE_PATH", "NFS_SERVER", "NFS_SHARE"], ("storage",)),
+    **dict.fromkeys(["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"], ("proxy",)),
+    **dict.fromkeys(["REGISTRY_MIRRORS", "INSECURE_REGISTRIES", "CONTAINER_RUNTIME"], _RUNTIMES),
+    "RESERVED_DEVICES": ("labels", "gpu_plugin"),
+    "VOLCANO": ("volcano", "mindcluster"),
+    "ASCEND_COMPONENTS": ("mindcluster",),
+    "DATA_DIR": (*_RUNTIMES, "kubelet"),
+    "RESOLV_CONF": ("kubelet",),
+    "KUBEADM_PATCHES": ("control_plane", "join", "kubeadm_upgrade"),
+    "REGISTRY_LOGINS": ("images",),
+    "CA_BUNDLE": ("host", "proxy"),
+}
+
+
+class Applied(BaseModel):
+    """What the ConfigMap holds. It has no secret."""
+
+    by: str = ""
+    at: str = ""
+    file: str = ""
+    cluster: Settings = {}
+    #: What each node's host_vars set.
+    nodes: dict[str, Settings] = {}
+
+    @classmethod
+    def read(cls, data: Mapping[str, str] | None) -> "Applied | None":
+        """None for a cluster that has none yet."""
+        if data is None:
+            return None
+        where = f"The ConfigMap kube-system/{on_node.NAME}"
+        try:
+            if int(data["format"]) > FORMAT:
+                raise Problem("record-unreadable", f"{where} is a newer provision's.", fix="Upgrade provision.")
+            return cls.model_validate({**data, **{key: json.loads(data[key]) for key in ("cluster", "nodes")}})
+        except (KeyError, ValueError) as error:
+            fix = "Check that env.conf is current, then delete the ConfigMap. The next run writes it anew."
+            raise Problem("record-unreadable", f"{where} is damaged.", str(error)[:200], fix) from error
+
+    def data(self) -> dict[str, str]:
+        texts = {key: json.dumps(getattr(self, key), sort_keys=True) for key in ("cluster", "nodes")}
+        return {"format": str(FORMAT), "by": self.by, "at": self.at, "file": self.file, **texts}
+
+
+@dataclass(frozen=True)
+class Difference:
+    #: None for a key of env.conf itself.
+    node: str | None
+    key: str
+    before: Value | None
+    now: Value | None
+    #: The key, or an entry of its list, has gone.
+    dropped: bool
+
+    def shapes(self, step: Step) -> bool:
+        if step.role == "apply":
+            # It stands for all that an upgrade leaves to its last part.
+            return not self.shapes_nothing
+        if self.key not in _SHAPES:
+            return self.node in (None, step.node)
+        return step.role in _SHAPES[self.key] and (self.node is None or step.node in (None, self.node))
+
+    @property
+    def consent(self) -> str:
+        return SHARED_DEVICES if self.key == "RESERVED_DEVICES" else REMOVE_SETTINGS
+
+    @property
+    def shapes_nothing(self) -> bool:
+        return _SHAPES.get(self.key) == ()
+
+    def __str__(self) -> str:
+        where = f"{self.node}: " if self.node else ""
+        return f"{where}{self.key} was {_shown(self.before)}, and is {_shown(self.now)}"
+
+
+def _shown(value: Value | None) -> str:
+    entries = [f"{key}={one}" for key, one in value.items()] if isinstance(value, dict) else value
+    text = ",".join(entries) if isinstance(entries, list) else entries
+    return "not set" if text is None else text[:200] + "..." * (len(text) > 200)
+
+
+def _text(value: Any, folder: Path) -> str:
+    if isinstance(value, NodeEntry):
+        return f"{value.name}={value.host}" if value.name else value.host
+    if isinstance(value, BaseModel):
+        return str(value.model_dump()["name"])
+    # A copy of the folder elsewhere holds the same settings.
+    return redact(str(value).removeprefix(f"{folder}/"))
+
+
+def _patched(folder: Path) -> tuple[str, ...]:
+    """The objects that ADDON_PATCHES edits. The add-ons' comparison reports a file that cannot be read."""
+    with contextlib.suppress(Problem):
+        return tuple(dict.fromkeys(f"{one['kind']}/{one['metadata']['name']}" for one in patches.load(str(folder))))
+    return ()
+
+
+def _kubeadm_patches(folder: Path) -> tuple[str, ...]:
+    return tuple(name for name, text in patch_texts(folder).items() if text.strip())
+
+
+#: A key that names a folder counts as what is in it, so that emptying the folder is like dropping the key.
+_CONTENTS = {"ADDON_PATCHES": _patched, "KUBEADM_PATCHES": _kubeadm_patches}
+
+
+def _settings(config: Config, from_file: Callable[[str], bool]) -> Settings:
+    """The keys that some files set, without their secrets."""
+    found: Settings = {}
+    for key in KEYS:
+        value, origin = getattr(config, key.lower()), config.origins.get(key.lower())
+        if not (origin and from_file(origin.file)):
+            continue
+        value = _CONTENTS[key](value) if key in _CONTENTS else value
+        if value in (None, "", (), {}):
+            continue
+        if isinstance(value, dict):
+            found[key] = {name: "***" if KEYS[key].secret else one for name, one in value.items()}
+        elif isinstance(value, tuple):
+            found[key] = [_text(one, config.path.parent) for one in value]
+        else:
+            found[key] = _text(value, config.path.parent)
+    return found
+
+
+def current(config: Config, nodes: list[Node]) -> Applied:
+    own = {node.name: _settings(node.config, lambda file: file.startswith("host_vars/")) for node in nodes}
+    return Applied(cluster=_settings(config, config.path.name.__eq__), nodes=own)
+
+
+def _loses_entries(before: Value | None, now: Value | None) -> bool:
+    return before is not None and (now is None or (not isinstance(before, str) and bool(set(before) - set(now))))
+
+
+def _compare(node: str | None, before: Settings, now: Settings, fallback: Settings) -> Iterator[Difference]:
+    """`fallback` has the values that a node goes back to without its own."""
+    for key in [key for key in KEYS if key in before or key in now]:
+        old, new = before.get(key), now.get(key, fallback.get(key))
+        if old != new:
+            dropped = _loses_entries(old, new) or (key not in now and isinstance(old, str))
+            yield Difference(node, key, old, new, dropped)
+
+
+def differences(last: Applied, now: Applied) -> list[Difference]:
+    """A node that did not answer is not compared."""
+    found = list(_compare(None, last.cluster, now.cluster, {}))
+    for name, own in now.nodes.items():
+        found += _compare(name, last.nodes.get(name, {}), own, now.cluster)
+    return found
+
+
+def hold_for_dropped_keys(steps: list[Step], found: list[Difference]) -> None:
+    """A step that asks to delete an add-on or an object needs no second question."""
+    for step in steps:
+        is_asked = not step.consent.isdisjoint({REMOVE_ADDON, DELETE_OBJECTS})
+        for one in [one for one in found if one.dropped and one.shapes(step)]:
+            if not (is_asked and one.consent == REMOVE_SETTINGS):
+                step.wait_for(one.consent, str(one))
+
+
+def _with_what_was_dropped(difference: Difference) -> Value:
+    before, now = difference.before, difference.now
+    assert before is not None
+    if isinstance(before, dict) and isinstance(now, dict):
+        return before | now
+    return list(dict.fromkeys(before + now)) if isinstance(before, list) and isinstance(now, list) else before
+
+
+def _to_record(difference: Difference, steps: list[Step], unreached: set[str | None]) -> Value | None:
+    """A dropped key is kept until it has gone everywhere, or a later run would take its effects away unasked."""
+    states = {step.state for step in steps if difference.shapes(step)}
+    is_waiting = bool(states - {"done"})
+    if not difference.dropped:
+        return difference.before if is_waiting and "done" not in states else difference.now
+    if difference.node is None:
+        is_unreached = None in unreached and any(difference.shapes(Step(None, role)) for role in _ADDONS)
+    else:
+        is_unreached = difference.node in unreached and not difference.shapes_nothing
+    stays = is_waiting or is_unreached
+    return _with_what_was_dropped(difference) if stays else difference.now
+
+
+def after_a_run(last: Applied, now: Applied, steps: list[Step], unreached: set[str | None]) -> Applied:
+    """The record that a run leaves. `unreached` are the nodes that it did not see through, and None for the add-ons."""
+    cluster, nodes = dict(now.cluster), {name: dict(own) for name, own in (last.nodes | now.nodes).items()}
+    for one in differences(last, now):
+        own, value = nodes[one.node] if one.node else cluster, _to_record(one, steps, unreached)
+        if value is None:
+            own.pop(one.key, None)
+        elif value != one.now:
+            own[one.key] = value
+        if one.node is None and one.dropped and value == one.now and not one.shapes_nothing:
+            # The nodes that still have it keep it as a key of their own.
+            for name in filter(None, unreached):
+                nodes.setdefault(name, {}).setdefault(one.key, _with_what_was_dropped(one))
+    return last.model_copy(update={"cluster": cluster, "nodes": {name: own for name, own in nodes.items() if own}})
+
+
+def document(last: Applied, found: list[Difference]) -> Data:
+    """The field `applied` of a command's JSON."""
+    return {"by": last.by, "at": last.at, "file": last.file, "differences": list(map(dataclasses.asdict, found))}

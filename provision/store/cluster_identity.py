@@ -1,0 +1,30 @@
+"""Notices when an env file leads to another cluster than last time, as a mistyped address in MASTERS does."""
+
+from provision.findings import Finding
+from provision.model.options import Options
+from provision.model.snapshot import Snapshot
+from provision.store.workspace import Workspace
+
+OTHER_CLUSTER = "cluster-not-the-same"
+_FOUNDING = ("precheck", "plan", "master", "apply")
+
+
+def _refusal(message: str, evidence: str) -> list[Finding]:
+    fix = f"Check MASTERS. If that is what you mean, give --skip-check {OTHER_CLUSTER} once."
+    return [Finding(OTHER_CLUSTER, "error", None, message, evidence, fix)]
+
+
+def other_cluster(fleet: Snapshot, workspace: Workspace, options: Options) -> list[Finding]:
+    """A restore compares with its backup instead."""
+    matters = options.command in _FOUNDING or (options.changes_nodes and options.command != "restore")
+    if not (matters and fleet.master):
+        return []
+    name, known = options.config.name, workspace.known_cluster
+    if not fleet.authority:
+        message = f"{name} was last applied to a cluster that this master does not hold, so it would found another."
+        return _refusal(message, f"that cluster's CA is {known}") if known and options.command in _FOUNDING else []
+    expected = known or workspace.unclaimed_cluster
+    if expected in ("", fleet.authority) or fleet.master["membership"]["unfinished"] == "init":
+        return []
+    message = f"The master holds another cluster than the one that this folder has for {name}."
+    return _refusal(message, f"its CA is {fleet.authority}, not {expected}")

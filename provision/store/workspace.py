@@ -1,0 +1,187 @@
+"""`.provision/` beside env.conf, and the invoking user's kubeconfig."""
+
+import contextlib
+import datetime
+import fcntl
+import hashlib
+import json
+import os
+import pwd
+from pathlib import Path
+
+from provision.cluster.plugins.module_utils.core.change import Problem
+from provision.cluster.plugins.module_utils.kube import kubeconfigs, membership
+
+FORMAT = LOG_FORMAT = 1
+LOGS_KEPT = 50
+_IGNORE_ALL = "# Written by provision. This folder holds the keys to a cluster.\n*\n"
+
+
+def _invoker() -> tuple[Path, tuple[int, int] | None]:
+    """The home of the person at the keyboard, and their ids if they came through sudo."""
+    with contextlib.suppress(KeyError):
+        if os.geteuid() == 0:
+            account = pwd.getpwnam(os.environ["SUDO_USER"])
+            return Path(account.pw_dir), (account.pw_uid, account.pw_gid)
+    return Path.home(), None
+
+
+def hand_over(path: Path) -> None:
+    if owner := _invoker()[1]:
+        os.chown(path, *owner, follow_symlinks=False)
+
+
+def _make_folder(folder: Path) -> None:
+    if not folder.is_dir():
+        # A run that started at the same moment may have made it since.
+        folder.mkdir(mode=0o700, exist_ok=True)
+        hand_over(folder)
+
+
+def write_private(path: Path, text: str) -> None:
+    """Create a file that only the invoking user can read. It must not exist."""
+    with open(path, "x", encoding="utf-8", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
+        stream.write(text)
+        stream.flush()
+        os.fsync(stream.fileno())
+    hand_over(path)
+
+
+def _store(path: Path, text: str) -> None:
+    for folder in (path.parent.parent, path.parent):
+        _make_folder(folder)
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
+    draft.unlink(missing_ok=True)
+    write_private(draft, text)
+    draft.replace(path)
+
+
+def _hide_from_git(folder: Path) -> None:
+    """env.conf often lies in a repository, where `git add .` would take the kubeconfig along."""
+    rules = folder / ".gitignore"
+    if not (rules.is_file() and rules.read_bytes() == _IGNORE_ALL.encode()):
+        _store(rules, _IGNORE_ALL)
+
+
+def _authority(kubeconfig: str) -> str:
+    return membership.fingerprint(kubeconfigs.embedded(kubeconfig, "certificate-authority"))
+
+
+def _cluster_of(kubeconfig: Path) -> str:
+    return _authority(kubeconfig.read_text(encoding="utf-8", errors="replace")) if kubeconfig.exists() else ""
+
+
+def _noted_cluster(note: Path) -> str:
+    try:
+        return str(json.loads(note.read_bytes())["authority"])
+    except (ValueError, LookupError, TypeError) as error:
+        fix = "Check MASTERS in the env file of that name, then delete the note. The next `apply` writes it anew."
+        raise Problem("record-unreadable", f"{note} is damaged.", str(error), fix) from error
+
+
+class Workspace:
+    """Every env file of a folder shares it. A cluster is known by the fingerprint of its CA.
+
+    The first cluster's kubeconfig and inventory lie at the top, and any other's in `clusters/FINGERPRINT`.
+    `known/FILE.json` says which cluster an env file was last applied to.
+    """
+
+    def __init__(self, config_file: Path, command: str) -> None:
+        self.folder = self._home = config_file.parent / ".provision"
+        self._note = self.folder / f"known/{config_file.name}.json"
+        for folder in (self.folder, self.folder / "logs"):
+            _make_folder(folder)
+        if self.folder.stat().st_mode & 0o077:
+            self.folder.chmod(0o700)
+        _hide_from_git(self.folder)
+        for old in sorted(self.folder.glob("logs/*.log"))[: 1 - LOGS_KEPT]:
+            old.unlink(missing_ok=True)
+        self._log = self.folder / f"logs/{datetime.datetime.now():%Y%m%d-%H%M%S.%f}-{command}.log"
+        write_private(self._log, f"# provision log, format {LOG_FORMAT}\n")
+        self.log(f"settings: {config_file.name}")
+        self._presence = os.open(self.folder, os.O_RDONLY)
+        fcntl.flock(self._presence, fcntl.LOCK_SH)
+
+    def is_alone(self) -> bool:
+        """Whether no other run is using the folder. If so, none starts until `close`."""
+        with contextlib.suppress(BlockingIOError):
+            fcntl.flock(self._presence, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return True
+        return False
+
+    def close(self) -> None:
+        os.close(self._presence)
+
+    def log(self, line: str) -> None:
+        with self._log.open("a", encoding="utf-8", errors="replace") as stream:
+            stream.write(f"{datetime.datetime.now():%H:%M:%S} {line}\n")
+
+    def _known(self) -> dict[Path, str]:
+        """Each env file's note, with its cluster."""
+        return {note: _noted_cluster(note) for note in self.folder.glob("known/*.json")}
+
+    @property
+    def known_cluster(self) -> str:
+        """The one that this env file was last applied to. Empty if there is none."""
+        return self._known().get(self._note, "")
+
+    @property
+    def unclaimed_cluster(self) -> str:
+        """That of the top kubeconfig, in a folder that has no note of any env file yet."""
+        return "" if self._known() else _cluster_of(self.folder / "kubeconfig")
+
+    def select(self, cluster: str) -> None:
+        """Use this cluster's kubeconfig and inventory from now on. Empty stands for one that is yet to be founded."""
+        first, own = _cluster_of(self.folder / "kubeconfig"), self.folder / "clusters" / (cluster or self._note.stem)
+        claims = [note for note, known in self._known().items() if known == first]
+        is_free = (not first or claims == [self._note]) and not (own / "kubeconfig").exists()
+        self._home = self.folder if is_free or first == cluster else own
+
+    @property
+    def kubeconfig(self) -> Path:
+        return self._home / "kubeconfig"
+
+    def remember_cluster(self) -> None:
+        """Note that this env file stands for the cluster of the selected kubeconfig."""
+        if (cluster := _cluster_of(self.kubeconfig)) != self.known_cluster:
+            _store(self._note, json.dumps({"format": FORMAT, "authority": cluster}) + "\n")
+
+    def forget_cluster(self, cluster: str = "", for_every_file: bool = True) -> None:
+        """Forget a cluster, by default this env file's. Its kubeconfig goes with the last file that stands for it."""
+        cluster = cluster or self.known_cluster
+        for note, known in self._known().items():
+            if known == cluster and (for_every_file or note == self._note):
+                note.unlink()
+        self.select(cluster)
+        if cluster and cluster == _cluster_of(self.kubeconfig) and cluster not in self._known().values():
+            self._remove_the_users_copy()
+            self.kubeconfig.unlink()
+
+    def keep_inventory(self, text: str) -> None:
+        _store(self._home / "inventory.yml", text)
+
+    def _remove_the_users_copy(self) -> None:
+        default = _invoker()[0] / ".kube/config"
+        with contextlib.suppress(OSError):
+            if not default.is_symlink() and default.read_bytes() == self.kubeconfig.read_bytes():
+                default.unlink()
+
+    def replace_kubeconfig(self, text: str) -> None:
+        """Keep a cluster's kubeconfig, and select that cluster. The user's copy follows, if it is still a copy."""
+        self.select(_authority(text))
+        self._remove_the_users_copy()
+        _store(self.kubeconfig, text)
+
+    def has_kubeconfig(self, checksum: str) -> bool:
+        return self.kubeconfig.exists() and hashlib.sha256(self.kubeconfig.read_bytes()).hexdigest() == checksum
+
+    def offer_kubeconfig(self) -> Path:
+        """Copy ours to ~/.kube/config unless a file is there. Return the path that works."""
+        default, text = _invoker()[0] / ".kube/config", self.kubeconfig.read_text(encoding="utf-8")
+        with contextlib.suppress(OSError):
+            if not os.path.lexists(default):
+                _make_folder(default.parent)
+                write_private(default, text)
+            if default.read_bytes() == text.encode():
+                return default
+        return self.kubeconfig
