@@ -1,7 +1,7 @@
 ---
 - name: See whether the vendor's files are needed
   provision.cluster.ascend_driver:
-    settings: "{{ ascend_driver_settings }}"
+    settings: "{{ ascend_driver_settings | provision.cluster.with_texts('ascend_driver') }}"
   check_mode: true
   register: ascend_driver_due
   changed_when: false
@@ -15,5 +15,5 @@
 
 - name: Install Ascend's driver
   provision.cluster.ascend_driver:
-    settings: "{{ ascend_driver_settings }}"
+    settings: "{{ ascend_driver_settings | provision.cluster.with_texts('ascend_driver') }}"
     consent: "{{ provision_consent | default([]) }}"

@@ -1,7 +1,7 @@
 ---
 - name: See whether the vendor's files are needed
   provision.cluster.ascend_images:
-    settings: "{{ ascend_images_settings }}"
+    settings: "{{ ascend_images_settings | provision.cluster.with_texts('ascend_images') }}"
   check_mode: true
   register: ascend_images_due
   changed_when: false
@@ -15,5 +15,5 @@
 
 - name: Build MindCluster's images
   provision.cluster.ascend_images:
-    settings: "{{ ascend_images_settings }}"
+    settings: "{{ ascend_images_settings | provision.cluster.with_texts('ascend_images') }}"
     logins: "{{ provision_logins | default({}) }}"

@@ -1,7 +1,7 @@
 ---
 - name: See whether the vendor's files are needed
   provision.cluster.ascend_runtime:
-    settings: "{{ ascend_runtime_settings }}"
+    settings: "{{ ascend_runtime_settings | provision.cluster.with_texts('ascend_runtime') }}"
   check_mode: true
   register: ascend_runtime_due
   changed_when: false
@@ -15,5 +15,5 @@
 
 - name: Install Ascend Docker Runtime
   provision.cluster.ascend_runtime:
-    settings: "{{ ascend_runtime_settings }}"
+    settings: "{{ ascend_runtime_settings | provision.cluster.with_texts('ascend_runtime') }}"
     consent: "{{ provision_consent | default([]) }}"

@@ -1,7 +1,7 @@
 ---
 - name: See which packages the node lacks
   provision.cluster.bundle_packages:
-    settings: "{{ bundle_packages_settings }}"
+    settings: "{{ bundle_packages_settings | provision.cluster.with_texts('bundle_packages') }}"
     index: "{{ bundle_packages_settings | provision.cluster.package_index }}"
   check_mode: true
   register: bundle_packages_due
@@ -17,5 +17,5 @@
 
 - name: Make them a local repository
   provision.cluster.bundle_packages:
-    settings: "{{ bundle_packages_settings }}"
+    settings: "{{ bundle_packages_settings | provision.cluster.with_texts('bundle_packages') }}"
     index: "{{ bundle_packages_settings | provision.cluster.package_index }}"

@@ -1,5 +1,5 @@
 ---
 - name: Open the cluster's ports
   provision.cluster.firewall:
-    settings: "{{ firewall_settings }}"
+    settings: "{{ firewall_settings | provision.cluster.with_texts('firewall') }}"
     consent: "{{ provision_consent | default([]) }}"

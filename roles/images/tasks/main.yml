@@ -1,7 +1,7 @@
 ---
 - name: See which images the bundle must give
   provision.cluster.images:
-    settings: "{{ images_settings }}"
+    settings: "{{ images_settings | provision.cluster.with_texts('images') }}"
     logins: "{{ provision_logins | default({}) }}"
   check_mode: true
   register: images_due
@@ -20,6 +20,6 @@
 
 - name: Get the images
   provision.cluster.images:
-    settings: "{{ images_settings }}"
+    settings: "{{ images_settings | provision.cluster.with_texts('images') }}"
     logins: "{{ provision_logins | default({}) }}"
     consent: "{{ provision_consent | default([]) }}"

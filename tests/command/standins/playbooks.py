@@ -10,7 +10,7 @@ from tests.command.standins import not_simulated
 
 COLLECTION = (PACKAGE / "cluster/playbooks").resolve().parent
 VALIDATION = "ansible.builtin.validate_argument_spec"
-_OF_A_PLAY = {"name", "hosts", "gather_facts", "environment", "strategy", "throttle", "roles", "tasks", "vars"}
+_OF_A_PLAY = {"name", "hosts", "gather_facts", "environment", "strategy", "throttle", "roles", "tasks", "vars", "tags"}
 _OF_A_TASK = {
     "name",
     "when",
@@ -22,6 +22,7 @@ _OF_A_TASK = {
     "loop",
     "no_log",
     "timeout",
+    "tags",
 }
 
 
