@@ -14,6 +14,7 @@ from ..core import files, yaml_text
 from ..core.change import Change, Data, Problem
 from ..core.consent import API_MOVE
 from ..core.system import wait_until
+from ..core.typed import NotRequired, TypedDict
 from ..kube import kubeconfigs, membership
 from ..kube.certificates import element
 from ..kube.kubeconfigs import ADMIN, KUBELET
@@ -30,6 +31,19 @@ _NOTES = {
     "kube-proxy": ("kube-system", "kubeconfig.conf"),
     "kubeadm-config": ("kube-system", "ClusterConfiguration"),
 }
+
+
+class State(TypedDict):
+    own: str
+    names: list[str]
+    published: dict[str, str]
+    servers: dict[str, str]
+
+
+class Settings(kubeadm.Identity):
+    endpoint: str
+    publishes: bool
+    consent: NotRequired[list[str]]
 
 
 def names_in(certificate: str | None) -> list[str]:

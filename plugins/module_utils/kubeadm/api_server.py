@@ -8,6 +8,7 @@ from functools import partial
 from ..core import files
 from ..core.change import Change, Data, Problem, text_diff
 from ..core.consent import API_RESTART
+from ..core.typed import NotRequired, TypedDict
 from ..kube import etcd, membership, static_pods
 from ..kube.kubeconfigs import API_MANIFEST
 from ..kube.kubectl import Kubectl
@@ -16,6 +17,27 @@ from .api_flags import Flags
 from .api_protections import Values
 
 NOT_ENCRYPTED, NOT_AUDITED = "secrets-not-encrypted", "audit-log-missing"
+
+
+class State(TypedDict):
+    image: str
+    flags: Flags
+    stored: Flags | None
+    protections: Values
+    stored_protections: Values | None
+    audit_policy: str | None
+    keys: str
+    reading_keys: str
+    unfinished: bool
+
+
+class Settings(TypedDict):
+    version: str
+    features: list[str]
+    audit: NotRequired[bool]
+    encryption: NotRequired[str]
+    texts: NotRequired[dict[str, str]]
+    consent: NotRequired[list[str]]
 
 
 def observe() -> Data:

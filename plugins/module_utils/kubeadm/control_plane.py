@@ -6,6 +6,10 @@ from ..core.change import Change, Data, Problem
 from ..kube import membership
 from . import api_protections, audit, encryption, kubeadm
 
+State = Data
+Settings = kubeadm.Founder
+
+
 observe = membership.observe
 
 

@@ -7,9 +7,19 @@ import re
 from ..core import files
 from ..core.change import Change, Data, Problem, unpack
 from ..core.system import wait_until
+from ..core.typed import NotRequired
 from ..kube import membership
 from . import audit, control_plane, kubeadm
 from .kubelet_watch import KubeletFailing
+
+State = Data
+
+
+class Settings(kubeadm.Member):
+    master: NotRequired[bool]
+    join_line: NotRequired[str]
+    authorities: NotRequired[str]
+
 
 observe = membership.observe
 

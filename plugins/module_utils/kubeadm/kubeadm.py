@@ -15,6 +15,7 @@ from typing import Iterator
 from ..core import files, unfinished
 from ..core.change import Data, Problem
 from ..core.system import attempt, last_lines, version_of
+from ..core.typed import NotRequired, TypedDict
 from ..kube import leftovers, membership, packages_path
 from ..linux import systemd
 from ..runtime import cri_dockerd
@@ -53,6 +54,40 @@ _OWN_TRACES = [
     "FileAvailable--etc-kubernetes-pki-ca.crt",
     "DirAvailable--var-lib-etcd",
 ]
+
+
+class Identity(TypedDict):
+    """Says which machine kubeadm works on, and for which release."""
+
+    version: str
+    name: str
+    address: str
+    runtime: str
+
+
+class Member(Identity):
+    """Holds the settings that founding, joining and upgrading have in common."""
+
+    ignore_preflight: list[str]
+    #: The text of each of the operator's patches for the static pods, by its file's name.
+    patches: NotRequired[dict[str, str]]
+    texts: NotRequired[dict[str, str]]
+    consent: NotRequired[list[str]]
+
+
+class Founder(Member):
+    """Holds the settings of a new cluster."""
+
+    pod_cidr: str
+    service_cidr: str
+    image_repository: str
+    dns_repository: str
+    etcd_tag: NotRequired[str]
+    #: Without one, the API is reached at this master's own address.
+    endpoint: NotRequired[str]
+    api_features: NotRequired[list[str]]
+    #: Without this key, the cluster gets all of them.
+    protections: NotRequired[list[str]]
 
 
 def _document(kind: str, want: Data, **fields: object) -> Data:

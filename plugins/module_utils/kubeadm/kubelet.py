@@ -11,6 +11,7 @@ from ..core import files
 from ..core.change import Change, Data, Problem, text_diff
 from ..core.consent import DISK_EVICTION, OPERATOR_SETTING
 from ..core.system import wait_until
+from ..core.typed import NotRequired, TypedDict
 from ..core.undo import Order, Removal, file_removals
 from ..host import facts
 from ..kube import kubeconfigs, membership
@@ -27,6 +28,35 @@ DROP_IN, CONFIG = kubelet_start.DROP_IN, kubelet_start.CONFIG
 _NO_PROXY = f"UnsetEnvironment={' '.join(kubelet_start.PROXIES)} HTTP_PROXY http_proxy\n"
 # For a shared store with no image guard. Under disk pressure kubelet deletes images whatever its threshold is.
 KEEP_IMAGES = {"image-gc-high-threshold": "100", "eviction-hard": "memory.available<100Mi"}
+
+
+class State(TypedDict):
+    service: Data
+    drop_in: str | None
+    their_arguments: NotRequired[str]
+    config: str | None
+    joined: bool
+    registered: bool | None
+    replaced: bool
+    running_flags: dict[str, list[str]]
+    next_flags: dict[str, list[str]]
+    start: kubelet_start.State
+    api_server: str
+    runs_with_proxy: bool
+    guard: NotRequired[Data]
+    disks: NotRequired[Data]
+
+
+class Settings(TypedDict):
+    address: str
+    resolv_conf: str
+    root_dir: str
+    keep_images: bool
+    guard_images: NotRequired[bool]
+    eviction_hard: NotRequired[str]
+    filesystems: NotRequired[dict[str, str]]
+    texts: NotRequired[dict[str, str]]
+    consent: NotRequired[list[str]]
 
 
 def registered(name: str) -> bool | None:

@@ -14,6 +14,7 @@ from typing import Iterator
 from ..core.change import Data
 from ..core.logins import redact
 from ..core.system import attempt
+from ..core.typed import TypedDict
 from ..host import sysctl_files
 from ..kube import packages_path
 from ..linux import systemd
@@ -48,6 +49,40 @@ _SHORT_FORM = re.compile(r"^-v(?:=|(?=\d))")
 _NEGATIVE = re.compile(r"-\d")
 #: Stand for the flags that kubeadm and we are yet to write, to show whether those would reach kubelet.
 _TRACERS = {KUBEADM_FLAGS: "KUBELET_KUBEADM_ARGS=--v=0", DROP_IN: f"[Service]\nEnvironment={VARIABLE}=--v=0"}
+
+
+class Sourced(TypedDict):
+    value: str
+    source: str
+
+
+class Flag(Sourced):
+    name: str
+    exists: bool | None
+    apart: bool
+
+
+class Program(Sourced):
+    packaged: bool
+    exists: bool
+    version: str
+
+
+class Proxy(Sourced):
+    no_proxy: str
+
+
+class State(TypedDict):
+    program: Program
+    flags: list[Flag]
+    unread: list[str]
+    arguments_source: str
+    missing: list[Sourced]
+    confining: dict[str, Sourced]
+    installable: bool
+    proxy: Proxy | None
+    shadows: list[str]
+    tunables: dict[str, str]
 
 
 def _packaged_files(family: str) -> dict[str, str]:

@@ -7,10 +7,12 @@ from __future__ import annotations
 
 import re
 from functools import partial
+from typing import Dict
 
 from ..core import files
 from ..core.change import Change, Data
 from ..core.system import attempt, wait_until, which
+from ..core.typed import NotRequired, TypedDict
 from ..core.undo import Order, Removal
 from ..kube.kubeconfigs import BALANCER
 from ..linux import daemon, package_manager, systemd
@@ -29,6 +31,30 @@ connection = http.client.HTTPSConnection(sys.argv[1], 6443, timeout=10, context=
 connection.request("GET", "/readyz")
 sys.exit(connection.getresponse().status not in (200, 401))
 """
+
+
+class Program(TypedDict):
+    installed: bool
+    files: dict[str, str | None]
+    service: Data | None
+    loaded: str | None
+
+
+#: By the program's name.
+State = Dict[str, Program]
+
+
+class Settings(TypedDict):
+    masters: list[str]
+    floating: NotRequired[str]
+    address: NotRequired[str]
+    interface: NotRequired[str]
+    python: NotRequired[str]
+    proxy: Data
+    offline: NotRequired[bool]
+    logins: NotRequired[Data]
+    texts: NotRequired[dict[str, str]]
+    consent: NotRequired[list[str]]
 
 
 def _paths(program: str) -> list[str]:

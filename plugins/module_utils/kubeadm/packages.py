@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..core.change import Change, Data
 from ..core.consent import PACKAGE_CHANGE
 from ..core.system import version_of
+from ..core.typed import NotRequired, TypedDict
 from ..core.undo import Order, Removal
 from ..linux import distribution, package_manager, package_source
 from ..linux.package_manager import pick
@@ -12,6 +13,24 @@ from ..linux.package_manager import pick
 KUBERNETES = ["kubelet", "kubeadm", "kubectl"]
 CONNTRACK = {distribution.DEB: "conntrack", distribution.RPM: "conntrack-tools"}
 SOURCE = package_source.Source("kubernetes", "Kubernetes'")
+
+
+class State(TypedDict):
+    installed: dict[str, Data]
+    family: str
+    source: str | None
+    key: str | None
+    key_expiry: str
+    other_sources: list[str]
+
+
+class Settings(TypedDict):
+    version: str
+    source: NotRequired[Data | None]
+    proxy: Data
+    offline: NotRequired[bool]
+    logins: NotRequired[Data]
+    consent: NotRequired[list[str]]
 
 
 def observe() -> Data:

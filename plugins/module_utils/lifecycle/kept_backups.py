@@ -16,6 +16,7 @@ from typing import IO, Callable, Iterator
 from ..core import files
 from ..core.change import Data, Problem
 from ..core.system import run
+from ..core.typed import TypedDict
 from ..kube import etcd, membership
 from ..kubeadm import eviction, kubelet_start
 from ..linux import systemd
@@ -31,6 +32,13 @@ DAY = 86400
 _STAMP = "%Y%m%dT%H%M%SZ"
 _NAME = re.compile(rf"{DAILY}-(\d{{8}}T\d{{6}}Z)-([0-9a-f]+)\.zip")
 _DRAFTS = ".draft-"
+
+
+class Backup(TypedDict):
+    path: str
+    taken: int
+    authority: str
+    bytes: int
 
 
 def database(member: Data) -> str:

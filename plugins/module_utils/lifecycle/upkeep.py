@@ -11,6 +11,7 @@ from functools import partial
 from ..core import files
 from ..core.change import Change, Data
 from ..core.system import attempt, run, version_of
+from ..core.typed import NotRequired, TypedDict
 from ..core.undo import Order, Removal
 from ..kube import membership
 from ..linux import systemd
@@ -27,6 +28,26 @@ _SCHEDULES = {
     RENEW: "OnActiveSec=1min\nOnCalendar=hourly\nRandomizedDelaySec=2min",
 }
 _RECORDS = (*map(upkeep_jobs.record_of, PURPOSES), self_renewal.NOTE)
+
+
+class Job(TypedDict):
+    armed: bool
+    failure: str
+
+
+class State(TypedDict):
+    python: str
+    program: str
+    units: dict[str, str | None]
+    jobs: dict[str, Job]
+    backups: list[kept_backups.Backup]
+
+
+class Settings(TypedDict):
+    python: NotRequired[str]
+    program: NotRequired[str]
+    texts: NotRequired[dict[str, str]]
+    consent: NotRequired[list[str]]
 
 
 def unit(job: str, kind: str) -> str:
