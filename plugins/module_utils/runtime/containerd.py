@@ -20,6 +20,8 @@ from ..core.system import wait_until, which
 from ..core.undo import Order, Removal
 from ..linux import containers, daemon, package_manager, proxy, systemd
 from . import containerd_rehearsal, cri, runtime_programs, runtime_unit
+from .containerd_types import Settings as Settings
+from .containerd_types import State as State
 from .guards import device_guard
 
 HOSTS_FOLDER = "/etc/containerd/certs.d"

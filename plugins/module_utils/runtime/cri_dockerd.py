@@ -9,6 +9,7 @@ from pathlib import Path
 from ..core import files, installers
 from ..core.change import Change, Data, Problem
 from ..core.system import attempt
+from ..core.typed import NotRequired, TypedDict
 from ..core.undo import Order, Removal, remove_file
 from ..linux import daemon, systemd
 from .guards import image_guard
@@ -16,6 +17,25 @@ from .guards import image_guard
 NAME, PROGRAM, SOCKET = "cri-docker", "/usr/local/bin/cri-dockerd", "/run/cri-dockerd.sock"
 ENDPOINT = f"unix://{SOCKET}"
 UNIT = f"/etc/systemd/system/{NAME}.service"
+
+
+class State(TypedDict):
+    service: Data
+    unit: str | None
+    installed: bool
+    guard: NotRequired[image_guard.State]
+
+
+class Settings(TypedDict):
+    archive: Data
+    pause_image: str
+    guard_images: NotRequired[bool]
+    cache: str
+    proxy: dict[str, str]
+    ca_bundle: str
+    bundle: NotRequired[str]
+    consent: NotRequired[list[str]]
+    texts: NotRequired[dict[str, str]]
 
 
 def observe() -> Data:

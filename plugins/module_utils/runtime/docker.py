@@ -14,6 +14,8 @@ from ..core.undo import Order, Removal
 from ..linux import containers, daemon, proxy, systemd
 from . import docker_rehearsal, docker_rules, pod_containers, runtime_unit
 from . import docker_settings as settings
+from .docker_types import Settings as Settings
+from .docker_types import State as State
 from .guards import device_guard
 
 _STORE_KEYS = ("data-root", "storage-driver", "containerd-snapshotter")

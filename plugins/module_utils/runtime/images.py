@@ -14,6 +14,7 @@ from ..core import files, installers, logins, unfinished
 from ..core.change import Change, Data, Problem
 from ..core.scrub import scrub
 from ..core.system import attempt, last_lines, output, run, wait_until
+from ..core.typed import NotRequired, TypedDict
 from ..core.undo import Order, Removal
 from ..linux import systemd
 from . import cri, image_pins, registry_logins
@@ -23,6 +24,28 @@ AT_ONCE = 4
 PARCEL = {"name": "images.tar"}
 NOTE = "pulling"
 _CTR = ("ctr", "--namespace=k8s.io", "images")
+
+
+class State(TypedDict):
+    docker: list[str]
+    containerd: list[str]
+    ids: dict[str, dict[str, str]]
+    failures: NotRequired[dict[str, dict[str, str]]]
+    logins: registry_logins.State
+    pinned: NotRequired[list[str]]
+
+
+class Settings(TypedDict):
+    runtime: str
+    images: list[str]
+    pull_from: NotRequired[dict[str, str] | None]
+    registries: NotRequired[list[str] | None]
+    bundled: NotRequired[dict[str, str]]
+    bundle: NotRequired[str]
+    architecture: NotRequired[str]
+    cache: NotRequired[str]
+    logins: NotRequired[dict[str, str] | None]
+    consent: NotRequired[list[str]]
 
 
 def full_name(reference: str) -> str:

@@ -9,9 +9,16 @@ import os
 from ..core import files, logins
 from ..core.change import Change, Data, Problem
 from ..core.consent import OPERATOR_SETTING, REMOVE_SETTINGS
+from ..core.typed import TypedDict
 from ..linux import systemd
 
 RECORD = "registry_logins"
+
+
+class State(TypedDict):
+    path: str
+    auths: dict[str, str] | None
+    ours: list[str]
 
 
 def _key(host: str) -> str:

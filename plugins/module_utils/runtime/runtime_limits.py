@@ -8,11 +8,18 @@ import resource
 
 from ..core import files
 from ..core.change import Data
+from ..core.typed import TypedDict
 from ..linux import systemd
 
 KEYS = ("LimitMEMLOCK", "LimitNOFILE", "LimitNPROC", "TasksMax", "MemoryMax")
 #: Docker writes it when it runs a containerd of its own, as openEuler's does.
 _OWN_CONTAINERD = "/run/docker/containerd/containerd.pid"
+
+
+class Limit(TypedDict):
+    name: str
+    value: str
+    source: str
 
 
 def at_next_start(service: Data) -> Data:

@@ -10,9 +10,22 @@ import re
 
 from ..core.change import Data
 from ..core.system import TIMED_OUT, attempt, last_lines
+from ..core.typed import TypedDict
 from ..linux import named_paths
 
 SHIM = "containerd-shim-runc-v2"
+
+
+class Program(TypedDict):
+    path: str
+    version: str
+    error: str
+
+
+class State(TypedDict):
+    runc: list[Program]
+    has_shim: bool
+    foreign_shim: Program | None
 
 
 def _asked(path: str, flag: str) -> Data:

@@ -10,6 +10,7 @@ import glob
 
 from ..core import files
 from ..core.change import Change, Data
+from ..core.typed import TypedDict
 from ..core.undo import Order, Removal, file_removals
 from ..linux import daemon, named_paths, proxy, systemd
 from . import runtime_limits
@@ -25,6 +26,20 @@ FAULT = "locked-memory-limited"
 # Docker 29.0 to 29.2 want 1.44, and an update may bring one to any node. Dockers before 25 ignore the variable.
 _API = f"{files.HEADER}[Service]\nEnvironment={API_VARIABLE}=1.24\n"
 _MEMORY = f"{files.HEADER}[Service]\nLimitMEMLOCK=infinity\n"
+
+
+class MissingPath(TypedDict):
+    path: str
+    fault: str
+    source: str
+
+
+class State(TypedDict):
+    drop_ins: dict[str, str | None]
+    limits: dict[str, dict[str, runtime_limits.Limit]]
+    memory_limited: list[str]
+    missing_programs: dict[str, MissingPath]
+    their_minimum_api: str
 
 
 def _services(service: Data) -> list[Data]:

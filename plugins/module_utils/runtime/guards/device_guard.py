@@ -16,6 +16,7 @@ import sys
 from ...core import files, owned
 from ...core.change import Change, Data
 from ...core.system import version_of
+from ...core.typed import TypedDict
 from ...linux import daemon
 from . import guard_program
 
@@ -38,6 +39,11 @@ if [ "$creates" ] && [ -e "$bundle/config.json" ]; then
     [ $? = 1 ] || {python} -I -S {program} "$bundle" "$log" || exit
 fi
 """
+
+
+class State(TypedDict):
+    files: dict[str, str]
+    python: str
 
 
 def is_wanted(want: Data) -> bool:

@@ -15,6 +15,7 @@ import sys
 from ...core import files
 from ...core.change import Change, Data
 from ...core.system import attempt
+from ...core.typed import TypedDict
 from ...linux import daemon, systemd
 from . import image_guard_program
 
@@ -26,6 +27,14 @@ FLAG, ENDPOINT = "docker-endpoint", f"unix://{SOCKET}"
 FAULT = "image-guard-missing"
 _SOURCE = files.HEADER + inspect.getsource(image_guard_program)
 _SYSTEMS_PYTHON = "/usr/bin/python3"
+
+
+class State(TypedDict):
+    service: Data | None
+    unit: str | None
+    program: str
+    listens: bool
+    python: str
 
 
 def observe() -> Data:
