@@ -9,12 +9,13 @@ from __future__ import annotations
 import errno
 import json
 import os
-from typing import Any, Callable
+from typing import Any, Callable, overload
 
 from ansible.module_utils.basic import AnsibleModule
 
 from .core import step_lock
 from .core.change import Change, Data, Held, Problem, disk_full, unpack
+from .core.concern import Convergence, NodeConcern, SettingsT, StateT
 from .core.logins import redact
 from .core.scrub import scrub
 from .vendors import gpu_access, reloads
@@ -59,9 +60,27 @@ def _held(changes: list[Change], want: Data) -> Data:
     return {**_result(changes), "changed": False, "held": True, "msg": message}
 
 
+@overload
+def converge(
+    concern: NodeConcern[StateT, SettingsT], *, packed: str = "", look_again: bool = True, **secrets: Data
+) -> None: ...
+
+
+@overload
+def converge(
+    concern: Convergence[StateT, SettingsT],
+    observe: Callable[[SettingsT], StateT],
+    *,
+    packed: str = "",
+    look_again: bool = True,
+    **secrets: Data,
+) -> None: ...
+
+
 def converge(
     concern: Any,
     observe: Callable[[Any], Any] | None = None,
+    *,
     packed: str = "",
     look_again: bool = True,
     **secrets: Data,

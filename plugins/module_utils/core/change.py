@@ -9,7 +9,28 @@ import zlib
 from dataclasses import dataclass, field
 from typing import Any, Dict
 
+from .typed import TypedDict
+
 Data = Dict[str, Any]
+
+
+class PublishedChange(TypedDict):
+    """A change as it appears in a module's result and in the JSON report."""
+
+    target: str
+    summary: str
+    diff: str
+    consent: list[str]
+
+
+class ProblemDetails(TypedDict):
+    """A problem as it appears in a module's result."""
+
+    #: The id of the finding that it becomes.
+    id: str
+    message: str
+    evidence: str
+    fix: str
 
 
 @dataclass
@@ -26,7 +47,7 @@ class Change:
     #: The node is drained first.
     stops_pods: bool = False
 
-    def public(self) -> Data:
+    def public(self) -> PublishedChange:
         return {"target": self.target, "summary": self.summary, "diff": self.diff, "consent": self.consent}
 
 
@@ -35,7 +56,7 @@ class Problem(Exception):
 
     def __init__(self, id: str, message: str, evidence: str = "", fix: str = "") -> None:
         super().__init__(message)
-        self.details = {"id": id, "message": message, "evidence": evidence, "fix": fix}
+        self.details: ProblemDetails = {"id": id, "message": message, "evidence": evidence, "fix": fix}
 
 
 class Held(Exception):

@@ -8,21 +8,28 @@ from __future__ import annotations
 from contextvars import ContextVar, copy_context
 from typing import Callable, TypeVar
 
-from .change import Data
+from .change import ProblemDetails
 
 T = TypeVar("T")
-_NOTES: ContextVar[list[Data] | None] = ContextVar("notes", default=None)
+_NOTES: ContextVar[list[Note] | None] = ContextVar("notes", default=None)
 _BLIND: ContextVar[bool] = ContextVar("blind", default=False)
 
 
-def noting(notes: list[Data], observe: Callable[[], T]) -> T:
+class Note(ProblemDetails):
+    """Something that an observer could not find out."""
+
+    #: No change follows from what is unknown, so a warning is enough.
+    harmless: bool
+
+
+def noting(notes: list[Note], observe: Callable[[], T]) -> T:
     """Run an observer, with the gaps that it meets going to `notes`."""
     context = copy_context()
     context.run(_NOTES.set, notes)
     return context.run(observe)
 
 
-def note(gap: Data) -> bool:
+def note(gap: Note) -> bool:
     """Note a gap. False when no one is taking notes."""
     notes = _NOTES.get()
     if notes is not None and gap not in notes:

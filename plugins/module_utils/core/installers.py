@@ -12,14 +12,59 @@ from pathlib import Path
 from typing import Iterator
 
 from . import files, unfinished
-from .change import Data, Problem
+from .change import Problem
 from .system import attempt, last_lines
+from .typed import NotRequired, TypedDict
 
 STAGED = files.STATE / "staged"
 
 
+class Download(TypedDict, total=False):
+    """A file that the controller gets: from its own `path`, or else from `urls`."""
+
+    #: Its name in a bundle and on a node. The default is the last part of its path or first URL.
+    name: str
+    path: str
+    #: Tried in order.
+    urls: list[str]
+    #: Comes with `urls`, and is empty when we know none.
+    sha256: str
+    #: Whether a file with its SHA-256 lies beside it: see `artifacts/sum_files.py`.
+    sum_file: str
+    #: The SHA-256 sums that the user has listed. With no `sha256`, a file without TLS must match one.
+    checksums: list[str]
+    #: The key of env.conf by which the user can supply the file, as words for a message.
+    instead: str
+    #: A server that says that it has no such file gives an empty one.
+    may_be_absent: bool
+    #: For a zip: the pattern of the file in it that is wanted.
+    member: str
+    #: For a Helm chart: the name of the release.
+    release: str
+
+
+class Route(TypedDict):
+    """How the controller gets a role's downloads."""
+
+    #: The folder in which it keeps them.
+    cache: str
+    #: HTTP_PROXY, HTTPS_PROXY and NO_PROXY, without logins.
+    proxy: dict[str, str]
+    #: The site's certificate authorities, as PEM.
+    ca_bundle: str
+    #: The path of a bundle that takes the place of the network, or empty.
+    bundle: NotRequired[str]
+
+
+class LastInstall(TypedDict):
+    #: What was installed, in the words given to `note_install`.
+    source: str
+    #: The node has not rebooted since.
+    this_boot: bool
+
+
 @contextlib.contextmanager
-def staged(file: Data) -> Iterator[tuple[Path, Path]]:
+def staged(file: Download) -> Iterator[tuple[Path, Path]]:
     """A copied file and a scratch folder, both gone afterwards. Not /tmp: Ascend's installers refuse its mode."""
     path = STAGED / file["name"]
     try:
@@ -59,7 +104,7 @@ def note_install(name: str, source: str) -> None:
     files.save_record(name, {"source": source, "boot": unfinished.boot_id()})
 
 
-def last_install(name: str) -> Data:
+def last_install(name: str) -> LastInstall:
     """What we installed last, and whether the node has rebooted since."""
     record = files.load_record(name)
     return {"source": record.get("source", ""), "this_boot": record.get("boot") == unfinished.boot_id()}

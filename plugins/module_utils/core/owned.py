@@ -16,14 +16,49 @@ from __future__ import annotations
 import json
 import re
 from dataclasses import dataclass
-from typing import Any, Iterator, MutableMapping
+from typing import Any, Iterator, MutableMapping, Sequence
 
 from .change import Change, Data
 from .consent import OPERATOR_SETTING, REMOVE_SETTINGS
 from .logins import redact
+from .typed import NotRequired, TypedDict
 
 Document = MutableMapping[str, Any]
 ABSENT: Any = object()
+
+
+class Statement(TypedDict):
+    """What is true of one key. It has one of `value`, `item` and `without`."""
+
+    #: The keys that lead to it, from the top of the document.
+    path: list[str]
+    #: The key holds this value.
+    value: NotRequired[Any]
+    #: The key's list holds this item.
+    item: NotRequired[Any]
+    #: The key's list does not hold this item.
+    without: NotRequired[Any]
+
+
+class Setting(Statement):
+    """A statement that we want to be true."""
+
+    #: With `item`: the list holds no other item that starts with this text.
+    displaces: NotRequired[str]
+    #: With `item`: ours comes before every item that this pattern matches.
+    ahead_of: NotRequired[str]
+    #: These go to the `Edit` that makes it true.
+    fault: NotRequired[str]
+    why: NotRequired[str]
+
+
+class Entry(Statement):
+    """A statement that we had to make true. The record of a document is a list of these."""
+
+    #: How many keys of `path` existed before our edit.
+    depth: int
+    #: The value that ours replaced, or the items that ours pushed out.
+    earlier: NotRequired[Any]
 
 
 class WrongType(ValueError):
@@ -55,7 +90,7 @@ class Edit:
         return Change(target, summary, redact("\n".join(lines)), consent, self.fault)
 
 
-def _identity(setting: Data) -> str:
+def _identity(setting: Statement) -> str:
     return json.dumps([setting["path"], setting.get("item"), setting.get("without")])
 
 
@@ -109,7 +144,7 @@ def _same(one: Any, other: Any) -> bool:
     return bool(one == other) and type(one) is type(other)
 
 
-def _in_order(items: list[Any], setting: Data) -> list[Any]:
+def _in_order(items: list[Any], setting: Setting) -> list[Any]:
     """The list with our item moved ahead of those that must follow it."""
     ours, pattern = setting["item"], setting.get("ahead_of")
     place = items.index(ours)
@@ -119,7 +154,7 @@ def _in_order(items: list[Any], setting: Data) -> list[Any]:
     return [*items[:first], ours, *items[first:place], *items[place + 1 :]]
 
 
-def _wanted_value(document: Document, setting: Data) -> tuple[Any, Any]:
+def _wanted_value(document: Document, setting: Setting) -> tuple[Any, Any]:
     """The value that makes the setting true, and what that value pushes out."""
     current = lookup(document, setting["path"])
     if "value" in setting:
@@ -138,7 +173,7 @@ def _wanted_value(document: Document, setting: Data) -> tuple[Any, Any]:
     return _in_order([*kept, ours], setting), displaced or ABSENT
 
 
-def _earlier_value(document: Document, entry: Data) -> Any:
+def _earlier_value(document: Document, entry: Entry) -> Any:
     """The value without our setting. If someone has changed it since, theirs stays."""
     current = lookup(document, entry["path"])
     if "value" in entry:
@@ -150,7 +185,7 @@ def _earlier_value(document: Document, entry: Data) -> Any:
     return kept if kept or entry["depth"] == len(entry["path"]) else ABSENT
 
 
-def _take_off(document: Document, entry: Data) -> Iterator[Edit]:
+def _take_off(document: Document, entry: Entry) -> Iterator[Edit]:
     path = entry["path"]
     before, after = lookup(document, path), _earlier_value(document, entry)
     if _same(before, after):
@@ -165,13 +200,13 @@ def _take_off(document: Document, entry: Data) -> Iterator[Edit]:
     yield Edit(path, before, after, takes_away=True)
 
 
-def _shared_depth(path: list[str], entry: Data) -> int:
+def _shared_depth(path: list[str], entry: Entry) -> int:
     """How much of `path` was there before us, as far as an earlier entry of ours knows."""
     depth: int = entry["depth"]
     return depth if depth < len(entry["path"]) and entry["path"][: depth + 1] == path[: depth + 1] else len(path)
 
 
-def merge(document: Document, settings: list[Data], record: list[Data]) -> tuple[list[Edit], list[Data]]:
+def merge(document: Document, settings: Sequence[Setting], record: list[Entry]) -> tuple[list[Edit], list[Entry]]:
     """Edit `document` in place. Return the edits, and the record that replaces `record`."""
     wanted = {_identity(setting): setting for setting in settings}
     ours = {_identity(entry): entry for entry in record}
@@ -197,6 +232,6 @@ def merge(document: Document, settings: list[Data], record: list[Data]) -> tuple
     return edits, list(ours.values())
 
 
-def union(old: list[Data], new: list[Data]) -> list[Data]:
+def union(old: list[Entry], new: list[Entry]) -> list[Entry]:
     """The record to keep while a file is being replaced: it is right whichever version survives."""
     return list({_identity(entry): entry for entry in old + new}.values())

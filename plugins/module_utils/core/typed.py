@@ -1,6 +1,6 @@
-"""Gives node code `TypedDict`, `NotRequired` and `Literal`, which Python 3.7 lacks.
+"""Gives node code the parts of `typing` that Python 3.7 lacks.
 
-mypy sees the real ones. On a node a `TypedDict` is a plain dict, and the other two may stand only in annotations.
+mypy sees the real ones. At run time they check nothing, and calling a `TypedDict` class makes a plain dict.
 """
 
 from __future__ import annotations
@@ -8,16 +8,26 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from typing_extensions import Literal, NotRequired, TypedDict
+    from typing import Literal, Protocol
+
+    from typing_extensions import NotRequired, ReadOnly, TypedDict
 else:
-    Literal = NotRequired = None
+
+    class _Subscriptable:
+        def __class_getitem__(cls, parameters):
+            return cls
+
+    Literal = NotRequired = Protocol = ReadOnly = _Subscriptable
 
     class TypedDict:
         def __init_subclass__(cls, total=True):
             super().__init_subclass__()
 
-        def __new__(cls, *pairs, **fields):
-            return dict(*pairs, **fields)
+        def __new__(cls, *arguments, **fields):
+            if cls is TypedDict:
+                # The functional syntax, TypedDict("Name", {"a-key": str}), declares a class.
+                return type(arguments[0], (TypedDict,), {})
+            return dict(*arguments, **fields)
 
 
-__all__ = ["Literal", "NotRequired", "TypedDict"]
+__all__ = ["Literal", "NotRequired", "Protocol", "ReadOnly", "TypedDict"]

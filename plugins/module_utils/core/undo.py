@@ -9,7 +9,7 @@ from functools import partial
 from typing import Callable, Iterable
 
 from . import files
-from .change import Change
+from .change import Change, Data
 from .typed import NotRequired, TypedDict
 
 
@@ -20,6 +20,8 @@ class Order(TypedDict):
     #: The kind of consent that every change waits for. It also tells `reset` from `remove`.
     kind: str
     consent: NotRequired[list[str]]
+    #: containerd's files without our settings. Its type belongs to `runtime/`, a layer above this one.
+    edit: NotRequired[Data]
 
 
 class Stage(enum.IntEnum):

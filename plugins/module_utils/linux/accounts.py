@@ -6,10 +6,17 @@ import grp
 import pwd
 from typing import Any, Callable
 
-from ..core.change import Data
 from ..core.system import run
+from ..core.typed import TypedDict
 
 DRIVER_USER, DRIVER_ID = "HwHiAiUser", 1000
+
+
+class State(TypedDict):
+    #: The account's uid, or None when there is no such account.
+    uid: int | None
+    #: The name of the account that has the wanted uid, if any.
+    number_of: str | None
 
 
 def _field(look_up: Callable[[Any], Any], key: str | int, index: int) -> Any:
@@ -19,7 +26,7 @@ def _field(look_up: Callable[[Any], Any], key: str | int, index: int) -> Any:
         return None
 
 
-def observe(name: str, number: int) -> Data:
+def observe(name: str, number: int) -> State:
     """The account's own uid, and who has the number that it should have."""
     return {"uid": _field(pwd.getpwnam, name, 2), "number_of": _field(pwd.getpwuid, number, 0)}
 

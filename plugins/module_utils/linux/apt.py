@@ -11,8 +11,8 @@ from subprocess import CompletedProcess
 from typing import Mapping
 
 from ..core import files
-from ..core.change import Data
 from ..core.system import attempt, last_lines, output, run
+from .package_types import Installed, Repository
 
 PROGRAM = "apt-get"
 SOURCE_FILE, KEY_STEM = "/etc/apt/sources.list.d/provision-{}.list", "/etc/apt/keyrings/provision-{}"
@@ -20,7 +20,12 @@ SOURCES, PREFERENCES = "/etc/apt/sources.list", "/etc/apt/preferences"
 LISTS, ARCHIVES, DPKG = "/var/lib/apt/lists", "/var/cache/apt/archives", "/var/lib/dpkg"
 # needrestart would otherwise restart other people's services after an install.
 _QUIET = {"DEBIAN_FRONTEND": "noninteractive", "NEEDRESTART_SUSPEND": "1"}
-FETCHED = ("/var/lib/apt/lists/*", "/var/lib/apt/lists/partial/*", "/var/cache/apt/*.bin", "/var/cache/apt/archives/*")
+FETCHED: tuple[str, ...] = (
+    "/var/lib/apt/lists/*",
+    "/var/lib/apt/lists/partial/*",
+    "/var/cache/apt/*.bin",
+    "/var/cache/apt/archives/*",
+)
 _LOCKS = ("/var/lib/dpkg/lock*", "/var/lib/apt/lists/lock", "/var/cache/apt/archives/lock")
 _INSTALL = ("install", "--yes", "--no-install-recommends", "--allow-downgrades")
 
@@ -30,7 +35,7 @@ def _show(layout: str, names: list[str]) -> str:
     return output("dpkg-query", "--show", f"--showformat={layout}\n", *names, absent=[1], optional=True)
 
 
-def installed(names: list[str]) -> dict[str, Data]:
+def installed(names: list[str]) -> dict[str, Installed]:
     """Version and hold of each named package that is fully installed."""
     listing = _show("${Package} ${Version} ${Status}", names)
     rows = [line.split() for line in listing.splitlines()]
@@ -50,7 +55,7 @@ def source_files() -> list[str]:
     return [SOURCES, *(path for path in found if path.endswith((".list", ".sources")) and os.path.isfile(path))]
 
 
-def source_text(name: str, source: Data, key: str) -> str:
+def source_text(name: str, source: Repository, key: str) -> str:
     """With no key it is a bundle's repository, whose signatures were checked as the bundle was made."""
     return f"deb [{f'signed-by={key}' if key else 'trusted=yes'}] {source['url']} {source.get('suite', './')}\n"
 
@@ -117,12 +122,12 @@ def transaction(printed: str) -> dict[str, str]:
 
 
 def install(
-    specs: list[str], options: list[str], environment: Mapping[str, str], ours: list[str], simulate: bool = False
+    specs: list[str], options: list[str], environment: Mapping[str, str], lifted: list[str], simulate: bool = False
 ) -> CompletedProcess[str]:
-    """It keeps every settings file that is already there. `ours` are the packages whose hold does not count."""
+    """It keeps every settings file that is already there. `lifted` are the packages whose hold does not count."""
     careful = ["--simulate"] if simulate else ["--no-remove", "-oDpkg::Options::=--force-confold"]
     patient = ["-oDPkg::Lock::Timeout=300", "-oAcquire::Retries=3"]
-    again = ["--reinstall", "--allow-change-held-packages"] if ours else []
+    again = ["--reinstall", "--allow-change-held-packages"] if lifted else []
     command = ["apt-get", *options, *_INSTALL, *careful, *patient, *again, *specs]
     return attempt(*command, timeout=3600, env={**_QUIET, **environment})
 

@@ -10,11 +10,30 @@ from pathlib import Path
 from typing import Mapping
 
 from ..core import installers
-from ..core.change import Change, Data, some
+from ..core.change import Change, some
+from ..core.concern import BaseSettings
+from ..core.typed import NotRequired, TypedDict
 from . import distribution, package_manager
 from .package_manager import BUNDLED
 
-PARCEL = {"name": "packages.tar"}
+PARCEL: installers.Download = {"name": "packages.tar"}
+
+
+class Settings(BaseSettings):
+    #: Each package's upstream version, or an empty one for any.
+    packages: dict[str, str]
+    #: The bundle's path on the controller, and the folder in which the controller keeps downloads.
+    bundle: str
+    cache: str
+    #: The node's platform, such as debian-12/amd64.
+    platform: str
+    #: The files of the repository's index, in base64, by path.
+    index: NotRequired[dict[str, str]]
+
+
+class State(TypedDict):
+    #: The packages that must be sent. Only the node can tell, so the state from which the driver plans is empty.
+    lacking: NotRequired[list[str]]
 
 
 def write_index(folder: Path, index: Mapping[str, str]) -> None:
@@ -31,7 +50,7 @@ def _has_index(index: dict[str, str]) -> bool:
     )
 
 
-def observe(want: Data) -> Data:
+def observe(want: Settings) -> State:
     """The node's own package manager says which it lacks, from the repository's index alone."""
     with tempfile.TemporaryDirectory(prefix="provision-index-") as scratch:
         write_index(Path(scratch), want["index"])
@@ -44,14 +63,14 @@ def observe(want: Data) -> Data:
     return {"lacking": sorted(name for name, action in effects.items() if action != "remove" and name not in here)}
 
 
-def diff(state: Data, want: Data) -> list[Change]:
+def diff(state: State, want: Settings) -> list[Change]:
     """The driver has no `lacking`, and knows only what is asked for."""
     if "lacking" not in state:
         return [Change("packages", f"Send {some(list(want['packages']))}, and what they need, from the bundle")]
     return [Change(name, "Send the package from the bundle") for name in state["lacking"]]
 
 
-def apply(state: Data, want: Data, changes: list[Change]) -> None:
+def apply(state: State, want: Settings, changes: list[Change]) -> None:
     with installers.staged(PARCEL) as (path, _), tarfile.open(path) as parcel:
         if not _has_index(want["index"]):
             shutil.rmtree(BUNDLED, ignore_errors=True)

@@ -11,10 +11,21 @@ from ..core import files
 from ..core.change import Change, Data, Problem, some
 from ..core.consent import RUNTIME_RESTART, UNOWNED_CONTAINERS
 from ..core.system import attempt, last_lines
+from ..core.typed import TypedDict
 from . import systemd
 
 NOTE = "containers"
 _GONE = r"(?i)no such (container|image|object)"
+
+
+class Container(TypedDict):
+    """A running container."""
+
+    name: str
+    #: It is part of a pod, so kubelet starts it again.
+    pod: bool
+    #: It can be started again. One that was made with --rm is deleted as it stops.
+    restarts: bool
 
 
 def listed(*options: str) -> list[str]:
@@ -41,7 +52,7 @@ def is_kubelets(container: Data) -> bool:
     return "io.kubernetes.pod.name" in (container["Config"].get("Labels") or {})
 
 
-def running() -> list[Data]:
+def running() -> list[Container]:
     """Call this only while Docker is active."""
     return [
         {"name": one["Name"].lstrip("/"), "pod": is_kubelets(one), "restarts": not one["HostConfig"]["AutoRemove"]}
@@ -49,17 +60,17 @@ def running() -> list[Data]:
     ]
 
 
-def lost(containers: list[Data]) -> list[str]:
+def lost(containers: list[Container]) -> list[str]:
     """The names of those that Docker deletes as they stop, since they were made with --rm."""
     return [container["name"] for container in containers if not (container["pod"] or container["restarts"])]
 
 
-def consent_to_stop(containers: list[Data]) -> list[str]:
+def consent_to_stop(containers: list[Container]) -> list[str]:
     kinds = [RUNTIME_RESTART] if containers else []
     return [*kinds, UNOWNED_CONTAINERS] if lost(containers) else kinds
 
 
-def casualties(containers: list[Data]) -> list[str]:
+def casualties(containers: list[Container]) -> list[str]:
     """Lines for a consent request, on the containers that a restart stops."""
     others = [container for container in containers if not container["pod"]]
     deleted = lost(containers)
@@ -81,7 +92,7 @@ def diff(names: list[str]) -> list[Change]:
     return [Change("containers", f"Start again those that we stopped: {some(names)}", step="revive")] if names else []
 
 
-def note(containers: list[Data]) -> None:
+def note(containers: list[Container]) -> None:
     names = [one["name"] for one in containers if one["restarts"] and not one["pod"]]
     if names:
         files.save_record(NOTE, {"stopped": list(dict.fromkeys(owed() + names))})
@@ -101,7 +112,7 @@ def revive() -> None:
 
 
 @contextlib.contextmanager
-def restarting(containers: list[Data]) -> Iterator[None]:
+def restarting(containers: list[Container]) -> Iterator[None]:
     """Around what stops them, and its rollback."""
     note(containers)
     try:

@@ -6,22 +6,82 @@ import contextlib
 import hashlib
 import os
 import re
-from typing import Callable, Iterator, Mapping
+from typing import Any, Callable, Generic, Iterator, Mapping, TypeVar
 
-from ..core import files
-from ..core.change import Change, Data, Problem
+from ..core import files, owned
+from ..core.change import Change, Problem
 from ..core.system import output, version_of, which
+from ..core.typed import NotRequired, TypedDict
 from . import containers, package_manager, package_source, proxy, systemd
 
 #: Matches Docker Hub's own address among mirrors, where it would leave those after it as mere fallbacks.
 DOCKER_HUB = r"(https?://)?((registry-1|index)\.)?docker\.io(:443)?(/.*)?"
 
 
+#: What the record lists as ours: the entries of one file for Docker, and those of each file by path for containerd.
+OwnedT = TypeVar("OwnedT")
+
+
+class Record(TypedDict, Generic[OwnedT]):
+    """What we have noted about a daemon's settings file."""
+
+    owned: NotRequired[OwnedT]
+    #: The checksum of the text that we last wrote and the daemon loaded.
+    written: NotRequired[str]
+    #: The checksum of the text that we were about to write.
+    writing: NotRequired[str]
+
+
+class ServiceState(TypedDict):
+    """The part of a concern's state that `rolling_back` needs."""
+
+    service: systemd.Service
+
+
+class State(ServiceState, Generic[OwnedT]):
+    """The part of their state that Docker and containerd share."""
+
+    #: Its settings file.
+    path: str
+    text: str | None
+    record: Record[OwnedT]
+    #: That file has changed since the daemon started.
+    newer_than_daemon: bool
+    #: That change was not ours.
+    edited_by_others: bool
+    #: The containers that we stopped, and have yet to start again.
+    owed: NotRequired[list[str]]
+    environment: proxy.Loaded
+
+
+class VersionedState(State[OwnedT]):
+    #: Empty while the daemon is not installed.
+    version: list[int]
+
+
+class VendorRuntime(TypedDict, total=False):
+    """The runtime that gives containers their accelerators. It has no keys on a node without any."""
+
+    name: str
+    path: str
+    #: The id of the fault of not making it the default.
+    fault: str
+    #: The device guard stands in front of it.
+    guard: bool
+
+
+class Settings(package_manager.InstallSettings):
+    """The part of their settings that Docker and containerd share."""
+
+    packages: list[str]
+    accelerator: NotRequired[VendorRuntime]
+
+
 def checksum(text: str | None) -> str:
     return "" if text is None else hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
 
 
-def observe(name: str, service: Data, path: str) -> Data:
+def observe(name: str, service: systemd.Service, path: str) -> State[Any]:
     text, record = files.read(path), files.load_record(name)
     newer = text is not None and service["active"] and os.stat(path).st_ctime > service["started"]
     return {
@@ -54,18 +114,18 @@ def version(program: str, packages: str) -> list[int]:
     return list(version_of(output(program, "--version"))) if which(program) and not half else []
 
 
-def announce(state: Data, owned: object, text: str | None) -> None:
+def announce(state: State[OwnedT], entries: OwnedT, text: str | None) -> None:
     """Before the file is written, so that a run which is cut short still knows its own edit."""
     writing = "" if state["edited_by_others"] else checksum(text)
-    files.save_record(state["service"]["name"], {**state["record"], "owned": owned, "writing": writing})
+    files.save_record(state["service"]["name"], {**state["record"], "owned": entries, "writing": writing})
 
 
-def vendor_runtime(want: Data) -> Data:
+def vendor_runtime(want: Settings) -> VendorRuntime:
     """The `name` and `path` of the accelerator's runtime, and the `fault` of not selecting it. Empty for none."""
     return want.get("accelerator") or {}
 
 
-def definitions(record: list[Data], last_key: str, but: str) -> list[Data]:
+def definitions(record: list[owned.Entry], last_key: str, but: str) -> list[owned.Setting]:
     """The vendors' runtimes that we once defined. They stay, since containers made with one cannot start without it."""
     kept = [entry for entry in record if entry["path"][-1] == last_key and but not in entry["path"]]
     return [{"path": entry["path"], "value": entry["value"]} for entry in kept]
@@ -76,7 +136,7 @@ def same_program(one: object, other: str) -> bool:
     return os.path.basename(str(one)) == os.path.basename(other)
 
 
-def bring_up(state: Data, want: Data) -> list[Change]:
+def bring_up(state: VersionedState[OwnedT], want: Settings) -> list[Change]:
     """The changes for a daemon that is absent or stopped."""
     service = state["service"]
     name = service["name"]
@@ -90,7 +150,7 @@ def bring_up(state: Data, want: Data) -> list[Change]:
     return [*systemd.at_boot(service), *start, *containers.diff(state.get("owed", []))]
 
 
-def install(name: str, want: Data, answers: Callable[[], object]) -> None:
+def install(name: str, want: Settings, answers: Callable[[], object]) -> None:
     """Its settings are in place already, so the package starts it with them."""
     package_source.DOCKER.apply(package_source.DOCKER.observe(), want)
     package_manager.install(dict.fromkeys(want["packages"], ""), want)
@@ -100,7 +160,7 @@ def install(name: str, want: Data, answers: Callable[[], object]) -> None:
 
 
 @contextlib.contextmanager
-def rolling_back(state: Data, texts: Mapping[str, tuple[str | None, str | None]]) -> Iterator[None]:
+def rolling_back(state: ServiceState, texts: Mapping[str, tuple[str | None, str | None]]) -> Iterator[None]:
     """Write the files. If the block fails, put the old ones back and see that a daemon which ran still runs."""
     name = state["service"]["name"]
     new_proxy = "environment" in state and state["service"]["active"] and proxy.not_loaded(state["environment"])

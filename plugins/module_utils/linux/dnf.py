@@ -11,13 +11,13 @@ from subprocess import CompletedProcess
 from typing import Mapping
 
 from ..core import files
-from ..core.change import Data
 from ..core.system import attempt, last_lines, output, version_of
+from .package_types import Installed, Repository
 
 PROGRAM = "dnf"
 SOURCE_FILE, KEY_STEM = "/etc/yum.repos.d/provision-{}.repo", "/etc/pki/rpm-gpg/provision-{}"
 CONFIG, CACHE = "/etc/dnf/dnf.conf", "/var/cache/dnf"
-FETCHED = ("/var/cache/dnf/*.solv*", "/var/cache/dnf/*/repodata/*", "/var/cache/dnf/*/packages/*")
+FETCHED: tuple[str, ...] = ("/var/cache/dnf/*.solv*", "/var/cache/dnf/*/repodata/*", "/var/cache/dnf/*/packages/*")
 _MAIN = re.compile(r"(?ms)^\[main\][^\n]*\n?.*?(?=^\[|\Z)")
 _EXCLUDES = re.compile(r"(?m)^exclude(?:pkgs)?[ \t]*=([^\r\n]*(?:\r?\n[ \t]+[^\r\n]+)*)")
 _ACTIONS = {
@@ -58,7 +58,7 @@ def _show(layout: str, names: list[str]) -> str:
     return output("rpm", "--query", "--all", f"--queryformat={layout}", *names, optional=True)
 
 
-def installed(names: list[str]) -> dict[str, Data]:
+def installed(names: list[str]) -> dict[str, Installed]:
     listing = _show("%{NAME} %{VERSION}-%{RELEASE}\n", names)
     held = excluded(files.read(CONFIG) or "")
     return {name: {"version": version, "held": name in held} for name, version in map(str.split, listing.splitlines())}
@@ -73,7 +73,7 @@ def source_files() -> list[str]:
     return sorted(glob.glob("/etc/yum.repos.d/*.repo"))
 
 
-def source_text(name: str, source: Data, key: str) -> str:
+def source_text(name: str, source: Repository, key: str) -> str:
     """Most makers sign each package. NVIDIA signs the index, which holds the packages' checksums."""
     signed = source.get("signed", "packages") if key else ""
     fields = {
@@ -139,12 +139,12 @@ def install(
     specs: list[str],
     options: list[str],
     environment: Mapping[str, str],
-    ours: list[str],
+    lifted: list[str],
     simulate: bool = False,
     verb: str = "install",
 ) -> CompletedProcess[str]:
     # An empty value clears the list, and the next one puts the operator's own entries back.
-    theirs = ",".join(name for name in excluded(files.read(CONFIG) or "") if name not in ours)
+    theirs = ",".join(name for name in excluded(files.read(CONFIG) or "") if name not in lifted)
     holds = ["--setopt=excludepkgs=", *([f"--setopt=excludepkgs={theirs}"] if theirs else [])]
     answer = ["--verbose", "--assumeno"] if simulate else ["--assumeyes"]
     # Unless it is strict, dnf leaves out a package that it cannot install, and succeeds.

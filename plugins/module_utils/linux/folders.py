@@ -10,14 +10,58 @@ import struct
 from functools import partial
 
 from ..core import files
-from ..core.change import Data
 from ..core.system import run_parallel
+from ..core.typed import NotRequired, ReadOnly, TypedDict
 from . import mounts
 
 SECONDS = 8
 _GET_FLAGS, _IMMUTABLE, _APPEND_ONLY = 0x80086601, 0x10, 0x20
 #: XFS_IOC_FSGEOMETRY_V1, the size of its answer, the place of the flags in it, and the flag of `ftype=1`.
 _XFS_GEOMETRY, _XFS_SIZE, _XFS_FLAGS_AT, _XFS_FTYPE = 0x80705864, 112, 92, 1 << 16
+
+
+class Folder(TypedDict):
+    """What stands at a folder's path. It has either an `obstacle` or all the other keys."""
+
+    #: The path itself, or the nearest one above it that exists.
+    at: str
+    #: What is there in place of a usable folder, as words for a message.
+    obstacle: NotRequired[str]
+    mount: NotRequired[mounts.Mount]
+    #: The letter of `chattr` that keeps root from replacing files in it, or empty.
+    attribute: NotRequired[str]
+    #: In bytes. Each of these two is None for a file system with no such limit.
+    free: NotRequired[int | None]
+    free_inodes: NotRequired[int | None]
+    #: It is on an XFS that was made without `ftype=1`.
+    lacks_d_type: NotRequired[bool]
+
+
+class File(TypedDict):
+    """What keeps a file from being replaced."""
+
+    #: A folder is at its path.
+    folder: bool
+    #: The letter of `chattr` that protects it, or empty.
+    attribute: str
+
+
+class State(TypedDict):
+    folders: dict[str, Folder]
+    #: Only the files that cannot be replaced.
+    files: dict[str, File]
+
+
+class _RunningContainerd(TypedDict):
+    root: ReadOnly[NotRequired[str | None]]
+
+
+class ContainerdStore(TypedDict):
+    """The keys of containerd's state that can name its store."""
+
+    text: ReadOnly[str | None]
+    live: ReadOnly[_RunningContainerd | None]
+    root_flag: ReadOnly[str | None]
 
 
 def _ask(path: str, request: int, size: int) -> bytes | None:
@@ -42,7 +86,7 @@ def _lacks_d_type(path: str) -> bool:
     return geometry is not None and not struct.unpack_from("I", geometry, _XFS_FLAGS_AT)[0] & _XFS_FTYPE
 
 
-def _folder(path: str, table: list[Data]) -> Data:
+def _folder(path: str, table: list[mounts.Mount]) -> Folder:
     """A folder that is not there yet is judged by the nearest one above it, in which it would be made."""
     while not os.path.lexists(path):
         path = os.path.dirname(path)
@@ -60,25 +104,25 @@ def _folder(path: str, table: list[Data]) -> Data:
     }
 
 
-def _guarded(path: str, table: list[Data]) -> Data:
+def _guarded(path: str, table: list[mounts.Mount]) -> Folder:
     try:
         return _folder(path, table)
     except OSError as error:
         return {"at": path, "obstacle": f"out of reach ({error.strerror})"}
 
 
-def _file(path: str) -> Data:
+def _file(path: str) -> File:
     return {"folder": os.path.isdir(path), "attribute": _attribute(path) if os.path.isfile(path) else ""}
 
 
-def containerd_root(state: Data) -> str:
+def containerd_root(state: ContainerdStore) -> str:
     """The store that containerd has been told to use, if any."""
     top_level = re.split(r"(?m)^\s*\[", state["text"] or "")[0]
     named = re.findall(r"""(?m)^\s*root\s*=\s*["'](/[^"']*)""", top_level)
     return str((state["live"] or {}).get("root") or state["root_flag"] or "".join(named[:1]))
 
 
-def observe(folders: list[str], plain_files: list[str]) -> Data:
+def observe(folders: list[str], plain_files: list[str]) -> State:
     """The mounts are those of process 1, which the daemons will see. A login may have others."""
     table = mounts.parse_mountinfo(files.read("/proc/1/mountinfo") or "")
     jobs = {path: partial(_guarded, path, table) for path in folders}

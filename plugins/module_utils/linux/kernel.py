@@ -7,7 +7,7 @@ import os
 import re
 
 from ..core import files
-from ..core.change import Data
+from ..core.typed import TypedDict
 from . import mounts, unit_files
 
 #: Where kubeadm looks for the build options, in its order.
@@ -26,7 +26,47 @@ _CONFIGS = (
 _MODPROBE_FOLDERS = ("/etc", "/run", "/usr/local/lib", "/usr/lib", "/lib")
 
 
-def _options(root: str, release: str, names: list[str]) -> Data:
+class BuildOptions(TypedDict):
+    #: The file that lists them. Empty when it is nowhere to be found.
+    path: str
+    #: Those of the options asked about that are built in, or built as modules.
+    on: list[str]
+
+
+class Ban(TypedDict):
+    """A line that forbids loading a module."""
+
+    name: str
+    #: It stops the loading at boot and on demand, but not `modprobe NAME`.
+    soft: bool
+    #: Where the line is, and its text.
+    place: str
+
+
+class Module(TypedDict):
+    #: It is loaded or built in.
+    present: bool
+    #: Its file is there, and so are those of the modules that it needs.
+    on_disk: bool
+    bans: list[Ban]
+
+
+class State(TypedDict):
+    options: BuildOptions
+    #: The cgroup controllers that can be used.
+    controllers: list[str]
+    #: The words of the kernel's command line that turn controllers off.
+    disabled_controllers: list[str]
+    #: The kernel was built to load modules.
+    modular: bool
+    #: The modules of the running kernel are installed.
+    has_modules: bool
+    #: The sysctl kernel.modules_disabled is set.
+    loading_disabled: bool
+    modules: dict[str, Module]
+
+
+def _options(root: str, release: str, names: list[str]) -> BuildOptions:
     """Which of some build options are on. `path` is empty when the kernel's options are nowhere to be found."""
     path = next(filter(os.path.isfile, (root + pattern.format(release) for pattern in _CONFIGS)), "")
     if path.endswith(".gz"):
@@ -52,7 +92,7 @@ def _name(path: str) -> str:
     return os.path.basename(path).partition(".ko")[0].replace("-", "_")
 
 
-def _bans(root: str, command_line: str) -> list[Data]:
+def _bans(root: str, command_line: str) -> list[Ban]:
     """What forbids modules. A `soft` ban stops the loading at boot and on demand, but not `modprobe NAME`."""
     folders = [f"{root}{folder}/modprobe.d" for folder in reversed(_MODPROBE_FOLDERS)]
     bans = []
@@ -83,7 +123,7 @@ def _file_lists(folder: str, names: list[str]) -> dict[str, list[str]]:
     return lists
 
 
-def _modules(root: str, release: str, names: list[str], command_line: str) -> dict[str, Data]:
+def _modules(root: str, release: str, names: list[str], command_line: str) -> dict[str, Module]:
     """For each module whether it is in the kernel now, whether its files are there, and what forbids loading it."""
     folder, bans = f"{root}/lib/modules/{release}", _bans(root, command_line)
     built_in = set(map(_name, (files.read(f"{folder}/modules.builtin") or "").split()))
@@ -107,7 +147,7 @@ def has_module(name: str) -> bool:
     return f"\n{name} " in f"\n{listed}" or f"/{name}.ko" in built_in
 
 
-def observe(options: list[str], modules: list[str], root: str = "") -> Data:
+def observe(options: list[str], modules: list[str], root: str = "") -> State:
     release, command_line = os.uname().release, files.read(f"{root}/proc/cmdline") or ""
     return {
         "options": _options(root, release, options),

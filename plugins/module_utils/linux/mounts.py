@@ -7,11 +7,35 @@ import os
 import re
 
 from ..core import files
-from ..core.change import Data
+from ..core.typed import TypedDict
 
 #: What tells a member from a bare node.
 CLUSTER_FOLDERS = ("/etc/kubernetes", "/var/lib/etcd", "/var/lib/kubelet", "/var/lib/provision", "/var/lib/docker")
 _REMOTE = re.compile(r"nfs4?|cifs|smb3|ceph|glusterfs|lustre|beegfs|gpfs|fuse\..*")
+
+
+class Mount(TypedDict):
+    """A line of /proc/PID/mountinfo."""
+
+    id: str
+    parent: str
+    point: str
+    type: str
+    #: These have `ro` if the mount or its file system is read-only.
+    options: list[str]
+    #: Only for cgroup and xfs, where they name controllers and quotas. A network file system's may name an account.
+    super_options: list[str]
+    #: Mounts below it propagate to its peers.
+    shared: bool
+
+
+class AbsentMount(TypedDict):
+    """A mount that fstab lists, and that is not mounted."""
+
+    point: str
+    remote: bool
+    #: The watched folders that are on it, or that it lies within.
+    holds: list[str]
 
 
 def _unescaped(path: str) -> str:
@@ -26,7 +50,7 @@ def is_remote(kind: str) -> bool:
     return bool(_REMOTE.fullmatch(kind))
 
 
-def parse_mountinfo(text: str) -> list[Data]:
+def parse_mountinfo(text: str) -> list[Mount]:
     """The mounts of /proc/PID/mountinfo. A mount's `options` have `ro` if its file system is read-only too."""
     table = []
     for line in text.splitlines():
@@ -50,7 +74,7 @@ def parse_mountinfo(text: str) -> list[Data]:
     return table
 
 
-def holding(path: str, table: list[Data]) -> Data:
+def holding(path: str, table: list[Mount]) -> Mount:
     """The mount that a path without links is on. It goes down from the root, since a mount hides those below it."""
     above = [mount for mount in table if _within(path, mount["point"])]
     mount = min(above, key=lambda mount: len(mount["point"]))
@@ -61,7 +85,7 @@ def holding(path: str, table: list[Data]) -> Data:
         mount = min(children, key=lambda child: len(child["point"]))
 
 
-def absent(fstab: str, mounted: str, folders: list[str]) -> list[Data]:
+def absent(fstab: str, mounted: str, folders: list[str]) -> list[AbsentMount]:
     present = {_unescaped(line.split()[1]) for line in mounted.splitlines()}
     found = []
     for fields in (line.split() for line in fstab.splitlines() if not line.lstrip().startswith("#")):
@@ -78,7 +102,7 @@ def absent(fstab: str, mounted: str, folders: list[str]) -> list[Data]:
     return found
 
 
-def observe(folders: list[str]) -> list[Data]:
+def observe(folders: list[str]) -> list[AbsentMount]:
     """A node without its data disk looks like a bare one."""
     watched = sorted({*CLUSTER_FOLDERS, *folders} - {"/"})
     return absent(files.read("/etc/fstab") or "", files.read("/proc/self/mounts") or "", watched)

@@ -13,6 +13,7 @@ import struct
 from ..core import files
 from ..core.change import Data
 from ..core.system import output
+from ..core.typed import NotRequired, TypedDict
 
 #: The first holds the system's resolver; the others hold the servers behind a local stub.
 RESOLVER_FILES = (
@@ -25,6 +26,56 @@ _IP_MTU_DISCOVER, _IP_PMTUDISC_DO = 10, 2
 _HEADERS = 28
 #: 127.0.0.1, as /proc/net/tcp spells it.
 _LOOPBACK = "0100007F"
+
+
+class Request(TypedDict, total=False):
+    #: The masters' addresses.
+    masters: list[str]
+    #: The floating address of the API server.
+    vip: str
+    #: A resolver file to read besides the usual ones.
+    resolv_conf: str
+
+
+class Link(TypedDict):
+    name: str
+    mtu: int
+    up: bool
+    mac: NotRequired[str]
+    #: Its IPv4 addresses, each with its prefix length.
+    addresses: list[str]
+
+
+class Route(TypedDict):
+    #: A range of addresses, or "default".
+    to: str
+    link: str
+
+
+class ResolverDetails(TypedDict):
+    #: The search domains.
+    search: list[str]
+    #: The numbers of the `nameserver` lines that name no server.
+    empty_servers: list[int]
+
+
+class State(TypedDict):
+    links: list[Link]
+    routes: list[Route]
+    #: The name servers in each resolver file, by path.
+    resolvers: dict[str, list[str]]
+    resolver_details: NotRequired[dict[str, ResolverDetails]]
+    #: The TCP ports that are listened on, and those of them that leave 127.0.0.1 free.
+    listening: list[int]
+    not_on_loopback: NotRequired[list[int]]
+    #: The address from which the node reaches the master.
+    source: str
+    #: Why no master can be reached. Empty when one can.
+    master_error: str
+    #: Some machine already has the floating address.
+    vip_answers: bool
+    #: The largest packet that reaches the master. None when that cannot be measured.
+    path_mtu: int | None
 
 
 def _ip(*arguments: str) -> list[Data]:
@@ -100,7 +151,7 @@ def _servers(text: str) -> list[str]:
     return re.findall(r"^nameserver[ \t]+(\S+)", text, re.M)
 
 
-def resolver_details(text: str) -> Data:
+def resolver_details(text: str) -> ResolverDetails:
     """The search domains, and the numbers of the lines that name no server. As in kubelet, the last `search` counts."""
     rows = [line.split() for line in text.split("\n")]
     searches = [row[1:] for row in rows if row[:1] == ["search"]]
@@ -119,7 +170,7 @@ def _resolver_texts(named: str) -> dict[str, str]:
     return texts
 
 
-def observe(request: Data) -> Data:
+def observe(request: Request) -> State:
     links = [
         {
             "name": link["ifname"],

@@ -8,20 +8,23 @@ import re
 import shutil
 from pathlib import Path
 from subprocess import CompletedProcess
-from typing import Any, Callable, List, Mapping, Sequence
+from typing import Callable, List, Mapping, Sequence
 
 from ..core import files, logins, unfinished
 from ..core.change import Change, Data, Held, Problem
+from ..core.concern import BaseSettings
 from ..core.consent import RUNTIME_RESTART, UNOWNED_CONTAINERS
 from ..core.system import output, version_of, wait_until
+from ..core.typed import NotRequired
 from ..net import web
 from . import apt, containers, distribution, dnf, proxy, systemd
+from .package_types import Installed, Manager, PackageSource
 
 #: Gives further packages with their versions, by the options and environment of a fresh index.
 Choice = Callable[[List[str], Mapping[str, str]], Mapping[str, str]]
 #: Is told, before anything is installed, the packages that were asked for and the effect on each that is touched.
 Announcement = Callable[[List[str], Mapping[str, str]], None]
-MANAGERS: Data = {distribution.DEB: apt, distribution.RPM: dnf}
+MANAGERS: dict[str, Manager] = {distribution.DEB: apt, distribution.RPM: dnf}
 FAULT, DISRUPTED = "package-repo-unusable", "existing-runtime-disrupted"
 BUSY_FAULT, BROKEN_FAULT = "package-manager-busy", "package-manager-broken"
 #: Where a bundle's packages wait until they are installed.
@@ -33,7 +36,16 @@ _WRITTEN = ("/etc", "/usr", "/opt", "/var/lib", "/var/cache")
 _DISABLED = re.compile(r"(?mi)^enabled[ \t]*[=:][ \t]*(0|no|false|off)\b")
 
 
-def current() -> Any:
+class InstallSettings(proxy.ProxySettings, BaseSettings):
+    """The settings that every role which installs packages has."""
+
+    #: The packages come from a bundle, by way of the `bundle_packages` role.
+    offline: NotRequired[bool]
+    #: A repository to add. There is none with a bundle, or where the system's own repositories will do.
+    source: NotRequired[PackageSource | None]
+
+
+def current() -> Manager:
     return MANAGERS[distribution.family()]
 
 
@@ -47,7 +59,7 @@ def cache_is_suspect() -> bool:
     return unfinished.lost_power(files.load_record(NOTE))
 
 
-def installed(names: list[str]) -> dict[str, Data]:
+def installed(names: list[str]) -> dict[str, Installed]:
     half = half_installed()
     return {name: found for name, found in current().installed(names).items() if name not in half}
 
@@ -114,7 +126,7 @@ def failed(done: CompletedProcess[str], names: list[str], warnings: str) -> Prob
     )
 
 
-def _stopped_with(replaced: list[str]) -> list[Data]:
+def _stopped_with(replaced: list[str]) -> list[containers.Container]:
     """Docker's containers that stop when these packages restart their daemons."""
     if not systemd.unit("docker")["active"]:
         return []
@@ -149,7 +161,7 @@ def local_repository(folder: Path) -> list[str]:
     return options
 
 
-def specs(manager: Any, packages: Mapping[str, str], options: list[str], warnings: str = "") -> list[str]:
+def specs(manager: Manager, packages: Mapping[str, str], options: list[str], warnings: str = "") -> list[str]:
     """`packages` maps each name to its upstream version, or to "" for whichever the sources offer."""
     found, pinned = [name for name in packages if not packages[name]], [name for name in packages if packages[name]]
     for name, versions in manager.offered(pinned, options).items() if pinned else ():
@@ -215,7 +227,7 @@ def _finish(note: Data, options: list[str], environment: Mapping[str, str]) -> N
 
 def install(
     packages: Mapping[str, str],
-    want: Data,
+    want: InstallSettings,
     if_offered: str = "",
     choose: Choice | None = None,
     lifted: Sequence[str] = (),

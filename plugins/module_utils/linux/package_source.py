@@ -5,12 +5,27 @@ from __future__ import annotations
 import glob
 
 from ..core import files, logins
-from ..core.change import Change, Data, Problem
+from ..core.change import Change, Problem
+from ..core.typed import NotRequired, TypedDict
 from ..core.undo import Order, Removal, file_removals
 from ..net import signing_keys
 from ..net.web import Web
 from . import distribution, package_manager, proxy
-from .package_manager import FAULT, MANAGERS
+from .package_manager import FAULT, MANAGERS, InstallSettings
+from .package_types import PackageSource, Repository
+
+
+class State(TypedDict):
+    #: "deb" or "rpm".
+    family: str
+    #: The text of our source file.
+    source: str | None
+    #: The path of our copy of the signing key.
+    key: str | None
+    #: Says when that key expired, and is empty while it is valid.
+    key_expiry: NotRequired[str]
+    #: The URLs in the node's other source files.
+    other_sources: list[str]
 
 
 def key_suffix(key: bytes) -> str:
@@ -18,7 +33,7 @@ def key_suffix(key: bytes) -> str:
     return ".asc" if key.lstrip().startswith(b"-----") else ".gpg"
 
 
-def listed_by_others(state: Data, source: Data) -> bool:
+def listed_by_others(state: State, source: Repository) -> bool:
     """apt refuses every source when one repository is listed twice with different keys, even under another scheme.
 
     dnf does not mind.
@@ -46,10 +61,10 @@ class Source:
     def file(self, family: str) -> str:
         return str(MANAGERS[family].SOURCE_FILE.format(self.name))
 
-    def _text(self, state: Data, source: Data, key: str) -> str:
+    def _text(self, state: State, source: Repository, key: str) -> str:
         return f"{files.HEADER}{MANAGERS[state['family']].source_text(self.name, source, key)}"
 
-    def observe(self) -> Data:
+    def observe(self) -> State:
         family = distribution.family()
         keys = glob.glob(f"{MANAGERS[family].KEY_STEM.format(self.name)}.*")
         others = [path for path in MANAGERS[family].source_files() if path != self.file(family)]
@@ -62,10 +77,10 @@ class Source:
             "other_sources": package_manager.listed_urls(others),
         }
 
-    def _is_listed(self, state: Data, source: Data) -> bool:
+    def _is_listed(self, state: State, source: Repository) -> bool:
         return bool(state["key"]) and state["source"] == self._text(state, source, state["key"])
 
-    def diff(self, state: Data, source: Data | None) -> list[Change]:
+    def diff(self, state: State, source: PackageSource | None) -> list[Change]:
         """An expired key is a change of its own only where the driver has seen a valid copy: `renew_key`."""
         if not source:
             return []
@@ -81,7 +96,7 @@ class Source:
             change.step = ("source",)
         return changes
 
-    def apply(self, state: Data, want: Data) -> None:
+    def apply(self, state: State, want: InstallSettings) -> None:
         """Bring it to the `source` of a role's settings, with today's key. Keys are renewed and replaced upstream."""
         file, source = self.file(state["family"]), want.get("source")
         if not source:

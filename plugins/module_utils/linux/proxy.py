@@ -7,8 +7,10 @@ import re
 
 from ..core import files
 from ..core.change import Change, Data, text_diff
+from ..core.concern import BaseSettings
 from ..core.consent import OPERATOR_SETTING, REMOVE_SETTINGS
 from ..core.logins import redact, seal
+from ..core.typed import NotRequired, TypedDict
 from ..core.undo import Order, Removal, file_removals
 from . import systemd
 
@@ -17,6 +19,52 @@ DAEMONS = ("docker", "containerd")
 MARKER = "PROVISION_VARIABLES"
 # The hosts that are in NO_PROXY because only a direct connection reached them. A rerun does not ask them again.
 DIRECT = "PROVISION_DIRECT"
+
+
+class ProxySettings(TypedDict):
+    """The part of any role's settings that names a proxy."""
+
+    #: HTTP_PROXY, HTTPS_PROXY and NO_PROXY, without logins.
+    proxy: dict[str, str]
+    #: Whole URLs with their logins, by proxy variable or registry. They travel apart, to stay out of logs.
+    logins: NotRequired[dict[str, str]]
+
+
+class Settings(ProxySettings, BaseSettings):
+    #: The daemon that pulls images: "docker" or "containerd".
+    daemon: str
+    #: Changes when the site's authorities do.
+    ca_checksum: str
+    #: The hosts that NO_PROXY lists because the proxy did not reach them.
+    direct: NotRequired[list[str]]
+
+
+class DaemonState(TypedDict):
+    """One daemon's proxy on disk. Each login is replaced by its hash."""
+
+    #: The texts of our two files.
+    drop_in: str | None
+    environment: str | None
+    #: Only root can read the environment file.
+    private: bool
+    #: The proxy variables that the daemon gets from everyone but us.
+    theirs: dict[str, str]
+
+
+class State(TypedDict):
+    #: The proxy variables of /etc/environment.
+    machine: dict[str, str]
+    docker: DaemonState
+    containerd: DaemonState
+    #: Our variables with their logins. Only a driver on this very machine asks for them.
+    recalled: NotRequired[dict[str, str]]
+
+
+class Loaded(TypedDict):
+    """A daemon's proxy variables: ours on disk, and those of its running process."""
+
+    configured: dict[str, str]
+    running: dict[str, str]
 
 
 def drop_in_path(daemon: str) -> str:
@@ -32,12 +80,12 @@ def _sealed(environment: dict[str, str]) -> dict[str, str]:
     return {name: seal(value) for name, value in environment.items() if ours.fullmatch(name)}
 
 
-def theirs(service: Data) -> dict[str, str]:
+def theirs(service: systemd.Service) -> dict[str, str]:
     """The environment that the daemon gets from everyone but us."""
     return systemd.next_start(service, ignoring=drop_in_path(service["name"]))[1]
 
 
-def _observe(daemon: str) -> Data:
+def _observe(daemon: str) -> DaemonState:
     path = environment_path(daemon)
     text = files.read(path)
     return {
@@ -48,7 +96,7 @@ def _observe(daemon: str) -> Data:
     }
 
 
-def observe(recall: bool = False) -> Data:
+def observe(recall: bool = False) -> State:
     """With `recall`, our variables are also given with their logins, for a driver on this very machine."""
     machine = _sealed(systemd.parse_environment(files.read("/etc/environment") or ""))
     found: Data = {"machine": machine, **{daemon: _observe(daemon) for daemon in DAEMONS}}
@@ -59,12 +107,12 @@ def observe(recall: bool = False) -> Data:
     return found
 
 
-def proxies(want: Data) -> dict[str, str]:
+def proxies(want: ProxySettings) -> dict[str, str]:
     """The wanted proxy variables, with their logins, which travel apart from the settings."""
     return {**want["proxy"], **{name: url for name, url in (want.get("logins") or {}).items() if name in want["proxy"]}}
 
 
-def variables(want: Data) -> dict[str, str]:
+def variables(want: Settings) -> dict[str, str]:
     """Programs differ in which case they read, so both are set."""
     wanted = {spelling: value for name, value in proxies(want).items() for spelling in (name, name.lower())}
     if want.get("direct"):
@@ -89,7 +137,7 @@ def _texts(daemon: str, wanted: dict[str, str]) -> tuple[str | None, str | None]
     return drop_in, files.HEADER + assignments(wanted)
 
 
-def _overridden(state: Data, want: Data) -> list[str]:
+def _overridden(state: DaemonState, want: Settings) -> list[str]:
     """The operator's own proxies that ours would hide for the first time."""
     ours = systemd.parse_environment(state["environment"] or "")
     wanted = {name: seal(url).rstrip("/") for name, url in proxies(want).items() if name != "NO_PROXY"}
@@ -100,14 +148,14 @@ def _overridden(state: Data, want: Data) -> list[str]:
     ]
 
 
-def _takes_away(earlier: str | None, want: Data) -> bool:
+def _takes_away(earlier: str | None, want: Settings) -> bool:
     """Whether the node's pulls would lose a proxy of ours, or their login there. It may move to the other daemon."""
     before, after = systemd.parse_environment(earlier or ""), proxies(want)
     urls = [(before[name], after.get(name, "")) for name in ("HTTP_PROXY", "HTTPS_PROXY") if name in before]
     return any(not new or ("@" in old and "@" not in new) for old, new in urls)
 
 
-def diff(state: Data, want: Data) -> list[Change]:
+def diff(state: State, want: Settings) -> list[Change]:
     changes = []
     for daemon in DAEMONS:
         found, path = state[daemon], environment_path(daemon)
@@ -127,7 +175,7 @@ def diff(state: Data, want: Data) -> list[Change]:
     return sorted(changes, key=lambda change: change.step[0] == "secret" and change.step[2] is None)
 
 
-def apply(state: Data, want: Data, changes: list[Change]) -> None:
+def apply(state: State, want: Settings, changes: list[Change]) -> None:
     for action, path, text, *observed in (change.step for change in changes):
         if action == "secret":
             files.write(path, text, files.read(path), mode=0o600)
@@ -148,18 +196,18 @@ def put_back(daemon: str, running: dict[str, str]) -> None:
         files.write(path, text, files.read(path), mode)
 
 
-def observe_loaded(service: Data) -> Data:
+def observe_loaded(service: systemd.Service) -> Loaded:
     """For a daemon's concern: our variables on disk, and those in the running process."""
     configured = systemd.parse_environment(files.read(environment_path(service["name"])) or "")
     return {"configured": _sealed(configured), "running": _sealed(systemd.running_environment(service))}
 
 
-def as_planned(loaded: Data, want: Data) -> Data:
+def as_planned(loaded: Loaded, want: Settings) -> Loaded:
     """What `observe_loaded` will return once this concern has run."""
     return {**loaded, "configured": _sealed(variables(want))}
 
 
-def not_loaded(loaded: Data) -> bool:
+def not_loaded(loaded: Loaded) -> bool:
     expected = loaded["configured"] or {MARKER: None}
     return any(loaded["running"].get(name) != value for name, value in expected.items())
 

@@ -10,9 +10,10 @@ import time
 from typing import Callable, Iterator, Mapping
 
 from ..core import files
-from ..core.change import Change, Data, Problem
+from ..core.change import Change, Problem
 from ..core.scrub import scrub
 from ..core.system import attempt, last_lines, output, run, wait_until
+from ..core.typed import TypedDict
 from . import unit_files
 from .unit_files import Settings, Value
 
@@ -42,6 +43,29 @@ _PROPERTIES = (
 
 _shown_together: dict[str, dict[str, str]] = {}
 _MANAGER = "the manager's environment"
+
+
+class Service(TypedDict):
+    """A service as systemd has it now."""
+
+    #: Without `.service`.
+    name: str
+    exists: bool
+    masked: bool
+    #: It runs, or is starting.
+    active: bool
+    #: It starts at boot.
+    enabled: bool
+    #: Its main process, or 0.
+    pid: int
+    #: When that process began, in seconds since 1970.
+    started: float
+    #: That process's command line.
+    command: list[str]
+    #: The path of its unit file.
+    file: str
+    #: The units that stop when it does.
+    dependents: list[str]
 
 
 def _properties(printed: str) -> dict[str, str]:
@@ -84,7 +108,7 @@ def started_at(shown: dict[str, str]) -> float:
     return int(shown.get("ExecMainStartTimestampMonotonic", 0)) / 1e6
 
 
-def unit(name: str) -> Data:
+def unit(name: str) -> Service:
     shown = _shown_together.get(name) or show(name, _PROPERTIES)
     pid = int(shown.get("MainPID", 0))
     age = time.monotonic() - started_at(shown)
@@ -121,7 +145,7 @@ def command_of(pid: int) -> list[str]:
     return _proc(pid, "cmdline")
 
 
-def running_environment(service: Data) -> dict[str, str]:
+def running_environment(service: Service) -> dict[str, str]:
     return dict(pair.split("=", 1) for pair in _proc(service["pid"], "environ") if "=" in pair)
 
 
@@ -153,7 +177,7 @@ def manager_environment() -> dict[str, Value]:
     return {**configured, **set_otherwise, **({"PATH": configured["PATH"]} if "PATH" in configured else {})}
 
 
-def settings(service: Data, planned: Mapping[str, str]) -> Settings:
+def settings(service: Service, planned: Mapping[str, str]) -> Settings:
     """What a service's files say, whether or not systemd has read them. `planned` texts replace those on disk."""
     name = service["name"]
     candidates = [f"{folder}/{name}.service" for folder in reversed(UNIT_FOLDERS)]
@@ -164,7 +188,7 @@ def settings(service: Data, planned: Mapping[str, str]) -> Settings:
     return Settings(planned=planned).read([main, *unit_files.drop_ins(folders, planned)])
 
 
-def next_start(service: Data, ignoring: str = "") -> tuple[list[str], dict[str, str]]:
+def next_start(service: Service, ignoring: str = "") -> tuple[list[str], dict[str, str]]:
     """The command and environment that the service will start with, from its own files and from systemd's."""
     found = settings(service, {ignoring: ""})
     environment = found.environment(manager_environment())
@@ -181,7 +205,7 @@ def flags(command: list[str]) -> dict[str, list[str]]:
     return found
 
 
-def at_boot(service: Data) -> list[Change]:
+def at_boot(service: Service) -> list[Change]:
     name = service["name"]
     if service["masked"]:
         fix = f"If it may run, `systemctl unmask {name}`."

@@ -9,8 +9,9 @@ import urllib.parse
 
 from ..core import logins
 from ..core.change import Data
+from ..core.typed import NotRequired, TypedDict
 from .web import Web, within
-from .web_faults import ANSWERS, PLAIN_HTTP, WRONG_ARCHITECTURE, diagnose, failure
+from .web_faults import ANSWERS, PLAIN_HTTP, WRONG_ARCHITECTURE, Failure, diagnose, failure
 
 HUB = "https://registry-1.docker.io"
 _MANIFESTS = ",".join(
@@ -22,6 +23,19 @@ _MANIFESTS = ",".join(
         "docker.distribution.manifest.v2",
     )
 )
+
+
+class Request(TypedDict):
+    """How a node's runtime pulls images."""
+
+    #: As images name it, such as amd64.
+    architecture: str
+    #: The registries, or ranges of addresses, that need no verified TLS.
+    insecure: list[str]
+    #: The mirrors of Docker Hub.
+    mirrors: list[str]
+    #: URLs with their logins, by registry.
+    logins: NotRequired[dict[str, str]]
 
 
 class _Client:
@@ -75,7 +89,7 @@ def _architectures(client: _Client, repository: str, version: str) -> list[str]:
         raise OSError("the answer is not an image's manifest") from error
 
 
-def _try(web: Web, root: str, name: str, request: Data) -> Data | None:
+def _try(web: Web, root: str, name: str, request: Request) -> Failure | None:
     host = root.split("/")[2]
     name, _, digest = name.partition("@")
     path, _, tag = name.partition(":")
@@ -101,14 +115,14 @@ def is_insecure(host: str, declared: list[str]) -> bool:
     return host in declared or any("/" in entry and within(host.split(":")[0], entry) for entry in declared)
 
 
-def roots(reference: str, request: Data) -> list[str]:
+def roots(reference: str, request: Request) -> list[str]:
     host = reference.split("/")[0]
     if host == "docker.io":
         return [*request["mirrors"], HUB]
     return [f"https://{host}", *([f"http://{host}"] if is_insecure(host, request["insecure"]) else [])]
 
 
-def probe(web: Web, reference: str, request: Data) -> Data | None:
+def probe(web: Web, reference: str, request: Request) -> Failure | None:
     """Why the runtime could not pull an image, or None if it could."""
     failures = []
     for root in roots(reference, request):

@@ -9,9 +9,19 @@ import hashlib
 import time
 import urllib.error
 
-from ..core.change import Data
+from ..core.typed import NotRequired, TypedDict
 from . import openpgp
 from .web import Unverified, Web, check_listed
+
+
+class KeyPlace(TypedDict):
+    """Where a repository's signing key is."""
+
+    key_url: str
+    #: Where a renewed copy may be, should that key have expired.
+    renewed_key_urls: NotRequired[list[str]]
+    #: The SHA-256 sums that the user has listed. A key that comes without TLS must match one.
+    checksums: NotRequired[list[str]]
 
 
 def expiry(key: bytes) -> str:
@@ -45,7 +55,7 @@ def _verified(web: Web, url: str, checksums: list[str]) -> bytes:
     return key
 
 
-def fetch(web: Web, source: Data) -> bytes:
+def fetch(web: Web, source: KeyPlace) -> bytes:
     """The key at `key_url`. If it has expired, the first of `renewed_key_urls` that renews it, should there be one."""
     checksums = source.get("checksums", [])
     key = _verified(web, source["key_url"], checksums)

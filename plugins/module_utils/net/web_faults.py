@@ -7,9 +7,9 @@ import socket
 import ssl
 import urllib.error
 
-from ..core.change import Data
 from ..core.logins import redact
 from ..core.system import attempt
+from ..core.typed import TypedDict
 from .web import Unverified, Web, proxy_for
 
 DNS, REFUSED, TIMEOUT, PROXY_LOGIN, CERTIFICATE = "dns", "refused", "time-out", "proxy-login", "certificate"
@@ -23,7 +23,13 @@ UNVERIFIED_FAULT = "download-unverified"
 ANSWERS = MISSING, LOGIN, PLAIN_HTTP, WRONG_ARCHITECTURE, EXPIRED_KEY, OLD_SIGNATURE, UNVERIFIED
 
 
-def failure(cause: str, evidence: object) -> Data:
+class Failure(TypedDict):
+    #: One of the causes above.
+    cause: str
+    evidence: str
+
+
+def failure(cause: str, evidence: object) -> Failure:
     return {"cause": cause, "evidence": redact(str(evidence))}
 
 
@@ -39,7 +45,7 @@ def _of_status(error: urllib.error.HTTPError, proxied: bool) -> str:
     return {404: MISSING, 410: MISSING, 401: LOGIN}.get(error.code, UNREACHABLE)
 
 
-def diagnose(error: OSError, url: str, web: Web) -> Data:
+def diagnose(error: OSError, url: str, web: Web) -> Failure:
     reason = getattr(error, "reason", error) if isinstance(error, urllib.error.URLError) else error
     proxied, evidence = bool(proxy_for(web.asked or url, web.proxies)), f"{url}: {reason}"
     if isinstance(error, Unverified):
