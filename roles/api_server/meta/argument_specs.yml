@@ -1,31 +1,33 @@
 ---
 argument_specs:
   main:
-    short_description: Optional features, encryption and the audit log, on the API server of a master that runs already
+    short_description: Give a running API server optional features, encrypted Secrets and an audit log
     options:
+      api_server_version: &version
+        description: The full Kubernetes version, such as 1.34.3
+        type: str
+      api_server_features: &features
+        description: >-
+          The optional features to turn on. Each gets flags only in the releases that need them, and none is ever turned
+          off
+        type: list
+        elements: str
+        choices: [mutating-policies, cri-dockerd-streams]
+      api_server_audit: &audit
+        description: Keep an audit log, unless the server has one of the site's
+        type: bool
+      api_server_encryption: &encryption
+        description: The stage of encrypting Secrets. Every master must have taken one before any takes the next
+        type: str
+        choices: [read, write, rewrite]
       api_server_settings:
-        description: The wanted state, as `provision inventory --resolve` prints it
+        description: All of the above as one mapping, without the prefix. If it is set, they are not read
         type: dict
-        required: true
         options:
-          version:
-            description: The Kubernetes version
-            type: str
-            required: true
-          features:
-            description: Each is given only in the releases that need flags for it. None is ever taken away
-            type: list
-            elements: str
-            choices: [mutating-policies, cri-dockerd-streams]
-            required: true
-          audit:
-            description: Keep an audit log, unless the server has one of the site's
-            type: bool
-          encryption:
-            description: >-
-              The stage of encrypting Secrets. Every master must have taken one before any takes the next
-            type: str
-            choices: [read, write, rewrite]
+          version: {<<: *version, required: true}
+          features: {<<: *features, required: true}
+          audit: *audit
+          encryption: *encryption
       provision_consent:
         description: The kinds of disruptive change that are allowed
         type: list

@@ -1,19 +1,24 @@
 ---
-- name: See whether the vendor's files are needed
-  provision.cluster.ascend_driver:
-    settings: "{{ ascend_driver_settings | provision.cluster.with_texts('ascend_driver') }}"
-  check_mode: true
-  register: ascend_driver_due
-  changed_when: false
-
-- name: Bring them to the node
-  ansible.builtin.import_tasks: ../../../playbooks/tasks/stage.yml
+- name: Install Ascend's driver and firmware on a node that has no driver
   vars:
-    staged_files: "{{ ascend_driver_settings.packages.values() | list }}"
-    staged_route: "{{ ascend_driver_settings }}"
-  when: ascend_driver_due.changes | length > 0 and not ansible_check_mode
+    ascend_driver_wanted: "{{ lookup('provision.cluster.settings', 'ascend_driver') }}"
+  tags: [ascend_driver]
+  block:
+    - name: See whether the vendor's files are needed
+      provision.cluster.ascend_driver:
+        settings: "{{ ascend_driver_wanted }}"
+      check_mode: true
+      register: ascend_driver_due
+      changed_when: false
 
-- name: Install Ascend's driver
-  provision.cluster.ascend_driver:
-    settings: "{{ ascend_driver_settings | provision.cluster.with_texts('ascend_driver') }}"
-    consent: "{{ provision_consent | default([]) }}"
+    - name: Bring them to the node
+      ansible.builtin.import_tasks: ../../../playbooks/tasks/stage.yml
+      vars:
+        staged_files: "{{ ascend_driver_wanted.packages.values() | list }}"
+        staged_route: "{{ ascend_driver_wanted }}"
+      when: ascend_driver_due.changes | length > 0 and not ansible_check_mode
+
+    - name: Install Ascend's driver
+      provision.cluster.ascend_driver:
+        settings: "{{ ascend_driver_wanted }}"
+        consent: "{{ provision_consent | default([]) }}"

@@ -1,14 +1,13 @@
 ---
 argument_specs:
   main:
-    short_description: MindCluster's account and log folders
+    short_description: Create MindCluster's account and log folders
     options:
-      ascend_host_settings:
-        description: The wanted state, as `provision inventory --resolve` prints it
+      ascend_host_logs: &logs
+        description: The uid of each folder under /var/log/mindx-dl
         type: dict
-        required: true
+      ascend_host_settings:
+        description: All of the above as one mapping, without the prefix. If it is set, they are not read
+        type: dict
         options:
-          logs:
-            description: The uid of each folder under /var/log/mindx-dl
-            type: dict
-            required: true
+          logs: {<<: *logs, required: true}

@@ -1,40 +1,41 @@
 ---
 argument_specs:
   main:
-    short_description: Ascend Docker Runtime's programs
+    short_description: Install Ascend Docker Runtime
     options:
-      ascend_runtime_settings:
-        description: The wanted state, as `provision inventory --resolve` prints it
+      ascend_runtime_version: &version
+        description: MindCluster's release
+        type: str
+      ascend_runtime_installer: &installer
+        description: >-
+          The vendor's installer. Give its `name`, and either a `path` on the controller or `urls` and a `sha256`
         type: dict
-        required: true
+      ascend_runtime_accept_eula: &accept_eula
+        description: Whether the operator accepts the vendor's licence agreement
+        type: bool
+      ascend_runtime_cache: &cache
+        description: The folder in which the controller keeps downloads
+        type: str
+      ascend_runtime_proxy: &proxy
+        description: The variables HTTP_PROXY, HTTPS_PROXY and NO_PROXY. A URL's login goes in `provision_logins`
+        type: dict
+      ascend_runtime_ca_bundle: &ca_bundle
+        description: Further certificate authorities to trust for downloads, as PEM text
+        type: str
+      ascend_runtime_bundle: &bundle
+        description: The path of an offline bundle on the controller, to use in place of downloads
+        type: str
+      ascend_runtime_settings:
+        description: All of the above as one mapping, without the prefix. If it is set, they are not read
+        type: dict
         options:
-          version:
-            description: MindCluster's release
-            type: str
-            required: true
-          installer:
-            description: Its name, and a path on the controller or urls and a sha256
-            type: dict
-            required: true
-          accept_eula:
-            description: Whether the operator accepts the vendor's licence agreement
-            type: bool
-            required: true
-          cache:
-            description: Where the controller keeps downloads
-            type: str
-            required: true
-          proxy:
-            description: HTTP_PROXY, HTTPS_PROXY and NO_PROXY, without logins
-            type: dict
-            required: true
-          ca_bundle:
-            description: Further certificates to trust for the download
-            type: str
-            required: true
-          bundle:
-            description: A bundle on the controller, used in place of downloads; empty for none
-            type: str
+          version: {<<: *version, required: true}
+          installer: {<<: *installer, required: true}
+          accept_eula: {<<: *accept_eula, required: true}
+          cache: {<<: *cache, required: true}
+          proxy: {<<: *proxy, required: true}
+          ca_bundle: {<<: *ca_bundle, required: true}
+          bundle: *bundle
       provision_consent:
         description: The kinds of disruptive change that are allowed
         type: list

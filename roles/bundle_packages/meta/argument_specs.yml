@@ -1,26 +1,25 @@
 ---
 argument_specs:
   main:
-    short_description: The packages that a node lacks, from a bundle
+    short_description: Bring a node the packages that it lacks, from an offline bundle
     options:
-      bundle_packages_settings:
-        description: The wanted state, as `provision inventory --resolve` prints it
+      bundle_packages_packages: &packages
+        description: The upstream version of each package, by its name. An empty version stands for any
         type: dict
-        required: true
+      bundle_packages_bundle: &bundle
+        description: A bundle on the controller
+        type: str
+      bundle_packages_platform: &platform
+        description: The node's system and architecture, such as debian-12/amd64
+        type: str
+      bundle_packages_cache: &cache
+        description: The folder in which the controller keeps downloads
+        type: str
+      bundle_packages_settings:
+        description: All of the above as one mapping, without the prefix. If it is set, they are not read
+        type: dict
         options:
-          packages:
-            description: Each name's upstream version, or an empty one for any
-            type: dict
-            required: true
-          bundle:
-            description: A bundle on the controller
-            type: str
-            required: true
-          platform:
-            description: The node's, such as debian-12/amd64
-            type: str
-            required: true
-          cache:
-            description: Where the controller keeps downloads
-            type: str
-            required: true
+          packages: {<<: *packages, required: true}
+          bundle: {<<: *bundle, required: true}
+          platform: {<<: *platform, required: true}
+          cache: {<<: *cache, required: true}

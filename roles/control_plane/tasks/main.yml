@@ -1,4 +1,5 @@
 ---
 - name: Found the control plane
   provision.cluster.control_plane:
-    settings: "{{ control_plane_settings | provision.cluster.with_texts('control_plane') }}"
+    settings: "{{ lookup('provision.cluster.settings', 'control_plane') }}"
+  tags: [control_plane]

@@ -1,19 +1,24 @@
 ---
-- name: See whether cri-dockerd's release is needed
-  provision.cluster.cri_dockerd:
-    settings: "{{ cri_dockerd_settings | provision.cluster.with_texts('cri_dockerd') }}"
-  check_mode: true
-  register: cri_dockerd_due
-  changed_when: false
-
-- name: Bring it to the node
-  ansible.builtin.import_tasks: ../../../playbooks/tasks/stage.yml
+- name: Install or adopt cri-dockerd
   vars:
-    staged_files: "{{ [cri_dockerd_settings.archive] }}"
-    staged_route: "{{ cri_dockerd_settings }}"
-  when: >-
-    '/usr/local/bin/cri-dockerd' in cri_dockerd_due.changes | map(attribute='target') and not ansible_check_mode
+    cri_dockerd_wanted: "{{ lookup('provision.cluster.settings', 'cri_dockerd') }}"
+  tags: [cri_dockerd]
+  block:
+    - name: See whether cri-dockerd's release is needed
+      provision.cluster.cri_dockerd:
+        settings: "{{ cri_dockerd_wanted }}"
+      check_mode: true
+      register: cri_dockerd_due
+      changed_when: false
 
-- name: Run cri-dockerd
-  provision.cluster.cri_dockerd:
-    settings: "{{ cri_dockerd_settings | provision.cluster.with_texts('cri_dockerd') }}"
+    - name: Bring it to the node
+      ansible.builtin.import_tasks: ../../../playbooks/tasks/stage.yml
+      vars:
+        staged_files: "{{ [cri_dockerd_wanted.archive] }}"
+        staged_route: "{{ cri_dockerd_wanted }}"
+      when: >-
+        '/usr/local/bin/cri-dockerd' in cri_dockerd_due.changes | map(attribute='target') and not ansible_check_mode
+
+    - name: Run cri-dockerd
+      provision.cluster.cri_dockerd:
+        settings: "{{ cri_dockerd_wanted }}"

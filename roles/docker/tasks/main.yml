@@ -1,6 +1,7 @@
 ---
 - name: Merge our settings into Docker's
   provision.cluster.docker:
-    settings: "{{ docker_settings | provision.cluster.with_texts('docker') }}"
+    settings: "{{ lookup('provision.cluster.settings', 'docker') }}"
     logins: "{{ provision_logins | default({}) }}"
     consent: "{{ provision_consent | default([]) }}"
+  tags: [docker]

@@ -1,5 +1,6 @@
 ---
 - name: Drain the nodes
   provision.cluster.drain:
-    settings: "{{ drain_settings }}"
+    settings: "{{ lookup('provision.cluster.settings', 'drain') }}"
     consent: "{{ provision_consent | default([]) }}"
+  tags: [drain]

@@ -1,5 +1,6 @@
 ---
 - name: Open the cluster's ports
   provision.cluster.firewall:
-    settings: "{{ firewall_settings | provision.cluster.with_texts('firewall') }}"
+    settings: "{{ lookup('provision.cluster.settings', 'firewall') }}"
     consent: "{{ provision_consent | default([]) }}"
+  tags: [firewall]

@@ -1,70 +1,76 @@
 ---
 argument_specs:
   main:
-    short_description: NVIDIA's device plugin, or HAMi
+    short_description: Install NVIDIA's device plugin, or HAMi
     options:
-      gpu_plugin_settings:
-        description: The wanted state, as `provision inventory --resolve` prints it
+      gpu_plugin_name: &name
+        description: The name under which the cluster lists the add-on's objects. Do not change it
+        type: str
+      gpu_plugin_manifests: &manifests
+        description: >-
+          The manifests, each with a `path` on the controller or `urls` and a `sha256`, and for a zip its `member`. An
+          empty list removes the add-on
+        type: list
+        elements: dict
+      gpu_plugin_images: &images
+        description: Images to use in place of the manifest's, by the last part of each one's name
         type: dict
-        required: true
+      gpu_plugin_small: &small
+        description: Whether to lower the pods' requests of CPU and memory
+        type: bool
+      gpu_plugin_kubernetes: &kubernetes
+        description: The cluster's full Kubernetes version, such as 1.34.3
+        type: str
+      gpu_plugin_sharing: &sharing
+        description: How pods share a GPU
+        type: str
+        choices: [none, time-slicing, hami]
+      gpu_plugin_shares: &shares
+        description: How many pods may share a GPU
+        type: int
+      gpu_plugin_reserved: &reserved
+        description: By Node name, the GPUs that HAMi leaves out
+        type: dict
+      gpu_plugin_patches: &patches
+        description: A folder on the controller with your own edits of the objects
+        type: str
+      gpu_plugin_cache: &cache
+        description: The folder in which the controller keeps downloads
+        type: str
+      gpu_plugin_proxy: &proxy
+        description: The variables HTTP_PROXY, HTTPS_PROXY and NO_PROXY. A URL's login goes in `provision_logins`
+        type: dict
+      gpu_plugin_ca_bundle: &ca_bundle
+        description: Further certificate authorities to trust for downloads, as PEM text
+        type: str
+      gpu_plugin_kubeconfig: &kubeconfig
+        description: The path of a kubeconfig on the node, to use in place of kubeadm's
+        type: str
+      gpu_plugin_kubectl: &kubectl
+        description: The path of kubectl on the node
+        type: str
+      gpu_plugin_bundle: &bundle
+        description: The path of an offline bundle on the controller, to use in place of downloads
+        type: str
+      gpu_plugin_settings:
+        description: All of the above as one mapping, without the prefix. If it is set, they are not read
+        type: dict
         options:
-          name:
-            description: The add-on's name in its ledger
-            type: str
-            required: true
-          manifests:
-            description: Each a path on the controller, or urls and a sha256, and in a zip its member. None removes it
-            type: list
-            elements: dict
-            required: true
-          images:
-            description: References, by the last part of each image's name
-            type: dict
-            required: true
-          small:
-            description: Whether to lower the requests
-            type: bool
-            required: true
-          kubernetes:
-            description: The cluster's version
-            type: str
-            required: true
-          sharing:
-            description: none, time-slicing or hami
-            type: str
-            required: true
-          shares:
-            description: How many pods may share a GPU
-            type: int
-            required: true
-          reserved:
-            description: By Node name, the GPUs that HAMi leaves out
-            type: dict
-            required: true
-          patches:
-            description: A folder of the site's edits on the controller; empty for none
-            type: str
-          cache:
-            description: Where the controller keeps downloads
-            type: str
-            required: true
-          proxy:
-            description: HTTP_PROXY, HTTPS_PROXY and NO_PROXY, without logins
-            type: dict
-            required: true
-          ca_bundle:
-            description: Further certificates to trust for the download
-            type: str
-            required: true
-          kubeconfig:
-            description: A kubeconfig on the host, in place of kubeadm's
-            type: str
-          kubectl:
-            description: The path of kubectl on the host
-            type: str
-          bundle:
-            description: A bundle on the controller, used in place of downloads; empty for none
-            type: str
+          name: {<<: *name, required: true}
+          manifests: {<<: *manifests, required: true}
+          images: {<<: *images, required: true}
+          small: {<<: *small, required: true}
+          kubernetes: {<<: *kubernetes, required: true}
+          sharing: {<<: *sharing, required: true}
+          shares: {<<: *shares, required: true}
+          reserved: {<<: *reserved, required: true}
+          patches: *patches
+          cache: {<<: *cache, required: true}
+          proxy: {<<: *proxy, required: true}
+          ca_bundle: {<<: *ca_bundle, required: true}
+          kubeconfig: *kubeconfig
+          kubectl: *kubectl
+          bundle: *bundle
       provision_consent:
         description: The kinds of disruptive change that are allowed
         type: list

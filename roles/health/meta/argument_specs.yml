@@ -1,44 +1,49 @@
 ---
 argument_specs:
   main:
-    short_description: Waits until Nodes are Ready and add-ons run
+    short_description: Wait until Nodes are Ready and add-ons run
     options:
-      health_settings:
-        description: The wanted state, as `provision inventory --resolve` prints it
+      health_nodes: &nodes
+        description: The Nodes to wait for
+        type: list
+        elements: str
+      health_workloads: &workloads
+        description: The DaemonSets and Deployments to wait for, as patterns of namespace/name
+        type: list
+        elements: str
+      health_restarted: &restarted
+        description: The Nodes whose kubelets must first report anew
+        type: list
+        elements: str
+      health_devices: &devices
+        description: The resource that each Node must offer
         type: dict
-        required: true
+      health_schedulers: &schedulers
+        description: The schedulers that must be able to place a pod, out of `volcano` and `hami`
+        type: list
+        elements: str
+      health_trial_image: &trial_image
+        description: The image of the pod that tries the schedulers
+        type: str
+      health_seconds: &seconds
+        description: How many seconds to wait
+        type: int
+      health_kubeconfig: &kubeconfig
+        description: The path of a kubeconfig on the node, to use in place of kubeadm's
+        type: str
+      health_kubectl: &kubectl
+        description: The path of kubectl on the node
+        type: str
+      health_settings:
+        description: All of the above as one mapping, without the prefix. If it is set, they are not read
+        type: dict
         options:
-          nodes:
-            description: The Nodes to wait for
-            type: list
-            elements: str
-            required: true
-          workloads:
-            description: DaemonSets and Deployments, as patterns of namespace/name
-            type: list
-            elements: str
-            required: true
-          restarted:
-            description: The Nodes whose kubelets must first report anew
-            type: list
-            elements: str
-          devices:
-            description: The resource that each Node must offer
-            type: dict
-          schedulers:
-            description: Those that must work, of volcano and hami
-            type: list
-            elements: str
-          trial_image:
-            description: The image of the pod that tries them
-            type: str
-          seconds:
-            description: How long to wait
-            type: int
-            required: true
-          kubeconfig:
-            description: A kubeconfig on the host, in place of kubeadm's
-            type: str
-          kubectl:
-            description: The path of kubectl on the host
-            type: str
+          nodes: {<<: *nodes, required: true}
+          workloads: {<<: *workloads, required: true}
+          restarted: *restarted
+          devices: *devices
+          schedulers: *schedulers
+          trial_image: *trial_image
+          seconds: {<<: *seconds, required: true}
+          kubeconfig: *kubeconfig
+          kubectl: *kubectl

@@ -1,4 +1,5 @@
 ---
 - name: Wait until the cluster is ready
   provision.cluster.health:
-    settings: "{{ health_settings }}"
+    settings: "{{ lookup('provision.cluster.settings', 'health') }}"
+  tags: [health]

@@ -1,23 +1,29 @@
 ---
 argument_specs:
   main:
-    short_description: Swap off, kernel modules, sysctls and certificate authorities
+    short_description: Turn swap off, and set kernel modules, sysctls and certificate authorities
+    description:
+      - Swap goes off at once and stays off after a reboot, because kubelet does not start with it.
     options:
+      host_ca_bundle: &ca_bundle
+        description: Certificates to trust, as PEM text; empty for none
+        type: str
+      host_selinux: &selinux
+        description: >-
+          Whether to make SELinux permissive, as kubeadm's manual asks, or to leave it. The first needs the consent
+          `selinux`
+        type: str
+        choices: [keep, permissive]
+      host_inotify: &inotify
+        description: Raise the limits on inotify watches and instances, as jobs on accelerators need
+        type: bool
       host_settings:
-        description: The wanted state, as `provision inventory --resolve` prints it
+        description: All of the above as one mapping, without the prefix. If it is set, they are not read
         type: dict
-        required: true
         options:
-          ca_bundle:
-            description: Certificates to trust, as PEM text; empty for none
-            type: str
-            required: true
-          selinux:
-            description: permissive, or keep to leave SELinux as it is
-            type: str
-          inotify:
-            description: Raise the limits on inotify watches and instances, as jobs on accelerators need
-            type: bool
+          ca_bundle: {<<: *ca_bundle, required: true}
+          selinux: *selinux
+          inotify: *inotify
       provision_consent:
         description: The kinds of disruptive change that are allowed
         type: list

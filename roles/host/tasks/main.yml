@@ -1,5 +1,6 @@
 ---
 - name: Prepare the host
   provision.cluster.host:
-    settings: "{{ host_settings | provision.cluster.with_texts('host') }}"
+    settings: "{{ lookup('provision.cluster.settings', 'host') }}"
     consent: "{{ provision_consent | default([]) }}"
+  tags: [host]

@@ -1,41 +1,47 @@
 ---
 argument_specs:
   main:
-    short_description: Images in kubelet's store
+    short_description: Put images into the store that kubelet reads
     options:
-      images_settings:
-        description: The wanted state, as `provision inventory --resolve` prints it
+      images_runtime: &runtime
+        description: The container runtime
+        type: str
+        choices: [containerd, docker]
+      images_images: &images
+        description: The images, by their full references
+        type: list
+        elements: str
+      images_pull_from: &pull_from
+        description: For some of the images, another reference to pull and then tag
         type: dict
-        required: true
+      images_registries: &registries
+        description: The hosts whose logins kubelet gets from provision_logins
+        type: list
+        elements: str
+      images_bundled: &bundled
+        description: For the images that come from a bundle, their names in it
+        type: dict
+      images_bundle: &bundle
+        description: The path of an offline bundle on the controller, to use in place of downloads
+        type: str
+      images_architecture: &architecture
+        description: The node's architecture, amd64 or arm64. Only a bundle needs it
+        type: str
+      images_cache: &cache
+        description: The folder in which the controller keeps what it cuts out of a bundle
+        type: str
+      images_settings:
+        description: All of the above as one mapping, without the prefix. If it is set, they are not read
+        type: dict
         options:
-          runtime:
-            description: docker or containerd
-            type: str
-            required: true
-          images:
-            description: Full references
-            type: list
-            elements: str
-            required: true
-          pull_from:
-            description: For some of those, another reference to pull and then tag
-            type: dict
-          registries:
-            description: The hosts whose logins kubelet gets from provision_logins
-            type: list
-            elements: str
-          bundled:
-            description: For those that come from a bundle, their names in it
-            type: dict
-          bundle:
-            description: A bundle on the controller, used in place of downloads; empty for none
-            type: str
-          architecture:
-            description: amd64 or arm64, with a bundle
-            type: str
-          cache:
-            description: Where the controller keeps downloads, with a bundle
-            type: str
+          runtime: {<<: *runtime, required: true}
+          images: {<<: *images, required: true}
+          pull_from: *pull_from
+          registries: *registries
+          bundled: *bundled
+          bundle: *bundle
+          architecture: *architecture
+          cache: *cache
       provision_consent:
         description: The kinds of disruptive change that are allowed
         type: list

@@ -1,25 +1,30 @@
 ---
-- name: See which images the bundle must give
-  provision.cluster.images:
-    settings: "{{ images_settings | provision.cluster.with_texts('images') }}"
-    logins: "{{ provision_logins | default({}) }}"
-  check_mode: true
-  register: images_due
-  changed_when: false
-  when: images_settings.bundled | default({}) | length > 0 and not ansible_check_mode
-
-- name: Bring them to the node
-  ansible.builtin.import_tasks: ../../../playbooks/tasks/stage.yml
+- name: Put images into the store that kubelet reads
   vars:
-    images_lacking: >-
-      {{ images_due.changes | default([]) | map(attribute='target') | select('in', images_settings.images) | list }}
-    staged_files:
-      - {name: images.tar, images: "{{ images_lacking }}"}
-    staged_route: "{{ images_settings }}"
-  when: images_lacking | length > 0
+    images_wanted: "{{ lookup('provision.cluster.settings', 'images') }}"
+  tags: [images]
+  block:
+    - name: See which images the bundle must give
+      provision.cluster.images:
+        settings: "{{ images_wanted }}"
+        logins: "{{ provision_logins | default({}) }}"
+      check_mode: true
+      register: images_due
+      changed_when: false
+      when: images_wanted.bundled | default({}) | length > 0 and not ansible_check_mode
 
-- name: Get the images
-  provision.cluster.images:
-    settings: "{{ images_settings | provision.cluster.with_texts('images') }}"
-    logins: "{{ provision_logins | default({}) }}"
-    consent: "{{ provision_consent | default([]) }}"
+    - name: Bring them to the node
+      ansible.builtin.import_tasks: ../../../playbooks/tasks/stage.yml
+      vars:
+        images_lacking: >-
+          {{ images_due.changes | default([]) | map(attribute='target') | select('in', images_wanted.images) | list }}
+        staged_files:
+          - {name: images.tar, images: "{{ images_lacking }}"}
+        staged_route: "{{ images_wanted }}"
+      when: images_lacking | length > 0
+
+    - name: Get the images
+      provision.cluster.images:
+        settings: "{{ images_wanted }}"
+        logins: "{{ provision_logins | default({}) }}"
+        consent: "{{ provision_consent | default([]) }}"

@@ -1,40 +1,44 @@
 ---
 argument_specs:
   main:
-    short_description: A worker's or a further master's membership, with a token of its own
+    short_description: Join a worker or a further master to the cluster
+    description:
+      - The token comes from the first host of the group `masters`, unless you give `provision_join_line`.
     options:
-      join_settings:
-        description: The wanted state, as `provision inventory --resolve` prints it
+      join_version: &version
+        description: The full Kubernetes version, such as 1.34.3
+        type: str
+      join_name: &name
+        description: The node's name
+        type: str
+      join_address: &address
+        description: The node's IP address in the cluster's network
+        type: str
+      join_runtime: &runtime
+        description: The container runtime
+        type: str
+        choices: [containerd, docker]
+      join_ignore_preflight: &ignore_preflight
+        description: kubeadm checks to ignore
+        type: list
+        elements: str
+      join_master: &master
+        description: Whether the node joins as a master
+        type: bool
+      join_patches: &patches
+        description: For a master, the text of each of kubeadm's patches by its file's name
         type: dict
-        required: true
+      join_settings:
+        description: All of the above as one mapping, without the prefix. If it is set, they are not read
+        type: dict
         options:
-          version:
-            description: The Kubernetes version
-            type: str
-            required: true
-          name:
-            description: The node's name
-            type: str
-            required: true
-          address:
-            description: The node's address
-            type: str
-            required: true
-          runtime:
-            description: docker or containerd
-            type: str
-            required: true
-          ignore_preflight:
-            description: kubeadm checks to ignore
-            type: list
-            elements: str
-            required: true
-          master:
-            description: Whether it joins the control plane
-            type: bool
-          patches:
-            description: For a master, the text of each of kubeadm's patches by its file's name
-            type: dict
+          version: {<<: *version, required: true}
+          name: {<<: *name, required: true}
+          address: {<<: *address, required: true}
+          runtime: {<<: *runtime, required: true}
+          ignore_preflight: {<<: *ignore_preflight, required: true}
+          master: *master
+          patches: *patches
       provision_join_line:
         description: A `kubeadm join` line, for a worker with no master in the inventory
         type: str

@@ -1,38 +1,40 @@
 ---
 argument_specs:
   main:
-    short_description: kubelet's flags, service and registration
+    short_description: Give kubelet its flags, and keep it running and registered
     options:
-      kubelet_settings:
-        description: The wanted state, as `provision inventory --resolve` prints it
+      kubelet_address: &address
+        description: The node's IP address in the cluster's network
+        type: str
+      kubelet_resolv_conf: &resolv_conf
+        description: The resolver file for pods; empty for kubeadm's choice
+        type: str
+      kubelet_root_dir: &root_dir
+        description: kubelet's folder; empty for its default
+        type: str
+      kubelet_keep_images: &keep_images
+        description: Never delete images, nor evict pods for disk space. For a shared store with no image guard
+        type: bool
+      kubelet_guard_images: &guard_images
+        description: Reach Docker through the image guard. Only for 1.23's dockershim
+        type: bool
+      kubelet_eviction_hard: &eviction_hard
+        description: The value of `--eviction-hard`; empty for kubelet's own
+        type: str
+      kubelet_filesystems: &filesystems
+        description: A folder on `nodefs` and one on `imagefs`, measured before eviction is turned on again
         type: dict
-        required: true
+      kubelet_settings:
+        description: All of the above as one mapping, without the prefix. If it is set, they are not read
+        type: dict
         options:
-          address:
-            description: The node's address
-            type: str
-            required: true
-          resolv_conf:
-            description: The resolver file for pods
-            type: str
-            required: true
-          root_dir:
-            description: kubelet's folder; empty for its default
-            type: str
-            required: true
-          keep_images:
-            description: Never delete images, nor evict pods for disk space. For a shared store with no image guard
-            type: bool
-            required: true
-          guard_images:
-            description: Reach Docker through the image guard. Only for 1.23's dockershim
-            type: bool
-          eviction_hard:
-            description: The value of `--eviction-hard`; empty for kubelet's own
-            type: str
-          filesystems:
-            description: A folder on `nodefs` and one on `imagefs`, measured before eviction is turned on again
-            type: dict
+          address: {<<: *address, required: true}
+          resolv_conf: {<<: *resolv_conf, required: true}
+          root_dir: {<<: *root_dir, required: true}
+          keep_images: {<<: *keep_images, required: true}
+          guard_images: *guard_images
+          eviction_hard: *eviction_hard
+          filesystems: *filesystems
       provision_consent:
         description: The kinds of disruptive change that are allowed
         type: list

@@ -1,5 +1,6 @@
 ---
 - name: Set up kubelet
   provision.cluster.kubelet:
-    settings: "{{ kubelet_settings | provision.cluster.with_texts('kubelet') }}"
+    settings: "{{ lookup('provision.cluster.settings', 'kubelet') }}"
     consent: "{{ provision_consent | default([]) }}"
+  tags: [kubelet]

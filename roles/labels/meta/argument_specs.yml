@@ -1,23 +1,24 @@
 ---
 argument_specs:
   main:
-    short_description: Labels on Nodes, and the master's taint
+    short_description: Set the labels, taints and annotations of Nodes
     options:
-      labels_settings:
-        description: The wanted state, as `provision inventory --resolve` prints it
+      labels_nodes: &nodes
+        description: By Node name, its labels, and optionally its taints, annotations, and who shares its devices
         type: dict
-        required: true
+      labels_kubeconfig: &kubeconfig
+        description: The path of a kubeconfig on the node, to use in place of kubeadm's
+        type: str
+      labels_kubectl: &kubectl
+        description: The path of kubectl on the node
+        type: str
+      labels_settings:
+        description: All of the above as one mapping, without the prefix. If it is set, they are not read
+        type: dict
         options:
-          nodes:
-            description: By Node name, its labels, and optionally its taints, annotations, and who shares its devices
-            type: dict
-            required: true
-          kubeconfig:
-            description: A kubeconfig on the host, in place of kubeadm's
-            type: str
-          kubectl:
-            description: The path of kubectl on the host
-            type: str
+          nodes: {<<: *nodes, required: true}
+          kubeconfig: *kubeconfig
+          kubectl: *kubectl
       provision_consent:
         description: The kinds of disruptive change that are allowed
         type: list

@@ -1,5 +1,6 @@
 ---
 - name: Label the Nodes
   provision.cluster.labels:
-    settings: "{{ labels_settings }}"
+    settings: "{{ lookup('provision.cluster.settings', 'labels') }}"
     consent: "{{ provision_consent | default([]) }}"
+  tags: [labels]

@@ -1,6 +1,9 @@
 ---
 - name: Converge MindCluster
   provision.cluster.objects:
-    settings: "{{ mindcluster_settings }}"
-    objects: "{{ mindcluster_settings | provision.cluster.addon_objects(provision_logins | default({})) }}"
+    settings: "{{ mindcluster_wanted }}"
+    objects: "{{ mindcluster_wanted | provision.cluster.addon_objects(provision_logins | default({})) }}"
     consent: "{{ provision_consent | default([]) }}"
+  vars:
+    mindcluster_wanted: "{{ lookup('provision.cluster.settings', 'mindcluster') }}"
+  tags: [mindcluster]

@@ -1,5 +1,6 @@
 ---
 - name: Address the NPUs' ports
   provision.cluster.npu_network:
-    settings: "{{ npu_network_settings | provision.cluster.with_texts('npu_network') }}"
+    settings: "{{ lookup('provision.cluster.settings', 'npu_network') }}"
     consent: "{{ provision_consent | default([]) }}"
+  tags: [npu_network]

@@ -1,39 +1,40 @@
 ---
 argument_specs:
   main:
-    short_description: NVIDIA's driver where there is none, its holds, and the fabric manager
+    short_description: Install and hold NVIDIA's driver on a node that has none, and run the fabric manager
     options:
-      nvidia_driver_settings:
-        description: The wanted state, as `provision inventory --resolve` prints it
+      nvidia_driver_packages: &packages
+        description: >-
+          What to install and hold on a node that has no driver. nvidia-smi, CUDA's library and the fabric manager are
+          added, under the names that the node's sources have for them
+        type: list
+        elements: str
+      nvidia_driver_switches: &switches
+        description: Whether the node has NVSwitches
+        type: bool
+      nvidia_driver_evict_nouveau: &evict_nouveau
+        description: Whether to ban nouveau along with the install
+        type: bool
+      nvidia_driver_unavailable: &unavailable
+        description: The parts to go without, because precheck found that no source offers them
+        type: list
+        elements: str
+      nvidia_driver_proxy: &proxy
+        description: The variables HTTP_PROXY, HTTPS_PROXY and NO_PROXY. A URL's login goes in `provision_logins`
         type: dict
-        required: true
+      nvidia_driver_offline: &offline
+        description: Whether to install only from what the `bundle_packages` role has brought
+        type: bool
+      nvidia_driver_settings:
+        description: All of the above as one mapping, without the prefix. If it is set, they are not read
+        type: dict
         options:
-          packages:
-            description: >-
-              What to install and hold on a node that has no driver. nvidia-smi, CUDA's library and the fabric manager
-              are added, under the names that the node's sources have for them
-            type: list
-            elements: str
-            required: true
-          switches:
-            description: Whether the node has NVSwitches
-            type: bool
-            required: true
-          evict_nouveau:
-            description: Whether to ban nouveau along with the install
-            type: bool
-            required: true
-          unavailable:
-            description: The parts to go without, because precheck found that no source offers them
-            type: list
-            elements: str
-          proxy:
-            description: HTTP_PROXY, HTTPS_PROXY and NO_PROXY, without logins
-            type: dict
-            required: true
-          offline:
-            description: Whether to install from what bundle_packages has brought
-            type: bool
+          packages: {<<: *packages, required: true}
+          switches: {<<: *switches, required: true}
+          evict_nouveau: {<<: *evict_nouveau, required: true}
+          unavailable: *unavailable
+          proxy: {<<: *proxy, required: true}
+          offline: *offline
       provision_consent:
         description: The kinds of disruptive change that are allowed
         type: list

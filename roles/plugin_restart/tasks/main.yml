@@ -1,4 +1,5 @@
 ---
 - name: Recreate the device plugins' pods
   provision.cluster.plugin_restart:
-    settings: "{{ plugin_restart_settings }}"
+    settings: "{{ lookup('provision.cluster.settings', 'plugin_restart') }}"
+  tags: [plugin_restart]

@@ -1,6 +1,7 @@
 ---
 - name: Write the runtime's proxy drop-in
   provision.cluster.proxy:
-    settings: "{{ proxy_settings | provision.cluster.with_texts('proxy') }}"
+    settings: "{{ lookup('provision.cluster.settings', 'proxy') }}"
     logins: "{{ provision_logins | default({}) }}"
     consent: "{{ provision_consent | default([]) }}"
+  tags: [proxy]

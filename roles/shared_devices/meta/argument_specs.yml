@@ -1,23 +1,24 @@
 ---
 argument_specs:
   main:
-    short_description: Lifts our cordon from Nodes whose devices were held
+    short_description: Uncordon Nodes whose devices are also in use outside Kubernetes
     options:
-      shared_devices_settings:
-        description: The wanted state, as `provision inventory --resolve` prints it
+      shared_devices_nodes: &nodes
+        description: By Node name, who holds its devices
         type: dict
-        required: true
+      shared_devices_kubeconfig: &kubeconfig
+        description: The path of a kubeconfig on the node, to use in place of kubeadm's
+        type: str
+      shared_devices_kubectl: &kubectl
+        description: The path of kubectl on the node
+        type: str
+      shared_devices_settings:
+        description: All of the above as one mapping, without the prefix. If it is set, they are not read
+        type: dict
         options:
-          nodes:
-            description: By Node name, who holds its devices
-            type: dict
-            required: true
-          kubeconfig:
-            description: A kubeconfig on the host, in place of kubeadm's
-            type: str
-          kubectl:
-            description: The path of kubectl on the host
-            type: str
+          nodes: {<<: *nodes, required: true}
+          kubeconfig: *kubeconfig
+          kubectl: *kubectl
       provision_consent:
         description: The kinds of disruptive change that are allowed
         type: list

@@ -1,4 +1,5 @@
 ---
 - name: Let pods back onto the nodes
   provision.cluster.uncordon:
-    settings: "{{ uncordon_settings }}"
+    settings: "{{ lookup('provision.cluster.settings', 'uncordon') }}"
+  tags: [uncordon]

@@ -1,18 +1,17 @@
 ---
 argument_specs:
   main:
-    short_description: Restarts pods from before the device guard that hold more than they were given
+    short_description: Restart the pods that hold devices which they were not given
     options:
+      ungiven_devices_runtime: &runtime
+        description: What kubelet runs its pods with
+        type: str
+        choices: [containerd, docker]
       ungiven_devices_settings:
-        description: The wanted state, as `provision inventory --resolve` prints it
+        description: All of the above as one mapping, without the prefix. If it is set, they are not read
         type: dict
-        required: true
         options:
-          runtime:
-            description: What kubelet runs its pods with
-            type: str
-            choices: [containerd, docker]
-            required: true
+          runtime: {<<: *runtime, required: true}
       provision_consent:
         description: The kinds of disruptive change that are allowed
         type: list

@@ -1,16 +1,16 @@
 ---
 argument_specs:
   main:
-    short_description: Timers by which a master backs itself up and renews its certificates
+    short_description: Install the timers with which a master backs itself up and renews its certificates
     options:
+      upkeep_python: &python
+        description: The Python that the timers run. Empty for the system's, or Ansible's if that is older than 3.7
+        type: str
       upkeep_settings:
-        description: The wanted state, as `provision inventory --resolve` prints it
+        description: All of the above as one mapping, without the prefix. If it is set, they are not read
         type: dict
-        required: true
         options:
-          python:
-            description: The Python that the timers run. Empty for the system's, or Ansible's if that is older than 3.7
-            type: str
+          python: *python
       provision_consent:
         description: The kinds of disruptive change that are allowed
         type: list

@@ -1,6 +1,9 @@
 ---
 - name: Schedule backups and the renewal of certificates
   provision.cluster.upkeep:
-    settings: "{{ upkeep_settings | provision.cluster.with_texts('upkeep') }}"
-    program: "{{ upkeep_settings | provision.cluster.upkeep_program }}"
+    settings: "{{ upkeep_wanted }}"
+    program: "{{ upkeep_wanted | provision.cluster.upkeep_program }}"
     consent: "{{ provision_consent | default([]) }}"
+  vars:
+    upkeep_wanted: "{{ lookup('provision.cluster.settings', 'upkeep') }}"
+  tags: [upkeep]

@@ -1,6 +1,9 @@
 ---
 - name: Converge Volcano
   provision.cluster.objects:
-    settings: "{{ volcano_settings }}"
-    objects: "{{ volcano_settings | provision.cluster.addon_objects(provision_logins | default({})) }}"
+    settings: "{{ volcano_wanted }}"
+    objects: "{{ volcano_wanted | provision.cluster.addon_objects(provision_logins | default({})) }}"
     consent: "{{ provision_consent | default([]) }}"
+  vars:
+    volcano_wanted: "{{ lookup('provision.cluster.settings', 'volcano') }}"
+  tags: [volcano]

@@ -28,11 +28,12 @@ _OF_A_TASK = {
 
 @dataclass(frozen=True)
 class Task:
-    """With the conditions and variables of all that it is within."""
+    """With the conditions and variables of all that it is within. Tags are ignored, since the driver selects none."""
 
     role: str = ""
     conditions: tuple[str, ...] = ()
     variables: dict = field(default_factory=dict)
+    defaults: dict = field(default_factory=dict)
     action: str = ""
     arguments: dict = field(default_factory=dict)
     keywords: dict = field(default_factory=dict)
@@ -56,6 +57,7 @@ class Play:
     tasks: list
 
 
+@functools.cache
 def _read(path):
     return yaml.load(path.read_text(), yaml.CSafeLoader)
 
@@ -76,7 +78,8 @@ def _tasks(entries, folder, outer):
 
 def _role(entry, outer):
     name = entry["role"].rpartition(".")[2]
-    folder, context = COLLECTION / "roles" / name, replace(outer.within(entry), role=name)
+    folder = COLLECTION / "roles" / name
+    context = replace(outer.within(entry), role=name, defaults=_read(folder / "defaults/main.yml") or {})
     specification = _read(folder / "meta/argument_specs.yml")["argument_specs"]["main"]["options"]
     yield replace(context, action=VALIDATION, arguments=specification, keywords={"name": "Validating arguments"})
     yield from _tasks(_read(folder / "tasks/main.yml"), folder / "tasks", context)
@@ -90,7 +93,8 @@ def _plays(path, variables):
             continue
         if unknown := set(entry) - _OF_A_PLAY:
             not_simulated(f"a play with {unknown}")
-        outer = Task(variables=own)
+        role_names = [role["role"] for role in entry.get("roles", [])]
+        outer = Task(variables=own | {"ansible_play_role_names": role_names})
         roles = [task for role in entry.get("roles", []) for task in _role(role, outer)]
         yield Play(entry["hosts"], own, [*roles, *_tasks(entry.get("tasks", []), path.parent, outer)])
 

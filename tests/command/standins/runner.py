@@ -6,7 +6,7 @@ Every play runs task by task across its hosts, which is one of the orders that a
 import re
 import time
 
-from ansible.errors import AnsibleFilterError
+from ansible.errors import AnsibleFilterError, AnsibleLookupError
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from provision.transport.locks import Answer
@@ -57,7 +57,7 @@ class _PlaybookRun:
         self._tell("start", host, task, {})
         try:
             result = self._result(task, variables)
-        except AnsibleFilterError as error:
+        except (AnsibleFilterError, AnsibleLookupError) as error:
             result = {"failed": True, "msg": str(error)}
         if "register" in task.keywords:
             variables[task.keywords["register"]] = result
@@ -68,11 +68,11 @@ class _PlaybookRun:
         self._tell(status, host, task, {"censored": _CENSORED} if task.keywords.get("no_log") else result)
 
     def _result(self, task, variables):
-        scope, keywords = Scope(variables, task.variables), task.keywords
+        scope, keywords = Scope(variables, task.variables, task.defaults), task.keywords
         if not all(map(scope.evaluate, task.conditions)):
             return {"skipped": True}
         if task.action == playbooks.VALIDATION:
-            given = {name: variables[name] for name in task.arguments if name in variables}
+            given = {name: scope[name] for name in task.arguments if name in scope}
             errors = ArgumentSpecValidator(task.arguments).validate(given, validate_role_argument_spec=True)
             return {"failed": bool(errors.error_messages), "msg": "\n".join(errors.error_messages)}
         reached = self._variables[scope.render(keywords["delegate_to"])] if "delegate_to" in keywords else variables
@@ -84,7 +84,7 @@ class _PlaybookRun:
             }
         result = {"skipped": True}
         for item in scope.render(keywords["loop"]) if "loop" in keywords else [None]:
-            arguments = Scope(variables | {"item": item}, task.variables).render(task.arguments)
+            arguments = Scope(variables | {"item": item}, task.variables, task.defaults).render(task.arguments)
             result = modules.run(node, task, plain(arguments), keywords.get("check_mode", self._check))
         return result
 

@@ -1,0 +1,3 @@
+---
+# README.md describes every variable, also those that have no default.
+extra_manifests_name: extra-manifests

@@ -1,0 +1,3 @@
+---
+# README.md describes every variable, also those that have no default.
+extra_schedulers_name: extra-schedulers
