@@ -1,7 +1,9 @@
 DOCUMENTATION = """
 name: root
 short_description: Go through sudo, unless the login is root already
-description: [OpenSSH's own settings may choose the user, and root's server may have no sudo.]
+description:
+  - OpenSSH's own settings may choose the user, and root's server may have no sudo.
+author: [The provision contributors (!UNKNOWN)]
 options:
   become_user: {description: Always root, default: root}
   become_pass:

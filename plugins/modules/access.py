@@ -1,12 +1,35 @@
+#!/usr/bin/python
+
 DOCUMENTATION = """
 module: access
 short_description: Get credentials from a master
-description: [All are secrets. Making one leaves the master as it was, so it is not reported as a change.]
+description:
+  - All are secrets. Making one leaves the master as it was, so it is not reported as a change.
+author: [The provision contributors (!UNKNOWN)]
 options:
-  token_lifetime: {description: Make a token that lasts this long and return `join_line`, type: str}
-  kubeconfig: {description: Return `kubeconfig`, type: bool, default: false}
-  authorities: {description: Return `authorities` for a further master, type: bool, default: false}
-  kubelet: {description: Return `kubelet` for a Node. It takes `node` and this master's own settings, type: dict}
+  token_lifetime: {description: Make a token that lasts this long and return C(join_line), type: str}
+  kubeconfig: {description: Return C(kubeconfig), type: bool, default: false}
+  authorities: {description: Return C(authorities) for a further master, type: bool, default: false}
+  kubelet: {description: Return C(kubelet) for a Node. It takes C(node) and this master's own settings, type: dict}
+"""
+
+EXAMPLES = """
+- name: Make a join line that lasts a quarter of an hour
+  provision.cluster.access:
+    token_lifetime: 15m
+  register: access
+  no_log: true
+"""
+
+RETURN = """
+join_line: {description: A C(kubeadm join) line. It is empty without O(token_lifetime)., returned: success, type: str}
+kubeconfig: {description: The administrator's kubeconfig., returned: when asked for, type: str}
+authorities: {description: The packed keys and certificates that masters share., returned: when asked for, type: str}
+kubelet: {description: The packed credentials of a kubelet., returned: when asked for, type: str}
+problem:
+  description: The failure's C(id), C(message), C(evidence) and C(fix).
+  returned: failure
+  type: dict
 """
 
 from ansible.module_utils.basic import AnsibleModule
@@ -38,7 +61,7 @@ def access(module: AnsibleModule) -> Data:
     return result
 
 
-if __name__ == "__main__":
+def main() -> None:
     answer(
         access,
         token_lifetime={"type": "str", "no_log": False},
@@ -46,3 +69,7 @@ if __name__ == "__main__":
         authorities={"type": "bool", "default": False},
         kubelet={"type": "dict"},
     )
+
+
+if __name__ == "__main__":
+    main()

@@ -1,20 +1,49 @@
+#!/usr/bin/python
+
 DOCUMENTATION = """
 module: snapshot
 short_description: Observe a node, changing nothing
-description: [The result can hold other people's secrets from settings files, so do not log it.]
+description:
+  - The result can hold other people's secrets from settings files, so do not log it.
+author: [The provision contributors (!UNKNOWN)]
 options:
   request: {description: Which sources and paths to test, type: dict, required: true}
   index: {description: The index of the bundle whose install is rehearsed, type: str}
 extends_documentation_fragment: [provision.cluster.concern.logins]
 """
 
+EXAMPLES = """
+- name: Look at a node as the driver asks
+  provision.cluster.snapshot:
+    request: "{{ provision_request }}"
+    logins: "{{ provision_logins | default({}) }}"
+  register: seen
+  no_log: true
+"""
+
+RETURN = """
+snapshot:
+  description: The state of each concern, and in C(gaps) what could not be seen.
+  returned: success
+  type: dict
+problem:
+  description: The failure's C(id), C(message), C(evidence) and C(fix).
+  returned: failure
+  type: dict
+"""
+
 from ..module_utils.inspection import snapshot
 from ..module_utils.wrapper import answer
 
-if __name__ == "__main__":
+
+def main() -> None:
     answer(
         lambda module: {"snapshot": snapshot.take({**module.params["request"], **module.params})},
         request={"type": "dict", "required": True},
         index={"type": "str", "no_log": True},
         logins={"type": "dict", "no_log": True},
     )
+
+
+if __name__ == "__main__":
+    main()

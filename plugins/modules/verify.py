@@ -1,10 +1,33 @@
+#!/usr/bin/python
+
 DOCUMENTATION = """
 module: verify
 short_description: Prove a cluster with short-lived pods
-description: [It returns `checks`, and removes its pods. `provision verify` gives the settings.]
+description:
+  - It returns C(checks), and removes its pods. C(provision verify) gives the settings.
+author: [The provision contributors (!UNKNOWN)]
 options:
   settings: {description: What to try, type: dict, required: true}
   clean_only: {description: Only remove what an interrupted run has left, type: bool, default: false}
+"""
+
+EXAMPLES = """
+- name: Remove the pods of an interrupted run
+  provision.cluster.verify:
+    settings: {run: 5f2c9a}
+    clean_only: true
+"""
+
+RETURN = """
+checks:
+  description: The outcomes, each with C(check), C(node), C(result), C(layer) and C(detail).
+  returned: unless it only cleans up
+  type: list
+  elements: dict
+problem:
+  description: The failure's C(id), C(message), C(evidence) and C(fix).
+  returned: failure
+  type: dict
 """
 
 from ansible.module_utils.basic import AnsibleModule
@@ -26,5 +49,9 @@ def work(module: AnsibleModule) -> Data:
     return {"checks": verify.run(want)}
 
 
-if __name__ == "__main__":
+def main() -> None:
     answer(work, settings={"type": "dict", "required": True}, clean_only={"type": "bool", "default": False})
+
+
+if __name__ == "__main__":
+    main()

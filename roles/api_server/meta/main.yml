@@ -1,0 +1,8 @@
+---
+# Generated: python -m provision.output.role_reference
+galaxy_info:
+  author: The provision contributors
+  description: "Give a running API server optional features, encrypted Secrets and an audit log"
+  license: Apache-2.0
+  min_ansible_version: "2.16.0"
+dependencies: []

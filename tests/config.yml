@@ -1,0 +1,4 @@
+---
+# For ansible-test. The code that runs on nodes needs Python 3.7.
+modules:
+  python_requires: ">=3.7"
