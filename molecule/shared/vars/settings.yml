@@ -3,7 +3,8 @@
 host_settings:
   ca_bundle: ""
 containerd_settings: &containerd
-  packages: [containerd]
+  # The role finds them by the container's system.
+  packages: []
   mirrors: ["http://registry.lab:5000"]
   insecure: ["registry.lab:5000"]
   data_root: ""

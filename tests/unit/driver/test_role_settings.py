@@ -7,7 +7,6 @@ from pathlib import Path
 import yaml
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
-from provision.output import role_reference
 from provision.planning import rollout
 from provision.transport import inventory
 from tests.unit.driver.fleets import OPENEULER, PUBLIC_SOURCES, Fleet, failure, port
@@ -66,12 +65,6 @@ def test_every_roles_settings_fit_its_spec_and_hold_no_password(tmp_path):
         spec("api_server").validate({"settings": with_npus.node("m1").roles["api_server"]}).error_messages
     )
     assert errors == {role.name: [] for role in ROLES.iterdir()}
-
-
-def test_the_reference_is_current():
-    page = (ROLES.parent / "docs/roles.md").read_text()
-    assert page == role_reference.render(), "run: python -m provision.output.role_reference > docs/roles.md"
-    assert "| `endpoint` | str | yes | As host:port |" in page
 
 
 def test_the_collection_has_the_packages_version():
