@@ -20,6 +20,7 @@
 
     - name: Rebuild the control plane
       provision.cluster.restore:
-        settings: "{{ provision_steps.restore }}"
+        # The control plane's templates have the audit policy.
+        settings: "{{ provision_steps.restore | provision.cluster.with_texts('control_plane') }}"
         consent: "{{ provision_consent }}"
       when: "'restore' in provision_steps"

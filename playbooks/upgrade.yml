@@ -25,7 +25,8 @@
 
     - name: Run kubeadm's upgrade
       provision.cluster.kubeadm_upgrade:
-        settings: "{{ provision_steps.kubeadm_upgrade }}"
+        # The control plane's templates have the audit policy.
+        settings: "{{ provision_steps.kubeadm_upgrade | provision.cluster.with_texts('control_plane') }}"
         logins: "{{ provision_logins | default({}) }}"
         consent: "{{ provision_consent }}"
       when: "'kubeadm_upgrade' in provision_steps"

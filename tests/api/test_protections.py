@@ -13,6 +13,7 @@ from provision.cluster.plugins.module_utils.core.change import Problem
 from provision.cluster.plugins.module_utils.kube import etcd
 from provision.cluster.plugins.module_utils.kube.kubectl import Kubectl
 from provision.cluster.plugins.module_utils.kubeadm import audit, encryption, plain_secrets
+from provision.cluster.plugins.plugin_utils.templates import with_texts
 from tests.api.conftest import Api
 from tests.support import eventually
 
@@ -45,7 +46,7 @@ def store(tmp_path, monkeypatch):
 def test_earlier_secrets_end_encrypted_and_the_log_has_no_contents(minor, tmp_path, store, monkeypatch):
     (url, data), log = store, tmp_path / "audit.log"
     monkeypatch.setattr(plain_secrets, "PAGE", 25)
-    (tmp_path / "policy.yaml").write_text(audit.TEXT)
+    (tmp_path / "policy.yaml").write_text(audit.policy_in(with_texts({}, "api_server")["texts"]))
 
     @contextlib.contextmanager
     def server(writes):

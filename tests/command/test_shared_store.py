@@ -7,6 +7,7 @@ import pytest
 from provision.cluster.plugins.module_utils.kubeadm import kubelet
 from provision.cluster.plugins.module_utils.runtime import cri_dockerd
 from provision.cluster.plugins.module_utils.runtime.guards import image_guard
+from provision.cluster.plugins.plugin_utils.templates import with_texts
 from tests.command.fleet import Fleet
 from tests.command.standins import services
 
@@ -102,7 +103,8 @@ def test_the_node_measures_its_disk_again_before_it_acts(on_docker):
     without_the_guard(on_docker.w1, EVICTION_OFF)
     set_disk(on_docker.w1, 100, 4)
     settings = {"address": on_docker.w1.address, "resolv_conf": "", "root_dir": "", "keep_images": False}
-    assert on_docker.w1.run_module("kubelet", settings=settings | {"filesystems": {"nodefs": "/"}})["held"]
+    settings = with_texts(settings | {"filesystems": {"nodefs": "/"}}, "kubelet")
+    assert on_docker.w1.run_module("kubelet", settings=settings)["held"]
     assert EVICTION_OFF in command(on_docker.w1)
 
 

@@ -1,4 +1,7 @@
-"""Where a member finds the API: the name in a master's certificate, the cluster's notes of it, and kubeconfigs."""
+"""Moves the address at which a member finds the API.
+
+It stands in three places: a master's certificate, three ConfigMaps of the cluster, and the node's kubeconfigs.
+"""
 
 from __future__ import annotations
 
@@ -11,39 +14,44 @@ import tempfile
 from pathlib import Path
 
 from ..core import files, yaml_text
-from ..core.change import Change, Data, Problem
+from ..core.change import Change, Problem
+from ..core.concern import BaseSettings
 from ..core.consent import API_MOVE
 from ..core.system import wait_until
-from ..core.typed import NotRequired, TypedDict
+from ..core.typed import TypedDict
 from ..kube import kubeconfigs, membership
 from ..kube.certificates import element
 from ..kube.kubeconfigs import ADMIN, KUBELET
 from ..kube.kubectl import Kubectl
 from ..linux import systemd
 from ..net import mutual_tls
-from . import kubeadm, kubeadm_config
+from . import kubeadm, kubeadm_config, kubeadm_documents
 
 CERTIFICATE, KEY = f"{kubeadm.PKI}/apiserver.crt", f"{kubeadm.PKI}/apiserver.key"
 KUBECONFIGS = (ADMIN, "/etc/kubernetes/super-admin.conf", KUBELET)
 #: Each ConfigMap's namespace and key. kubeadm's is written last, so it shows whether a move was finished.
-_NOTES = {
+_CONFIG_MAPS = {
     "cluster-info": ("kube-public", "kubeconfig"),
     "kube-proxy": ("kube-system", "kubeconfig.conf"),
-    "kubeadm-config": ("kube-system", "ClusterConfiguration"),
+    "kubeadm-config": ("kube-system", kubeadm_config.KEY),
 }
 
 
 class State(TypedDict):
+    #: The address and port of this node's own API server. It is empty on a worker.
     own: str
+    #: The names in that server's certificate.
     names: list[str]
+    #: The endpoint in each ConfigMap, by the ConfigMap's name.
     published: dict[str, str]
+    #: The endpoint in each kubeconfig, by its path.
     servers: dict[str, str]
 
 
-class Settings(kubeadm.Identity):
+class Settings(kubeadm.Identity, BaseSettings):
     endpoint: str
+    #: This is the one master that edits the ConfigMaps.
     publishes: bool
-    consent: NotRequired[list[str]]
 
 
 def names_in(certificate: str | None) -> list[str]:
@@ -56,61 +64,75 @@ def names_in(certificate: str | None) -> list[str]:
     return names
 
 
-def _notes(kubectl: Kubectl) -> dict[str, str]:
-    found = {name: kubectl.get(f"/api/v1/namespaces/{one[0]}/configmaps/{name}", 15) for name, one in _NOTES.items()}
-    return {name: item.get("data", {}).get(_NOTES[name][1], "") for name, item in found.items() if item}
+def _read_config_maps(kubectl: Kubectl) -> dict[str, str]:
+    """Return the text that names the endpoint, of each ConfigMap that exists."""
+    texts = {}
+    for name, (namespace, key) in _CONFIG_MAPS.items():
+        config_map = kubectl.get(f"/api/v1/namespaces/{namespace}/configmaps/{name}", 15)
+        if config_map:
+            texts[name] = config_map.get("data", {}).get(key, "")
+    return texts
 
 
 def _endpoint_in(name: str, text: str) -> str:
+    """Read the endpoint from the text of the ConfigMap with this name."""
     if name != "kubeadm-config":
         return kubeconfigs.endpoint(text)
-    given = str(yaml_text.mapping(text).get("controlPlaneEndpoint") or "")
-    return f"{given}:{kubeadm.API_PORT}" if given and ":" not in given else given
+    endpoint = str(yaml_text.mapping(text).get("controlPlaneEndpoint") or "")
+    return f"{endpoint}:{kubeadm.API_PORT}" if endpoint and ":" not in endpoint else endpoint
 
 
-def observe() -> Data:
-    notes = {}
-    with contextlib.suppress(Problem):
-        notes = _notes(Kubectl()) if os.path.exists(ADMIN) else {}
+def observe() -> State:
+    texts = {}
+    if os.path.exists(ADMIN):
+        with contextlib.suppress(Problem):
+            texts = _read_config_maps(Kubectl())
     return {
         "own": kubeconfigs.own_api_server(),
         "names": names_in(files.read(CERTIFICATE)),
-        "published": {name: _endpoint_in(name, text) for name, text in notes.items()},
+        "published": {name: _endpoint_in(name, text) for name, text in texts.items()},
         "servers": {path: kubeconfigs.endpoint(files.read(path)) for path in KUBECONFIGS if os.path.exists(path)},
     }
 
 
-def diff(state: Data, want: Data) -> list[Change]:
+def _host(want: Settings) -> str:
+    return want["endpoint"].rpartition(":")[0]
+
+
+def diff(state: State, want: Settings) -> list[Change]:
     endpoint, changes = want["endpoint"], []
-    host = endpoint.rpartition(":")[0]
-    if state["own"] and host not in state["names"]:
-        changes.append(Change(CERTIFICATE, f"Issue it again, with {host} among its names", step="issue"))
-    earlier = sorted(set(state["published"].values()) - {endpoint})
-    if want["publishes"] and earlier:
-        shown = "".join(f"-{one or 'none'}\n" for one in earlier) + f"+{endpoint}"
+    if state["own"] and _host(want) not in state["names"]:
+        changes.append(Change(CERTIFICATE, f"Issue it again, with {_host(want)} among its names", step="issue"))
+    outdated = sorted({published for published in state["published"].values() if published != endpoint})
+    if want["publishes"] and outdated:
+        shown = "".join(f"-{published or 'none'}\n" for published in outdated) + f"+{endpoint}"
         changes.append(Change("API endpoint", "Move it, which restarts kube-proxy", shown, [API_MOVE], step="publish"))
     for path, server in state["servers"].items():
         # From 1.33 kubeadm points a master's kubelet at that master.
-        if server != endpoint and (path, server) != (KUBELET, state["own"]):
-            summary = "Point it at the API endpoint" + ", and restart kubelet" * (path == KUBELET)
-            changes.append(Change(path, summary, f"-{server}\n+{endpoint}", [API_MOVE], step="point"))
+        if server == endpoint or (path == KUBELET and server == state["own"]):
+            continue
+        summary = "Point it at the API endpoint"
+        if path == KUBELET:
+            summary += ", and restart kubelet"
+        changes.append(Change(path, summary, f"-{server}\n+{endpoint}", [API_MOVE], step="point"))
     return changes
 
 
-def _issue(names: list[str], want: Data) -> None:
-    """The API server loads a new certificate by itself."""
+def _issue(names: list[str], want: Settings) -> None:
+    """Issue the API server's certificate for these names. The server loads it by itself."""
     with tempfile.TemporaryDirectory(dir="/run", prefix="provision-pki-") as folder:
         for name in ("ca.crt", "ca.key"):
             shutil.copy(f"{kubeadm.PKI}/{name}", folder)
-        documents = kubeadm.local_documents(want, certificatesDir=folder, apiServer={"certSANs": names})
+        documents = kubeadm_documents.for_certificates(want, certificatesDir=folder, apiServer={"certSANs": names})
         kubeadm.call("init phase certs apiserver", documents=documents)
         for path, mode in ((KEY, 0o600), (CERTIFICATE, 0o644)):
             files.write(path, Path(folder, os.path.basename(path)).read_text(), files.read(path), mode)
 
 
 def _await(endpoint: str) -> None:
-    """Nothing is pointed at an address before this cluster's API server answers there."""
-    tls, errors = kubeconfigs.credentials(files.read(KUBELET) or ""), []
+    """Wait until this cluster's API server answers at the endpoint. Nothing may be pointed there before it does."""
+    tls = kubeconfigs.credentials(files.read(KUBELET) or "")
+    errors = []
 
     def answers() -> bool:
         try:
@@ -126,28 +148,31 @@ def _await(endpoint: str) -> None:
 
 
 def _publish(endpoint: str) -> None:
+    """Put the endpoint into the ConfigMaps, and restart kube-proxy on it."""
     kubectl = Kubectl()
-    for name, text in _notes(kubectl).items():
+    for name, text in _read_config_maps(kubectl).items():
         if name == "kubeadm-config":
             kubeadm_config.edit(kubectl, lambda config: {**config, "controlPlaneEndpoint": endpoint})
             continue
-        namespace, key = _NOTES[name]
+        namespace, key = _CONFIG_MAPS[name]
         patch = json.dumps({"data": {key: kubeconfigs.pointed_at(text, endpoint)}})
         kubectl.run("patch", "configmap", name, f"--namespace={namespace}", "--type=merge", "--patch", patch)
         if name == "kube-proxy":
             kubectl.run("rollout", "restart", "daemonset/kube-proxy", f"--namespace={namespace}")
 
 
-def apply(state: Data, want: Data, changes: list[Change]) -> None:
-    endpoint, steps = want["endpoint"], {change.target: change.step for change in changes}
-    if CERTIFICATE in steps:
-        _issue([*state["names"], endpoint.rpartition(":")[0]], want)
-    if set(steps) != {CERTIFICATE}:
+def apply(state: State, want: Settings, changes: list[Change]) -> None:
+    endpoint = want["endpoint"]
+    steps = {change.step for change in changes}
+    outdated_kubeconfigs = [change.target for change in changes if change.step == "point"]
+    if "issue" in steps:
+        _issue([*state["names"], _host(want)], want)
+    if "publish" in steps or outdated_kubeconfigs:
         _await(endpoint)
-    if "publish" in steps.values():
+    if "publish" in steps:
         _publish(endpoint)
-    for path in [path for path, step in steps.items() if step == "point"]:
+    for path in outdated_kubeconfigs:
         text = files.read(path) or ""
         files.write(path, kubeconfigs.pointed_at(text, endpoint), text, 0o600)
-    if KUBELET in steps:
+    if KUBELET in outdated_kubeconfigs:
         systemd.restart("kubelet")

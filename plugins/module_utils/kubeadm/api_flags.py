@@ -1,6 +1,6 @@
-"""The API server's optional features that we use, and the flags that give them in each release.
+"""Knows the API server's optional features that we use, and the flags that turn them on in each release.
 
-Both flags hold a list of `key=value`, which may have entries of the operator's too.
+Both flags hold a list of `key=value` entries, and the operator may have entries there too.
 """
 
 from __future__ import annotations
@@ -19,6 +19,7 @@ MUTATING_POLICIES, CRI_DOCKERD_STREAMS = "mutating-policies", "cri-dockerd-strea
 
 @dataclass(frozen=True)
 class Feature:
+    #: It ends the sentence "Restart the API server so that ...".
     purpose: str
     #: The minors that need the flags, and are known to take them.
     minors: range
@@ -40,28 +41,34 @@ FEATURES = {
 
 
 def suited(features: Iterable[str], version: str) -> list[str]:
+    """Return the features that need their flags in this release."""
     return [name for name in features if version_of(version)[1] in FEATURES[name].minors]
 
 
+def _parse_entries(values: list[str]) -> dict[str, str]:
+    pairs = [entry.partition("=") for entry in ",".join(values).split(",") if entry.strip()]
+    return {key.strip(): value.strip() for key, _, value in pairs}
+
+
 def parse(values: Mapping[str, list[str]]) -> Flags:
-    """A flag that is given twice adds up."""
-    entries = {flag: ",".join(values.get(flag, [])).split(",") for flag in (GATES, APIS)}
-    split = {flag: [entry.partition("=") for entry in listed if entry.strip()] for flag, listed in entries.items()}
-    return {flag: {key.strip(): value.strip() for key, _, value in listed} for flag, listed in split.items()}
+    """Read the two flags from a command line's options. The entries of a flag that is given twice add up."""
+    return {flag: _parse_entries(values.get(flag, [])) for flag in (GATES, APIS)}
 
 
 def render(entries: Mapping[str, str]) -> str:
+    """Write one flag's entries as its value."""
     return ",".join(f"{key}={value}" if value else key for key, value in entries.items())
 
 
 def _entries(feature: str) -> list[tuple[str, str, str]]:
+    """List the flag, key and value of each entry that a feature needs."""
     return [(flag, key, value) for flag, entries in FEATURES[feature].flags.items() for key, value in entries.items()]
 
 
 def allowed(present: Flags, features: Iterable[str]) -> list[str]:
-    """The features of which the operator has set no part otherwise.
+    """Return the features of which the operator has set no entry to another value.
 
-    Half of one is worse than none: with the gate but not the API, a server never becomes ready.
+    Half of a feature is worse than none: with the gate but not the API, a server never becomes ready.
     """
     return [
         name
@@ -71,11 +78,13 @@ def allowed(present: Flags, features: Iterable[str]) -> list[str]:
 
 
 def lacking(present: Flags, features: Iterable[str]) -> list[str]:
+    """Return the allowed features of which an entry is missing."""
     candidates = allowed(present, features)
     return [name for name in candidates if any(key not in present[flag] for flag, key, _ in _entries(name))]
 
 
 def with_features(present: Flags, features: Iterable[str]) -> Flags:
+    """Return the flags with the missing entries of these features added."""
     flags = {flag: dict(entries) for flag, entries in present.items()}
     for name in lacking(present, features):
         for flag, key, value in _entries(name):
@@ -84,45 +93,53 @@ def with_features(present: Flags, features: Iterable[str]) -> Flags:
 
 
 def without_ended_gates(present: Flags, version: str) -> Flags:
-    """A server refuses to start with a gate that its release has dropped or locked.
+    """Return the flags without those of our gates that this release has dropped or locked.
 
-    An API version that we turned on stays on, since the operator's manifests may have come to use it.
+    A server refuses to start with such a gate. An API version that we turned on stays on, since the operator's
+    manifests may have come to use it.
     """
     ended = [feature for feature in FEATURES.values() if version_of(version)[1] >= feature.minors.stop]
-    ours = [entry for feature in ended for entry in feature.flags[GATES].items()]
-    return {**present, GATES: {key: value for key, value in present[GATES].items() if (key, value) not in ours}}
+    ended_gates = [entry for feature in ended for entry in feature.flags[GATES].items()]
+    return {**present, GATES: {key: value for key, value in present[GATES].items() if (key, value) not in ended_gates}}
 
 
 def extra_args(config: Data) -> list[Data]:
-    """kubeadm's v1beta3 has a mapping, and v1beta4 a list."""
+    """List the API server's `extraArgs` in a ClusterConfiguration. v1beta3 has a mapping there, and v1beta4 a list."""
     given = (config.get("apiServer") or {}).get("extraArgs") or []
     return [{"name": name, "value": value} for name, value in given.items()] if isinstance(given, dict) else given
 
 
+def options_in(config: Data) -> dict[str, list[str]]:
+    """Return each flag that a ClusterConfiguration gives the API server, with all its values."""
+    options: dict[str, list[str]] = {}
+    for argument in extra_args(config):
+        options.setdefault(argument["name"], []).append(argument.get("value") or "")
+    return options
+
+
 def in_config(config: Data) -> Flags:
-    """Those of a ClusterConfiguration."""
-    given = extra_args(config)
-    return parse({flag: [one.get("value") or "" for one in given if one["name"] == flag] for flag in (GATES, APIS)})
+    """Read the two flags from a ClusterConfiguration."""
+    return parse(options_in(config))
 
 
 def with_extra_args(config: Data, values: Mapping[str, str]) -> Data:
-    """A ClusterConfiguration with these flags in place of its own. One with no value is taken out."""
+    """Return a ClusterConfiguration with these flags in place of its own. A flag with no value is taken out."""
     if not values:
         return config
-    given = [one for one in extra_args(config) if one["name"] not in values]
-    given += [{"name": flag, "value": value} for flag, value in values.items() if value]
-    as_mapping = config["apiVersion"].endswith("/v1beta3")
-    written = {one["name"]: one["value"] for one in given} if as_mapping else given
+    arguments = [argument for argument in extra_args(config) if argument["name"] not in values]
+    arguments += [{"name": flag, "value": value} for flag, value in values.items() if value]
+    takes_a_mapping = config["apiVersion"].endswith("/v1beta3")
+    written = {argument["name"]: argument["value"] for argument in arguments} if takes_a_mapping else arguments
     return {**config, "apiServer": {**(config.get("apiServer") or {}), "extraArgs": written}}
 
 
 def config_with(config: Data, flags: Flags) -> Data:
-    """A ClusterConfiguration with these flags in place of its own, and all else as it was."""
+    """Return a ClusterConfiguration with these entries in the two flags, and all else as it was."""
     changed = [flag for flag, entries in in_config(config).items() if entries != flags[flag]]
     return with_extra_args(config, {flag: render(flags[flag]) for flag in changed})
 
 
 def config_for(config: Data, features: Iterable[str], version: str) -> Data:
-    """A ClusterConfiguration with the flags that this release needs for the features, and no gate that it has ended."""
-    flags = with_features(without_ended_gates(in_config(config), version), suited(features, version))
-    return config_with(config, flags)
+    """Return a ClusterConfiguration with the entries that this release needs, and no gate that it has ended."""
+    flags = without_ended_gates(in_config(config), version)
+    return config_with(config, with_features(flags, suited(features, version)))

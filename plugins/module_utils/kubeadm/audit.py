@@ -1,43 +1,41 @@
-"""The API server's audit log: who changed what, and who read a Secret. It never holds an object's contents."""
+"""Describes the API server's audit log, which says who changed what and who read a Secret.
+
+The policy's text is `templates/api_server/provision-audit-policy.yaml.j2`.
+"""
 
 from __future__ import annotations
 
-from ..core import files, yaml_text
+import os
+from typing import Mapping
+
+from ..core import files
+from .api_manifest import Volume
 
 POLICY = "/etc/kubernetes/pki/provision-audit-policy.yaml"
 FOLDER = "/var/log/kubernetes/audit"
-#: The current file and five earlier ones, of 100 MB each.
+POLICY_FLAG, PATH_FLAG, WEBHOOK_FLAG = "audit-policy-file", "audit-log-path", "audit-webhook-config-file"
+#: These keep the current file and five earlier ones, of 100 MB each.
 FLAGS = {
-    "audit-policy-file": POLICY,
-    "audit-log-path": f"{FOLDER}/audit.log",
+    POLICY_FLAG: POLICY,
+    PATH_FLAG: f"{FOLDER}/audit.log",
     "audit-log-maxsize": "100",
     "audit-log-maxbackup": "5",
     "audit-log-maxage": "30",
 }
-VOLUME = {"name": "provision-audit", "hostPath": FOLDER, "mountPath": FOLDER, "pathType": "DirectoryOrCreate"}
-_HEARTBEATS = [
-    {"group": "coordination.k8s.io", "resources": ["leases"]},
-    {"group": "", "resources": ["events", "nodes/status", "pods/status"]},
-    {"group": "events.k8s.io"},
-    {"group": "authentication.k8s.io"},
-    {"group": "authorization.k8s.io"},
-]
-#: The first rule that fits a request decides.
-_RULES = [
-    {"level": "Metadata", "resources": [{"group": "", "resources": ["secrets"]}]},
-    # Over WebSockets these are GET requests.
-    {"level": "Metadata", "resources": [{"group": "", "resources": ["pods/exec", "pods/attach", "pods/portforward"]}]},
-    {"level": "None", "verbs": ["get", "list", "watch"]},
-    {"level": "None", "resources": _HEARTBEATS},
-    {"level": "Metadata"},
-]
-TEXT = files.HEADER + yaml_text.dump(
-    {"apiVersion": "audit.k8s.io/v1", "kind": "Policy", "omitStages": ["RequestReceived"], "rules": _RULES}
-)
+VOLUME: Volume = {"name": "provision-audit", "hostPath": FOLDER, "mountPath": FOLDER, "pathType": "DirectoryOrCreate"}
 
 
-def write_policy() -> None:
-    """An API server whose flags name the policy does not start without it."""
-    observed = files.read(POLICY)
-    if observed != TEXT:
-        files.write(POLICY, TEXT, observed)
+def names_our_policy(flags: Mapping[str, str]) -> bool:
+    return flags.get(POLICY_FLAG) == POLICY
+
+
+def policy_in(texts: Mapping[str, str]) -> str:
+    """Return the policy from among a role's rendered templates."""
+    return texts[os.path.basename(POLICY)]
+
+
+def write_policy(texts: Mapping[str, str]) -> None:
+    """Write the policy, if the file differs. An API server whose flags name it does not start without it."""
+    observed, policy = files.read(POLICY), policy_in(texts)
+    if observed != policy:
+        files.write(POLICY, policy, observed)

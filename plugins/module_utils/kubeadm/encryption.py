@@ -1,4 +1,4 @@
-"""The key with which the API servers encrypt Secrets in etcd.
+"""Makes and keeps the key with which the API servers encrypt Secrets in etcd.
 
 A running cluster comes to use it in three stages, so that no server ever meets a Secret that it cannot read: every
 server first learns to read with the key, then writes with it, and at last the earlier Secrets are rewritten.
@@ -14,6 +14,7 @@ import re
 
 from ..core import files, yaml_text
 from ..core.change import Data, Problem, some
+from ..core.typed import TypedDict
 from ..kube import etcd
 
 FLAG = "encryption-provider-config"
@@ -25,10 +26,22 @@ SEED = "/etc/kubernetes/pki/sa.key"
 READ, WRITE, REWRITE = "read", "write", "rewrite"
 KEY_LOST = "encryption-key-lost"
 _HEADER = "# Without this key, the Secrets in etcd cannot be read. Every master needs the same file.\n"
+#: It matches the start of an encrypted value in etcd, and takes the name of its key.
 _STORED = re.compile(rb"k8s:enc:\w+:v\d+:([^:]+):")
 
 
-def derive_key(seed: str) -> Data:
+class Key(TypedDict):
+    name: str
+    secret: str
+
+
+class State(TypedDict):
+    #: A fingerprint of the keys in CONFIG, and one of those in READING_CONFIG.
+    keys: str
+    reading_keys: str
+
+
+def derive_key(seed: str) -> Key:
     """Make the key from the one that signs service accounts' tokens.
 
     All masters share that, so they agree with no secret passing between them, and a lost file can be written again.
@@ -38,8 +51,8 @@ def derive_key(seed: str) -> Data:
     return {"name": f"provision-{hashlib.sha256(secret).hexdigest()[:8]}", "secret": base64.b64encode(secret).decode()}
 
 
-def render(key: Data, writes: bool) -> str:
-    """The first provider writes, and all of them read."""
+def render(key: Key, writes: bool) -> str:
+    """Write the API server's EncryptionConfiguration. Its first provider writes, and all of them read."""
     cipher: Data = {"secretbox": {"keys": [key]}}
     plain: Data = {"identity": {}}
     return _HEADER + yaml_text.dump(
@@ -52,17 +65,17 @@ def render(key: Data, writes: bool) -> str:
 
 
 def _fingerprint(path: str) -> str:
-    """Tell one file's keys from another's, without showing them. Empty for a file that is missing or damaged."""
+    """Tell one file's keys from another's without showing them. A missing or damaged file gives an empty string."""
     config = yaml_text.mapping(files.read(path))
     keys = json.dumps(sorted(map(str, yaml_text.find(config, "secret"))))
     return hashlib.sha256(keys.encode()).hexdigest()[:16] if yaml_text.find(config, "providers") else ""
 
 
-def observe() -> Data:
+def observe() -> State:
     return {"keys": _fingerprint(CONFIG), "reading_keys": _fingerprint(READING_CONFIG)}
 
 
-def _own_key() -> Data:
+def _own_key() -> Key:
     seed = files.read(SEED)
     if not seed:
         message = f"{SEED} is missing or empty, and the key for Secrets is made from it."
@@ -70,7 +83,7 @@ def _own_key() -> Data:
     return derive_key(seed)
 
 
-def _write(path: str, key: Data) -> None:
+def _write(path: str, key: Key) -> None:
     files.write(path, render(key, writes=path == CONFIG), files.read(path), 0o600)
 
 
@@ -80,10 +93,14 @@ def prepare_new_cluster() -> None:
         _write(CONFIG, _own_key())
 
 
-def _refuse_other_keys(key: Data) -> None:
-    """A server with the wrong key would start, fail to read every Secret, and write new ones that no other can read."""
-    stored = (_STORED.match(value) for value in etcd.values("/registry/secrets/"))
-    others = sorted({found.group(1).decode(errors="replace") for found in stored if found} - {key["name"]})
+def _refuse_other_keys(key: Key) -> None:
+    """Refuse to go on if etcd holds a Secret that is encrypted with another key.
+
+    A server with the wrong key would start, fail to read every Secret, and write new ones that no other can read.
+    """
+    matches = (_STORED.match(value) for value in etcd.values("/registry/secrets/"))
+    names = {match.group(1).decode(errors="replace") for match in matches if match}
+    others = sorted(name for name in names if name != key["name"])
     if others:
         fix = f"Copy {CONFIG} from another master, or from control-plane.tar.gz in a backup."
         raise Problem(KEY_LOST, "Secrets are encrypted with a key that this master lacks.", some(others), fix)
@@ -94,7 +111,7 @@ def write_missing(paths: list[str]) -> None:
     key = _own_key()
     if etcd.is_here():
         _refuse_other_keys(key)
-    # CONFIG alone would say that the last stage has ended.
+    # CONFIG goes last: alone, it would say that the last stage has ended.
     for path in sorted(paths, key=lambda path: path == CONFIG):
         _write(path, key)
 

@@ -1,4 +1,4 @@
-"""A node's membership of a cluster that exists, as a worker or as a further master."""
+"""Joins a node to a cluster that exists, as a worker or as a further master."""
 
 from __future__ import annotations
 
@@ -7,81 +7,89 @@ import re
 from ..core import files
 from ..core.change import Change, Data, Problem, unpack
 from ..core.system import wait_until
-from ..core.typed import NotRequired
 from ..kube import membership
-from . import audit, control_plane, kubeadm
+from . import audit, control_plane, kubeadm, kubeadm_documents
 from .kubelet_watch import KubeletFailing
 
 State = Data
-
-
-class Settings(kubeadm.Member):
-    master: NotRequired[bool]
-    join_line: NotRequired[str]
-    authorities: NotRequired[str]
-
-
+Settings = kubeadm_documents.Joiner
 observe = membership.observe
 
 
-def diff(state: Data, want: Data) -> list[Change]:
-    master = want.get("master")
-    if master and state["joined"]:
-        return control_plane.diff(state, want)
-    if (state["static_pods"] or state["etcd_data"]) and not (master and state["unfinished"] == "join"):
-        raise kubeadm.leftover(membership.remains(state)) if master else kubeadm.leftover("a control plane", "master")
-    if state["unfinished"] == "join":
+def diff(state: State, want: Settings) -> list[Change]:
+    is_master = want.get("master")
+    is_resuming = state["unfinished"] == "join"
+    if is_master and state["joined"]:
+        control_plane.require_master(state)
+        return []
+    if state["static_pods"] or state["etcd_data"]:
+        if not is_master:
+            raise kubeadm.leftover("a control plane", other_role="master")
+        if not is_resuming:
+            raise kubeadm.leftover(membership.remains(state))
+    if is_resuming:
         return [Change("cluster", "Finish the interrupted kubeadm join")]
     if state["joined"]:
         return []
     if state["authorities"]:
         raise kubeadm.leftover("the certificates of an earlier cluster")
-    return [Change("cluster", f"Join as {'the master ' if master else ''}{want['name']} ({want['address']})")]
+    name = f"the master {want['name']}" if is_master else want["name"]
+    return [Change("cluster", f"Join as {name} ({want['address']})")]
 
 
-def _join(documents: list[Data], patient: bool) -> None:
-    """An earlier Node of this machine counts as a rival until the cluster notices that its kubelet has stopped."""
+def _run_join(documents: list[Data], outwaits_earlier_node: bool) -> None:
+    """Run `kubeadm join`, and if asked, again for as long as an earlier Node of this machine stands in the way.
+
+    That Node counts as a rival until the cluster notices that its kubelet has stopped.
+    """
     refusals = []
 
-    def joined() -> bool:
+    def has_joined() -> bool:
         try:
             kubeadm.run("join", documents)
         except Problem as problem:
-            if not (patient and "already exists in the cluster" in problem.details["evidence"]):
+            if not (outwaits_earlier_node and "already exists in the cluster" in problem.details["evidence"]):
                 raise
             refusals.append(problem)
             return False
         return True
 
-    if not wait_until(joined, 180, 5):
+    if not wait_until(has_joined, 180, 5):
         raise refusals[-1]
 
 
-def _attempt(state: Data, want: Data) -> None:
-    resuming = bool(state["unfinished"])
+def _prepare_master(want: Settings) -> None:
+    """Write the files that a further master needs before its API server can start."""
+    for name, text in unpack(want["authorities"]).items():
+        path = f"{kubeadm.PKI}/{name}"
+        observed = files.read(path)
+        if observed != text:
+            files.write(path, text, observed, 0o600)
+    audit.write_policy(want["texts"])
+    kubeadm.keep_credentials()
+
+
+def _join(state: State, want: Settings) -> None:
+    is_resuming, is_master = bool(state["unfinished"]), bool(want.get("master"))
     want = kubeadm.overlooking_the_harmless(want, joining=True)
     kubeadm.begin("join")
-    kubeadm.discard_credentials(kubeadm.KUBELETS_OWN if state["static_pods"] else ("/",))
-    if want.get("master"):
-        for name, text in unpack(want["authorities"]).items():
-            path = f"{kubeadm.PKI}/{name}"
-            if files.read(path) != text:
-                files.write(path, text, files.read(path), 0o600)
-        audit.write_policy()
-        kubeadm.keep_credentials()
-    with kubeadm.patches_folder(want) as folder:
-        _join(kubeadm.join_documents(want, resuming, folder), resuming or bool(want.get("master")))
+    kubeadm.discard_credentials(kubeadm.KUBELETS_OWN if state["static_pods"] else kubeadm.ANYWHERE)
+    if is_master:
+        _prepare_master(want)
+    with kubeadm_documents.patches_folder(want) as folder:
+        documents = kubeadm_documents.for_join(want, is_resuming, folder)
+        _run_join(documents, outwaits_earlier_node=is_resuming or is_master)
     # Once its cause is gone, a failing kubelet recovers by itself and takes pods. A rerun must not join it anew.
     kubeadm.end()
     kubeadm.await_kubelet(want["name"])
 
 
-def apply(state: Data, want: Data, changes: list[Change]) -> None:
+def apply(state: State, want: Settings, changes: list[Change]) -> None:
     try:
-        _attempt(state, want)
+        _join(state, want)
     except Problem as problem:
-        # While etcd takes in a member, the API can answer later than kubeadm waits.
+        # While etcd takes in a member, the API can answer later than kubeadm waits. A master then tries once more.
         was_late = re.search("Client.Timeout|deadline exceeded", problem.details["evidence"])
         if isinstance(problem.__cause__, KubeletFailing) or not (want.get("master") and was_late):
             raise
-        _attempt(observe(), want)
+        _join(observe(), want)

@@ -1,4 +1,4 @@
-"""The cluster's settings as kubeadm stores them, from which it makes each further or upgraded master."""
+"""Reads and edits the cluster's settings as kubeadm stores them. It makes each further or upgraded master from them."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ KEY = "ClusterConfiguration"
 
 
 def read(kubectl: Kubectl) -> Data:
+    """Return the stored ClusterConfiguration."""
     text = (kubectl.get(PATH, 15) or {}).get("data", {}).get(KEY)
     config = yaml_text.mapping(text)
     if not config:

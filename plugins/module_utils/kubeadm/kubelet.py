@@ -1,4 +1,4 @@
-"""kubelet: this node's own flags, started at boot, and running and registered once the node has joined."""
+"""Gives kubelet this node's own flags and starts it at boot. On a member it also keeps it running and registered."""
 
 from __future__ import annotations
 
@@ -8,7 +8,8 @@ import re
 from functools import partial
 
 from ..core import files
-from ..core.change import Change, Data, Problem, text_diff
+from ..core.change import Change, Problem, text_diff
+from ..core.concern import BaseSettings
 from ..core.consent import DISK_EVICTION, OPERATOR_SETTING
 from ..core.system import wait_until
 from ..core.typed import NotRequired, TypedDict
@@ -21,67 +22,80 @@ from ..linux import daemon, distribution, package_manager, systemd
 from ..net import web
 from ..runtime.guards import image_guard
 from . import eviction, kubelet_start, packages
-from .kubelet_start import VARIABLE
 
 DROP_IN, CONFIG = kubelet_start.DROP_IN, kubelet_start.CONFIG
-# It goes last, so it also beats a variable from a file or from systemd's own environment.
-_NO_PROXY = f"UnsetEnvironment={' '.join(kubelet_start.PROXIES)} HTTP_PROXY http_proxy\n"
-# For a shared store with no image guard. Under disk pressure kubelet deletes images whatever its threshold is.
-KEEP_IMAGES = {"image-gc-high-threshold": "100", "eviction-hard": "memory.available<100Mi"}
+#: The drop-in's last line, where it has one. It also beats a variable from a file or from systemd's own environment.
+_UNSET_PROXY = f"UnsetEnvironment={' '.join(kubelet_start.PROXIES)} HTTP_PROXY http_proxy\n"
+#: The flags that the drop-in's template gives for `keep_images`, by which we know a node that has that setting.
+KEEP_IMAGES = {"image-gc-high-threshold": "100", eviction.FLAG: "memory.available<100Mi"}
 
 
 class State(TypedDict):
-    service: Data
+    service: systemd.Service
     drop_in: str | None
+    #: What other drop-ins put into the variable that ours sets.
     their_arguments: NotRequired[str]
     config: str | None
     joined: bool
+    #: It is None before the join, and while the API server does not say.
     registered: bool | None
+    #: The running program has been replaced on disk.
     replaced: bool
     running_flags: dict[str, list[str]]
     next_flags: dict[str, list[str]]
     start: kubelet_start.State
+    #: The endpoint in kubelet's kubeconfig.
     api_server: str
     runs_with_proxy: bool
-    guard: NotRequired[Data]
-    disks: NotRequired[Data]
+    guard: NotRequired[image_guard.State]
+    #: `observe_for` adds these. The driver takes them from its snapshot.
+    disks: NotRequired[dict[str, facts.Disk]]
 
 
-class Settings(TypedDict):
+class Settings(BaseSettings):
     address: str
     resolv_conf: str
     root_dir: str
+    #: kubelet is never to delete images, which also turns off eviction for disk space.
     keep_images: bool
+    #: kubelet's calls to Docker go through the image guard.
     guard_images: NotRequired[bool]
     eviction_hard: NotRequired[str]
+    #: The folders that stand for "nodefs" and "imagefs".
     filesystems: NotRequired[dict[str, str]]
-    texts: NotRequired[dict[str, str]]
-    consent: NotRequired[list[str]]
 
 
 def registered(name: str) -> bool | None:
-    """None when the API server does not say. One that hangs must not make this node look hung."""
+    """Ask the API server whether this Node exists, and return None if it does not say.
+
+    The wait is short, since an API server that hangs must not make this node look hung.
+    """
     with contextlib.suppress(Problem):
         return Kubectl(KUBELET).get(f"/api/v1/nodes/{name}", timeout=15) is not None
     return None
 
 
-def observe() -> Data:
-    service, joined, name = systemd.unit("kubelet"), membership.observe()["joined"], membership.node_name()
-    drop_in = files.read(DROP_IN)
-    replaced = False
+def _program_was_replaced(service: systemd.Service) -> bool:
     with contextlib.suppress(OSError):
-        replaced = os.readlink(f"/proc/{service['pid']}/exe").endswith(" (deleted)")
+        return os.readlink(f"/proc/{service['pid']}/exe").endswith(" (deleted)")
+    return False
+
+
+def observe() -> State:
+    service = systemd.unit("kubelet")
+    joined, name = membership.observe()["joined"], membership.node_name()
+    _, environment_without_us = systemd.next_start(service, ignoring=DROP_IN)
+    next_command, _ = systemd.next_start(service)
     return {
         "service": service,
-        "drop_in": drop_in,
-        "their_arguments": systemd.next_start(service, ignoring=DROP_IN)[1].get(VARIABLE, ""),
+        "drop_in": files.read(DROP_IN),
+        "their_arguments": environment_without_us.get(kubelet_start.VARIABLE, ""),
         "config": files.read(CONFIG),
         "joined": joined,
         "registered": registered(name) if joined and name else None,
-        "replaced": replaced,
+        "replaced": _program_was_replaced(service),
         "running_flags": systemd.flags(service["command"]),
-        "next_flags": systemd.flags(systemd.next_start(service)[0]),
+        "next_flags": systemd.flags(next_command),
         "start": kubelet_start.observe(service, joined, distribution.family()),
         "api_server": kubeconfigs.endpoint(files.read(KUBELET)),
         "runs_with_proxy": any(map(systemd.running_environment(service).get, kubelet_start.PROXIES)),
@@ -89,28 +103,28 @@ def observe() -> Data:
     }
 
 
-def _turns_eviction_on(state: Data, want: Data) -> bool:
+def _turns_eviction_on(state: State, want: Settings) -> bool:
+    """Tell whether these settings turn on the eviction for disk space that our earlier ones turned off."""
     off = KEEP_IMAGES[eviction.FLAG]
-    is_off = any(off in state[flags].get(eviction.FLAG, []) for flags in ("running_flags", "next_flags"))
-    return is_off and state["joined"] and not want["keep_images"] and off not in eviction.operators_flags(state)
+    is_off = any(off in flags.get(eviction.FLAG, []) for flags in (state["running_flags"], state["next_flags"]))
+    stays_off = want["keep_images"] or off in eviction.operators_flags(state)
+    return state["joined"] and is_off and not stays_off
 
 
-def observe_for(want: Data) -> Data:
-    """The module's look, which measures the disks when they matter. The driver takes them from its snapshot."""
-    state, folders = observe(), list((want.get("filesystems") or {}).values())
-    return {**state, "disks": facts.disks(folders) if _turns_eviction_on(state, want) else {}}
+def observe_for(want: Settings) -> State:
+    """Observe for the module, which also has to measure the disks when these settings depend on them."""
+    state = observe()
+    folders = list((want.get("filesystems") or {}).values())
+    state["disks"] = facts.disks(folders) if _turns_eviction_on(state, want) else {}
+    return state
 
 
-def _flags(want: Data) -> dict[str, str]:
-    flags = {"node-ip": want["address"], "resolv-conf": want["resolv_conf"], "root-dir": want["root_dir"]}
-    flags[image_guard.FLAG] = want.get("guard_images") and image_guard.ENDPOINT
-    flags[eviction.FLAG] = want.get("eviction_hard")
-    return {**{name: value for name, value in flags.items() if value}, **(KEEP_IMAGES if want["keep_images"] else {})}
+def _harmful_proxy(state: State) -> kubelet_start.Proxy | None:
+    """Return a proxy that kubelet inherits and would send its calls to the API through.
 
-
-def _harmful_proxy(state: Data) -> Data | None:
-    """One that kubelet inherits, and would send its calls to the API through. It pulls no images, and needs none."""
-    proxy: Data | None = state["start"]["proxy"]
+    kubelet pulls no images itself, so it needs no proxy.
+    """
+    proxy = state["start"]["proxy"]
     if not (proxy and state["joined"]):
         return proxy
     # A member keeps a proxy that lets the API through, or that may be its only way there.
@@ -118,22 +132,26 @@ def _harmful_proxy(state: Data) -> Data | None:
     return None if is_bypassed or state["registered"] is None else proxy
 
 
-def _has_shed_its_proxy(state: Data) -> bool:
-    return _NO_PROXY in (state["drop_in"] or "")
+def _unsets_proxy(state: State) -> bool:
+    return _UNSET_PROXY in (state["drop_in"] or "")
 
 
-def _drop_in(state: Data, want: Data) -> str:
-    theirs = state.get("their_arguments") or f"--config={CONFIG}"
-    quoted = re.sub(r'(["\\])', r"\\\1", theirs).replace("%", "%%")
-    flags = " ".join(f"--{name}={value}" for name, value in _flags(want).items()).replace("%", "%%")
-    text = f'{files.HEADER}[Service]\nEnvironment="{VARIABLE}={quoted} {flags}"\n'
-    return text + _NO_PROXY if _has_shed_its_proxy(state) or _harmful_proxy(state) else text
+def _template(want: Settings) -> str:
+    return want["texts"][os.path.basename(DROP_IN)]
 
 
-def _drop_in_changes(state: Data, want: Data) -> list[Change]:
+def _drop_in(state: State, want: Settings) -> str:
+    """Complete the drop-in's template with what only the node knows: its other arguments, and its proxy."""
+    earlier = state.get("their_arguments") or f"--config={CONFIG}"
+    quoted = re.sub(r'(["\\])', r"\\\1", earlier).replace("%", "%%")
+    text = _template(want).replace("@EARLIER_ARGUMENTS@", quoted, 1)
+    return text + _UNSET_PROXY if _unsets_proxy(state) or _harmful_proxy(state) else text
+
+
+def _drop_in_changes(state: State, want: Settings) -> list[Change]:
     changes = files.own_file(DROP_IN, state["drop_in"], _drop_in(state, want), "kubelet's flags for this node")
     proxy = _harmful_proxy(state)
-    if proxy and not _has_shed_its_proxy(state):
+    if proxy and not _unsets_proxy(state):
         (change,) = changes
         change.summary += f", and keep it from the proxy {proxy['value']} of {proxy['source']}"
         change.fault = "kubelet-proxy-inherited"
@@ -142,22 +160,42 @@ def _drop_in_changes(state: Data, want: Data) -> list[Change]:
     return changes
 
 
-def _restart_reason(state: Data, want: Data, rewritten: bool) -> str:
+def _cgroup_driver_changes(state: State) -> list[Change]:
+    observed = state["config"]
+    if not (observed and state["joined"]):
+        return []
+    text = re.sub(r"(?m)^cgroupDriver:.*cgroupfs.*$", "cgroupDriver: systemd", observed)
+    if text == observed:
+        return []
+    shown, step = text_diff(observed, text, 0), ("write", CONFIG, text, observed)
+    return [Change(CONFIG, "Set cgroupDriver", shown, fault="cgroup-driver-mismatch", step=step)]
+
+
+def _runs_with_earlier_settings(state: State, want: Settings) -> bool:
+    """Tell whether the running kubelet differs from its files in something that we set."""
+    our_flags = [*re.findall(r" --([\w-]+)=", _template(want)), *KEEP_IMAGES, image_guard.FLAG]
+    has_earlier_flags = any(state["running_flags"].get(name) != state["next_flags"].get(name) for name in our_flags)
+    return has_earlier_flags or (_unsets_proxy(state) and state["runs_with_proxy"])
+
+
+def _restart_summary(state: State, want: Settings, files_change: bool) -> str:
+    """Say why a member's kubelet has to be started, or return "" if it does not."""
     if not state["service"]["active"]:
         return "Start kubelet"
-    ours = [*_flags(want), *KEEP_IMAGES, image_guard.FLAG]
-    stale = any(state["running_flags"].get(name) != state["next_flags"].get(name) for name in ours)
-    if rewritten or stale or (_has_shed_its_proxy(state) and state["runs_with_proxy"]):
+    if files_change or _runs_with_earlier_settings(state, want):
         return "Restart kubelet to load its settings"
     if state["replaced"]:
         return "Restart kubelet, whose program was replaced"
-    return "Restart kubelet, so that it registers its Node again" if state["registered"] is False else ""
+    if state["registered"] is False:
+        return "Restart kubelet, so that it registers its Node again"
+    return ""
 
 
-def _ask_before_evicting(change: Change, state: Data, want: Data) -> None:
+def _ask_before_evicting(change: Change, state: State, want: Settings) -> None:
     """Say that a change turns eviction for disk space on, and make it wait for consent where pods would go at once."""
-    flags = [*filter(None, [want.get("eviction_hard")]), *eviction.operators_flags(state)]
-    thresholds = eviction.in_force(flags, state["config"])
+    our_values = [want["eviction_hard"]] if want.get("eviction_hard") else []
+    thresholds = eviction.in_force([*our_values, *eviction.operators_flags(state)], state["config"])
+    # Both filesystems may be one disk, which is then named once.
     breaches = list(dict.fromkeys(eviction.breaches(thresholds, want.get("filesystems") or {}, state.get("disks", {}))))
     change.summary += ", with eviction for disk space on again"
     change.fault = change.fault or "disk-eviction-off"
@@ -166,32 +204,31 @@ def _ask_before_evicting(change: Change, state: Data, want: Data) -> None:
         change.diff = "\n".join(["kubelet would evict pods at once. Free some space first.", *breaches, change.diff])
 
 
-def diff(state: Data, want: Data) -> list[Change]:
-    changes = _drop_in_changes(state, want)
-    config = state["config"] and re.sub(r"(?m)^cgroupDriver:.*cgroupfs.*$", "cgroupDriver: systemd", state["config"])
-    if state["joined"] and config != state["config"]:
-        shown, step = text_diff(state["config"], config, 0), ("write", CONFIG, config, state["config"])
-        changes.append(Change(CONFIG, "Set cgroupDriver", shown, fault="cgroup-driver-mismatch", step=step))
-    reason = _restart_reason(state, want, bool(changes)) if state["joined"] else ""
+def diff(state: State, want: Settings) -> list[Change]:
+    changes = [*_drop_in_changes(state, want), *_cgroup_driver_changes(state)]
+    restart = _restart_summary(state, want, files_change=bool(changes)) if state["joined"] else ""
     changes += systemd.at_boot(state["service"])
-    changes += [Change("kubelet.service", reason, step="restart")] if reason else []
+    if restart:
+        changes.append(Change("kubelet.service", restart, step="restart"))
     if changes and _turns_eviction_on(state, want):
         _ask_before_evicting(changes[0], state, want)
-    return (image_guard.diff(state.get("guard")) if want.get("guard_images") else []) + changes
+    guard_changes = image_guard.diff(state.get("guard")) if want.get("guard_images") else []
+    return [*guard_changes, *changes]
 
 
-def _settled() -> bool:
+def _is_up_and_registered() -> bool:
+    """Tell whether kubelet is back. An API server that does not answer is not held against it."""
     name = membership.node_name()
-    return bool(systemd.unit("kubelet")["active"]) and (not name or registered(name) is not False)
+    return systemd.unit("kubelet")["active"] and (not name or registered(name) is not False)
 
 
-def apply(state: Data, want: Data, changes: list[Change]) -> None:
+def apply(state: State, want: Settings, changes: list[Change]) -> None:
     steps = [change.step for change in image_guard.apply(state, changes)]
     with daemon.rolling_back(state, files.written_by(steps)):
         if "enable" in steps:
             systemd.enable("kubelet")
         if "restart" in steps:
-            systemd.restart("kubelet", _settled)
+            systemd.restart("kubelet", _is_up_and_registered)
             # systemd calls it active at once; one that rejects its settings exits within moments.
             if wait_until(lambda: not systemd.unit("kubelet")["active"], 2):
                 raise systemd.failed("kubelet")
@@ -200,7 +237,10 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
 
 
 def undo(order: Order) -> list[Removal]:
-    """Release Kubernetes' packages too. Without our drop-in we never set the node up, and a hold is the operator's."""
+    """Remove the drop-in, and release Kubernetes' packages.
+
+    Without our drop-in we never set the node up, and a hold is then the operator's.
+    """
     installed = package_manager.installed(packages.KUBERNETES)
     held = [name for name in installed if installed[name]["held"] and os.path.exists(DROP_IN)]
     release = [Change("packages", f"Release {', '.join(held)}")] if held else []

@@ -1,4 +1,4 @@
-"""What kubelet will start with once the packages are in and kubeadm has run, with the source of each part.
+"""Works out what kubelet will start with once the packages are in and kubeadm has run, and where each part is set.
 
 Whether its release accepts that is for the controller to say.
 """
@@ -11,7 +11,6 @@ import re
 import shutil
 from typing import Iterator
 
-from ..core.change import Data
 from ..core.logins import redact
 from ..core.system import attempt
 from ..core.typed import TypedDict
@@ -23,10 +22,11 @@ from ..linux.unit_files import Settings, Value
 DROP_IN = "/etc/systemd/system/kubelet.service.d/20-provision.conf"
 CONFIG = "/var/lib/kubelet/config.yaml"
 KUBEADM_FLAGS = "/var/lib/kubelet/kubeadm-flags.env"
-# Not KUBELET_EXTRA_ARGS: that one is the operator's, and comes later on the command line.
+#: Our drop-in sets this, and not KUBELET_EXTRA_ARGS: that one is the operator's, and comes later on the command line.
 VARIABLE = "KUBELET_CONFIG_ARGS"
 BOOTSTRAP = "/etc/kubernetes/bootstrap-kubelet.conf"
 OPERATORS_FILES = {"deb": "/etc/default/kubelet", "rpm": "/etc/sysconfig/kubelet"}
+#: A unit may need these paths before they exist, since kubeadm makes them before it starts kubelet.
 _COMING = (KUBEADM_FLAGS, os.path.dirname(KUBEADM_FLAGS))
 PROXIES = ("HTTPS_PROXY", "https_proxy")
 #: The settings of a unit that can keep kubelet from its work.
@@ -47,18 +47,22 @@ TUNABLES = {
 #: Of kubelet's flags only the log level has a short form, as in -v2 or -v=2.
 _SHORT_FORM = re.compile(r"^-v(?:=|(?=\d))")
 _NEGATIVE = re.compile(r"-\d")
-#: Stand for the flags that kubeadm and we are yet to write, to show whether those would reach kubelet.
+#: These stand for the flags that kubeadm and we are yet to write, to show whether those would reach kubelet.
 _TRACERS = {KUBEADM_FLAGS: "KUBELET_KUBEADM_ARGS=--v=0", DROP_IN: f"[Service]\nEnvironment={VARIABLE}=--v=0"}
 
 
 class Sourced(TypedDict):
     value: str
+    #: The `file:line` that sets it, or words that name another origin.
     source: str
 
 
 class Flag(Sourced):
+    #: It is empty for a word that is neither a flag nor a flag's value.
     name: str
+    #: Whether the value names an existing path. It is None for a value that is no path.
     exists: bool | None
+    #: The value is a word of its own, with no `=` before it.
     apart: bool
 
 
@@ -75,18 +79,24 @@ class Proxy(Sourced):
 class State(TypedDict):
     program: Program
     flags: list[Flag]
+    #: The files, of kubeadm's and ours, whose flags would not reach kubelet.
     unread: list[str]
+    #: Where VARIABLE is set.
     arguments_source: str
     missing: list[Sourced]
+    #: By the setting's name in the unit.
     confining: dict[str, Sourced]
+    #: The unit has an [Install] section, so it can be started at boot.
     installable: bool
     proxy: Proxy | None
+    #: The programs that a shell runs in place of the packaged ones.
     shadows: list[str]
+    #: The present value of each of TUNABLES.
     tunables: dict[str, str]
 
 
 def _packaged_files(family: str) -> dict[str, str]:
-    """What the packages will bring, as far as it is not there yet."""
+    """Return the unit and the drop-in that the packages will bring, as far as they are not there yet."""
     folder = systemd.UNIT_FOLDERS[0]
     kubeconfigs = f"--bootstrap-kubeconfig={BOOTSTRAP} --kubeconfig=/etc/kubernetes/kubelet.conf"
     unit = "[Service]\nExecStart=/usr/bin/kubelet\n[Install]\nWantedBy=multi-user.target"
@@ -102,79 +112,100 @@ def _packaged_files(family: str) -> dict[str, str]:
     return {path: text for path, text in texts.items() if not os.path.exists(path)}
 
 
-def _shown(value: Value) -> Data:
+def _sourced(value: Value) -> Sourced:
     return {"value": redact(value.text), "source": value.source}
 
 
-def _flags(arguments: list[Value]) -> Iterator[Data]:
-    """A word that is neither a flag nor a flag's value has no name. A value with no `=` before it stands `apart`."""
-    takes_a_value = False
-    for word, following in zip(arguments, [*arguments[1:], Value("-", "")]):
+def _can_be_a_value(word: str) -> bool:
+    return not word.startswith("-") or bool(_NEGATIVE.match(word))
+
+
+def _flags(arguments: list[Value]) -> Iterator[Flag]:
+    """Pair the words of kubelet's command line into flags and their values."""
+    words = list(arguments)
+    while words:
+        word = words.pop(0)
         text = "--v" if word.text == "-v" else _SHORT_FORM.sub("--v=", word.text)
-        if text.startswith("--"):
-            name, equals, value = text[2:].partition("=")
-            is_a_value = not following.text.startswith("-") or bool(_NEGATIVE.match(following.text))
-            takes_a_value = not equals and is_a_value
-            value = value if equals else following.text if takes_a_value else "true"
-            exists = os.path.exists(value) if value.startswith("/") else None
-            found = {"name": name.replace("_", "-"), "exists": exists, "apart": takes_a_value}
-            yield {**found, **_shown(Value(value, word.source))}
-        elif takes_a_value:
-            takes_a_value = False
-        else:
-            yield {"name": "", "exists": None, "apart": False, **_shown(word)}
+        if not text.startswith("--"):
+            yield {"name": "", "exists": None, "apart": False, **_sourced(word)}
+            continue
+        name, equals, value = text[2:].partition("=")
+        is_apart = not equals and bool(words) and _can_be_a_value(words[0].text)
+        if not equals:
+            value = words.pop(0).text if is_apart else "true"
+        yield {
+            "name": name.replace("_", "-"),
+            "exists": os.path.exists(value) if value.startswith("/") else None,
+            "apart": is_apart,
+            **_sourced(Value(value, word.source)),
+        }
 
 
-def _program(word: Value) -> Data:
-    """Only a kubelet that is not the package's is asked its version. A wrapper is not run."""
-    path = word.text if "/" in word.text else shutil.which(word.text) or f"{packages_path.FOLDER}/{word.text}"
-    packaged = packages_path.is_packaged(path, "kubelet")
-    asked = not packaged and os.path.basename(path) == "kubelet"
-    version = attempt(path, "--version", timeout=20).stdout.strip()[:80] if asked else ""
+def _program(word: Value) -> Program:
+    """Describe the program that the unit starts.
+
+    Only a kubelet that is not the package's is asked its version. A wrapper is not run.
+    """
+    path = word.text
+    if "/" not in path:
+        path = shutil.which(path) or f"{packages_path.FOLDER}/{path}"
+    is_packaged = packages_path.is_packaged(path, "kubelet")
+    is_another_kubelet = not is_packaged and os.path.basename(path) == "kubelet"
     return {
-        **_shown(Value(path, word.source)),
-        "packaged": packaged,
+        **_sourced(Value(path, word.source)),
+        "packaged": is_packaged,
         "exists": os.path.exists(path),
-        "version": version,
+        "version": attempt(path, "--version", timeout=20).stdout.strip()[:80] if is_another_kubelet else "",
     }
 
 
-def _missing(settings: Settings, environment: dict[str, Value]) -> list[Data]:
-    """What the unit cannot start without, or kubelet cannot mount a volume without."""
-    paths = [path for path in settings.needed_paths() if not glob.glob(path.text) and path.text not in _COMING]
+def _missing(settings: Settings, environment: dict[str, Value]) -> list[Sourced]:
+    """List the paths and services that the unit cannot start without, and `mount` if kubelet would not find it."""
+    missing = [path for path in settings.needed_paths() if not glob.glob(path.text) and path.text not in _COMING]
     required = [line for key in ("Requires", "Requisite", "BindsTo") for line in settings.all(f"Unit.{key}")]
     units = [Value(name, line.source) for line in required for name in line.text.split() if name.endswith(".service")]
-    absent = [unit for unit in units if not systemd.unit(unit.text[: -len(".service")])["exists"]]
-    search = environment.get("PATH")
-    unfound = [Value("mount", search.source)] if search and not shutil.which("mount", path=search.text) else []
-    return list(map(_shown, [*paths, *absent, *unfound]))
+    missing += [unit for unit in units if not systemd.unit(unit.text[: -len(".service")])["exists"]]
+    search_path = environment.get("PATH")
+    if search_path and not shutil.which("mount", path=search_path.text):
+        missing.append(Value("mount", search_path.source))
+    return [_sourced(value) for value in missing]
+
+
+def _confining(settings: Settings) -> dict[str, Sourced]:
+    values = {key: settings.last(f"Service.{key}") for key in _CONFINING}
+    values["TasksMax"] = values["TasksMax"] or systemd.manager_settings().last("Manager.DefaultTasksMax")
+    return {key: _sourced(value) for key, value in values.items() if value}
 
 
 def _first_set(environment: dict[str, Value], *names: str) -> Value | None:
     return next((environment[name] for name in names if name in environment and environment[name].text), None)
 
 
-def observe(service: Data, joined: bool, family: str) -> Data:
-    """Our own drop-in is left out, and before a join also kubeadm's flags, which it writes anew."""
+def _proxy(environment: dict[str, Value]) -> Proxy | None:
+    proxy = _first_set(environment, *PROXIES)
+    exclusions = _first_set(environment, "NO_PROXY", "no_proxy")
+    return {**_sourced(proxy), "no_proxy": exclusions.text if exclusions else ""} if proxy else None
+
+
+def observe(service: systemd.Service, joined: bool, family: str) -> State:
+    """Describe kubelet's next start without our drop-in, and before a join without the flags that kubeadm replaces."""
     inherited = systemd.manager_environment()
     coming = {} if joined else _packaged_files(family)
-    settings = systemd.settings(service, {**coming, DROP_IN: "", **({} if joined else {KUBEADM_FLAGS: ""})})
+    left_out = {DROP_IN: ""} if joined else {DROP_IN: "", KUBEADM_FLAGS: ""}
+    settings = systemd.settings(service, {**coming, **left_out})
     environment = settings.environment(inherited)
     program, *arguments = settings.command(environment) or [Value("kubelet", service["file"])]
     traced = systemd.settings(service, {**coming, **_TRACERS})
-    arriving = {word.file for word in traced.command(traced.environment(inherited))}
-    proxy, exclusions = _first_set(environment, *PROXIES), _first_set(environment, "NO_PROXY", "no_proxy")
-    confining = {key: settings.last(f"Service.{key}") for key in _CONFINING}
-    confining["TasksMax"] = confining["TasksMax"] or systemd.manager_settings().last("Manager.DefaultTasksMax")
+    files_read = {word.file for word in traced.command(traced.environment(inherited))}
     return {
         "program": _program(program),
         "flags": list(_flags(arguments)),
-        "unread": sorted(set(_TRACERS) - arriving),
+        "unread": sorted(path for path in _TRACERS if path not in files_read),
         "arguments_source": environment.get(VARIABLE, program).source,
         "missing": _missing(settings, environment),
-        "confining": {key: _shown(value) for key, value in confining.items() if value},
+        "confining": _confining(settings),
         "installable": any(key.startswith("Install.") for key in settings.lines),
-        "proxy": proxy and {**_shown(proxy), "no_proxy": exclusions.text if exclusions else ""},
+        "proxy": _proxy(environment),
         "shadows": packages_path.shadows(),
         "tunables": {key: sysctl_files.in_force(key) for key in TUNABLES},
     }

@@ -53,8 +53,17 @@ _SLOWNESS = re.compile(r"(?i)deadline ?exceeded|context canceled|timed out|timeo
 
 
 class Entry(NamedTuple):
+    """Holds one line of the journal."""
+
     time: float
     text: str
+
+
+class Failure(NamedTuple):
+    #: It ends the sentence "kubelet ...".
+    what: str
+    #: kubelet's own words.
+    words: str
 
 
 class Restarts:
@@ -65,8 +74,12 @@ class Restarts:
         self.starts: set[float] = set()
 
     def is_failing(self, sub_state: str, started: float, now: float) -> bool:
-        """kubeadm itself starts it twice, and a first start may fail on a busy node."""
-        self.starts = {start for start in (*self.starts, started) if start > max(self.began - POLL_SECONDS, now - 90)}
+        """Take in one look at the service, and tell whether kubelet keeps dying or stays down.
+
+        kubeadm itself starts it twice, and a first start may fail on a busy node.
+        """
+        earliest = max(self.began - POLL_SECONDS, now - 90)
+        self.starts = {start for start in (*self.starts, started) if start > earliest}
         if sub_state not in _DOWN:
             self.last_up = now
             return len(self.starts) >= 6
@@ -74,10 +87,12 @@ class Restarts:
 
 
 def lasting(journal: Sequence[Entry], pattern: str, now: float) -> str:
-    """The newest line of a complaint that has repeated for long enough, and has not ended."""
-    found = [entry for entry in journal if re.search(pattern, entry.text) and not _SLOWNESS.search(entry.text)]
-    lasts = len(found) >= 3 and found[-1].time - found[0].time >= PATIENCE and now - found[-1].time <= RECENT
-    return found[-1].text if lasts else ""
+    """Return the newest line of a complaint that has repeated for long enough and has not ended, if there is one."""
+    entries = [entry for entry in journal if re.search(pattern, entry.text) and not _SLOWNESS.search(entry.text)]
+    if len(entries) < 3:
+        return ""
+    first, last = entries[0], entries[-1]
+    return last.text if last.time - first.time >= PATIENCE and now - last.time <= RECENT else ""
 
 
 def _journal(since: float) -> list[Entry]:
@@ -87,6 +102,7 @@ def _journal(since: float) -> list[Entry]:
 
 
 def _accepts(endpoint: str) -> bool:
+    """Tell whether this node can open a connection to the endpoint."""
     host, _, port = endpoint.rpartition(":")
     with contextlib.suppress(OSError, ValueError), socket.create_connection((host.strip("[]"), int(port)), 2):
         return True
@@ -94,28 +110,33 @@ def _accepts(endpoint: str) -> bool:
 
 
 def _last_words(journal: Sequence[Entry]) -> str:
-    """What kubelet said last before it ended, and what systemd says of a start that failed."""
+    """Return what kubelet said last before it ended, and what systemd says of a start that failed."""
     lines = [entry.text for entry in journal if not re.search("Failed with result|Main process exited", entry.text)]
     fatal = [line for line in lines if re.search(r'command failed|^(Error|F\d{4}|panic)|Failed (to|at) |"Failed', line)]
+    # Lines that differ only in their numbers count as one.
     different = {re.sub(r"\d+", "", line): line for line in fatal or [entry.text for entry in journal]}
     return "\n".join(list(different.values())[-3:])
 
 
 class Watch:
+    """Watches kubelet's service and its journal from now on."""
+
     def __init__(self) -> None:
         self.since = time.time() - POLL_SECONDS
         self.restarts = Restarts(time.monotonic())
         self.endpoint = kubeconfigs.endpoint(files.read(BOOTSTRAP) or files.read(kubeconfigs.KUBELET))
         self.unreachable_at = self.since
 
-    def failure(self) -> tuple[str, str] | None:
-        """How kubelet is failing, and its own words."""
+    def failure(self) -> Failure | None:
+        """Look once more, and say how kubelet is failing, if it is."""
         shown = systemd.show("kubelet", _STATE)
         started, now = systemd.started_at(shown), time.time()
         # Its start may wait in line, as for a network card that is slow to come up.
-        is_queued = shown.get("SubState") == "dead" and shown.get("Job")
-        if self.restarts.is_failing("queued" if is_queued else shown.get("SubState", ""), started, time.monotonic()):
-            return "does not stay up", _last_words(_journal(self.since))
+        sub_state = shown.get("SubState", "")
+        if sub_state == "dead" and shown.get("Job"):
+            sub_state = "queued"
+        if self.restarts.is_failing(sub_state, started, time.monotonic()):
+            return Failure("does not stay up", _last_words(_journal(self.since)))
         # kubelet's failure to connect is its own only for as long as we can connect.
         if not _accepts(self.endpoint):
             self.unreachable_at = now
@@ -127,11 +148,13 @@ class Watch:
             entries = while_reachable if what == _NO_ROUTE else journal
             line = lasting(entries, pattern.replace("ENDPOINT", re.escape(self.endpoint)), now)
             if line:
-                return what, line
+                return Failure(what, line)
         return None
 
 
 class KubeletFailing(Exception):
+    """Ends a wait for kubelet, with the two parts of a `Failure`."""
+
     def __init__(self, what: str, words: str) -> None:
         super().__init__(what)
         self.what = what
@@ -171,6 +194,7 @@ def await_start(is_registered: Callable[[], bool | None]) -> None:
 
 
 def _wait(process: subprocess.Popen[bytes], printed: Path, timeout: float) -> int:
+    """Wait for kubeadm's exit status, and watch kubelet from the moment that kubeadm has started it."""
     deadline, watch = time.monotonic() + timeout, None
     while time.monotonic() < deadline:
         with contextlib.suppress(subprocess.TimeoutExpired):
@@ -186,7 +210,7 @@ def _wait(process: subprocess.Popen[bytes], printed: Path, timeout: float) -> in
 
 
 def attempt(*command: str, timeout: float, env: Mapping[str, str]) -> subprocess.CompletedProcess[str]:
-    """As `system.attempt`, but it ends the program and raises KubeletFailing once there is no use in waiting."""
+    """Run kubeadm as `system.attempt` would, but end it and raise KubeletFailing once there is no use in waiting."""
     with tempfile.TemporaryDirectory(prefix="provision-kubeadm-") as folder:
         printed, complaints = Path(folder, "stdout"), Path(folder, "stderr")
         with printed.open("wb") as stdout, complaints.open("wb") as stderr:
@@ -197,7 +221,7 @@ def attempt(*command: str, timeout: float, env: Mapping[str, str]) -> subprocess
         finally:
             process.kill()
             process.wait()
-        late = f"error: no end within {timeout:.0f} seconds" * (status == system.TIMED_OUT)
-        return subprocess.CompletedProcess(
-            command, status, files.read(printed) or "", f"{files.read(complaints)}{late}"
-        )
+        errors = files.read(complaints) or ""
+        if status == system.TIMED_OUT:
+            errors += f"error: no end within {timeout:.0f} seconds"
+        return subprocess.CompletedProcess(command, status, files.read(printed) or "", errors)

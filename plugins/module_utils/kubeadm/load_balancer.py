@@ -1,42 +1,37 @@
-"""What stands in front of several API servers: an HAProxy on every node, or keepalived's address on the masters.
+"""Puts a load balancer in front of several API servers: an HAProxy on every node, or keepalived on the masters.
 
-Each runs from a unit and a file of our own, beside any that the operator runs.
+Each runs from a unit and a file of our own, beside any that the operator runs. `templates/api_front/` has their text.
 """
 
 from __future__ import annotations
 
+import os
 import re
 from functools import partial
 from typing import Dict
 
 from ..core import files
-from ..core.change import Change, Data
+from ..core.change import Change
 from ..core.system import attempt, wait_until, which
 from ..core.typed import NotRequired, TypedDict
 from ..core.undo import Order, Removal
-from ..kube.kubeconfigs import BALANCER
 from ..linux import daemon, package_manager, systemd
 
-PROGRAMS = ("haproxy", "keepalived")
-# In the daemon's environment, so that a running one shows which settings it has read.
-_LOADED = "PROVISION_SETTINGS"
-_OPTIONS = {
-    "haproxy": "-db -f {file}",
-    "keepalived": "--dont-fork --log-console --vrrp --use-file={file} --pid={run}.pid --vrrp_pid={run}-vrrp.pid",
-}
+HAPROXY, KEEPALIVED = "haproxy", "keepalived"
+PROGRAMS = (HAPROXY, KEEPALIVED)
+#: The script by which keepalived asks whether this master's API server is ready.
 CHECK = "/etc/provision/api-ready.py"
-# Without anonymous access, a ready API server answers 401.
-_READY = f"""{files.HEADER}import http.client, ssl, sys
-connection = http.client.HTTPSConnection(sys.argv[1], 6443, timeout=10, context=ssl._create_unverified_context())
-connection.request("GET", "/readyz")
-sys.exit(connection.getresponse().status not in (200, 401))
-"""
+#: The variable in a daemon's environment that holds the checksum of the settings that it was started with.
+_LOADED = "PROVISION_SETTINGS"
 
 
 class Program(TypedDict):
     installed: bool
+    #: The text of each of our files, by its path.
     files: dict[str, str | None]
-    service: Data | None
+    #: It is None where none of those files exists.
+    service: systemd.Service | None
+    #: The checksum of the settings that the running daemon has read.
     loaded: str | None
 
 
@@ -44,27 +39,32 @@ class Program(TypedDict):
 State = Dict[str, Program]
 
 
-class Settings(TypedDict):
+class Settings(package_manager.InstallSettings):
+    #: The addresses that HAProxy balances. With none, it is not wanted.
     masters: list[str]
+    #: The address that keepalived moves between the masters. It needs the three settings after it.
     floating: NotRequired[str]
     address: NotRequired[str]
     interface: NotRequired[str]
     python: NotRequired[str]
-    proxy: Data
-    offline: NotRequired[bool]
-    logins: NotRequired[Data]
-    texts: NotRequired[dict[str, str]]
-    consent: NotRequired[list[str]]
+
+
+def _service(program: str) -> str:
+    return f"provision-{program}"
+
+
+def _config_path(program: str) -> str:
+    return f"/etc/provision/{program}.conf"
 
 
 def _paths(program: str) -> list[str]:
-    own = [f"/etc/provision/{program}.conf", f"/etc/systemd/system/provision-{program}.service"]
-    return [*own, CHECK] if program == "keepalived" else own
+    paths = [_config_path(program), f"/etc/systemd/system/{_service(program)}.service"]
+    return [*paths, CHECK] if program == KEEPALIVED else paths
 
 
-def _observe(program: str) -> Data:
+def _observe(program: str) -> Program:
     texts = {path: files.read(path) for path in _paths(program)}
-    service = systemd.unit(f"provision-{program}") if any(texts.values()) else None
+    service = systemd.unit(_service(program)) if any(texts.values()) else None
     return {
         "installed": bool(which(program)) and program not in package_manager.half_installed(),
         "files": texts,
@@ -73,158 +73,103 @@ def _observe(program: str) -> Data:
     }
 
 
-def observe() -> Data:
+def observe() -> State:
     return {program: _observe(program) for program in PROGRAMS}
 
 
-def floating_address(state: Data) -> str:
-    found = re.search(r"([\d.]+)/32 dev", state["keepalived"]["files"][_paths("keepalived")[0]] or "")
-    return found.group(1) if found else ""
+def floating_address(state: State) -> str:
+    """Return the address in this node's settings for keepalived, or "" without any."""
+    match = re.search(r"([\d.]+)/32 dev", state[KEEPALIVED]["files"][_config_path(KEEPALIVED)] or "")
+    return match.group(1) if match else ""
 
 
-def balanced(state: Data) -> list[str]:
-    return re.findall(r"([\d.]+):6443 check", state["haproxy"]["files"][_paths("haproxy")[0]] or "")
+def balanced(state: State) -> list[str]:
+    """Return the masters' addresses in this node's settings for HAProxy."""
+    return re.findall(r"([\d.]+):6443 check", state[HAPROXY]["files"][_config_path(HAPROXY)] or "")
 
 
-def _haproxy(want: Data) -> str:
-    """While no API server is ready, as during `kubeadm init`, any that listens gets the connection."""
-    checked = "check check-ssl verify none inter 3s fall 3 rise 1 on-marked-down shutdown-sessions"
-    servers = "".join(
-        f"    server {address} {address}:6443 {checked}\n    server {address}-unready {address}:6443 backup\n"
-        for address in want["masters"]
-    )
-    return f"""{files.HEADER}global
-    user haproxy
-    maxconn 4000
-    nbthread 1
-
-listen api
-    bind {BALANCER}
-    mode tcp
-    timeout connect 3s
-    timeout check 10s
-    timeout client 1h
-    timeout server 1h
-    retries {len(want["masters"]) + 1}
-    option redispatch 1
-    option allbackups
-    option httpchk GET /readyz
-    http-check expect rstatus ^(200|401)$
-{servers}"""
+def wanted(want: Settings) -> list[str]:
+    """Return the programs that these settings ask for."""
+    is_wanted = {HAPROXY: want.get("masters"), KEEPALIVED: want.get("floating")}
+    return [program for program in PROGRAMS if is_wanted[program]]
 
 
-def _keepalived(want: Data) -> str:
-    """A failed check only lowers the priority, so that some master holds the address before any API server runs."""
-    address = want["floating"]
-    return f"""{files.HEADER}global_defs {{
-    enable_script_security
-    script_user root
-}}
-vrrp_script api {{
-    script "{want["python"]} -IS {CHECK} {want["address"]}"
-    interval 5
-    timeout 15
-    fall 2
-    weight 50
-}}
-vrrp_instance api {{
-    state BACKUP
-    interface {want["interface"]}
-    virtual_router_id {int(address.rpartition(".")[2]) or 255}
-    priority 100
-    advert_int 2
-    authentication {{
-        auth_type PASS
-        auth_pass {daemon.checksum(address)[:8]}
-    }}
-    virtual_ipaddress {{
-        {address}/32 dev {want["interface"]}
-    }}
-    track_script {{
-        api
-    }}
-}}
-"""
+def _texts(program: str, want: Settings) -> dict[str, str]:
+    """Return the text of each of a program's files by its path, with the checksums filled in."""
+    texts = {path: want["texts"][os.path.basename(path)] for path in _paths(program)}
+    config = _config_path(program)
+    if program == KEEPALIVED:
+        texts[config] = texts[config].replace("@ADDRESS_CHECKSUM@", daemon.checksum(want["floating"])[:8])
+    return {path: text.replace("@SETTINGS_CHECKSUM@", daemon.checksum(texts[config])) for path, text in texts.items()}
 
 
-def _unit(program: str, settings: str) -> str:
-    options = _OPTIONS[program].format(file=_paths(program)[0], run=f"/run/provision-{program}")
-    return f"""{files.HEADER}[Unit]
-Description={program} for the Kubernetes API
-Wants=network-online.target
-After=network-online.target
-Before=kubelet.service
-StartLimitIntervalSec=0
-
-[Service]
-Environment={_LOADED}={daemon.checksum(settings)}
-ExecStart=/usr/sbin/{program} {options}
-Restart=always
-RestartSec=2
-
-[Install]
-WantedBy=multi-user.target
-"""
-
-
-def wanted(want: Data) -> list[str]:
-    return [program for program, key in zip(PROGRAMS, ("masters", "floating")) if want.get(key)]
-
-
-def _bring_up(program: str, state: Data, want: Data) -> list[Change]:
-    settings, service = (_haproxy if program == "haproxy" else _keepalived)(want), state["service"] or {}
+def _bring_up(program: str, state: Program, want: Settings) -> list[Change]:
     changes = [] if state["installed"] else [Change(program, f"Install {program}", step=("install", program))]
-    for path, text in zip(_paths(program), (settings, _unit(program, settings), _READY)):
+    texts = _texts(program, want)
+    for path, text in texts.items():
         changes += files.own_file(path, state["files"][path], text, f"a file of our {program}")
-    if changes or not service["enabled"] or state["loaded"] != daemon.checksum(settings):
-        summary = "Restart it; clients of the API connect again" if service.get("active") else "Start it, at boot too"
-        changes.append(Change(f"provision-{program}.service", summary, step=("restart", program)))
+    service = state["service"]
+    has_loaded_them = state["loaded"] == daemon.checksum(texts[_config_path(program)])
+    if changes or not (service and service["enabled"] and has_loaded_them):
+        is_running = service and service["active"]
+        summary = "Restart it; clients of the API connect again" if is_running else "Start it now and at every boot"
+        changes.append(Change(f"{_service(program)}.service", summary, step=("restart", program)))
     return changes
 
 
-def _take_down(program: str, state: Data) -> list[Change]:
-    """The driver asks for this only once a look has shown that no node goes through the program."""
-    changes = [Change(f"provision-{program}.service", "Stop it", step=("stop", program))] if state["service"] else []
+def _take_down(program: str, state: Program) -> list[Change]:
+    """Stop a program and remove its files.
+
+    That needs no consent: the driver asks for it only once it has seen that no node goes through the program.
+    """
+    changes = [Change(f"{_service(program)}.service", "Stop it", step=("stop", program))] if state["service"] else []
     for path, text in state["files"].items():
         changes += files.own_file(path, text, None, f"our {program}", unused=True)
     return changes
 
 
-def diff(state: Data, want: Data) -> list[Change]:
-    return [
-        change
-        for name in PROGRAMS
-        for change in (_bring_up(name, state[name], want) if name in wanted(want) else _take_down(name, state[name]))
-    ]
+def diff(state: State, want: Settings) -> list[Change]:
+    changes = []
+    for program in PROGRAMS:
+        if program in wanted(want):
+            changes += _bring_up(program, state[program], want)
+        else:
+            changes += _take_down(program, state[program])
+    return changes
 
 
-def _install(program: str, want: Data) -> None:
-    package_manager.install({program: ""}, want)
-    # Debian starts the package's own service, which has nothing to do.
-    attempt("systemctl", "disable", "--no-reload", "--now", program)
+def _disable(service: str) -> None:
+    attempt("systemctl", "disable", "--no-reload", "--now", service)
 
 
-def _restart(name: str) -> None:
-    systemd.enable(name)
-    systemd.restart(name)
+def _restart(service: str) -> None:
+    systemd.enable(service)
+    systemd.restart(service)
     # systemd calls it active at once; one that rejects its settings exits within moments.
-    if wait_until(lambda: not systemd.unit(name)["active"], 2):
-        raise systemd.failed(name)
+    if wait_until(lambda: not systemd.unit(service)["active"], 2):
+        raise systemd.failed(service)
 
 
-def apply(state: Data, want: Data, changes: list[Change]) -> None:
+def _carry_out(changes: list[Change], want: Settings | None = None) -> None:
+    """Make the changes in their order. Only an install needs the settings."""
     for action, name, *texts in (change.step for change in changes):
         if action == "write":
             files.write(name, *texts)
-        elif action == "install":
-            _install(name, want)
         elif action == "stop":
-            attempt("systemctl", "disable", "--no-reload", "--now", f"provision-{name}")
-        else:
-            _restart(f"provision-{name}")
+            _disable(_service(name))
+        elif action == "restart":
+            _restart(_service(name))
+        elif want:
+            package_manager.install({name: ""}, want)
+            # Debian starts the package's own service, which has nothing to do.
+            _disable(name)
+
+
+def apply(state: State, want: Settings, changes: list[Change]) -> None:
+    _carry_out(changes, want)
 
 
 def undo(order: Order) -> list[Removal]:
     state = observe()
-    changes = diff(state, {})
-    return [Removal(changes, partial(apply, state, {}, changes))]
+    changes = [change for program in PROGRAMS for change in _take_down(program, state[program])]
+    return [Removal(changes, partial(_carry_out, changes))]

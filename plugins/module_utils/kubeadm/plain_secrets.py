@@ -17,7 +17,7 @@ PAGE = 100
 
 
 def _pages(kubectl: Kubectl) -> Iterator[list[Data]]:
-    """Name every Secret, without its data."""
+    """Yield every Secret a page at a time, each with only its name and namespace."""
     token = ""
     while True:
         page = kubectl.get(f"/api/v1/secrets?limit={PAGE}&continue={quote(token, safe='')}") or {}
@@ -44,7 +44,10 @@ def rewrite(kubectl: Kubectl) -> None:
 
 
 def clear(etcd_folder: str) -> None:
-    """The last stage on this master. The database keeps earlier versions, and then their pages, until it is told."""
+    """Carry out the last stage on this master.
+
+    A rewrite is not enough: the database keeps earlier versions, and then their pages, until it is told to drop them.
+    """
     rewrite(Kubectl())
     if etcd.is_here():
         etcd.drop_history(etcd_folder)

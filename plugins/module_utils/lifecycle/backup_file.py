@@ -9,9 +9,9 @@ import stat
 import time
 import zipfile
 from pathlib import Path
-from typing import IO, Mapping
+from typing import IO, Mapping, cast
 
-from ..core.change import Data
+from ..core.typed import TypedDict
 
 FORMAT = 1
 CONTENTS, CONTROL_PLANE = "backup.json", "control-plane.tar.gz"
@@ -19,8 +19,38 @@ CONTENTS, CONTROL_PLANE = "backup.json", "control-plane.tar.gz"
 _EARLIEST = (1980, 1, 1, 0, 0, 0)
 
 
+class Running(TypedDict):
+    """Says what the cluster ran when it was backed up."""
+
+    version: str
+    pod_cidr: str
+    service_cidr: str
+    image_repository: str
+    etcd: str
+    #: It is empty if the API was reached at one master's own address, which a restore need not keep.
+    endpoint: str
+
+
+class LocalFacts(TypedDict):
+    """Holds the facts that a master knows without its API server."""
+
+    adopted: bool
+    created: str
+    running: Running
+    #: The fingerprint of the cluster's authority.
+    authority: str
+
+
+class Facts(LocalFacts):
+    """Holds what a restore must know before it opens the archive."""
+
+    #: kubeadm's stored ClusterConfiguration and KubeletConfiguration, as YAML.
+    cluster: str
+    kubelet: str
+
+
 def _entry(name: str) -> zipfile.ZipInfo:
-    """Whatever `unzip` makes of it is private too."""
+    """Describe a member of the zip, with a mode by which the file that `unzip` makes of it is private too."""
     entry = zipfile.ZipInfo(name, max(time.localtime()[:6], _EARLIEST))
     entry.external_attr = (stat.S_IFREG | 0o600) << 16
     return entry
@@ -37,13 +67,15 @@ def _add(archive: zipfile.ZipFile, name: str, path: Path) -> str:
     return digest.hexdigest()
 
 
-def write(stream: IO[bytes], facts: Data, members: Mapping[str, Path]) -> None:
+def write(stream: IO[bytes], facts: Facts, members: Mapping[str, Path]) -> None:
+    """Write the zip. `members` has the path of each file to add, by its name in the zip."""
     with zipfile.ZipFile(stream, "w") as archive:
         checksums = {name: _add(archive, name, path) for name, path in members.items()}
         archive.writestr(_entry(CONTENTS), json.dumps({"format": FORMAT, **facts, "sha256": checksums}, indent=2))
 
 
-def facts_in(path: Path) -> Data:
-    """The facts in a backup that this node wrote itself."""
+def facts_in(path: str | Path) -> Facts:
+    """Read the facts from a backup that this node wrote itself."""
     with zipfile.ZipFile(path) as archive:
-        return {key: value for key, value in json.loads(archive.read(CONTENTS)).items() if key != "sha256"}
+        contents = json.loads(archive.read(CONTENTS))
+    return cast(Facts, {key: value for key, value in contents.items() if key != "sha256"})

@@ -41,24 +41,26 @@ def _files(folder: str, pattern: str) -> list[str]:
     return [path for path in _matching(folder, pattern) if not os.path.isdir(path)]
 
 
-def _is_a_pods(path: str) -> bool:
-    """A deletion that was cut short may have left it empty."""
+def _is_pod_folder(path: str) -> bool:
+    """Tell whether a folder holds what kubelet puts into a pod's. A deletion that was cut short may have emptied it."""
     names = _names(path)
-    return os.path.isdir(path) and not os.path.islink(path) and not (names and _IN_A_POD.isdisjoint(names))
+    looks_like_one = not names or any(name in _IN_A_POD for name in names)
+    return os.path.isdir(path) and not os.path.islink(path) and looks_like_one
 
 
 def pod_folders(root: str) -> list[str]:
-    return list(filter(_is_a_pods, _matching(os.path.join(root, "pods"), _POD_UID)))
+    """List the pods' folders under kubelet's root."""
+    return list(filter(_is_pod_folder, _matching(os.path.join(root, "pods"), _POD_UID)))
 
 
 def of_kubelet(root: str) -> list[str]:
-    """Its state and sockets under its `root`, and those that stay in the usual folder wherever that is."""
-    found = _files(root, _STATES)
+    """List kubelet's state and sockets under its root, and those that stay in the usual folder wherever that is."""
+    paths = _files(root, _STATES)
     for folder in ("plugins_registry", "pod-resources"):
-        found += _files(os.path.join(root, folder), r".+\.sock")
+        paths += _files(os.path.join(root, folder), r".+\.sock")
     for folder in dict.fromkeys([root, KUBELET]):
-        found += _files(os.path.join(folder, "device-plugins"), r".+\.sock|kubelet_internal_checkpoint")
-    return found + _files(KUBELET, r"(instance-)?config\.yaml|kubeadm-flags\.env")
+        paths += _files(os.path.join(folder, "device-plugins"), r".+\.sock|kubelet_internal_checkpoint")
+    return paths + _files(KUBELET, r"(instance-)?config\.yaml|kubeadm-flags\.env")
 
 
 def of_calico() -> list[str]:
@@ -66,7 +68,7 @@ def of_calico() -> list[str]:
 
 
 def of_kubeadm() -> list[str]:
-    """What makes the node a member: static pods first, then credentials. `tmp` has the copies from upgrades."""
+    """List what makes the node a member: static pods first, then credentials. `tmp` has the copies from upgrades."""
     return [
         *_files(f"{KUBERNETES}/manifests", rf"({'|'.join(COMPONENTS)})\.yaml"),
         *_matching(f"{KUBERNETES}/tmp", r"kubeadm-.+"),

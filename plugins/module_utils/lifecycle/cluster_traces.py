@@ -1,4 +1,4 @@
-"""A node's part in its cluster: pods, credentials, etcd's data and the pod network. `reset` removes it."""
+"""Removes a node's part in its cluster, for `reset`: its pods, credentials, etcd's data and the pod network."""
 
 from __future__ import annotations
 
@@ -6,16 +6,16 @@ import os
 from typing import Callable
 
 from ..core import files, unfinished
-from ..core.change import Change, Data, Problem
+from ..core.change import Change, Problem
 from ..core.system import attempt
+from ..core.typed import TypedDict
 from ..kube import applied, etcd, membership
 from ..kubeadm import kubeadm
 from ..linux import mounts, survivors, systemd
 from ..runtime import pod_containers
-from . import cluster_files, pod_network
+from . import cluster_files, notes, pod_network
 
-NOTE = "reset"
-#: In the order of their deletion.
+#: The groups of paths, in the order of their deletion.
 _SUMMARIES = {
     "pods": "Unmount its pods' volumes, and delete the pods' folders with their emptyDir data",
     "kubelet": "Delete its state, sockets and settings",
@@ -23,7 +23,22 @@ _SUMMARIES = {
     "calico": "Delete Calico's files",
     "kubeadm": "Delete the cluster's credentials and static pods",
 }
-_RECORDS = (kubeadm.NOTE, "upgrade", "runtime_move", applied.RECORD, NOTE)
+_RECORDS = (kubeadm.NOTE, notes.UPGRADE, notes.RUNTIME_MOVE, applied.RECORD, notes.RESET)
+
+
+class State(TypedDict):
+    #: How many pods the runtimes list.
+    pods: int
+    #: The processes of pods that no runtime lists.
+    unlisted: list[str]
+    #: kubelet's folder.
+    root: str
+    #: etcd's data, or "" where that is not ours to delete.
+    etcd: str
+    #: What is to be deleted, by its group.
+    paths: dict[str, list[str]]
+    #: The mount points of volumes that kubelet has staged.
+    staged: list[str]
 
 
 def _paths(root: str, etcd_data: str) -> dict[str, list[str]]:
@@ -37,20 +52,22 @@ def _paths(root: str, etcd_data: str) -> dict[str, list[str]]:
 
 
 def _staged_volumes(root: str) -> str:
-    """Where kubelet mounts a volume once for all its pods."""
+    """Return the folder in which kubelet mounts a volume once for all its pods."""
     return os.path.join(root, "plugins/kubernetes.io")
 
 
-def observe() -> Data | None:
-    """None where kubeadm never was: the rules and pods there are those of k3s, or of something else."""
-    member, note = membership.observe(), files.load_record(NOTE)
+def observe() -> State | None:
+    """Return None where kubeadm never was: the rules and pods there are those of k3s, or of something else."""
+    member = membership.observe()
+    # A reset that was cut short has noted both folders, since it deletes the files that name them.
+    note = files.load_record(notes.RESET)
     if not (note or member["authorities"] or member["static_pods"] or member["unfinished"] or member["joined"]):
         return None
     flags = systemd.flags(systemd.next_start(systemd.unit("kubelet"))[0])
     # An etcd that no static pod runs is the operator's.
-    own_etcd = "etcd" in member["static_pods"] or member["unfinished"] in ("init", "restore")
+    has_own_etcd = "etcd" in member["static_pods"] or member["unfinished"] in ("init", "restore")
     root = note.get("root") or flags.get("root-dir", [cluster_files.KUBELET])[-1]
-    etcd_data = note.get("etcd") or (f"{etcd.data_folder(member['static_pods'])}/member" if own_etcd else "")
+    etcd_data = note.get("etcd") or (f"{etcd.data_folder(member['static_pods'])}/member" if has_own_etcd else "")
     processes, pods = survivors.in_pods(), pod_containers.count()
     return {
         "pods": pods,
@@ -62,7 +79,7 @@ def observe() -> Data | None:
     }
 
 
-def diff(state: Data | None) -> list[Change]:
+def diff(state: State | None) -> list[Change]:
     if state is None:
         return []
     if state["unlisted"]:
@@ -79,8 +96,9 @@ def diff(state: Data | None) -> list[Change]:
     if state["staged"]:
         changes.append(Change(_staged_volumes(root), "Unmount the volumes there", "\n".join(state["staged"])))
     changes.append(Change("pod network", "Remove the rules, routes and links of kube-proxy and Calico"))
-    for group in [group for group in _SUMMARIES if paths[group]]:
-        changes.append(Change(places[group], _SUMMARIES[group], "\n".join(f"-{one}" for one in paths[group])))
+    for group, summary in _SUMMARIES.items():
+        if paths[group]:
+            changes.append(Change(places[group], summary, "\n".join(f"-{path}" for path in paths[group])))
     return [*changes, Change(str(files.STATE), f"Delete our records of the cluster: {', '.join(_RECORDS)}")]
 
 
@@ -92,7 +110,8 @@ def _unmount(folders: list[str]) -> None:
             raise Problem("volume-busy", f"{point} could not be unmounted, so nothing is deleted.", done.stderr, fix)
 
 
-def _stop(state: Data) -> None:
+def _stop(state: State) -> None:
+    """Stop kubelet and every pod, and wait until their processes have ended."""
     attempt("systemctl", "disable", "--no-reload", "kubelet", timeout=120)
     pod_containers.stop_kubelet()
     pod_containers.remove_from_containerd()
@@ -102,16 +121,17 @@ def _stop(state: Data) -> None:
         survivors.await_end_of_etcd(state["etcd"])
 
 
-def remove(state: Data, pod_cidr: str, once_stopped: Callable[[], None] = lambda: None) -> None:
+def remove(state: State, pod_cidr: str, once_stopped: Callable[[], None] = lambda: None) -> None:
     """Delete the `paths` that `diff` has shown, and no other. `once_stopped` runs just before anything is deleted."""
-    unfinished.begin(NOTE, root=state["root"], etcd=state["etcd"])
+    unfinished.begin(notes.RESET, root=state["root"], etcd=state["etcd"])
     _stop(state)
     once_stopped()
     named = [path for group in _SUMMARIES for path in state["paths"][group]]
     # kubelet may have made more before it stopped. The next run names those, and by then nothing makes any.
-    for path in (path for found in _paths(state["root"], state["etcd"]).values() for path in found):
-        if path not in named:
-            raise files.changed_meanwhile(path)
+    for paths in _paths(state["root"], state["etcd"]).values():
+        for path in paths:
+            if path not in named:
+                raise files.changed_meanwhile(path)
     _unmount([*state["paths"]["pods"], _staged_volumes(state["root"])])
     pod_network.clear(pod_cidr)
     for path in named:

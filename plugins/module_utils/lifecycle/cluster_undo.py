@@ -1,4 +1,4 @@
-"""The removals of `reset` that span several concerns: leaving the cluster, and the device guard of both runtimes."""
+"""Plans the removals that span several concerns: leaving the cluster, and the device guard of both runtimes."""
 
 from __future__ import annotations
 

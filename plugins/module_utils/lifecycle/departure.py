@@ -1,66 +1,103 @@
-"""A node's place in the cluster, taken away from another master: its seat in etcd, and its Node."""
+"""Takes a node's place in the cluster away, from another master: its seat in etcd, and its Node."""
 
 from __future__ import annotations
 
+from typing import Mapping
+
 from ..core.change import Change, Data, Problem, some
+from ..core.concern import BaseSettings
 from ..core.consent import LOCAL_VOLUMES, REMOVE_NODE
 from ..core.system import wait_until
+from ..core.typed import NotRequired, TypedDict
 from ..kube import cluster, drain, etcd
 from ..kube.kubectl import Kubectl
 
 _DELETE = "delete"
 
 
-def _selects(term: Data, name: str, labels: Data) -> bool:
-    """Whether a term of a volume's node affinity holds for a Node."""
+class Seat(TypedDict):
+    """Says which member of etcd a master is. Either key may match."""
 
-    def holds(rule: Data, value: str | None) -> bool:
-        listed = value in rule.get("values", [])
-        return {"In": listed, "NotIn": not listed, "DoesNotExist": value is None}.get(
-            rule["operator"], value is not None
-        )
-
-    by_label = all(holds(rule, labels.get(rule["key"])) for rule in term.get("matchExpressions", []))
-    return by_label and all(holds(rule, name) for rule in term.get("matchFields", []))
+    name: str
+    address: str
 
 
-def local_volumes(volumes: list[Data], nodes: Data, leaving: str) -> list[str]:
-    """The PersistentVolumes that only this Node can reach, each named after its claim if it has one."""
-    found = []
+class Settings(BaseSettings):
+    #: The member to take out of etcd.
+    seat: NotRequired[Seat]
+    #: The name of the Node to delete.
+    node: NotRequired[str]
+    #: The workloads whose pods need no consent to go.
+    own_workloads: NotRequired[list[str]]
+
+
+class State(TypedDict):
+    nodes: dict[str, cluster.Node]
+    #: The leaving Node's pods, under its name.
+    pods: dict[str, list[drain.Pod]]
+    members: list[etcd.Member]
+    #: The volumes that only the leaving Node can reach.
+    volumes: list[str]
+
+
+def _holds(rule: Data, value: str | None) -> bool:
+    """Tell whether one requirement of a node selector holds for a value, which is None for a missing label."""
+    if rule["operator"] == "In":
+        return value in rule.get("values", [])
+    if rule["operator"] == "NotIn":
+        return value not in rule.get("values", [])
+    if rule["operator"] == "DoesNotExist":
+        return value is None
+    return value is not None
+
+
+def _selects(term: Data, name: str, labels: Mapping[str, str]) -> bool:
+    """Tell whether a term of a volume's node affinity holds for a Node."""
+    by_label = all(_holds(rule, labels.get(rule["key"])) for rule in term.get("matchExpressions", []))
+    return by_label and all(_holds(rule, name) for rule in term.get("matchFields", []))
+
+
+def local_volumes(volumes: list[Data], nodes: Mapping[str, cluster.Node], leaving: str) -> list[str]:
+    """List the PersistentVolumes that only this Node can reach, each named after its claim if it has one."""
+    names = []
     for volume in volumes:
         terms = volume["spec"].get("nodeAffinity", {}).get("required", {}).get("nodeSelectorTerms", [])
-        hosts = (name for name, node in nodes.items() if any(_selects(term, name, node["labels"]) for term in terms))
-        if list(hosts) == [leaving]:
-            found.append(cluster.volume_name(volume))
-    return found
+        hosts = [name for name, node in nodes.items() if any(_selects(term, name, node["labels"]) for term in terms)]
+        if hosts == [leaving]:
+            names.append(cluster.volume_name(volume))
+    return names
 
 
-def observe(want: Data) -> Data:
-    """Each setting is optional: `seat` has the member's name and address, and `node` the Node's name."""
+def observe(want: Settings) -> State:
     members = etcd.with_health(etcd.members()) if want.get("seat") and etcd.is_here() else []
     if not want.get("node"):
-        return {"members": members, "nodes": {}}
-    found = drain.observe({**want, "nodes": [want["node"]]})
-    volumes = Kubectl.given(want).items("/api/v1/persistentvolumes") if found["nodes"] else []
-    return {"members": members, "volumes": local_volumes(volumes, found["nodes"], want["node"]), **found}
+        return {"members": members, "volumes": [], "nodes": {}, "pods": {}}
+    in_api = drain.observe({**want, "nodes": [want["node"]]})
+    volumes = Kubectl.given(want).items("/api/v1/persistentvolumes") if in_api["nodes"] else []
+    return {"members": members, "volumes": local_volumes(volumes, in_api["nodes"], want["node"]), **in_api}
 
 
-def seat_of(members: list[Data], name: str, address: str) -> Data | None:
-    return next((one for one in members if one["name"] == name or one["address"] == address), None)
+def seat_of(members: list[etcd.Member], name: str, address: str) -> etcd.Member | None:
+    """Find the member of etcd that has this name or this address."""
+    return next((member for member in members if member["name"] == name or member["address"] == address), None)
 
 
-def _keep_quorum(members: list[Data], leaving: Data) -> None:
-    voters = [one for one in members if one["votes"]]
-    for group in (voters, [one for one in voters if one is not leaving]):
-        if 2 * sum(one["healthy"] for one in group) <= len(group):
-            evidence = ", ".join(f"{one['name']} is {'healthy' if one['healthy'] else 'down'}" for one in voters)
-            fix = "Bring the others back, or remove a dead one first. If most are gone for good, `provision restore`."
-            message = "Most of etcd's members must be healthy before and after, or the cluster stops."
-            raise Problem("etcd-quorum-at-risk", message, evidence, fix)
+def _has_quorum(voters: list[etcd.Member]) -> bool:
+    return sum(member["healthy"] for member in voters) > len(voters) / 2
 
 
-def _losses(state: Data, want: Data) -> list[Change]:
-    """What goes with the Node. One that is Ready has been drained by then, and any other still has its pods."""
+def _require_quorum(members: list[etcd.Member], leaving: etcd.Member) -> None:
+    voters = [member for member in members if member["votes"]]
+    if _has_quorum(voters) and _has_quorum([member for member in voters if member is not leaving]):
+        return
+    evidence = ", ".join(f"{member['name']} is {'healthy' if member['healthy'] else 'down'}" for member in voters)
+    fix = "Bring the others back, or remove a dead one first. If most are gone for good, run `provision restore`."
+    message = "Most of etcd's members must be healthy before and after this one leaves, or the cluster stops."
+    raise Problem("etcd-quorum-at-risk", message, evidence, fix)
+
+
+def _losses(state: State, want: Settings) -> list[Change]:
+    """Name what is lost with the Node. One that is Ready has been drained by then, and any other still has its pods."""
     name, changes = want["node"], []
     pods = drain.moving(state["pods"][name])
     if pods and not state["nodes"][name]["ready"]:
@@ -71,11 +108,11 @@ def _losses(state: Data, want: Data) -> list[Change]:
     return changes
 
 
-def diff(state: Data, want: Data) -> list[Change]:
+def diff(state: State, want: Settings) -> list[Change]:
     changes = []
-    leaving = want.get("seat") and seat_of(state["members"], **want["seat"])
+    leaving = seat_of(state["members"], **want["seat"]) if want.get("seat") else None
     if leaving:
-        _keep_quorum(state["members"], leaving)
+        _require_quorum(state["members"], leaving)
         changes.append(Change("etcd", "Take it out of etcd", consent=[REMOVE_NODE], step=leaving["id"]))
     if want.get("node") in state["nodes"]:
         changes += _losses(state, want)
@@ -83,11 +120,11 @@ def diff(state: Data, want: Data) -> list[Change]:
     return changes
 
 
-def apply(state: Data, want: Data, changes: list[Change]) -> None:
+def apply(state: State, want: Settings, changes: list[Change]) -> None:
     for change in changes:
         if change.target == "etcd":
             etcd.remove(change.step)
             # If it was the leader, the others now elect one.
-            wait_until(lambda: any(one["healthy"] for one in etcd.with_health(etcd.observe())), 60)
+            wait_until(lambda: any(member["healthy"] for member in etcd.with_health(etcd.observe())), 60)
         elif change.step == _DELETE:
             Kubectl.given(want).run("delete", change.target, "--ignore-not-found")

@@ -7,12 +7,20 @@ so it has to go when a later release brings a sound etcd of its own.
 from __future__ import annotations
 
 from ..core.change import Data
+from ..core.typed import TypedDict
 from ..kube.kubectl import Kubectl
 from ..kubeadm import kubeadm_config
 
 
+class Pin(TypedDict):
+    #: The tag that we pin.
+    tag: str
+    #: The coming release still needs it.
+    wanted: bool
+
+
 def config_for(config: Data, tag: str, wanted: bool) -> Data:
-    """A ClusterConfiguration with or without our tag. Someone else's tag stays, as does an external etcd."""
+    """Return a ClusterConfiguration with or without our tag. Someone else's tag stays, as does an external etcd."""
     local = config.get("etcd", {}).get("local")
     if local is None or local.get("imageTag", tag) != tag:
         return config
@@ -20,6 +28,6 @@ def config_for(config: Data, tag: str, wanted: bool) -> Data:
     return {**config, "etcd": {"local": {**others, "imageTag": tag} if wanted else others}}
 
 
-def settle(kubectl: Kubectl, pin: Data) -> None:
-    """`pin` has our `tag`, and whether the coming release still needs it, as `wanted`."""
+def settle(kubectl: Kubectl, pin: Pin) -> None:
+    """Put our tag into the stored configuration, or take it out, as the coming release needs."""
     kubeadm_config.edit(kubectl, lambda config: config_for(config, pin["tag"], pin["wanted"]))

@@ -1,4 +1,4 @@
-"""The backups that a master keeps on its own disk: a bounded set of daily ones, and the last one before each reset."""
+"""Keeps backups on a master's own disk: a bounded set of daily ones, and the last one before each reset."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ from pathlib import Path
 from typing import IO, Callable, Iterator
 
 from ..core import files
-from ..core.change import Data, Problem
+from ..core.change import Problem
 from ..core.system import run
 from ..core.typed import TypedDict
 from ..kube import etcd, membership
@@ -36,47 +36,61 @@ _DRAFTS = ".draft-"
 
 class Backup(TypedDict):
     path: str
+    #: In seconds since 1970.
     taken: int
+    #: The fingerprint of its cluster's authority.
     authority: str
     bytes: int
 
 
-def database(member: Data) -> str:
-    """The file of the etcd that a master runs, by its `membership`."""
+def database(member: membership.State) -> str:
+    """Return the path of the database of the etcd that a master runs."""
     return f"{etcd.data_folder(member['static_pods'])}/member/snap/db"
 
 
-def daily() -> list[Data]:
-    """The daily backups of any cluster, oldest first. A file that someone has renamed is no longer among them."""
-    found = []
+def daily() -> list[Backup]:
+    """List the daily backups of any cluster, oldest first. A file that someone has renamed is no longer among them."""
+    backups: list[Backup] = []
     for path in sorted(glob.glob(f"{FOLDER}/{DAILY}-*.zip")):
         name = _NAME.fullmatch(os.path.basename(path))
-        with contextlib.suppress(ValueError, FileNotFoundError):
-            if name:
+        if name:
+            with contextlib.suppress(ValueError, FileNotFoundError):
                 taken = calendar.timegm(time.strptime(name[1], _STAMP))
-                found.append({"path": path, "taken": taken, "authority": name[2], "bytes": os.stat(path).st_size})
-    return found
+                backups.append({"path": path, "taken": taken, "authority": name[2], "bytes": os.stat(path).st_size})
+    return backups
 
 
-def newest(kept: list[Data], authority: str, now: float) -> Data | None:
-    """The newest of one cluster. One from a time when the clock ran ahead does not count."""
-    return next((one for one in reversed(kept) if one["authority"] == authority and one["taken"] <= now + 60), None)
+def _is_past(kept: Backup, now: float) -> bool:
+    """Tell a backup from one that was dated by a clock that ran ahead."""
+    return kept["taken"] <= now + 60
 
 
-def surplus(kept: list[Data], disk_bytes: int, now: float) -> list[Data]:
-    """The daily backups that are past the limits.
+def newest(backups: list[Backup], authority: str, now: float) -> Backup | None:
+    """Return the newest backup of one cluster. One from a time when the clock ran ahead does not count."""
+    return next((kept for kept in reversed(backups) if kept["authority"] == authority and _is_past(kept, now)), None)
+
+
+def _least_needed(backups: list[Backup]) -> Backup:
+    """Choose the backup to drop next, from a list that has the newest last.
 
     Several of one day go before the only one of an older day, so that backups by hand do not push the week out.
     """
-    left, dropped = sorted(kept, key=lambda one: (one["taken"] <= now + 60, one["taken"])), []
+    for kept, following in zip(backups[:-LEAST_KEPT], backups[1:]):
+        if kept["taken"] // DAY >= following["taken"] // DAY:
+            return kept
+    return backups[0]
+
+
+def surplus(backups: list[Backup], disk_bytes: int, now: float) -> list[Backup]:
+    """Return the daily backups that are past the limits. Those dated in the future count as the oldest."""
+    left = sorted(backups, key=lambda kept: (_is_past(kept, now), kept["taken"]))
+    dropped = []
 
     def is_too_much() -> bool:
-        return len(left) > MOST_KEPT or sum(one["bytes"] for one in left) > DISK_SHARE * disk_bytes
+        return len(left) > MOST_KEPT or sum(kept["bytes"] for kept in left) > DISK_SHARE * disk_bytes
 
     while len(left) > LEAST_KEPT and is_too_much():
-        pairs = zip(left[:-LEAST_KEPT], left[1:])
-        repeated = (one for one, later in pairs if one["taken"] // DAY >= later["taken"] // DAY)
-        dropped.append(next(repeated, left[0]))
+        dropped.append(_least_needed(left))
         left.remove(dropped[-1])
     return dropped
 
@@ -99,7 +113,8 @@ def drafting(kind: str, suffix: str) -> Iterator[tuple[Path, Path]]:
     run("sync", str(FOLDER), timeout=1800)
 
 
-def add(kind: str, facts: Data, snapshot: Callable[[IO[bytes]], None]) -> Path:
+def add(kind: str, facts: backup_file.Facts, snapshot: Callable[[IO[bytes]], None]) -> Path:
+    """Write a backup of this kind, and return its path. `snapshot` writes etcd's database."""
     with drafting(kind, ".zip") as (draft, target):
         archive = draft.with_name(backup_file.CONTROL_PLANE)
         backup.pack(archive, snapshot)
@@ -109,16 +124,15 @@ def add(kind: str, facts: Data, snapshot: Callable[[IO[bytes]], None]) -> Path:
 
 
 def _require_room(database_bytes: int) -> None:
-    """At its peak, a backup under way takes twice the size of the database."""
+    """Refuse a backup that would fill the disk, or make kubelet evict pods. At its peak it takes twice the database."""
     disk = shutil.disk_usage(FOLDER if FOLDER.exists() else files.STATE)
     free, needed = disk.free, RESERVE + 3 * database_bytes
     if free < needed:
         message = f"{FOLDER} has too little room for a backup, so none was made."
         raise Problem("disk-full", message, f"{free >> 20} MiB are free, of {needed >> 20} needed.", "Free some space.")
     flags = systemd.flags(systemd.unit("kubelet")["command"]).get(eviction.FLAG, [])
-    if eviction.is_crossed(
-        eviction.in_force(flags, files.read(kubelet_start.CONFIG)), disk.total, free, 2 * database_bytes
-    ):
+    thresholds = eviction.in_force(flags, files.read(kubelet_start.CONFIG))
+    if eviction.is_crossed(thresholds, disk.total, free, 2 * database_bytes):
         message = "A backup would take the disk to where kubelet evicts pods, so none was made."
         raise Problem("disk-full", message, f"{free >> 20} of {disk.total >> 20} MiB are free.", "Free some space.")
 

@@ -1,4 +1,4 @@
-"""The Lease that a master holds while it renews its certificates, so that no two do at once."""
+"""Takes and releases the Lease that a master holds while it renews its certificates, so that no two do at once."""
 
 from __future__ import annotations
 
@@ -11,13 +11,13 @@ from ..kube.kubectl import Kubectl
 
 NAME = "provision-renewal"
 PATH = f"/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/{NAME}"
-#: systemd ends a renewal that takes this long, so the Lease cannot run out under its holder.
+#: The renewal's unit has the same time limit, so the Lease cannot run out under its holder.
 SECONDS = 3 * 3600
 _TIME = "%Y-%m-%dT%H:%M:%S"
 
 
 def holder(lease: Data | None, now: float) -> str:
-    """Who holds it. Empty once it has run out, or if a clock that ran more than a day ahead has dated it."""
+    """Say who holds the Lease. No one does once it has run out, or if a clock more than a day ahead has dated it."""
     spec = (lease or {}).get("spec", {})
     if not (spec.get("holderIdentity") and spec.get("renewTime")):
         return ""
@@ -30,9 +30,10 @@ def _taken(by: str) -> Problem:
 
 
 def _write(kubectl: Kubectl, observed: Data | None, spec: Data) -> None:
-    """The API server refuses this if the Lease has been made or changed since it was `observed`."""
+    """Write the Lease. The API server refuses that if someone has made or changed it since it was `observed`."""
     metadata = {"name": NAME, "namespace": "kube-system"}
-    metadata.update({"resourceVersion": observed["metadata"]["resourceVersion"]} if observed else {})
+    if observed:
+        metadata["resourceVersion"] = observed["metadata"]["resourceVersion"]
     lease = {"apiVersion": "coordination.k8s.io/v1", "kind": "Lease", "metadata": metadata, "spec": spec}
     try:
         kubectl.run("replace" if observed else "create", "--validate=false", "--filename=-", stdin=json.dumps(lease))
@@ -43,6 +44,7 @@ def _write(kubectl: Kubectl, observed: Data | None, spec: Data) -> None:
 
 
 def take(name: str) -> None:
+    """Take the Lease for the master with this name, or raise `node-locked` while another holds it."""
     kubectl = Kubectl()
     observed = kubectl.get(PATH)
     other = holder(observed, time.time())
@@ -53,6 +55,7 @@ def take(name: str) -> None:
 
 
 def release(name: str) -> None:
+    """Give the Lease back, if the master with this name holds it."""
     kubectl = Kubectl()
     observed = kubectl.get(PATH)
     if holder(observed, time.time()) == name:

@@ -5,26 +5,31 @@ Each concern says what that means for itself, through its `undo`.
 
 from __future__ import annotations
 
+from typing import List
+
 from ..core.change import Change
 from ..core.undo import Order, Removal
 from ..linux import proxy, systemd
 from .concerns import CONCERNS
 
+State = List[Removal]
+Settings = Order
 
-def observe(order: Order) -> list[Removal]:
+
+def observe(order: Order) -> State:
     """Return the removals that are due, in the order in which to carry them out."""
     removals = [removal for concern in CONCERNS if concern.undo for removal in concern.undo(order)]
     return sorted((removal for removal in removals if removal.changes), key=lambda removal: removal.stage)
 
 
-def diff(removals: list[Removal], order: Order) -> list[Change]:
+def diff(removals: State, order: Order) -> list[Change]:
     changes = [change for removal in removals for change in removal.changes]
     for change in changes:
         change.consent = [order["kind"]]
     return changes
 
 
-def apply(removals: list[Removal], order: Order, changes: list[Change]) -> None:
+def apply(removals: State, order: Order, changes: list[Change]) -> None:
     for removal in removals:
         removal.carry_out()
     for name in (*proxy.DAEMONS, "kubelet"):

@@ -1,4 +1,7 @@
-"""The program that a master's timers run: `backup` or `renew`. Each notes a failure, for `doctor` to tell."""
+"""Does the job of one of a master's timers: `backup` or `renew`. Each notes a failure, for `doctor` to tell.
+
+The controller packs this file and all that it imports into one program, which runs without Ansible.
+"""
 
 from __future__ import annotations
 
@@ -14,7 +17,7 @@ from ..core.scrub import scrub
 from ..core.system import wait_until
 from ..kube import membership
 from ..kube.kubectl import Kubectl
-from . import backup, kept_backups, self_renewal
+from . import backup, kept_backups, notes, self_renewal
 
 BACKUP, RENEW = "backup", "renew"
 #: How long a job waits for a run of provision, or for another master's renewal.
@@ -22,19 +25,21 @@ PATIENCE_SECONDS = 45 * 60
 
 
 def record_of(job: str) -> str:
+    """Return the name of the record that holds a job's last failure."""
     return f"upkeep_{job}"
 
 
 def _require_a_master() -> None:
     member = membership.observe()
-    if not (member["joined"] and member["static_pods"]) or files.load_record("reset"):
-        raise Problem("upkeep-failed", "This node is no master, or is halfway to becoming one or to being reset.")
+    if not (member["joined"] and member["static_pods"]) or files.load_record(notes.RESET):
+        raise Problem("upkeep-failed", "This node is not a master, or its setup or its reset is half done.")
 
 
 def back_up() -> str:
+    """Take the daily backup, and say what was done."""
     if not backup.is_possible(membership.observe()):
         return "This master has no etcd of its own, or lacks the authority's key, so it makes no backup."
-    if "to" in files.load_record("upgrade"):
+    if notes.is_upgrading():
         raise Problem("upkeep-failed", "This master's upgrade is half done, so no backup was made.")
     Kubectl().await_api(120)
     return kept_backups.take_daily()
@@ -62,7 +67,10 @@ def _in_its_turn(job: str, work: Callable[[], str]) -> str:
 
 
 def noting(job: str, work: Callable[[], str]) -> tuple[bool, str]:
-    """Whether the work went well, and what it did or why not. A failure stays noted until the job next succeeds."""
+    """Do a job's work. Return whether it went well, and what it did or why not.
+
+    A failure stays noted until the job next succeeds.
+    """
     try:
         went_well, words = True, work()
     except Problem as problem:
@@ -70,8 +78,10 @@ def noting(job: str, work: Callable[[], str]) -> tuple[bool, str]:
     except OSError as error:
         went_well, words = False, f"{error}."
     words = redact(words.strip())
-    if not went_well or files.load_record(record_of(job)):
-        files.save_record(record_of(job), {} if went_well else {"failure": words, "at": time.time()})
+    if not went_well:
+        files.save_record(record_of(job), {"failure": words, "at": time.time()})
+    elif files.load_record(record_of(job)):
+        files.save_record(record_of(job), {})
     return went_well, words
 
 

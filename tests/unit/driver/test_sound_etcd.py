@@ -4,7 +4,7 @@ import dataclasses
 
 import pytest
 
-from provision.cluster.plugins.module_utils.kubeadm import kubeadm
+from provision.cluster.plugins.module_utils.kubeadm import kubeadm_documents
 from provision.cluster.plugins.module_utils.lifecycle import etcd_pin
 from provision.commands import upgrade
 from provision.model.snapshot import Running
@@ -22,7 +22,7 @@ def etcd_images(node):
 
 
 def stored(node):
-    return kubeadm.init_documents(node.roles["control_plane"])[1]
+    return kubeadm_documents.for_init(node.roles["control_plane"])[1]
 
 
 def runs(built, version, etcd):

@@ -7,14 +7,21 @@ import yaml
 
 from provision.cluster.plugins.module_utils.core import files, yaml_text
 from provision.cluster.plugins.module_utils.kube import static_pods
-from provision.cluster.plugins.module_utils.kubeadm import api_manifest, api_restart, api_server, audit, kubeadm
+from provision.cluster.plugins.module_utils.kubeadm import (
+    api_manifest,
+    api_restart,
+    api_server,
+    audit,
+    kubeadm_documents,
+)
 from provision.cluster.plugins.module_utils.kubeadm.api_flags import CRI_DOCKERD_STREAMS, MUTATING_POLICIES
 from provision.cluster.plugins.module_utils.lifecycle import kubeadm_upgrade
+from provision.cluster.plugins.plugin_utils.templates import with_texts
 from tests.unit.node.states import consents, refusal
 from tests.unit.node.test_kubeadm import WANT as FOUNDING
 
 GATE, API = "MutatingAdmissionPolicy=true", "admissionregistration.k8s.io/v1beta1=true"
-WANT = {"version": "1.34.3", "features": [MUTATING_POLICIES]}
+WANT = with_texts({"version": "1.34.3", "features": [MUTATING_POLICIES]}, "api_server")
 MANIFEST = """\
 spec:
   containers:
@@ -65,19 +72,19 @@ class Master:
 
     @property
     def stored(self):
-        return {one["name"]: one["value"] for one in yaml.safe_load(self.config)["apiServer"]["extraArgs"]}
+        return {flag["name"]: flag["value"] for flag in yaml.safe_load(self.config)["apiServer"]["extraArgs"]}
 
 
 @pytest.fixture
 def master(monkeypatch, tmp_path, tool):
     tool("journalctl", "echo 'Error: unknown flag'")
-    found = Master(tmp_path / "kube-apiserver.yaml")
+    master = Master(tmp_path / "kube-apiserver.yaml")
     monkeypatch.setattr(api_restart, "SECONDS", 0)
-    monkeypatch.setattr(api_restart, "_running", lambda: [api_restart.in_manifest(found.manifest.read_text())])
+    monkeypatch.setattr(api_restart, "_running", lambda: [api_restart.in_manifest(master.manifest.read_text())])
     for module in (api_server, api_restart, kubeadm_upgrade):
-        monkeypatch.setattr(module, "API_MANIFEST", str(found.manifest))
-        monkeypatch.setattr(module, "Kubectl", lambda: found)
-    return found
+        monkeypatch.setattr(module, "API_MANIFEST", str(master.manifest))
+        monkeypatch.setattr(module, "Kubectl", lambda: master)
+    return master
 
 
 def due(want=WANT):
@@ -99,8 +106,8 @@ def converge():
 )
 def test_a_cluster_is_founded_with_the_flags_of_its_release(version, flags):
     want = FOUNDING | {"version": version, "api_features": [MUTATING_POLICIES, CRI_DOCKERD_STREAMS], "protections": []}
-    given = kubeadm.init_documents(want)[1].get("apiServer", {}).get("extraArgs", [])
-    assert {one["name"]: one["value"] for one in given} == flags
+    given = kubeadm_documents.for_init(want)[1].get("apiServer", {}).get("extraArgs", [])
+    assert {flag["name"]: flag["value"] for flag in given} == flags
 
 
 def test_a_running_master_gets_them_with_consent_beside_the_operators(master):
@@ -182,8 +189,10 @@ def test_an_upgrade_adds_flags_and_drops_each_gate_in_time(master):
 
 @pytest.mark.parametrize("version", ["1.23.17", "1.34.3"])
 def test_settings_that_name_no_protections_found_a_cluster_with_both(version):
-    server = kubeadm.init_documents(FOUNDING | {"version": version})[1]["apiServer"]
-    given = server["extraArgs"] if version == "1.23.17" else {one["name"]: one["value"] for one in server["extraArgs"]}
+    server = kubeadm_documents.for_init(FOUNDING | {"version": version})[1]["apiServer"]
+    given = server["extraArgs"]
+    if version != "1.23.17":
+        given = {flag["name"]: flag["value"] for flag in given}
     assert given["encryption-provider-config"] == "/etc/kubernetes/pki/provision-encryption.yaml"
     assert (given["audit-log-maxsize"], given["audit-log-maxbackup"]) == ("100", "5")
     assert given["audit-log-path"].startswith(server["extraVolumes"][0]["mountPath"])
@@ -211,12 +220,19 @@ def test_the_logs_folder_is_mounted_in_any_layout_and_once(text):
 
 
 def test_the_operators_own_bound_on_the_log_stays(master, monkeypatch):
-    monkeypatch.setattr(audit, "write_policy", lambda: None)
+    monkeypatch.setattr(audit, "write_policy", lambda texts: None)
     want = WANT | {"audit": True}
     master.manifest.write_text(MANIFEST.replace("    # For the audit.", "    - --audit-log-maxsize=7"))
     api_server.apply(api_server.observe(), want, due(want))
     flags = static_pods.flags(yaml_text.load(master.manifest.read_text()))
     assert (flags["audit-log-maxsize"], flags["audit-log-maxbackup"]) == (["7"], ["5"])
+
+
+@pytest.mark.parametrize("role", ["control_plane", "join"])
+def test_every_role_that_starts_an_api_server_brings_the_same_audit_policy(role):
+    policy = audit.policy_in(with_texts({}, role)["texts"])
+    assert policy == audit.policy_in(WANT["texts"])
+    assert {rule["level"] for rule in yaml.safe_load(policy)["rules"]} == {"Metadata", "None"}
 
 
 def test_another_clusters_api_server_on_the_master_is_not_taken_for_ours():

@@ -5,7 +5,7 @@ import contextlib
 import pytest
 
 from provision.cluster.plugins.module_utils.core import files, unfinished
-from provision.cluster.plugins.module_utils.kubeadm import join, kubeadm, kubelet_watch
+from provision.cluster.plugins.module_utils.kubeadm import join, kubeadm, kubeadm_documents, kubelet_watch
 from tests.unit.node.states import refusal
 
 
@@ -17,8 +17,8 @@ def test_only_a_join_that_kubeadm_did_not_finish_is_done_again(monkeypatch, tool
     monkeypatch.setattr(kubeadm.tempfile, "NamedTemporaryFile", lambda mode, **place: (tmp_path / "config").open(mode))
     monkeypatch.setattr(kubeadm, "_CREDENTIALS", ())
     monkeypatch.setattr(kubeadm, "overlooking_the_harmless", lambda want, joining: want)
-    monkeypatch.setattr(kubeadm, "join_documents", lambda *arguments: [])
-    monkeypatch.setattr(kubeadm, "patches_folder", contextlib.nullcontext)
+    monkeypatch.setattr(kubeadm_documents, "for_join", lambda *arguments: [])
+    monkeypatch.setattr(kubeadm_documents, "patches_folder", contextlib.nullcontext)
     monkeypatch.setattr(unfinished, "flush", lambda *folders: None)
     monkeypatch.setattr(kubelet_watch, "await_start", fails)
     tool("kubeadm", f"exit {status}")

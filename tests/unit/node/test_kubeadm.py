@@ -4,7 +4,7 @@ import pytest
 import yaml
 
 from provision.cluster.plugins.module_utils.kube import membership
-from provision.cluster.plugins.module_utils.kubeadm import control_plane, join, kubeadm
+from provision.cluster.plugins.module_utils.kubeadm import control_plane, join, kubeadm, kubeadm_documents
 from tests.unit.node.states import bare, refusal, summaries
 
 TOKEN, HASH = "abcdef.0123456789abcdef", "sha256:" + "0" * 64
@@ -28,12 +28,14 @@ MASTER = bare("membership", joined=True, admin="hash", signing_key=True, static_
 @pytest.mark.parametrize(("version", "api"), [("1.23.0", "v1beta3"), ("1.30.9", "v1beta3"), ("1.31.0", "v1beta4")])
 def test_each_release_gets_its_api_version(version, api):
     want = WANT | {"version": version}
-    documents = kubeadm.init_documents(want)[:2] + kubeadm.join_documents(want)
+    documents = kubeadm_documents.for_init(want)[:2] + kubeadm_documents.for_join(want)
     assert {document["apiVersion"] for document in documents} == {f"kubeadm.k8s.io/{api}"}
 
 
 def test_init_reads_back_as_yaml():
-    init, cluster, kubelet = yaml.safe_load_all(kubeadm.render(kubeadm.init_documents(WANT | {"runtime": "docker"})))
+    init, cluster, kubelet = yaml.safe_load_all(
+        kubeadm.render(kubeadm_documents.for_init(WANT | {"runtime": "docker"}))
+    )
     assert init["localAPIEndpoint"]["advertiseAddress"] == "198.51.100.11"
     assert init["nodeRegistration"]["criSocket"] == "unix:///run/cri-dockerd.sock"
     assert cluster["networking"] == {"podSubnet": "192.168.0.0/16", "serviceSubnet": "10.96.0.0/12"}
@@ -45,14 +47,14 @@ def test_init_reads_back_as_yaml():
     [("1.23.17", "dockershim", None), ("1.24.0", "cri-dockerd", None), ("1.35.0", "cri-dockerd", False)],
 )
 def test_dockers_socket_and_cgroup_v1_follow_the_release(version, socket, fails):
-    init, _, kubelet = kubeadm.init_documents(WANT | {"runtime": "docker", "version": version})
+    init, _, kubelet = kubeadm_documents.for_init(WANT | {"runtime": "docker", "version": version})
     assert init["nodeRegistration"]["criSocket"].endswith(f"/{socket}.sock")
     assert kubelet.get("failCgroupV1") is fails
 
 
 def test_only_a_resumed_run_overlooks_its_own_traces():
     def ignored(want, resuming):
-        return kubeadm.join_documents(want, resuming)[0]["nodeRegistration"]["ignorePreflightErrors"]
+        return kubeadm_documents.for_join(want, resuming)[0]["nodeRegistration"]["ignorePreflightErrors"]
 
     assert {"NumCPU", "Port-10250"} < set(ignored(WANT, True))
     assert ignored(WANT, False) == ["NumCPU"]

@@ -1,6 +1,6 @@
 from provision.cluster.plugins.module_utils.core import files
 from provision.cluster.plugins.module_utils.kubeadm import packages
-from provision.cluster.plugins.module_utils.linux import apt
+from provision.cluster.plugins.module_utils.linux import apt, package_manager
 from tests.unit.node.states import bare, consents
 
 URL, NAMES = "https://packages.example/v1.34/deb", ["kubelet", "kubeadm", "kubectl"]
@@ -48,5 +48,5 @@ def test_our_source_goes_once_someone_else_lists_it(tmp_path, monkeypatch):
 
 
 def test_the_newest_revision_of_exactly_that_version_is_picked():
-    assert packages.pick(["1.23.17-00", "1.23.1-01", "1.23.1-00"], "1.23.1") == "1.23.1-01"
-    assert packages.pick(["3:580.1-1"], "580.1") == "3:580.1-1"
+    assert package_manager.pick(["1.23.17-00", "1.23.1-01", "1.23.1-00"], "1.23.1") == "1.23.1-01"
+    assert package_manager.pick(["3:580.1-1"], "580.1") == "3:580.1-1"

@@ -17,6 +17,7 @@ from provision.cluster.plugins.module_utils.lifecycle import (
 )
 from provision.cluster.plugins.module_utils.vendors import reloads
 from provision.cluster.plugins.plugin_utils.artifacts import upkeep_program
+from provision.cluster.plugins.plugin_utils.templates import with_texts
 from tests.command.standins import pki
 from tests.unit.node.states import bare, refusal
 
@@ -54,7 +55,7 @@ def test_a_certificate_that_is_not_valid_yet_counts_as_expired():
 )
 def test_the_daily_backups_are_bounded_in_count_and_size(ages, size, dropped):
     kept = [{"taken": NOW - age * DAY, "bytes": size, "age": age} for age in ages]
-    assert [one["age"] for one in kept_backups.surplus(kept, 1000, NOW)] == dropped
+    assert [backup["age"] for backup in kept_backups.surplus(kept, 1000, NOW)] == dropped
 
 
 @pytest.mark.parametrize(("age", "holder"), [(0, "m1"), (-3600, "m1"), (599, "m1"), (600, ""), (-2 * DAY, "")])
@@ -90,8 +91,16 @@ def test_a_timers_job_stays_out_while_a_run_holds_the_node(tmp_path, monkeypatch
         assert not run_lock.take(step)
 
 
+def test_the_units_run_the_program_with_the_chosen_python_within_the_leases_time():
+    texts = upkeep.unit_texts(bare("upkeep"), with_texts({"python": '/opt/100% "new"/python'}, "upkeep"))
+    for job in upkeep.PURPOSES:
+        service = texts[f"/etc/systemd/system/provision-{job}.service"]
+        assert rf'ExecStart="/opt/100%% \"new\"/python" -IS /var/lib/provision/upkeep.pyz {job}' in service
+        assert f"TimeoutStartSec={renewal_lease.SECONDS}\n" in service
+
+
 def test_only_new_units_wait_for_containers_that_a_reload_would_harm():
-    state, want = bare("upkeep"), {"program": "new"}
+    state, want = bare("upkeep"), with_texts({"program": "new"}, "upkeep")
     assert reloads.first_to_reload("upkeep", upkeep.diff(state, want), [])
-    changes = upkeep.diff(state | {"units": upkeep.unit_texts(state["python"])}, want)
+    changes = upkeep.diff(state | {"units": upkeep.unit_texts(state, want)}, want)
     assert len(changes) == 3 and not reloads.first_to_reload("upkeep", changes, ["kubelet"])
