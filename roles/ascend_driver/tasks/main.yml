@@ -14,7 +14,10 @@
     - name: Bring them to the node
       ansible.builtin.import_tasks: ../../../playbooks/tasks/stage.yml
       vars:
-        staged_files: "{{ ascend_driver_wanted.packages.values() | list }}"
+        # Ansible works this out even for a role that it skips, and that role has no settings.
+        staged_files: >-
+          {{ lookup('provision.cluster.settings', 'ascend_driver').packages.values() | list
+             if ascend_driver_due.changes is defined else [] }}
         staged_route: "{{ ascend_driver_wanted }}"
       when: ascend_driver_due.changes | length > 0 and not ansible_check_mode
 

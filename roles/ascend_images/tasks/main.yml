@@ -14,7 +14,10 @@
     - name: Bring them to the node
       ansible.builtin.import_tasks: ../../../playbooks/tasks/stage.yml
       vars:
-        staged_files: "{{ ascend_images_wanted.builds | map(attribute='zip') | unique | list }}"
+        # Ansible works this out even for a role that it skips, and that role has no settings.
+        staged_files: >-
+          {{ lookup('provision.cluster.settings', 'ascend_images').builds | map(attribute='zip') | unique | list
+             if ascend_images_due.changes is defined else [] }}
         staged_route: "{{ ascend_images_wanted }}"
       when: ascend_images_due.changes | length > 0 and not ansible_check_mode
 

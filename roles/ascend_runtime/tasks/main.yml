@@ -14,7 +14,10 @@
     - name: Bring them to the node
       ansible.builtin.import_tasks: ../../../playbooks/tasks/stage.yml
       vars:
-        staged_files: "{{ [ascend_runtime_wanted.installer] }}"
+        # Ansible works this out even for a role that it skips, and that role has no settings.
+        staged_files: >-
+          {{ [lookup('provision.cluster.settings', 'ascend_runtime').installer]
+             if ascend_runtime_due.changes is defined else [] }}
         staged_route: "{{ ascend_runtime_wanted }}"
       when: ascend_runtime_due.changes | length > 0 and not ansible_check_mode
 

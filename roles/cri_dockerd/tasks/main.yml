@@ -14,7 +14,10 @@
     - name: Bring it to the node
       ansible.builtin.import_tasks: ../../../playbooks/tasks/stage.yml
       vars:
-        staged_files: "{{ [cri_dockerd_wanted.archive] }}"
+        # Ansible works this out even for a role that it skips, and that role has no settings.
+        staged_files: >-
+          {{ [lookup('provision.cluster.settings', 'cri_dockerd').archive]
+             if cri_dockerd_due.changes is defined else [] }}
         staged_route: "{{ cri_dockerd_wanted }}"
       when: >-
         '/usr/local/bin/cri-dockerd' in cri_dockerd_due.changes | map(attribute='target') and not ansible_check_mode

@@ -16,8 +16,11 @@
     - name: Bring them to the node
       ansible.builtin.import_tasks: ../../../playbooks/tasks/stage.yml
       vars:
+        # Ansible works this out even for a role that it skips, and that role has no settings.
         images_lacking: >-
-          {{ images_due.changes | default([]) | map(attribute='target') | select('in', images_wanted.images) | list }}
+          {{ images_due.changes | map(attribute='target')
+             | select('in', lookup('provision.cluster.settings', 'images').images) | list
+             if images_due.changes is defined else [] }}
         staged_files:
           - {name: images.tar, images: "{{ images_lacking }}"}
         staged_route: "{{ images_wanted }}"

@@ -3,9 +3,11 @@
 Every play runs task by task across its hosts, which is one of the orders that a free strategy allows.
 """
 
+import contextlib
 import re
 import time
 
+import jinja2
 from ansible.errors import AnsibleFilterError, AnsibleLookupError
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
@@ -69,6 +71,9 @@ class _PlaybookRun:
 
     def _result(self, task, variables):
         scope, keywords = Scope(variables, task.variables, task.defaults), task.keywords
+        # Ansible works out a loop before it looks at the conditions, and forgives only an undefined variable.
+        with contextlib.suppress(jinja2.UndefinedError):
+            scope.render(keywords.get("loop"))
         if not all(map(scope.evaluate, task.conditions)):
             return {"skipped": True}
         if task.action == playbooks.VALIDATION:
