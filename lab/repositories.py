@@ -105,8 +105,7 @@ def _kubernetes(minor: str, out: Path) -> None:
     plugins = programs.unpacked("cni", "bookworm", ["containernetworking-plugins"]) / "usr/lib/cni"
     cni = {f"opt/cni/bin/{name}": plugins / name for name in ("ptp", "host-local", "loopback")}
     package(out, "kubernetes-cni", "1.1.1", cni)
-    # A stand-in, and empty where kubeadm does without crictl.
-    package(out, "cri-tools", version, {"usr/bin/crictl": LAB / "packaging/crictl"} if minor < "1.31" else {})
+    package(out, "cri-tools", version, {"usr/bin/crictl": programs.standin()})
     index(out)
     # The mirrors of the retired repository, the only source of 1.23, have a suite and a component.
     suite = out / "dists/kubernetes-xenial"
@@ -120,5 +119,6 @@ def _kubernetes(minor: str, out: Path) -> None:
 
 
 def kubernetes(minor: str) -> Path:
-    inputs: list[str | Path] = [str(programs.kubernetes(minor)), str(keys()), LAB / "packaging", Path(__file__)]
+    built = (programs.kubernetes(minor), programs.standin(), keys())
+    inputs: list[str | Path] = [*map(str, built), LAB / "packaging", Path(__file__)]
     return cached(f"apt-kubernetes-{minor}", inputs, partial(_kubernetes, minor))

@@ -11,12 +11,12 @@ from lab.keys import keys
 MINOR = "1.34"
 
 
-def _package(out: Path, name: str, version: str, header: str = "", program: Path | None = None) -> None:
-    files = (
-        f"%install\ninstall -D {program} %{{buildroot}}/usr/bin/{name}\n%files\n/usr/bin/{name}"
-        if program
-        else "%files"
-    )
+def _package(
+    out: Path, name: str, version: str, header: str = "", program: Path | None = None, command: str = ""
+) -> None:
+    """Build one package. Its `program` is installed as `command`, or else under the package's name."""
+    path = f"/usr/bin/{command or name}"
+    files = f"%install\ninstall -D {program} %{{buildroot}}{path}\n%files\n{path}" if program else "%files"
     with tempfile.TemporaryDirectory(prefix="lab-rpm-") as scratch:
         Path(scratch, "spec").write_text(
             f"Name: {name}\nVersion: {version}\nRelease: 150500.1.1\nSummary: For the lab\nLicense: none\n"
@@ -42,7 +42,7 @@ def _build(out: Path) -> None:
     for name in programs.TOOLS:
         _package(out / "kubernetes", name, version, needs.get(name, ""), programs.kubernetes(MINOR) / name)
         _package(out / "system", name, f"{MINOR}.99")
-    _package(out / "kubernetes", "cri-tools", version)
+    _package(out / "kubernetes", "cri-tools", version, program=programs.standin(), command="crictl")
     _package(out / "kubernetes", "kubernetes-cni", "1.7.1")
     tools = (("conntrack-tools", "1.4.7"), ("iptables", "1.8.9"), ("util-linux", "2.39.1"))
     for name, own in (*tools, ("containerd", "1.2.0"), ("containerd", "1.6.22")):
@@ -53,4 +53,5 @@ def _build(out: Path) -> None:
 
 def repositories() -> Path:
     """In `system`, the Kubernetes packages are newer, so that a hold has something to hold back."""
-    return cached("rpm", [str(programs.kubernetes(MINOR)), str(keys()), Path(__file__)], _build)
+    built = (programs.kubernetes(MINOR), programs.standin(), keys())
+    return cached("rpm", [*map(str, built), Path(__file__)], _build)

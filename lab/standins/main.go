@@ -41,6 +41,8 @@ var parts = map[string]func(args []string){
 	"vgpu-init.sh":             func(args []string) { probe(args[0]) },
 
 	"local-path-provisioner": localPathProvisioner,
+
+	"crictl": crictl,
 }
 
 func main() {

@@ -8,7 +8,7 @@ from lab import vendors
 from lab.network import WORK
 from tests.cluster import workloads
 from tests.cluster.drifts import CONFIG_TOML, DAEMON_JSON
-from tests.support import configure, errors, kubectl, lab, main_pid, need, on, provision, put
+from tests.support import errors, kubectl, lab, main_pid, need, on, provision, put
 
 CRI = 'plugins."io.containerd.grpc.v1.cri"'
 OLD_KEYS = f"""version = 2
@@ -27,8 +27,6 @@ def built():
     lab("up", "--k8s", "1.23", "--workers", "a2,a2")
     (WORK / "host_vars").mkdir(exist_ok=True)
     (WORK / "host_vars/w2.yml").write_text("CONTAINER_RUNTIME: containerd\n")
-    # The lab's cri-tools is empty, and this kubeadm looks for crictl beside containerd.
-    configure(KUBEADM_IGNORE_PREFLIGHT="NumCPU,FileExisting-crictl")
     for node in ("m1", "w1"):
         put(node, DAEMON_JSON, '{"default-runtime": "ascend"}')
     put("w2", CONFIG_TOML, OLD_KEYS)

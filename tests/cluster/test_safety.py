@@ -29,8 +29,6 @@ def _lab():
     lab("up", "--k8s", "1.23")
     (WORK / "host_vars").mkdir()
     (WORK / "host_vars/w2.yml").write_text("CONTAINER_RUNTIME: containerd\n")
-    # The lab's cri-tools is empty, and this kubeadm looks for crictl beside containerd.
-    configure(KUBEADM_IGNORE_PREFLIGHT="NumCPU,FileExisting-crictl")
     yield
     lab("down")
 
