@@ -2,35 +2,34 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import Dict, List
 
-from ..core.change import Data
+from ..core import owned
+from ..core.change import ProblemDetails, PublishedChange
 from ..core.typed import NotRequired, TypedDict
+from ..linux import containers, daemon
 from . import runtime_programs, runtime_unit
 from .guards import device_guard
 
-if TYPE_CHECKING:
-    #: What the CRI plugin reports, or should. The keys also stand in messages, so they are no identifiers.
-    #: None means that this version of containerd does not report that setting.
-    Live = TypedDict(
-        "Live",
-        {
-            "default runtime": str,
-            "guarded runtimes": list[str],
-            "device guard": list[str],
-            "default_runtime table": bool,
-            "pause image": str | None,
-            "systemd cgroups": list[str],
-            "runtimes": list[str],
-            "CNI folder": str,
-            "registry folder": str | None,
-            "mirrors": dict[str, list[str] | None] | None,
-            "root": str | None,
-        },
-        total=False,
-    )
-else:
-    Live = dict
+#: What the CRI plugin reports, or should report. The keys also stand in messages, as in "to load its pause image".
+#: None means that this version of containerd does not report that setting.
+Live = TypedDict(
+    "Live",
+    {
+        "default runtime": str,
+        "guarded runtimes": "list[str]",
+        "device guard": "list[str]",
+        "default_runtime table": bool,
+        "pause image": "str | None",
+        "systemd cgroups": "list[str]",
+        "runtimes": "list[str]",
+        "CNI folder": str,
+        "registry folder": "str | None",
+        "mirrors": "dict[str, list[str] | None] | None",
+        "root": "str | None",
+    },
+    total=False,
+)
 
 
 class Import(TypedDict):
@@ -38,6 +37,16 @@ class Import(TypedDict):
 
     path: str
     text: str | None
+
+
+class NextStart(daemon.VersionedState[Dict[str, List[owned.Entry]]]):
+    """What containerd will start from. `path` and `text` are those of config.toml."""
+
+    flags: dict[str, list[str]]
+    root_flag: str | None
+    #: The text of each hosts.toml, by path.
+    hosts: dict[str, str | None]
+    imports: list[Import]
 
 
 class Rehearsal(TypedDict):
@@ -49,25 +58,9 @@ class Rehearsal(TypedDict):
     missing: dict[str, str]
 
 
-class State(Rehearsal):
-    service: Data
-    #: config.toml, and its text.
-    path: str
-    text: str | None
-    record: Data
-    newer_than_daemon: bool
-    edited_by_others: bool
-    owed: NotRequired[list[str]]
-    environment: Data
-    #: Empty while containerd is not installed.
-    version: list[int]
-    flags: dict[str, list[str]]
-    root_flag: str | None
+class State(NextStart, Rehearsal):
     #: Whether config.toml is as its package shipped it.
     packaged: bool
-    #: The text of each hosts.toml.
-    hosts: dict[str, str | None]
-    imports: list[Import]
     #: The imported files that hold settings of the CRI plugin.
     cri_imports: NotRequired[list[str]]
     #: None while no CRI plugin runs. `cri_failure` then has containerd's reason, if it gives one.
@@ -81,16 +74,12 @@ class State(Rehearsal):
     unit: runtime_unit.State
     guard: NotRequired[device_guard.State]
     #: Docker's containers, where systemd restarts Docker along with containerd.
-    docker_containers: list[Data]
+    docker_containers: list[containers.Container]
 
 
-class PlainChange(TypedDict):
-    """The fields of a `Change`, in which form it travels from the controller to the node."""
+class FileChange(PublishedChange):
+    """A `Change` on its way from the controller to the node."""
 
-    target: str
-    summary: str
-    diff: str
-    consent: list[str]
     fault: str
 
 
@@ -99,32 +88,24 @@ class FileEdit(TypedDict):
     base: str
     #: None removes the file.
     text: str | None
-    changes: list[PlainChange]
+    changes: list[FileChange]
 
 
 class Edit(TypedDict, total=False):
     """The new files, as the controller has worked them out. It holds either a `problem` or the other keys."""
 
-    problem: dict[str, str]
+    problem: ProblemDetails
     files: dict[str, FileEdit]
     #: For each file, the record of our settings in it.
-    owned: dict[str, list[Data]]
+    owned: dict[str, list[owned.Entry]]
     #: What the daemon must report once it has loaded the files. The edit for a reset has none.
     expected: Live
 
 
-class Settings(TypedDict):
-    packages: list[str]
-    source: NotRequired[Data | None]
-    offline: NotRequired[bool]
-    proxy: dict[str, str]
+class Settings(runtime_unit.Settings):
     mirrors: list[str]
     insecure: list[str]
     #: Empty for containerd's own default.
     data_root: str
-    accelerator: NotRequired[Data]
     pause_image: str
     edit: NotRequired[Edit]
-    logins: NotRequired[dict[str, str] | None]
-    consent: NotRequired[list[str]]
-    texts: NotRequired[dict[str, str]]

@@ -1,4 +1,7 @@
-"""cri-dockerd, through which kubelet uses Docker from 1.24. One that someone else set up is only kept running."""
+"""Installs and runs cri-dockerd, through which kubelet uses Docker from 1.24.
+
+One that someone else set up is only kept running.
+"""
 
 from __future__ import annotations
 
@@ -7,38 +10,37 @@ import tarfile
 from pathlib import Path
 
 from ..core import files, installers
-from ..core.change import Change, Data, Problem
+from ..core.change import Change, Problem
+from ..core.concern import BaseSettings
 from ..core.system import attempt
-from ..core.typed import NotRequired, TypedDict
+from ..core.typed import NotRequired
 from ..core.undo import Order, Removal, remove_file
 from ..linux import daemon, systemd
 from .guards import image_guard
 
-NAME, PROGRAM, SOCKET = "cri-docker", "/usr/local/bin/cri-dockerd", "/run/cri-dockerd.sock"
+NAME = "cri-docker"
+PROGRAM = "/usr/local/bin/cri-dockerd"
+SOCKET = "/run/cri-dockerd.sock"
 ENDPOINT = f"unix://{SOCKET}"
 UNIT = f"/etc/systemd/system/{NAME}.service"
 
 
-class State(TypedDict):
-    service: Data
+class State(daemon.ServiceState):
+    #: The text of `UNIT`.
     unit: str | None
+    #: Whether `PROGRAM` exists.
     installed: bool
     guard: NotRequired[image_guard.State]
 
 
-class Settings(TypedDict):
-    archive: Data
+class Settings(installers.Route, BaseSettings):
+    archive: installers.Download
     pause_image: str
+    #: Whether its calls to Docker go through the image guard.
     guard_images: NotRequired[bool]
-    cache: str
-    proxy: dict[str, str]
-    ca_bundle: str
-    bundle: NotRequired[str]
-    consent: NotRequired[list[str]]
-    texts: NotRequired[dict[str, str]]
 
 
-def observe() -> Data:
+def observe() -> State:
     return {
         "service": systemd.unit(NAME),
         "unit": files.read(UNIT),
@@ -47,56 +49,36 @@ def observe() -> Data:
     }
 
 
-def _command(want: Data) -> list[str]:
-    pause = f"--pod-infra-container-image={want['pause_image']}"
-    guard = [f"--{image_guard.FLAG}={image_guard.ENDPOINT}"] if want.get("guard_images") else []
-    return [PROGRAM, f"--container-runtime-endpoint={ENDPOINT}", "--network-plugin=cni", pause, *guard]
+def is_foreign(state: State) -> bool:
+    """Tell whether the service exists with a unit that is not ours."""
+    return state["service"]["exists"] and not (state["unit"] or "").startswith(files.HEADER)
 
 
-def _unit(want: Data) -> str:
-    return f"""{files.HEADER}[Unit]
-Description=CRI for Docker
-Wants=docker.service
-After=docker.service
-Before=kubelet.service
-StartLimitIntervalSec=0
-
-[Service]
-# Calico's plugin would call the API server through a proxy that systemd gives every service.
-UnsetEnvironment=HTTPS_PROXY https_proxy HTTP_PROXY http_proxy
-Type=notify
-ExecStart={" ".join(_command(want))}
-Restart=always
-RestartSec=2
-LimitNOFILE=infinity
-TasksMax=infinity
-Delegate=yes
-KillMode=process
-
-[Install]
-WantedBy=multi-user.target
-"""
+def _flags_in(unit: str) -> dict[str, list[str]]:
+    """Return the flags with which our unit starts the program."""
+    command = next(line for line in unit.splitlines() if line.startswith("ExecStart="))
+    return systemd.flags(command.split())
 
 
-def is_foreign(state: Data) -> bool:
-    return bool(state["service"]["exists"]) and not (state["unit"] or "").startswith(files.HEADER)
-
-
-def diff(state: Data, want: Data) -> list[Change]:
-    service, changes = state["service"], []
+def diff(state: State, want: Settings) -> list[Change]:
+    service = state["service"]
+    changes = []
+    is_outdated = False
     if not is_foreign(state):
+        unit = want["texts"][f"{NAME}.service"]
         if not state["installed"]:
             changes.append(Change(PROGRAM, f"Install it from {want['archive']['name']}", step="install"))
-        changes += files.own_file(UNIT, state["unit"], _unit(want), "cri-dockerd's unit")
-    stale = not is_foreign(state) and (changes or systemd.flags(service["command"]) != systemd.flags(_command(want)))
+        changes += files.own_file(UNIT, state["unit"], unit, "cri-dockerd's unit")
+        is_outdated = bool(changes) or systemd.flags(service["command"]) != _flags_in(unit)
     changes += systemd.at_boot(service)
-    if stale or not service["active"]:
+    if is_outdated or not service["active"]:
         summary = "Restart cri-dockerd, which stops no container" if service["active"] else "Start cri-dockerd"
         changes.append(Change(f"{NAME}.service", summary, step="restart"))
-    return (image_guard.diff(state.get("guard")) if want.get("guard_images") else []) + changes
+    guard_changes = image_guard.diff(state.get("guard")) if want.get("guard_images") else []
+    return guard_changes + changes
 
 
-def _install(archive: Data) -> None:
+def _install(archive: installers.Download) -> None:
     with installers.staged(archive) as (path, _):
         try:
             with tarfile.open(path) as release:
@@ -106,8 +88,9 @@ def _install(archive: Data) -> None:
             raise Problem("vendor-package-invalid", message, str(error), "Download it again.") from error
 
 
-def apply(state: Data, want: Data, changes: list[Change]) -> None:
-    steps = [change.step for change in image_guard.apply(state, changes)]
+def apply(state: State, want: Settings, changes: list[Change]) -> None:
+    remaining = image_guard.apply(state, changes)
+    steps = [change.step for change in remaining]
     if "install" in steps:
         _install(want["archive"])
     with daemon.rolling_back(state, files.written_by(steps)):
@@ -117,7 +100,7 @@ def apply(state: Data, want: Data, changes: list[Change]) -> None:
             systemd.restart(NAME, lambda: os.path.exists(SOCKET))
 
 
-def _take_off() -> None:
+def _uninstall() -> None:
     attempt("systemctl", "disable", "--no-reload", "--now", NAME)
     if os.path.exists(PROGRAM):
         os.unlink(PROGRAM)
@@ -125,7 +108,8 @@ def _take_off() -> None:
 
 
 def undo(order: Order) -> list[Removal]:
+    """Remove cri-dockerd if it is ours, and then the image guard, whichever concern set that up."""
     state = observe()
     is_ours = state["unit"] and not is_foreign(state)
     changes = [Change(UNIT, f"Stop cri-dockerd, and remove it with {PROGRAM}")] if is_ours else []
-    return [Removal(changes, _take_off), Removal(image_guard.removal(state.get("guard")), image_guard.remove)]
+    return [Removal(changes, _uninstall), Removal(image_guard.removal(state.get("guard")), image_guard.remove)]

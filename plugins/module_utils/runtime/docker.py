@@ -1,4 +1,4 @@
-"""Docker: installed or adopted, with our settings merged in and loaded."""
+"""Installs or adopts Docker, merges our settings into daemon.json, and has the running daemon load them."""
 
 from __future__ import annotations
 
@@ -12,139 +12,199 @@ from ..core.logins import redact
 from ..core.system import attempt, last_lines, output, run, version_of, wait_until
 from ..core.undo import Order, Removal
 from ..linux import containers, daemon, proxy, systemd
-from . import docker_rehearsal, docker_rules, pod_containers, runtime_unit
-from . import docker_settings as settings
+from . import docker_rehearsal, docker_rules, docker_settings, pod_containers, runtime_unit
+from .docker_settings import PROGRAMS, RELOADED, Difference
+from .docker_types import Expected, Live, NextStart, StateAtReset
 from .docker_types import Settings as Settings
 from .docker_types import State as State
 from .guards import device_guard
 
+#: A change of any of these hides every image.
 _STORE_KEYS = ("data-root", "storage-driver", "containerd-snapshotter")
 #: The newest Docker API that kubelet 1.23 speaks.
 DOCKERSHIM_API = (1, 41)
 
 
-def _info() -> tuple[Data | None, str]:
+def _ask_docker() -> tuple[Live | None, str]:
+    """Return what the running Docker reports, or else None and the reason."""
     done = attempt("docker", "info", "--format", "{{json .}}")
     info = json.loads(done.stdout) if done.returncode == 0 else {}
     if info.get("ServerVersion"):
-        return settings.loaded(info), ""
+        return docker_settings.loaded(info), ""
     return None, last_lines(done.stderr or " ".join(info.get("ServerErrors", [])))
 
 
+def _live() -> Live | None:
+    return _ask_docker()[0]
+
+
 def _next_data_root(text: str | None, flags: dict[str, list[str]]) -> str | None:
-    """Links are resolved here, because Docker reports the resolved path."""
+    """Return the data root of the next start. Links are resolved, because Docker reports the resolved path."""
     try:
-        document = settings.parse("", text)
+        document = docker_settings.parse("", text)
     except Problem:
         return None
-    by_flag = settings.flag_settings(flags).get("data-root", ["/var/lib/docker"])
+    by_flag = docker_settings.flag_settings(flags).get("data-root", ["/var/lib/docker"])
     return os.path.realpath(document.get("data-root") or document.get("graph") or by_flag[-1])
 
 
-def observe() -> Data:
+def observe() -> State:
     service = systemd.unit("docker")
     command, environment = systemd.next_start(service)
     flags = systemd.flags(command)
-    state = daemon.observe("docker", service, flags.get("config-file", ["/etc/docker/daemon.json"])[-1])
-    version = daemon.version(daemon.program("dockerd", command), "docker|moby")
-    state.update(version=version, flags=flags, data_root=_next_data_root(state["text"], flags))
-    state.update(live=None, error="", containers=[], minimum_api="", unit=runtime_unit.observe(service))
-    state.update(docker_rehearsal.observe(state, command, environment), guard=device_guard.observe())
+    common = daemon.observe("docker", service, flags.get("config-file", ["/etc/docker/daemon.json"])[-1])
+    next_start: NextStart = {
+        **common,
+        "version": daemon.version(daemon.program("dockerd", command), "docker|moby"),
+        "flags": flags,
+        "data_root": _next_data_root(common["text"], flags),
+    }
+    state: State = {
+        **next_start,
+        "live": None,
+        "error": "",
+        "containers": [],
+        "minimum_api": "",
+        "unit": runtime_unit.observe(service),
+        **docker_rehearsal.observe(next_start, command, environment),
+        "guard": device_guard.observe(),
+    }
     if service["active"]:
-        state["live"], state["error"] = _info()
+        state["live"], state["error"] = _ask_docker()
     if state["live"]:
         state["live"]["data-root"] = os.path.realpath(state["live"]["data-root"])
         state["containers"] = containers.running()
-        if version >= [29]:
+        if state["version"] >= [29]:
             state["minimum_api"] = output("docker", "version", "--format", "{{.Server.MinAPIVersion}}").strip()
     return state
 
 
-def _describe(key: str, value: object, gained: bool) -> str:
-    return redact(f"{key}: {json.dumps(value)}" if gained else f"{key}: no longer {json.dumps(value)}")
+def _describe(differences: list[Difference]) -> list[str]:
+    return [
+        redact(f"{key}: {json.dumps(value)}" if is_gained else f"{key}: no longer {json.dumps(value)}")
+        for key, value, is_gained in differences
+    ]
 
 
-def _refuse_moving_the_store(state: Data, pending: list[tuple[str, object, bool]]) -> None:
+def _expected(state: State, document: Data) -> Expected:
+    """Return what Docker would report after a start from our new daemon.json."""
+    expected = docker_settings.effective(document, state["flags"])
+    on_disk = docker_settings.parse(state["path"], state["text"])
+    # If we edit the data root, we are putting back the one that Docker runs with.
+    edits_the_root = document.get("data-root") != on_disk.get("data-root")
+    expected["data-root"] = None if edits_the_root else state["data_root"]
+    return expected
+
+
+def _refuse_moving_the_store(state: State, live: Live, pending: list[Difference]) -> None:
+    running: Data = dict(live)
     for key, value, _ in pending:
         if key in _STORE_KEYS:
             raise Problem(
                 "docker-store-change-pending",
                 f"Docker needs a restart, but that would load someone's edit of {key} and hide its images.",
-                f"running with {state['live'][key]}, next start with {value}",
+                f"running with {running[key]}, next start with {value}",
                 f"Undo that edit in {state['path']} or the unit, or finish the move and restart Docker yourself.",
             )
 
 
-def _unseen_edits(state: Data, document: Data, visible: Data) -> list[str]:
-    """Edits that `docker info` cannot confirm or rule out."""
+def _unseen_edits(state: State, document: Data, expected: Expected) -> list[str]:
+    """Return notes on other people's edits that `docker info` can neither confirm nor rule out."""
     notes = []
-    unseen = sorted(set(document) - set(visible) - {"exec-opts"})
-    if state["edited_by_others"] and unseen:
-        notes.append(f"{state['path']} was edited after Docker started, perhaps in: {some(unseen)}")
-    running = systemd.flags(state["service"]["command"])
-    changed = sorted(flag for flag in {*running, *state["flags"]} if running.get(flag) != state["flags"].get(flag))
+    unreported = sorted(key for key in document if key not in expected and key != "exec-opts")
+    if state["edited_by_others"] and unreported:
+        notes.append(f"{state['path']} was edited after Docker started, perhaps in: {some(unreported)}")
+    running, coming = systemd.flags(state["service"]["command"]), state["flags"]
+    changed = sorted(flag for flag in {*running, *coming} if running.get(flag) != coming.get(flag))
     if changed:
         notes.append(f"The unit's flags differ from the running daemon's in: {some(changed)}")
     return notes
 
 
-def _may_use_live_restore(state: Data, document: Data) -> bool:
-    """A swarm's node refuses it, and an operator who has set it either way has decided."""
-    return not ("live-restore" in document or "live-restore" in state["flags"] or state["live"].get("swarm"))
+def _changes_cgroup_driver(live: Live) -> bool:
+    return live["cgroup-driver"] != "systemd"
 
 
-def _load(state: Data, want: Data, document: Data) -> list[Change]:
-    """The reload or restart, if any, that makes the running daemon hold our settings."""
-    live = state["live"]
-    expected = {**settings.effective(document, state["flags"]), "data-root": state["data_root"]}
-    if document.get("data-root") != settings.parse(state["path"], state["text"]).get("data-root"):
-        # We are putting back the root that Docker runs with.
-        expected["data-root"] = None
-    mine = settings.wanted(state, want, document) + state["record"].get("owned", [])
-    found = settings.differences(expected, live)
-    ours = [difference for difference in found if settings.is_ours(*difference[:2], mine)]
-    pending = [difference for difference in found if difference not in ours]
-    reasons = [_describe(*difference) for difference in ours]
-    new_environment = proxy.not_loaded(state["environment"])
-    if new_environment:
-        reasons.append("its proxy settings")
-    refuses_kubelet = want.get("dockershim") and version_of(state["minimum_api"]) > DOCKERSHIM_API
-    if refuses_kubelet:
-        reasons.append(f"an API older than {state['minimum_api']}, since kubelet 1.23 speaks 1.41")
+def _may_turn_on_live_restore(state: State, live: Live, document: Data) -> bool:
+    """Tell whether we may turn live-restore on for the length of a restart.
+
+    A swarm's node refuses it, and an operator who has set it either way has decided.
+    """
+    return not ("live-restore" in document or "live-restore" in state["flags"] or live.get("swarm"))
+
+
+def _restart(state: State, live: Live, document: Data, expected: Expected, reasons: str) -> Change:
+    """Plan a restart, in the way that hurts the running containers least."""
+    change = Change("docker.service", f"Restart Docker to load {reasons}", step="restart")
+    running, notes = state["containers"], []
+    # Whether live-restore carries containers over a change of cgroup driver is not known.
+    live_restore_helps = not _changes_cgroup_driver(live)
+    has_live_restore = live["live-restore"] and expected["live-restore"]
+    if running and not (live_restore_helps and has_live_restore):
+        if live_restore_helps and _may_turn_on_live_restore(state, live, document):
+            change.step = "restart live"
+            change.consent = [RUNTIME_RESTART]
+            notes.append("live-restore is on meanwhile. These keep running, unless Docker fails to come back:")
+        else:
+            change.consent = containers.consent_to_stop(running)
+            change.stops_pods = any(container["pod"] for container in running)
+        notes += containers.casualties(running)
+    change.diff = "\n".join(notes + _unseen_edits(state, document, expected))
+    return change
+
+
+def _refuses_kubelet(state: State, want: Settings) -> bool:
+    """Tell whether the running Docker's oldest API is too new for kubelet 1.23."""
+    return bool(want.get("dockershim")) and version_of(state["minimum_api"]) > DOCKERSHIM_API
+
+
+def _repaired_fault(state: State, live: Live, want: Settings, unloaded: list[Difference]) -> str:
+    """Return the id of the fault that loading our settings repairs, if any."""
+    fault = ""
+    if _changes_cgroup_driver(live):
+        fault = "cgroup-driver-mismatch"
+    elif _refuses_kubelet(state, want):
+        fault = "runtime-version-incompatible"
+    if any(difference.key == "default-runtime" for difference in unloaded):
+        return daemon.vendor_runtime(want).get("fault", fault)
+    runs_unguarded = any(map(device_guard.is_unguarded, live.get(PROGRAMS, {}).values()))
+    if not fault and runs_unguarded and device_guard.is_wanted(want):
+        return device_guard.FAULT
+    return fault
+
+
+def _load(state: State, live: Live, want: Settings, document: Data) -> list[Change]:
+    """Plan the reload or restart, if any, that makes the running daemon hold our settings."""
+    expected = _expected(state, document)
+    our_settings = [*docker_settings.wanted(state, want, document), *state["record"].get("owned", [])]
+    differences = docker_settings.differences(expected, live)
+    unloaded = [difference for difference in differences if docker_settings.is_ours(difference, our_settings)]
+    # Other people's edits, which would be loaded along with ours.
+    pending = [difference for difference in differences if difference not in unloaded]
+
+    restart_reasons = ["its proxy settings"] if proxy.not_loaded(state["environment"]) else []
+    if _refuses_kubelet(state, want):
+        restart_reasons.append(f"an API older than {state['minimum_api']}, since kubelet 1.23 speaks 1.41")
+    reasons = "; ".join(_describe(unloaded) + restart_reasons)
     if not reasons:
         return []
 
-    restart = new_environment or refuses_kubelet or any(key not in settings.RELOADED for key, _, _ in ours)
-    new_driver = live["cgroup-driver"] != "systemd"
-    notes, consent, verb, stops_pods = [], [], "restart" if restart else "reload", False
-    summary = f"{verb.capitalize()} Docker to load {'; '.join(reasons)}"
-    if restart:
-        _refuse_moving_the_store(state, pending)
-        # Whether live-restore carries containers over a change of cgroup driver is not known.
-        if state["containers"] and (new_driver or not live["live-restore"] or not expected["live-restore"]):
-            if not new_driver and _may_use_live_restore(state, document):
-                verb, consent = "restart live", [RUNTIME_RESTART]
-                notes.append("live-restore is on meanwhile. These keep running, unless Docker fails to come back:")
-            else:
-                consent = containers.consent_to_stop(state["containers"])
-                stops_pods = any(one["pod"] for one in state["containers"])
-            notes += containers.casualties(state["containers"])
-        notes += _unseen_edits(state, document, expected)
+    if restart_reasons or any(difference.key not in RELOADED for difference in unloaded):
+        _refuse_moving_the_store(state, live, pending)
+        change = _restart(state, live, document, expected, reasons)
     else:
-        pending = [difference for difference in pending if difference[0] in settings.RELOADED]
+        change = Change("docker.service", f"Reload Docker to load {reasons}", step="reload")
+        pending = [difference for difference in pending if difference.key in RELOADED]
     if pending:
-        consent.append(PENDING_EDITS)
-        notes.append(f"Other people's edits that would take effect: {'; '.join(_describe(*edit) for edit in pending)}")
-    fault = "cgroup-driver-mismatch" if new_driver else "runtime-version-incompatible" if refuses_kubelet else ""
-    if any(key == "default-runtime" for key, _, _ in ours):
-        fault = daemon.vendor_runtime(want).get("fault", fault)
-    elif device_guard.is_wanted(want) and any(map(device_guard.is_unguarded, live.get(settings.PROGRAMS, {}).values())):
-        fault = fault or device_guard.FAULT
-    return [Change("docker.service", summary, "\n".join(notes), consent, fault, verb, stops_pods)]
+        change.consent.append(PENDING_EDITS)
+        note = f"Other people's edits that would take effect: {'; '.join(_describe(pending))}"
+        change.diff = f"{change.diff}\n{note}" if change.diff else note
+    change.fault = _repaired_fault(state, live, want, unloaded)
+    return [change]
 
 
-def _refuse_a_newer_api(state: Data, document: Data) -> None:
-    """The operator's own minimum, in the file or in the environment, stands above ours."""
+def _refuse_a_newer_api(state: State, document: Data) -> None:
+    """Raise if the operator's own minimum API, which overrides ours, shuts kubelet 1.23 out."""
     in_file = document.get("min-api-version") if state["version"] >= [29] else ""
     minimum = in_file or state["unit"]["their_minimum_api"]
     if version_of(minimum) > DOCKERSHIM_API:
@@ -153,120 +213,136 @@ def _refuse_a_newer_api(state: Data, document: Data) -> None:
         raise Problem("runtime-version-incompatible", message, fix="Take that setting out.")
 
 
-def diff(state: Data, want: Data) -> list[Change]:
-    document, edits, _ = settings.merge(state, want)
+def diff(state: State, want: Settings) -> list[Change]:
+    document, edits, _ = docker_settings.merge(state, want)
     docker_rules.check(state, want, document)
-    if (state["text"] or "").startswith(settings.BYTE_ORDER_MARK) and not edits and state["version"] < [23]:
-        raise settings.invalid(state["path"], "line 1: this Docker takes no byte order mark")
+    # Any edit of ours writes the file without the mark.
+    keeps_byte_order_mark = (state["text"] or "").startswith(docker_settings.BYTE_ORDER_MARK) and not edits
+    if keeps_byte_order_mark and state["version"] < [23]:
+        raise docker_settings.invalid(state["path"], "line 1: this Docker takes no byte order mark")
     if want.get("dockershim"):
         _refuse_a_newer_api(state, document)
     changes = device_guard.diff(state, device_guard.named_in(_render(document)))
     changes += [edit.change(state["path"]) for edit in edits]
-    changes += runtime_unit.diff(state["unit"], want) + daemon.bring_up(state, want)
+    changes += runtime_unit.diff(state["unit"], want)
+    changes += daemon.bring_up(state, want)
     if not state["service"]["active"]:
         return changes
     if not state["live"]:
         raise systemd.unresponsive("docker", state["error"])
-    return changes + _load(state, want, document)
+    return changes + _load(state, state["live"], want, document)
 
 
 def _render(document: Data) -> str:
     return json.dumps(document, indent=2, ensure_ascii=False) + "\n"
 
 
-def _validate(state: Data, document: Data) -> None:
-    command = systemd.next_start(state["service"])[0]
+def _validate(state: State, document: Data) -> None:
+    """Raise if Docker's own validator, which came with 23, rejects the new daemon.json."""
+    command, _ = systemd.next_start(state["service"])
     rejection = docker_rehearsal.rejection(command, document) if state["version"] >= [23] else ""
     if rejection:
-        raise settings.invalid(state["path"], rejection)
+        raise docker_settings.invalid(state["path"], rejection)
 
 
-def _reload(state: Data, document: Data, text: str | None) -> None:
-    """A reload ignores a key that is gone, so for its duration the file spells out the value that resets it."""
-    expected = settings.effective(document, state["flags"])
-    resets = settings.resets(document, state["flags"], state["live"])
-    spelt = _render({**document, **resets}) if resets else text
+def _reload(state: State, live: Live | None, document: Data, text: str | None) -> None:
+    """Have Docker read daemon.json again, and wait until it reports the new settings.
 
-    def taken() -> bool:
-        live = _info()[0]
-        return live is not None and not any(
-            key in settings.RELOADED for key, _, _ in settings.differences(expected, live)
-        )
+    A reload ignores a key that is gone, so for its duration the file spells out the value that resets it.
+    """
+    if live is None:
+        raise systemd.unresponsive("docker", _ask_docker()[1])
+    expected = docker_settings.effective(document, state["flags"])
+    resets = docker_settings.resets(document, state["flags"], live)
+    passing_text = _render({**document, **resets}) if resets else text
 
-    with files.replacing({state["path"]: (text, spelt)}):
+    def has_reloaded() -> bool:
+        now = _live()
+        if now is None:
+            return False
+        return all(difference.key not in RELOADED for difference in docker_settings.differences(expected, now))
+
+    with files.replacing({state["path"]: (text, passing_text)}):
         run("systemctl", "kill", "--kill-who=main", "--signal=HUP", "docker")
-        if not wait_until(taken, 30):
+        if not wait_until(has_reloaded, 30):
             fix = "Correct what the evidence names, then run the same command again."
             raise Problem("service-failed", "Docker rejected the reload.", systemd.complaint("docker"), fix)
     if resets:
-        files.write(state["path"], text, spelt)
+        files.write(state["path"], text, passing_text)
 
 
-def _restart_live(state: Data, document: Data, text: str | None) -> None:
-    """Containers outlive a restart if live-restore is on as Docker stops and as it starts."""
-    bridge = {**document, "live-restore": True}
-    with files.replacing({state["path"]: (text, _render(bridge))}):
-        _reload(state, bridge, _render(bridge))
-        systemd.restart("docker", lambda: _info()[0])
-    files.write(state["path"], text, _render(bridge))
-    _reload({**state, "live": _info()[0]}, document, text)
+def _restart_live(state: State, document: Data, text: str | None) -> None:
+    """Restart Docker with live-restore on for that time. Containers run on if it is on as Docker stops and starts."""
+    passing = {**document, "live-restore": True}
+    passing_text = _render(passing)
+    with files.replacing({state["path"]: (text, passing_text)}):
+        _reload(state, state["live"], passing, passing_text)
+        systemd.restart("docker", _live)
+    files.write(state["path"], text, passing_text)
+    _reload(state, _live(), document, text)
 
 
-def apply(state: Data, want: Data, changes: list[Change]) -> None:
-    document, edits, record = settings.merge(state, want)
+def apply(state: State, want: Settings, changes: list[Change]) -> None:
+    document, edits, record = docker_settings.merge(state, want)
     text = _render(document) if edits else state["text"]
     steps = [change.step for change in changes]
-    live = "restart live" in steps
-    restart = live or "restart" in steps
+    restarts = "restart" in steps or "restart live" in steps
     device_guard.apply(changes)
-    if restart or edits:
+    if restarts or edits:
         _validate(state, document)
-    # Recorded as ours and not wanted, live-restore is taken off by the next run if this one is cut short.
-    passing = [{"path": ["live-restore"], "value": True, "depth": 0}] if live else []
-    daemon.announce(state, owned.union(state["record"].get("owned", []), record + passing), text)
-    stopping = state["containers"] if restart else []
+    announced = list(record)
+    if "restart live" in steps:
+        # Recorded as ours and not wanted, live-restore is taken off by the next run if this one is cut short.
+        announced.append({"path": ["live-restore"], "value": True, "depth": 0})
+    daemon.announce(state, owned.union(state["record"].get("owned", []), announced), text)
+    stopping = state["containers"] if restarts else []
     texts = {state["path"]: (state["text"], text), **runtime_unit.texts(state["unit"], want)}
     with containers.restarting(stopping), daemon.rolling_back(state, texts):
         if "install" in steps:
-            daemon.install("docker", want, lambda: _info()[0])
+            daemon.install("docker", want, _live)
         if "enable" in steps:
             systemd.enable("docker")
         if "restart" in steps:
-            systemd.restart("docker", lambda: _info()[0])
-        if live:
+            systemd.restart("docker", _live)
+        if "restart live" in steps:
             _restart_live(state, document, text)
         if "reload" in steps:
-            _reload(state, document, text)
+            _reload(state, state["live"], document, text)
     runtime_unit.take_effect("docker", state["unit"], want)
-    unloaded = state["edited_by_others"] and not restart
-    files.save_record("docker", {"owned": record, "written": "" if unloaded else daemon.checksum(text)})
+    has_unloaded_edits = state["edited_by_others"] and not restarts
+    files.save_record("docker", {"owned": record, "written": "" if has_unloaded_edits else daemon.checksum(text)})
 
 
-def _with_runtimes_in_use(state: Data) -> Data:
-    """A Docker that does not answer may have containers for any of them."""
+def _with_runtimes_in_use(state: State) -> StateAtReset:
+    """Add the runtimes that other people's containers need. A Docker that does not answer may need any of them."""
     if not state["live"]:
-        return {**state, "in_use": list(settings.parse(state["path"], state["text"]).get("runtimes") or {})}
+        defined = docker_settings.parse(state["path"], state["text"]).get("runtimes") or {}
+        return {**state, "in_use": list(defined)}
     ids = sorted(set(containers.listed("--all")) - set(pod_containers.in_docker()))
-    return {**state, "in_use": [one["HostConfig"]["Runtime"] for one in containers.inspect(ids)]}
+    return {**state, "in_use": [container["HostConfig"]["Runtime"] for container in containers.inspect(ids)]}
 
 
-def removal(state: Data) -> list[Change]:
-    return [edit.change(state["path"]) for edit in settings.taken_off(_with_runtimes_in_use(state))[1]]
+def removal(state: State) -> list[Change]:
+    """Return the changes that take our settings out of daemon.json."""
+    _, edits, _ = docker_settings.taken_off(_with_runtimes_in_use(state))
+    return [edit.change(state["path"]) for edit in edits]
 
 
-def take_off(state: Data) -> None:
-    """Docker is reloaded and never restarted, so its cgroup driver and its proxy change at its next start."""
-    document, edits, record = settings.taken_off(_with_runtimes_in_use(state))
+def take_off(state: State) -> None:
+    """Take our settings out of daemon.json.
+
+    Docker is reloaded and never restarted, so its cgroup driver and its proxy change at its next start.
+    """
+    document, edits, record = docker_settings.taken_off(_with_runtimes_in_use(state))
     text = _render(document) if document else None
     with files.replacing({state["path"]: (state["text"], text)}):
-        if state["live"] and any(edit.path[0] in settings.RELOADED for edit in edits):
-            _reload(state, document, text)
-    files.save_record(
-        "docker", {"owned": record, "written": "" if state["edited_by_others"] else daemon.checksum(text)}
-    )
+        if state["live"] and any(edit.path[0] in RELOADED for edit in edits):
+            _reload(state, state["live"], document, text)
+    written = "" if state["edited_by_others"] else daemon.checksum(text)
+    files.save_record("docker", {"owned": record, "written": written})
 
 
-def observe_if_changed_by_us() -> Data | None:
+def observe_if_changed_by_us() -> State | None:
     return observe() if files.load_record("docker").get("owned") else None
 
 

@@ -7,7 +7,10 @@ from __future__ import annotations
 
 from typing import Any
 
-_BY_EXAMPLE: list[tuple[Any, str]] = [
+from ..core.change import Data
+
+#: The keys, grouped under an example of their type.
+_BY_EXAMPLE: list[tuple[object, str]] = [
     (
         True,
         "allow-direct-routing cri-containerd debug disable-legacy-registry experimental icc init ip-forward "
@@ -41,6 +44,7 @@ _BY_EXAMPLE: list[tuple[Any, str]] = [
 ]
 #: A value of the right type for each key.
 EXAMPLES = {key: example for example, keys in _BY_EXAMPLE for key in keys.split()}
+#: The keys that each major version brought, and those that it dropped.
 _ADDED = {
     19: "containerd-namespace containerd-plugins-namespace rootless",
     20: "default-cgroupns-mode host-gateway-ip ip6tables max-download-attempts",
@@ -50,7 +54,7 @@ _ADDED = {
     28: "allow-direct-routing bip6 host-gateway-ips ip-forward-no-drop",
     29: "bridge-accept-fwmark default-stop-timeout firewall-backend min-api-version nri-opts",
 }
-REMOVED = {
+_REMOVED = {
     19: "disable-legacy-registry",
     24: "cluster-advertise cluster-store cluster-store-opts graph",
     26: "oom-score-adjust",
@@ -80,16 +84,16 @@ KEY_OF_FLAG = {
 
 
 def known(version: list[int]) -> set[str]:
-    """The keys that this Docker takes. With no version, those that any Docker takes."""
+    """Return the keys that this Docker takes. With no version, return those that any Docker takes."""
     if not version:
         return set(EXAMPLES)
-    absent = [keys for major, keys in _ADDED.items() if version[0] < major]
-    absent += [keys for major, keys in REMOVED.items() if version[0] >= major]
-    return set(EXAMPLES) - set(" ".join(absent).split())
+    too_new = [key for major, keys in _ADDED.items() if version[0] < major for key in keys.split()]
+    dropped = [key for major, keys in _REMOVED.items() if version[0] >= major for key in keys.split()]
+    return {key for key in EXAMPLES if key not in too_new and key not in dropped}
 
 
-def flattened(document: dict[str, Any]) -> list[str]:
-    """The keys as Docker checks them: an object that is not one option's value stands for the keys inside it."""
+def flattened(document: Data) -> list[str]:
+    """Return the keys as Docker checks them. An object that is no option's value stands for the keys inside it."""
     keys: list[str] = []
     for key, value in document.items():
         is_a_group = isinstance(value, dict) and key not in EXAMPLES
@@ -98,7 +102,7 @@ def flattened(document: dict[str, Any]) -> list[str]:
 
 
 def fits(value: Any, example: Any) -> bool:
-    """Whether Go's JSON decoder takes this value where the example is right. It takes null anywhere."""
+    """Tell whether Go's JSON decoder takes this value where the example is right. It takes null anywhere."""
     if value is None:
         return True
     if type(value) is not type(example):

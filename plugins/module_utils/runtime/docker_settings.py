@@ -6,20 +6,25 @@ import contextlib
 import copy
 import ipaddress
 import json
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple, Sequence
 
 from ..core import owned
 from ..core.change import Data, Problem
 from ..linux import daemon
 from ..linux.named_paths import line_of
 from . import docker_keys
+from .docker_types import Expected, Live, Settings, State, StateAtReset
 from .guards import device_guard
 
+if TYPE_CHECKING:
+    from typing import Final
+
 CGROUP_OPTION = "native.cgroupdriver="
-PROGRAMS = "runtimes' programs"
+PROGRAMS: Final = "runtimes' programs"
 BYTE_ORDER_MARK = "\ufeff"
 _SNAPSHOTTER = ["features", "containerd-snapshotter"]
 _BUILT_IN_RUNTIMES = ("runc", "io.containerd.runc.v2", "io.containerd.runtime.v1.linux")
+#: The keys that we read ourselves. `docker_rules` checks the others.
 _TYPES = {
     **dict.fromkeys(("exec-opts", "registry-mirrors", "insecure-registries", "labels", "hosts", "dns"), list),
     **dict.fromkeys(("runtimes", "log-opts", "features", "proxies"), dict),
@@ -38,26 +43,49 @@ RELOADED: Data = {
 }
 
 
+class Difference(NamedTuple):
+    """One thing that loading daemon.json would change in the running daemon."""
+
+    key: str
+    #: The key's new value, or one item of its list.
+    value: object
+    #: False for an item that the daemon would lose.
+    is_gained: bool
+
+
 def invalid(path: str, cause: str) -> Problem:
     fix = f"Correct {path} by hand. Docker would not start from it, and provision never replaces it."
     return Problem("docker-daemon-json-invalid", f"{path} is not valid: {cause}.", fix=fix)
 
 
+def conflict(key: str, values: list[str], cause: str) -> Problem:
+    """Make the problem of a setting that is both a flag and a key of daemon.json."""
+    return Problem(
+        "docker-flag-conflict",
+        f"Docker's unit sets {key} as a flag, and {cause}. Docker refuses to start with both.",
+        f"flag values: {', '.join(values)}",
+        "Move the flag from the unit (see `systemctl cat docker`) into daemon.json.",
+    )
+
+
 def _as_docker_reads(pairs: list[tuple[str, Any]]) -> Data:
-    """Of a key that is given twice, Docker takes the last value, but joins two objects."""
-    found: Data = {}
+    """Make an object of its keys and values. Of a key given twice, Docker takes the last, but joins two objects."""
+    result: Data = {}
     for key, value in pairs:
-        both = isinstance(value, dict) and isinstance(found.get(key), dict)
-        found[key] = {**found[key], **value} if both else value
-    return found
+        both_are_objects = isinstance(value, dict) and isinstance(result.get(key), dict)
+        result[key] = {**result[key], **value} if both_are_objects else value
+    return result
 
 
 def parse(path: str, text: str | None) -> Data:
+    """Read daemon.json as Docker does. An absent or empty file is an empty object."""
+
     def refuse(constant: str) -> None:
         raise invalid(path, f"JSON has no {constant}")
 
     source = (text or "").lstrip(BYTE_ORDER_MARK)
-    source = source if source.strip() else "{}"
+    if not source.strip():
+        return {}
     try:
         document = json.loads(source, parse_constant=refuse, object_pairs_hook=_as_docker_reads)
     except json.JSONDecodeError as error:
@@ -72,14 +100,21 @@ def parse(path: str, text: str | None) -> Data:
 
 
 def flag_settings(flags: dict[str, list[str]]) -> dict[str, list[str]]:
+    """Return the values of dockerd's flags under their keys in daemon.json."""
     settings: dict[str, list[str]] = {}
     for flag, values in flags.items():
         settings.setdefault(docker_keys.KEY_OF_FLAG.get(flag, flag), []).extend(values)
     return settings
 
 
-def _normal(key: str, item: Any) -> str:
-    """A value as Docker reports it."""
+def _runtimes_by_flag(flags: dict[str, list[str]]) -> dict[str, str]:
+    """Return the program of each runtime that `--add-runtime NAME=PROGRAM` defines."""
+    definitions = (value.partition("=") for value in flag_settings(flags).get("runtimes", []))
+    return {name: program for name, _, program in definitions}
+
+
+def _as_reported(key: str, item: object) -> str:
+    """Spell a value as Docker reports it."""
     if key == "labels":
         return str(item)
     text = str(item).rstrip("/")
@@ -91,19 +126,71 @@ def _normal(key: str, item: Any) -> str:
     return text.split("://")[-1]
 
 
-def _data_root(state: Data, want: Data, document: Data) -> str:
-    """Only a new Docker gets DATA_DIR, and keeps it until the operator moves the store: a move hides every image."""
-    kept = [entry["value"] for entry in state["record"].get("owned", []) if entry["path"] == ["data-root"]]
-    if not kept:
-        return "" if state["version"] or {"data-root", "graph"} & set(document) else str(want["data_root"])
-    if document.get("data-root"):
-        return str(kept[0]) if document["data-root"] == kept[0] else ""
-    runs_without_it = state["live"] and state["live"]["data-root"] == state["data_root"]
-    return "" if runs_without_it else str(kept[0])
+def _runtime_paths(runtimes: Data | None) -> dict[str, str]:
+    """Return each runtime's program, from the runtimes in daemon.json or in `docker info`."""
+    paths = {name: runtime.get("path") for name, runtime in (runtimes or {}).items() if isinstance(runtime, dict)}
+    return {name: path for name, path in paths.items() if path and isinstance(path, str)}
 
 
-def _image_store(state: Data, document: Data) -> list[Data]:
-    """Keep the images of a Docker that we install in its data root.
+def runtime_programs(document: Data, flags: dict[str, list[str]]) -> dict[str, str]:
+    """Return the program of each runtime that the settings define, and that of a default that names a shim."""
+    programs = _runtimes_by_flag(flags)
+    for name, runtime in (document.get("runtimes") or {}).items():
+        fields = {key.lower(): value for key, value in runtime.items()} if isinstance(runtime, dict) else {}
+        programs[name] = str(fields.get("path") or daemon.shim_program(str(fields.get("runtimetype") or "")))
+    default = effective(document, flags)["default-runtime"]
+    if "." in default and default not in _BUILT_IN_RUNTIMES:
+        programs.setdefault(default, daemon.shim_program(default))
+    return {name: program for name, program in programs.items() if program}
+
+
+def named_files(document: Data, flags: dict[str, list[str]]) -> dict[str, str]:
+    """Return the files that Docker needs to start, by the key that names each."""
+    by_flag = {key: values[-1] for key, values in flag_settings(flags).items()}
+    settings = {**by_flag, **document}
+    keys = ["seccomp-profile", "userland-proxy-path"]
+    if any(settings.get(key) in (True, "true") for key in ("tls", "tlsverify")):
+        keys += ["tlscacert", "tlscert", "tlskey"]
+    paths = {key: settings[key] for key in keys if str(settings.get(key)).startswith("/")}
+    if settings.get("bridge") not in (None, "", "none", "docker0"):
+        paths["bridge"] = f"/sys/class/net/{settings['bridge']}"
+    return paths
+
+
+def _registries(want: Settings, document: Data) -> list[owned.Setting]:
+    """Return our mirrors and insecure registries. One that the file has already keeps its spelling there."""
+
+    def as_in_the_file(key: str, item: str) -> object:
+        spellings = {_as_reported(key, listed): listed for listed in document.get(key) or []}
+        return spellings.get(item, item)
+
+    settings: list[owned.Setting] = []
+    for mirror in want["mirrors"]:
+        item = as_in_the_file("registry-mirrors", mirror)
+        settings.append({"path": ["registry-mirrors"], "item": item, "ahead_of": daemon.DOCKER_HUB})
+    for registry in want["insecure"]:
+        settings.append({"path": ["insecure-registries"], "item": as_in_the_file("insecure-registries", registry)})
+    return settings
+
+
+def _vendor_runtimes(state: State, want: Settings, document: Data) -> list[owned.Setting]:
+    """Return the settings that define the vendors' runtimes, guard them, and make this node's the default."""
+    vendor = daemon.vendor_runtime(want)
+    defined_by_us = device_guard.not_only_wrapped(state["record"].get("owned", []))
+    programs = _runtime_paths(document.get("runtimes"))
+    settings = daemon.definitions(defined_by_us, "path", but=vendor.get("name", ""))
+    settings += device_guard.settings([(["runtimes", name, "path"], path) for name, path in programs.items()], want)
+    if not vendor:
+        return settings
+    name = vendor["name"]
+    if name not in _runtimes_by_flag(state["flags"]):
+        program = device_guard.vendor_program(programs.get(name, ""), want)
+        settings.append({"path": ["runtimes", name, "path"], "value": program})
+    return [*settings, {"path": ["default-runtime"], "value": name}]
+
+
+def _image_store(state: State, document: Data) -> list[owned.Setting]:
+    """Return the setting that keeps the images of a Docker that we install in its data root.
 
     From 29 a new Docker puts them in containerd's folder. Naming a storage driver would prevent that too, but
     only this leaves Docker to choose the one that suits the file system, and an earlier store.
@@ -114,148 +201,127 @@ def _image_store(state: Data, document: Data) -> list[Data]:
     return [{"path": _SNAPSHOTTER, "value": False}] if is_new or is_ours else []
 
 
-def _paths(runtimes: Data | None) -> dict[str, str]:
-    """Each runtime's program, from daemon.json or `docker info`."""
-    paths = {name: runtime.get("path") for name, runtime in (runtimes or {}).items() if isinstance(runtime, dict)}
-    return {name: path for name, path in paths.items() if path and isinstance(path, str)}
+def _data_root(state: State, want: Settings, document: Data) -> str:
+    """Return the data root that we must set, or an empty string for none.
+
+    Only a new Docker gets DATA_DIR, and keeps it until the operator moves the store: a move hides every image.
+    """
+    recorded = [str(entry["value"]) for entry in state["record"].get("owned", []) if entry["path"] == ["data-root"]]
+    if not recorded:
+        has_a_store = state["version"] or "data-root" in document or "graph" in document
+        return "" if has_a_store else want["data_root"]
+    if document.get("data-root"):
+        return recorded[0] if document["data-root"] == recorded[0] else ""
+    runs_without_it = state["live"] and state["live"]["data-root"] == state["data_root"]
+    return "" if runs_without_it else recorded[0]
 
 
-def _vendor_runtime(state: Data, want: Data, document: Data) -> list[Data]:
-    runtime, record = daemon.vendor_runtime(want), device_guard.not_only_wrapped(state["record"].get("owned", []))
-    settings = daemon.definitions(record, "path", but=runtime.get("name", ""))
-    defined = [(["runtimes", name, "path"], path) for name, path in _paths(document.get("runtimes")).items()]
-    settings += device_guard.settings(defined, want)
-    if not runtime:
-        return settings
-    given = (document.get("runtimes") or {}).get(runtime["name"])
-    present = given.get("path") if isinstance(given, dict) else None
-    program = present if daemon.same_program(present, runtime["path"]) else runtime["path"]
-    program = device_guard.wrapper_of(str(program)) if device_guard.is_wanted(want) else program
-    by_flag = [given.partition("=")[0] for given in flag_settings(state["flags"]).get("runtimes", [])]
-    if runtime["name"] not in by_flag:
-        settings.append({"path": ["runtimes", runtime["name"], "path"], "value": program})
-    return [*settings, {"path": ["default-runtime"], "value": runtime["name"]}]
-
-
-def wanted(state: Data, want: Data, document: Data) -> list[Data]:
-    cgroups = {"item": f"{CGROUP_OPTION}systemd", "displaces": CGROUP_OPTION}
-    settings: list[Data] = [{"path": ["exec-opts"], **cgroups}]
-    for key, items in (("registry-mirrors", want["mirrors"]), ("insecure-registries", want["insecure"])):
-        spelt = {_normal(key, item): item for item in document.get(key) or []}
-        order = {"ahead_of": daemon.DOCKER_HUB} if key == "registry-mirrors" else {}
-        settings += [{"path": [key], "item": spelt.get(item, item), **order} for item in items]
-    settings += _vendor_runtime(state, want, document) + _image_store(state, document)
+def wanted(state: State, want: Settings, document: Data) -> list[owned.Setting]:
+    """Return all the settings that we need in this daemon.json."""
+    settings: list[owned.Setting] = [
+        {"path": ["exec-opts"], "item": f"{CGROUP_OPTION}systemd", "displaces": CGROUP_OPTION},
+        *_registries(want, document),
+        *_vendor_runtimes(state, want, document),
+        *_image_store(state, document),
+    ]
     data_root = _data_root(state, want, document)
-    return [*settings, {"path": ["data-root"], "value": data_root}] if data_root else settings
+    if data_root:
+        settings.append({"path": ["data-root"], "value": data_root})
+    return settings
 
 
-def conflict(key: str, values: list[str], cause: str) -> Problem:
-    return Problem(
-        "docker-flag-conflict",
-        f"Docker's unit sets {key} as a flag, and {cause}. Docker refuses to start with both.",
-        f"flag values: {', '.join(values)}",
-        "Move the flag from the unit (see `systemctl cat docker`) into daemon.json.",
-    )
-
-
-def runtime_programs(document: Data, flags: dict[str, list[str]]) -> dict[str, str]:
-    """The program of each runtime that the settings define, and that of the default one if it is a shim's name."""
-    found = dict(given.partition("=")[::2] for given in flag_settings(flags).get("runtimes", []))
-    for name, runtime in (document.get("runtimes") or {}).items():
-        fields = {key.lower(): value for key, value in runtime.items()} if isinstance(runtime, dict) else {}
-        found[name] = str(fields.get("path") or daemon.shim_program(str(fields.get("runtimetype") or "")))
-    default = effective(document, flags)["default-runtime"]
-    if "." in default and default not in _BUILT_IN_RUNTIMES:
-        found.setdefault(default, daemon.shim_program(default))
-    return {name: program for name, program in found.items() if program}
-
-
-def named_files(document: Data, flags: dict[str, list[str]]) -> dict[str, str]:
-    """The files that Docker needs to start, by the key that names each."""
-    given = {**{key: values[-1] for key, values in flag_settings(flags).items()}, **document}
-    uses_tls = any(given.get(key) in (True, "true") for key in ("tls", "tlsverify"))
-    keys = ["seccomp-profile", "userland-proxy-path", *(("tlscacert", "tlscert", "tlskey") if uses_tls else ())]
-    found = {key: given[key] for key in keys if str(given.get(key)).startswith("/")}
-    if given.get("bridge") not in (None, "", "none", "docker0"):
-        found["bridge"] = f"/sys/class/net/{given['bridge']}"
-    return found
-
-
-def _drop_undefined_default(state: Data, document: Data) -> list[owned.Edit]:
+def _drop_undefined_default(state: State, document: Data) -> list[owned.Edit]:
     """Take out a default runtime that nothing defines, with which Docker cannot start.
 
     Guides give every node the accelerator nodes' file. This is not recorded, so nothing puts the fault back.
     """
     name = document.get("default-runtime")
-    defined = [*_BUILT_IN_RUNTIMES, *(document.get("runtimes") or {})]
-    defined += [given.partition("=")[0] for given in flag_settings(state["flags"]).get("runtimes", [])]
-    # From 23 a name with dots stands for a containerd shim.
-    if not name or name in defined or ("." in name and not [0] < state["version"] < [23]):
+    defined = [*_BUILT_IN_RUNTIMES, *(document.get("runtimes") or {}), *_runtimes_by_flag(state["flags"])]
+    # From 23 a name with dots stands for a containerd shim. A Docker that is yet to be installed may be that new.
+    takes_shims = not state["version"] or state["version"] >= [23]
+    if not name or name in defined or ("." in name and takes_shims):
         return []
     del document["default-runtime"]
     why = f'since Docker cannot start while no runtime "{name}" is defined'
     return [owned.Edit(["default-runtime"], name, owned.ABSENT, True, "docker-default-runtime-undefined", why)]
 
 
-def merge(state: Data, want: Data) -> tuple[Data, list[owned.Edit], list[Data]]:
-    """The new daemon.json, the edits that lead to it, and the new record."""
-    document, by_flag = parse(state["path"], state["text"]), flag_settings(state["flags"])
-    settings = []
-    for setting in wanted(state, want, document):
+def _not_set_by_flags(settings: list[owned.Setting], by_flag: dict[str, list[str]]) -> list[owned.Setting]:
+    """Leave out the settings that a flag makes true. Raise where a flag has the key with another value."""
+    for setting in settings:
         key, value = setting["path"][0], setting.get("item", setting.get("value"))
-        if key not in by_flag:
-            settings.append(setting)
-        elif _normal(key, value) not in [_normal(key, given) for given in by_flag[key]]:
+        if key in by_flag and _as_reported(key, value) not in [_as_reported(key, given) for given in by_flag[key]]:
             raise conflict(key, by_flag[key], f"daemon.json needs {value} there")
+    return [setting for setting in settings if setting["path"][0] not in by_flag]
+
+
+def merge(state: State, want: Settings) -> tuple[Data, list[owned.Edit], list[owned.Entry]]:
+    """Return the new daemon.json, the edits that lead to it, and the new record."""
+    document = parse(state["path"], state["text"])
+    by_flag = flag_settings(state["flags"])
+    settings = _not_set_by_flags(wanted(state, want, document), by_flag)
     try:
         edits, record = owned.merge(document, settings, state["record"].get("owned", []))
     except owned.WrongType as error:
         raise invalid(state["path"], str(error)) from error
-    for key in sorted(set(document) & set(by_flag)):
-        raise conflict(key, by_flag[key], f"line {line_of(state['text'], key)} of {state['path']} sets it too")
+    for key in sorted(document):
+        if key in by_flag:
+            raise conflict(key, by_flag[key], f"line {line_of(state['text'], key)} of {state['path']} sets it too")
     device_guard.explain(edits)
     for edit in edits:
-        # Ours only for the length of a restart, which was cut short.
-        edit.takes_away &= edit.path != ["live-restore"]
+        if edit.path == ["live-restore"]:
+            # It was ours only for the length of a restart, which was cut short, so no workload relies on it.
+            edit.takes_away = False
     return document, edits + _drop_undefined_default(state, document), record
 
 
-def taken_off(state: Data) -> tuple[Data, list[owned.Edit], list[Data]]:
-    """As `merge`, for a reset.
+def taken_off(state: StateAtReset) -> tuple[Data, list[owned.Edit], list[owned.Entry]]:
+    """Return the same as `merge`, for a reset.
 
-    Moving the store would hide every image. A runtime stays while containers, or the operator's default, need it.
+    The data root stays, since a move would hide every image. A runtime stays while containers, or the operator's
+    default, need it.
     """
-    document, record = parse(state["path"], state["text"]), state["record"].get("owned", [])
-    theirs = copy.deepcopy(document)
-    owned.merge(theirs, [], record)
-    needed = [*state["in_use"], theirs.get("default-runtime")]
-    kept = [
+    document = parse(state["path"], state["text"])
+    record = state["record"].get("owned", [])
+    without_ours = copy.deepcopy(document)
+    owned.merge(without_ours, [], record)
+    needed_runtimes = [*state["in_use"], without_ours.get("default-runtime")]
+
+    def stays(entry: owned.Entry) -> bool:
+        path = entry["path"]
+        is_needed = path == ["data-root"] or (path[0] == "runtimes" and path[1] in needed_runtimes)
+        return is_needed and bool(owned.lookup(document, path) == entry["value"])
+
+    kept: list[owned.Setting] = [
         {"path": entry["path"], "value": device_guard.wrapped(entry["value"])}
         for entry in device_guard.not_only_wrapped(record)
-        if (entry["path"] == ["data-root"] or (entry["path"][0] == "runtimes" and entry["path"][1] in needed))
-        and owned.lookup(document, entry["path"]) == entry["value"]
+        if stays(entry)
     ]
     edits, record = owned.merge(document, kept, record)
-    put_back = any(edit.path == ["default-runtime"] for edit in edits)
-    return document, edits + (_drop_undefined_default(state, document) if put_back else []), record
+    if any(edit.path == ["default-runtime"] for edit in edits):
+        edits += _drop_undefined_default(state, document)
+    return document, edits, record
 
 
-def effective(document: Data, flags: dict[str, list[str]]) -> Data:
-    """What Docker would report after starting from this file and these flags. None: it keeps what it has."""
+def effective(document: Data, flags: dict[str, list[str]]) -> Expected:
+    """Return what Docker would report after starting from this file and these flags."""
     by_flag = flag_settings(flags)
 
     def listed(key: str) -> list[str]:
-        return sorted({_normal(key, item) for item in document.get(key) or by_flag.get(key, [])})
+        return sorted({_as_reported(key, item) for item in document.get(key) or by_flag.get(key, [])})
 
-    def single(key: str, default: Any = None) -> Any:
+    def single(key: str, default: str | None = None) -> Any:
         return document.get(key) or by_flag.get(key, [default])[-1]
 
     drivers = [option[len(CGROUP_OPTION) :] for option in listed("exec-opts") if option.startswith(CGROUP_OPTION)]
     return {
-        **{key: listed(key) for key in ("registry-mirrors", "insecure-registries", "labels")},
-        **{key: single(key) in (True, "true") for key in ("live-restore", "debug")},
+        "registry-mirrors": listed("registry-mirrors"),
+        "insecure-registries": listed("insecure-registries"),
+        "labels": listed("labels"),
+        "live-restore": single("live-restore") in (True, "true"),
+        "debug": single("debug") in (True, "true"),
         "runtimes": sorted(name.split("=")[0] for name in listed("runtimes")),
-        PROGRAMS: _paths(document.get("runtimes")),
+        PROGRAMS: _runtime_paths(document.get("runtimes")),
         "cgroup-driver": drivers[-1] if drivers else None,
         "default-runtime": single("default-runtime", "runc"),
         "log-driver": single("log-driver", "json-file"),
@@ -264,8 +330,8 @@ def effective(document: Data, flags: dict[str, list[str]]) -> Data:
     }
 
 
-def loaded(info: Data) -> Data:
-    """`docker info`, in the shape of `effective`."""
+def loaded(info: Data) -> Live:
+    """Pick from `docker info` the settings that `effective` foretells."""
     registries = info.get("RegistryConfig") or {}
     insecure = [name for name, index in (registries.get("IndexConfigs") or {}).items() if not index["Secure"]]
     return {
@@ -275,7 +341,7 @@ def loaded(info: Data) -> Data:
         "live-restore": info.get("LiveRestoreEnabled", False),
         "debug": info.get("Debug", False),
         "runtimes": sorted(info.get("Runtimes") or {}),
-        PROGRAMS: _paths(info.get("Runtimes")),
+        PROGRAMS: _runtime_paths(info.get("Runtimes")),
         "cgroup-driver": info["CgroupDriver"],
         "default-runtime": info["DefaultRuntime"],
         "log-driver": info["LoggingDriver"],
@@ -286,42 +352,50 @@ def loaded(info: Data) -> Data:
     }
 
 
-def differences(expected: Data, live: Data) -> list[tuple[str, Any, bool]]:
-    """(key, value, whether the daemon would gain it) for each thing that loading the file would change."""
+def differences(expected: Expected, live: Live) -> list[Difference]:
+    """Return each thing that loading the file would change in the running daemon."""
     # Docker adds these by itself, and lists a plain-HTTP mirror among the insecure registries.
-    mirrors = [_normal("insecure-registries", url) for url in expected["registry-mirrors"] + live["registry-mirrors"]]
-    implied = {"127.0.0.0/8", "::1/128", *_BUILT_IN_RUNTIMES, *mirrors}
-    found: list[tuple[str, Any, bool]] = []
+    mirrors = expected["registry-mirrors"] + live["registry-mirrors"]
+    mirror_hosts = [_as_reported("insecure-registries", url) for url in mirrors]
+    implied = {"127.0.0.0/8", "::1/128", *_BUILT_IN_RUNTIMES, *mirror_hosts}
+    running: Data = dict(live)
+    result: list[Difference] = []
     for key, value in expected.items():
         if key == PROGRAMS:
-            running = live.get(key, {})
-            found += [("runtimes", name, True) for name in value if running.get(name, value[name]) != value[name]]
+            programs = live.get(PROGRAMS, {})
+            moved = [name for name, path in expected[PROGRAMS].items() if programs.get(name, path) != path]
+            result += [Difference("runtimes", name, is_gained=True) for name in moved]
         elif isinstance(value, list):
-            found += [(key, item, True) for item in value if item not in live[key]]
-            found += [(key, item, False) for item in live[key] if item not in value and item not in implied]
-        elif value is not None and value != live[key]:
-            found.append((key, value, True))
-    return found
+            lost = [item for item in running[key] if item not in value and item not in implied]
+            result += [Difference(key, item, is_gained=True) for item in value if item not in running[key]]
+            result += [Difference(key, item, is_gained=False) for item in lost]
+        elif value is not None and value != running[key]:
+            result.append(Difference(key, value, is_gained=True))
+    return result
 
 
-def resets(document: Data, flags: dict[str, list[str]], live: Data) -> Data:
-    """The values that make a reload forget the keys that are gone from the file."""
+def resets(document: Data, flags: dict[str, list[str]], live: Live) -> Data:
+    """Return the values that make a reload forget the keys that are gone from the file."""
     expected = effective(document, flags)
     # An insecure registry that is also a mirror shows as a difference only once the mirror has gone.
-    afterwards = {**live, "registry-mirrors": expected["registry-mirrors"]}
-    gone = {key for one in (live, afterwards) for key, _, _ in differences(expected, one)} - set(document)
-    return {key: value for key, value in RELOADED.items() if key in gone}
+    with_new_mirrors: Live = {**live, "registry-mirrors": expected["registry-mirrors"]}
+    changing = {difference.key for difference in differences(expected, live) + differences(expected, with_new_mirrors)}
+    return {key: value for key, value in RELOADED.items() if key in changing and key not in document}
 
 
-def is_ours(key: str, value: Any, settings: list[Data]) -> bool:
-    """Whether one of `differences` is about a setting that we want, or once made."""
+def is_ours(difference: Difference, settings: Sequence[owned.Statement]) -> bool:
+    """Tell whether a difference is about one of these settings, which we want or once made."""
+    key, value, _ = difference
     if key == "cgroup-driver":
         return True
     if key == "data-root":
         # We set it before Docker's first start, so a running Docker that would move is never our doing.
         return False
-    return any(
-        setting["path"][0] == key
-        and (_normal(key, setting["item"]) == value if "item" in setting else setting["path"][1:2] in ([], [value]))
-        for setting in settings
-    )
+
+    def explains_it(setting: owned.Statement) -> bool:
+        if "item" in setting:
+            return _as_reported(key, setting["item"]) == value
+        # A setting is the whole key, or lies in the object that the difference names, as a runtime's path does.
+        return len(setting["path"]) == 1 or setting["path"][1] == value
+
+    return any(explains_it(setting) for setting in settings if setting["path"][0] == key)

@@ -2,36 +2,61 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import List
 
-from ..core.change import Data
+from ..core import owned
 from ..core.typed import NotRequired, TypedDict
+from ..linux import containers, daemon
 from . import runtime_unit
 from .guards import device_guard
 
-if TYPE_CHECKING:
-    #: What the running Docker reports. The keys are those of daemon.json, so they are no identifiers.
-    Live = TypedDict(
-        "Live",
-        {
-            "registry-mirrors": list[str],
-            "insecure-registries": list[str],
-            "labels": list[str],
-            "live-restore": bool,
-            "debug": bool,
-            "runtimes": list[str],
-            "runtimes' programs": NotRequired[dict[str, str]],
-            "cgroup-driver": str,
-            "default-runtime": str,
-            "log-driver": str,
-            "storage-driver": str,
-            "containerd-snapshotter": bool,
-            "data-root": str,
-            "swarm": NotRequired[bool],
-        },
-    )
-else:
-    Live = dict
+#: What the running Docker reports. Most keys are those of daemon.json.
+Live = TypedDict(
+    "Live",
+    {
+        "registry-mirrors": "list[str]",
+        "insecure-registries": "list[str]",
+        "labels": "list[str]",
+        "live-restore": bool,
+        "debug": bool,
+        "runtimes": "list[str]",
+        "runtimes' programs": NotRequired["dict[str, str]"],
+        "cgroup-driver": str,
+        "default-runtime": str,
+        "log-driver": str,
+        "storage-driver": str,
+        "containerd-snapshotter": bool,
+        "data-root": str,
+        "swarm": NotRequired[bool],
+    },
+)
+#: What Docker would report after its next start. None means that it keeps what it has.
+Expected = TypedDict(
+    "Expected",
+    {
+        "registry-mirrors": "list[str]",
+        "insecure-registries": "list[str]",
+        "labels": "list[str]",
+        "live-restore": bool,
+        "debug": bool,
+        "runtimes": "list[str]",
+        "runtimes' programs": "dict[str, str]",
+        "cgroup-driver": "str | None",
+        "default-runtime": str,
+        "log-driver": str,
+        "storage-driver": "str | None",
+        "containerd-snapshotter": "bool | None",
+        "data-root": NotRequired["str | None"],
+    },
+)
+
+
+class NextStart(daemon.VersionedState[List[owned.Entry]]):
+    """What Docker will start from. `path` and `text` are those of daemon.json."""
+
+    flags: dict[str, list[str]]
+    #: None while daemon.json is invalid.
+    data_root: str | None
 
 
 class StoreMount(TypedDict):
@@ -54,43 +79,24 @@ class Rehearsal(TypedDict):
     missing: dict[str, str]
 
 
-class State(Rehearsal):
-    service: Data
-    #: daemon.json, and its text.
-    path: str
-    text: str | None
-    record: Data
-    newer_than_daemon: bool
-    edited_by_others: bool
-    owed: NotRequired[list[str]]
-    environment: Data
-    #: Empty while Docker is not installed.
-    version: list[int]
-    #: The flags and the data root of the next start. The data root is None while daemon.json is invalid.
-    flags: dict[str, list[str]]
-    data_root: str | None
+class State(NextStart, Rehearsal):
     #: None while Docker is stopped, or does not answer. `error` then says why it does not.
     live: Live | None
     error: str
-    containers: list[Data]
+    containers: list[containers.Container]
     #: The oldest API that the running Docker serves. Only Docker 29 and later is asked.
     minimum_api: str
     unit: runtime_unit.State
     guard: NotRequired[device_guard.State]
 
 
-class Settings(TypedDict):
-    packages: list[str]
-    source: NotRequired[Data | None]
-    offline: NotRequired[bool]
-    proxy: dict[str, str]
+class StateAtReset(State):
+    #: The runtimes that containers outside Kubernetes were made with.
+    in_use: list[str]
+
+
+class Settings(runtime_unit.Settings):
     mirrors: list[str]
     insecure: list[str]
     #: Empty for Docker's own default.
     data_root: str
-    accelerator: NotRequired[Data]
-    #: Whether kubelet 1.23 calls Docker itself.
-    dockershim: NotRequired[bool]
-    logins: NotRequired[dict[str, str] | None]
-    consent: NotRequired[list[str]]
-    texts: NotRequired[dict[str, str]]

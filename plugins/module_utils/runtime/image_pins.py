@@ -3,21 +3,34 @@
 from __future__ import annotations
 
 from ..core import files
-from ..core.change import Change, Data, some
+from ..core.change import Change, some
 from ..core.system import attempt, run
+from ..core.typed import NotRequired, TypedDict
+from .crictl import CTR
 
-RECORD, TARGET = "image_pins", "image pins"
-_LABEL = ("ctr", "--namespace=k8s.io", "images", "label")
-_KEY = "io.cri-containerd.pinned"
+RECORD = "image_pins"
+TARGET = "image pins"
+_LABEL = "io.cri-containerd.pinned"
+
+
+class Settings(TypedDict):
+    """The part of the `images` role's settings that decides the pins."""
+
+    runtime: str
+    #: For each image that the bundle gives, its name in the bundle.
+    bundled: NotRequired[dict[str, str]]
 
 
 def observe() -> list[str]:
-    """The names that we have pinned. An older containerd takes the label, and does not report it over CRI."""
+    """Return the names that we have pinned, from our record. An older containerd does not report pins over CRI."""
     return list(files.load_record(RECORD).get("images", []))
 
 
-def diff(pinned: list[str], want: Data, lacking: list[str]) -> list[Change]:
-    """An image that is loaded again has lost its pin. Without a bundle the pins stay: missing is not unwanted."""
+def diff(pinned: list[str], want: Settings, lacking: list[str]) -> list[Change]:
+    """Pin the bundle's images, and unpin those of an earlier bundle.
+
+    An image that is loaded again has lost its pin. Without a bundle the pins stay: missing is not unwanted.
+    """
     bundled = list(want.get("bundled") or {})
     if want["runtime"] != "containerd" or not bundled:
         return []
@@ -33,12 +46,14 @@ def removal(names: list[str]) -> list[Change]:
 
 def apply(changes: list[Change]) -> None:
     pinned = set(observe())
-    for action, names in (change.step for change in changes):
+    for change in changes:
+        action, names = change.step
         for name in names:
             if action == "pin":
-                run(*_LABEL, name, f"{_KEY}=pinned")
+                run(*CTR, "images", "label", name, f"{_LABEL}=pinned")
+                pinned.add(name)
             else:
                 # It may have been deleted by hand.
-                attempt(*_LABEL, name, f"{_KEY}=")
-        pinned = pinned.union(names) if action == "pin" else pinned.difference(names)
+                attempt(*CTR, "images", "label", name, f"{_LABEL}=")
+                pinned.discard(name)
         files.save_record(RECORD, {"images": sorted(pinned)})

@@ -1,4 +1,4 @@
-"""Our drop-ins for the runtime's service: no limit on locked memory, and the Docker API that kubelet 1.23 speaks.
+"""Gives the runtime's service our drop-ins: no limit on locked memory, and the Docker API that kubelet 1.23 speaks.
 
 Containers inherit their limits from containerd, under Docker too. A running daemon's limit is lifted in place,
 so nothing restarts. Both drop-ins stay until a reset: a driver that has died is no reason to take one away.
@@ -7,10 +7,11 @@ so nothing restarts. Both drop-ins stay until a reset: a driver that has died is
 from __future__ import annotations
 
 import glob
+import os
 
 from ..core import files
-from ..core.change import Change, Data
-from ..core.typed import TypedDict
+from ..core.change import Change
+from ..core.typed import NotRequired, TypedDict
 from ..core.undo import Order, Removal, file_removals
 from ..linux import daemon, named_paths, proxy, systemd
 from . import runtime_limits
@@ -23,34 +24,48 @@ MEMORY_DROP_INS = {
 }
 PATHS = (API_DROP_IN, *MEMORY_DROP_INS.values())
 FAULT = "locked-memory-limited"
-# Docker 29.0 to 29.2 want 1.44, and an update may bring one to any node. Dockers before 25 ignore the variable.
-_API = f"{files.HEADER}[Service]\nEnvironment={API_VARIABLE}=1.24\n"
-_MEMORY = f"{files.HEADER}[Service]\nLimitMEMLOCK=infinity\n"
 
 
 class MissingPath(TypedDict):
+    """A program or file that a unit names, and without which systemd does not start it."""
+
     path: str
+    #: What is wrong with it, as words for a message.
     fault: str
+    #: The file and the line that name it.
     source: str
 
 
 class State(TypedDict):
+    """The runtime's services: containerd's, and for Docker its own too."""
+
+    #: The text of each of `PATHS`.
     drop_ins: dict[str, str | None]
+    #: By service, the limits of its next start.
     limits: dict[str, dict[str, runtime_limits.Limit]]
+    #: The services that now run with a limit on locked memory.
     memory_limited: list[str]
     missing_programs: dict[str, MissingPath]
+    #: The value that the operator has given `API_VARIABLE`, if any.
     their_minimum_api: str
 
 
-def _services(service: Data) -> list[Data]:
-    return [service, systemd.unit("containerd")] if service["name"] == "docker" else [service]
+class Settings(daemon.Settings):
+    #: Whether kubelet 1.23 calls Docker itself. Only Docker's settings have it.
+    dockershim: NotRequired[bool]
 
 
-def _lacking(service: Data) -> Data | None:
-    """A program or file without which systemd gives up. An old unit often outlives a hand-made install."""
+def _services(runtime: systemd.Service) -> list[systemd.Service]:
+    return [runtime, systemd.unit("containerd")] if runtime["name"] == "docker" else [runtime]
+
+
+def _missing_path(service: systemd.Service) -> MissingPath | None:
+    """Return the first thing that the unit needs and the node lacks. An old unit often outlives a hand-made install."""
     settings = systemd.settings(service, {})
-    for program in settings.command({})[:1]:
-        fault = named_paths.program_fault(program.text, {}) if program.text.startswith("/") else ""
+    command = settings.command({})
+    if command and command[0].text.startswith("/"):
+        program = command[0]
+        fault = named_paths.program_fault(program.text, {})
         if fault:
             return {"path": program.text, "fault": fault, "source": program.source}
     for path in settings.needed_paths():
@@ -60,43 +75,49 @@ def _lacking(service: Data) -> Data | None:
     return None
 
 
-def observe(service: Data) -> Data:
-    services = _services(service)
-    lacking = {one["name"]: _lacking(one) for one in services}
-    theirs = systemd.next_start(service, ignoring=API_DROP_IN)[1]
+def observe(runtime: systemd.Service) -> State:
+    services = {service["name"]: service for service in _services(runtime)}
+    missing = {name: _missing_path(service) for name, service in services.items()}
+    _, operators_environment = systemd.next_start(runtime, ignoring=API_DROP_IN)
     return {
         "drop_ins": {path: files.read(path) for path in PATHS},
-        "limits": {one["name"]: runtime_limits.at_next_start(one) for one in services},
-        "memory_limited": [one["name"] for one in services if runtime_limits.with_locked_memory_limit(one)],
-        "missing_programs": {name: one for name, one in lacking.items() if one},
-        "their_minimum_api": theirs.get(API_VARIABLE, ""),
+        "limits": {name: runtime_limits.at_next_start(service) for name, service in services.items()},
+        "memory_limited": [name for name in services if runtime_limits.with_locked_memory_limit(services[name])],
+        "missing_programs": {name: path for name, path in missing.items() if path},
+        "their_minimum_api": operators_environment.get(API_VARIABLE, ""),
     }
 
 
-def their_memory_limit(state: Data, name: str) -> Data | None:
-    """A limit in a drop-in that comes after ours."""
-    limit: Data = state["limits"][name].get("LimitMEMLOCK", {"source": "", "value": "infinity"})
-    is_later = "service.d/" in limit["source"] and not limit["source"].startswith(MEMORY_DROP_INS[name])
-    return limit if is_later and set(limit["value"].split(":")) != {"infinity"} else None
+def their_memory_limit(state: State, name: str) -> runtime_limits.Limit | None:
+    """Return the operator's limit on a service's locked memory, if it is in a drop-in and so overrides ours."""
+    limit = state["limits"][name].get("LimitMEMLOCK")
+    if not limit:
+        return None
+    overrides_ours = "service.d/" in limit["source"] and not limit["source"].startswith(MEMORY_DROP_INS[name])
+    is_unlimited = all(value == "infinity" for value in limit["value"].split(":"))
+    return limit if overrides_ours and not is_unlimited else None
 
 
-def _unlimited(state: Data, want: Data) -> list[str]:
-    return [name for name in state["limits"] if daemon.vendor_runtime(want)]
+def _to_be_unlimited(state: State, want: Settings) -> list[str]:
+    """Return the services that should have no limit on locked memory: all, on a node with accelerators."""
+    return list(state["limits"]) if daemon.vendor_runtime(want) else []
 
 
-def texts(state: Data, want: Data) -> dict[str, tuple[str | None, str | None]]:
-    """(observed, new) for each drop-in that is wanted."""
-    wanted = {MEMORY_DROP_INS[name]: _MEMORY for name in _unlimited(state, want)}
-    wanted.update({API_DROP_IN: _API} if want.get("dockershim") else {})
-    return {path: (state["drop_ins"][path], text) for path, text in wanted.items()}
+def texts(state: State, want: Settings) -> dict[str, tuple[str | None, str | None]]:
+    """Return the observed and the new text of each drop-in that is wanted."""
+    paths = [MEMORY_DROP_INS[name] for name in _to_be_unlimited(state, want)]
+    if want.get("dockershim"):
+        paths.append(API_DROP_IN)
+    return {path: (state["drop_ins"][path], want["texts"][os.path.basename(path)]) for path in paths}
 
 
-def _to_lift(state: Data, want: Data) -> list[str]:
-    limited = [name for name in _unlimited(state, want) if name in state["memory_limited"]]
+def _to_lift(state: State, want: Settings) -> list[str]:
+    """Return the services whose running daemons we must free of their limit."""
+    limited = [name for name in _to_be_unlimited(state, want) if name in state["memory_limited"]]
     return [name for name in limited if not their_memory_limit(state, name)]
 
 
-def diff(state: Data, want: Data) -> list[Change]:
+def diff(state: State, want: Settings) -> list[Change]:
     changes = []
     for path, (observed, text) in texts(state, want).items():
         purpose = "keeps Docker's API open to kubelet" if path == API_DROP_IN else "lets pods lock any amount of memory"
@@ -107,7 +128,7 @@ def diff(state: Data, want: Data) -> list[Change]:
     return changes
 
 
-def take_effect(name: str, state: Data, want: Data) -> None:
+def take_effect(name: str, state: State, want: Settings) -> None:
     """Have systemd read the new drop-ins, and lift the limit in the daemons that run now.
 
     Those are looked at anew, since an install may have started one.
@@ -115,11 +136,13 @@ def take_effect(name: str, state: Data, want: Data) -> None:
     if any(observed != text for observed, text in texts(state, want).values()):
         for unit in state["limits"]:
             systemd.reread(unit)
-    if daemon.vendor_runtime(want):
-        service = systemd.unit(name)
-        due = _to_lift(observe(service), want)
-        for one in _services(service):
-            for pid in runtime_limits.with_locked_memory_limit(one) if one["name"] in due else ():
+    if not daemon.vendor_runtime(want):
+        return
+    runtime = systemd.unit(name)
+    due = _to_lift(observe(runtime), want)
+    for service in _services(runtime):
+        if service["name"] in due:
+            for pid in runtime_limits.with_locked_memory_limit(service):
                 runtime_limits.unlock_memory(pid)
 
 

@@ -7,9 +7,11 @@ from tomlkit.exceptions import TOMLKitError
 
 from ...module_utils.core import owned
 from ...module_utils.core.change import Data, Problem
+from ...module_utils.runtime.containerd_types import State
 
 RUNC = "io.containerd.runc.v2"
 DEFAULT_ROOT = "/var/lib/containerd"
+#: The CRI plugin's name in a file of version 1, its name in version 2, and the names of its parts from version 3.
 CRI_NAMES = ("cri", "io.containerd.grpc.v1.cri", "io.containerd.cri.v1.runtime", "io.containerd.cri.v1.images")
 
 
@@ -19,8 +21,10 @@ def invalid(path: str, cause: object) -> Problem:
 
 
 def parse(path: str, text: str | None) -> tomlkit.TOMLDocument:
-    if text and "\ufffd" in text:
-        raise invalid(path, f"line {len(text[: text.index(chr(0xFFFD)) + 1].splitlines())} is not UTF-8")
+    for number, line in enumerate((text or "").splitlines(), start=1):
+        # A byte that is not UTF-8 reaches the controller as this character.
+        if "\ufffd" in line:
+            raise invalid(path, f"line {number} is not UTF-8")
     try:
         return tomlkit.parse(text or "")
     except TOMLKitError as error:
@@ -32,21 +36,22 @@ class Layout:
     """Where one version of the file keeps the CRI plugin's settings."""
 
     version: int
+    #: Each of these, and each property, is the list of keys that leads to a table or a value.
     runtime: list[str]
     images: list[str]
     pause: list[str]
 
     @classmethod
     def of(cls, config: Data) -> "Layout":
+        """Tell a file's layout. One that states no version counts as version 2, unless a plugin has a short name."""
         names = [*config.get("plugins", {}), *(name for name in config.get("disabled_plugins", []) if name != "cri")]
         version = config.get("version", 1 if any("." not in name for name in names) else 2)
         if version >= 3:
             images = ["plugins", "io.containerd.cri.v1.images"]
-            return cls(
-                version, ["plugins", "io.containerd.cri.v1.runtime"], images, [*images, "pinned_images", "sandbox"]
-            )
-        both = ["plugins", CRI_NAMES[version - 1]]
-        return cls(version, both, both, [*both, "sandbox_image"])
+            runtime = ["plugins", "io.containerd.cri.v1.runtime"]
+            return cls(version, runtime, images, pause=[*images, "pinned_images", "sandbox"])
+        plugin = ["plugins", CRI_NAMES[version - 1]]
+        return cls(version, runtime=plugin, images=plugin, pause=[*plugin, "sandbox_image"])
 
     @property
     def runtimes(self) -> list[str]:
@@ -88,12 +93,17 @@ class File:
         return Layout.of(self.config)
 
     def table(self, path: list[str]) -> Data:
-        found: Data = owned.lookup(self.config, path, {})
-        return found
+        table: Data = owned.lookup(self.config, path, {})
+        return table
 
     def string(self, path: list[str]) -> str:
         return str(owned.lookup(self.config, path, ""))
 
 
-def imported(state: Data) -> list[File]:
-    return [File.read(one["path"], one["text"]) for one in state["imports"]]
+def imported(state: State) -> list[File]:
+    return [File.read(file["path"], file["text"]) for file in state["imports"]]
+
+
+def recorded(state: State, path: str) -> list[owned.Entry]:
+    """Return the settings that we have made in one file."""
+    return state["record"].get("owned", {}).get(path, [])

@@ -20,13 +20,13 @@ _DATA, _HEADERS, _END_STREAM = 0, 1, 1
 
 def _load(node):
     document = tomllib.loads(node.disk.read("/etc/containerd/config.toml") or "")
-    own = document.get("plugins", {}).get("io.containerd.grpc.v1.cri", {})
-    engine, registry = own.get("containerd", {}), own.get("registry", {})
-    runtimes = {name: {"options": one.get("options")} for name, one in engine.get("runtimes", {"runc": {}}).items()}
+    plugin = document.get("plugins", {}).get("io.containerd.grpc.v1.cri", {})
+    engine, registry = plugin.get("containerd", {}), plugin.get("registry", {})
+    runtimes = {name: {"options": table.get("options")} for name, table in engine.get("runtimes", {"runc": {}}).items()}
     node.loaded["containerd"] = {
         "containerd": {"runtimes": runtimes, "defaultRuntimeName": engine.get("default_runtime_name", "runc")},
-        "sandboxImage": own.get("sandbox_image", "registry.k8s.io/pause:3.6"),
-        "cni": {"binDir": own.get("cni", {}).get("bin_dir", "/opt/cni/bin")},
+        "sandboxImage": plugin.get("sandbox_image", "registry.k8s.io/pause:3.6"),
+        "cni": {"binDir": plugin.get("cni", {}).get("bin_dir", "/opt/cni/bin")},
         "registry": {"configPath": registry.get("config_path", ""), "mirrors": registry.get("mirrors")},
         "containerdRootDir": document.get("root", "/var/lib/containerd"),
     }
@@ -46,6 +46,17 @@ def _version_or_dump(node, arguments, stdin):
     return ""
 
 
+def stop(node, id):
+    node.containers.get(id, {})["running"] = False
+    node.disk.remove(f"{BUNDLES}/{id}")
+
+
+def strike_faults(node, method):
+    """Faults know a call to containerd as the command `cri METHOD`."""
+    for fault in node.faults:
+        fault.strike(["cri", method])
+
+
 @program("ctr")
 def _ctr(node, arguments, stdin):
     match arguments[1:]:
@@ -55,18 +66,30 @@ def _ctr(node, arguments, stdin):
             if name not in node.images["containerd"]:
                 raise Exit(f'ctr: image "{name}": not found')
             node.loaded.setdefault("image labels", {})[name] = label
+        case ["images", "list"]:
+            names = dict.fromkeys(node.images["containerd"])
+            rows = [(ref, name.encode().hex()) for name in names for ref in (name, f"id:{name}")]
+            return "".join(f"{ref} manifest sha256:{digest}\n" for ref, digest in rows)
+        case ["images", "delete", "--sync", *names]:
+            node.images["containerd"] = [name for name in node.images["containerd"] if name not in names]
+        case ["tasks", "kill", *_, id]:
+            if not node.containers.get(id, {}).get("running"):
+                raise Exit(f"ctr: no running task found: task {id} not found")
+            stop(node, id)
         case ["tasks", "delete", "--force", id]:
-            node.containers.pop(id, None)
+            # The CRI plugin goes on listing it.
+            stop(node, id)
         case ["run", "--rm", mount, *command] if "restore" in command:
             work = re.search("src=([^,]+)", mount)[1]
             node.disk.write(f"{work}/data/member/snap/db", node.disk.entry(f"{work}/etcd.db").content[:-32])
         case _:
             not_simulated(f"ctr {arguments}")
+    return ""
 
 
 def pods_processes():
     """In place of `survivors.in_pods`. Containers outlive a stopped containerd."""
-    return [f"process of {one['name']}" for one in guard.current().containers.values() if one["running"]]
+    return [f"process of {pod['name']}" for pod in guard.current().containers.values() if pod["running"]]
 
 
 def _field(number, *values):
@@ -87,6 +110,8 @@ def _container(id, name):
 def _answer(node, method, request):
     """Each pod has one container, which shares its id."""
     subject = next(iter(cri.fields(request, 1)), b"")
+    # A list's subject is a filter, and the only one in use asks for those that run.
+    listed = {id: container["name"] for id, container in node.containers.items() if container["running"] or not subject}
     match method:
         case "Version":
             return _field(2, "containerd")
@@ -99,15 +124,9 @@ def _answer(node, method, request):
         case "PullImage":
             node.images["containerd"].append(cri.fields(subject, 1)[0].decode())
         case "ListPodSandbox":
-            return b"".join(_field(1, _field(1, id)) for id in node.containers)
+            return b"".join(_field(1, _field(1, id)) for id in listed)
         case "ListContainers":
-            listed = {id: one["name"] for id, one in node.containers.items() if one["running"] or not subject}
             return b"".join(_container(id, name) for id, name in listed.items())
-        case "StopContainer" | "StopPodSandbox":
-            node.containers.get(subject.decode(), {})["running"] = False
-            node.disk.remove(f"{BUNDLES}/{subject.decode() or 'none'}")
-        case "RemovePodSandbox":
-            node.containers.pop(subject.decode(), None)
         case _:
             not_simulated(f"containerd's {method}")
     return b""
@@ -125,7 +144,7 @@ def _frame(kind, flags, payload=b""):
 
 
 class _Connection:
-    """One call. Faults know it as the command `cri METHOD`."""
+    """One call."""
 
     def __init__(self, family):
         self._node, self._answers = guard.current(), io.BytesIO()
@@ -150,8 +169,7 @@ class _Connection:
         frames = dict(_frames(data.partition(b"SM\r\n\r\n")[2]))
         method = re.search(rb"\.v1\.\w+/([A-Za-z]+)", frames[_HEADERS])[1].decode()
         try:
-            for fault in self._node.faults:
-                fault.strike(["cri", method])
+            strike_faults(self._node, method)
             message = _answer(self._node, method, frames[_DATA][5:])
             self._answers.write(_frame(_DATA, 0, struct.pack(">BI", 0, len(message)) + message))
         except Exit:

@@ -13,6 +13,7 @@ VERSIONS = {"containerd": "1.6.20", "docker.io": "20.10.24", "nvidia-driver": ve
 _UNITS = "/lib/systemd/system"
 _PROGRAMS = {
     "containerd": ("containerd", "containerd-shim-runc-v2", "ctr", "runc"),
+    "cri-tools": ("crictl",),
     "docker.io": ("docker", "dockerd"),
     "nvidia-container-toolkit": (nvidia_toolkit.PROGRAM,),
     **{name: (name,) for name in ("kubelet", "kubeadm", "kubectl")},

@@ -37,6 +37,7 @@ from provision.transport import discovery
 from tests.command.standins import (
     api_paths,
     containerd,
+    crictl,
     docker,
     downloads,
     etcd,
@@ -51,7 +52,7 @@ from tests.command.standins import (
 from tests.command.standins.api import Refusal
 
 #: Importing these registers their programs.
-PROGRAMS = (docker, kubeadm, kubectl)
+PROGRAMS = (crictl, docker, kubeadm, kubectl)
 for _module in pkgutil.walk_packages(module_utils.__path__, f"{module_utils.__name__}."):
     importlib.import_module(_module.name)
 

@@ -5,6 +5,7 @@ import os
 import pytest
 
 from provision.cluster.plugins.module_utils.runtime import runtime_unit
+from provision.cluster.plugins.plugin_utils.templates import with_texts
 from tests.unit.node.states import HARDWARE, bare
 
 SAMPLES = HARDWARE.parent / "samples"
@@ -13,7 +14,7 @@ SAMPLES = HARDWARE.parent / "samples"
 def unlimited(name):
     """The unit of a runtime whose drop-ins for an accelerator node are in place."""
     unit = bare(name)["unit"]
-    texts = runtime_unit.texts(unit, {"accelerator": {"name": "any"}})
+    texts = runtime_unit.texts(unit, with_texts({"accelerator": {"name": "any"}}, name))
     return unit | {"drop_ins": unit["drop_ins"] | {path: text for path, (_, text) in texts.items()}}
 
 

@@ -4,6 +4,7 @@ import tomlkit
 from provision.cluster.plugins.module_utils.runtime import containerd
 from provision.cluster.plugins.module_utils.runtime.guards import device_guard
 from provision.cluster.plugins.plugin_utils.containerd.containerd_toml import containerd_edit
+from provision.cluster.plugins.plugin_utils.templates import with_texts
 from tests.unit.node.runtime_states import unlimited
 from tests.unit.node.states import bare, consents, container, refusal, running, summaries
 
@@ -109,7 +110,7 @@ def want(state, **changes):
         "data_root": "",
         "pause_image": PAUSE,
     } | changes
-    return wanted | {"edit": containerd_edit(state, wanted)}
+    return with_texts(wanted, "containerd") | {"edit": containerd_edit(state, wanted)}
 
 
 def node(text, **changes):

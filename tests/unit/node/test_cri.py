@@ -54,7 +54,7 @@ def containerd(tmp_path, monkeypatch, tool):
 
 
 @pytest.mark.parametrize("answer", [status(2), b""])
-@pytest.mark.parametrize("look", [cri.config, cri.serves, cri.sandboxes, cri.containers, cri.images, cri.plugins])
+@pytest.mark.parametrize("look", [cri.config, cri.serves, cri.sandboxes, cri.list_containers, cri.images, cri.plugins])
 def test_a_failed_call_is_not_an_empty_answer(containerd, look, answer):
     containerd(answer)
     assert refusal(look)["id"] == "runtime-unresponsive"
@@ -79,7 +79,7 @@ def test_a_containerd_that_dies_during_a_call_is_not_a_stopped_one(containerd, m
     assert "hung up" in refusal(cri.serves)["evidence"]
 
 
-def test_only_a_container_that_is_gone_may_fail_to_stop(containerd):
-    containerd(status(5), status(2))
-    cri.stop_container("gone")
-    assert "StopContainer" in refusal(cri.stop_container, "stuck")["evidence"]
+@pytest.mark.parametrize(("answer", "pulled"), [(result(), True), (status(2), False)])
+def test_a_pull_without_crictl_tells_whether_it_worked(containerd, answer, pulled):
+    containerd(answer)
+    assert cri.pull("pause:3", 5, ("user", "password")) is pulled

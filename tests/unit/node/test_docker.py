@@ -3,6 +3,7 @@ import json
 import pytest
 
 from provision.cluster.plugins.module_utils.runtime import docker, docker_settings
+from provision.cluster.plugins.plugin_utils.templates import with_texts
 from tests.unit.node.runtime_states import unlimited
 from tests.unit.node.states import bare, consents, container, refusal, running, summaries
 
@@ -13,7 +14,8 @@ JOBS = [container("training"), container("web", restarts=True), container("k8s_d
 
 
 def want(**changes):
-    return {"packages": ["docker.io"], "mirrors": [], "insecure": [], "data_root": "", "proxy": {}} | changes
+    usual = {"packages": ["docker.io"], "mirrors": [], "insecure": [], "data_root": "", "proxy": {}}
+    return with_texts(usual | changes, "docker")
 
 
 def live(mirrors=(), ranges=(), **changes):

@@ -7,11 +7,13 @@ import pytest
 
 from provision.cluster.plugins.module_utils.linux import systemd
 from provision.cluster.plugins.module_utils.runtime import containerd, docker, runtime_limits, runtime_unit
+from provision.cluster.plugins.plugin_utils.templates import with_texts
 from tests.unit.node import test_containerd, test_docker
 from tests.unit.node.runtime_states import unlimited
 from tests.unit.node.states import bare, consents, running
 
 VENDOR = {"accelerator": test_containerd.ASCEND}
+FOR_A_VENDOR = with_texts(VENDOR, "containerd")
 
 
 def test_a_running_containerd_is_unlimited_with_no_restart_and_no_consent():
@@ -56,7 +58,7 @@ def test_the_last_file_to_set_a_limit_is_named(units, tmp_path):
 def test_only_a_drop_in_of_the_operators_keeps_its_limit(units, name, lifted):
     limits = {"containerd": units(name, "[Service]\nLimitMEMLOCK=64M\n")}
     state = unlimited("containerd") | {"limits": limits, "memory_limited": ["containerd"]}
-    assert len(runtime_unit.diff(state, VENDOR)) == lifted
+    assert len(runtime_unit.diff(state, FOR_A_VENDOR)) == lifted
 
 
 def test_the_limit_is_read_from_the_process_and_lifted_in_it(monkeypatch):
@@ -68,7 +70,7 @@ def test_the_limit_is_read_from_the_process_and_lifted_in_it(monkeypatch):
         monkeypatch.setattr(resource, "prlimit", lambda *arguments: calls.append(arguments))
         monkeypatch.setattr(systemd, "reread", calls.append)
         runtime_unit.take_effect("containerd", bare("containerd")["unit"], {})
-        runtime_unit.take_effect("containerd", bare("containerd")["unit"], VENDOR)
+        runtime_unit.take_effect("containerd", bare("containerd")["unit"], FOR_A_VENDOR)
     assert calls == ["containerd", (process.pid, resource.RLIMIT_MEMLOCK, (resource.RLIM_INFINITY,) * 2)]
 
 

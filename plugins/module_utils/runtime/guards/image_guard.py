@@ -1,4 +1,4 @@
-"""The service that keeps kubelet from deleting other people's images in Docker.
+"""Sets up the service that keeps kubelet from deleting other people's images in Docker.
 
 The concern whose daemon calls Docker sets it up: kubelet's on 1.23, and cri-dockerd's from 1.24.
 
@@ -13,31 +13,43 @@ import os
 import sys
 
 from ...core import files
-from ...core.change import Change, Data
+from ...core.change import Change
 from ...core.system import attempt
-from ...core.typed import TypedDict
+from ...core.typed import NotRequired, TypedDict
 from ...linux import daemon, systemd
 from . import image_guard_program
 
 NAME = "provision-image-guard"
-PROGRAM, UNIT = "/etc/provision/image-guard.py", f"/etc/systemd/system/{NAME}.service"
-SOCKET, RECORD = f"/run/{NAME}.sock", "/var/lib/provision/pulled-images.json"
+PROGRAM = "/etc/provision/image-guard.py"
+UNIT = f"/etc/systemd/system/{NAME}.service"
+SOCKET = f"/run/{NAME}.sock"
+RECORD = "/var/lib/provision/pulled-images.json"
 #: The flag of kubelet and of cri-dockerd that sends their calls through the guard, and its value.
-FLAG, ENDPOINT = "docker-endpoint", f"unix://{SOCKET}"
+FLAG = "docker-endpoint"
+ENDPOINT = f"unix://{SOCKET}"
 FAULT = "image-guard-missing"
 _SOURCE = files.HEADER + inspect.getsource(image_guard_program)
-_SYSTEMS_PYTHON = "/usr/bin/python3"
+_SYSTEM_PYTHON = "/usr/bin/python3"
 
 
 class State(TypedDict):
-    service: Data | None
+    #: None where `UNIT` does not exist.
+    service: systemd.Service | None
+    #: The text of `UNIT`, and the checksum of `PROGRAM`.
     unit: str | None
     program: str
     listens: bool
+    #: The interpreter with which the unit should run the program.
     python: str
 
 
-def observe() -> Data:
+class OwnerState(TypedDict):
+    """The key of kubelet's or cri-dockerd's state that holds the guard's."""
+
+    guard: NotRequired[State]
+
+
+def observe() -> State:
     unit = files.read(UNIT)
     return {
         # Most nodes have none, and are spared the question.
@@ -46,11 +58,12 @@ def observe() -> Data:
         "program": daemon.checksum(files.read(PROGRAM)),
         "listens": os.path.exists(SOCKET),
         # A virtual environment may be deleted once provision has run.
-        "python": _SYSTEMS_PYTHON if os.path.exists(_SYSTEMS_PYTHON) else os.path.realpath(sys.executable),
+        "python": _SYSTEM_PYTHON if os.path.exists(_SYSTEM_PYTHON) else os.path.realpath(sys.executable),
     }
 
 
 def _unit(python: str) -> str:
+    """Return the unit's text. It has no template, since only the node knows its Python."""
     return f"""{files.HEADER}[Unit]
 Description=Keeps kubelet from deleting other people's Docker images
 Before=kubelet.service cri-docker.service
@@ -70,11 +83,12 @@ WantedBy=multi-user.target
 """
 
 
-def diff(state: Data | None) -> list[Change]:
-    """No step is planned from a saved snapshot that has no such part."""
+def diff(state: State | None) -> list[Change]:
+    """Return the changes that bring the guard up. A saved snapshot that has no such part gives none."""
     if not state:
         return []
-    service, changes = state["service"], []
+    service = state["service"]
+    changes = []
     if state["program"] != daemon.checksum(_SOURCE):
         changes.append(Change(PROGRAM, "Write the image guard's program"))
     if state["unit"] != _unit(state["python"]):
@@ -88,10 +102,10 @@ def diff(state: Data | None) -> list[Change]:
     return changes
 
 
-def apply(state: Data, changes: list[Change]) -> list[Change]:
-    """Carry out the guard's own among a concern's changes, and return the others."""
-    own = [change for change in changes if change.target in (PROGRAM, UNIT, f"{NAME}.service")]
-    for change in own:
+def apply(state: OwnerState, changes: list[Change]) -> list[Change]:
+    """Carry out those of a concern's changes that are the guard's, and return the others."""
+    guard_changes = [change for change in changes if change.target in (PROGRAM, UNIT, f"{NAME}.service")]
+    for change in guard_changes:
         if change.step == "enable":
             systemd.enable(NAME)
         elif change.step == "restart":
@@ -99,15 +113,16 @@ def apply(state: Data, changes: list[Change]) -> list[Change]:
         else:
             text = _SOURCE if change.target == PROGRAM else _unit(state["guard"]["python"])
             files.write(change.target, text, files.read(change.target))
-    return [change for change in changes if change not in own]
+    return [change for change in changes if change not in guard_changes]
 
 
-def removal(state: Data | None) -> list[Change]:
+def removal(state: State | None) -> list[Change]:
     is_there = state and (state["unit"] or state["program"])
     return [Change(UNIT, "Stop the image guard and remove it")] if is_there else []
 
 
 def remove() -> None:
+    """Stop the guard, and delete its files."""
     attempt("systemctl", "disable", "--no-reload", "--now", NAME)
     for path in (SOCKET, RECORD, PROGRAM, UNIT):
         if os.path.exists(path):
