@@ -20,14 +20,15 @@ from ..core.scrub import scrub
 from ..core.system import wait_until, which
 from ..core.undo import Order, Removal
 from ..linux import containers, daemon, package_manager, proxy, systemd
-from . import containerd_rehearsal, cri, runtime_programs, runtime_unit
+from . import containerd_rehearsal, containerd_types, cri, runtime_programs, runtime_unit
 from .containerd_types import Edit, Live, NextStart
-from .containerd_types import Settings as Settings
-from .containerd_types import State as State
 from .guards import device_guard
 
 if TYPE_CHECKING:
     from typing import Final
+
+State = containerd_types.State
+Settings = containerd_types.Settings
 
 HOSTS_FOLDER = "/etc/containerd/certs.d"
 # These four are keys of `Live`.
@@ -299,7 +300,7 @@ def _restart(state: State, want: Settings, expected: Live, is_rewritten: bool) -
 
 def diff(state: State, want: Settings) -> list[Change]:
     edit = _sound(want["edit"])
-    new_texts = {path: text for path, (_, text) in _texts_to_write(state, edit).items()}
+    new_texts = {path: text for path, (_observed, text) in _texts_to_write(state, edit).items()}
     all_texts = {**observed_texts(state), **new_texts}
     changes = device_guard.diff(state, device_guard.named_in(*all_texts.values()))
     changes += _file_changes(state, edit)
@@ -312,7 +313,7 @@ def diff(state: State, want: Settings) -> list[Change]:
 
 def _validate(state: State, text: str) -> None:
     """Raise if containerd cannot decode the new config.toml."""
-    command, _ = systemd.next_start(state["service"])
+    command, _environment = systemd.next_start(state["service"])
     with tempfile.NamedTemporaryFile("w", encoding="utf-8", dir="/run") as draft:
         # Relative imports would not be found from here.
         draft.write(containerd_rehearsal.IMPORTS.sub("", text))

@@ -171,7 +171,7 @@ def fields(message: bytes, wanted: int) -> list[Any]:
     values = []
     for key in iter(lambda: _varint(stream), 0):
         number = _varint(stream)
-        value = bytes(next(stream) for _ in range(number)) if key & 7 == _LENGTH_DELIMITED else number
+        value = bytes(next(stream) for _index in range(number)) if key & 7 == _LENGTH_DELIMITED else number
         if key >> 3 == wanted:
             values.append(value)
     return values

@@ -79,7 +79,7 @@ def diff(state: State, want: Settings) -> list[Change]:
 
 
 def _install(archive: installers.Download) -> None:
-    with installers.staged(archive) as (path, _):
+    with installers.staged(archive) as (path, _scratch):
         try:
             with tarfile.open(path) as release:
                 installers.extract(release, release.getmember("cri-dockerd/cri-dockerd"), Path(PROGRAM), 0o755)

@@ -12,12 +12,13 @@ from ..core.logins import redact
 from ..core.system import attempt, last_lines, output, run, version_of, wait_until
 from ..core.undo import Order, Removal
 from ..linux import containers, daemon, proxy, systemd
-from . import docker_rehearsal, docker_rules, docker_settings, pod_containers, runtime_unit
+from . import docker_rehearsal, docker_rules, docker_settings, docker_types, pod_containers, runtime_unit
 from .docker_settings import PROGRAMS, RELOADED, Difference
 from .docker_types import Expected, Live, NextStart, StateAtReset
-from .docker_types import Settings as Settings
-from .docker_types import State as State
 from .guards import device_guard
+
+State = docker_types.State
+Settings = docker_types.Settings
 
 #: A change of any of these hides every image.
 _STORE_KEYS = ("data-root", "storage-driver", "containerd-snapshotter")
@@ -98,7 +99,7 @@ def _expected(state: State, document: Data) -> Expected:
 
 def _refuse_moving_the_store(state: State, live: Live, pending: list[Difference]) -> None:
     running: Data = dict(live)
-    for key, value, _ in pending:
+    for key, value, _is_gained in pending:
         if key in _STORE_KEYS:
             raise Problem(
                 "docker-store-change-pending",
@@ -214,7 +215,7 @@ def _refuse_a_newer_api(state: State, document: Data) -> None:
 
 
 def diff(state: State, want: Settings) -> list[Change]:
-    document, edits, _ = docker_settings.merge(state, want)
+    document, edits, _record = docker_settings.merge(state, want)
     docker_rules.check(state, want, document)
     # Any edit of ours writes the file without the mark.
     keeps_byte_order_mark = (state["text"] or "").startswith(docker_settings.BYTE_ORDER_MARK) and not edits
@@ -239,7 +240,7 @@ def _render(document: Data) -> str:
 
 def _validate(state: State, document: Data) -> None:
     """Raise if Docker's own validator, which came with 23, rejects the new daemon.json."""
-    command, _ = systemd.next_start(state["service"])
+    command, _environment = systemd.next_start(state["service"])
     rejection = docker_rehearsal.rejection(command, document) if state["version"] >= [23] else ""
     if rejection:
         raise docker_settings.invalid(state["path"], rejection)
@@ -324,7 +325,7 @@ def _with_runtimes_in_use(state: State) -> StateAtReset:
 
 def removal(state: State) -> list[Change]:
     """Return the changes that take our settings out of daemon.json."""
-    _, edits, _ = docker_settings.taken_off(_with_runtimes_in_use(state))
+    _document, edits, _record = docker_settings.taken_off(_with_runtimes_in_use(state))
     return [edit.change(state["path"]) for edit in edits]
 
 

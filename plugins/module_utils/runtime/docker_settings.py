@@ -24,12 +24,12 @@ PROGRAMS: Final = "runtimes' programs"
 BYTE_ORDER_MARK = "\ufeff"
 _SNAPSHOTTER = ["features", "containerd-snapshotter"]
 _BUILT_IN_RUNTIMES = ("runc", "io.containerd.runc.v2", "io.containerd.runtime.v1.linux")
-#: The keys that we read ourselves. `docker_rules` checks the others.
-_TYPES = {
-    **dict.fromkeys(("exec-opts", "registry-mirrors", "insecure-registries", "labels", "hosts", "dns"), list),
-    **dict.fromkeys(("runtimes", "log-opts", "features", "proxies"), dict),
-    **dict.fromkeys(("data-root", "storage-driver", "default-runtime", "log-driver", "bip"), str),
-    **dict.fromkeys(("live-restore", "debug", "iptables"), bool),
+#: A value of the right type for each key that we read ourselves. `docker_rules` checks the others.
+_EXAMPLES: dict[str, object] = {
+    **{key: [] for key in ("exec-opts", "registry-mirrors", "insecure-registries", "labels", "hosts", "dns")},
+    **{key: {} for key in ("runtimes", "log-opts", "features", "proxies")},
+    **dict.fromkeys(("data-root", "storage-driver", "default-runtime", "log-driver", "bip"), ""),
+    **dict.fromkeys(("live-restore", "debug", "iptables"), False),
 }
 #: What a reload applies, of the settings that `docker info` shows, each with the value that resets it.
 RELOADED: Data = {
@@ -92,10 +92,10 @@ def parse(path: str, text: str | None) -> Data:
         raise invalid(path, f"line {error.lineno}, column {error.colno}: {error.msg}") from error
     if not isinstance(document, dict):
         raise invalid(path, "line 1: it must be one object in braces")
-    for key, kind in _TYPES.items():
-        if document.get(key) is not None and not isinstance(document[key], kind):
-            line = source.split(f'"{key}"')[0].count("\n") + 1
-            raise invalid(path, f"line {line}: {key} must be like {json.dumps(kind())}")
+    for key, example in _EXAMPLES.items():
+        if not isinstance(document.get(key), (type(example), type(None))):
+            line = source.partition(f'"{key}"')[0].count("\n") + 1
+            raise invalid(path, f"line {line}: {key} must be like {json.dumps(example)}")
     return document
 
 
@@ -110,7 +110,7 @@ def flag_settings(flags: dict[str, list[str]]) -> dict[str, list[str]]:
 def _runtimes_by_flag(flags: dict[str, list[str]]) -> dict[str, str]:
     """Return the program of each runtime that `--add-runtime NAME=PROGRAM` defines."""
     definitions = (value.partition("=") for value in flag_settings(flags).get("runtimes", []))
-    return {name: program for name, _, program in definitions}
+    return {name: program for name, _equals, program in definitions}
 
 
 def _as_reported(key: str, item: object) -> str:
@@ -123,7 +123,7 @@ def _as_reported(key: str, item: object) -> str:
     with contextlib.suppress(ValueError):
         if "/" in text:
             return str(ipaddress.ip_network(text, strict=False))
-    return text.split("://")[-1]
+    return text.rpartition("://")[2]
 
 
 def _runtime_paths(runtimes: Data | None) -> dict[str, str]:
@@ -320,7 +320,7 @@ def effective(document: Data, flags: dict[str, list[str]]) -> Expected:
         "labels": listed("labels"),
         "live-restore": single("live-restore") in (True, "true"),
         "debug": single("debug") in (True, "true"),
-        "runtimes": sorted(name.split("=")[0] for name in listed("runtimes")),
+        "runtimes": sorted(name.partition("=")[0] for name in listed("runtimes")),
         PROGRAMS: _runtime_paths(document.get("runtimes")),
         "cgroup-driver": drivers[-1] if drivers else None,
         "default-runtime": single("default-runtime", "runc"),
@@ -385,7 +385,7 @@ def resets(document: Data, flags: dict[str, list[str]], live: Live) -> Data:
 
 def is_ours(difference: Difference, settings: Sequence[owned.Statement]) -> bool:
     """Tell whether a difference is about one of these settings, which we want or once made."""
-    key, value, _ = difference
+    key, value = difference.key, difference.value
     if key == "cgroup-driver":
         return True
     if key == "data-root":

@@ -33,6 +33,6 @@ def diff(state: State, want: Settings) -> list[Change]:
 
 
 def apply(state: State, want: Settings, changes: list[Change]) -> None:
-    with installers.staged(want["archive"]) as (archive, _):
+    with installers.staged(want["archive"]) as (archive, _scratch):
         images.load(want["runtime"], archive)
     wait_until(lambda: not diff(observe(), want), 30)

@@ -53,7 +53,7 @@ class Settings(registry_logins.Settings, image_pins.Settings, BaseSettings):
 
 def full_name(reference: str) -> str:
     """Return an image's name with its registry. Docker leaves its own out of the names that it lists."""
-    first, slash, _ = reference.partition("/")
+    first, slash, _rest = reference.partition("/")
     if not slash:
         return f"docker.io/library/{reference}"
     is_a_registry = "." in first or ":" in first or first == "localhost"
@@ -130,7 +130,7 @@ def diff(state: State, want: Settings) -> list[Change]:
 
 def _try_pull(want: Settings, reference: str) -> str | None:
     """Pull an image once. Return the runtime's complaint if that fails."""
-    registry = reference.split("/")[0]
+    registry = reference.partition("/")[0]
     login = (want.get("logins") or {}).get(registry)
     if want["runtime"] != "docker":
         return crictl.pull(reference, PULL_SECONDS, logins.parts(login) if login else None)
@@ -224,7 +224,7 @@ def apply(state: State, want: Settings, changes: list[Change]) -> None:
     unfinished.begin(NOTE, images=to_load + to_pull)
     try:
         if to_load:
-            with installers.staged({"name": PARCEL}) as (archive, _):
+            with installers.staged({"name": PARCEL}) as (archive, _scratch):
                 load(runtime, archive)
         _pull_all(want, to_pull)
         await_listing(runtime, want["images"])

@@ -61,7 +61,7 @@ def _earlier_entries() -> Data:
 
 
 def observe() -> State:
-    command, _ = systemd.next_start(systemd.unit("kubelet"))
+    command, _environment = systemd.next_start(systemd.unit("kubelet"))
     kubelet_folder = systemd.flags(command).get("root-dir", ["/var/lib/kubelet"])[-1]
     path = os.path.join(kubelet_folder, "config.json")
     auths = _auths(files.read(path))

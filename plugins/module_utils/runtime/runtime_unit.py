@@ -78,7 +78,7 @@ def _missing_path(service: systemd.Service) -> MissingPath | None:
 def observe(runtime: systemd.Service) -> State:
     services = {service["name"]: service for service in _services(runtime)}
     missing = {name: _missing_path(service) for name, service in services.items()}
-    _, operators_environment = systemd.next_start(runtime, ignoring=API_DROP_IN)
+    _command, operators_environment = systemd.next_start(runtime, ignoring=API_DROP_IN)
     return {
         "drop_ins": {path: files.read(path) for path in PATHS},
         "limits": {name: runtime_limits.at_next_start(service) for name, service in services.items()},

@@ -59,7 +59,7 @@ def settings(state: State, want: Settings, main: File) -> tuple[list[owned.Setti
         return _in_older_tables(main.layout.registry, want), {}
     key = [*main.layout.registry, "config_path"]
     folders = owned.lookup(main.config, key, "") or containerd.HOSTS_FOLDER
-    first_folder = folders.split(":")[0]
+    first_folder = folders.partition(":")[0]
     hosts = {}
     for registry, endpoints in _endpoints(want).items():
         if endpoints:

@@ -185,7 +185,7 @@ def _types(state: State, file: File) -> Faults:
     for key, value in (pair for path in tables for pair in file.table(path).items()):
         if re.match("(en|dis)able_|discard_|systemd_cgroup", key) and not isinstance(value, bool):
             yield [key], f"{key} must be true or false, without quotes"
-        elif re.fullmatch(r"max_\w+|oom_score|[ug]id", key) and type(value) is not int:
+        elif re.fullmatch(r"max_\w+|oom_score|[ug]id", key) and (isinstance(value, bool) or not isinstance(value, int)):
             yield [key], f"{key} must be a number, without quotes"
 
 

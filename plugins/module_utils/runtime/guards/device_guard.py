@@ -198,7 +198,7 @@ def apply(changes: list[Change]) -> None:
     """Carry out those of the changes that are the guard's."""
     for change in changes:
         if isinstance(change.step, tuple) and change.step[0] == "guard":
-            _, path, text = change.step
+            _action, path, text = change.step
             files.write(path, text, files.read(path), _MODE)
             if text is not None:
                 os.chmod(path, _MODE)
