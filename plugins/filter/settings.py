@@ -11,7 +11,6 @@ from ..plugin_utils import templates
 from ..plugin_utils.addons import addons
 from ..plugin_utils.artifacts import downloads, parcels
 from ..plugin_utils.artifacts import upkeep_program as program
-from ..plugin_utils.containerd import containerd_toml
 from ..plugin_utils.role_settings import plain
 
 
@@ -26,6 +25,9 @@ def _for_ansible() -> Iterator[None]:
 
 def containerd_edit(state: Data, settings: Data) -> str:
     """Work out containerd's new files. A node has no library that edits TOML."""
+    # Imported here, so that the other filters work on a controller that lacks tomlkit.
+    from ..plugin_utils.containerd import containerd_toml
+
     return pack(containerd_toml.containerd_edit(plain(state), plain(settings)))
 
 

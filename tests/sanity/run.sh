@@ -15,4 +15,11 @@ mkdir -p tests/sanity
 cp "$checkout/tests/config.yml" tests/
 cp "$checkout"/tests/sanity/ignore-*.txt tests/sanity/
 
-ansible-test sanity --local --python "$(python -c 'import sys; print("%d.%d" % sys.version_info[:2])')" "$@" </dev/null
+# ansible-test keeps its environments under HOME. With one in the checkout, our bootstrap script serves nobody else.
+home=$checkout/.ansible/sanity
+mkdir -p "$home/.ansible/test/cache" "$home/.config"
+if [ -d ~/.config/pip ]; then ln -sfn ~/.config/pip "$home/.config/pip"; fi
+cp "$checkout/tests/sanity/bootstrap_pip.py" "$home/.ansible/test/cache/get_pip_24_2.py"
+
+version=$(python -c 'import sysconfig; print(sysconfig.get_python_version())')
+HOME=$home ansible-test sanity --local --python "$version" "$@" </dev/null
