@@ -20,7 +20,7 @@ def _for_ansible() -> Iterator[None]:
     try:
         yield
     except Problem as problem:
-        raise AnsibleFilterError(" ".join(problem.details.values())) from problem
+        raise AnsibleFilterError(" ".join(str(part) for part in problem.details.values())) from problem
 
 
 def containerd_edit(state: Data, settings: Data) -> str:

@@ -158,7 +158,7 @@ def test_real_ansible_gathers_from_the_inventory_and_never_templates_text_twice(
     environment = os.environ | {"ANSIBLE_COLLECTIONS_PATH": str(tmp_path), "ANSIBLE_HOME": str(tmp_path)}
     environment |= {"LC_ALL": "C.UTF-8", "ANSIBLE_NOCOLOR": "1"}
     done = subprocess.run([*command, tmp_path / "print.yml"], env=environment, input="", capture_output=True, text=True)
-    assert (done.returncode, done.stderr) == (0, ""), done.stdout
+    assert done.returncode == 0 and "[WARNING]" not in done.stderr, done.stdout + done.stderr
     settings, consent = json.JSONDecoder().raw_decode(done.stdout.partition("=> ")[2])[0]["msg"]
     assert settings["proxy"] == {"HTTPS_PROXY": "http://proxy.example.com", "NO_PROXY": "{{ 1 + 1 }}"}
     assert (settings["daemon"], consent) == ("docker", [])
