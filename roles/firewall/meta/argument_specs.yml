@@ -21,6 +21,10 @@ argument_specs:
         description: TCP ports to open to the peers
         type: list
         elements: int
+      firewall_udp_ports: &udp_ports
+        description: UDP ports to open to the peers
+        type: list
+        elements: int
       firewall_vrrp: &vrrp
         description: Whether keepalived's announcements from the peers may come in
         type: bool
@@ -33,6 +37,7 @@ argument_specs:
           pod_cidr: {<<: *pod_cidr, required: true}
           public_ports: {<<: *public_ports, required: true}
           ports: {<<: *ports, required: true}
+          udp_ports: *udp_ports
           vrrp: *vrrp
       provision_consent:
         description: The kinds of disruptive change that are allowed
