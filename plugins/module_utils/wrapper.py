@@ -1,7 +1,6 @@
 """Runs a concern as an Ansible module: look, compare, ask, act, and look again.
 
-A concern is a file with `observe()`, a pure `diff(state, want)` and `apply(state, want, changes)`.
-The driver calls the same `diff` to plan.
+`core/concern.py` says what a concern is. This is the only node code that knows Ansible.
 """
 
 from __future__ import annotations
@@ -9,55 +8,102 @@ from __future__ import annotations
 import errno
 import json
 import os
-from typing import Any, Callable, overload
+from typing import Any, Callable, Mapping, overload
 
 from ansible.module_utils.basic import AnsibleModule
 
 from .core import step_lock
-from .core.change import Change, Data, Held, Problem, disk_full, unpack
+from .core.change import Change, Data, Held, Problem, ProblemDetails, PublishedChange, disk_full, unpack
 from .core.concern import Convergence, NodeConcern, SettingsT, StateT
 from .core.logins import redact
 from .core.scrub import scrub
+from .core.typed import NotRequired, TypedDict
 from .vendors import gpu_access, reloads
 
 
+class Result(TypedDict):
+    """What a concern's module returns, unless a problem stops it."""
+
+    changed: bool
+    changes: list[PublishedChange]
+    #: The same changes, as Ansible's --diff shows them.
+    diff: dict[str, str]
+    dry_run: NotRequired[bool]
+    #: The changes wait for consent, and `msg` says for which.
+    held: NotRequired[bool]
+    msg: NotRequired[str]
+
+
+class Failure(TypedDict):
+    """What any module returns when a problem stops it."""
+
+    problem: ProblemDetails
+    msg: str
+
+
 def printable(value: Any) -> Any:
-    """Files on a node may hold bytes that are not UTF-8, and Ansible's results may not."""
-    return json.loads(json.dumps(value, ensure_ascii=False).encode(errors="surrogateescape").decode(errors="replace"))
+    """Replace the bytes that are not UTF-8. Files on a node may hold them, and Ansible's results may not."""
+    as_bytes = json.dumps(value, ensure_ascii=False).encode(errors="surrogateescape")
+    return json.loads(as_bytes.decode(errors="replace"))
 
 
-def answer(work: Callable[[AnsibleModule], Data], **arguments: Data) -> None:
-    """Run a module's work, and turn whatever stops it into a problem that the driver can show."""
+def _failure(problem: Problem) -> Failure:
+    """Turn a problem into a result that holds no secret."""
+    details: ProblemDetails = {
+        "id": problem.details["id"],
+        "message": redact(problem.details["message"]),
+        "evidence": scrub(redact(problem.details["evidence"])),
+        "fix": redact(problem.details["fix"]),
+    }
+    return {"problem": details, "msg": f"{details['message']} {details['evidence']} {details['fix']}"}
+
+
+def _as_problem(error: OSError) -> Problem:
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return disk_full(str(error))
+    return Problem("step-failed", f"{error}.", fix="Correct this on the node, then run the same command again.")
+
+
+def answer(work: Callable[[AnsibleModule], Mapping[str, object]], **arguments: Data) -> None:
+    """Run a module's work, and turn whatever stops it into a problem that the driver can show.
+
+    `arguments` are Ansible's specifications of the module's arguments. A result with a `msg` counts as failed.
+    """
     module = AnsibleModule(arguments, supports_check_mode=True)
     os.umask(0o022)
     try:
         result = work(module)
     except Problem as problem:
-        result = {"problem": problem.details}
+        result = _failure(problem)
     except OSError as error:
-        fix = "Correct this on the node, then run the same command again."
-        result = {"problem": Problem("step-failed", f"{error}.", fix=fix).details}
-        if error.errno in (errno.ENOSPC, errno.EDQUOT):
-            result = {"problem": disk_full(str(error)).details}
-    if "problem" in result:
-        result["problem"] = {key: redact(text) for key, text in result["problem"].items()}
-        result["problem"]["evidence"] = scrub(result["problem"]["evidence"])
-        result["msg"] = " ".join(result["problem"][part] for part in ("message", "evidence", "fix"))
-    (module.fail_json if "msg" in result else module.exit_json)(**printable(result))
+        result = _failure(_as_problem(error))
+    if "msg" in result:
+        module.fail_json(**printable(result))
+    else:
+        module.exit_json(**printable(result))
 
 
-def _result(changes: list[Change]) -> Data:
-    shown = "\n".join(f"{change.target}: {change.summary}\n{change.diff}".rstrip() for change in changes)
-    return {"changed": bool(changes), "changes": [change.public() for change in changes], "diff": {"prepared": shown}}
+def _described(changes: list[Change]) -> str:
+    return "\n".join(f"{change.target}: {change.summary}\n{change.diff}".rstrip() for change in changes)
 
 
-def _lacking(changes: list[Change], want: Data) -> list[str]:
-    return sorted({kind for change in changes for kind in change.consent} - set(want["consent"]))
+def _result(changes: list[Change]) -> Result:
+    published = [change.public() for change in changes]
+    return {"changed": bool(changes), "changes": published, "diff": {"prepared": _described(changes)}}
 
 
-def _held(changes: list[Change], want: Data) -> Data:
-    message = f"These changes are held: provision_consent lacks {', '.join(_lacking(changes, want))}."
+def _lacking_consent(changes: list[Change], given: list[str]) -> list[str]:
+    return sorted({kind for change in changes for kind in change.consent if kind not in given})
+
+
+def _held(changes: list[Change], given: list[str]) -> Result:
+    message = f"These changes are held: provision_consent lacks {', '.join(_lacking_consent(changes, given))}."
     return {**_result(changes), "changed": False, "held": True, "msg": message}
+
+
+def _did_not_hold(changes: list[Change]) -> Problem:
+    fix = "Look for another setting or tool on this node that overrides ours."
+    return Problem("change-did-not-hold", "A change was made but did not take effect.", _described(changes), fix)
 
 
 @overload
@@ -85,44 +131,49 @@ def converge(
     look_again: bool = True,
     **secrets: Data,
 ) -> None:
-    """Be a concern's module.
+    """Run a concern as this process's Ansible module.
 
-    `observe` replaces the concern's own when looking depends on what is wanted. `secrets` are arguments that
-    join the settings but stay out of logs, and `packed` names one more that `change.pack` has wrapped.
+    - `observe` replaces the concern's own, when looking depends on what is wanted.
+    - `secrets` specify further arguments, which join the settings but stay out of logs.
+    - `packed` names one more such argument, which `change.pack` has encoded.
+    - `look_again` makes it a failure if any change is still due afterwards.
     """
     name = concern.__name__.rpartition(".")[2]
     if packed:
         secrets[packed] = {"type": "str", "required": True}
 
-    def work(module: AnsibleModule) -> Data:
+    def look(want: Data) -> tuple[object, list[Change]]:
+        state = observe(want) if observe else concern.observe()
+        changes = concern.diff(state, want)
+        if changes:
+            reloads.ask_consent(name, changes, gpu_access.observe())
+        return state, changes
+
+    def changes_due(want: Data) -> list[Change]:
+        return look(want)[1]
+
+    def act(want: Data) -> Result:
+        state, changes = look(want)
+        if _lacking_consent(changes, want["consent"]):
+            return _held(changes, want["consent"])
+        if changes:
+            try:
+                concern.apply(state, want, changes)
+            except Held as held:
+                return _held([*changes_due(want), held.change], want["consent"])
+            still_due = changes_due(want) if look_again else []
+            if still_due:
+                raise _did_not_hold(still_due)
+        return {**_result(changes), "dry_run": False}
+
+    def work(module: AnsibleModule) -> Result:
         want = {**module.params["settings"], **{key: module.params[key] for key in [*secrets, "consent"]}}
         if packed:
             want[packed] = unpack(want[packed])
-
-        def look() -> tuple[Data, list[Change]]:
-            state = observe(want) if observe else concern.observe()
-            changes = concern.diff(state, want)
-            if changes:
-                reloads.ask_consent(name, changes, gpu_access.observe())
-            return state, changes
-
         if module.check_mode:
-            return {**_result(look()[1]), "dry_run": True}
+            return {**_result(changes_due(want)), "dry_run": True}
         with step_lock.alone(name):
-            state, changes = look()
-            if _lacking(changes, want):
-                return _held(changes, want)
-            if changes:
-                try:
-                    concern.apply(state, want, changes)
-                except Held as held:
-                    return _held([*look()[1], held.change], want)
-                left = look()[1] if look_again else []
-                if left:
-                    evidence = "\n".join(f"{change.target}: {change.summary}\n{change.diff}".strip() for change in left)
-                    fix = "Look for another setting or tool on this node that overrides ours."
-                    raise Problem("change-did-not-hold", "A change was made but did not take effect.", evidence, fix)
-        return {**_result(changes), "dry_run": False}
+            return act(want)
 
     answer(
         work,

@@ -1,4 +1,4 @@
-"""Reading the vendor's zips."""
+"""Reads the zip files in which a vendor publishes its components."""
 
 from __future__ import annotations
 
@@ -19,6 +19,7 @@ def _invalid(name: object, cause: object) -> Problem:
 
 @contextlib.contextmanager
 def opened(path: Path) -> Iterator[zipfile.ZipFile]:
+    """Open a zip. Damage that shows while the block reads it is reported as a problem too."""
     try:
         with zipfile.ZipFile(path) as archive:
             yield archive
@@ -27,8 +28,11 @@ def opened(path: Path) -> Iterator[zipfile.ZipFile]:
 
 
 def member(archive: zipfile.ZipFile, pattern: str) -> str:
-    """The file whose path ends like `pattern`. Of Volcano's two builds, alpine/ sorts before openeuler/."""
-    found = sorted(name for name in archive.namelist() if fnmatch(f"/{name}", f"*/{pattern}"))
-    if not found:
+    """Return the name of the first file whose path ends like `pattern`.
+
+    Of Volcano's two builds, alpine/ sorts before openeuler/.
+    """
+    names = sorted(name for name in archive.namelist() if fnmatch(f"/{name}", f"*/{pattern}"))
+    if not names:
         raise _invalid(archive.filename, f"it holds no {pattern}")
-    return found[0]
+    return names[0]

@@ -1,4 +1,4 @@
-"""What every concern speaks in: a change that is due, and a problem that stops it."""
+"""Declares what every concern reports: a change that is due, and a problem that stops it."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from typing import Any, Dict
 
 from .typed import TypedDict
 
+#: JSON, YAML or TOML whose shape is someone else's, such as an API object or daemon.json.
 Data = Dict[str, Any]
 
 
@@ -35,6 +36,9 @@ class ProblemDetails(TypedDict):
 
 @dataclass
 class Change:
+    """One difference between a node's state and its settings, and how to remove it."""
+
+    #: What is changed: a path, a unit, a package or an object.
     target: str
     summary: str
     diff: str = ""
@@ -44,15 +48,16 @@ class Change:
     fault: str = ""
     #: Tells the concern's own `apply` what to do. It never leaves the node.
     step: Any = None
-    #: The node is drained first.
+    #: It stops the node's pods, so the node is drained first.
     stops_pods: bool = False
 
     def public(self) -> PublishedChange:
+        """Return the fields that leave the node."""
         return {"target": self.target, "summary": self.summary, "diff": self.diff, "consent": self.consent}
 
 
 class Problem(Exception):
-    """A refusal or a failed step, with all that a finding needs."""
+    """A refusal or a failed step. It holds all that the driver needs to show a finding."""
 
     def __init__(self, id: str, message: str, evidence: str = "", fix: str = "") -> None:
         super().__init__(message)
@@ -60,7 +65,7 @@ class Problem(Exception):
 
 
 class Held(Exception):
-    """A change that shows its need of consent only as it is about to be made."""
+    """Stops a step that finds, only as it is about to act, that a change needs consent."""
 
     def __init__(self, change: Change) -> None:
         super().__init__(change.summary)
@@ -68,29 +73,39 @@ class Held(Exception):
 
 
 def locked(holder: str) -> Problem:
+    """Return the problem of a node that another run is changing."""
     fix = "Wait until it ends, then run the same command again."
     return Problem("node-locked", f"Another run is changing this node: {holder or 'it has only just begun'}.", fix=fix)
 
 
 def disk_full(evidence: str) -> Problem:
+    """Return the problem of a write that failed for lack of space."""
     fix = "Find it with `df -h` and `df -i` there, free some space, then run the same command again."
     return Problem("disk-full", "A disk is full. The file that was being replaced is as it was.", evidence, fix)
 
 
 def text_diff(before: str | None, after: str | None, context: int = 2) -> str:
+    """Return a unified diff of two texts, without its headers and line numbers."""
     lines = difflib.unified_diff((before or "").splitlines(), (after or "").splitlines(), lineterm="", n=context)
-    return "\n".join(line for line in list(lines)[2:] if not line.startswith("@@"))
+    without_file_names = list(lines)[2:]
+    return "\n".join(line for line in without_file_names if not line.startswith("@@"))
 
 
 def pack(value: object) -> str:
-    """One opaque string, so that hiding a large argument from logs cannot mask anything else in a result."""
+    """Encode a value as one opaque string.
+
+    Ansible masks every string of a `no_log` argument wherever it occurs in a result. One long string matches nothing
+    else.
+    """
     return base64.b64encode(zlib.compress(json.dumps(value).encode())).decode()
 
 
 def unpack(text: str) -> Any:
+    """Return the value that `pack` encoded."""
     return json.loads(zlib.decompress(base64.b64decode(text)))
 
 
 def some(names: list[str], limit: int = 20) -> str:
-    """A list for people to read, cut short when it is long."""
-    return ", ".join(names[:limit]) + (f" and {len(names) - limit} more" if len(names) > limit else "")
+    """Join names for a message. Those beyond `limit` are only counted."""
+    shown = ", ".join(names[:limit])
+    return f"{shown} and {len(names) - limit} more" if len(names) > limit else shown

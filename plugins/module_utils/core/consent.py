@@ -1,4 +1,4 @@
-"""The names of the kinds of consent that a change can wait for. `provision/consent.py` says who gives each."""
+"""Names the kinds of consent that a change can wait for. The driver decides which of them the user has given."""
 
 from __future__ import annotations
 

@@ -1,4 +1,4 @@
-"""Reading and replacing files on a node, and the records of what is ours."""
+"""Reads and replaces files on a node, and keeps the records of what is ours."""
 
 from __future__ import annotations
 
@@ -9,20 +9,34 @@ import stat
 import tempfile
 import time
 from pathlib import Path
-from typing import Any, Iterator, Mapping
+from typing import Any, Iterable, Iterator, Mapping, NamedTuple, Sequence
 
 from . import gaps
 from .change import Change, Data, Problem, text_diff
 from .consent import REMOVE_SETTINGS
 
+#: Holds our records, and the backups of the files that we have replaced.
 STATE = Path("/var/lib/provision")
+#: The version of the records' format.
 FORMAT = 1
+#: The mode of a file that may hold a secret.
+PRIVATE = 0o600
 BACKUPS_KEPT = 10
 HEADER = "# Written by provision, which undoes edits to this file.\n"
 #: No settings file comes near this size.
 LARGEST = 16 << 20
 UNREADABLE = "path-unreadable"
 _KINDS = {stat.S_IFDIR: "a folder", stat.S_IFIFO: "a pipe", stat.S_IFSOCK: "a socket"}
+
+
+class WriteStep(NamedTuple):
+    """The `step` of a change to a file that is wholly ours."""
+
+    action: str
+    path: str
+    #: None removes the file.
+    text: str | None
+    observed: str | None
 
 
 class Unreadable(Problem, OSError):
@@ -34,28 +48,30 @@ class Unreadable(Problem, OSError):
 
 
 def _text(path: str | Path) -> str | None:
-    """Only a plain file is opened: a pipe would wait for ever, and a device may never end."""
+    """Read a regular file, and refuse anything else: a pipe would wait for ever, and a device may never end."""
     try:
-        found = os.stat(path)
-        plain = stat.S_ISREG(found.st_mode)
-        if plain and found.st_size <= LARGEST:
+        status = os.stat(path)
+        is_regular = stat.S_ISREG(status.st_mode)
+        if is_regular and status.st_size <= LARGEST:
             return Path(path).read_bytes().decode(errors="surrogateescape")
     except (FileNotFoundError, NotADirectoryError, ProcessLookupError):
         return None
     except OSError as error:
         raise Unreadable(path, f"cannot be read: {error.strerror}") from error
-    if plain:
-        raise Unreadable(path, f"is too large to be what its name says, at {found.st_size >> 20} MiB")
-    # That is how a unit or a drop-in is masked.
+    if is_regular:
+        raise Unreadable(path, f"is too large to be what its name says, at {status.st_size >> 20} MiB")
+    # A link to /dev/null is how a unit or a drop-in is masked.
     if os.path.realpath(path) == os.devnull:
         return ""
-    raise Unreadable(path, f"is {_KINDS.get(stat.S_IFMT(found.st_mode), 'a device')}, where a file belongs")
+    kind = _KINDS.get(stat.S_IFMT(status.st_mode), "a device")
+    raise Unreadable(path, f"is {kind}, where a file belongs")
 
 
 def read(path: str | Path) -> str | None:
-    """A file's text, such that writing it back gives the same bytes; None when there is no such file.
+    """Return a file's text, or None when there is no such file. Writing the text back gives the same bytes.
 
-    A path that cannot be read raises `Unreadable`. The snapshot gets None and a note, which stops what needs the file.
+    A path that cannot be read raises `Unreadable`. While a snapshot is taken it gives None and a note instead, and the
+    driver then stops whatever needs the file.
     """
     try:
         return None if gaps.blind() else _text(path)
@@ -66,7 +82,7 @@ def read(path: str | Path) -> str | None:
 
 
 def peek(path: str | Path) -> str | None:
-    """The text of a file from which no change follows. One that cannot be read gives None, and only a warning."""
+    """Read a file on which no change depends. One that cannot be read gives None, and only a warning."""
     try:
         return None if gaps.blind() else _text(path)
     except Unreadable as problem:
@@ -74,7 +90,16 @@ def peek(path: str | Path) -> str | None:
         return None
 
 
+def _sync_folder(folder: Path) -> None:
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
+
+
 def _replace(path: Path, text: str | None, mode: int) -> None:
+    """Replace or remove a file atomically. One that exists keeps its owner, and its mode unless `mode` is private."""
     if text is None:
         with contextlib.suppress(FileNotFoundError):
             path.unlink()
@@ -91,29 +116,29 @@ def _replace(path: Path, text: str | None, mode: int) -> None:
         except OSError as error:
             raise OSError(error.errno, error.strerror, str(path)) from error
         if path.exists():
-            os.chown(draft, path.stat().st_uid, path.stat().st_gid)
-        draft.chmod(path.stat().st_mode if path.exists() and mode != 0o600 else mode)
+            earlier = path.stat()
+            os.chown(draft, earlier.st_uid, earlier.st_gid)
+            if mode != PRIVATE:
+                mode = earlier.st_mode
+        draft.chmod(mode)
         draft.replace(path)
     # The new name must be on disk before whatever relies on it, such as the change that a record announces.
-    folder = os.open(path.parent, os.O_RDONLY)
-    try:
-        os.fsync(folder)
-    finally:
-        os.close(folder)
+    _sync_folder(path.parent)
 
 
 def _back_up(path: str) -> None:
+    """Keep a copy of a file, and delete its oldest copies but the first."""
     folder = STATE / "backups" / path.lstrip("/")
     STATE.mkdir(mode=0o700, exist_ok=True)
     folder.mkdir(parents=True, exist_ok=True)
-    _replace(folder / str(time.time_ns()), read(path), 0o600)
+    _replace(folder / str(time.time_ns()), read(path), PRIVATE)
     # The first copy is the file as it was before we came, and stays.
     for old in sorted(folder.glob("[0-9]*"))[1:-BACKUPS_KEPT]:
         old.unlink()
 
 
 def write(path: str, text: str | None, observed: str | None, mode: int = 0o644) -> None:
-    """Back up and replace a file in one step, if it is still as observed. No text removes it."""
+    """Back up a file and replace it atomically, if its text is still the `observed` one. None removes the file."""
     if read(path) != observed:
         raise changed_meanwhile(path)
     # Links are followed, so /dev/null itself would be replaced.
@@ -125,11 +150,12 @@ def write(path: str, text: str | None, observed: str | None, mode: int = 0o644) 
 
 
 def changed_meanwhile(path: str) -> Problem:
+    """Return the problem of a file that someone edited after we had looked at it."""
     return Problem("file-changed-meanwhile", f"{path} changed during this run.", fix="Run the same command again.")
 
 
 def _put_back(path: str, written: str | None, observed: str | None, mode: int) -> None:
-    """What someone else has written since is kept as a backup."""
+    """Undo a write. What someone else has written since is kept as a backup."""
     if read(path) not in (written, None):
         _back_up(path)
     _replace(Path(path), observed, mode)
@@ -151,23 +177,26 @@ def replacing(texts: Mapping[str, tuple[str | None, str | None]]) -> Iterator[No
 def own_file(
     path: str, observed: str | None, text: str | None, purpose: str, fault: str = "", unused: bool = False
 ) -> list[Change]:
-    """The change that brings a file that is wholly ours to `text`.
+    """Return the change, if any, that brings a file that is wholly ours to `text`.
 
-    Removing it waits for consent, unless the caller knows it to be `unused`.
+    Removing the file waits for consent, unless the caller knows it to be `unused`.
     """
     if observed == text:
         return []
     summary = f"Remove the file that held {purpose}" if text is None else f"Write {purpose}"
     consent = [REMOVE_SETTINGS] if text is None and not unused else []
-    return [Change(path, summary, text_diff(observed, text), consent, fault, ("write", path, text, observed))]
+    step = WriteStep("write", path, text, observed)
+    return [Change(path, summary, text_diff(observed, text), consent, fault, step)]
 
 
-def written_by(steps: list[Any]) -> dict[str, tuple[str | None, str | None]]:
-    """The steps of `own_file` among some changes' steps, as `replacing` takes them."""
-    return {step[1]: (step[3], step[2]) for step in steps if step[0] == "write"}
+def written_by(steps: Iterable[Sequence[Any]]) -> dict[str, tuple[str | None, str | None]]:
+    """Pick out the steps that have the form of a `WriteStep`, and return their texts as `replacing` takes them."""
+    writes = [WriteStep(*step) for step in steps if step[0] == "write"]
+    return {write.path: (write.observed, write.text) for write in writes}
 
 
 def load_record(name: str) -> Data:
+    """Return a record that `save_record` wrote, or an empty one. The caller knows its shape."""
     path = STATE / f"{name}.json"
     try:
         record: Data = json.loads(read(path) or "{}")
@@ -181,6 +210,7 @@ def load_record(name: str) -> Data:
     return record
 
 
-def save_record(name: str, record: Data) -> None:
+def save_record(name: str, record: Mapping[str, object]) -> None:
+    """Write a record: a JSON file in which a concern remembers what it has done on this node."""
     STATE.mkdir(mode=0o700, exist_ok=True)
-    _replace(STATE / f"{name}.json", json.dumps({"format": FORMAT, **record}, indent=2) + "\n", 0o600)
+    _replace(STATE / f"{name}.json", json.dumps({"format": FORMAT, **record}, indent=2) + "\n", PRIVATE)

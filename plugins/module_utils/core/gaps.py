@@ -1,6 +1,7 @@
-"""Notes what a look could not find out, so that it can go on and the driver can tell "unknown" from "absent".
+"""Notes what an observer could not find out, so that the driver can tell "unknown" from "absent".
 
-Only the snapshot takes notes. A step that is about to change something stops at the first path that it cannot read.
+Only the snapshot takes notes, and goes on. A step that is about to change something stops at the first path that it
+cannot read.
 """
 
 from __future__ import annotations
@@ -23,14 +24,14 @@ class Note(ProblemDetails):
 
 
 def noting(notes: list[Note], observe: Callable[[], T]) -> T:
-    """Run an observer, with the gaps that it meets going to `notes`."""
+    """Run an observer, and add the gaps that it meets to `notes`."""
     context = copy_context()
     context.run(_NOTES.set, notes)
     return context.run(observe)
 
 
 def note(gap: Note) -> bool:
-    """Note a gap. False when no one is taking notes."""
+    """Note a gap, and return whether anyone is taking notes."""
     notes = _NOTES.get()
     if notes is not None and gap not in notes:
         notes.append(gap)
@@ -38,12 +39,15 @@ def note(gap: Note) -> bool:
 
 
 def blank(observe: Callable[[], T]) -> T:
-    """What an observer returns when it finds no file and no program. It fills the place of a part that failed."""
+    """Run an observer as if the node had no files and no programs.
+
+    The result has the right shape to take the place of a part of the snapshot that failed.
+    """
     context = copy_context()
     context.run(_BLIND.set, True)
     return context.run(observe)
 
 
 def blind() -> bool:
-    """Whether `blank` is asking, so that nothing may be read, run or called."""
+    """Tell whether `blank` is running the observer, in which case nothing may be read, run or called."""
     return _BLIND.get()

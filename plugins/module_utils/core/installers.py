@@ -1,4 +1,4 @@
-"""Vendors' installers: the folder that the controller copies them to, and whether one ran during this boot."""
+"""Handles the files that the controller downloads and copies to a node, and runs those that are installers."""
 
 from __future__ import annotations
 
@@ -65,7 +65,10 @@ class LastInstall(TypedDict):
 
 @contextlib.contextmanager
 def staged(file: Download) -> Iterator[tuple[Path, Path]]:
-    """A copied file and a scratch folder, both gone afterwards. Not /tmp: Ascend's installers refuse its mode."""
+    """Yield the path of a copied file and a scratch folder, and delete both afterwards.
+
+    The folder is not in /tmp, whose mode Ascend's installers refuse.
+    """
     path = STAGED / file["name"]
     try:
         with tempfile.TemporaryDirectory(dir=STAGED) as scratch:
@@ -77,8 +80,9 @@ def staged(file: Download) -> Iterator[tuple[Path, Path]]:
 
 
 def extract(archive: tarfile.TarFile, entry: tarfile.TarInfo, target: Path, mode: int = 0o644) -> None:
-    """One file, to a place of our choosing. It is there whole or not at all."""
-    draft, content = target.with_name(f".{target.name}"), archive.extractfile(entry)
+    """Extract one file of an archive to `target`, atomically."""
+    draft = target.with_name(f".{target.name}")
+    content = archive.extractfile(entry)
     assert content is not None
     with draft.open("wb") as stream:
         shutil.copyfileobj(content, stream)
@@ -89,22 +93,27 @@ def extract(archive: tarfile.TarFile, entry: tarfile.TarInfo, target: Path, mode
 def execute(
     path: Path, scratch: Path, *options: str, stdin: str = "", seconds: int
 ) -> subprocess.CompletedProcess[str]:
-    """`timeout` also ends the installer's children, one of which may be repeating a question for ever."""
+    """Run an installer, for at most `seconds`.
+
+    It runs under `timeout`, which also ends its children. One of them may be repeating a question for ever.
+    """
     os.chmod(path, 0o700)
     command = ("timeout", "--kill-after=10", str(seconds), str(path), *options)
     return attempt(*command, stdin=stdin, timeout=seconds + 30, env={"TMPDIR": str(scratch)})
 
 
 def failed(done: subprocess.CompletedProcess[str], message: str, log: str) -> Problem:
+    """Return the problem of an installer that failed. `log` is the path of its own log."""
     fix = f"Correct what the evidence names (more in {log}), then run the same command again."
     return Problem("vendor-install-failed", message, last_lines(done.stdout + done.stderr), fix)
 
 
 def note_install(name: str, source: str) -> None:
+    """Record what we have just installed, and during which boot."""
     files.save_record(name, {"source": source, "boot": unfinished.boot_id()})
 
 
 def last_install(name: str) -> LastInstall:
-    """What we installed last, and whether the node has rebooted since."""
+    """Return what we installed last, and whether the node has rebooted since."""
     record = files.load_record(name)
     return {"source": record.get("source", ""), "this_boot": record.get("boot") == unfinished.boot_id()}

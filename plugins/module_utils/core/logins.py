@@ -17,6 +17,7 @@ def _hash(login: re.Match[str]) -> str:
 
 
 def redact(text: str) -> str:
+    """Replace each login in a text by three stars."""
     return _BARE_LOGIN.sub("***", _LOGIN.sub("***", text))
 
 
@@ -26,14 +27,16 @@ def seal(text: str) -> str:
 
 
 def strip(url: str) -> str:
+    """Return a URL without its login."""
     return redact(url).replace("***@", "")
 
 
 def parts(url: str) -> tuple[str, str]:
-    """The user and the password in a URL."""
+    """Return the user and the password in a URL."""
     split = urllib.parse.urlsplit(url)
     return urllib.parse.unquote(split.username or ""), urllib.parse.unquote(split.password or "")
 
 
 def basic(url: str) -> str:
+    """Return a URL's login as HTTP's basic authentication encodes it."""
     return base64.b64encode(":".join(parts(url)).encode()).decode()

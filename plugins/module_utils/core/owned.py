@@ -1,14 +1,7 @@
 """Merges our settings into a document that other people also edit.
 
-A setting names a `path` of keys and one of:
-
-- `value`: the key holds this value;
-- `item`: the list holds this item, and with `displaces` no other item that starts with that text. With
-  `ahead_of` it comes before every item that this pattern matches;
-- `without`: the list does not hold this item.
-
-Each setting that we had to make is recorded with what was there before, so it can be taken off again, with consent.
-A setting that was already true is left unrecorded: it stays the operator's.
+Each setting that we had to make true is recorded with what was there before, so it can be taken off again, with
+consent. A setting that was already true is left unrecorded: it stays the operator's.
 """
 
 from __future__ import annotations
@@ -16,14 +9,15 @@ from __future__ import annotations
 import json
 import re
 from dataclasses import dataclass
-from typing import Any, Iterator, MutableMapping, Sequence
+from typing import Any, Iterable, Iterator, MutableMapping, Sequence
 
-from .change import Change, Data
+from .change import Change
 from .consent import OPERATOR_SETTING, REMOVE_SETTINGS
 from .logins import redact
 from .typed import NotRequired, TypedDict
 
 Document = MutableMapping[str, Any]
+#: Stands for the value of a key that is not there.
 ABSENT: Any = object()
 
 
@@ -67,6 +61,8 @@ class WrongType(ValueError):
 
 @dataclass
 class Edit:
+    """A change of one key's value. `before` or `after` may be ABSENT."""
+
     path: list[str]
     before: Any
     after: Any
@@ -79,40 +75,55 @@ class Edit:
     takes_away: bool = False
 
     def change(self, target: str, packaged: bool = False) -> Change:
-        """`packaged` says that the file is as its package shipped it, so no value in it is the operator's."""
+        """Describe the edit as a change of the file `target`.
+
+        `packaged` says that the file is as its package shipped it, so no value in it is the operator's.
+        """
         key = ".".join(f'"{part}"' if "." in part and len(self.path) > 1 else part for part in self.path)
         sides = (("-", self.before), ("+", self.after))
         lines = [f"{sign}{key}: {json.dumps(value, default=str)}" for sign, value in sides if value is not ABSENT]
-        consent = [OPERATOR_SETTING] if self.foreign and not packaged else []
-        verb = "Remove" if self.after is ABSENT else "Replace your value of" if consent else "Set"
-        summary = f"{verb} {key}, {self.why}" if self.why else f"{verb} {key}"
-        consent += [REMOVE_SETTINGS] if self.takes_away else []
+        overrides_operator = self.foreign and not packaged
+        if self.after is ABSENT:
+            summary = f"Remove {key}"
+        elif overrides_operator:
+            summary = f"Replace your value of {key}"
+        else:
+            summary = f"Set {key}"
+        if self.why:
+            summary += f", {self.why}"
+        consent = [OPERATOR_SETTING] if overrides_operator else []
+        if self.takes_away:
+            consent.append(REMOVE_SETTINGS)
         return Change(target, summary, redact("\n".join(lines)), consent, self.fault)
 
 
 def _identity(setting: Statement) -> str:
+    """Return what makes two statements the same one. A key's `value` may change, so it is left out."""
     return json.dumps([setting["path"], setting.get("item"), setting.get("without")])
 
 
 def lookup(document: Any, path: list[str], default: Any = ABSENT) -> Any:
-    """A plain copy of the value at `path`."""
+    """Return a copy of the value at `path`, made of plain JSON types. A null counts as absent."""
     for depth, key in enumerate(path):
         if not isinstance(document, MutableMapping):
             raise WrongType(f"{'.'.join(path[:depth]) or 'the top level'} must be a table of keys")
         if document.get(key) is None:
             return default
         document = document[key]
-    return json.loads(json.dumps(document.unwrap() if hasattr(document, "unwrap") else document, default=str))
+    # tomlkit wraps its values, to keep their comments.
+    value = document.unwrap() if hasattr(document, "unwrap") else document
+    return json.loads(json.dumps(value, default=str))
 
 
 def _items(document: Document, path: list[str]) -> list[Any]:
-    found = lookup(document, path, [])
-    if not isinstance(found, list):
+    items = lookup(document, path, [])
+    if not isinstance(items, list):
         raise WrongType(f"{'.'.join(path)} must be a list")
-    return found
+    return items
 
 
 def _table(document: Document, path: list[str]) -> Document:
+    """Return the table at `path`, creating those that are missing."""
     for key in path:
         if document.get(key) is None:
             document[key] = {}
@@ -121,11 +132,12 @@ def _table(document: Document, path: list[str]) -> Document:
 
 
 def _existing_depth(document: Document, path: list[str]) -> int:
+    """Count how many keys of `path` the document has."""
     return sum(lookup(document, path[:depth]) is not ABSENT for depth in range(1, len(path) + 1))
 
 
 def store(document: Document, path: list[str], value: Any) -> None:
-    """Lists are edited in place, which keeps the comments inside them."""
+    """Set the value at `path`. A list is edited in place, which keeps the comments inside it."""
     table, current = _table(document, path[:-1]), lookup(document, path)
     if not (isinstance(current, list) and isinstance(value, list)):
         table[path[-1]] = value
@@ -140,22 +152,23 @@ def store(document: Document, path: list[str], value: Any) -> None:
         table[path[-1]] = value
 
 
-def _same(one: Any, other: Any) -> bool:
-    return bool(one == other) and type(one) is type(other)
+def _same(first: Any, second: Any) -> bool:
+    """Compare two values, telling 1 from true."""
+    return bool(first == second) and type(first) is type(second)
 
 
 def _in_order(items: list[Any], setting: Setting) -> list[Any]:
-    """The list with our item moved ahead of those that must follow it."""
-    ours, pattern = setting["item"], setting.get("ahead_of")
-    place = items.index(ours)
-    if not pattern or re.fullmatch(pattern, ours):
+    """Return the list with our item moved ahead of those that must follow it."""
+    our_item, pattern = setting["item"], setting.get("ahead_of")
+    if not pattern or re.fullmatch(pattern, our_item):
         return items
+    place = items.index(our_item)
     first = next((index for index in range(place) if re.fullmatch(pattern, str(items[index]))), place)
-    return [*items[:first], ours, *items[first:place], *items[place + 1 :]]
+    return [*items[:first], our_item, *items[first:place], *items[place + 1 :]]
 
 
 def _wanted_value(document: Document, setting: Setting) -> tuple[Any, Any]:
-    """The value that makes the setting true, and what that value pushes out."""
+    """Return the value that makes the setting true, and what that value pushes out."""
     current = lookup(document, setting["path"])
     if "value" in setting:
         return setting["value"], current
@@ -164,17 +177,17 @@ def _wanted_value(document: Document, setting: Setting) -> tuple[Any, Any]:
         if setting["without"] not in items:
             return current, ABSENT
         return [item for item in items if item != setting["without"]], [setting["without"]]
-    prefix, ours = setting.get("displaces"), setting["item"]
-    displaced = [item for item in items if prefix and item != ours and str(item).startswith(prefix)]
+    prefix, our_item = setting.get("displaces"), setting["item"]
+    displaced = [item for item in items if prefix and item != our_item and str(item).startswith(prefix)]
     kept = [item for item in items if item not in displaced]
-    if ours in kept:
+    if our_item in kept:
         # It was there before us, so it belongs to what is put back.
-        return _in_order(kept, setting), [*displaced, ours] if displaced else ABSENT
-    return _in_order([*kept, ours], setting), displaced or ABSENT
+        return _in_order(kept, setting), [*displaced, our_item] if displaced else ABSENT
+    return _in_order([*kept, our_item], setting), displaced or ABSENT
 
 
 def _earlier_value(document: Document, entry: Entry) -> Any:
-    """The value without our setting. If someone has changed it since, theirs stays."""
+    """Return the value without our setting. If someone has changed it since, theirs stays."""
     current = lookup(document, entry["path"])
     if "value" in entry:
         return entry.get("earlier", ABSENT) if _same(current, entry["value"]) else current
@@ -182,10 +195,16 @@ def _earlier_value(document: Document, entry: Entry) -> Any:
         return current
     kept = [item for item in current if item != entry.get("item")]
     kept += [item for item in entry.get("earlier", []) if item not in kept]
-    return kept if kept or entry["depth"] == len(entry["path"]) else ABSENT
+    list_was_there = entry["depth"] == len(entry["path"])
+    return kept if kept or list_was_there else ABSENT
+
+
+def _delete(document: Document, path: list[str]) -> None:
+    del _table(document, path[:-1])[path[-1]]
 
 
 def _take_off(document: Document, entry: Entry) -> Iterator[Edit]:
+    """Undo one recorded setting, and delete the tables that we made for it if they are now empty."""
     path = entry["path"]
     before, after = lookup(document, path), _earlier_value(document, entry)
     if _same(before, after):
@@ -193,45 +212,71 @@ def _take_off(document: Document, entry: Entry) -> Iterator[Edit]:
     if after is not ABSENT:
         store(document, path, after)
     else:
-        del _table(document, path[:-1])[path[-1]]
+        _delete(document, path)
         for depth in range(len(path) - 1, entry["depth"], -1):
             if lookup(document, path[:depth]) == {}:
-                del _table(document, path[: depth - 1])[path[depth - 1]]
+                _delete(document, path[:depth])
     yield Edit(path, before, after, takes_away=True)
 
 
 def _shared_depth(path: list[str], entry: Entry) -> int:
-    """How much of `path` was there before us, as far as an earlier entry of ours knows."""
-    depth: int = entry["depth"]
-    return depth if depth < len(entry["path"]) and entry["path"][: depth + 1] == path[: depth + 1] else len(path)
+    """Count how many keys of `path` existed before us, as far as an earlier entry of ours knows."""
+    depth = entry["depth"]
+    is_below_a_key_of_ours = depth < len(entry["path"]) and entry["path"][: depth + 1] == path[: depth + 1]
+    return depth if is_below_a_key_of_ours else len(path)
+
+
+def _statement(setting: Setting) -> Statement:
+    """Return the part of a setting that is recorded."""
+    statement: Statement = {"path": setting["path"]}
+    if "value" in setting:
+        statement["value"] = setting["value"]
+    if "item" in setting:
+        statement["item"] = setting["item"]
+    if "without" in setting:
+        statement["without"] = setting["without"]
+    return statement
+
+
+def _new_entry(document: Document, setting: Setting, displaced: Any, record: Iterable[Entry]) -> Entry:
+    """Return the entry for a setting that is about to be made true for the first time."""
+    path = setting["path"]
+    depths = [_existing_depth(document, path), *(_shared_depth(path, entry) for entry in record)]
+    entry: Entry = {**_statement(setting), "depth": min(depths)}
+    if displaced is not ABSENT:
+        entry["earlier"] = displaced
+    return entry
 
 
 def merge(document: Document, settings: Sequence[Setting], record: list[Entry]) -> tuple[list[Edit], list[Entry]]:
-    """Edit `document` in place. Return the edits, and the record that replaces `record`."""
+    """Make `settings` true in `document`, and take off the recorded ones that are no longer among them.
+
+    The document is edited in place. Return the edits, and the record that replaces `record`.
+    """
     wanted = {_identity(setting): setting for setting in settings}
-    ours = {_identity(entry): entry for entry in record}
+    entries = {_identity(entry): entry for entry in record}
     edits: list[Edit] = []
-    for identity in reversed([identity for identity in ours if identity not in wanted]):
-        edits += _take_off(document, ours.pop(identity))
+    unwanted = [identity for identity in entries if identity not in wanted]
+    for identity in reversed(unwanted):
+        edits += _take_off(document, entries.pop(identity))
     for identity, setting in wanted.items():
         path = setting["path"]
         before = lookup(document, path)
         after, displaced = _wanted_value(document, setting)
-        stated: Data = {key: setting[key] for key in ("path", "value", "item", "without") if key in setting}
-        if identity in ours:
-            ours[identity] = {**ours[identity], **stated}
+        is_recorded = identity in entries
+        if is_recorded:
+            entries[identity] = {**entries[identity], **_statement(setting)}
         if _same(before, after):
             continue
-        foreign = identity not in ours and displaced is not ABSENT
         only_moved = "item" in setting and displaced is ABSENT and setting["item"] in _items(document, path)
-        if identity not in ours and not only_moved:
-            depths = [_existing_depth(document, path), *(_shared_depth(path, entry) for entry in ours.values())]
-            ours[identity] = {**stated, "depth": min(depths), **({"earlier": displaced} if foreign else {})}
+        if not is_recorded and not only_moved:
+            entries[identity] = _new_entry(document, setting, displaced, entries.values())
         store(document, path, after)
+        foreign = not is_recorded and displaced is not ABSENT
         edits.append(Edit(path, before, after, foreign, setting.get("fault", ""), setting.get("why", "")))
-    return edits, list(ours.values())
+    return edits, list(entries.values())
 
 
 def union(old: list[Entry], new: list[Entry]) -> list[Entry]:
-    """The record to keep while a file is being replaced: it is right whichever version survives."""
+    """Return the record to keep while a file is being replaced, which is right whichever version survives."""
     return list({_identity(entry): entry for entry in old + new}.values())

@@ -86,6 +86,7 @@ _RULES = (
 
 
 def _holds_a_secret(named: re.Match[str]) -> bool:
+    """Tell whether the text after a name and its sign is a secret."""
     text, start, level = named.string, named.end(), secrecy(named["name"])
     if not level or _NO_SECRET.match(text, start):
         return False
@@ -98,6 +99,7 @@ def _holds_a_secret(named: re.Match[str]) -> bool:
 
 
 def _without_named_values(text: str, naming: re.Pattern[str]) -> str:
+    """Mask the value of each secret name that `naming` finds."""
     kept, done = [], 0
     for named in naming.finditer(text):
         value = named.end() > done and _holds_a_secret(named) and _ONE_VALUE.match(text, named.end())
@@ -108,7 +110,7 @@ def _without_named_values(text: str, naming: re.Pattern[str]) -> str:
 
 
 def _shortened(line: str) -> str:
-    """A cut may take away the @ by which a URL's login is known."""
+    """Cut a long line, with any host at its new end: the cut may take away the @ by which a login is known."""
     return line if len(line) <= LONGEST_LINE else re.sub(r"(?<=://)[^/\s]*$", "", line[:LONGEST_LINE])
 
 
@@ -124,8 +126,9 @@ def scrub(text: str | None) -> str:
 
 
 def decisive(log: str, count: int = 4) -> str:
-    """The last few different complaints, or else the last lines."""
+    """Pick from a log its last few different complaints, or else its last lines."""
     lines = [line.strip() for line in log.splitlines() if line.strip()]
     complaints = [line for line in lines if re.search(r"(?i:error|fatal|fail|unable|panic|denied)|^[EF]\d{4}", line)]
+    # Lines that differ only in their numbers, such as the time, count as one.
     different = {re.sub(r"\d+", "", line): line for line in complaints or lines}
     return "\n".join(list(different.values())[-count:])

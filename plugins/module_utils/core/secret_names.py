@@ -27,7 +27,7 @@ _CHINESE_END = re.compile(f"(?:{CHINESE})$")
 
 
 def secrecy(name: str) -> str:
-    """CERTAIN, LIKELY, or empty for a name of anything else."""
+    """Return how surely a name is that of a secret: CERTAIN, LIKELY, or empty for not at all."""
     if _CHINESE_END.search(name):
         return CERTAIN
     words = [word.lower() for word in _WORD.findall(name)]

@@ -1,4 +1,4 @@
-"""The lock that a step holds while it changes a node, whether a run or a timer has started it."""
+"""Provides the lock that a step holds while it changes a node, whether a run or a timer has started it."""
 
 from __future__ import annotations
 
@@ -19,15 +19,15 @@ def alone(name: str) -> Iterator[None]:
     """
     with contextlib.suppress(PermissionError):
         os.setsid()
-    own = os.environ.get(run_lock.VARIABLE, "")
-    with run_lock.opened(run_lock.STEP) as step:
-        # First, so that no run can pass both locks between our look at the one and our taking the other.
-        is_ours = run_lock.take(step)
-        with run_lock.opened(run_lock.RUN) as whole:
-            run, who = run_lock.signature(whole)
-            if run != own and not run_lock.take(whole, fcntl.LOCK_SH):
+    our_run = os.environ.get(run_lock.VARIABLE, "")
+    with run_lock.opened(run_lock.STEP) as step_lock:
+        # This lock comes first. Otherwise a run could take both between our look at the run's lock and this line.
+        has_step_lock = run_lock.take(step_lock)
+        with run_lock.opened(run_lock.RUN) as whole_run_lock:
+            holding_run, who = run_lock.signature(whole_run_lock)
+            if holding_run != our_run and not run_lock.take(whole_run_lock, fcntl.LOCK_SH):
                 raise locked(who)
-        if not is_ours:
-            raise locked(run_lock.signature(step)[1])
-        run_lock.sign(step, own, f"the step `{name}` in process {os.getpid()}")
+        if not has_step_lock:
+            raise locked(run_lock.signature(step_lock)[1])
+        run_lock.sign(step_lock, our_run, f"the step `{name}` in process {os.getpid()}")
         yield

@@ -1,4 +1,4 @@
-"""Running programs on a node, and waiting for them."""
+"""Runs programs on a node, and waits for them."""
 
 from __future__ import annotations
 
@@ -10,7 +10,7 @@ import threading
 import time
 from contextvars import copy_context
 from pathlib import Path
-from typing import Any, Callable, Collection, Mapping, TypeVar
+from typing import Callable, Collection, Mapping, TypeVar
 
 from . import gaps
 from .change import Problem
@@ -25,17 +25,23 @@ NOT_FOUND = 127
 
 
 def which(program: str) -> str | None:
+    """Return the path of a program in the system's usual folders, whatever the caller's PATH is."""
     return None if gaps.blind() else shutil.which(program, path=PATH)
 
 
 def clean_environment(env: Mapping[str, str] | None = None) -> dict[str, str]:
+    """Return the environment for a program: `env`, and nothing of the caller's but its home."""
     return {"PATH": PATH, "LC_ALL": "C", "HOME": os.path.expanduser("~"), "DOCKER_HOST": _DOCKER, **(env or {})}
 
 
 def attempt(
     *command: str, stdin: str = "", timeout: float = 45, env: Mapping[str, str] | None = None, cwd: Path | None = None
 ) -> subprocess.CompletedProcess[str]:
-    """Run a program in a clean environment, so that no proxy variable of the caller's reaches it."""
+    """Run a program and return how it ended, without raising.
+
+    It gets a clean environment, so that no proxy variable of the caller's reaches it. One that times out or cannot
+    start gets the exit status that a shell would give it.
+    """
     clean = clean_environment(env)
     absent = subprocess.CompletedProcess(command, NOT_FOUND, "", f"{command[0]} is not installed")
     if gaps.blind():
@@ -60,10 +66,10 @@ def attempt(
 
 
 def output(*command: str, absent: Collection[int] = (), optional: bool = False, timeout: float = 45) -> str:
-    """What a program that only looks has to say. One that fails raises, so that it cannot pass for "nothing there".
+    """Run a program that only looks, and return what it prints.
 
-    `absent` has the exit statuses by which the program itself says that something is not there. An `optional` program
-    has nothing to list while it is not installed.
+    A failure raises, so that it cannot pass for "nothing there". `absent` has the exit statuses by which the program
+    itself says that something is not there. An `optional` program has nothing to list while it is not installed.
     """
     if gaps.blind() or (optional and not which(command[0])):
         return ""
@@ -74,7 +80,7 @@ def output(*command: str, absent: Collection[int] = (), optional: bool = False, 
 
 
 def look_failed(done: subprocess.CompletedProcess[str]) -> Problem:
-    """Why a program that only looks gave no answer."""
+    """Return the problem of a program that only looks and gave no answer."""
     named = f"`{' '.join(done.args[:3])}`"
     if done.returncode == TIMED_OUT:
         return Problem("node-hung", f"{named} hangs.", done.stderr, "Find out what holds it up on this node.")
@@ -86,10 +92,12 @@ def look_failed(done: subprocess.CompletedProcess[str]) -> Problem:
 
 
 def last_lines(text: str, count: int = 8) -> str:
+    """Return the last lines of a text that are not blank, each cut to a length fit for a message."""
     return "\n".join([line[:400] for line in text.splitlines() if line.strip()][-count:])
 
 
 def run(*command: str, stdin: str = "", timeout: float = 60, env: Mapping[str, str] | None = None) -> str:
+    """Run a program that changes something, and return what it prints. A failure raises."""
     done = attempt(*command, stdin=stdin, timeout=timeout, env=env)
     if done.returncode:
         raise Problem(
@@ -102,6 +110,7 @@ def run(*command: str, stdin: str = "", timeout: float = 60, env: Mapping[str, s
 
 
 def wait_until(condition: Callable[[], object], seconds: float, interval: float = 0.5) -> bool:
+    """Wait for a condition, and return whether it came true in time."""
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:
@@ -111,14 +120,18 @@ def wait_until(condition: Callable[[], object], seconds: float, interval: float 
 
 
 def run_parallel(jobs: Mapping[str, Callable[[], T]], seconds: float | None = None) -> dict[str, T]:
-    """Run jobs at once. One that has not ended in time is left out of the result, and cannot hold up our exit."""
-    results: dict[str, Any] = {}
+    """Run jobs at once, and return their results by name. A job that has not ended in time is left out.
+
+    The threads are daemons, unlike those of `concurrent.futures`, so one that hangs cannot hold up our exit.
+    """
+    results: dict[str, T] = {}
+    errors: list[Exception] = []
 
     def work(name: str) -> None:
         try:
             results[name] = jobs[name]()
         except Exception as error:
-            results[name] = error
+            errors.append(error)
 
     threads = [threading.Thread(target=copy_context().run, args=(work, name), daemon=True) for name in jobs]
     started = time.monotonic()
@@ -126,14 +139,13 @@ def run_parallel(jobs: Mapping[str, Callable[[], T]], seconds: float | None = No
         thread.start()
     for thread in threads:
         thread.join(None if seconds is None else max(0, started + seconds - time.monotonic()))
-    ended = dict(results)
-    for result in ended.values():
-        if isinstance(result, Exception):
-            raise result
-    return ended
+    if errors:
+        raise errors[0]
+    # A copy, since a late job may still add its result.
+    return dict(results)
 
 
 def version_of(text: str) -> tuple[int, ...]:
-    """The first dotted number in a text, or () when there is none."""
-    found = re.search(r"\d+(?:\.\d+)+", text)
-    return tuple(map(int, found.group().split("."))) if found else ()
+    """Return the first dotted number in a text, or () when there is none."""
+    number = re.search(r"\d+(?:\.\d+)+", text)
+    return tuple(map(int, number.group().split("."))) if number else ()

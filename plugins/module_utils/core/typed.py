@@ -8,16 +8,16 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from typing import Literal, Protocol
+    from typing import Final, Literal, Protocol
 
-    from typing_extensions import NotRequired, ReadOnly, TypedDict
+    from typing_extensions import NotRequired, ReadOnly, TypedDict, TypeGuard
 else:
 
     class _Subscriptable:
         def __class_getitem__(cls, parameters):
             return cls
 
-    Literal = NotRequired = Protocol = ReadOnly = _Subscriptable
+    Final = Literal = NotRequired = Protocol = ReadOnly = TypeGuard = _Subscriptable
 
     class TypedDict:
         def __init_subclass__(cls, total=True):
@@ -30,4 +30,4 @@ else:
             return dict(*arguments, **fields)
 
 
-__all__ = ["Literal", "NotRequired", "Protocol", "ReadOnly", "TypedDict"]
+__all__ = ["Final", "Literal", "NotRequired", "Protocol", "ReadOnly", "TypeGuard", "TypedDict"]

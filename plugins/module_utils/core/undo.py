@@ -1,4 +1,4 @@
-"""How a concern tells `reset` what to take off a node."""
+"""Declares how a concern tells `reset` what to take off a node."""
 
 from __future__ import annotations
 

@@ -33,6 +33,7 @@ class Plain(str):
 
 
 def _folded(gap: str) -> str:
+    """Return what a run of line breaks stands for inside a scalar: one is a space, and each further one a break."""
     return "\n" * (gap.count("\n") - 1) or " "
 
 
@@ -40,8 +41,9 @@ def _fold(text: str) -> str:
     return re.sub(r"[ \t]*\n\s*", lambda gap: _folded(gap.group()), text)
 
 
-def _unescaped(found: re.Match[str]) -> str:
-    code, gap = found.groups()
+def _unescaped(escape: re.Match[str]) -> str:
+    """Return what an escape or a line break stands for inside double quotes."""
+    code, gap = escape.groups()
     if gap:
         return _folded(gap)
     if code.startswith("\n"):
@@ -50,6 +52,7 @@ def _unescaped(found: re.Match[str]) -> str:
 
 
 def _scalar(text: str) -> str | None:
+    """Return the value of a scalar as it is written, with or without quotes."""
     if text.startswith('"'):
         return _ESCAPE.sub(_unescaped, text[1:-1])
     if text.startswith("'"):
@@ -58,32 +61,41 @@ def _scalar(text: str) -> str | None:
 
 
 class _Reader:
+    """A recursive-descent parser. `at` is its position in the text."""
+
     def __init__(self, text: str) -> None:
         self.text = text.lstrip("\ufeff").replace("\r\n", "\n") + "\n"
         self.at = 0
         self.anchors: Data = {}
 
     def take(self, pattern: re.Pattern[str] | str) -> re.Match[str] | None:
-        found = re.compile(pattern).match(self.text, self.at)
-        self.at = found.end() if found else self.at
-        return found
+        """Move past a pattern, if it matches here."""
+        match = re.compile(pattern).match(self.text, self.at)
+        if match:
+            self.at = match.end()
+        return match
 
     def need(self, pattern: re.Pattern[str] | str) -> re.Match[str]:
-        found = self.take(pattern)
-        if not found:
+        """Move past a pattern that must match here."""
+        match = self.take(pattern)
+        if not match:
             line = self.text.count("\n", 0, self.at) + 1
             raise ValueError(f"line {line} is not valid YAML")
-        return found
+        return match
 
     def column(self) -> int:
-        """Move to the next token, and say how far it is indented. -1 at the document's end."""
+        """Move to the next token, and return how far it is indented, or -1 at the document's end."""
         self.take(_GAP)
-        return -1 if _DOCUMENT_END.match(self.text, self.at) else self.at - self.text.rfind("\n", 0, self.at) - 1
+        if _DOCUMENT_END.match(self.text, self.at):
+            return -1
+        line_start = self.text.rfind("\n", 0, self.at) + 1
+        return self.at - line_start
 
     def block(self, parent: int, under_key: bool = False) -> Any:
-        """The value that is indented more than `parent`. A list may also stand level with its key."""
+        """Read the value that is indented more than `parent`. A list may also stand level with its key."""
         column = self.column()
-        if _ITEM.match(self.text, self.at) and column + under_key > parent:
+        may_start_a_list = column >= parent if under_key else column > parent
+        if may_start_a_list and _ITEM.match(self.text, self.at):
             return self.sequence(column)
         if column <= parent:
             return None
@@ -108,14 +120,14 @@ class _Reader:
         return items
 
     def mapping(self, column: int) -> Data:
-        found: Data = {}
+        pairs: Data = {}
         while self.column() == column:
             key = _scalar(self.need(_KEY).group(1)) or ""
-            found[key] = self.block(column, under_key=True)
-        merged = found.pop("<<", None) or []
+            pairs[key] = self.block(column, under_key=True)
+        merged = pairs.pop("<<", None) or []
         for other in merged if isinstance(merged, list) else [merged]:
-            found = {**dict(other), **found}
-        return found
+            pairs = {**dict(other), **pairs}
+        return pairs
 
     def block_scalar(self, parent: int) -> str:
         style, options = self.need(_BLOCK_SCALAR).groups()
@@ -124,10 +136,16 @@ class _Reader:
         indents += [len(line) - len(line.lstrip(" ")) for line in lines if line.strip()]
         text = "".join(f"{line[indents[0] :]}\n" for line in lines) if indents else ""
         body = text.rstrip("\n")
-        ending = text[len(body) :] if "+" in options else "" if "-" in options else "\n" * bool(body)
+        if "+" in options:
+            ending = text[len(body) :]
+        elif "-" in options or not body:
+            ending = ""
+        else:
+            ending = "\n"
         return (_fold(body) if style == ">" else body) + ending
 
     def flow(self) -> Any:
+        """Read a value in brackets or quotes, or an alias."""
         self.column()
         named = self.take(_PROPERTY)
         if named:
@@ -154,11 +172,15 @@ class _Reader:
     def pair(self) -> tuple[str, Any]:
         key = str(self.flow())
         self.column()
-        return key, None if self.take(r":?\s*(?=[,}])") else self.need(":") and self.flow()
+        has_no_value = self.take(r":?\s*(?=[,}])")
+        if has_no_value:
+            return key, None
+        self.need(":")
+        return key, self.flow()
 
 
 def load(text: str) -> Any:
-    """The first document. A ValueError names the line that is wrong, and quotes nothing."""
+    """Parse the first document. A ValueError names the line that is wrong, and quotes nothing."""
     reader = _Reader(text)
     reader.column()
     reader.take(_DOCUMENT_START)
@@ -169,7 +191,7 @@ def load(text: str) -> Any:
 
 
 def mapping(text: str | None) -> Data:
-    """A file's keys. One that is absent, damaged or of another shape has none."""
+    """Parse a file that holds a mapping. One that is absent, damaged or of another shape gives an empty one."""
     try:
         document = load(text or "")
     except (ValueError, TypeError, RecursionError):
@@ -178,12 +200,15 @@ def mapping(text: str | None) -> Data:
 
 
 def find(document: Any, key: str) -> list[Any]:
-    """Every value that a key has, at any depth, in the order of the text."""
+    """Return every value that a key has, at any depth, in the order of the text."""
+    values = []
     if isinstance(document, list):
-        return [found for item in document for found in find(item, key)]
-    if not isinstance(document, dict):
-        return []
-    return [found for name, value in document.items() for found in ([value] if name == key else find(value, key))]
+        for item in document:
+            values += find(item, key)
+    elif isinstance(document, dict):
+        for name, value in document.items():
+            values += [value] if name == key else find(value, key)
+    return values
 
 
 def _written(scalar: Any) -> str:
@@ -191,7 +216,7 @@ def _written(scalar: Any) -> str:
 
 
 def dump(document: Any) -> str:
-    """In kubeadm's own layout."""
+    """Write a document as YAML, in kubeadm's own layout."""
     if isinstance(document, list) and document:
         return "".join("- " + _indented(dump(item))[2:] for item in document)
     if not (isinstance(document, dict) and document):

@@ -1,4 +1,4 @@
-"""Packages on Debian and Ubuntu. `dnf.py` has the same names, and `package_manager.py` picks one."""
+"""Manages packages on Debian and Ubuntu. `package_types.Manager` says what the shared functions do."""
 
 from __future__ import annotations
 
@@ -31,37 +31,38 @@ _INSTALL = ("install", "--yes", "--no-install-recommends", "--allow-downgrades")
 
 
 def _show(layout: str, names: list[str]) -> str:
-    """dpkg-query exits 1 when a name matches nothing, and 2 when it cannot read its database."""
+    """Query dpkg. It exits 1 when a name matches nothing, and 2 when it cannot read its database."""
     return output("dpkg-query", "--show", f"--showformat={layout}\n", *names, absent=[1], optional=True)
 
 
 def installed(names: list[str]) -> dict[str, Installed]:
-    """Version and hold of each named package that is fully installed."""
-    listing = _show("${Package} ${Version} ${Status}", names)
-    rows = [line.split() for line in listing.splitlines()]
+    """Return the version and hold of each of these packages that is fully installed."""
+    # The status is three words: what is selected, an error flag, and the package's state.
+    rows = [line.split() for line in _show("${Package} ${Version} ${Status}", names).splitlines()]
     return {row[0]: {"version": row[1], "held": row[2] == "hold"} for row in rows if row[-1] == "installed"}
 
 
 def as_packaged(path: str, text: str, packages: list[str]) -> bool:
-    """Whether a settings file is exactly the one that its package shipped."""
+    """Compare a settings file with the checksum that dpkg keeps of it."""
     listing = _show("${Conffiles}", packages)
     checksum = hashlib.md5(text.encode(errors="surrogateescape")).hexdigest()
     return [path, checksum] in [line.split()[:2] for line in listing.splitlines()]
 
 
 def source_files() -> list[str]:
-    found = sorted(glob.glob(f"{SOURCES}.d/*"))
+    paths = sorted(glob.glob(f"{SOURCES}.d/*"))
     # apt passes over whatever is no plain file.
-    return [SOURCES, *(path for path in found if path.endswith((".list", ".sources")) and os.path.isfile(path))]
+    return [SOURCES, *(path for path in paths if path.endswith((".list", ".sources")) and os.path.isfile(path))]
 
 
 def source_text(name: str, source: Repository, key: str) -> str:
-    """With no key it is a bundle's repository, whose signatures were checked as the bundle was made."""
-    return f"deb [{f'signed-by={key}' if key else 'trusted=yes'}] {source['url']} {source.get('suite', './')}\n"
+    """Return a source's line. One with no key is a bundle's, whose signatures were checked as the bundle was made."""
+    trust = f"signed-by={key}" if key else "trusted=yes"
+    return f"deb [{trust}] {source['url']} {source.get('suite', './')}\n"
 
 
 def confined(folder: Path, trust: str = "") -> list[str]:
-    """The options that make it keep its cache and its logs in `folder`."""
+    """Return the options that make apt keep its cache and its logs in `folder`."""
     (folder / "archives/partial").mkdir(parents=True, exist_ok=True)
     # The machine's own hooks would write outside the folder.
     (folder / "apt.conf").write_text("#clear APT::Update;\n#clear APT::Install;\n#clear AptCli::Hooks;\n")
@@ -78,7 +79,7 @@ def confined(folder: Path, trust: str = "") -> list[str]:
 
 
 def private(folder: Path, sources: str, trust: str = "") -> list[str]:
-    """The options that make it use only these sources, and keep what it learns in `folder`."""
+    """Return the options that make apt use only these sources, and keep what it learns in `folder`."""
     (folder / "lists/partial").mkdir(parents=True, exist_ok=True)
     (folder / "source.list").write_text(sources)
     return [
@@ -90,7 +91,7 @@ def private(folder: Path, sources: str, trust: str = "") -> list[str]:
 
 
 def refresh(options: list[str], environment: Mapping[str, str], seconds: float = 600) -> str:
-    """Someone else's broken source must not stop us, so the complaints are only returned."""
+    """Download the indexes, and return any complaints. Someone else's broken source must not stop us."""
     done = attempt("apt-get", *options, "update", timeout=seconds, env=environment)
     printed = done.stdout + done.stderr
     lines = [line for line in printed.splitlines() if re.match(r"(Err:|E:|W:|  \S)", line)]
@@ -98,10 +99,14 @@ def refresh(options: list[str], environment: Mapping[str, str], seconds: float =
 
 
 def offered(names: list[str], options: list[str]) -> dict[str, list[str]]:
-    """Each package's versions, the newest first."""
-    rows = [line.split("|") for line in output("apt-cache", *options, "madison", *names).splitlines()]
-    rows = [row for row in rows if len(row) == 3]
-    return {name: [row[1].strip() for row in rows if row[0].strip().split(":")[0] == name] for name in names}
+    """Return each package's versions, the newest first."""
+    versions: dict[str, list[str]] = {name: [] for name in names}
+    for line in output("apt-cache", *options, "madison", *names).splitlines():
+        fields = [field.strip() for field in line.split("|")]
+        name_without_architecture = fields[0].partition(":")[0]
+        if len(fields) == 3 and name_without_architecture in versions:
+            versions[name_without_architecture].append(fields[1])
+    return versions
 
 
 def knows(spec: str, options: list[str]) -> bool:
@@ -117,14 +122,20 @@ def name_of(file: str) -> str:
 
 
 def transaction(printed: str) -> dict[str, str]:
-    rows = re.findall(r"^(Inst|Remv) ([^\s:]+)\S*( \[)?", printed, re.M)
-    return {name: "remove" if verb == "Remv" else "replace" if present else "add" for verb, name, present in rows}
+    """Read a simulation's output. A version in square brackets is the one that is installed now."""
+    effects = {}
+    for verb, name, is_installed in re.findall(r"^(Inst|Remv) ([^\s:]+)\S*( \[)?", printed, re.M):
+        if verb == "Remv":
+            effects[name] = "remove"
+        else:
+            effects[name] = "replace" if is_installed else "add"
+    return effects
 
 
 def install(
     specs: list[str], options: list[str], environment: Mapping[str, str], lifted: list[str], simulate: bool = False
 ) -> CompletedProcess[str]:
-    """It keeps every settings file that is already there. `lifted` are the packages whose hold does not count."""
+    """Install packages, keeping every settings file that exists. The holds on those in `lifted` do not count."""
     careful = ["--simulate"] if simulate else ["--no-remove", "-oDpkg::Options::=--force-confold"]
     patient = ["-oDPkg::Lock::Timeout=300", "-oAcquire::Retries=3"]
     again = ["--reinstall", "--allow-change-held-packages"] if lifted else []
@@ -133,23 +144,23 @@ def install(
 
 
 def complaint(done: CompletedProcess[str]) -> str:
-    """Why an install failed. apt says it on both streams."""
+    """Return why an install failed. apt says it on both streams."""
     return last_lines(re.sub(r"(?m)^(Reading|Building) .*\.\.\..*$", "", done.stdout) + done.stderr)
 
 
 def downloads(specs: list[str], options: list[str]) -> list[tuple[str, str, int]]:
-    """The URL, name and size of each file that an install would fetch."""
+    """Return the URL, name and size of each file that an install would fetch."""
     only_say = ["--print-uris", "--allow-change-held-packages", "-oDebug::NoLocking=1"]
     listing = attempt("apt-get", *options, *_INSTALL, *only_say, *specs).stdout
     return [(url, name, int(size)) for url, name, size in re.findall(r"(?m)^'(.+)' (\S+) (\d+)", listing)]
 
 
 def busy() -> list[str]:
-    """The processes that hold one of its locks."""
-    found = [os.stat(path) for pattern in _LOCKS for path in glob.glob(pattern)]
-    ours = {f"{os.major(one.st_dev):02x}:{os.minor(one.st_dev):02x}:{one.st_ino}" for one in found}
+    """Return the ids of the processes that hold one of apt's or dpkg's locks."""
+    locks = [os.stat(path) for pattern in _LOCKS for path in glob.glob(pattern)]
+    inodes = {f"{os.major(lock.st_dev):02x}:{os.minor(lock.st_dev):02x}:{lock.st_ino}" for lock in locks}
     rows = map(str.split, (files.read("/proc/locks") or "").splitlines())
-    return sorted({row[-4] for row in rows if row[-3] in ours})
+    return sorted({pid for *_, pid, inode, _start, _end in rows if inode in inodes})
 
 
 def is_consistent() -> bool:
@@ -158,7 +169,10 @@ def is_consistent() -> bool:
 
 
 def finish(names: list[str], options: list[str], environment: Mapping[str, str]) -> CompletedProcess[str]:
-    """dpkg cannot configure a package whose dependencies were never unpacked. apt then brings those."""
+    """Complete an install that was cut short.
+
+    dpkg cannot configure a package whose dependencies were never unpacked. apt then brings those.
+    """
     attempt("dpkg", "--configure", "--pending", "--force-confold", timeout=3600, env=_QUIET)
     return install(["--fix-broken"], options, environment, names)
 

@@ -37,40 +37,50 @@ class State(TypedDict):
 
 
 def write_index(folder: Path, index: Mapping[str, str]) -> None:
+    """Write the files of a repository's index into a folder."""
     for name, content in index.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (folder / name).write_bytes(base64.b64decode(content))
 
 
 def _has_index(index: dict[str, str]) -> bool:
-    """What another bundle left here has the same names, and other versions."""
+    """Tell whether the node's local repository is this bundle's.
+
+    What another bundle left there has the same names, and other versions.
+    """
     return all(
         (BUNDLED / name).exists() and (BUNDLED / name).read_bytes() == base64.b64decode(content)
         for name, content in index.items()
     )
 
 
+def _already_sent(index: dict[str, str]) -> set[str]:
+    """Return the names of this bundle's packages that wait on the node."""
+    if not _has_index(index):
+        return set()
+    return {package_manager.current().name_of(file.name) for file in BUNDLED.glob(f"*.{distribution.family()}")}
+
+
 def observe(want: Settings) -> State:
-    """The node's own package manager says which it lacks, from the repository's index alone."""
+    """Ask the node's own package manager which packages it lacks, from the repository's index alone."""
     with tempfile.TemporaryDirectory(prefix="provision-index-") as scratch:
         write_index(Path(scratch), want["index"])
         options = package_manager.local_repository(Path(scratch))
         warnings = package_manager.current().refresh(options, {})
         effects = package_manager.Transaction(want["packages"], options, {}, warnings).run(simulate=True)
-    current = _has_index(want["index"])
-    name_of, files = package_manager.current().name_of, BUNDLED.glob(f"*.{distribution.family()}")
-    here = {name_of(file.name) for file in files if current}
-    return {"lacking": sorted(name for name, action in effects.items() if action != "remove" and name not in here)}
+    needed = {name for name, action in effects.items() if action != "remove"}
+    return {"lacking": sorted(needed - _already_sent(want["index"]))}
 
 
 def diff(state: State, want: Settings) -> list[Change]:
-    """The driver has no `lacking`, and knows only what is asked for."""
+    """Return a change for each package to send. The driver knows only what is asked for, and plans one for all."""
     if "lacking" not in state:
         return [Change("packages", f"Send {some(list(want['packages']))}, and what they need, from the bundle")]
     return [Change(name, "Send the package from the bundle") for name in state["lacking"]]
 
 
 def apply(state: State, want: Settings, changes: list[Change]) -> None:
+    """Unpack the packages that the role has copied here into the local repository."""
     with installers.staged(PARCEL) as (path, _), tarfile.open(path) as parcel:
         if not _has_index(want["index"]):
             shutil.rmtree(BUNDLED, ignore_errors=True)

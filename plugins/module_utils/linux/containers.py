@@ -1,4 +1,4 @@
-"""Docker's running containers: who is hurt when it stops, and starting again those that we stopped."""
+"""Lists Docker's running containers, says which a restart hurts, and starts again those that we stopped."""
 
 from __future__ import annotations
 
@@ -14,6 +14,7 @@ from ..core.system import attempt, last_lines
 from ..core.typed import TypedDict
 from . import systemd
 
+#: The record of the containers that we have stopped.
 NOTE = "containers"
 _GONE = r"(?i)no such (container|image|object)"
 
@@ -29,7 +30,7 @@ class Container(TypedDict):
 
 
 def listed(*options: str) -> list[str]:
-    """The ids that `docker ps` gives. Call this only while Docker is active: asking would start it."""
+    """Return the ids that `docker ps` gives. Call this only while Docker is active: asking would start it."""
     done = attempt("docker", "ps", "--quiet", *options)
     if done.returncode:
         raise systemd.unresponsive("docker", last_lines(done.stderr) or "`docker ps` failed")
@@ -37,7 +38,7 @@ def listed(*options: str) -> list[str]:
 
 
 def inspect(ids: list[str], kind: str = "container") -> list[Data]:
-    """What `docker inspect` says of each, less those that have gone since they were listed."""
+    """Return what `docker inspect` says of each id, less those that have gone since they were listed."""
     if not ids:
         return []
     done = attempt("docker", kind, "inspect", *ids)
@@ -53,38 +54,51 @@ def is_kubelets(container: Data) -> bool:
 
 
 def running() -> list[Container]:
-    """Call this only while Docker is active."""
+    """List the running containers. Call this only while Docker is active."""
     return [
-        {"name": one["Name"].lstrip("/"), "pod": is_kubelets(one), "restarts": not one["HostConfig"]["AutoRemove"]}
-        for one in inspect(listed())
+        {
+            "name": container["Name"].lstrip("/"),
+            "pod": is_kubelets(container),
+            "restarts": not container["HostConfig"]["AutoRemove"],
+        }
+        for container in inspect(listed())
     ]
 
 
 def lost(containers: list[Container]) -> list[str]:
-    """The names of those that Docker deletes as they stop, since they were made with --rm."""
+    """Return the names of the containers that Docker deletes as they stop, since they were made with --rm."""
     return [container["name"] for container in containers if not (container["pod"] or container["restarts"])]
 
 
+def _ours_to_start(containers: list[Container]) -> list[str]:
+    """Return the names of the containers that survive a stop, and that kubelet will not start again."""
+    return [container["name"] for container in containers if container["restarts"] and not container["pod"]]
+
+
 def consent_to_stop(containers: list[Container]) -> list[str]:
-    kinds = [RUNTIME_RESTART] if containers else []
-    return [*kinds, UNOWNED_CONTAINERS] if lost(containers) else kinds
+    """Return the kinds of consent that stopping these containers needs."""
+    if lost(containers):
+        return [RUNTIME_RESTART, UNOWNED_CONTAINERS]
+    return [RUNTIME_RESTART] if containers else []
 
 
 def casualties(containers: list[Container]) -> list[str]:
-    """Lines for a consent request, on the containers that a restart stops."""
-    others = [container for container in containers if not container["pod"]]
+    """Return the lines of a request for consent that say what becomes of these containers."""
     deleted = lost(containers)
-    returning = [container["name"] for container in others if container["restarts"]]
-    pods = len(containers) - len(others)
-    return [
-        *([f"Containers that will not come back: {', '.join(deleted)}"] if deleted else []),
-        *([f"Containers that stop and start again: {', '.join(returning)}"] if returning else []),
-        *([f"Kubernetes containers that stop and start again: {pods}"] if pods else []),
-    ]
+    returning = _ours_to_start(containers)
+    pod_count = sum(container["pod"] for container in containers)
+    lines = []
+    if deleted:
+        lines.append(f"Containers that will not come back: {', '.join(deleted)}")
+    if returning:
+        lines.append(f"Containers that stop and start again: {', '.join(returning)}")
+    if pod_count:
+        lines.append(f"Kubernetes containers that stop and start again: {pod_count}")
+    return lines
 
 
 def owed() -> list[str]:
-    """Those that ran before a restart or reboot of ours, and that we have not seen to yet."""
+    """Return the containers that ran before a restart or reboot of ours, and that we have yet to start again."""
     return list(files.load_record(NOTE).get("stopped", []))
 
 
@@ -93,13 +107,17 @@ def diff(names: list[str]) -> list[Change]:
 
 
 def note(containers: list[Container]) -> None:
-    names = [one["name"] for one in containers if one["restarts"] and not one["pod"]]
+    """Record the containers that we are about to stop and must start again."""
+    names = _ours_to_start(containers)
     if names:
         files.save_record(NOTE, {"stopped": list(dict.fromkeys(owed() + names))})
 
 
 def revive() -> None:
-    """Each is tried once. The oldest goes first, since a later one may share its network."""
+    """Start the containers that we stopped, trying each once.
+
+    The oldest goes first, since a later one may share its network.
+    """
     names = owed()
     if not names:
         return
@@ -107,13 +125,14 @@ def revive() -> None:
     files.save_record(NOTE, {})
     failed = {name: done.stderr for name, done in results.items() if done.returncode and "No such" not in done.stderr}
     if failed:
-        message, fix = f"{some(list(failed))} did not start again.", "Tell their owners; `docker start` tries again."
+        message = f"{some(list(failed))} did not start again."
+        fix = "Tell their owners; `docker start` tries again."
         raise Problem("container-not-restarted", message, last_lines("".join(failed.values()), 4), fix)
 
 
 @contextlib.contextmanager
 def restarting(containers: list[Container]) -> Iterator[None]:
-    """Around what stops them, and its rollback."""
+    """Start these containers again after a block that stops them, even if it fails."""
     note(containers)
     try:
         yield

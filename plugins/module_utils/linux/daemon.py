@@ -1,4 +1,4 @@
-"""What the daemons' concerns share: bringing one up, and a way back from a bad restart."""
+"""Does what the daemons' concerns share: brings a daemon up, and rolls a bad restart back."""
 
 from __future__ import annotations
 
@@ -78,10 +78,12 @@ class Settings(package_manager.InstallSettings):
 
 
 def checksum(text: str | None) -> str:
+    """Return the SHA-256 of a file's text, or an empty string for a file that is absent."""
     return "" if text is None else hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
 
 
 def observe(name: str, service: systemd.Service, path: str) -> State[Any]:
+    """Look at a daemon's settings file at `path`, and at whether the running daemon has loaded it."""
     text, record = files.read(path), files.load_record(name)
     newer = text is not None and service["active"] and os.stat(path).st_ctime > service["started"]
     return {
@@ -97,51 +99,58 @@ def observe(name: str, service: systemd.Service, path: str) -> State[Any]:
 
 
 def program(name: str, command: list[str]) -> str:
-    """The daemon that its unit starts, which need not be the first of its name on the path."""
+    """Return the daemon that a unit's command starts, which need not be the first of its name on the path."""
     return command[0] if command and os.path.basename(command[0]) == name and which(command[0]) else name
 
 
 def shim_program(runtime_type: str) -> str:
-    """The program that containerd starts for a type such as io.containerd.runc.v2."""
+    """Return the program that containerd starts for a type such as io.containerd.runc.v2."""
     if "/" in runtime_type or "." not in runtime_type:
         return runtime_type
     return "-".join(["containerd-shim", *runtime_type.split(".")[-2:]])
 
 
 def version(program: str, packages: str) -> list[int]:
-    """Empty while it is not installed, or one of the packages that match only in part."""
-    half = any(re.search(packages, name) for name in package_manager.half_installed())
-    return list(version_of(output(program, "--version"))) if which(program) and not half else []
+    """Return a daemon's version.
+
+    It is empty while the daemon is absent, or while a package that matches the pattern `packages` is half installed.
+    """
+    is_half_installed = any(re.search(packages, name) for name in package_manager.half_installed())
+    return list(version_of(output(program, "--version"))) if which(program) and not is_half_installed else []
 
 
 def announce(state: State[OwnedT], entries: OwnedT, text: str | None) -> None:
-    """Before the file is written, so that a run which is cut short still knows its own edit."""
+    """Record an edit before the file is written, so that a run which is cut short still knows it as ours."""
     writing = "" if state["edited_by_others"] else checksum(text)
     files.save_record(state["service"]["name"], {**state["record"], "owned": entries, "writing": writing})
 
 
 def vendor_runtime(want: Settings) -> VendorRuntime:
-    """The `name` and `path` of the accelerator's runtime, and the `fault` of not selecting it. Empty for none."""
+    """Return the accelerator's runtime, which is empty when the node is to have none."""
     return want.get("accelerator") or {}
 
 
 def definitions(record: list[owned.Entry], last_key: str, but: str) -> list[owned.Setting]:
-    """The vendors' runtimes that we once defined. They stay, since containers made with one cannot start without it."""
+    """Return the settings that keep defined the vendors' runtimes that we once added, `but` the one named.
+
+    They stay, since containers made with one cannot start without it.
+    """
     kept = [entry for entry in record if entry["path"][-1] == last_key and but not in entry["path"]]
     return [{"path": entry["path"], "value": entry["value"]} for entry in kept]
 
 
-def same_program(one: object, other: str) -> bool:
-    """Vendors' tools also name their runtime without its folder, or in another."""
-    return os.path.basename(str(one)) == os.path.basename(other)
+def same_program(present: object, wanted: str) -> bool:
+    """Tell whether two paths name one runtime. Vendors' tools name it without its folder, or in another."""
+    return os.path.basename(str(present)) == os.path.basename(wanted)
 
 
 def bring_up(state: VersionedState[OwnedT], want: Settings) -> list[Change]:
-    """The changes for a daemon that is absent or stopped."""
+    """Return the changes that a daemon needs if it is absent, stopped, or not started at boot."""
     service = state["service"]
     name = service["name"]
     if not state["version"]:
-        shown = f"+{want['source']['url']}" if want.get("source") else ""
+        source = want.get("source")
+        shown = f"+{source['url']}" if source else ""
         return [Change(name, f"Install {', '.join(want['packages'])}", shown, step="install")]
     if not service["exists"]:
         fix = f"Give it a systemd unit named {name}.service, or remove it."
@@ -151,7 +160,7 @@ def bring_up(state: VersionedState[OwnedT], want: Settings) -> list[Change]:
 
 
 def install(name: str, want: Settings, answers: Callable[[], object]) -> None:
-    """Its settings are in place already, so the package starts it with them."""
+    """Install a daemon and start it. Its settings are in place already, so the package starts it with them."""
     package_source.DOCKER.apply(package_source.DOCKER.observe(), want)
     package_manager.install(dict.fromkeys(want["packages"], ""), want)
     systemd.enable(name)
@@ -159,22 +168,31 @@ def install(name: str, want: Settings, answers: Callable[[], object]) -> None:
         systemd.restart(name, answers)
 
 
+def _environment_to_restore(state: ServiceState) -> dict[str, str] | None:
+    """Return the running daemon's environment if a restart would change its proxy, and otherwise None."""
+    if "environment" in state and state["service"]["active"] and proxy.not_loaded(state["environment"]):
+        return systemd.running_environment(state["service"])
+    return None
+
+
 @contextlib.contextmanager
 def rolling_back(state: ServiceState, texts: Mapping[str, tuple[str | None, str | None]]) -> Iterator[None]:
-    """Write the files. If the block fails, put the old ones back and see that a daemon which ran still runs."""
-    name = state["service"]["name"]
-    new_proxy = "environment" in state and state["service"]["active"] and proxy.not_loaded(state["environment"])
-    earlier = systemd.running_environment(state["service"]) if new_proxy else None
+    """Write each path's (observed, new) text, for a block that restarts the daemon.
+
+    If the block fails, put the old files and the old proxy back, and see that a daemon which ran still runs.
+    """
+    service = state["service"]
+    earlier_environment = _environment_to_restore(state)
     try:
         with files.replacing(texts):
             yield
     except Problem as problem:
-        if earlier is not None:
-            proxy.put_back(name, earlier)
-        if new_proxy or any(before != after for before, after in texts.values()):
+        if earlier_environment is not None:
+            proxy.put_back(service["name"], earlier_environment)
+        if earlier_environment is not None or any(before != after for before, after in texts.values()):
             problem.details["message"] += " Its earlier settings are back in place."
-            # containerd stays active when only its CRI plugin rejects the file.
-            if state["service"]["active"] and systemd.unit(name)["pid"] != state["service"]["pid"]:
+            # Its being active proves nothing: containerd stays so when only its CRI plugin rejects the file.
+            if service["active"] and systemd.unit(service["name"])["pid"] != service["pid"]:
                 with contextlib.suppress(Problem):
-                    systemd.restart(name)
+                    systemd.restart(service["name"])
         raise

@@ -1,4 +1,4 @@
-"""Which family of systems a node belongs to."""
+"""Tells which family of systems a node belongs to."""
 
 from __future__ import annotations
 
@@ -11,11 +11,12 @@ DEB, RPM = "deb", "rpm"
 
 
 def release() -> dict[str, str]:
+    """Return the variables of /etc/os-release."""
     return systemd.parse_environment(files.read("/etc/os-release") or "")
 
 
 def family_of(os_release: Mapping[str, str]) -> str:
-    """Not by the programs that it has: each family packages the other's."""
+    """Return DEB or RPM. The programs that a system has would not tell: each family packages the other's."""
     names = {os_release.get("ID", ""), *os_release.get("ID_LIKE", "").split()}
     return DEB if names & {"debian", "ubuntu"} else RPM
 

@@ -1,4 +1,7 @@
-"""Packages on openEuler, Kylin, RHEL and their relatives, where `yum` is dnf too. The names are those of `apt.py`."""
+"""Manages packages on openEuler, Kylin, RHEL and their relatives, where `yum` is dnf too.
+
+`package_types.Manager` says what the shared functions do.
+"""
 
 from __future__ import annotations
 
@@ -30,22 +33,30 @@ _TOLERANT = "--setopt=*.skip_if_unavailable=1"
 
 
 def excluded(config: str) -> list[str]:
-    """dnf's own way to hold a package against every repository, with no plugin."""
-    return " ".join(_EXCLUDES.findall("".join(_MAIN.findall(config)))).replace(",", " ").split()
+    """Return the packages that dnf.conf excludes. That is dnf's own way to hold a package, with no plugin."""
+    main = "".join(_MAIN.findall(config))
+    return " ".join(_EXCLUDES.findall(main)).replace(",", " ").split()
 
 
 def excluding(config: str, names: list[str]) -> str:
-    added, main = " ".join(name for name in names if name not in excluded(config)), _MAIN.search(config)
+    """Return the text of dnf.conf with these packages excluded too."""
+    added = " ".join(name for name in names if name not in excluded(config))
     if not added:
         return config
+    main = _MAIN.search(config)
     if not main:
         return f"[main]\nexcludepkgs={added}\n{config}"
     lines = list(_EXCLUDES.finditer(config, main.start(), main.end()))
-    end = lines[-1].end() if lines else main.start() + len(main.group().rstrip())
-    return config[:end] + (f" {added}" if lines else f"\nexcludepkgs={added}") + config[end:]
+    if lines:
+        end, inserted = lines[-1].end(), f" {added}"
+    else:
+        end, inserted = main.start() + len(main.group().rstrip()), f"\nexcludepkgs={added}"
+    return config[:end] + inserted + config[end:]
 
 
 def including(config: str, names: list[str]) -> str:
+    """Return the text of dnf.conf with these packages no longer excluded."""
+
     def without(line: re.Match[str]) -> str:
         kept = [name for name in line.group(1).replace(",", " ").split() if name not in names]
         return f"{line.group().partition('=')[0]}={' '.join(kept)}" if kept else ""
@@ -54,7 +65,7 @@ def including(config: str, names: list[str]) -> str:
 
 
 def _show(layout: str, names: list[str]) -> str:
-    """With --all, rpm succeeds when a name matches nothing."""
+    """Query rpm. With --all, it succeeds when a name matches nothing."""
     return output("rpm", "--query", "--all", f"--queryformat={layout}", *names, optional=True)
 
 
@@ -66,7 +77,8 @@ def installed(names: list[str]) -> dict[str, Installed]:
 
 def as_packaged(path: str, text: str, packages: list[str]) -> bool:
     listing = _show("[%{FILENAMES} %{FILEDIGESTS}\n]", packages)
-    return f"{path} {hashlib.sha256(text.encode(errors='surrogateescape')).hexdigest()}" in listing.splitlines()
+    checksum = hashlib.sha256(text.encode(errors="surrogateescape")).hexdigest()
+    return f"{path} {checksum}" in listing.splitlines()
 
 
 def source_files() -> list[str]:
@@ -74,7 +86,10 @@ def source_files() -> list[str]:
 
 
 def source_text(name: str, source: Repository, key: str) -> str:
-    """Most makers sign each package. NVIDIA signs the index, which holds the packages' checksums."""
+    """Return a repository's section.
+
+    Most makers sign each package. NVIDIA signs the index, which holds the packages' checksums.
+    """
     signed = source.get("signed", "packages") if key else ""
     fields = {
         "name": f"provision-{name}",
@@ -107,6 +122,7 @@ def refresh(options: list[str], environment: Mapping[str, str], seconds: float =
 
 
 def _query(specs: list[str], options: list[str]) -> list[list[str]]:
+    """Return the name and version of each package in the cached indexes that matches a spec."""
     query = ["--cacheonly", "--quiet", "--disableexcludes=main", "repoquery", "--queryformat=%{name} %{version}"]
     listing = output("dnf", *options, _TOLERANT, *query, *specs, timeout=300)
     # A subscription's plugin prints sentences of its own.
@@ -144,8 +160,10 @@ def install(
     verb: str = "install",
 ) -> CompletedProcess[str]:
     # An empty value clears the list, and the next one puts the operator's own entries back.
-    theirs = ",".join(name for name in excluded(files.read(CONFIG) or "") if name not in lifted)
-    holds = ["--setopt=excludepkgs=", *([f"--setopt=excludepkgs={theirs}"] if theirs else [])]
+    operators_holds = ",".join(name for name in excluded(files.read(CONFIG) or "") if name not in lifted)
+    holds = ["--setopt=excludepkgs="]
+    if operators_holds:
+        holds.append(f"--setopt=excludepkgs={operators_holds}")
     answer = ["--verbose", "--assumeno"] if simulate else ["--assumeyes"]
     # Unless it is strict, dnf leaves out a package that it cannot install, and succeeds.
     settings = ["--setopt=install_weak_deps=0", "--setopt=strict=1"]
@@ -157,26 +175,29 @@ def install(
 
 
 def complaint(done: CompletedProcess[str]) -> str:
-    """Why an install failed. dnf says it first, and then lists every version that it has tried."""
+    """Return why an install failed. dnf says it first, and then lists every version that it has tried."""
     lines = done.stderr.splitlines()
     first = next((number for number, line in enumerate(lines) if line.startswith("Error")), None)
     return last_lines(done.stdout + done.stderr if first is None else "\n".join(lines[first : first + 8]))
 
 
 def busy() -> list[str]:
-    """The processes that hold one of its locks."""
+    """Return the ids of the processes that hold one of dnf's locks."""
     paths = [*glob.glob("/var/cache/dnf/*_lock.pid"), "/var/lib/dnf/rpmdb_lock.pid"]
     pids = {(files.read(path) or "").strip() for path in paths}
     return sorted(pid for pid in pids if pid.isdigit() and os.path.exists(f"/proc/{pid}/cwd"))
 
 
 def is_consistent() -> bool:
-    """rpm lists a package only once all its files are written."""
+    """Return True, since rpm lists a package only once all its files are written."""
     return True
 
 
 def finish(names: list[str], options: list[str], environment: Mapping[str, str]) -> CompletedProcess[str]:
-    """rpm does not wait for the disk, so a package that it lists may have lost its files' contents."""
+    """Reinstall the packages of an install that was cut short.
+
+    rpm does not wait for the disk, so a package that it lists may have lost its files' contents.
+    """
     present = list(installed(names))
     if not present:
         return CompletedProcess([], 0, "", "")

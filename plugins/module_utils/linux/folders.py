@@ -1,4 +1,4 @@
-"""What stands at the paths that an install uses: the mount, its options, the room, and anything in the way."""
+"""Looks at the paths that an install uses: the mount, its options, the room, and anything in the way."""
 
 from __future__ import annotations
 
@@ -15,6 +15,7 @@ from ..core.typed import NotRequired, ReadOnly, TypedDict
 from . import mounts
 
 SECONDS = 8
+#: FS_IOC_GETFLAGS, and the flags of `chattr +i` and `chattr +a`.
 _GET_FLAGS, _IMMUTABLE, _APPEND_ONLY = 0x80086601, 0x10, 0x20
 #: XFS_IOC_FSGEOMETRY_V1, the size of its answer, the place of the flags in it, and the flag of `ftype=1`.
 _XFS_GEOMETRY, _XFS_SIZE, _XFS_FLAGS_AT, _XFS_FTYPE = 0x80705864, 112, 92, 1 << 16
@@ -65,7 +66,7 @@ class ContainerdStore(TypedDict):
 
 
 def _ask(path: str, request: int, size: int) -> bytes | None:
-    """The answer to an ioctl that only reads. None where the file system has none."""
+    """Return the answer to an ioctl that only reads, or None where the file system has none."""
     with contextlib.suppress(OSError):
         descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
         try:
@@ -76,18 +77,21 @@ def _ask(path: str, request: int, size: int) -> bytes | None:
 
 
 def _attribute(path: str) -> str:
-    """The letter of `chattr` that keeps root from replacing a file, or from replacing files in a folder."""
+    """Return the letter of `chattr` that keeps root from replacing a file, or the files in a folder."""
     flags = struct.unpack_from("i", _ask(path, _GET_FLAGS, 8) or bytes(8))[0]
-    return "i" if flags & _IMMUTABLE else "a" if flags & _APPEND_ONLY else ""
+    if flags & _IMMUTABLE:
+        return "i"
+    return "a" if flags & _APPEND_ONLY else ""
 
 
 def _lacks_d_type(path: str) -> bool:
+    """Tell whether an XFS was made without `ftype=1`, which overlayfs needs."""
     geometry = _ask(path, _XFS_GEOMETRY, _XFS_SIZE)
     return geometry is not None and not struct.unpack_from("I", geometry, _XFS_FLAGS_AT)[0] & _XFS_FTYPE
 
 
 def _folder(path: str, table: list[mounts.Mount]) -> Folder:
-    """A folder that is not there yet is judged by the nearest one above it, in which it would be made."""
+    """Look at a folder. One that is not there yet is judged by the nearest above it, in which it would be made."""
     while not os.path.lexists(path):
         path = os.path.dirname(path)
     if not os.path.isdir(path):
@@ -104,7 +108,7 @@ def _folder(path: str, table: list[mounts.Mount]) -> Folder:
     }
 
 
-def _guarded(path: str, table: list[mounts.Mount]) -> Folder:
+def _folder_or_error(path: str, table: list[mounts.Mount]) -> Folder:
     try:
         return _folder(path, table)
     except OSError as error:
@@ -116,20 +120,35 @@ def _file(path: str) -> File:
 
 
 def containerd_root(state: ContainerdStore) -> str:
-    """The store that containerd has been told to use, if any."""
+    """Return the store that containerd has been told to use, if any."""
     top_level = re.split(r"(?m)^\s*\[", state["text"] or "")[0]
     named = re.findall(r"""(?m)^\s*root\s*=\s*["'](/[^"']*)""", top_level)
-    return str((state["live"] or {}).get("root") or state["root_flag"] or "".join(named[:1]))
+    in_use = state["live"].get("root") if state["live"] else None
+    return in_use or state["root_flag"] or (named[0] if named else "")
 
 
 def observe(folders: list[str], plain_files: list[str]) -> State:
-    """The mounts are those of process 1, which the daemons will see. A login may have others."""
+    """Look at all the paths at once, so that a mount which hangs holds up no other.
+
+    The mounts are those of process 1, which the daemons will see. A login may have others.
+    """
     table = mounts.parse_mountinfo(files.read("/proc/1/mountinfo") or "")
-    jobs = {path: partial(_guarded, path, table) for path in folders}
-    jobs.update({path: partial(_file, path) for path in plain_files})
-    found = run_parallel(jobs, SECONDS)
+    seen_folders: dict[str, Folder] = {}
+    seen_files: dict[str, File] = {}
+
+    def look_at_folder(path: str) -> None:
+        seen_folders[path] = _folder_or_error(path, table)
+
+    def look_at_file(path: str) -> None:
+        file = _file(path)
+        if file["folder"] or file["attribute"]:
+            seen_files[path] = file
+
+    jobs = {path: partial(look_at_folder, path) for path in folders}
+    jobs.update({path: partial(look_at_file, path) for path in plain_files})
+    run_parallel(jobs, SECONDS)
     hung = f"on a mount that does not answer within {SECONDS} seconds"
     return {
-        "folders": {path: found.get(path, {"at": path, "obstacle": hung}) for path in folders},
-        "files": {path: found[path] for path in plain_files if any(found.get(path, {}).values())},
+        "folders": {path: seen_folders.get(path, {"at": path, "obstacle": hung}) for path in folders},
+        "files": {path: seen_files[path] for path in plain_files if path in seen_files},
     }

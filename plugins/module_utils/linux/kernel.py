@@ -1,4 +1,4 @@
-"""What the running kernel offers: its build options, cgroup controllers, and modules that can be loaded."""
+"""Looks at what the running kernel offers: build options, cgroup controllers, and modules."""
 
 from __future__ import annotations
 
@@ -67,7 +67,7 @@ class State(TypedDict):
 
 
 def _options(root: str, release: str, names: list[str]) -> BuildOptions:
-    """Which of some build options are on. `path` is empty when the kernel's options are nowhere to be found."""
+    """Find out which of some build options are on."""
     path = next(filter(os.path.isfile, (root + pattern.format(release) for pattern in _CONFIGS)), "")
     if path.endswith(".gz"):
         with gzip.open(path, "rt", errors="replace") as stream:
@@ -78,7 +78,10 @@ def _options(root: str, release: str, names: list[str]) -> BuildOptions:
 
 
 def _controllers(root: str) -> list[str]:
-    """On cgroup v2 the devices controller is always there, and the freezer shows only below the top."""
+    """List the cgroup controllers.
+
+    On cgroup v2 the devices controller is always there, and the freezer shows only below the top.
+    """
     unified = files.read(f"{root}/sys/fs/cgroup/cgroup.controllers")
     if unified is None:
         table = mounts.parse_mountinfo(files.read(f"{root}/proc/1/mountinfo") or "")
@@ -89,13 +92,14 @@ def _controllers(root: str) -> list[str]:
 
 
 def _name(path: str) -> str:
+    """Return a module's name as the kernel spells it, from its file's path or from any spelling."""
     return os.path.basename(path).partition(".ko")[0].replace("-", "_")
 
 
 def _bans(root: str, command_line: str) -> list[Ban]:
-    """What forbids modules. A `soft` ban stops the loading at boot and on demand, but not `modprobe NAME`."""
+    """List what forbids modules, in modprobe.d and on the kernel's command line."""
     folders = [f"{root}{folder}/modprobe.d" for folder in reversed(_MODPROBE_FOLDERS)]
-    bans = []
+    bans: list[Ban] = []
     for path in unit_files.drop_ins(folders):
         for number, line in enumerate((files.peek(path) or "").split("\n"), 1):
             verb, name, *command = [*line.split(), "", ""]
@@ -110,7 +114,7 @@ def _bans(root: str, command_line: str) -> list[Ban]:
 
 
 def _file_lists(folder: str, names: list[str]) -> dict[str, list[str]]:
-    """Each module's file, followed by those that it depends on."""
+    """Return the path of each module's file, followed by those of the modules that it needs."""
     text = "\n" + (files.read(f"{folder}/modules.dep") or "")
     lists = {}
     for name in names:
@@ -124,30 +128,33 @@ def _file_lists(folder: str, names: list[str]) -> dict[str, list[str]]:
 
 
 def _modules(root: str, release: str, names: list[str], command_line: str) -> dict[str, Module]:
-    """For each module whether it is in the kernel now, whether its files are there, and what forbids loading it."""
-    folder, bans = f"{root}/lib/modules/{release}", _bans(root, command_line)
+    folder = f"{root}/lib/modules/{release}"
+    bans = _bans(root, command_line)
     built_in = set(map(_name, (files.read(f"{folder}/modules.builtin") or "").split()))
     loaded = {line.partition(" ")[0] for line in (files.read(f"{root}/proc/modules") or "").splitlines()}
-    lists, found = _file_lists(folder, names), {}
+    file_lists = _file_lists(folder, names)
+    modules: dict[str, Module] = {}
     for name in names:
-        paths = lists.get(name, [])
-        needed = {name, *map(_name, paths)} - built_in
-        found[name] = {
-            "present": name in built_in | loaded or os.path.isdir(f"{root}/sys/module/{name}"),
+        paths = file_lists.get(name, [])
+        to_load = {name, *map(_name, paths)} - built_in
+        modules[name] = {
+            "present": name in built_in or name in loaded or os.path.isdir(f"{root}/sys/module/{name}"),
             "on_disk": name in built_in or (bool(paths) and all(map(os.path.exists, paths))),
-            "bans": [ban for ban in bans if ban["name"] in needed and (ban["name"] == name or not ban["soft"])],
+            # A soft ban does not stop a module that is loaded because another needs it.
+            "bans": [ban for ban in bans if ban["name"] in to_load and (ban["name"] == name or not ban["soft"])],
         }
-    return found
+    return modules
 
 
 def has_module(name: str) -> bool:
-    """Whether a module is loaded or built in, so that using it loads nothing."""
+    """Tell whether a module is loaded or built in, so that using it loads nothing."""
     listed = files.read("/proc/modules") or ""
     built_in = files.peek(f"/lib/modules/{os.uname().release}/modules.builtin") or ""
     return f"\n{name} " in f"\n{listed}" or f"/{name}.ko" in built_in
 
 
 def observe(options: list[str], modules: list[str], root: str = "") -> State:
+    """Look at these build options and modules. `root` is put before every path."""
     release, command_line = os.uname().release, files.read(f"{root}/proc/cmdline") or ""
     return {
         "options": _options(root, release, options),

@@ -1,4 +1,4 @@
-"""Mount points: which holds a path, those that fstab lists and that are absent, and those that a deletion stops at."""
+"""Finds the mount that holds a path and those that fstab lists in vain, and deletes trees without crossing one."""
 
 from __future__ import annotations
 
@@ -39,6 +39,7 @@ class AbsentMount(TypedDict):
 
 
 def _unescaped(path: str) -> str:
+    """Decode the octal escapes by which the kernel and fstab write a space in a path."""
     return re.sub(r"\\([0-7]{3})", lambda code: chr(int(code.group(1), 8)), path)
 
 
@@ -47,35 +48,38 @@ def _within(path: str, folder: str) -> bool:
 
 
 def is_remote(kind: str) -> bool:
+    """Tell whether a type of file system is a network one."""
     return bool(_REMOTE.fullmatch(kind))
 
 
 def parse_mountinfo(text: str) -> list[Mount]:
-    """The mounts of /proc/PID/mountinfo. A mount's `options` have `ro` if its file system is read-only too."""
-    table = []
+    """Parse the text of /proc/PID/mountinfo."""
+    table: list[Mount] = []
     for line in text.splitlines():
-        own, _, system = (part.split() for part in line.partition(" - "))
-        super_options = system[-1].split(",")
-        options = own[5].split(",")
+        of_mount, _, of_file_system = (part.split() for part in line.partition(" - "))
+        super_options = of_file_system[-1].split(",")
+        options = of_mount[5].split(",")
         if "ro" in super_options:
             options = ["ro", *options[1:]]
         table.append(
             {
-                "id": own[0],
-                "parent": own[1],
-                "point": _unescaped(own[4]),
-                "type": system[0],
+                "id": of_mount[0],
+                "parent": of_mount[1],
+                "point": _unescaped(of_mount[4]),
+                "type": of_file_system[0],
                 "options": options,
-                # These name controllers and quotas. Those of a network file system may name an account.
-                "super_options": super_options if system[0] in ("cgroup", "xfs") else [],
-                "shared": any(field.startswith("shared:") for field in own[6:]),
+                "super_options": super_options if of_file_system[0] in ("cgroup", "xfs") else [],
+                "shared": any(field.startswith("shared:") for field in of_mount[6:]),
             }
         )
     return table
 
 
 def holding(path: str, table: list[Mount]) -> Mount:
-    """The mount that a path without links is on. It goes down from the root, since a mount hides those below it."""
+    """Return the mount that a path without links is on.
+
+    The search goes down from the root, since a mount hides those below it.
+    """
     above = [mount for mount in table if _within(path, mount["point"])]
     mount = min(above, key=lambda mount: len(mount["point"]))
     while True:
@@ -86,31 +90,41 @@ def holding(path: str, table: list[Mount]) -> Mount:
 
 
 def absent(fstab: str, mounted: str, folders: list[str]) -> list[AbsentMount]:
+    """Compare the texts of /etc/fstab and /proc/self/mounts, and say which of `folders` each absent mount holds."""
     present = {_unescaped(line.split()[1]) for line in mounted.splitlines()}
-    found = []
-    for fields in (line.split() for line in fstab.splitlines() if not line.lstrip().startswith("#")):
-        if len(fields) < 3 or not fields[1].startswith("/") or fields[2] == "swap":
+    missing: list[AbsentMount] = []
+    for fields in map(str.split, fstab.splitlines()):
+        if len(fields) < 3 or fields[0].startswith("#"):
             continue
-        point, options = os.path.normpath(_unescaped(fields[1])), "".join(fields[3:4]).split(",")
+        device, point, kind = fields[:3]
+        options = fields[3].split(",") if len(fields) > 3 else []
+        if not point.startswith("/") or kind == "swap" or "noauto" in options:
+            continue
+        point = os.path.normpath(_unescaped(point))
         # A mounted one may hang, so links are followed only for one that is not there under its own name.
-        if "noauto" in options or point in present or os.path.realpath(point) in present:
+        if point in present or os.path.realpath(point) in present:
             continue
         point = os.path.realpath(point)
         holds = [path for path in folders if _within(os.path.realpath(path), point) or _within(point, path)]
-        remote = "_netdev" in options or is_remote(fields[2]) or fields[0].startswith("sshfs#")
-        found.append({"point": point, "remote": remote, "holds": holds})
-    return found
+        remote = "_netdev" in options or is_remote(kind) or device.startswith("sshfs#")
+        missing.append({"point": point, "remote": remote, "holds": holds})
+    return missing
 
 
 def observe(folders: list[str]) -> list[AbsentMount]:
-    """A node without its data disk looks like a bare one."""
+    """List the mounts that are absent. A node without its data disk would look like a bare one."""
     watched = sorted({*CLUSTER_FOLDERS, *folders} - {"/"})
     return absent(files.read("/etc/fstab") or "", files.read("/proc/self/mounts") or "", watched)
 
 
+def _with_real_parent(path: str) -> str:
+    """Resolve the links on the way to a path, but not one at its end."""
+    return os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+
+
 def below(path: str) -> list[str]:
-    """The mount points at or under a path, the latest first. A link at its end is not followed."""
-    real = os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path))
+    """Return the mount points at or under a path, the latest first. A link at its end is not followed."""
+    real = _with_real_parent(path)
     points = [_unescaped(line.split()[1]) for line in (files.read("/proc/self/mounts") or "").splitlines()]
     return [point for point in reversed(points) if _within(point, real)]
 
@@ -128,6 +142,9 @@ def _remove(path: str, points: set[str]) -> None:
 
 
 def remove(path: str) -> None:
-    """A file or a tree, less whatever is mounted in it. A bind mount has its parent's device, so the table decides."""
+    """Delete a file or a tree, less whatever is mounted in it.
+
+    A bind mount has its parent's device, so only the table of mounts can tell where to stop.
+    """
     with contextlib.suppress(FileNotFoundError):
-        _remove(os.path.join(os.path.realpath(os.path.dirname(path)), os.path.basename(path)), set(below(path)))
+        _remove(_with_real_parent(path), set(below(path)))

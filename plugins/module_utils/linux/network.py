@@ -1,4 +1,4 @@
-"""A node's links, routes, resolvers and listening ports, and its path to the master."""
+"""Looks at a node's links, routes, resolvers and listening ports, and at its path to the master."""
 
 from __future__ import annotations
 
@@ -23,7 +23,11 @@ RESOLVER_FILES = (
     "/run/dnsmasq/resolv.conf",
 )
 _IP_MTU_DISCOVER, _IP_PMTUDISC_DO = 10, 2
+#: The bytes of a ping's IP and ICMP headers.
 _HEADERS = 28
+_API_PORT = 6443
+#: The state of a listening socket in /proc/net/tcp.
+_LISTEN = "0A"
 #: 127.0.0.1, as /proc/net/tcp spells it.
 _LOOPBACK = "0100007F"
 
@@ -79,21 +83,21 @@ class State(TypedDict):
 
 
 def _ip(*arguments: str) -> list[Data]:
-    """A check names `ip` when it is not installed."""
+    """Return what `ip` lists. Where it is not installed that is nothing, and a check says so."""
     return list(json.loads(output("ip", "-json", *arguments, optional=True) or "[]"))
 
 
-def _listening() -> Data:
-    """The ports that are listened on, and those of them that leave 127.0.0.1 free."""
+def _listening() -> tuple[list[int], list[int]]:
+    """Return the ports that are listened on, and those of them that leave 127.0.0.1 free."""
     rows = [line.split() for name in ("tcp", "tcp6") for line in (files.read(f"/proc/net/{name}") or "").splitlines()]
-    bound = [row[1].split(":") for row in rows if row[3] == "0A"]
+    bound = [row[1].split(":") for row in rows if row[3] == _LISTEN]
     ports = {int(port, 16) for _, port in bound}
-    local = {int(port, 16) for address, port in bound if address.endswith(_LOOPBACK) or not int(address, 16)}
-    return {"listening": sorted(ports), "not_on_loopback": sorted(ports - local)}
+    on_loopback = {int(port, 16) for address, port in bound if address.endswith(_LOOPBACK) or int(address, 16) == 0}
+    return sorted(ports), sorted(ports - on_loopback)
 
 
 def _source_towards(host: str) -> str:
-    """The address that the kernel would send from. No packet leaves."""
+    """Return the address that the kernel would send from. No packet leaves."""
     with contextlib.suppress(OSError), socket.socket(socket.AF_INET, socket.SOCK_DGRAM) as probe:
         probe.connect((host, 9))
         return str(probe.getsockname()[0])
@@ -101,7 +105,10 @@ def _source_towards(host: str) -> str:
 
 
 def _connect(host: str, port: int) -> str:
-    """Before the API server is there, a refusal proves the path as well as an answer does."""
+    """Try a port, and return the error, if any.
+
+    A refusal is none: before the API server is there, it proves the path as well as an answer does.
+    """
     try:
         socket.create_connection((host, port), timeout=3).close()
     except OSError as error:
@@ -110,17 +117,19 @@ def _connect(host: str, port: int) -> str:
 
 
 def _master(masters: list[str]) -> tuple[str, str]:
-    """The first that can be reached. With none, the first and why it cannot."""
+    """Return the first master that can be reached, with no error. If none can, return the first and why it cannot."""
     errors = []
     for host in masters:
-        errors.append(_connect(host, 6443) if _source_towards(host) not in ("", host) else "")
-        if not errors[-1]:
+        is_routed_elsewhere = _source_towards(host) not in ("", host)
+        error = _connect(host, _API_PORT) if is_routed_elsewhere else ""
+        if not error:
             return host, ""
+        errors.append(error)
     return (masters[0], errors[0]) if masters else ("", "")
 
 
 def _echoes(host: str, size: int) -> bool:
-    """Whether a ping of this size, which may not be split, comes back."""
+    """Tell whether a ping of this size, which may not be split, comes back."""
     identifier = os.getpid() & 0x3FFF
     checksum = ~(0x0800 + identifier + size) & 0xFFFF
     packet = struct.pack(">BBHHH", 8, 0, checksum, identifier, size) + bytes(size - _HEADERS)
@@ -135,7 +144,7 @@ def _echoes(host: str, size: int) -> bool:
 
 
 def _path_mtu(host: str, link_mtu: int) -> int | None:
-    """None when the host answers no pings."""
+    """Find the largest packet that reaches a host, by bisection. None when it answers no pings."""
     if _echoes(host, link_mtu):
         return link_mtu
     passes, fails = 576, link_mtu
@@ -152,47 +161,62 @@ def _servers(text: str) -> list[str]:
 
 
 def resolver_details(text: str) -> ResolverDetails:
-    """The search domains, and the numbers of the lines that name no server. As in kubelet, the last `search` counts."""
+    """Read a resolver file's search domains and faulty lines. As in kubelet, the last `search` counts."""
     rows = [line.split() for line in text.split("\n")]
     searches = [row[1:] for row in rows if row[:1] == ["search"]]
     empty = [number for number, row in enumerate(rows, 1) if row == ["nameserver"]]
     return {"search": searches[-1] if searches else [], "empty_servers": empty}
 
 
+def _names_real_servers(text: str) -> bool:
+    """Tell whether a resolver file names servers, and none of them is a stub on this machine."""
+    servers = _servers(text)
+    return bool(servers) and not any(server.startswith("127.") or server == "::1" for server in servers)
+
+
 def _resolver_texts(named: str) -> dict[str, str]:
-    """The resolver files that exist. Pods get the first that names real servers, so those after it decide nothing."""
-    texts, chosen = {}, False
+    """Read the resolver files that exist.
+
+    Pods get the first that names real servers, so those after it decide nothing.
+    """
+    texts: dict[str, str] = {}
     for path in filter(None, [named, *RESOLVER_FILES]):
-        text = files.peek(path) if chosen else files.read(path)
+        is_decided = any(map(_names_real_servers, texts.values()))
+        text = files.peek(path) if is_decided else files.read(path)
         if text is not None:
-            texts[path], servers = text, _servers(text)
-            chosen = chosen or (bool(servers) and not any(one.startswith("127.") or one == "::1" for one in servers))
+            texts[path] = text
     return texts
 
 
+def _link(listed: Data) -> Link:
+    """Pick what we need from an entry of `ip address show`."""
+    ipv4 = [address for address in listed["addr_info"] if address["family"] == "inet"]
+    return {
+        "name": listed["ifname"],
+        "mtu": listed["mtu"],
+        "up": "UP" in listed["flags"] and "NO-CARRIER" not in listed["flags"],
+        "mac": listed.get("address", ""),
+        "addresses": [f"{address['local']}/{address['prefixlen']}" for address in ipv4],
+    }
+
+
 def observe(request: Request) -> State:
-    links = [
-        {
-            "name": link["ifname"],
-            "mtu": link["mtu"],
-            "up": "UP" in link["flags"] and "NO-CARRIER" not in link["flags"],
-            "mac": link.get("address", ""),
-            "addresses": [f"{own['local']}/{own['prefixlen']}" for own in link["addr_info"] if own["family"] == "inet"],
-        }
-        for link in _ip("address", "show")
-    ]
+    links = [_link(listed) for listed in _ip("address", "show")]
     texts = _resolver_texts(request.get("resolv_conf") or "")
-    (master, error), routes = _master(request.get("masters", [])), _ip("-4", "route", "show", "table", "main")
+    master, error = _master(request.get("masters", []))
+    routes = _ip("-4", "route", "show", "table", "main")
     source = _source_towards(master) if master else ""
-    mtus = [link["mtu"] for link in links if any(own.startswith(f"{source}/") for own in link["addresses"])]
+    mtus = [link["mtu"] for link in links if any(address.startswith(f"{source}/") for address in link["addresses"])]
+    listening, not_on_loopback = _listening()
     return {
         "links": links,
         "routes": [{"to": route["dst"], "link": route.get("dev", "")} for route in routes],
         "resolvers": {path: _servers(text) for path, text in texts.items()},
         "resolver_details": {path: resolver_details(text) for path, text in texts.items()},
-        **_listening(),
+        "listening": listening,
+        "not_on_loopback": not_on_loopback,
         "source": source,
         "master_error": error,
-        "vip_answers": bool(request.get("vip")) and not _connect(request["vip"], 6443),
+        "vip_answers": bool(request.get("vip")) and not _connect(request["vip"], _API_PORT),
         "path_mtu": _path_mtu(master, min(mtus[0], 16384)) if mtus and source != master else None,
     }

@@ -8,10 +8,10 @@ import re
 import shutil
 from pathlib import Path
 from subprocess import CompletedProcess
-from typing import Callable, List, Mapping, Sequence
+from typing import Callable, Collection, List, Mapping, Sequence, cast
 
 from ..core import files, logins, unfinished
-from ..core.change import Change, Data, Held, Problem
+from ..core.change import Change, Held, Problem
 from ..core.concern import BaseSettings
 from ..core.consent import RUNTIME_RESTART, UNOWNED_CONTAINERS
 from ..core.system import output, version_of, wait_until
@@ -32,6 +32,7 @@ BUNDLED = files.STATE / "packages"
 NOTE, BUSY_SECONDS = "installing", 600
 _DAEMONS = r"docker(-ce|\.io|-engine)?|moby(-engine)?|containerd(\.io)?|cri-o|iSulad"
 _RUNTIMES = rf"{_DAEMONS}|podman|runc|crun|cri-dockerd"
+#: Where an install writes.
 _WRITTEN = ("/etc", "/usr", "/opt", "/var/lib", "/var/cache")
 _DISABLED = re.compile(r"(?mi)^enabled[ \t]*[=:][ \t]*(0|no|false|off)\b")
 
@@ -45,32 +46,47 @@ class InstallSettings(proxy.ProxySettings, BaseSettings):
     source: NotRequired[PackageSource | None]
 
 
+class _Note(unfinished.Note, total=False):
+    """The note of an install of ours. It gets these keys once the simulation has passed the guard."""
+
+    #: The packages that were asked for.
+    packages: list[str]
+    #: All those that the transaction touches.
+    effects: list[str]
+
+
+def _load_note() -> _Note:
+    return cast(_Note, files.load_record(NOTE))
+
+
 def current() -> Manager:
+    """Return this node's package manager."""
     return MANAGERS[distribution.family()]
 
 
 def half_installed() -> set[str]:
-    """What we were installing when we were cut short. It counts as absent, whichever of its files are there."""
-    return set(files.load_record(NOTE).get("packages", []))
+    """Return what we were installing when we were cut short. It counts as absent, whichever files are there."""
+    return set(_load_note().get("packages", []))
 
 
 def cache_is_suspect() -> bool:
-    """Whether a power cut ended an install of ours. The manager takes a file that it has emptied for a current one."""
-    return unfinished.lost_power(files.load_record(NOTE))
+    """Tell whether a power cut ended an install of ours. The manager takes an emptied file for a current one."""
+    return unfinished.lost_power(_load_note())
 
 
 def installed(names: list[str]) -> dict[str, Installed]:
+    """Return the version and hold of each of these packages that is fully installed."""
     half = half_installed()
-    return {name: found for name, found in current().installed(names).items() if name not in half}
+    return {name: package for name, package in current().installed(names).items() if name not in half}
 
 
 def other_users() -> str:
-    """The processes that are using the package manager now."""
+    """Name the processes that are using the package manager now."""
     return ", ".join(f"{pid}: {files.read(f'/proc/{pid}/comm') or ''}".strip() for pid in current().busy())
 
 
 def _await_idle() -> None:
-    """Automatic updates often run just after a boot."""
+    """Wait until no one uses the package manager. Automatic updates often run just after a boot."""
     if not wait_until(lambda: not current().busy(), BUSY_SECONDS, 1):
         message = f"Another program has used the package manager for {BUSY_SECONDS // 60} minutes."
         fix = "Let it finish, then run the same command again."
@@ -88,11 +104,15 @@ def release(names: list[str]) -> None:
 
 
 def _entries(path: str) -> list[str]:
+    """Split a source file into its repositories: sections for dnf, and paragraphs for apt."""
     return re.split(r"\n(?=\[)" if path.endswith(".repo") else r"\n\s*\n", files.read(path) or "")
 
 
 def listed_urls(paths: list[str]) -> list[str]:
-    """The repositories that some source files name and do not switch off. The result leaves the node: no logins."""
+    """Return the repositories that some source files name and do not switch off.
+
+    The result leaves the node, so it has no logins.
+    """
     entries = [entry for path in paths for entry in _entries(path) if not _DISABLED.search(entry)]
     lines = [line.strip() for entry in entries for line in entry.splitlines()]
     named = [line for line in lines if not line.startswith(("#", "gpgkey"))]
@@ -100,23 +120,27 @@ def listed_urls(paths: list[str]) -> list[str]:
 
 
 def numbered_lines(paths: list[str]) -> list[tuple[str, str]]:
-    """Each line of these files that is no comment, after its `file:number`."""
-    texts = {path: files.peek(path) or "" for path in paths if os.path.isfile(path)}
-    lines = [(f"{path}:{n}", line.strip()) for path in texts for n, line in enumerate(texts[path].splitlines(), 1)]
-    return [(place, line) for place, line in lines if line and not line.startswith("#")]
+    """Return the `file:number` and the text of each line of these files that is no comment."""
+    lines = []
+    for path in filter(os.path.isfile, dict.fromkeys(paths)):
+        for number, line in enumerate(map(str.strip, (files.peek(path) or "").splitlines()), 1):
+            if line and not line.startswith("#"):
+                lines.append((f"{path}:{number}", line))
+    return lines
 
 
 def upstream_of(version: str) -> str:
-    """Less its epoch and its revision."""
+    """Return a package's version without its epoch and its revision."""
     return version.rpartition(":")[2].split("-")[0]
 
 
 def pick(versions: list[str], upstream: str) -> str | None:
-    """The newest revision of an upstream version. Revisions differ between repositories."""
+    """Return the newest revision of an upstream version. Revisions differ between repositories."""
     return next((version for version in versions if upstream_of(version) == upstream), None)
 
 
 def failed(done: CompletedProcess[str], names: list[str], warnings: str) -> Problem:
+    """Return the problem of an install that failed."""
     program = current().PROGRAM
     return Problem(
         "package-install-failed",
@@ -127,7 +151,7 @@ def failed(done: CompletedProcess[str], names: list[str], warnings: str) -> Prob
 
 
 def _stopped_with(replaced: list[str]) -> list[containers.Container]:
-    """Docker's containers that stop when these packages restart their daemons."""
+    """Return Docker's containers that stop when these packages restart their daemons."""
     if not systemd.unit("docker")["active"]:
         return []
     of_docker = any(re.match("docker|moby", name) for name in replaced)
@@ -139,7 +163,7 @@ def _stopped_with(replaced: list[str]) -> list[containers.Container]:
 
 
 def guard(transaction: Mapping[str, str], consent: list[str]) -> None:
-    """A runtime is never uninstalled, and a new version of its daemon, which restarts it, waits for consent."""
+    """Refuse a transaction that removes a runtime, and hold one that restarts its daemon without consent."""
     removed = [name for name, action in transaction.items() if action == "remove" and re.fullmatch(_RUNTIMES, name)]
     if removed:
         fix = "Set CONTAINER_RUNTIME to the runtime that is there. If nothing uses it, remove it yourself."
@@ -149,32 +173,38 @@ def guard(transaction: Mapping[str, str], consent: list[str]) -> None:
         return
     lost = containers.lost(_stopped_with(replaced))
     needed = [RUNTIME_RESTART, UNOWNED_CONTAINERS] if lost else [RUNTIME_RESTART]
-    if not set(needed) <= set(consent):
+    if any(kind not in consent for kind in needed):
         summary = f"Replace {', '.join(replaced)}, which restarts it, because our packages need another version"
         shown = f"Containers that will not come back: {', '.join(lost)}" if lost else ""
         raise Held(Change("packages", summary, shown, needed))
 
 
 def local_repository(folder: Path) -> list[str]:
+    """Return the options that make the package manager use only a bundle's repository in `folder`."""
     manager = current()
-    options: list[str] = manager.private(folder / "state", manager.source_text("bundle", {"url": f"file:{folder}"}, ""))
-    return options
+    source = manager.source_text("bundle", {"url": f"file:{folder}"}, "")
+    return manager.private(folder / "state", source)
 
 
 def specs(manager: Manager, packages: Mapping[str, str], options: list[str], warnings: str = "") -> list[str]:
-    """`packages` maps each name to its upstream version, or to "" for whichever the sources offer."""
-    found, pinned = [name for name in packages if not packages[name]], [name for name in packages if packages[name]]
-    for name, versions in manager.offered(pinned, options).items() if pinned else ():
+    """Name packages as the manager's install command wants them.
+
+    `packages` maps each name to its upstream version, or to "" for whichever the sources offer.
+    """
+    named = [name for name in packages if not packages[name]]
+    pinned = [name for name in packages if packages[name]]
+    offered = manager.offered(pinned, options) if pinned else {}
+    for name, versions in offered.items():
         version = pick(versions, packages[name])
         if not version:
             fix = "Run `provision precheck`, which tests the package sources."
             raise Problem(FAULT, f"No package source offers {name} {packages[name]}.", warnings, fix)
-        found.append(manager.pinned(name, version))
-    return found
+        named.append(manager.pinned(name, version))
+    return named
 
 
 class Transaction:
-    """An install from an index that is fresh. `warnings` are the complaints of its refresh.
+    """One install, from an index that is fresh. `warnings` are the complaints of its refresh.
 
     The hold on a package does not count if it is pinned here, or among the `lifted`.
     """
@@ -188,41 +218,53 @@ class Transaction:
         lifted: Sequence[str] = (),
     ) -> None:
         self._manager, self._options, self._environment, self._warnings = current(), options, environment, warnings
-        self._names, self._lifted = list(packages), [*(name for name in packages if packages[name]), *lifted]
+        self._names = list(packages)
+        pinned = [name for name in packages if packages[name]]
+        self._lifted = [*pinned, *lifted]
         self._printed = ""
         self.specs = specs(self._manager, packages, options, warnings)
 
     def add_if_offered(self, name: str) -> None:
-        self.specs += [name] if self._manager.knows(name, self._options) else []
+        """Install this package too, if any source has it."""
+        if self._manager.knows(name, self._options):
+            self.specs.append(name)
 
     def run(self, simulate: bool = False) -> dict[str, str]:
-        """A simulation gives what would happen to each package: add, replace or remove."""
+        """Install, or only simulate. A simulation returns each package's effect: add, replace or remove."""
         done = self._manager.install(self.specs, self._options, self._environment, self._lifted, simulate)
         if done.returncode:
             raise failed(done, self._names, self._warnings)
         self._printed = done.stdout
-        return dict(self._manager.transaction(done.stdout))
+        return self._manager.transaction(done.stdout)
 
     def version(self, name: str) -> list[int]:
-        """Of a package that the last run installed or simulated. Empty for any other."""
+        """Return the version of a package that the last run installed or simulated. Empty for any other."""
         line = rf"(?m)^(?:Inst|---> Package) {re.escape(name)}(?:[.:]\w+)? \(?(?:\d+:)?(\S+)"
-        found = re.search(line, self._printed)
-        return list(version_of(found[1])) if found else []
+        match = re.search(line, self._printed)
+        return list(version_of(match[1])) if match else []
 
 
-def _drop_what_was_fetched(note: Data) -> None:
+def _drop_what_was_fetched(note: _Note) -> None:
     """Delete the indexes and packages that came after that install began."""
     for path in (path for pattern in current().FETCHED for path in glob.glob(pattern)):
         if os.path.isfile(path) and os.stat(path).st_ctime >= note["since"] - 1 and not path.endswith("/lock"):
             os.unlink(path)
 
 
-def _finish(note: Data, options: list[str], environment: Mapping[str, str]) -> None:
-    """Our own interrupted transaction, which has passed the guard."""
+def _finish(note: _Note, options: list[str], environment: Mapping[str, str]) -> None:
+    """Complete our own interrupted transaction, which has passed the guard already."""
     current().refresh(options, environment)
     done = current().finish(note["effects"], options, environment)
     if done.returncode:
         raise failed(done, note["packages"], "")
+
+
+def _delete_bundled(names: Collection[str]) -> None:
+    """Delete a bundle's packages once they are installed."""
+    shutil.rmtree(BUNDLED / "state")
+    for file in BUNDLED.glob(f"*.{distribution.family()}"):
+        if current().name_of(file.name) in names:
+            file.unlink()
 
 
 def install(
@@ -233,20 +275,26 @@ def install(
     lifted: Sequence[str] = (),
     announce: Announcement | None = None,
 ) -> None:
-    """By a role's `proxy`, or when it is `offline` from what `bundle_packages` has brought."""
+    """Install packages through a role's `proxy`, or from what `bundle_packages` has brought if it is `offline`.
+
+    An earlier install of ours that was cut short is finished first. `if_offered` names one more package, which is
+    left out if no source has it. The holds on the `lifted` packages do not count.
+    """
     manager, offline = current(), want.get("offline")
     environment = web.for_programs(proxy.proxies(want), listed_urls(manager.source_files()))
     _await_idle()
-    note = files.load_record(NOTE)
+    note = _load_note()
     if unfinished.lost_power(note):
         _drop_what_was_fetched(note)
         shutil.rmtree(BUNDLED / "state", ignore_errors=True)
     options = local_repository(BUNDLED) if offline else []
     if note.get("effects"):
         _finish(note, options, environment)
+
     unfinished.begin(NOTE)
     warnings = manager.refresh(options, environment)
-    packages = {**packages, **(choose(options, environment) if choose else {})}
+    if choose:
+        packages = {**packages, **choose(options, environment)}
     transaction = Transaction(packages, options, environment, warnings, lifted)
     if if_offered:
         transaction.add_if_offered(if_offered)
@@ -254,7 +302,9 @@ def install(
     guard(effects, want["consent"])
     if announce:
         announce(list(packages), effects)
-    files.save_record(NOTE, {**files.load_record(NOTE), "packages": list(packages), "effects": list(effects)})
+
+    note = {**_load_note(), "packages": list(packages), "effects": list(effects)}
+    files.save_record(NOTE, note)
     try:
         transaction.run()
     except Problem:
@@ -263,7 +313,4 @@ def install(
         raise
     unfinished.end(NOTE, *_WRITTEN)
     if offline:
-        shutil.rmtree(BUNDLED / "state")
-        for file in BUNDLED.glob(f"*.{distribution.family()}"):
-            if manager.name_of(file.name) in effects:
-                file.unlink()
+        _delete_bundled(effects)

@@ -1,4 +1,4 @@
-"""A signed repository in a file of our own, beside the node's other sources."""
+"""Adds a signed repository to a node, in a file of our own beside its other sources."""
 
 from __future__ import annotations
 
@@ -29,23 +29,27 @@ class State(TypedDict):
 
 
 def key_suffix(key: bytes) -> str:
-    """apt tells armoured keys from binary ones by the file's name."""
+    """Return the suffix for a key's file, by which apt tells armoured keys from binary ones."""
     return ".asc" if key.lstrip().startswith(b"-----") else ".gpg"
 
 
 def listed_by_others(state: State, source: Repository) -> bool:
-    """apt refuses every source when one repository is listed twice with different keys, even under another scheme.
+    """Tell whether another of apt's files lists this repository, so that ours must not.
 
+    apt refuses every source when one repository is listed twice with different keys, even under another scheme.
     dnf does not mind.
     """
-    place = logins.strip(source["url"]).rstrip("/").partition("://")[2]
-    places = (place, f"{place.rpartition('/')[0]}/$(ARCH)")
-    spellings = {f"{scheme}://{one}" for scheme in ("http", "https", source["url"].partition(":")[0]) for one in places}
-    return state["family"] == distribution.DEB and bool(spellings & set(state["other_sources"]))
+    if state["family"] != distribution.DEB:
+        return False
+    scheme, _, place = logins.strip(source["url"]).rstrip("/").partition("://")
+    for_any_architecture = f"{place.rpartition('/')[0]}/$(ARCH)"
+    spellings = [f"{start}://{rest}" for start in ("http", "https", scheme) for rest in (place, for_any_architecture)]
+    return any(spelling in state["other_sources"] for spelling in spellings)
 
 
 def _key_in(path: str | None) -> bytes:
-    return ((path and files.read(path)) or "").encode(errors="surrogateescape")
+    text = files.read(path) if path else None
+    return (text or "").encode(errors="surrogateescape")
 
 
 def _write(path: str, text: str | None) -> None:
@@ -55,13 +59,19 @@ def _write(path: str, text: str | None) -> None:
 
 
 class Source:
+    """One repository's source file and key. `whose` names its maker in summaries, as in "Docker's"."""
+
     def __init__(self, name: str, whose: str) -> None:
         self.name, self._whose = name, whose
 
     def file(self, family: str) -> str:
-        return str(MANAGERS[family].SOURCE_FILE.format(self.name))
+        return MANAGERS[family].SOURCE_FILE.format(self.name)
 
     def _text(self, state: State, source: Repository, key: str) -> str:
+        """Return the source file's text.
+
+        It is no template: it names the key's file, whose suffix the node learns only as it downloads the key.
+        """
         return f"{files.HEADER}{MANAGERS[state['family']].source_text(self.name, source, key)}"
 
     def observe(self) -> State:
@@ -78,10 +88,13 @@ class Source:
         }
 
     def _is_listed(self, state: State, source: Repository) -> bool:
-        return bool(state["key"]) and state["source"] == self._text(state, source, state["key"])
+        return state["key"] is not None and state["source"] == self._text(state, source, state["key"])
 
     def diff(self, state: State, source: PackageSource | None) -> list[Change]:
-        """An expired key is a change of its own only where the driver has seen a valid copy: `renew_key`."""
+        """Return the change that the source needs, if any.
+
+        An expired key is a change of its own only where the driver has seen a valid copy: `renew_key`.
+        """
         if not source:
             return []
         file = self.file(state["family"])
@@ -90,14 +103,14 @@ class Source:
             changes = files.own_file(file, state["source"], None, f"{self._whose} package source", unused=True)
         elif not self._is_listed(state, source):
             changes = [Change(file, f"Add {self._whose} package source and its key", f"+{source['url']}")]
-        elif source.get("renew_key") and state["key_expiry"]:
+        elif source.get("renew_key") and state["key"] and state["key_expiry"]:
             changes = [Change(state["key"], f"Renew {self._whose} signing key", f"-{state['key_expiry']}")]
         for change in changes:
             change.step = ("source",)
         return changes
 
     def apply(self, state: State, want: InstallSettings) -> None:
-        """Bring it to the `source` of a role's settings, with today's key. Keys are renewed and replaced upstream."""
+        """Write the `source` of a role's settings, with today's key. Keys are renewed and replaced upstream."""
         file, source = self.file(state["family"]), want.get("source")
         if not source:
             return
@@ -114,7 +127,7 @@ class Source:
         path = MANAGERS[state["family"]].KEY_STEM.format(self.name) + key_suffix(key)
         _write(path, key.decode(errors="surrogateescape"))
         _write(file, self._text(state, source, path))
-        if state["key"] not in (None, path):
+        if state["key"] and state["key"] != path:
             _write(state["key"], None)
 
 

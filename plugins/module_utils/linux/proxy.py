@@ -1,4 +1,4 @@
-"""Our own drop-in, which gives the daemon that pulls images its proxy. The daemon's concern restarts it."""
+"""Gives the daemon that pulls images its proxy, in a drop-in of our own. The daemon's concern restarts it."""
 
 from __future__ import annotations
 
@@ -6,19 +6,21 @@ import os
 import re
 
 from ..core import files
-from ..core.change import Change, Data, text_diff
+from ..core.change import Change, text_diff
 from ..core.concern import BaseSettings
 from ..core.consent import OPERATOR_SETTING, REMOVE_SETTINGS
 from ..core.logins import redact, seal
-from ..core.typed import NotRequired, TypedDict
+from ..core.typed import Literal, NotRequired, TypedDict
 from ..core.undo import Order, Removal, file_removals
 from . import systemd
 
-DAEMONS = ("docker", "containerd")
+DAEMONS: tuple[Literal[docker, containerd], ...] = ("docker", "containerd")
 # Lists the variables that we set, so that a running daemon shows which of ours it was started with.
 MARKER = "PROVISION_VARIABLES"
 # The hosts that are in NO_PROXY because only a direct connection reached them. A rerun does not ask them again.
 DIRECT = "PROVISION_DIRECT"
+_RELEVANT = re.compile(r"(https?|no)_proxy|provision_\w+", re.I)
+_WRITE_SECRET = "secret"
 
 
 class ProxySettings(TypedDict):
@@ -76,12 +78,12 @@ def environment_path(daemon: str) -> str:
 
 
 def _sealed(environment: dict[str, str]) -> dict[str, str]:
-    ours = re.compile(r"(https?|no)_proxy|provision_\w+", re.I)
-    return {name: seal(value) for name, value in environment.items() if ours.fullmatch(name)}
+    """Return the proxy variables and our markers in an environment, with each login replaced by its hash."""
+    return {name: seal(value) for name, value in environment.items() if _RELEVANT.fullmatch(name)}
 
 
 def theirs(service: systemd.Service) -> dict[str, str]:
-    """The environment that the daemon gets from everyone but us."""
+    """Return the environment that a daemon gets from everyone but us."""
     return systemd.next_start(service, ignoring=drop_in_path(service["name"]))[1]
 
 
@@ -97,23 +99,26 @@ def _observe(daemon: str) -> DaemonState:
 
 
 def observe(recall: bool = False) -> State:
-    """With `recall`, our variables are also given with their logins, for a driver on this very machine."""
-    machine = _sealed(systemd.parse_environment(files.read("/etc/environment") or ""))
-    found: Data = {"machine": machine, **{daemon: _observe(daemon) for daemon in DAEMONS}}
+    """Look at both daemons' proxies. `recall` adds our variables with their logins, for a driver on this machine."""
+    state: State = {
+        "machine": _sealed(systemd.parse_environment(files.read("/etc/environment") or "")),
+        "docker": _observe("docker"),
+        "containerd": _observe("containerd"),
+    }
     if recall:
-        found["recalled"] = systemd.parse_environment(
-            "".join(files.read(environment_path(one)) or "" for one in DAEMONS)
-        )
-    return found
+        texts = [files.read(environment_path(daemon)) or "" for daemon in DAEMONS]
+        state["recalled"] = systemd.parse_environment("".join(texts))
+    return state
 
 
 def proxies(want: ProxySettings) -> dict[str, str]:
-    """The wanted proxy variables, with their logins, which travel apart from the settings."""
-    return {**want["proxy"], **{name: url for name, url in (want.get("logins") or {}).items() if name in want["proxy"]}}
+    """Return the wanted proxy variables, with their logins put back in."""
+    with_logins = want.get("logins") or {}
+    return {name: with_logins.get(name, url) for name, url in want["proxy"].items()}
 
 
 def variables(want: Settings) -> dict[str, str]:
-    """Programs differ in which case they read, so both are set."""
+    """Return all that we put into the daemon's environment. Programs differ in which case they read, so both are set."""
     wanted = {spelling: value for name, value in proxies(want).items() for spelling in (name, name.lower())}
     if want.get("direct"):
         wanted[DIRECT] = ",".join(want["direct"])
@@ -124,12 +129,16 @@ def variables(want: Settings) -> dict[str, str]:
 
 
 def assignments(wanted: dict[str, str]) -> str:
-    """As the lines of an EnvironmentFile."""
+    """Write variables as the lines of an EnvironmentFile."""
     quoted = {name: re.sub(r'([\\"$`])', r"\\\1", value) for name, value in wanted.items()}
     return "".join(f'{name}="{value}"\n' for name, value in quoted.items())
 
 
 def _texts(daemon: str, wanted: dict[str, str]) -> tuple[str | None, str | None]:
+    """Return the texts of the drop-in and of the environment file, or None for each if nothing is wanted.
+
+    Neither is a template. The second holds logins, and `put_back` writes both inside another role's module.
+    """
     if not wanted:
         return None, None
     # Not Environment=, which anyone may read and in which systemd expands %.
@@ -138,49 +147,66 @@ def _texts(daemon: str, wanted: dict[str, str]) -> tuple[str | None, str | None]
 
 
 def _overridden(state: DaemonState, want: Settings) -> list[str]:
-    """The operator's own proxies that ours would hide for the first time."""
-    ours = systemd.parse_environment(state["environment"] or "")
+    """Return, as lines of a diff, the operator's own proxies that ours would hide for the first time."""
+    already_hidden = systemd.parse_environment(state["environment"] or "")
     wanted = {name: seal(url).rstrip("/") for name, url in proxies(want).items() if name != "NO_PROXY"}
-    return [
-        f"-{name}={redact(url)}"
-        for name, url in state["theirs"].items()
-        if url and name not in ours and url.rstrip("/") != wanted.get(name.upper(), url.rstrip("/"))
-    ]
+    lines = []
+    for name, url in state["theirs"].items():
+        differs = name.upper() in wanted and url.rstrip("/") != wanted[name.upper()]
+        if url and differs and name not in already_hidden:
+            lines.append(f"-{name}={redact(url)}")
+    return lines
 
 
 def _takes_away(earlier: str | None, want: Settings) -> bool:
-    """Whether the node's pulls would lose a proxy of ours, or their login there. It may move to the other daemon."""
+    """Tell whether the node's pulls would lose a proxy of ours, or its login. It may move to the other daemon."""
     before, after = systemd.parse_environment(earlier or ""), proxies(want)
     urls = [(before[name], after.get(name, "")) for name in ("HTTP_PROXY", "HTTPS_PROXY") if name in before]
     return any(not new or ("@" in old and "@" not in new) for old, new in urls)
 
 
+def _environment_change(daemon: str, state: DaemonState, text: str | None, want: Settings) -> list[Change]:
+    """Return the change, if any, that brings a daemon's environment file to `text` and keeps it private."""
+    sealed = text and seal(text)
+    if state["environment"] == sealed and state["private"]:
+        return []
+    overridden = _overridden(state, want) if text else []
+    consent = [OPERATOR_SETTING] if overridden else []
+    if _takes_away(state["environment"], want):
+        consent.append(REMOVE_SETTINGS)
+    path = environment_path(daemon)
+    summary = f"{'Write' if text else 'Remove'} {daemon}'s proxy settings"
+    shown = [*overridden, redact(text_diff(state["environment"], sealed, 0))]
+    fault = "runtime-proxy-missing" if "HTTPS_PROXY" in want["proxy"] and not state["environment"] else ""
+    # The observed text has no logins, so it cannot be compared with the file.
+    step = files.WriteStep(_WRITE_SECRET, path, text, observed=None)
+    return [Change(path, summary, "\n".join(shown), consent, fault, step)]
+
+
+def _removes_an_environment_file(change: Change) -> bool:
+    step: files.WriteStep = change.step
+    return step.action == _WRITE_SECRET and step.text is None
+
+
 def diff(state: State, want: Settings) -> list[Change]:
     changes = []
     for daemon in DAEMONS:
-        found, path = state[daemon], environment_path(daemon)
         drop_in, environment = _texts(daemon, variables(want) if daemon == want["daemon"] else {})
-        if found["environment"] != (environment and seal(environment)) or not found["private"]:
-            overridden = _overridden(found, want) if environment else []
-            shown = [*overridden, redact(text_diff(found["environment"], environment and seal(environment), 0))]
-            summary = f"{'Write' if environment else 'Remove'} {daemon}'s proxy settings"
-            consent = [OPERATOR_SETTING] if overridden else []
-            consent += [REMOVE_SETTINGS] if _takes_away(found["environment"], want) else []
-            fault = "runtime-proxy-missing" if "HTTPS_PROXY" in want["proxy"] and not found["environment"] else ""
-            changes.append(Change(path, summary, "\n".join(shown), consent, fault, ("secret", path, environment)))
-        # It only names the other file, whose change asks for any consent.
+        changes += _environment_change(daemon, state[daemon], environment, want)
+        # The drop-in only names the other file, whose change asks for any consent.
         purpose = f"{daemon}'s proxy drop-in"
-        changes += files.own_file(drop_in_path(daemon), found["drop_in"], drop_in, purpose, unused=True)
-    # A drop-in must never name a file that is not there.
-    return sorted(changes, key=lambda change: change.step[0] == "secret" and change.step[2] is None)
+        changes += files.own_file(drop_in_path(daemon), state[daemon]["drop_in"], drop_in, purpose, unused=True)
+    # Those removals go last, since a drop-in must never name a file that is not there.
+    return sorted(changes, key=_removes_an_environment_file)
 
 
 def apply(state: State, want: Settings, changes: list[Change]) -> None:
-    for action, path, text, *observed in (change.step for change in changes):
-        if action == "secret":
-            files.write(path, text, files.read(path), mode=0o600)
+    for change in changes:
+        step: files.WriteStep = change.step
+        if step.action == _WRITE_SECRET:
+            files.write(step.path, step.text, files.read(step.path), mode=files.PRIVATE)
         else:
-            files.write(path, text, *observed)
+            files.write(step.path, step.text, step.observed)
     # Until systemd has read that a drop-in is gone, the daemon cannot start without the file that it named.
     for daemon in DAEMONS:
         if state[daemon]["drop_in"] and not os.path.exists(drop_in_path(daemon)):
@@ -191,25 +217,30 @@ def put_back(daemon: str, running: dict[str, str]) -> None:
     """Write our files as they were for a daemon that had this environment."""
     names = [*running[MARKER].split(","), MARKER] if MARKER in running else []
     drop_in, environment = _texts(daemon, {name: running[name] for name in names if name in running})
-    texts = [(environment_path(daemon), environment, 0o600), (drop_in_path(daemon), drop_in, 0o644)]
-    for path, text, mode in texts if environment else reversed(texts):
+    writes = [(environment_path(daemon), environment, files.PRIVATE), (drop_in_path(daemon), drop_in, 0o644)]
+    if not environment:
+        # A drop-in goes before the file that it names.
+        writes.reverse()
+    for path, text, mode in writes:
         files.write(path, text, files.read(path), mode)
 
 
 def observe_loaded(service: systemd.Service) -> Loaded:
-    """For a daemon's concern: our variables on disk, and those in the running process."""
+    """Read our variables on disk and those in the running process, for a daemon's own concern."""
     configured = systemd.parse_environment(files.read(environment_path(service["name"])) or "")
     return {"configured": _sealed(configured), "running": _sealed(systemd.running_environment(service))}
 
 
 def as_planned(loaded: Loaded, want: Settings) -> Loaded:
-    """What `observe_loaded` will return once this concern has run."""
+    """Return what `observe_loaded` will, once this concern has run."""
     return {**loaded, "configured": _sealed(variables(want))}
 
 
 def not_loaded(loaded: Loaded) -> bool:
-    expected = loaded["configured"] or {MARKER: None}
-    return any(loaded["running"].get(name) != value for name, value in expected.items())
+    """Tell whether a daemon runs without our variables on disk, or with ones that we have removed."""
+    if not loaded["configured"]:
+        return MARKER in loaded["running"]
+    return any(loaded["running"].get(name) != value for name, value in loaded["configured"].items())
 
 
 def undo(order: Order) -> list[Removal]:

@@ -1,4 +1,4 @@
-"""What still runs of a cluster, by the kernel's word. A runtime that is stopped lists nothing, and its pods run on."""
+"""Asks the kernel what still runs of a cluster. A runtime that is stopped lists nothing, and its pods run on."""
 
 from __future__ import annotations
 
@@ -22,7 +22,7 @@ _OF_DOCKER = re.compile(r"(?m)^(?!.*/user@\d+\.service/).*?/(?:docker-)?([0-9a-f
 
 
 def of_process(pid: object, name: str) -> str:
-    """One of a process's files. Empty when the process has ended."""
+    """Read one of a process's files in /proc. It is empty when the process has ended."""
     try:
         return Path(PROC, str(pid), name).read_text(errors="replace")
     except (FileNotFoundError, ProcessLookupError):
@@ -30,12 +30,12 @@ def of_process(pid: object, name: str) -> str:
 
 
 def is_pod_cgroup(cgroup: str) -> bool:
-    """Whether it is that of one of this node's pods. A cluster inside a container, such as kind's, has its own."""
+    """Tell whether a cgroup is of one of this node's pods. A cluster in a container, such as kind's, has its own."""
     return any("kubepods" in line and not _INSIDE_A_CONTAINER.search(line) for line in cgroup.splitlines())
 
 
 def _living_in(is_wanted: Callable[[str], object]) -> dict[str, str]:
-    """The cgroup of each living process in a wanted one, by its id.
+    """Return, by process id, the cgroup of each living process that is in a wanted one.
 
     A dying process has no command line. Reading that of a stuck one blocks, so no other process's is read.
     """
@@ -45,18 +45,21 @@ def _living_in(is_wanted: Callable[[str], object]) -> dict[str, str]:
 
 
 def in_pods() -> list[str]:
-    """The processes in pods' cgroups."""
+    """Name the processes in pods' cgroups."""
     return [f"process {pid} ({of_process(pid, 'comm').strip()})" for pid in _living_in(is_pod_cgroup)]
 
 
 def dockers_containers() -> list[str]:
-    """The short ids of Docker's containers that have a process, pods aside. With live-restore they outlive Docker."""
+    """Return the short ids of Docker's containers that have a process, pods aside.
+
+    With live-restore they outlive Docker.
+    """
     cgroups = _living_in(lambda cgroup: _OF_DOCKER.search(cgroup) and not is_pod_cgroup(cgroup))
     return sorted({full_id[:12] for cgroup in cgroups.values() for full_id in _OF_DOCKER.findall(cgroup)})
 
 
 def etcd_runs_on(member: str) -> bool:
-    """Whether an etcd uses this `member` folder. It holds a lock on its database for as long as it runs."""
+    """Tell whether an etcd uses this `member` folder. It holds a lock on its database for as long as it runs."""
     try:
         with open(f"{member}/snap/db", "rb") as database:
             fcntl.flock(database, fcntl.LOCK_SH | fcntl.LOCK_NB)

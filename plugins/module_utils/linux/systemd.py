@@ -1,4 +1,4 @@
-"""What systemd runs now, what it would run next, and the ways to start it."""
+"""Tells what systemd runs now and what it would run next, and starts services."""
 
 from __future__ import annotations
 
@@ -15,7 +15,7 @@ from ..core.scrub import scrub
 from ..core.system import attempt, last_lines, output, run, wait_until
 from ..core.typed import TypedDict
 from . import unit_files
-from .unit_files import Settings, Value
+from .unit_files import UNSET, Settings, Value
 
 #: A daemon in a crash loop runs for a few seconds at each start. One that has run for this long counts as up.
 STEADY_SECONDS = 6
@@ -31,6 +31,7 @@ UNIT_FOLDERS = (
 )
 #: Where generators and `systemctl set-property` put drop-ins.
 GENERATED_FOLDERS = ("/run/systemd/generator", "/run/systemd/system.control", "/etc/systemd/system.control")
+#: Exists on a system that systemd has booted.
 BOOTED = "/run/systemd/system"
 SET_ENVIRONMENT = "systemd's own environment (`systemctl show-environment`)"
 #: What kubelet and the runtime say every few seconds until Calico runs. It never explains why they fail.
@@ -40,7 +41,7 @@ _PROPERTIES = (
     "ExecMainStartTimestampMonotonic"
 )
 
-
+#: The answers that `at_one_moment` keeps: the properties of each unit, and the variables under `_MANAGER`.
 _shown_together: dict[str, dict[str, str]] = {}
 _MANAGER = "the manager's environment"
 
@@ -73,7 +74,10 @@ def _properties(printed: str) -> dict[str, str]:
 
 
 def _systemctl(*arguments: str) -> str:
-    """It succeeds for a unit that does not exist. A system that systemd did not boot has no units."""
+    """Ask systemctl something. It succeeds for a unit that does not exist.
+
+    A system that systemd did not boot has no units.
+    """
     try:
         return output("systemctl", *arguments, optional=True)
     except Problem:
@@ -83,14 +87,16 @@ def _systemctl(*arguments: str) -> str:
 
 
 def show(name: str, properties: str) -> dict[str, str]:
+    """Return some properties of a unit. `properties` has commas between their names."""
     return _properties(_systemctl("show", f"--property={properties}", name))
 
 
 @contextlib.contextmanager
 def at_one_moment(*names: str) -> Iterator[None]:
-    """For a look that changes nothing: these units are asked about once, however many concerns need them."""
+    """Ask about these units once, and answer from that within the block, which must change nothing."""
     blocks = _systemctl("show", f"--property={_PROPERTIES}", *names).split("\n\n")
-    _shown_together.update(zip(names, map(_properties, blocks)) if len(blocks) == len(names) else {})
+    if len(blocks) == len(names):
+        _shown_together.update(zip(names, map(_properties, blocks)))
     try:
         _shown_together[_MANAGER] = _running_manager_environment()
         yield
@@ -99,16 +105,20 @@ def at_one_moment(*names: str) -> Iterator[None]:
 
 
 def _linked(name: str) -> bool:
-    """systemd keeps reporting a unit as disabled until it reloads, which `enable` does not ask for."""
+    """Tell whether a target wants a service.
+
+    systemd keeps reporting a unit as disabled until it reloads, which `enable` does not ask for.
+    """
     return bool(glob.glob(f"{UNIT_FOLDERS[-1]}/*.wants/{name}.service"))
 
 
 def started_at(shown: dict[str, str]) -> float:
-    """When a unit's main process began, on the clock of `time.monotonic`."""
+    """Return when a unit's main process began, on the clock of `time.monotonic`."""
     return int(shown.get("ExecMainStartTimestampMonotonic", 0)) / 1e6
 
 
 def unit(name: str) -> Service:
+    """Look at a service, which need not exist."""
     shown = _shown_together.get(name) or show(name, _PROPERTIES)
     pid = int(shown.get("MainPID", 0))
     age = time.monotonic() - started_at(shown)
@@ -128,16 +138,21 @@ def unit(name: str) -> Service:
 
 
 def stays_up(name: str) -> bool:
-    """A daemon in a crash loop is active for a moment at each start, so one that has just started is watched."""
+    """Tell whether a service runs steadily.
+
+    A daemon in a crash loop is active for a moment at each start, so one that has just started is watched.
+    """
     first = unit(name)
     has_crashed = show(name, "NRestarts").get("NRestarts", "0") != "0"
-    unproven = first["started"] + (STEADY_SECONDS_AFTER_A_CRASH if has_crashed else STEADY_SECONDS) - time.time()
+    steady_after = STEADY_SECONDS_AFTER_A_CRASH if has_crashed else STEADY_SECONDS
+    unproven = first["started"] + steady_after - time.time()
     if not first["active"] or unproven <= 0:
-        return bool(first["active"])
+        return first["active"]
     return not wait_until(lambda: unit(name)["pid"] != first["pid"], unproven)
 
 
 def _proc(pid: int, name: str) -> list[str]:
+    """Read a process's file whose entries each end with a NUL."""
     return (files.read(f"/proc/{pid}/{name}") or "").split("\0")[:-1]
 
 
@@ -150,7 +165,7 @@ def running_environment(service: Service) -> dict[str, str]:
 
 
 def parse_environment(text: str) -> dict[str, str]:
-    """As a shell would, so a line may start with `export`."""
+    """Parse a file of variables as a shell would, so a line may start with `export`."""
     return {name.split()[-1]: value.text for name, value in unit_files.environment_file(text).items()}
 
 
@@ -162,23 +177,25 @@ def _running_manager_environment() -> dict[str, str]:
 
 
 def manager_settings() -> Settings:
-    """system.conf, of which only the last one counts, and its drop-ins."""
+    """Read systemd's own settings: system.conf, of which only the last one counts, and its drop-ins."""
     paths = [f"{folder}.conf" for folder in UNIT_FOLDERS]
     main = [path for path in paths if os.path.exists(path)][-1:]
     return Settings().read([*main, *unit_files.drop_ins(f"{path}.d" for path in paths)])
 
 
 def manager_environment() -> dict[str, Value]:
-    """What every service inherits now, or will after systemd's next reload."""
+    """Return what every service inherits now, or will after systemd's next reload."""
     configured = unit_files.variables(manager_settings().all("Manager.DefaultEnvironment"))
     running = {name: Value(text, SET_ENVIRONMENT) for name, text in _running_manager_environment().items()}
-    set_otherwise = {name: one for name, one in running.items() if one.text != configured.get(name, ("",))[0]}
-    # systemd's built-in PATH shows among those that were set.
-    return {**configured, **set_otherwise, **({"PATH": configured["PATH"]} if "PATH" in configured else {})}
+    set_otherwise = {name: value for name, value in running.items() if value.text != configured.get(name, UNSET).text}
+    if "PATH" in configured:
+        # systemd's built-in PATH shows among those that were set.
+        set_otherwise.pop("PATH", None)
+    return {**configured, **set_otherwise}
 
 
 def settings(service: Service, planned: Mapping[str, str]) -> Settings:
-    """What a service's files say, whether or not systemd has read them. `planned` texts replace those on disk."""
+    """Read a service's files, whether or not systemd has. `planned` texts replace those on disk."""
     name = service["name"]
     candidates = [f"{folder}/{name}.service" for folder in reversed(UNIT_FOLDERS)]
     main = next((path for path in candidates if os.path.lexists(path) or path in planned), service["file"])
@@ -189,23 +206,27 @@ def settings(service: Service, planned: Mapping[str, str]) -> Settings:
 
 
 def next_start(service: Service, ignoring: str = "") -> tuple[list[str], dict[str, str]]:
-    """The command and environment that the service will start with, from its own files and from systemd's."""
-    found = settings(service, {ignoring: ""})
-    environment = found.environment(manager_environment())
-    return [word.text for word in found.command(environment)], {name: one.text for name, one in environment.items()}
+    """Return the command and environment that a service will start with, were the drop-in `ignoring` empty."""
+    unit_settings = settings(service, {ignoring: ""})
+    environment = unit_settings.environment(manager_environment())
+    command = [word.text for word in unit_settings.command(environment)]
+    return command, {name: value.text for name, value in environment.items()}
 
 
 def flags(command: list[str]) -> dict[str, list[str]]:
-    """A command line's options, without dashes, each with all its values."""
-    found: dict[str, list[str]] = {}
+    """Return a command line's options, without their dashes, each with all its values."""
+    options: dict[str, list[str]] = {}
     for word, following in zip(command, [*command[1:], "-"]):
         if word.startswith("-"):
             name, equals, value = word.lstrip("-").partition("=")
-            found.setdefault(name, []).append(value if equals else "true" if following.startswith("-") else following)
-    return found
+            if not equals:
+                value = "true" if following.startswith("-") else following
+            options.setdefault(name, []).append(value)
+    return options
 
 
 def at_boot(service: Service) -> list[Change]:
+    """Return the change, if any, that makes a service start at boot. A masked one is a problem."""
     name = service["name"]
     if service["masked"]:
         fix = f"If it may run, `systemctl unmask {name}`."
@@ -219,7 +240,7 @@ def enable(name: str) -> None:
 
 
 def complaint(name: str, about: str = "") -> str:
-    """What the service itself printed last."""
+    """Return the last errors that a service printed, among its lines that hold `about`."""
     log = attempt("journalctl", f"_SYSTEMD_UNIT={name}.service", "--lines=40", "--output=cat", "--no-pager").stdout
     lines = [line for line in log.splitlines() if about in line and not re.search(_BEFORE_CALICO, line)]
     errors = [line for line in lines if re.search(r"error|fatal|fail|unable|^E\d{4}", line, re.I)]
@@ -227,17 +248,19 @@ def complaint(name: str, about: str = "") -> str:
 
 
 def failed(name: str) -> Problem:
+    """Return the problem of a service that did not start."""
     fix = f"Correct what the evidence names (more in `journalctl -u {name}`), then run the same command again."
     return Problem("service-failed", f"{name} did not start.", complaint(name), fix)
 
 
 def unresponsive(name: str, evidence: str) -> Problem:
+    """Return the problem of a runtime that is active and does not answer."""
     fix = f"See `journalctl -u {name}`. Restart it when its containers allow, then run the same command again."
     return Problem("runtime-unresponsive", f"{name} is running but does not answer.", evidence, fix)
 
 
 def is_stale(name: str) -> bool:
-    """Whether systemd has yet to read the service's files. It does not notice a drop-in whose folder is new."""
+    """Tell whether systemd has yet to read a service's files. It does not notice a drop-in whose folder is new."""
     shown = show(name, "NeedDaemonReload,DropInPaths")
     loaded = set(map(os.path.basename, shown.get("DropInPaths", "").split()))
     on_disk = set(map(os.path.basename, unit_files.drop_ins(f"{folder}/{name}.service.d" for folder in UNIT_FOLDERS)))
@@ -245,6 +268,7 @@ def is_stale(name: str) -> bool:
 
 
 def reread(name: str) -> None:
+    """Reload systemd, but only if it has yet to read this service's files."""
     if is_stale(name):
         run("systemctl", "daemon-reload")
 

@@ -19,6 +19,8 @@ _ASSIGNMENT = re.compile(rf"(?m)^[ \t]*(?P<name>[^\s#;=][^\n=]*)=(?P<quoted>(?:{
 
 
 class Value(NamedTuple):
+    """Something that a file says, and where it says it."""
+
     text: str
     #: `file:line`, or words that name another origin.
     source: str
@@ -28,13 +30,16 @@ class Value(NamedTuple):
         return self.source.rpartition(":")[0]
 
 
+UNSET = Value("", "")
+
+
 def assignments(text: str, path: str = "") -> Iterator[tuple[str, Value]]:
-    """Each key, as `Section.Key` below a section's heading, with its value."""
-    section, pending, first = "", "", 0
+    """Yield each key of a unit file with its value. Below a section's heading, a key is named `Section.Key`."""
+    section, pending, first_line = "", "", 0
     for number, line in enumerate([*map(str.strip, text.splitlines()), ""], 1):
         if line.startswith(("#", ";")):
             continue
-        first = first if pending else number
+        first_line = first_line if pending else number
         if line.endswith("\\"):
             pending += f"{line[:-1]} "
             continue
@@ -43,10 +48,11 @@ def assignments(text: str, path: str = "") -> Iterator[tuple[str, Value]]:
         if line.startswith("["):
             section = f"{line.strip('[]')}."
         elif equals:
-            yield section + key.strip(), Value(value.strip(), f"{path}:{first}")
+            yield section + key.strip(), Value(value.strip(), f"{path}:{first_line}")
 
 
 def words(text: str) -> list[str]:
+    """Split a value at spaces, minding quotes if they are balanced."""
     try:
         return shlex.split(text)
     except ValueError:
@@ -58,31 +64,39 @@ def _unquoted(quoted: re.Match[str]) -> str:
     return single or re.sub(r'\\\n|\\(["\\$`])', r"\1", double or "")
 
 
-def _variable(found: re.Match[str], path: str) -> Value:
-    """Quotes count only at the start of a value. A backslash at a line's end joins the next with no space."""
-    rest = re.sub(r"\\\n|\\(.)", r"\1", found["rest"]).strip()
-    line = found.string.count("\n", 0, found.start()) + 1
-    return Value(re.sub(_QUOTED, _unquoted, found["quoted"]) + rest, f"{path}:{line}")
+def _variable(assignment: re.Match[str], path: str) -> Value:
+    """Return the value of an environment file's assignment.
+
+    Quotes count only at the start of a value. A backslash at a line's end joins the next with no space.
+    """
+    rest = re.sub(r"\\\n|\\(.)", r"\1", assignment["rest"]).strip()
+    line = assignment.string.count("\n", 0, assignment.start()) + 1
+    return Value(re.sub(_QUOTED, _unquoted, assignment["quoted"]) + rest, f"{path}:{line}")
 
 
 def environment_file(text: str, path: str = "") -> dict[str, Value]:
-    """A name keeps any word before it, such as `export`, and is then no variable to systemd."""
-    return {found["name"].strip(): _variable(found, path) for found in _ASSIGNMENT.finditer(text)}
+    """Parse an EnvironmentFile. A name keeps any word before it, such as `export`, and systemd then ignores it."""
+    return {match["name"].strip(): _variable(match, path) for match in _ASSIGNMENT.finditer(text)}
 
 
 def variables(lines: Iterable[Value]) -> dict[str, Value]:
-    """Those that lines such as `Environment=` set."""
-    pairs = [(pair.replace("%%", "%").partition("="), line.source) for line in lines for pair in words(line.text)]
-    return {name: Value(text, source) for (name, equals, text), source in pairs if equals}
+    """Return the variables that lines such as `Environment=` set."""
+    assigned = {}
+    for line in lines:
+        for pair in words(line.text):
+            name, equals, text = pair.replace("%%", "%").partition("=")
+            if equals:
+                assigned[name] = Value(text, line.source)
+    return assigned
 
 
 def drop_ins(folders: Iterable[str], planned: Iterable[str] = ()) -> list[str]:
-    """In the order that they apply. Of two with one name, that in the later folder hides the other."""
-    found = {}
+    """List drop-ins in the order that they apply. Of two with one name, that in the later folder hides the other."""
+    by_name = {}
     for folder in folders:
-        own = [path for path in planned if os.path.dirname(path) == folder]
-        found.update({os.path.basename(path): path for path in [*glob.glob(f"{folder}/*.conf"), *own]})
-    return [found[name] for name in sorted(found)]
+        to_come = [path for path in planned if os.path.dirname(path) == folder]
+        by_name.update({os.path.basename(path): path for path in [*glob.glob(f"{folder}/*.conf"), *to_come]})
+    return [by_name[name] for name in sorted(by_name)]
 
 
 @dataclass
@@ -95,9 +109,11 @@ class Settings:
 
     def text_of(self, path: str) -> str:
         # A link to /dev/null masks a drop-in.
-        return self.planned.get(path, files.read(path) or "" if os.path.isfile(path) else "")
+        on_disk = files.read(path) if os.path.isfile(path) else None
+        return self.planned.get(path, on_disk or "")
 
     def read(self, paths: Iterable[str]) -> Settings:
+        """Add what these files say. An empty value clears the earlier ones of its key."""
         for path in paths:
             for key, value in assignments(self.text_of(path), path):
                 self.lines[key] = [*self.all(key), value] if value.text else []
@@ -110,34 +126,34 @@ class Settings:
         return self.all(key)[-1] if self.all(key) else None
 
     def environment(self, inherited: Mapping[str, Value]) -> dict[str, Value]:
-        """A service's: the manager's, then `Environment=`, then the files, less `UnsetEnvironment=`."""
-        found = {**inherited, **variables(self.all("Service.Environment"))}
+        """Return a service's environment: the manager's, `Environment=` and the files, less `UnsetEnvironment=`."""
+        merged = {**inherited, **variables(self.all("Service.Environment"))}
         for line in self.all("Service.EnvironmentFile"):
             pattern = line.text.lstrip("-")
             for path in [pattern] if pattern in self.planned else sorted(glob.glob(pattern)):
                 listed = environment_file(self.text_of(path), path)
-                found.update({name: value for name, value in listed.items() if name.isidentifier()})
+                merged.update({name: value for name, value in listed.items() if name.isidentifier()})
         unset = {word for line in self.all("Service.UnsetEnvironment") for word in words(line.text)}
-        return {name: value for name, value in found.items() if unset.isdisjoint([name, f"{name}={value.text}"])}
+        return {name: value for name, value in merged.items() if unset.isdisjoint([name, f"{name}={value.text}"])}
 
     def command(self, environment: Mapping[str, Value]) -> list[Value]:
-        """The words of `ExecStart=`. Each has the source of the variable that it comes from, if it does."""
-        line = self.last("Service.ExecStart") or Value("", "")
+        """Return the words of `ExecStart=`. One that comes from a variable has that variable's source."""
+        line = self.last("Service.ExecStart") or UNSET
 
         def filled(named: re.Match[str]) -> str:
-            return named.group(2) or environment.get(named.group(1), Value("", "")).text
+            return named.group(2) or environment.get(named.group(1), UNSET).text
 
-        found = []
+        command = []
         for word in words(line.text.lstrip(_COMMAND_PREFIXES).replace("%%", "%")):
             if re.fullmatch(r"\$\w+", word):
-                variable = environment.get(word[1:], Value("", ""))
-                found += [Value(part, variable.source) for part in words(variable.text)]
+                variable = environment.get(word[1:], UNSET)
+                command += [Value(part, variable.source) for part in words(variable.text)]
             else:
-                found.append(Value(_VARIABLE.sub(filled, word), line.source))
-        return found
+                command.append(Value(_VARIABLE.sub(filled, word), line.source))
+        return command
 
     def needed_paths(self) -> Iterator[Value]:
-        """The files and programs without which systemd gives up before it runs the service."""
+        """Yield the files and programs without which systemd gives up before it runs the service."""
         for key in ("EnvironmentFile", "WorkingDirectory", "ExecStartPre", "ExecStartPost"):
             for line in self.all(f"Service.{key}"):
                 path = line.text.lstrip("@+!:").split(" ")[0]

@@ -1,4 +1,4 @@
-"""Requests to the API server and to etcd, which both know a client by its certificate."""
+"""Sends requests to the API server and to etcd, which both know a client by its certificate."""
 
 from __future__ import annotations
 
@@ -13,14 +13,17 @@ FAILURES = (OSError, http.client.HTTPException)
 
 
 def context(authority: str, client: str) -> ssl.SSLContext:
-    """`client` is a certificate with its key. ssl reads those only from a file, so it gets one with no name."""
-    made = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
-    made.load_verify_locations(cadata=authority)
+    """Make a TLS context from PEM texts. `client` is a certificate with its key.
+
+    ssl reads those only from a file, so it gets one with no name.
+    """
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
+    tls.load_verify_locations(cadata=authority)
     with tempfile.TemporaryFile() as file:
         file.write(client.encode())
         file.flush()
-        made.load_cert_chain(f"/proc/self/fd/{file.fileno()}")
-    return made
+        tls.load_cert_chain(f"/proc/self/fd/{file.fileno()}")
+    return tls
 
 
 def connect(tls: ssl.SSLContext, address: str, timeout: float) -> ContextManager[http.client.HTTPSConnection]:
@@ -30,7 +33,7 @@ def connect(tls: ssl.SSLContext, address: str, timeout: float) -> ContextManager
 def ask(
     connection: http.client.HTTPSConnection, method: str, path: str, body: str | None = None
 ) -> http.client.HTTPResponse:
-    """The only patch that is sent this way is a server-side apply."""
+    """Send a request with a JSON body, if any. A PATCH is sent as a server-side apply."""
     kind = "application/apply-patch+yaml" if method == "PATCH" else "application/json"
     connection.request(method, path, body, {"Content-Type": kind, "User-Agent": "provision"})
     return connection.getresponse()

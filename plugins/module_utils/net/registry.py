@@ -39,12 +39,16 @@ class Request(TypedDict):
 
 
 class _Client:
+    """Reads one repository of a registry, logging in when the registry asks."""
+
     def __init__(self, web: Web, verify: bool, login: str | None, path: str) -> None:
         self._scope = f"repository:{path}:pull"
-        self._web, self._verify, self._headers = web, verify, {"Accept": _MANIFESTS}
+        self._web, self._verify = web, verify
+        self._headers = {"Accept": _MANIFESTS}
         self._basic = {"Authorization": f"Basic {logins.basic(login)}"} if login else {}
 
     def _authorise(self, error: urllib.error.HTTPError) -> None:
+        """Answer a registry's challenge with a token or a login. Raise `error` again if there is no answer to give."""
         asked = error.headers.get("WWW-Authenticate") or ""
         challenge = dict(re.findall(r'(\w+)="([^"]*)"', asked))
         if error.code != 401 or "Authorization" in self._headers:
@@ -71,6 +75,7 @@ class _Client:
 
 
 def _object(body: bytes) -> Data:
+    """Parse an answer that must be a JSON object."""
     try:
         return {**json.loads(body)}
     except (ValueError, TypeError) as error:
@@ -78,6 +83,7 @@ def _object(body: bytes) -> Data:
 
 
 def _architectures(client: _Client, repository: str, version: str) -> list[str]:
+    """Return the architectures for which an image is built."""
     manifest = _object(client.get(f"{repository}/manifests/{version}"))
     try:
         if "config" in manifest:
@@ -90,6 +96,7 @@ def _architectures(client: _Client, repository: str, version: str) -> list[str]:
 
 
 def _try(web: Web, root: str, name: str, request: Request) -> Failure | None:
+    """Ask one registry or mirror for an image, and return why it cannot serve it, if so."""
     host = root.split("/")[2]
     name, _, digest = name.partition("@")
     path, _, tag = name.partition(":")
@@ -102,33 +109,37 @@ def _try(web: Web, root: str, name: str, request: Request) -> Failure | None:
         if root == HUB:
             client.get(url, "HEAD")
             return None
-        found = _architectures(client, repository, version)
+        architectures = _architectures(client, repository, version)
     except OSError as error:
         return diagnose(error, url, web)
-    if found and request["architecture"] not in found:
-        return failure(WRONG_ARCHITECTURE, f"{url}: it is for {', '.join(found)}")
+    if architectures and request["architecture"] not in architectures:
+        return failure(WRONG_ARCHITECTURE, f"{url}: it is for {', '.join(architectures)}")
     return None
 
 
 def is_insecure(host: str, declared: list[str]) -> bool:
-    """Docker also takes ranges of addresses."""
+    """Tell whether a registry is among those declared insecure. Docker also takes ranges of addresses."""
     return host in declared or any("/" in entry and within(host.split(":")[0], entry) for entry in declared)
 
 
 def roots(reference: str, request: Request) -> list[str]:
+    """Return the URLs at which a runtime would look for an image, in its order."""
     host = reference.split("/")[0]
     if host == "docker.io":
         return [*request["mirrors"], HUB]
-    return [f"https://{host}", *([f"http://{host}"] if is_insecure(host, request["insecure"]) else [])]
+    if is_insecure(host, request["insecure"]):
+        return [f"https://{host}", f"http://{host}"]
+    return [f"https://{host}"]
 
 
 def probe(web: Web, reference: str, request: Request) -> Failure | None:
-    """Why the runtime could not pull an image, or None if it could."""
+    """Return why the runtime could not pull an image, or None if it could."""
     failures = []
     for root in roots(reference, request):
-        found = _try(web, root, reference.partition("/")[2], request)
-        if not found:
+        reason = _try(web, root, reference.partition("/")[2], request)
+        if not reason:
             return None
-        failures.append(found)
-    # That a declared registry speaks no TLS is no fault.
-    return next((one for one in failures if one["cause"] in ANSWERS and one["cause"] != PLAIN_HTTP), failures[-1])
+        failures.append(reason)
+    # What a server itself said tells most. But that an insecure registry speaks no TLS is no fault.
+    answers = [reason for reason in failures if reason["cause"] in ANSWERS and reason["cause"] != PLAIN_HTTP]
+    return answers[0] if answers else failures[-1]

@@ -26,24 +26,27 @@ class KeyPlace(TypedDict):
 
 def expiry(key: bytes) -> str:
     """Say which key has expired, and when. Empty while any key in the file is valid."""
-    last = max(openpgp.keys(key), key=lambda found: found.expires, default=None)
+    last = max(openpgp.keys(key), key=lambda primary: primary.expires, default=None)
     if not last or last.expires > time.time():
         return ""
     return f"key {last.fingerprint} expired on {time.strftime('%Y-%m-%d', time.gmtime(last.expires))}"
 
 
 def _fingerprints(key: bytes) -> set[str]:
-    return {found.fingerprint for found in openpgp.keys(key)}
+    return {primary.fingerprint for primary in openpgp.keys(key)}
 
 
 def renews(copy: bytes, key: bytes) -> bool:
-    """Whether `copy` is valid and holds no key but those of `key`. Any other would be a new signer to trust."""
+    """Tell whether `copy` is valid and holds no key but those of `key`. Any other would be a new signer to trust."""
     fingerprints = _fingerprints(copy)
     return bool(fingerprints) and fingerprints <= _fingerprints(key) and not expiry(copy)
 
 
 def _verified(web: Web, url: str, checksums: list[str]) -> bytes:
-    """Whoever supplies the key decides which packages root installs, so it needs TLS or a listed checksum."""
+    """Download a key over TLS, or else check it against the listed checksums.
+
+    Whoever supplies the key decides which packages root installs.
+    """
     try:
         with web.tls_only():
             return web.get(url)
@@ -56,10 +59,12 @@ def _verified(web: Web, url: str, checksums: list[str]) -> bytes:
 
 
 def fetch(web: Web, source: KeyPlace) -> bytes:
-    """The key at `key_url`. If it has expired, the first of `renewed_key_urls` that renews it, should there be one."""
+    """Download a repository's key. If it has expired, return the first renewed copy instead, should there be one."""
     checksums = source.get("checksums", [])
     key = _verified(web, source["key_url"], checksums)
-    for url in source.get("renewed_key_urls", []) if expiry(key) else []:
+    if not expiry(key):
+        return key
+    for url in source.get("renewed_key_urls", []):
         try:
             copy = _verified(web, url, checksums)
         except (urllib.error.HTTPError, Unverified):

@@ -1,4 +1,7 @@
-"""HTTP by the route that a container runtime would take. urllib alone ignores address ranges in NO_PROXY."""
+"""Sends HTTP requests by the route that a container runtime would take.
+
+urllib alone would not: it ignores the ranges of addresses in NO_PROXY.
+"""
 
 from __future__ import annotations
 
@@ -19,14 +22,14 @@ _LOADING_TRUST = threading.Lock()
 
 
 def within(host: str, network: str) -> bool:
-    """Whether `host` is an address, and `network` is that address or a range that holds it."""
+    """Tell whether `host` is an address, and `network` is that address or a range that holds it."""
     with contextlib.suppress(ValueError):
         return ipaddress.ip_address(host) in ipaddress.ip_network(network, strict=False)
     return False
 
 
 def excluded(host: str, no_proxy: str, port: int | None = None) -> bool:
-    """Go's reading of NO_PROXY. With no port given, an entry for any port counts."""
+    """Tell whether NO_PROXY excludes a host, as Go reads it. With no port given, an entry for any port counts."""
     host = host.lower()
     is_address = within(host, host)
     for entry in filter(None, (entry.strip().lower() for entry in no_proxy.split(","))):
@@ -34,13 +37,14 @@ def excluded(host: str, no_proxy: str, port: int | None = None) -> bool:
         if with_port and port not in (None, int(with_port.group(2))):
             continue
         name = (with_port.group(1) if with_port else entry).strip("[]").lstrip("*")
-        below = not is_address and name and host.endswith("." + name.lstrip("."))
-        if entry == "*" or host == name or below or within(host, name):
+        is_subdomain = not is_address and name and host.endswith("." + name.lstrip("."))
+        if entry == "*" or host == name or is_subdomain or within(host, name):
             return True
     return host == "localhost" or within(host, "127.0.0.0/8") or within(host, "::1")
 
 
 def proxy_for(url: str, proxies: Mapping[str, str]) -> str | None:
+    """Return the proxy through which a URL is reached, or None for a direct connection."""
     try:
         parts = urllib.parse.urlsplit(url)
         port = parts.port or (443 if parts.scheme == "https" else 80)
@@ -53,6 +57,7 @@ def proxy_for(url: str, proxies: Mapping[str, str]) -> str | None:
 
 @functools.lru_cache(maxsize=None)
 def _context(authorities: str, verify: bool) -> ssl.SSLContext:
+    """Return a TLS context that trusts the system's authorities and these, or that verifies nothing."""
     context = ssl.create_default_context() if verify else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
     if not verify:
         context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
@@ -65,7 +70,10 @@ def _context(authorities: str, verify: bool) -> ssl.SSLContext:
 
 
 def for_programs(proxies: Mapping[str, str], urls: Iterable[str]) -> dict[str, str]:
-    """The environment for apt and dnf, which read only lower-case variables and know no address ranges."""
+    """Return the proxy variables with which apt or dnf reach `urls`.
+
+    They read only lower-case names and know no ranges of addresses, so each excluded host is listed by itself.
+    """
     if not proxies:
         return {}
     hosts = {urllib.parse.urlsplit(re.sub(r"[\[\]]", "", url)).hostname or "" for url in urls}
@@ -75,7 +83,7 @@ def for_programs(proxies: Mapping[str, str], urls: Iterable[str]) -> dict[str, s
 
 
 class _Routed(urllib.request.ProxyHandler):
-    """Chooses for each request, since a redirect may lead to a host with another route."""
+    """Chooses a proxy for each request, since a redirect may lead to a host with another route."""
 
     def __init__(self, web: Web) -> None:
         super().__init__({"http": "", "https": ""})
@@ -97,7 +105,7 @@ class Unverified(OSError):
 
 
 class _TlsOnly(urllib.request.BaseHandler):
-    """Sees each request before it is sent, those of redirects too."""
+    """Refuses each request without TLS before it is sent, those of redirects too."""
 
     def default_open(self, request: urllib.request.Request) -> None:
         if not request.full_url.lower().startswith(("https:", "file:")):
@@ -126,17 +134,19 @@ class _Peeker(urllib.request.HTTPSHandler):
 
 
 class Web:
+    """An HTTP client for one route: some proxy variables, and the site's authorities as PEM."""
+
     def __init__(self, proxies: Mapping[str, str], authorities: str = "", timeout: float = 30) -> None:
         self.proxies, self.authorities, self.timeout = proxies, authorities, timeout
         self._guards: list[urllib.request.BaseHandler] = []
         #: The hosts that were asked, those of redirects too.
         self.visited: set[str] = set()
-        #: The last one, after redirects.
+        #: The last URL that was asked, after redirects.
         self.asked = ""
 
     @contextlib.contextmanager
     def tls_only(self) -> Iterator[None]:
-        """Within this block, a URL or a redirect without TLS raises `Unverified`."""
+        """Make a URL or a redirect without TLS raise `Unverified`, within this block."""
         self._guards = [_TlsOnly()]
         try:
             yield
@@ -147,14 +157,17 @@ class Web:
     def answer(
         self, url: str, headers: Mapping[str, str] | None = None, method: str = "GET", verify: bool = True
     ) -> Iterator[Any]:
-        """Every failure is an OSError."""
+        """Send a request, and yield the open answer. Every failure is raised as an OSError."""
         with _LOADING_TRUST:
             secure = urllib.request.HTTPSHandler(context=_context(self.authorities, verify))
         try:
             request = urllib.request.Request(url, method=method)
             for name, value in (headers or {}).items():
-                # A login must not follow a redirect to another host.
-                (request.add_unredirected_header if name == "Authorization" else request.add_header)(name, value)
+                if name == "Authorization":
+                    # A login must not follow a redirect to another host.
+                    request.add_unredirected_header(name, value)
+                else:
+                    request.add_header(name, value)
             opener = urllib.request.build_opener(_Routed(self), secure, *self._guards)
             with opener.open(request, timeout=self.timeout) as answer:
                 yield answer
@@ -170,10 +183,10 @@ class Web:
             return bytes(answer.read())
 
     def save(self, url: str, path: Path, progress: Callable[[int, int], None] = lambda done, total: None) -> None:
-        """What `path` holds already is kept, if the server can send only the rest."""
+        """Download to a file. What it holds already is kept, if the server can send only the rest."""
         start = path.stat().st_size if path.exists() else 0
         with self.answer(url, {"Range": f"bytes={start}-"} if start else {}) as answer:
-            done = start if answer.status == 206 else 0
+            done = start if answer.status == http.HTTPStatus.PARTIAL_CONTENT else 0
             total = done + (answer.length or 0)
             with path.open("ab" if done else "wb") as stream:
                 for piece in iter(functools.partial(answer.read1, 1 << 20), b""):
@@ -184,7 +197,7 @@ class Web:
                 raise http.client.IncompleteRead(b"", answer.length)
 
     def certificate(self) -> str:
-        """As PEM, that of the host that was asked last. Empty when it shows none."""
+        """Return, as PEM, the certificate of the host that was asked last. It is empty when the host shows none."""
         try:
             urllib.request.build_opener(_Routed(self), _Peeker()).open(self.asked, timeout=self.timeout)
         except _Shown as shown:
