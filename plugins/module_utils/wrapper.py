@@ -108,7 +108,12 @@ def _did_not_hold(changes: list[Change]) -> Problem:
 
 @overload
 def converge(
-    concern: NodeConcern[StateT, SettingsT], *, packed: str = "", look_again: bool = True, **secrets: Data
+    concern: NodeConcern[StateT, SettingsT],
+    observe: None = None,
+    *,
+    packed: str = "",
+    look_again: bool = True,
+    **secrets: Data,
 ) -> None: ...
 
 

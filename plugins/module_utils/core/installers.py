@@ -83,7 +83,8 @@ def extract(archive: tarfile.TarFile, entry: tarfile.TarInfo, target: Path, mode
     """Extract one file of an archive to `target`, atomically."""
     draft = target.with_name(f".{target.name}")
     content = archive.extractfile(entry)
-    assert content is not None
+    if content is None:
+        raise tarfile.ExtractError(f"{entry.name} is not a regular file")
     with draft.open("wb") as stream:
         shutil.copyfileobj(content, stream)
     draft.chmod(mode)

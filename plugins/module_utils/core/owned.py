@@ -242,9 +242,9 @@ def _new_entry(document: Document, setting: Setting, displaced: Any, record: Ite
     """Return the entry for a setting that is about to be made true for the first time."""
     path = setting["path"]
     depths = [_existing_depth(document, path), *(_shared_depth(path, entry) for entry in record)]
-    entry: Entry = {**_statement(setting), "depth": min(depths)}
-    if displaced is not ABSENT:
-        entry["earlier"] = displaced
+    entry: Entry = {**_statement(setting), "depth": min(depths), "earlier": displaced}
+    if displaced is ABSENT:
+        del entry["earlier"]
     return entry
 
 

@@ -49,7 +49,7 @@ def sign(lock: IO[str], run: str, who: str) -> None:
 def signature(lock: IO[str]) -> tuple[str, str]:
     """Return the id of the run that signed a lock, and words that say who has held it since when."""
     lock.seek(0)
-    run, _, who = lock.read().partition("\n")
+    run, _newline, who = lock.read().partition("\n")
     return run, who
 
 

@@ -54,6 +54,7 @@ def attempt(
             cwd=cwd,
             timeout=timeout,
             capture_output=True,
+            check=False,
             encoding="utf-8",
             errors="replace",
         )

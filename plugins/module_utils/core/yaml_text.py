@@ -155,9 +155,9 @@ class _Reader:
         if alias:
             return self.anchors.get(f"&{alias.group(1)}")
         if self.take(r"\["):
-            return [self.flow() for _ in self.entries(r"\]")]
+            return [self.flow() for _entry in self.entries(r"\]")]
         if self.take(r"\{"):
-            return dict(self.pair() for _ in self.entries(r"\}"))
+            return dict(self.pair() for _entry in self.entries(r"\}"))
         return _scalar((self.take(_QUOTED_SCALAR) or self.need(_FLOW_SCALAR)).group())
 
     def entries(self, closing: str) -> Iterator[None]:

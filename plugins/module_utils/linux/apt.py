@@ -160,7 +160,7 @@ def busy() -> list[str]:
     locks = [os.stat(path) for pattern in _LOCKS for path in glob.glob(pattern)]
     inodes = {f"{os.major(lock.st_dev):02x}:{os.minor(lock.st_dev):02x}:{lock.st_ino}" for lock in locks}
     rows = map(str.split, (files.read("/proc/locks") or "").splitlines())
-    return sorted({pid for *_, pid, inode, _start, _end in rows if inode in inodes})
+    return sorted({pid for *_kind, pid, inode, _start, _end in rows if inode in inodes})
 
 
 def is_consistent() -> bool:

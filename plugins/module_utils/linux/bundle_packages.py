@@ -81,7 +81,7 @@ def diff(state: State, want: Settings) -> list[Change]:
 
 def apply(state: State, want: Settings, changes: list[Change]) -> None:
     """Unpack the packages that the role has copied here into the local repository."""
-    with installers.staged(PARCEL) as (path, _), tarfile.open(path) as parcel:
+    with installers.staged(PARCEL), tarfile.open(installers.STAGED / PARCEL["name"]) as parcel:
         if not _has_index(want["index"]):
             shutil.rmtree(BUNDLED, ignore_errors=True)
         write_index(BUNDLED, want["index"])

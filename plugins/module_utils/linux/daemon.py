@@ -6,12 +6,12 @@ import contextlib
 import hashlib
 import os
 import re
-from typing import Any, Callable, Generic, Iterator, Mapping, TypeVar
+from typing import Any, Callable, Generic, Iterator, Mapping, TypeVar, cast
 
 from ..core import files, owned
 from ..core.change import Change, Problem
 from ..core.system import output, version_of, which
-from ..core.typed import NotRequired, TypedDict
+from ..core.typed import NotRequired, TypedDict, TypeGuard
 from . import containers, package_manager, package_source, proxy, systemd
 
 #: Matches Docker Hub's own address among mirrors, where it would leave those after it as mere fallbacks.
@@ -84,7 +84,8 @@ def checksum(text: str | None) -> str:
 
 def observe(name: str, service: systemd.Service, path: str) -> State[Any]:
     """Look at a daemon's settings file at `path`, and at whether the running daemon has loaded it."""
-    text, record = files.read(path), files.load_record(name)
+    text = files.read(path)
+    record = cast("Record[Any]", files.load_record(name))
     newer = text is not None and service["active"] and os.stat(path).st_ctime > service["started"]
     return {
         "service": service,
@@ -168,9 +169,14 @@ def install(name: str, want: Settings, answers: Callable[[], object]) -> None:
         systemd.restart(name, answers)
 
 
+def _has_a_proxy(state: ServiceState) -> TypeGuard[State[Any]]:
+    """Tell Docker and containerd from the other daemons, to which we give no proxy."""
+    return "environment" in state
+
+
 def _environment_to_restore(state: ServiceState) -> dict[str, str] | None:
     """Return the running daemon's environment if a restart would change its proxy, and otherwise None."""
-    if "environment" in state and state["service"]["active"] and proxy.not_loaded(state["environment"]):
+    if _has_a_proxy(state) and state["service"]["active"] and proxy.not_loaded(state["environment"]):
         return systemd.running_environment(state["service"])
     return None
 

@@ -56,7 +56,7 @@ def parse_mountinfo(text: str) -> list[Mount]:
     """Parse the text of /proc/PID/mountinfo."""
     table: list[Mount] = []
     for line in text.splitlines():
-        of_mount, _, of_file_system = (part.split() for part in line.partition(" - "))
+        of_mount, _dash, of_file_system = (part.split() for part in line.partition(" - "))
         super_options = of_file_system[-1].split(",")
         options = of_mount[5].split(",")
         if "ro" in super_options:

@@ -91,7 +91,7 @@ def _listening() -> tuple[list[int], list[int]]:
     """Return the ports that are listened on, and those of them that leave 127.0.0.1 free."""
     rows = [line.split() for name in ("tcp", "tcp6") for line in (files.read(f"/proc/net/{name}") or "").splitlines()]
     bound = [row[1].split(":") for row in rows if row[3] == _LISTEN]
-    ports = {int(port, 16) for _, port in bound}
+    ports = {int(port, 16) for _address, port in bound}
     on_loopback = {int(port, 16) for address, port in bound if address.endswith(_LOOPBACK) or int(address, 16) == 0}
     return sorted(ports), sorted(ports - on_loopback)
 
@@ -139,7 +139,7 @@ def _echoes(host: str, size: int) -> bool:
         raw.connect((host, 0))
         raw.send(packet)
         raw.send(packet)
-        return any(raw.recv(_HEADERS)[20:].startswith(b"\0\0") for _ in range(20))
+        return any(raw.recv(_HEADERS)[20:].startswith(b"\0\0") for _packet in range(20))
     return False
 
 

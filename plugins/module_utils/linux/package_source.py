@@ -41,7 +41,7 @@ def listed_by_others(state: State, source: Repository) -> bool:
     """
     if state["family"] != distribution.DEB:
         return False
-    scheme, _, place = logins.strip(source["url"]).rstrip("/").partition("://")
+    scheme, _separator, place = logins.strip(source["url"]).rstrip("/").partition("://")
     for_any_architecture = f"{place.rpartition('/')[0]}/$(ARCH)"
     spellings = [f"{start}://{rest}" for start in ("http", "https", scheme) for rest in (place, for_any_architecture)]
     return any(spelling in state["other_sources"] for spelling in spellings)

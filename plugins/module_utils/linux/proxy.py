@@ -10,11 +10,11 @@ from ..core.change import Change, text_diff
 from ..core.concern import BaseSettings
 from ..core.consent import OPERATOR_SETTING, REMOVE_SETTINGS
 from ..core.logins import redact, seal
-from ..core.typed import Literal, NotRequired, TypedDict
+from ..core.typed import Final, NotRequired, TypedDict
 from ..core.undo import Order, Removal, file_removals
 from . import systemd
 
-DAEMONS: tuple[Literal[docker, containerd], ...] = ("docker", "containerd")
+DAEMONS: Final = ("docker", "containerd")
 # Lists the variables that we set, so that a running daemon shows which of ours it was started with.
 MARKER = "PROVISION_VARIABLES"
 # The hosts that are in NO_PROXY because only a direct connection reached them. A rerun does not ask them again.
@@ -118,7 +118,7 @@ def proxies(want: ProxySettings) -> dict[str, str]:
 
 
 def variables(want: Settings) -> dict[str, str]:
-    """Return all that we put into the daemon's environment. Programs differ in which case they read, so both are set."""
+    """Return the daemon's variables of ours. Programs differ in which case they read, so both are set."""
     wanted = {spelling: value for name, value in proxies(want).items() for spelling in (name, name.lower())}
     if want.get("direct"):
         wanted[DIRECT] = ",".join(want["direct"])

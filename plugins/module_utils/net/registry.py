@@ -98,8 +98,8 @@ def _architectures(client: _Client, repository: str, version: str) -> list[str]:
 def _try(web: Web, root: str, name: str, request: Request) -> Failure | None:
     """Ask one registry or mirror for an image, and return why it cannot serve it, if so."""
     host = root.split("/")[2]
-    name, _, digest = name.partition("@")
-    path, _, tag = name.partition(":")
+    name, _at, digest = name.partition("@")
+    path, _colon, tag = name.partition(":")
     repository, version = f"{root}/v2/{path}", digest or tag or "latest"
     login = (request.get("logins") or {}).get("docker.io" if root == HUB else host)
     client = _Client(web, not is_insecure(host, request["insecure"]), login, path)

@@ -89,15 +89,15 @@ class _Routed(urllib.request.ProxyHandler):
         super().__init__({"http": "", "https": ""})
         self._web = web
 
-    def proxy_open(self, request: urllib.request.Request, proxy: str, kind: str) -> Any:
-        self._web.visited.add(urllib.parse.urlsplit(request.full_url).hostname or "")
-        self._web.asked = request.full_url
-        if request.has_proxy():
+    def proxy_open(self, req: urllib.request.Request, proxy: str, type: str) -> Any:
+        self._web.visited.add(urllib.parse.urlsplit(req.full_url).hostname or "")
+        self._web.asked = req.full_url
+        if req.has_proxy():
             return None
         # A redirect inherits the proxy's login, and may go straight to a server.
-        request.remove_header("Proxy-authorization")
-        chosen = proxy_for(request.full_url, self._web.proxies)
-        return super().proxy_open(request, chosen, kind) if chosen else None
+        req.remove_header("Proxy-authorization")
+        chosen = proxy_for(req.full_url, self._web.proxies)
+        return super().proxy_open(req, chosen, type) if chosen else None
 
 
 class Unverified(OSError):
@@ -129,8 +129,8 @@ class _Peeking(http.client.HTTPSConnection):
 
 
 class _Peeker(urllib.request.HTTPSHandler):
-    def https_open(self, request: urllib.request.Request) -> Any:
-        return self.do_open(_Peeking, request, context=_context("", verify=False))
+    def https_open(self, req: urllib.request.Request) -> Any:
+        return self.do_open(_Peeking, req, context=_context("", verify=False))
 
 
 class Web:
