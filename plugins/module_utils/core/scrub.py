@@ -14,7 +14,9 @@ LONGEST_LINE = 600
 MASK = "***"
 
 # A quote may be escaped, as in JSON within JSON, and the end of the line may have been cut off.
-_QUOTED = r"""\\+"(?:[^\\\n]|\\+[^"\\\n])*\\*"?|"(?:\\.|[^"\\\n])*"?|'(?:''|\\.|[^'\\\n])*'?|\u201c[^\u201d\n]*\u201d?"""
+_QUOTED = (
+    r"""\\+"(?:[^\\\n]|\\+[^"\\\n])*\\*"?|"(?:\\.|[^"\\\n])*"?|'(?:''|\\.|[^'\\\n])*'?|\u201c[^\u201d\n]*\u201d?"""
+)
 _BRACKETED = r"\[[^\]\n]*\]?|\{[^}\n]*\}?"
 # A comma, semicolon or ampersand is part of a value, unless a space or the next name follows it.
 _WORD = r"""(?:[^\s,;&，；。]|[,;&](?![\s"']|$|[\w.-]+[=:]))"""
