@@ -49,7 +49,7 @@ class Convergence(Comparison[StateT_contra, SettingsT], Protocol[StateT_contra, 
     def apply(self, __state: StateT_contra, __want: SettingsT, __changes: list[Change]) -> None: ...
 
 
-class NodeConcern(Convergence[StateT, SettingsT], Protocol[StateT, SettingsT]):
+class NodeConcern(Convergence[StateT, SettingsT], Protocol[StateT, SettingsT]):  # pylint: disable=duplicate-bases
     """A whole concern, whose three functions agree on one state and one kind of settings."""
 
     def observe(self) -> StateT: ...

@@ -13,10 +13,9 @@ from .secret_names import CHINESE, LIKELY, secrecy
 LONGEST_LINE = 600
 MASK = "***"
 
+_CURLY_QUOTED = "\u201c[^\u201d\n]*\u201d?"
 # A quote may be escaped, as in JSON within JSON, and the end of the line may have been cut off.
-_QUOTED = (
-    r"""\\+"(?:[^\\\n]|\\+[^"\\\n])*\\*"?|"(?:\\.|[^"\\\n])*"?|'(?:''|\\.|[^'\\\n])*'?|\u201c[^\u201d\n]*\u201d?"""
-)
+_QUOTED = rf"""\\+"(?:[^\\\n]|\\+[^"\\\n])*\\*"?|"(?:\\.|[^"\\\n])*"?|'(?:''|\\.|[^'\\\n])*'?|{_CURLY_QUOTED}"""
 _BRACKETED = r"\[[^\]\n]*\]?|\{[^}\n]*\}?"
 # A comma, semicolon or ampersand is part of a value, unless a space or the next name follows it.
 _WORD = r"""(?:[^\s,;&，；。]|[,;&](?![\s"']|$|[\w.-]+[=:]))"""

@@ -21,8 +21,8 @@ def texts(wanted):
 
 def converged(**changes):
     written = texts(want())
-    found = {"drop_in": written[DROP_IN], "environment": logins.seal(written[FILE])}
-    return bare("proxy", docker=bare("proxy")["docker"] | found | changes)
+    on_disk = {"drop_in": written[DROP_IN], "environment": logins.seal(written[FILE])}
+    return bare("proxy", docker=bare("proxy")["docker"] | on_disk | changes)
 
 
 def test_only_the_daemon_that_pulls_gets_files_and_only_once():
@@ -72,9 +72,9 @@ def test_the_operators_equal_proxy_needs_none():
 
 
 def test_a_daemon_is_stale_until_it_holds_exactly_our_variables():
-    ours = proxy.as_planned({}, want())["configured"]
-    assert not proxy.not_loaded({"configured": ours, "running": ours | {"NO_PROXY": "theirs"}})
+    planned = proxy.as_planned({}, want())["configured"]
+    assert not proxy.not_loaded({"configured": planned, "running": planned | {"NO_PROXY": "theirs"}})
     assert not proxy.not_loaded({"configured": {}, "running": {"HTTPS_PROXY": "theirs"}})
-    assert proxy.not_loaded({"configured": ours, "running": {}})
-    assert proxy.not_loaded({"configured": {}, "running": ours})
-    assert proxy.not_loaded(proxy.as_planned({"running": ours}, want(ca_checksum="new")))
+    assert proxy.not_loaded({"configured": planned, "running": {}})
+    assert proxy.not_loaded({"configured": {}, "running": planned})
+    assert proxy.not_loaded(proxy.as_planned({"running": planned}, want(ca_checksum="new")))

@@ -36,9 +36,9 @@ class Holder:
 def holder(tmp_path):
     started = []
     yield lambda *arguments: started.append(Holder(tmp_path, *arguments)) or started[-1]
-    for one in started:
-        one.process.kill()
-        one.process.communicate()
+    for holder in started:
+        holder.process.kill()
+        holder.process.communicate()
 
 
 @pytest.mark.filterwarnings("ignore::pytest.PytestUnhandledThreadExceptionWarning")

@@ -70,8 +70,8 @@ def test_another_key_is_never_taken_and_the_failure_says_expired(node, signer, s
 
 
 def test_a_source_that_lacks_the_version_still_tells_what_it_has(node, signer):
-    found = probes.offer(Web({}), node.kubernetes(signer.renewed, "1.34.11"))
-    assert (found["failure"]["cause"], found["versions"]) == ("missing", ["1.34.11"])
+    offer = probes.offer(Web({}), node.kubernetes(signer.renewed, "1.34.11"))
+    assert (offer["failure"]["cause"], offer["versions"]) == ("missing", ["1.34.11"])
 
 
 def test_a_signature_that_sqv_refuses_is_told_from_a_bad_key(node, signer, tool):

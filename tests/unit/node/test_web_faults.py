@@ -44,8 +44,8 @@ def secure(tmp_path_factory):
 
 @pytest.mark.parametrize("proxy", ["", "http://me:secret@proxy.invalid:3128"])
 def test_a_name_that_does_not_resolve_is_the_servers_or_the_proxys(proxy):
-    found = fault("https://files.invalid/", proxy)
-    assert (found["cause"], "the proxy" in found["evidence"]) == ("dns", bool(proxy))
+    failure = fault("https://files.invalid/", proxy)
+    assert (failure["cause"], "the proxy" in failure["evidence"]) == ("dns", bool(proxy))
 
 
 @pytest.mark.parametrize(("listens", "timeout", "cause"), [(False, 30, "refused"), (True, 0.05, "time-out")])
@@ -70,9 +70,9 @@ def test_a_closed_port_is_told_from_a_silent_one(listens, timeout, cause):
 )
 def test_what_comes_back_through_a_proxy(server, scheme, status, cause):
     server.pages.update(dict.fromkeys(["http://files.invalid/", "files.invalid:443"], (status, {}, b"")))
-    found = fault(f"{scheme}://files.invalid/", f"http://me:secret@{server.host}")
-    assert found["cause"] == cause
-    assert "secret" not in found["evidence"]
+    failure = fault(f"{scheme}://files.invalid/", f"http://me:secret@{server.host}")
+    assert failure["cause"] == cause
+    assert "secret" not in failure["evidence"]
 
 
 @pytest.mark.parametrize("proxied", [False, True])
@@ -80,8 +80,8 @@ def test_an_untrusted_certificate_names_its_issuer_and_passes_with_the_authority
     port, authority = secure
     server.pages["files.invalid:443"] = port
     route = ("https://files.invalid/", server.url) if proxied else (f"https://127.0.0.1:{port}/",)
-    found = fault(*route)
-    assert (found["cause"], found["evidence"].partition("; ")[2]) == ("certificate", "issued by CN=Site Authority")
+    failure = fault(*route)
+    assert (failure["cause"], failure["evidence"].partition("; ")[2]) == ("certificate", "issued by CN=Site Authority")
     assert fault(*route, authorities=f"# 公司\n{authority}") is None
 
 

@@ -16,7 +16,9 @@ from tests.unit.node.states import seeded
 
 WORDS = st.text("ab1 :#-'\"\\,[]{}*&!|>=/\n\té", max_size=30)
 KEYS = st.text("ab-./ :#", min_size=1, max_size=8)
-VALUES = st.recursive(WORDS | st.none(), lambda one: st.lists(one, max_size=3) | st.dictionaries(KEYS, one, max_size=3))
+VALUES = st.recursive(
+    WORDS | st.none(), lambda child: st.lists(child, max_size=3) | st.dictionaries(KEYS, child, max_size=3)
+)
 EDITED = """\
 # Moved to our registry.
 ---
