@@ -1,20 +1,33 @@
-"""The certificates that a cluster stops without: kubeadm's, those in its kubeconfigs, and kubelet's."""
+"""Finds and decodes the certificates that a cluster stops without: kubeadm's, its kubeconfigs', and kubelet's."""
 
 from __future__ import annotations
 
 import base64
-import calendar
-import contextlib
 import glob
+import ipaddress
+import os
 import re
-import time
+import ssl
+from typing import Dict, NamedTuple
 
 from ..core import files
-from ..core.change import Problem
-from . import membership
+from ..core.change import Data, Problem
 
-_UTC_TIME, _VERSION = 0x17, 0xA0
-_PEM = re.compile(r"-----BEGIN CERTIFICATE-----[\w\s+/=]+-----END CERTIFICATE-----")
+#: The PEM text of each certificate, by the path of the file that holds it.
+State = Dict[str, str]
+
+_PEM = re.compile(r"-----BEGIN CERTIFICATE-----([\w\s+/=]+)-----END CERTIFICATE-----")
+
+
+class Certificate(NamedTuple):
+    #: The common names of its owner and of its signer.
+    subject: str
+    issuer: str
+    #: Its alternative names: host names and addresses.
+    names: list[str]
+    #: When it is valid, in seconds since 1970.
+    start: int
+    end: int
 
 
 def element(der: bytes) -> tuple[int, bytes, bytes]:
@@ -24,36 +37,95 @@ def element(der: bytes) -> tuple[int, bytes, bytes]:
     return der[0], der[start:end], der[end:]
 
 
-def _seconds(tag: int, text: bytes) -> int:
-    """A UTCTime has two digits for the year, from 1950 to 2049."""
-    century = "" if tag != _UTC_TIME else "19" if text >= b"50" else "20"
-    return calendar.timegm(time.strptime(century + text.decode(), "%Y%m%d%H%M%SZ"))
-
-
-def validity(certificate: str) -> tuple[int, int]:
-    """When it begins and ends, in seconds since 1970. The standard library reads those only from a connection."""
+def der(pem: str | None) -> bytes:
+    """Return the bytes of the first certificate in a text. They are empty when it has none."""
+    block = _PEM.search(pem or "")
     try:
-        fields = element(element(membership.der(certificate))[1])[1]
-        # Before the dates come an optional version, the serial number, the algorithm and the issuer.
-        for _ in range(4 if fields[0] == _VERSION else 3):
-            fields = element(fields)[2]
-        tag, start, rest = element(element(fields)[1])
-        return _seconds(tag, start), _seconds(*element(rest)[:2])
-    except (IndexError, ValueError) as error:
-        raise Problem("renewal-impossible", "One of this master's certificates is damaged.", str(error)) from error
+        return base64.b64decode(block[1]) if block else b""
+    except ValueError:
+        return b""
+
+
+def _fields(pem: str) -> Data:
+    """Have OpenSSL parse a certificate, and return its fields as `SSLSocket.getpeercert` does.
+
+    The public functions of `ssl` decode only authorities and a connection's peer, and a node may have no openssl
+    program. So this calls a private one, which every CPython 3 has. That takes a path: a pipe's, as a disk may be full.
+    """
+    reader, writer = os.pipe()
+    try:
+        try:
+            # A text too long for the pipe is cut short and counts as damaged, where a blocking write would hang.
+            os.set_blocking(writer, False)
+            os.write(writer, pem.encode())
+        finally:
+            os.close(writer)
+        return dict(vars(ssl)["_ssl"]._test_decode_cert(f"/proc/self/fd/{reader}"))
+    finally:
+        os.close(reader)
+
+
+def _common_name(fields: Data, party: str) -> str:
+    attributes = dict(attribute for group in fields[party] for attribute in group)
+    return str(attributes.get("commonName", ""))
+
+
+def _alternative_names(fields: Data) -> list[str]:
+    names = []
+    for kind, value in fields.get("subjectAltName", ()):
+        if kind == "DNS":
+            names.append(value)
+        elif kind == "IP Address":
+            # `ssl` writes an IPv6 address out in full, and in older releases with a line break.
+            names.append(str(ipaddress.ip_address(value.strip())))
+    return names
+
+
+def decode(pem: str | None) -> Certificate | None:
+    """Decode the first certificate in a text. None: it has none, or that one is damaged."""
+    encoded = der(pem)
+    if not encoded:
+        return None
+    try:
+        fields = _fields(ssl.DER_cert_to_PEM_cert(encoded))
+        return Certificate(
+            subject=_common_name(fields, "subject"),
+            issuer=_common_name(fields, "issuer"),
+            names=_alternative_names(fields),
+            start=ssl.cert_time_to_seconds(fields["notBefore"]),
+            end=ssl.cert_time_to_seconds(fields["notAfter"]),
+        )
+    except (ssl.SSLError, ValueError):
+        return None
+
+
+def validity(pem: str) -> tuple[int, int]:
+    """Return when a certificate begins and ends, in seconds since 1970."""
+    certificate = decode(pem)
+    if not certificate:
+        evidence = "It cannot be read as an X.509 certificate."
+        raise Problem("renewal-impossible", "One of this master's certificates is damaged.", evidence)
+    return certificate.start, certificate.end
 
 
 def in_kubeconfig(text: str) -> str:
-    """The client's certificate, if the file holds it and does not just name it."""
-    found = re.search(r"""client-certificate-data"?: *["']?([A-Za-z0-9+/]+)""", text)
-    with contextlib.suppress(ValueError):
-        return base64.b64decode(found.group(1) + "==").decode(errors="replace") if found else ""
-    return ""
+    """Return the client's certificate, if the kubeconfig holds it and does not just name its file."""
+    field = re.search(r"""client-certificate-data"?: *["']?([A-Za-z0-9+/]+)""", text)
+    try:
+        return base64.b64decode(field[1] + "==").decode(errors="replace") if field else ""
+    except ValueError:
+        return ""
 
 
-def observe(root: str = "") -> dict[str, str]:
-    """By path, and only the public halves. kubelet's self-signed kubelet.crt is left out, since nothing checks it."""
+def observe(root: str = "") -> State:
+    """Collect this node's certificates, without their keys.
+
+    kubelet's self-signed kubelet.crt is left out, since nothing checks it.
+    """
     paths = glob.glob(f"{root}/etc/kubernetes/pki/**/*.crt", recursive=True)
-    texts = {path: files.read(path) or "" for path in paths + glob.glob(f"{root}/var/lib/kubelet/pki/*-current.pem")}
-    texts.update({path: in_kubeconfig(files.read(path) or "") for path in glob.glob(f"{root}/etc/kubernetes/*.conf")})
-    return {path: _PEM.findall(text)[0] for path, text in sorted(texts.items()) if _PEM.search(text)}
+    paths += glob.glob(f"{root}/var/lib/kubelet/pki/*-current.pem")
+    texts = {path: files.read(path) or "" for path in paths}
+    for path in glob.glob(f"{root}/etc/kubernetes/*.conf"):
+        texts[path] = in_kubeconfig(files.read(path) or "")
+    blocks = {path: _PEM.search(text) for path, text in sorted(texts.items())}
+    return {path: block[0] for path, block in blocks.items() if block}

@@ -1,13 +1,15 @@
-"""The cluster as this node's credentials show it, cut down to what the driver reads."""
+"""Reads the cluster from the API with this node's credentials, and keeps only what the driver needs."""
 
 from __future__ import annotations
 
 import json
 import os
 from functools import partial
+from typing import Callable
 
 from ..core.change import Data, Problem
 from ..core.system import run_parallel
+from ..core.typed import NotRequired, TypedDict
 from . import applied, membership, plugin_restart
 from .kinds import identity
 from .kubeconfigs import ADMIN, KUBELET
@@ -15,126 +17,223 @@ from .kubectl import MANAGER, Kubectl
 
 KUBEADM_CONFIG = "/api/v1/namespaces/kube-system/configmaps/kubeadm-config"
 DEFAULT_CLASS = ("storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class")
-#: The add-ons that show only by their ledgers.
+#: The add-ons whose presence only their ledgers show.
 _LEDGERS = ("storage", "extra-schedulers", "extra-manifests")
 
 
-def _counts(resource: str, quantity: str) -> bool:
-    """Whether it is a number of devices."""
+class RegisteredNode(TypedDict):
+    """A Node object."""
+
+    labels: dict[str, str]
+    annotations: dict[str, str]
+    #: The keys of its NoSchedule taints.
+    taints: list[str]
+    cordoned: bool
+    ready: bool
+    #: The message of its Ready condition.
+    why: str
+    #: Its first InternalIP.
+    address: str
+    #: Its `status.nodeInfo`, such as `kubeletVersion` and `architecture`.
+    info: Data
+    #: How many devices it can give to pods, by resource name.
+    offers: dict[str, int]
+
+
+class Workload(TypedDict):
+    """A DaemonSet or a Deployment."""
+
+    #: It belongs to one of our add-ons.
+    ours: bool
+    #: The image of its first container.
+    image: str
+    #: How many pods it should have, and how many are ready.
+    wanted: int
+    ready: int
+
+
+class StorageClass(TypedDict):
+    provisioner: str
+    default: bool
+    #: It belongs to our storage add-on.
+    ours: bool
+
+
+class State(TypedDict):
+    """What the API says. It is empty when there is no cluster, and has only `error` when the API does not answer.
+
+    A worker sees only its own Node, and `kubeadm`. A master sees everything else.
+    """
+
+    error: NotRequired[str]
+    nodes: NotRequired[dict[str, RegisteredNode]]
+    #: The text of kubeadm's ClusterConfiguration.
+    kubeadm: NotRequired[str]
+    #: By "namespace/name".
+    daemonsets: NotRequired[dict[str, Workload]]
+    deployments: NotRequired[dict[str, Workload]]
+    plugin_pods: NotRequired[list[plugin_restart.PluginPod]]
+    #: The ranges of Calico's address pools.
+    pools: NotRequired[list[str]]
+    #: The settings that were last applied. None: the cluster has no record of them.
+    applied: NotRequired[dict[str, str] | None]
+    #: The identities of the objects that each of the site's add-ons has installed.
+    ledgers: NotRequired[dict[str, list[str]]]
+    storage_classes: NotRequired[dict[str, StorageClass]]
+    #: PersistentVolumes by the provisioner or driver that they need. They are read only if we have installed one.
+    volumes: NotRequired[dict[str, list[str]]]
+    api_versions: NotRequired[list[str]]
+
+
+def _is_device_count(resource: str, quantity: str) -> bool:
     return "/" in resource and quantity.isdigit()
 
 
-def node(item: Data) -> Data:
-    metadata, status = item["metadata"], item.get("status", {})
+def node(item: Data) -> RegisteredNode:
+    """Summarise a Node object."""
+    metadata, spec, status = item["metadata"], item.get("spec", {}), item.get("status", {})
     ready: Data = next((condition for condition in status.get("conditions", []) if condition["type"] == "Ready"), {})
     addresses = [entry["address"] for entry in status.get("addresses", []) if entry["type"] == "InternalIP"]
+    allocatable = status.get("allocatable", {})
     return {
         "labels": metadata.get("labels", {}),
         "annotations": metadata.get("annotations", {}),
-        "taints": [taint["key"] for taint in item.get("spec", {}).get("taints", []) if taint["effect"] == "NoSchedule"],
-        "cordoned": item.get("spec", {}).get("unschedulable", False),
+        "taints": [taint["key"] for taint in spec.get("taints", []) if taint["effect"] == "NoSchedule"],
+        "cordoned": spec.get("unschedulable", False),
         "ready": ready.get("status") == "True",
         "why": ready.get("message", ""),
         "address": addresses[0] if addresses else "",
         "info": status.get("nodeInfo", {}),
-        "offers": {name: int(count) for name, count in status.get("allocatable", {}).items() if _counts(name, count)},
+        "offers": {name: int(count) for name, count in allocatable.items() if _is_device_count(name, count)},
     }
 
 
-def nodes(kubectl: Kubectl) -> dict[str, Data]:
-    """All of them; a kubelet may read only its own."""
+def nodes(kubectl: Kubectl) -> dict[str, RegisteredNode]:
+    """Read the Nodes, by name. With kubelet's credentials, only its own can be read."""
     if kubectl.kubeconfig == KUBELET:
-        items = list(filter(None, [kubectl.get(f"/api/v1/nodes/{membership.node_name()}")]))
+        item = kubectl.get(f"/api/v1/nodes/{membership.node_name()}")
+        items = [item] if item else []
     else:
         items = kubectl.items("/api/v1/nodes")
     return {item["metadata"]["name"]: node(item) for item in items}
 
 
-def _ours(item: Data) -> bool:
+def _was_applied_by_us(item: Data) -> bool:
     return any(entry["manager"] == MANAGER for entry in item["metadata"].get("managedFields", []))
 
 
-def workloads(kubectl: Kubectl, kind: str) -> dict[str, Data]:
-    found = {}
-    for item in kubectl.items(f"/apis/apps/v1/{kind}"):
-        metadata, status = item["metadata"], item["status"]
-        found[f"{metadata['namespace']}/{metadata['name']}"] = {
-            "ours": _ours(item),
-            "image": item["spec"]["template"]["spec"]["containers"][0]["image"],
-            "wanted": status.get("desiredNumberScheduled", item["spec"].get("replicas", 0)),
-            "ready": status.get("numberReady", status.get("readyReplicas", 0)),
-        }
-    return found
+def _workload(item: Data) -> Workload:
+    spec, status = item["spec"], item["status"]
+    return {
+        "ours": _was_applied_by_us(item),
+        "image": spec["template"]["spec"]["containers"][0]["image"],
+        "wanted": status.get("desiredNumberScheduled", spec.get("replicas", 0)),
+        "ready": status.get("numberReady", status.get("readyReplicas", 0)),
+    }
+
+
+def _workloads(kubectl: Kubectl, resource: str) -> dict[str, Workload]:
+    items = kubectl.items(f"/apis/apps/v1/{resource}")
+    return {f"{item['metadata']['namespace']}/{item['metadata']['name']}": _workload(item) for item in items}
 
 
 def is_default(storage_class: Data) -> bool:
+    """Tell whether a StorageClass object is marked as the cluster's default."""
     return any(storage_class["metadata"].get("annotations", {}).get(key) == "true" for key in DEFAULT_CLASS)
 
 
 def volume_name(item: Data) -> str:
-    """A PersistentVolume's name, with its claim's if it has one."""
-    claim = item["spec"].get("claimRef")
-    return str(item["metadata"]["name"]) + (f" ({claim.get('namespace')}/{claim.get('name')})" if claim else "")
+    """Name a PersistentVolume for people, with its claim if it has one."""
+    name, claim = str(item["metadata"]["name"]), item["spec"].get("claimRef")
+    return f"{name} ({claim.get('namespace')}/{claim.get('name')})" if claim else name
 
 
 def _volumes(kubectl: Kubectl) -> dict[str, list[str]]:
-    """By the provisioner or driver that they need."""
-    found: dict[str, list[str]] = {}
+    by_driver: dict[str, list[str]] = {}
     for item in kubectl.items("/api/v1/persistentvolumes"):
-        maker = item["metadata"].get("annotations", {}).get("pv.kubernetes.io/provisioned-by", "")
-        found.setdefault(item["spec"].get("csi", {}).get("driver", maker), []).append(volume_name(item))
-    return found
+        provisioner = item["metadata"].get("annotations", {}).get("pv.kubernetes.io/provisioned-by", "")
+        driver = item["spec"].get("csi", {}).get("driver", provisioner)
+        by_driver.setdefault(driver, []).append(volume_name(item))
+    return by_driver
 
 
-def site_addons(kubectl: Kubectl) -> Data:
-    """The settings last applied, what the site's add-ons have installed, and what those must fit in with."""
-    maps = {one["metadata"]["name"]: one for one in kubectl.items("/api/v1/namespaces/kube-system/configmaps")}
-    listed = {name: maps.get(f"provision-{name}", {}).get("data", {}).get("objects", "[]") for name in _LEDGERS}
-    ledgers = {name: list(map(identity, json.loads(text))) for name, text in listed.items()}
-    classes = {
-        item["metadata"]["name"]: {
-            "provisioner": item["provisioner"],
-            "default": is_default(item),
-            "ours": f"StorageClass {item['metadata']['name']}" in ledgers["storage"]
-            or (_ours(item) and f"StorageClass {item['metadata']['name']}" not in ledgers["extra-manifests"]),
-        }
-        for item in kubectl.items("/apis/storage.k8s.io/v1/storageclasses")
+def _storage_class(item: Data, ledgers: dict[str, list[str]]) -> StorageClass:
+    name = f"StorageClass {item['metadata']['name']}"
+    is_users = name in ledgers["extra-manifests"]
+    return {
+        "provisioner": item["provisioner"],
+        "default": is_default(item),
+        "ours": name in ledgers["storage"] or (_was_applied_by_us(item) and not is_users),
     }
+
+
+def site_addons(kubectl: Kubectl) -> State:
+    """Read the settings last applied, what the site's add-ons have installed, and what those must fit in with."""
+    config_maps = kubectl.items("/api/v1/namespaces/kube-system/configmaps")
+    data = {item["metadata"]["name"]: item["data"] for item in config_maps if "data" in item}
+    ledgers = {}
+    for name in _LEDGERS:
+        references = json.loads(data.get(f"provision-{name}", {}).get("objects", "[]"))
+        ledgers[name] = [identity(reference) for reference in references]
+    classes = kubectl.items("/apis/storage.k8s.io/v1/storageclasses")
     groups = (kubectl.get("/apis") or {}).get("groups", [])
     return {
-        "applied": maps.get(applied.NAME, {}).get("data"),
+        "applied": data.get(applied.NAME),
         "ledgers": ledgers,
-        "storage_classes": classes,
+        "storage_classes": {item["metadata"]["name"]: _storage_class(item, ledgers) for item in classes},
         "volumes": _volumes(kubectl) if ledgers["storage"] else {},
         "api_versions": ["v1", *(version["groupVersion"] for group in groups for version in group["versions"])],
     }
 
 
-def _with_owners(found: Data) -> Data:
-    """We apply a user's own manifests, but a device plugin or a provisioner among them is not our add-on."""
-    found.update(found.pop("site_addons", {}))
-    for kind, _, name in (one.partition(" ") for one in found.get("ledgers", {}).get("extra-manifests", [])):
-        if kind in ("DaemonSet", "Deployment") and name in found[f"{kind.lower()}s"]:
-            found[f"{kind.lower()}s"][name]["ours"] = False
-    return found
+def _pools(kubectl: Kubectl) -> list[str]:
+    return [pool["spec"]["cidr"] for pool in kubectl.items("/apis/crd.projectcalico.org/v1/ippools")]
 
 
-def observe(from_worker: bool) -> Data | None:
-    """None on a node with no credentials, and on a worker unless `from_worker` asks for its narrow view."""
-    admin, kubectl = os.path.exists(ADMIN), Kubectl()
-    if not admin and not (from_worker and os.path.exists(KUBELET)):
+def _kubeadm_config(kubectl: Kubectl) -> str:
+    config_map = kubectl.get(KUBEADM_CONFIG) or {}
+    return str(config_map.get("data", {}).get("ClusterConfiguration", ""))
+
+
+def _readers(kubectl: Kubectl, is_admin: bool) -> dict[str, Callable[[], State]]:
+    """List the reads that these credentials allow. Each gives some keys of the state."""
+    if not is_admin:
+        return {
+            "nodes": lambda: {"nodes": nodes(kubectl)},
+            "kubeadm": lambda: {"kubeadm": _kubeadm_config(kubectl)},
+        }
+    return {
+        "nodes": lambda: {"nodes": nodes(kubectl)},
+        "daemonsets": lambda: {"daemonsets": _workloads(kubectl, "daemonsets")},
+        "deployments": lambda: {"deployments": _workloads(kubectl, "deployments")},
+        "plugin_pods": lambda: {"plugin_pods": plugin_restart.pods(kubectl)},
+        "site_addons": partial(site_addons, kubectl),
+        "pools": lambda: {"pools": _pools(kubectl)},
+    }
+
+
+def _disown_users_workloads(state: State) -> None:
+    """Mark the workloads of EXTRA_MANIFESTS as not ours.
+
+    We apply them, but a device plugin or a provisioner among them is not our add-on.
+    """
+    by_kind = {"DaemonSet": state.get("daemonsets", {}), "Deployment": state.get("deployments", {})}
+    for entry in state.get("ledgers", {}).get("extra-manifests", []):
+        kind, name = entry.split(" ", 1)
+        if name in by_kind.get(kind, {}):
+            by_kind[kind][name]["ours"] = False
+
+
+def observe(from_worker: bool) -> State | None:
+    """Read the cluster. A node with no credentials gives None, and so does a worker unless `from_worker` is set."""
+    is_admin = os.path.exists(ADMIN)
+    if not is_admin and not (from_worker and os.path.exists(KUBELET)):
         return None
-    jobs: Data = {"nodes": partial(nodes, kubectl)}
-    if admin:
-        jobs.update({kind: partial(workloads, kubectl, kind) for kind in ("daemonsets", "deployments")})
-        jobs["plugin_pods"] = partial(plugin_restart.pods, kubectl)
-        jobs["site_addons"] = partial(site_addons, kubectl)
-        jobs["pools"] = lambda: [
-            pool["spec"]["cidr"] for pool in kubectl.items("/apis/crd.projectcalico.org/v1/ippools")
-        ]
-    else:
-        jobs["kubeadm"] = lambda: (kubectl.get(KUBEADM_CONFIG) or {}).get("data", {}).get("ClusterConfiguration", "")
+    state: State = {}
     try:
-        return _with_owners(run_parallel(jobs))
+        for part in run_parallel(_readers(Kubectl(), is_admin)).values():
+            state.update(part)
     except Problem as problem:
         return {"error": problem.details["evidence"]}
+    _disown_users_workloads(state)
+    return state

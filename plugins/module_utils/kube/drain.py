@@ -2,80 +2,123 @@
 
 from __future__ import annotations
 
-import json
 from fnmatch import fnmatch
 
 from ..core.change import Change, Data, Problem, some
+from ..core.concern import BaseSettings
 from ..core.consent import EMPTYDIR_DATA, UNOWNED_PODS
 from ..core.system import last_lines
+from ..core.typed import NotRequired, TypedDict
 from . import cluster
-from .kubectl import Kubectl
+from .kubectl import Access, Kubectl
 
 #: On a Node that we cordoned for a drain. Someone else's cordon never gets it, and is never lifted.
 DRAINED = "provision.cluster/drained"
+#: The patches that put our cordon on a Node, and take it off.
+CORDON = {"metadata": {"annotations": {DRAINED: "1"}}, "spec": {"unschedulable": True}}
 LIFT = {"metadata": {"annotations": {DRAINED: None}}, "spec": {"unschedulable": None}}
 
 
+class Pod(TypedDict):
+    #: As "namespace/name".
+    name: str
+    #: The kind of its controller. Empty when it has none.
+    owner: str
+    static: bool
+    ended: bool
+    #: It has a volume whose data goes with it.
+    scratch: bool
+    #: It holds accelerators.
+    devices: bool
+
+
+class State(TypedDict):
+    nodes: dict[str, cluster.RegisteredNode]
+    #: The pods on each Node that is to be drained.
+    pods: dict[str, list[Pod]]
+
+
+class Settings(BaseSettings, Access):
+    nodes: list[str]
+    #: How long to wait for each Node's pods and their disruption budgets.
+    seconds: int
+    #: Patterns of "namespace/name" for our add-ons' workloads, whose emptyDir data may go unasked.
+    own_workloads: NotRequired[list[str]]
+
+
 def _holds_data(volume: Data, ended: bool) -> bool:
-    """Whether data goes with the pod. An ephemeral volume's claim lasts until the pod is deleted, an emptyDir until it
-    ends. One in memory, such as a model server's /dev/shm, would not outlast a reboot either.
+    """Tell whether a volume has data that goes with its pod.
+
+    An ephemeral volume's claim lasts until the pod is deleted, and an emptyDir until it ends. An emptyDir in memory,
+    such as a model server's /dev/shm, does not count: it would not outlast a reboot either.
     """
     on_disk = "emptyDir" in volume and not (volume["emptyDir"] or {}).get("medium")
     return "ephemeral" in volume or (on_disk and not ended)
 
 
-def pod(item: Data) -> Data:
+def pod(item: Data) -> Pod:
+    """Summarise a Pod object."""
     metadata, spec = item["metadata"], item["spec"]
-    limits = [name for one in spec["containers"] for name in one.get("resources", {}).get("limits", {}) if "/" in name]
+    limited = [name for container in spec["containers"] for name in container.get("resources", {}).get("limits", {})]
+    controllers = [owner["kind"] for owner in metadata.get("ownerReferences", []) if owner.get("controller")]
     ended = item.get("status", {}).get("phase") in ("Succeeded", "Failed")
     return {
         "name": f"{metadata['namespace']}/{metadata['name']}",
-        "owner": next((one["kind"] for one in metadata.get("ownerReferences", []) if one.get("controller")), ""),
+        "owner": controllers[0] if controllers else "",
         "static": "kubernetes.io/config.mirror" in metadata.get("annotations", {}),
         "ended": ended,
         "scratch": any(_holds_data(volume, ended) for volume in spec.get("volumes") or []),
-        "devices": bool(limits) and not ended,
+        "devices": any("/" in resource for resource in limited) and not ended,
     }
 
 
-def observe(want: Data) -> Data:
+def observe(want: Settings) -> State:
     kubectl = Kubectl.given(want)
     if not kubectl.await_api():
         return {"nodes": {}, "pods": {}}
-    pods: Data = {name: [] for name in want["nodes"]}
-    only = f"?fieldSelector=spec.nodeName={want['nodes'][0]}" if len(pods) == 1 else ""
-    for item in kubectl.items(f"/api/v1/pods{only}"):
-        pods.get(item["spec"].get("nodeName"), []).append(pod(item))
+    pods: dict[str, list[Pod]] = {name: [] for name in want["nodes"]}
+    query = f"?fieldSelector=spec.nodeName={want['nodes'][0]}" if len(pods) == 1 else ""
+    for item in kubectl.items(f"/api/v1/pods{query}"):
+        if item["spec"].get("nodeName") in pods:
+            pods[item["spec"]["nodeName"]].append(pod(item))
     return {"nodes": cluster.nodes(kubectl), "pods": pods}
 
 
-def moving(pods: list[Data]) -> list[Data]:
-    """The pods that lose something in a drain. It also deletes all that have ended, which matters if they have data."""
-    evicted = [one for one in pods if not one["static"] and (one["ended"] or one["owner"] != "DaemonSet")]
-    return [one for one in evicted if one["scratch"] or not one["ended"]]
+def _loses_something(pod: Pod) -> bool:
+    if pod["static"]:
+        return False
+    if pod["ended"]:
+        # A drain deletes every pod that has ended, which matters only if it has data.
+        return pod["scratch"]
+    return pod["owner"] != "DaemonSet"
 
 
-def eviction(name: str, pods: list[Data], ours: list[str], summary: str = "Drain it") -> Change:
-    """The change that ends these pods, with the consent for what they lose. `ours` are our add-ons' workloads."""
+def moving(pods: list[Pod]) -> list[Pod]:
+    """Return the pods that lose something in a drain."""
+    return [pod for pod in pods if _loses_something(pod)]
 
-    def named(trait: str) -> list[str]:
-        return [one["name"] for one in pods if one[trait]]
 
-    unowned = [one["name"] for one in pods if not (one["owner"] or one["ended"])]
-    # Our add-ons keep only sockets and caches there.
-    scratch = [one for one in named("scratch") if not any(fnmatch(one, f"{pattern}-*") for pattern in ours)]
+def eviction(name: str, pods: list[Pod], own_workloads: list[str], summary: str = "Drain it") -> Change:
+    """Describe the change that ends these pods of a Node, with the consent for what they lose."""
+
+    def is_our_addon(pod: Pod) -> bool:
+        return any(fnmatch(pod["name"], f"{pattern}-*") for pattern in own_workloads)
+
+    unowned = [pod["name"] for pod in pods if not (pod["owner"] or pod["ended"])]
+    # Our add-ons keep only sockets and caches in their emptyDirs.
+    with_data = [pod["name"] for pod in pods if pod["scratch"] and not is_our_addon(pod)]
     groups = {
-        "Accelerator jobs that stop": named("devices"),
-        "Pods that are evicted": named("owner"),
+        "Accelerator jobs that stop": [pod["name"] for pod in pods if pod["devices"]],
+        "Pods that are evicted": [pod["name"] for pod in pods if pod["owner"]],
         "Pods with no owner, which will not come back": unowned,
-        "Pods whose emptyDir or ephemeral volume is lost": scratch,
+        "Pods whose emptyDir or ephemeral volume is lost": with_data,
     }
     shown = "\n".join(f"{heading}: {some(names, 50)}" for heading, names in groups.items() if names)
-    consent = [kind for kind, names in ((UNOWNED_PODS, unowned), (EMPTYDIR_DATA, scratch)) if names]
+    consent = [kind for kind, names in ((UNOWNED_PODS, unowned), (EMPTYDIR_DATA, with_data)) if names]
     return Change(f"node/{name}", summary, shown, consent)
 
 
-def diff(state: Data, want: Data) -> list[Change]:
+def diff(state: State, want: Settings) -> list[Change]:
     return [
         eviction(name, moving(pods), want.get("own_workloads") or [])
         for name, pods in state["pods"].items()
@@ -83,30 +126,32 @@ def diff(state: Data, want: Data) -> list[Change]:
     ]
 
 
-def patch(kubectl: Kubectl, target: str, edit: Data) -> None:
-    kubectl.run("patch", target, "--type=merge", "--patch", json.dumps(edit))
-
-
 def obstacles(printed: str) -> str:
-    """Refusals come first. The lines about the time limit follow for every pod that was still stopping."""
+    """Pick from kubectl's output the lines that say why a drain failed.
+
+    The refusals come first. A line about the time limit follows for every pod that was still stopping.
+    """
     errors = list(dict.fromkeys(line for line in printed.splitlines() if "error" in line.lower()))
     return "\n".join(errors[:4]) or last_lines(printed, 4)
 
 
-def apply(state: Data, want: Data, changes: list[Change]) -> None:
-    kubectl, targets, seconds = Kubectl.given(want), [change.target for change in changes], want["seconds"]
-    ours = [target for target in targets if not state["nodes"][target.partition("/")[2]]["cordoned"]]
-    for target in ours:
-        patch(kubectl, target, {"metadata": {"annotations": {DRAINED: "1"}}, "spec": {"unschedulable": True}})
+def apply(state: State, want: Settings, changes: list[Change]) -> None:
+    kubectl, seconds = Kubectl.given(want), want["seconds"]
+    nodes = {change.target: state["nodes"][change.target.partition("/")[2]] for change in changes}
+    cordoned_by_us = [target for target, node in nodes.items() if not node["cordoned"]]
+    for target in cordoned_by_us:
+        kubectl.patch(target, CORDON)
+
     options = ["--ignore-daemonsets", "--delete-emptydir-data", f"--timeout={seconds}s"]
-    options += ["--force"] if UNOWNED_PODS in want["consent"] else []
-    # A pod that is being deleted on a Node that is down would be waited for in vain.
-    down = any(not state["nodes"][target.partition("/")[2]]["ready"] for target in targets)
-    options += ["--skip-wait-for-delete-timeout=1"] if down else []
-    done = kubectl.attempt("drain", *targets, *options, timeout=(seconds + 60) * len(targets))
+    if UNOWNED_PODS in want["consent"]:
+        options.append("--force")
+    if not all(node["ready"] for node in nodes.values()):
+        # A pod that is being deleted on a Node that is down would be waited for in vain.
+        options.append("--skip-wait-for-delete-timeout=1")
+    done = kubectl.attempt("drain", *nodes, *options, timeout=(seconds + 60) * len(nodes))
     if done.returncode:
-        for target in ours:
-            patch(kubectl, target, LIFT)
+        for target in cordoned_by_us:
+            kubectl.patch(target, LIFT)
         fix = "If a disruption budget holds it up, add a replica or relax the budget. DRAIN_SECONDS sets the limit."
-        message = f"{some(targets)} could not be drained in {seconds} seconds, and was left running."
+        message = f"{some(list(nodes))} could not be drained in {seconds} seconds, and was left running."
         raise Problem("drain-failed", message, obstacles(done.stderr), fix)

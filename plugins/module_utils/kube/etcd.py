@@ -1,4 +1,4 @@
-"""The etcd beside the API server, through its JSON gateway: nodes have no etcdctl."""
+"""Talks to the etcd beside the API server, through its JSON gateway, since nodes have no etcdctl."""
 
 from __future__ import annotations
 
@@ -9,24 +9,55 @@ import os
 import re
 import shutil
 from functools import partial
-from typing import IO, Iterator
+from typing import IO, Iterator, List, Mapping
 from urllib.parse import urlsplit
 
 from ..core import files
 from ..core.change import Data, Problem, disk_full
 from ..core.system import run_parallel
+from ..core.typed import NotRequired, TypedDict
 from ..net import mutual_tls
 from . import membership
+from .static_pods import StaticPod
 
-PKI, OWN, FOLDER = "/etc/kubernetes/pki/etcd", "https://127.0.0.1:2379", "/var/lib/etcd"
+PKI = "/etc/kubernetes/pki/etcd"
+FOLDER = "/var/lib/etcd"
+#: Where this master's own member listens.
+OWN = "https://127.0.0.1:2379"
+
+
+class Member(TypedDict):
+    id: str
+    #: `name` and `url` are empty until a new member has started.
+    name: str
+    url: str
+    #: The host of its peer URL.
+    address: str
+    #: It is no learner.
+    votes: bool
+    #: From `with_health`.
+    healthy: NotRequired[bool]
+    #: From `with_status`, such as "NOSPACE".
+    alarms: NotRequired[list[str]]
+    #: The rest are only on the member that gave the status. The bytes of its database, and those in use:
+    size: NotRequired[int]
+    used: NotRequired[int]
+    revision: NotRequired[int]
+    #: Alarms of no present member. etcd names none when it cannot tell which is corrupt, and an alarm outlives its own.
+    stray_alarms: NotRequired[list[str]]
+
+
+State = List[Member]
 
 
 def is_here() -> bool:
+    """Tell whether this node has etcd's static pod."""
     return os.path.exists(f"{membership.MANIFESTS}/etcd.yaml")
 
 
-def data_folder(static_pods: Data) -> str:
-    return str(static_pods.get("etcd", {}).get("flags", {}).get("data-dir", FOLDER))
+def data_folder(static_pods: Mapping[str, StaticPod]) -> str:
+    """Return the folder in which this node's etcd keeps its data, or would."""
+    return static_pods["etcd"]["flags"].get("data-dir", FOLDER) if "etcd" in static_pods else FOLDER
 
 
 def _failed(evidence: object) -> Problem:
@@ -36,6 +67,7 @@ def _failed(evidence: object) -> Problem:
 
 @contextlib.contextmanager
 def _asking(url: str, body: Data | None, timeout: float) -> Iterator[IO[bytes]]:
+    """POST a body, or GET with none, and give the answer as a stream. Any failure becomes a Problem."""
     client = "\n".join(files.read(f"{PKI}/healthcheck-client.{part}") or "" for part in ("crt", "key"))
     method, text = ("GET", None) if body is None else ("POST", json.dumps(body))
     try:
@@ -49,54 +81,51 @@ def _asking(url: str, body: Data | None, timeout: float) -> Iterator[IO[bytes]]:
         raise _failed(error) from error
 
 
-def members(timeout: float = 10) -> list[Data]:
-    """As this member last knew them, which needs no quorum."""
-    with _asking(f"{OWN}/v3/cluster/member/list", {}, timeout) as answer:
-        return [
-            {
-                "id": str(one["ID"]),
-                "name": one.get("name", ""),
-                "address": urlsplit(one["peerURLs"][0]).hostname,
-                "url": next(iter(one.get("clientURLs", [])), ""),
-                "votes": not one.get("isLearner"),
-            }
-            for one in json.load(answer)["members"]
-        ]
+def _post(path: str, body: Data, timeout: float = 60) -> Data:
+    with _asking(f"{OWN}/v3/{path}", body, timeout) as answer:
+        return dict(json.load(answer))
 
 
-def with_status(found: list[Data], status: Data) -> list[Data]:
-    """Give each member its `alarms`, and the one that answered its `size`, `used` bytes and `revision`.
-
-    That one also gets the `stray_alarms`. etcd names no member when it cannot tell which is corrupt, and an alarm
-    outlives its member.
-    """
-    raised = re.findall(r"(?:memberID:(\d+) +)?alarm:(\w+)", " ".join(status.get("errors", [])))
-    header, ids = status["header"], [member["id"] for member in found]
-    own = {
-        "size": int(status["dbSize"]),
-        "used": int(status.get("dbSizeInUse") or status["dbSize"]),
-        "revision": int(header["revision"]),
-        "stray_alarms": [alarm for id, alarm in raised if id not in ids],
-    }
+def members(timeout: float = 10) -> list[Member]:
+    """List the members as this one last knew them, which needs no quorum."""
     return [
         {
-            **member,
-            "alarms": [alarm for id, alarm in raised if id == member["id"]],
-            **(own if member["id"] == str(header["member_id"]) else {}),
+            "id": str(member["ID"]),
+            "name": member.get("name", ""),
+            "address": urlsplit(member["peerURLs"][0]).hostname or "",
+            "url": next(iter(member.get("clientURLs", [])), ""),
+            "votes": not member.get("isLearner"),
         }
-        for member in found
+        for member in _post("cluster/member/list", {}, timeout)["members"]
     ]
 
 
-def observe() -> list[Data]:
-    """Empty where there is no etcd, or it does not answer. The status needs no quorum, as the list of alarms would."""
-    found: list[Data] = []
+def with_status(listed: list[Member], status: Data) -> list[Member]:
+    """Add what one member's status says: everyone's alarms, and the size of its own database."""
+    alarms = re.findall(r"(?:memberID:(\d+) +)?alarm:(\w+)", " ".join(status.get("errors", [])))
+    known_ids = [member["id"] for member in listed]
+    described = [member.copy() for member in listed]
+    for member in described:
+        member["alarms"] = [alarm for id, alarm in alarms if id == member["id"]]
+        if member["id"] == str(status["header"]["member_id"]):
+            member["size"] = int(status["dbSize"])
+            member["used"] = int(status.get("dbSizeInUse") or status["dbSize"])
+            member["revision"] = int(status["header"]["revision"])
+            member["stray_alarms"] = [alarm for id, alarm in alarms if id not in known_ids]
+    return described
+
+
+def observe() -> State:
+    """List the members with their alarms. The list is empty where there is no etcd, or it does not answer.
+
+    The alarms come from the status, which needs no quorum. etcd's own list of alarms would.
+    """
+    listed: list[Member] = []
     if is_here():
         with contextlib.suppress(Problem):
-            found = members()
-            with _asking(f"{OWN}/v3/maintenance/status", {}, 10) as answer:
-                found = with_status(found, json.load(answer))
-    return found
+            listed = members()
+            listed = with_status(listed, _post("maintenance/status", {}, 10))
+    return listed
 
 
 def _is_healthy(url: str) -> bool:
@@ -105,23 +134,21 @@ def _is_healthy(url: str) -> bool:
     return False
 
 
-def with_health(found: list[Data]) -> list[Data]:
-    healthy = run_parallel({one["id"]: partial(_is_healthy, one["url"]) for one in found if one["url"]})
-    return [{**one, "healthy": healthy.get(one["id"], False)} for one in found]
+def with_health(listed: list[Member]) -> list[Member]:
+    """Ask each member whether it is healthy, and add its answer."""
+    healthy = run_parallel({member["id"]: partial(_is_healthy, member["url"]) for member in listed if member["url"]})
+    return [{**member, "healthy": healthy.get(member["id"], False)} for member in listed]
 
 
 def remove(id: str) -> None:
+    """Remove a member from the cluster."""
     with _asking(f"{OWN}/v3/cluster/member/remove", {"ID": id}, 60):
         pass
 
 
-def _post(path: str, body: Data, timeout: float = 60) -> Data:
-    with _asking(f"{OWN}/v3/{path}", body, timeout) as answer:
-        return dict(json.load(answer))
-
-
 def values(prefix: str) -> Iterator[bytes]:
-    """What is stored under a prefix that ends in a slash."""
+    """Yield every value that is stored under a prefix, which must end in a slash."""
+    # "0" is the character after "/".
     start, end = prefix.encode(), prefix[:-1].encode() + b"0"
     while True:
         bounds = {"key": base64.b64encode(start).decode(), "range_end": base64.b64encode(end).decode()}
@@ -133,7 +160,7 @@ def values(prefix: str) -> Iterator[bytes]:
 
 
 def drop_history(folder: str) -> None:
-    """Forget every earlier version, and have this member copy the rest into a new database file."""
+    """Forget every earlier version of each key, and have this member copy the rest into a new database file."""
     status = _post("maintenance/status", {})
     # etcd ends with a panic if the disk fills during the copy.
     if shutil.disk_usage(folder).free < 2 * int(status["dbSize"]):
@@ -147,7 +174,7 @@ def drop_history(folder: str) -> None:
 
 
 def snapshot(into: IO[bytes]) -> None:
-    """What `etcdctl snapshot save` writes: the database, then its SHA-256."""
+    """Write what `etcdctl snapshot save` would: the database, then its SHA-256."""
     with _asking(f"{OWN}/v3/maintenance/snapshot", {}, 300) as answer:
         for piece in map(json.loads, filter(bytes.strip, answer)):
             if "result" not in piece:

@@ -1,14 +1,21 @@
-"""Labels, annotations, the master's taint and the first cordon. Each Node carries the record of which are ours."""
+"""Keeps each Node's labels and annotations, a master's taint, and the cordon on a node whose devices are held.
+
+Each Node carries the record of which labels are ours, in an annotation.
+"""
 
 from __future__ import annotations
 
 import json
+from typing import cast
 
 from ..core import owned
 from ..core.change import Change, Data, Problem, some
+from ..core.concern import BaseSettings
 from ..core.consent import FEWER_DEVICES, OPERATOR_SETTING, REMOVE_SETTINGS
+from ..core.typed import NotRequired, TypedDict
 from . import cluster
-from .kubectl import Kubectl
+from .cluster import RegisteredNode
+from .kubectl import Access, Kubectl
 
 RECORD = "provision.cluster/owned"
 #: On a Node that we cordoned. It names who held the devices.
@@ -18,51 +25,115 @@ CONTROL_PLANE = "node-role.kubernetes.io/control-plane"
 MASTER_TAINTS = (CONTROL_PLANE, "node-role.kubernetes.io/master")
 
 
-def observe(want: Data) -> Data:
+class HeldDevices(TypedDict):
+    """A node's accelerators, some of which are in use outside Kubernetes."""
+
+    #: The label that brings the device plugin to the node.
+    label: str
+    #: The resource as which the plugin offers them.
+    resource: NotRequired[str]
+    holders: list[str]
+
+
+class WantedNode(TypedDict):
+    #: None leaves the labels as they are.
+    labels: dict[str, str] | None
+    #: The taints that a master must have. An empty list lets pods onto it, and None leaves it as it is.
+    taints: NotRequired[list[str] | None]
+    #: A value of None removes the annotation.
+    annotations: NotRequired[dict[str, str | None]]
+    shared: NotRequired[HeldDevices]
+    #: The devices that the node once had and no longer shows.
+    missing: NotRequired[list[str]]
+    #: The labels of ours that may be taken off without consent.
+    provisional: NotRequired[list[str]]
+
+
+class Settings(BaseSettings, Access):
+    nodes: dict[str, WantedNode]
+
+
+class State(TypedDict):
+    nodes: dict[str, RegisteredNode]
+
+
+class _Record(TypedDict):
+    format: int
+    labels: list[owned.Entry]
+    #: We took the master's taint off, so putting it back overrides no one.
+    untainted: NotRequired[bool]
+
+
+def observe(want: Access) -> State:
     kubectl = Kubectl.given(want)
     return {"nodes": cluster.nodes(kubectl) if kubectl.await_api() else {}}
 
 
-def _record(node: Data) -> Data:
+def _record(node: RegisteredNode) -> _Record:
+    """Read our record on a Node. A damaged one counts as empty."""
+    empty: _Record = {"format": FORMAT, "labels": []}
     try:
-        return {"format": FORMAT, "labels": [], **json.loads(node["annotations"].get(RECORD, "{}"))}
+        return cast(_Record, {**empty, **json.loads(node["annotations"].get(RECORD, "{}"))})
     except (ValueError, TypeError):
-        return {"format": FORMAT, "labels": []}
+        return empty
 
 
-def _taints(name: str, node: Data, wanted: Data, record: Data) -> list[Change]:
-    """`wanted["taints"]` lists those that a master must have; an empty list lets pods onto it."""
-    if wanted.get("taints") is None:
+def _label_edits(labels: dict[str, str], wanted: WantedNode, record: _Record) -> list[owned.Edit]:
+    """Bring `labels` and `record` to the wanted state, and return the edits that this took."""
+    if wanted["labels"] is None:
+        return []
+    settings: list[owned.Setting] = [{"path": [key], "value": value} for key, value in wanted["labels"].items()]
+    edits, record["labels"] = owned.merge(labels, settings, record["labels"])
+    for edit in edits:
+        if edit.path[0] in wanted.get("provisional", []):
+            edit.takes_away = False
+    return edits
+
+
+def _taint_changes(name: str, node: RegisteredNode, wanted: WantedNode, record: _Record) -> list[Change]:
+    """Return the change to a master's taint, and note it in `record`. Its step has the arguments of `kubectl taint`."""
+    taints = wanted.get("taints")
+    if taints is None:
         return []
     present = [key for key in MASTER_TAINTS if key in node["taints"]]
-    if not wanted["taints"] and present:
+    if present and not taints:
         record["untainted"] = True
-        shown, step = "\n".join(f"-{key}" for key in present), [f"{key}:NoSchedule-" for key in present]
+        shown = "\n".join(f"-{key}" for key in present)
+        step = [f"{key}:NoSchedule-" for key in present]
         return [Change(f"node/{name}", "Let pods run on this master", shown, step=step)]
-    if wanted["taints"] and not present:
+    if taints and not present:
+        untainted_by_us = record.pop("untainted", False)
         # A Node that registered again has lost both the label and the taint.
-        by_operator = not record.pop("untainted", False) and CONTROL_PLANE in node["labels"]
-        shown, step = (
-            "\n".join(f"+{key}" for key in wanted["taints"]),
-            [f"{key}:NoSchedule" for key in wanted["taints"]],
-        )
-        consent = [OPERATOR_SETTING] if by_operator else []
+        untainted_by_operator = not untainted_by_us and CONTROL_PLANE in node["labels"]
+        consent = [OPERATOR_SETTING] if untainted_by_operator else []
+        shown = "\n".join(f"+{key}" for key in taints)
+        step = [f"{key}:NoSchedule" for key in taints]
         return [Change(f"node/{name}", "Keep new pods off this master", shown, consent, step=step)]
     return []
 
 
-def cordons(node: Data | None, wanted: Data) -> bool:
-    """Held devices get their cordon in the same patch as the label that brings the plugin, so none is ever offered."""
-    shared = wanted.get("shared")
-    if not shared or node is None:
-        return bool(shared)
+def cordons(node: RegisteredNode | None, wanted: WantedNode) -> bool:
+    """Tell whether a Node must be cordoned because its devices are held.
+
+    It gets the cordon in the same patch as the label that brings the plugin, so no held device is ever offered.
+    """
+    held = wanted.get("shared")
+    if not held:
+        return False
+    if node is None:
+        return True
     # The label may be older than we are. Our annotations show that we have brought the plugin ourselves.
-    marks = set(wanted.get("annotations", {}))
-    brought = shared["label"] in node["labels"] and (not marks or not marks.isdisjoint(node["annotations"]))
-    return not (node["cordoned"] or brought or node.get("offers", {}).get(shared.get("resource")))
+    marks = wanted.get("annotations", {})
+    has_our_mark = not marks or any(key in node["annotations"] for key in marks)
+    has_our_plugin = held["label"] in node["labels"] and has_our_mark
+    offers_devices = node.get("offers", {}).get(held.get("resource", ""))
+    return not (node["cordoned"] or has_our_plugin or offers_devices)
 
 
-def _cordon(name: str, node: Data | None, wanted: Data) -> tuple[list[Change], Data]:
+def _cordon_changes(
+    name: str, node: RegisteredNode | None, wanted: WantedNode
+) -> tuple[list[Change], dict[str, str | None]]:
+    """Return the change to our cordon, and the annotation that records it."""
     if cordons(node, wanted):
         holders = some(wanted["shared"]["holders"])
         return [Change(f"node/{name}", f"Cordon it: its devices are held by {holders}")], {CORDONED: holders}
@@ -71,53 +142,60 @@ def _cordon(name: str, node: Data | None, wanted: Data) -> tuple[list[Change], D
     return [], {}
 
 
-def _note(name: str, key: str, value: str | None) -> Change:
+def _annotation_change(name: str, key: str, value: str | None) -> Change:
     if value is None:
         return Change(f"node/{name}", f"Forget {key}", consent=[REMOVE_SETTINGS])
     return Change(f"node/{name}", f"Record {key}", f"+{value}")
 
 
-def _compare(name: str, node: Data | None, wanted: Data) -> tuple[list[Change], Data]:
-    """One Node's changes, and the patch that goes with them."""
-    cordon, note = _cordon(name, node, wanted)
+def _compare(name: str, node: RegisteredNode | None, wanted: WantedNode) -> tuple[list[Change], Data]:
+    """Return one Node's changes, and the merge patch that makes all of them but the taint's."""
+    target = f"node/{name}"
+    cordon_changes, cordon_annotation = _cordon_changes(name, node, wanted)
     if node is None:
         shown = "\n".join(f"+{key}: {json.dumps(value)}" for key, value in (wanted["labels"] or {}).items())
-        return [Change(f"node/{name}", "Label the Node once it has registered", shown), *cordon], {}
+        return [Change(target, "Label the Node once it has registered", shown), *cordon_changes], {}
+
     labels, record = dict(node["labels"]), _record(node)
-    edits: list[owned.Edit] = []
-    if wanted["labels"] is not None:
-        settings = [{"path": [key], "value": value} for key, value in wanted["labels"].items()]
-        edits, record["labels"] = owned.merge(labels, settings, record["labels"])
-    for edit in edits:
-        edit.takes_away &= edit.path[0] not in wanted.get("provisional", [])
-    changes = [edit.change(f"node/{name}") for edit in edits] + _taints(name, node, wanted, record)
-    notes = {
-        key: value for key, value in wanted.get("annotations", {}).items() if node["annotations"].get(key) != value
-    }
-    metadata = {
-        "labels": {edit.path[0]: labels.get(edit.path[0]) for edit in edits},
-        "annotations": {**notes, **note, **({RECORD: json.dumps(record, sort_keys=True)} if changes else {})},
-    }
-    changes += [_note(name, key, value) for key, value in notes.items()] + cordon
+    edits = _label_edits(labels, wanted, record)
+    changes = [edit.change(target) for edit in edits] + _taint_changes(name, node, wanted, record)
+    record_annotation = {RECORD: json.dumps(record, sort_keys=True)} if changes else {}
+
+    wanted_annotations = wanted.get("annotations", {})
+    annotations = {key: value for key, value in wanted_annotations.items() if node["annotations"].get(key) != value}
+    changes += [_annotation_change(name, key, value) for key, value in annotations.items()]
+    changes += cordon_changes
     if changes and wanted.get("missing"):
-        changes.append(Change(f"node/{name}", f"Accept the loss of {some(wanted['missing'])}", consent=[FEWER_DEVICES]))
-    return changes, {"metadata": metadata, **({"spec": {"unschedulable": True}} if note.get(CORDONED) else {})}
+        changes.append(Change(target, f"Accept the loss of {some(wanted['missing'])}", consent=[FEWER_DEVICES]))
+
+    patch: Data = {
+        "metadata": {
+            "labels": {edit.path[0]: labels.get(edit.path[0]) for edit in edits},
+            "annotations": {**annotations, **cordon_annotation, **record_annotation},
+        }
+    }
+    if cordon_annotation.get(CORDONED):
+        patch["spec"] = {"unschedulable": True}
+    return changes, patch
 
 
-def diff(state: Data, want: Data) -> list[Change]:
+def diff(state: State, want: Settings) -> list[Change]:
     nodes = state["nodes"]
     return [change for name, wanted in want["nodes"].items() for change in _compare(name, nodes.get(name), wanted)[0]]
 
 
-def apply(state: Data, want: Data, changes: list[Change]) -> None:
-    kubectl = Kubectl.given(want)
-    missing = [name for name in want["nodes"] if name not in state["nodes"]]
-    for name in [name for name in want["nodes"] if name not in missing]:
-        due, patch = _compare(name, state["nodes"][name], want["nodes"][name])
+def apply(state: State, want: Settings, changes: list[Change]) -> None:
+    kubectl, unregistered = Kubectl.given(want), []
+    for name, wanted in want["nodes"].items():
+        if name not in state["nodes"]:
+            unregistered.append(name)
+            continue
+        due, patch = _compare(name, state["nodes"][name], wanted)
         if due:
             kubectl.run("patch", "node", name, "--type=merge", "--patch", json.dumps(patch))
-        for taints in filter(None, (change.step for change in due)):
-            kubectl.run("taint", "node", name, *taints)
-    if missing:
+        for change in due:
+            if change.step:
+                kubectl.run("taint", "node", name, *change.step)
+    if unregistered:
         fix = "See `journalctl -u kubelet` there, then run the same command again."
-        raise Problem("node-not-registered", f"The cluster has no Node named {', '.join(missing)}.", fix=fix)
+        raise Problem("node-not-registered", f"The cluster has no Node named {', '.join(unregistered)}.", fix=fix)

@@ -2,14 +2,33 @@
 
 from __future__ import annotations
 
-from ..core.change import Change, Data
-from .kubectl import Kubectl
+from ..core.change import Change
+from ..core.concern import BaseSettings
+from ..core.typed import TypedDict
+from .kubectl import Access, Kubectl
 
 #: On the pods of every device plugin of ours. Its value is the vendor.
 LABEL = "provision.cluster/device-plugin"
 
 
-def pods(kubectl: Kubectl) -> list[Data]:
+class PluginPod(TypedDict):
+    name: str
+    #: None until it has been scheduled.
+    node: str | None
+    uid: str
+
+
+class State(TypedDict):
+    plugin_pods: list[PluginPod]
+
+
+class Settings(BaseSettings, Access):
+    #: Each Node's stale pods. They are named by uid, so the pods that replace them are left alone.
+    nodes: dict[str, list[str]]
+
+
+def pods(kubectl: Kubectl) -> list[PluginPod]:
+    """List the pods of our device plugins, less those that are being deleted."""
     return [
         {"name": pod["metadata"]["name"], "node": pod["spec"].get("nodeName"), "uid": pod["metadata"]["uid"]}
         for pod in kubectl.items(f"/api/v1/namespaces/kube-system/pods?labelSelector={LABEL}")
@@ -17,24 +36,20 @@ def pods(kubectl: Kubectl) -> list[Data]:
     ]
 
 
-def observe(want: Data) -> Data:
+def observe(want: Settings) -> State:
     kubectl = Kubectl.given(want)
     return {"plugin_pods": pods(kubectl) if kubectl.await_api() else []}
 
 
-def diff(state: Data, want: Data) -> list[Change]:
-    """`want["nodes"]` gives each node's stale pods by uid, so the pods that replace them are left alone."""
+def diff(state: State, want: Settings) -> list[Change]:
+    summary = "Recreate the device plugin's pod, so that it sees the node as it is now"
     return [
-        Change(
-            f"node/{pod['node']}",
-            "Recreate the device plugin's pod, so that it sees the node as it is now",
-            step=pod["name"],
-        )
+        Change(f"node/{pod['node']}", summary, step=pod["name"])
         for pod in state["plugin_pods"]
-        if pod["uid"] in want["nodes"].get(pod["node"], [])
+        if pod["node"] and pod["uid"] in want["nodes"].get(pod["node"], [])
     ]
 
 
-def apply(state: Data, want: Data, changes: list[Change]) -> None:
+def apply(state: State, want: Settings, changes: list[Change]) -> None:
     names = [change.step for change in changes]
     Kubectl.given(want).run("delete", "pods", *names, "--namespace=kube-system", "--ignore-not-found", "--wait=false")

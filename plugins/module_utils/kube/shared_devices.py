@@ -1,18 +1,25 @@
-"""Lifts the cordon that `labels` put on a node whose devices were held outside Kubernetes."""
+"""Lifts the cordon that `labels` has put on a node whose devices were held outside Kubernetes."""
 
 from __future__ import annotations
 
-import json
-
-from ..core.change import Change, Data
+from ..core.change import Change
+from ..core.concern import BaseSettings
 from ..core.consent import SHARED_DEVICES
 from . import labels
-from .kubectl import Kubectl
+from .kubectl import Access, Kubectl
 
+_LIFT = {"metadata": {"annotations": {labels.CORDONED: None}}, "spec": {"unschedulable": None}}
+
+State = labels.State
 observe = labels.observe
 
 
-def diff(state: Data, want: Data) -> list[Change]:
+class Settings(BaseSettings, Access):
+    #: Who holds each Node's devices now.
+    nodes: dict[str, list[str]]
+
+
+def diff(state: State, want: Settings) -> list[Change]:
     changes = []
     for name, holders in want["nodes"].items():
         node = state["nodes"].get(name)
@@ -22,8 +29,7 @@ def diff(state: Data, want: Data) -> list[Change]:
     return changes
 
 
-def apply(state: Data, want: Data, changes: list[Change]) -> None:
+def apply(state: State, want: Settings, changes: list[Change]) -> None:
     kubectl = Kubectl.given(want)
-    patch = {"metadata": {"annotations": {labels.CORDONED: None}}, "spec": {"unschedulable": None}}
     for change in changes:
-        kubectl.run("patch", change.target, "--type=merge", "--patch", json.dumps(patch))
+        kubectl.patch(change.target, _LIFT)

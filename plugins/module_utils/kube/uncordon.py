@@ -1,24 +1,31 @@
-"""Lifts the cordon of our own drain."""
+"""Lifts the cordon that our own drain has put on a Node."""
 
 from __future__ import annotations
 
-from ..core.change import Change, Data
+from ..core.change import Change
+from ..core.concern import BaseSettings
 from . import drain, labels
-from .kubectl import Kubectl
+from .kubectl import Access, Kubectl
 
+State = labels.State
 observe = labels.observe
 
 
+class Settings(BaseSettings, Access):
+    nodes: list[str]
+
+
 def change(name: str) -> Change:
+    """Describe the uncordoning of a Node."""
     return Change(f"node/{name}", "Uncordon it once it is healthy")
 
 
-def diff(state: Data, want: Data) -> list[Change]:
-    ours = [name for name, node in state["nodes"].items() if drain.DRAINED in node["annotations"]]
-    return [change(name) for name in want["nodes"] if name in ours]
+def diff(state: State, want: Settings) -> list[Change]:
+    drained = [name for name, node in state["nodes"].items() if drain.DRAINED in node["annotations"]]
+    return [change(name) for name in want["nodes"] if name in drained]
 
 
-def apply(state: Data, want: Data, changes: list[Change]) -> None:
+def apply(state: State, want: Settings, changes: list[Change]) -> None:
     kubectl = Kubectl.given(want)
-    for one in changes:
-        drain.patch(kubectl, one.target, drain.LIFT)
+    for due in changes:
+        kubectl.patch(due.target, drain.LIFT)

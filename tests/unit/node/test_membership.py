@@ -4,6 +4,7 @@ import hashlib
 import pytest
 
 from provision.cluster.plugins.module_utils.kube import membership
+from tests.command.standins import pki
 
 
 def pem(body):
@@ -24,6 +25,8 @@ def test_damaged_certificates_have_none(text):
     assert membership.fingerprint(text) == ""
 
 
-def test_the_name_is_read_from_kubelets_certificate(monkeypatch):
-    monkeypatch.setattr(membership.files, "read", lambda path: pem(b"\x0csystem:nodes1\x12system:node:npu-030Y"))
-    assert membership.node_name() == "npu-03"
+@pytest.mark.parametrize(("user", "name"), [("system:node:npu-03", "npu-03"), ("kubernetes-admin", "")])
+def test_the_name_is_read_from_kubelets_certificate(monkeypatch, user, name):
+    key = pki.new_key()
+    monkeypatch.setattr(membership.files, "read", lambda path: pki.issue(key, user) + key)
+    assert membership.node_name() == name

@@ -44,7 +44,7 @@ def _check_but_for_unknown_kinds(verb: str, done: subprocess.CompletedProcess[st
 
 def fetch(kubectl: Kubectl, items: list[Data]) -> dict[str, Data]:
     """Those that exist, by identity."""
-    if kubectl.tls:
+    if kubectl.reads_directly:
         answers = kubectl.ask("GET", dict.fromkeys(kinds.paths(kubectl, items)), 300)
         found = [json.loads(text) for text in answers if text]
     else:
@@ -55,7 +55,7 @@ def fetch(kubectl: Kubectl, items: list[Data]) -> dict[str, Data]:
 
 
 def _as_applied(kubectl: Kubectl, items: list[Data]) -> list[Data]:
-    if not kubectl.tls:
+    if not kubectl.reads_directly:
         return _listed(kubectl.run(*_APPLY, "--dry-run=server", "--output=json", stdin=_stream(items)))
     options = f"?dryRun=All&force=true&fieldManager={MANAGER}&fieldValidation=Ignore"
     bodies = {path + options: json.dumps(item) for path, item in kinds.paths(kubectl, items).items()}
