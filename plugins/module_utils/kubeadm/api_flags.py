@@ -47,7 +47,7 @@ def suited(features: Iterable[str], version: str) -> list[str]:
 
 def _parse_entries(values: list[str]) -> dict[str, str]:
     pairs = [entry.partition("=") for entry in ",".join(values).split(",") if entry.strip()]
-    return {key.strip(): value.strip() for key, _, value in pairs}
+    return {key.strip(): value.strip() for key, _equals, value in pairs}
 
 
 def parse(values: Mapping[str, list[str]]) -> Flags:
@@ -80,7 +80,7 @@ def allowed(present: Flags, features: Iterable[str]) -> list[str]:
 def lacking(present: Flags, features: Iterable[str]) -> list[str]:
     """Return the allowed features of which an entry is missing."""
     candidates = allowed(present, features)
-    return [name for name in candidates if any(key not in present[flag] for flag, key, _ in _entries(name))]
+    return [name for name in candidates if any(key not in present[flag] for flag, key, _value in _entries(name))]
 
 
 def with_features(present: Flags, features: Iterable[str]) -> Flags:

@@ -84,8 +84,8 @@ def _program_was_replaced(service: systemd.Service) -> bool:
 def observe() -> State:
     service = systemd.unit("kubelet")
     joined, name = membership.observe()["joined"], membership.node_name()
-    _, environment_without_us = systemd.next_start(service, ignoring=DROP_IN)
-    next_command, _ = systemd.next_start(service)
+    environment_without_us = systemd.next_start(service, ignoring=DROP_IN)[1]
+    next_command = systemd.next_start(service)[0]
     return {
         "service": service,
         "drop_in": files.read(DROP_IN),

@@ -103,7 +103,7 @@ def _journal(since: float) -> list[Entry]:
 
 def _accepts(endpoint: str) -> bool:
     """Tell whether this node can open a connection to the endpoint."""
-    host, _, port = endpoint.rpartition(":")
+    host, _colon, port = endpoint.rpartition(":")
     with contextlib.suppress(OSError, ValueError), socket.create_connection((host.strip("[]"), int(port)), 2):
         return True
     return False

@@ -45,7 +45,7 @@ def _stored_settings(kubectl: Kubectl) -> tuple[str, str]:
 def _shared_endpoint(kubectl: Kubectl, cluster_settings: str) -> str:
     """Return the API's endpoint, unless it is one master's own address, which a restore need not keep."""
     endpoint = str(yaml_text.mapping(cluster_settings).get("controlPlaneEndpoint") or "")
-    host, _, port = endpoint.partition(":")
+    host, _colon, port = endpoint.partition(":")
     masters = kubectl.items(api_restart.MASTERS)
     addresses = {entry["address"] for node in masters for entry in node.get("status", {}).get("addresses", [])}
     addresses.add(kubeconfigs.own_api_server().partition(":")[0])

@@ -48,7 +48,7 @@ def diff(state: object, want: Settings) -> list[Change]:
 
 def place_of(name: str) -> str | None:
     """Return the path at which one of the archive's files is put back, or None if it is not."""
-    folder, _, rest = name.partition("/")
+    folder, _slash, rest = name.partition("/")
     wanted = folder == backup.FOLDER and ".." not in rest.split("/") and not _REMADE.fullmatch(rest)
     return f"/etc/kubernetes/{rest}" if wanted else None
 
@@ -84,7 +84,7 @@ def restore_command(want: Settings, scratch: Path) -> list[str]:
 
 def _documents(want: Settings, patches: str) -> list[Data]:
     """Write kubeadm's documents for this machine, with the cluster's own settings as kubeadm had stored them."""
-    node, new_cluster, _ = kubeadm_documents.for_init(want, resuming=True, patches=patches)
+    node, new_cluster, _kubelet = kubeadm_documents.for_init(want, resuming=True, patches=patches)
     cluster = {**want["cluster"], **{key: new_cluster[key] for key in ("kubernetesVersion", "controlPlaneEndpoint")}}
     return [{**node, "apiVersion": cluster["apiVersion"]}, cluster, want["kubelet"]]
 

@@ -36,7 +36,7 @@ Settings = kubeadm.Member
 
 
 def observe() -> State:
-    command, _ = systemd.next_start(systemd.unit("kubelet"), ignoring=DROP_IN)
+    command = systemd.next_start(systemd.unit("kubelet"), ignoring=DROP_IN)[0]
     return {
         "flags": sorted(systemd.flags(command)),
         "file": files.read(KUBEADM_FLAGS),
