@@ -6,7 +6,6 @@ It stands in three places: a master's certificate, three ConfigMaps of the clust
 from __future__ import annotations
 
 import contextlib
-import ipaddress
 import json
 import os
 import shutil
@@ -19,8 +18,7 @@ from ..core.concern import BaseSettings
 from ..core.consent import API_MOVE
 from ..core.system import wait_until
 from ..core.typed import TypedDict
-from ..kube import kubeconfigs, membership
-from ..kube.certificates import element
+from ..kube import certificates, kubeconfigs
 from ..kube.kubeconfigs import ADMIN, KUBELET
 from ..kube.kubectl import Kubectl
 from ..linux import systemd
@@ -54,14 +52,10 @@ class Settings(kubeadm.Identity, BaseSettings):
     publishes: bool
 
 
-def names_in(certificate: str | None) -> list[str]:
-    """Its alternative names. The standard library reads those only from a connection."""
-    _, found, rest = membership.der(certificate).partition(b"\x06\x03\x55\x1d\x11")
-    names, listed = [], element(element(rest)[1])[1] if found else b""
-    while listed:
-        tag, value, listed = element(listed)
-        names += [value.decode()] if tag == 0x82 else [str(ipaddress.ip_address(value))] if tag == 0x87 else []
-    return names
+def names_in(pem: str | None) -> list[str]:
+    """Return a certificate's alternative names. One that is missing or damaged has none."""
+    certificate = certificates.decode(pem)
+    return certificate.names if certificate else []
 
 
 def _read_config_maps(kubectl: Kubectl) -> dict[str, str]:

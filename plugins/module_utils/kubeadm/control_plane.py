@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from ..core.change import Change, Data, Problem
+from ..core.change import Change, Problem
 from ..kube import membership
 from . import api_protections, audit, encryption, kubeadm, kubeadm_documents
 
-State = Data
+State = membership.State
 Settings = kubeadm_documents.Founder
 observe = membership.observe
 

@@ -11,7 +11,7 @@ from ..kube import membership
 from . import audit, control_plane, kubeadm, kubeadm_documents
 from .kubelet_watch import KubeletFailing
 
-State = Data
+State = membership.State
 Settings = kubeadm_documents.Joiner
 observe = membership.observe
 

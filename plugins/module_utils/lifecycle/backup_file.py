@@ -12,6 +12,7 @@ from pathlib import Path
 from typing import IO, Mapping, cast
 
 from ..core.typed import TypedDict
+from ..kube.static_pods import ClusterSettings
 
 FORMAT = 1
 CONTENTS, CONTROL_PLANE = "backup.json", "control-plane.tar.gz"
@@ -19,14 +20,9 @@ CONTENTS, CONTROL_PLANE = "backup.json", "control-plane.tar.gz"
 _EARLIEST = (1980, 1, 1, 0, 0, 0)
 
 
-class Running(TypedDict):
+class Running(ClusterSettings):
     """Says what the cluster ran when it was backed up."""
 
-    version: str
-    pod_cidr: str
-    service_cidr: str
-    image_repository: str
-    etcd: str
     #: It is empty if the API was reached at one master's own address, which a restore need not keep.
     endpoint: str
 

@@ -10,7 +10,7 @@ from ..core.consent import LOCAL_VOLUMES, REMOVE_NODE
 from ..core.system import wait_until
 from ..core.typed import NotRequired, TypedDict
 from ..kube import cluster, drain, etcd
-from ..kube.kubectl import Kubectl
+from ..kube.kubectl import Access, Kubectl
 
 _DELETE = "delete"
 
@@ -22,7 +22,7 @@ class Seat(TypedDict):
     address: str
 
 
-class Settings(BaseSettings):
+class Settings(BaseSettings, Access):
     #: The member to take out of etcd.
     seat: NotRequired[Seat]
     #: The name of the Node to delete.
@@ -31,10 +31,7 @@ class Settings(BaseSettings):
     own_workloads: NotRequired[list[str]]
 
 
-class State(TypedDict):
-    nodes: dict[str, cluster.Node]
-    #: The leaving Node's pods, under its name.
-    pods: dict[str, list[drain.Pod]]
+class State(drain.State):
     members: list[etcd.Member]
     #: The volumes that only the leaving Node can reach.
     volumes: list[str]
@@ -57,7 +54,7 @@ def _selects(term: Data, name: str, labels: Mapping[str, str]) -> bool:
     return by_label and all(_holds(rule, name) for rule in term.get("matchFields", []))
 
 
-def local_volumes(volumes: list[Data], nodes: Mapping[str, cluster.Node], leaving: str) -> list[str]:
+def local_volumes(volumes: list[Data], nodes: Mapping[str, cluster.RegisteredNode], leaving: str) -> list[str]:
     """List the PersistentVolumes that only this Node can reach, each named after its claim if it has one."""
     names = []
     for volume in volumes:
@@ -72,7 +69,9 @@ def observe(want: Settings) -> State:
     members = etcd.with_health(etcd.members()) if want.get("seat") and etcd.is_here() else []
     if not want.get("node"):
         return {"members": members, "volumes": [], "nodes": {}, "pods": {}}
-    in_api = drain.observe({**want, "nodes": [want["node"]]})
+    access: Access = want
+    # Nothing is drained here, so the time allowed for that does not matter.
+    in_api = drain.observe({**access, "nodes": [want["node"]], "seconds": 0})
     volumes = Kubectl.given(want).items("/api/v1/persistentvolumes") if in_api["nodes"] else []
     return {"members": members, "volumes": local_volumes(volumes, in_api["nodes"], want["node"]), **in_api}
 

@@ -58,7 +58,7 @@ def observe() -> State:
     return {"membership": membership.observe(), "packages": packages.observe(), "upgrade": notes.upgrade()}
 
 
-def versions(pods: Mapping[str, static_pods.Summary]) -> set[str]:
+def versions(pods: Mapping[str, static_pods.StaticPod]) -> set[str]:
     """Return the versions of Kubernetes that a master's static pods run."""
     images = " ".join(pod["image"] for name, pod in pods.items() if name != "etcd")
     return set(re.findall(r":v(\d+\.\d+\.\d+)", images))

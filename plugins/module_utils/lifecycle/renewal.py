@@ -9,11 +9,11 @@ import re
 import time
 
 from ..core import files, unfinished
-from ..core.change import Change, Data
+from ..core.change import Change
 from ..core.concern import BaseSettings
 from ..core.consent import RENEW
 from ..core.typed import NotRequired
-from ..kube import kubeconfigs, membership
+from ..kube import certificates, kubeconfigs, membership
 from ..kube.kubeconfigs import KUBELET
 from ..kube.kubectl import Kubectl
 from ..kubeadm import kubeadm, kubeadm_documents
@@ -26,7 +26,7 @@ CURRENT = f"{FOLDER}/kubelet-client-current.pem"
 EARLIER = "before_renewal"
 _REWRITTEN = ("/etc/kubernetes/*.conf", f"{kubeadm.PKI}/*.crt", f"{kubeadm.PKI}/etcd/*.crt")
 
-State = Data
+State = membership.State
 observe = membership.observe
 
 
@@ -73,8 +73,14 @@ def give_to_kubelet(credentials: str) -> None:
     named = re.sub(r"(client-(?:certificate|key))-data: *\S+", rf"\1: {CURRENT}", text)
     if named != text:
         files.write(KUBELET, named, text, 0o600)
-    # kubelet signs its serving certificate itself, as NAME-ca@TIME, and only when there is none.
-    if b"-ca@" in membership.der(files.read(f"{FOLDER}/kubelet.crt")):
+    _discard_serving_certificate()
+
+
+def _discard_serving_certificate() -> None:
+    """Delete the serving certificate that kubelet has signed itself, since it makes one only when there is none."""
+    certificate = certificates.decode(files.read(f"{FOLDER}/kubelet.crt"))
+    # kubelet signs as NAME-ca@TIME. Any other certificate is the operator's.
+    if certificate and "-ca@" in certificate.issuer:
         for path in (f"{FOLDER}/kubelet.crt", f"{FOLDER}/kubelet.key"):
             files.write(path, None, files.read(path))
 

@@ -25,7 +25,7 @@ _REMADE = re.compile(
     r"|pki/(apiserver[^/]*|front-proxy-client|etcd/(server|peer|healthcheck-client))\.(crt|key)"
 )
 
-State = Data
+State = membership.State
 observe = membership.observe
 
 

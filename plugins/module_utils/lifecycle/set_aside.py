@@ -8,7 +8,7 @@ import shutil
 import time
 
 from ..core import files, unfinished
-from ..core.change import Change, Data
+from ..core.change import Change
 from ..core.concern import BaseSettings
 from ..core.consent import RESTORE
 from ..kube import etcd, membership
@@ -19,7 +19,7 @@ from . import notes
 
 KEPT = files.STATE / "replaced"
 
-State = Data
+State = membership.State
 Settings = BaseSettings
 observe = membership.observe
 

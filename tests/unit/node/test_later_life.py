@@ -14,7 +14,7 @@ from provision.cluster.plugins.module_utils.core import files
 from provision.cluster.plugins.module_utils.host import host_undo, swap
 from provision.cluster.plugins.module_utils.kube import kubeconfigs
 from provision.cluster.plugins.module_utils.kubeadm import api_address
-from provision.cluster.plugins.module_utils.lifecycle import departure, pod_network, restore, runtime_move
+from provision.cluster.plugins.module_utils.lifecycle import departure, pod_network, renewal, restore, runtime_move
 from provision.cluster.plugins.module_utils.linux import dnf, mounts
 from provision.cluster.plugins.module_utils.runtime import docker_images, docker_legacy, docker_settings
 from tests.unit.node.states import bare, refusal
@@ -22,8 +22,8 @@ from tests.unit.node.states import bare, refusal
 
 def members(*healthy):
     return [
-        {"id": str(n), "name": f"m{n}", "address": "", "votes": True, "healthy": one}
-        for n, one in enumerate(healthy, 1)
+        {"id": str(n), "name": f"m{n}", "address": "", "votes": True, "healthy": is_healthy}
+        for n, is_healthy in enumerate(healthy, 1)
     ]
 
 
@@ -58,6 +58,21 @@ def test_a_certificates_names_are_read(count):
     builder = x509.CertificateBuilder(subject, subject, key.public_key(), 1, now, now)
     made = builder.add_extension(x509.SubjectAlternativeName(alternatives), False).sign(key, hashes.SHA256())
     assert api_address.names_in(made.public_bytes(serialization.Encoding.PEM).decode()) == [*names, "198.51.100.11"]
+
+
+@pytest.mark.parametrize(("signer", "stays"), [("m1-ca@1767225600", False), ("The site's authority", True)])
+def test_only_a_serving_certificate_that_kubelet_signed_itself_is_made_anew(signer, stays, tmp_path, monkeypatch):
+    key, now = ec.generate_private_key(ec.SECP256R1()), datetime.datetime(2026, 1, 1)
+    issuer, subject = (x509.Name.from_rfc4514_string(f"CN={name}") for name in (signer, "m1"))
+    certificate = x509.CertificateBuilder(issuer, subject, key.public_key(), 1, now, now).sign(key, hashes.SHA256())
+    (tmp_path / "kubelet.crt").write_bytes(certificate.public_bytes(serialization.Encoding.PEM))
+    (tmp_path / "kubelet.key").write_text("its key")
+    monkeypatch.setattr(renewal, "FOLDER", str(tmp_path))
+    monkeypatch.setattr(renewal, "CURRENT", str(tmp_path / "current.pem"))
+    monkeypatch.setattr(renewal, "KUBELET", str(tmp_path / "kubelet.conf"))
+    renewal.give_to_kubelet("new credentials")
+    assert (tmp_path / "current.pem").read_text() == "new credentials"
+    assert [(tmp_path / name).exists() for name in ("kubelet.crt", "kubelet.key")] == [stays, stays]
 
 
 def test_a_fetched_kubeconfig_does_not_point_at_a_nodes_own_haproxy(monkeypatch):
