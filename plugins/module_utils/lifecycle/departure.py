@@ -69,9 +69,15 @@ def observe(want: Settings) -> State:
     members = etcd.with_health(etcd.members()) if want.get("seat") and etcd.is_here() else []
     if not want.get("node"):
         return {"members": members, "volumes": [], "nodes": {}, "pods": {}}
-    access: Access = want
-    # Nothing is drained here, so the time allowed for that does not matter.
-    in_api = drain.observe({**access, "nodes": [want["node"]], "seconds": 0})
+    in_api = drain.observe(
+        {
+            "kubeconfig": want.get("kubeconfig", ""),
+            "kubectl": want.get("kubectl", ""),
+            "nodes": [want["node"]],
+            # Nothing is drained here, so there is nothing to wait for.
+            "seconds": 0,
+        }
+    )
     volumes = Kubectl.given(want).items("/api/v1/persistentvolumes") if in_api["nodes"] else []
     return {"members": members, "volumes": local_volumes(volumes, in_api["nodes"], want["node"]), **in_api}
 
