@@ -20,7 +20,6 @@ NPU, NPU_950, NPU_310P = "huawei.com/Ascend910", "huawei.com/npu", "huawei.com/A
 A2, A3 = (Server.of(NPU, {"accelerator-type": type}, n) for type, n in (("module-910b-8", 8), ("module-a3-16", 16)))
 SUPERPOD = Server.of(NPU_950, {"accelerator-type": "950-SuperPod-Atlas-8"}, 8)
 DUO = Server.of(NPU_310P, {}, 4)
-PLUGIN = {"kind": "DaemonSet", "spec": {"template": {"spec": {"containers": [{"args": ["-volcanoType=true"]}]}}}}
 UNTOUCHED = ("default-scheduler", {})
 
 
@@ -59,7 +58,7 @@ def cluster(api):
 
     def install(*servers, complete=True):
         admission = npu_pods.admission(Stack(volcano="ascend", servers=servers, completes_pods=complete), 34)
-        api.converge(objects, name="npu-pods", objects=npu_admission.build(admission["admission"], [PLUGIN]))
+        api.converge(objects, name="npu-pods", objects=npu_admission.policies(admission["admission"]))
         eventually(lambda: "Volcano" in admit(pod(1, nodeName="w1")), 30)
         eventually(lambda: "Volcano" not in admit(pod(2, **on(servers[0]))) or not complete, 30)
         return admit

@@ -24,7 +24,7 @@ class Site:
         placed = [{**item, "metadata": {"namespace": self.name} | item["metadata"]} for item in items]
         self.path.write_text(json.dumps(placed))
         paths = {"paths": [str(self.path)]}
-        return {"name": self.name, "objects": extra_manifests.build(paths)} | paths
+        return {"name": self.name, "objects": extra_manifests.build(paths, {})} | paths
 
     def plan(self, *items):
         return self.api.plan(objects, **self.want(*items))

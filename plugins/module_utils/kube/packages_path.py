@@ -12,7 +12,7 @@ PROGRAMS = ("kubeadm", "kubelet", "kubectl", "crictl")
 
 
 def environment() -> dict[str, str]:
-    """For kubectl, and for kubeadm, which looks up kubelet and crictl in turn.
+    """Return a PATH that starts with the packages' folder, for kubectl, and for kubeadm, which runs kubelet and crictl.
 
     The other folders stay in the path, for a node that someone installed from binaries.
     """
@@ -21,11 +21,12 @@ def environment() -> dict[str, str]:
 
 
 def shadows() -> list[str]:
-    """The programs that a shell runs in place of the packaged ones."""
-    found = {name: shutil.which(name, path=system.PATH.partition(FOLDER)[0].rstrip(":")) for name in PROGRAMS}
-    return [path for name, path in found.items() if path and not is_packaged(path, name)]
+    """List the programs that a shell runs in place of the packaged ones."""
+    earlier_folders = system.PATH.partition(FOLDER)[0].rstrip(":")
+    paths = {name: shutil.which(name, path=earlier_folders) for name in PROGRAMS}
+    return [path for name, path in paths.items() if path and not is_packaged(path, name)]
 
 
 def is_packaged(path: str, name: str) -> bool:
-    """Also through a link, which may be there before the package is."""
+    """Tell whether a path is the packaged program, or a link to it, which may be there before the package is."""
     return os.path.realpath(path) == os.path.realpath(f"{FOLDER}/{name}")

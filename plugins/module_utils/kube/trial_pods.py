@@ -1,4 +1,4 @@
-"""Short-lived pods that prove something about a cluster. They evict nothing, and carry a label to be removed by."""
+"""Runs short-lived pods that prove something about a cluster. They evict nothing, and carry a label for removal."""
 
 from __future__ import annotations
 
@@ -24,11 +24,12 @@ def _delete(kubectl: Kubectl, selector: str) -> None:
 
 
 def remove(kubectl: Kubectl, run: str) -> None:
+    """Delete all that one run has made."""
     _delete(kubectl, f"{LABEL}={run}")
 
 
 def remove_expired(kubectl: Kubectl) -> None:
-    """What a run has left that lost the API server, or its power."""
+    """Delete what was left by a run that lost the API server, or its power."""
     _delete(kubectl, f"{EXPIRES}<{time.time():.0f}")
 
 
@@ -37,11 +38,12 @@ def ended(pod: Data) -> bool:
 
 
 def placed(pod: Data) -> bool:
+    """Tell whether a pod has been given a node."""
     return bool(pod["spec"].get("nodeName"))
 
 
 def said(pod: Data) -> str:
-    """Its own last words, else the cluster's about it."""
+    """Return a pod's own last words, or else what the cluster says about it."""
     status = pod["status"]
     states = [state for container in status.get("containerStatuses", []) for state in container["state"].values()]
     unmet = [condition for condition in status.get("conditions", []) if condition["status"] != "True"]
@@ -51,12 +53,15 @@ def said(pod: Data) -> str:
 
 
 class Trial:
+    """Makes and watches the pods of one run."""
+
     def __init__(self, kubectl: Kubectl, run: str, image: str) -> None:
         self._kubectl, self._run, self._image = kubectl, run, image
         self.labels = {LABEL: run, EXPIRES: f"{time.time() + LIFETIME:.0f}"}
         self.name = f"provision-trial-{run}"
 
     def pod(self, name: str, script: str = "", limits: Data | None = None, **spec: object) -> Data:
+        """Describe a pod that runs a shell script, or else its image's own command. `spec` overrides our fields."""
         container = {
             "name": "trial",
             "image": self._image,
@@ -82,7 +87,7 @@ class Trial:
             self._kubectl.run("create", "--validate=false", "--filename=-", stdin="\n".join(map(json.dumps, items)))
 
     def watch(self, goals: dict[str, Callable[[Data], object]], seconds: float) -> dict[str, Data]:
-        """The pods by short name, once each has reached its goal or the time is up."""
+        """Wait until each pod has reached its goal or the time is up, and return the pods by their short names."""
         pods: dict[str, Data] = {}
 
         def reached() -> bool:
@@ -98,23 +103,27 @@ class Trial:
 
 @contextlib.contextmanager
 def trial(kubectl: Kubectl, run: str, image: str) -> Iterator[Trial]:
-    own = Trial(kubectl, run, image)
+    """Give a Trial whose pods preempt no others, and delete all that it has made afterwards."""
+    running = Trial(kubectl, run, image)
     priority = {
         "apiVersion": "scheduling.k8s.io/v1",
         "kind": "PriorityClass",
-        "metadata": {"name": own.name, "labels": own.labels},
+        "metadata": {"name": running.name, "labels": running.labels},
         "value": 0,
         "preemptionPolicy": "Never",
     }
     try:
-        own.create([priority])
-        yield own
+        running.create([priority])
+        yield running
     finally:
         remove(kubectl, run)
 
 
 def hami_complaint(kubectl: Kubectl, image: str) -> str:
-    """Its webhook fails open, so running pods prove nothing: a pod must come back with HAMi's scheduler."""
+    """Say why HAMi's webhook does not work. The text is empty when it does.
+
+    The webhook fails open, so running pods prove nothing: a pod must come back with HAMi's scheduler.
+    """
     container = {"name": "trial", "image": image, "resources": {"limits": {"nvidia.com/gpu": 1}}}
     metadata = {"generateName": "provision-trial-", "namespace": NAMESPACE}
     pod = {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": {"containers": [container]}}

@@ -1,64 +1,32 @@
-"""From an add-on's settings to its API objects: fetch, read, make our edits, then the site's."""
+"""Turns an add-on's settings into its API objects, for the driver and the roles alike.
 
-from collections.abc import Callable
+An add-on is a module of this folder, named as the add-on is but with "_" for "-". It has a class `Settings`, and a
+function `build(want, logins)` that returns its objects. No list of add-ons needs an edit for a new one.
+"""
+
+import importlib
 from pathlib import Path
+from types import ModuleType
 
-from ...module_utils.core import archives
-from ...module_utils.core.change import Data
-from ..artifacts import downloads
-from ..reading import user_yaml
-from . import (
-    calico,
-    extra_manifests,
-    extra_schedulers,
-    gpu_plugin,
-    helm,
-    manifests,
-    mindcluster,
-    npu_admission,
-    patches,
-    storage,
-    volcano,
-)
+from ...module_utils.core.change import Data, Problem
+from . import patches
+from .settings import AddonSettings, Logins
+from .upstream import files
 
-_EDITS: dict[str, Callable[[list[Data], Data], None]] = {
-    "calico": calico.edit,
-    "volcano": volcano.edit,
-    "mindcluster": mindcluster.edit,
-    "gpu-plugin": gpu_plugin.edit,
-    "storage": storage.edit,
-}
-#: These have no upstream manifest.
-_BUILDS: dict[str, Callable[[Data], list[Data]]] = {
-    "extra-schedulers": extra_schedulers.build,
-    "extra-manifests": extra_manifests.build,
-}
+__all__ = ["files", "modules", "objects"]
 
 
-def _read(manifest: Data, want: Data, logins: Data) -> list[Data]:
-    path = downloads.fetch_for(manifest, want, logins)
-    if manifest.get("member"):
-        with archives.opened(path) as archive, archive.open(archives.member(archive, manifest["member"])) as member:
-            return manifests.load(Path(manifest["member"]), member.read(user_yaml.MANIFEST.size + 1))
-    if manifest.get("release"):
-        return manifests.load(path, helm.render(path, manifest["release"], want["kubernetes"]))
-    return manifests.load(path)
+def modules() -> dict[str, ModuleType]:
+    """Find every add-on's module, by the add-on's name."""
+    stems = sorted(path.stem for path in Path(__file__).parent.glob("[a-z]*.py"))
+    by_name = {stem.replace("_", "-"): importlib.import_module(f"{__package__}.{stem}") for stem in stems}
+    return {name: module for name, module in by_name.items() if hasattr(module, "build")}
 
 
-def files(want: Data) -> list[Data]:
-    return [want["manifest"]] if "manifest" in want else list(want.get("manifests", []))
-
-
-def objects(want: Data, logins: Data) -> list[Data]:
-    """An add-on with no manifest has none, which removes it."""
-    found = [item for manifest in files(want) for item in _read(manifest, want, logins)]
-    if found:
-        manifests.rename_images(found, want["images"])
-        _EDITS[want["name"]](found, want)
-    if want["name"] in _BUILDS:
-        found = _BUILDS[want["name"]](want)
-    edits = patches.load(want.get("patches") or "")
-    found = patches.apply(found, edits)
-    if want.get("admission"):
-        found += patches.apply(npu_admission.build(want["admission"], found), edits)
-    return found
+def objects(want: AddonSettings, logins: Logins) -> list[Data]:
+    """Build an add-on's objects, then apply the site's patches to them. An add-on with no objects is removed."""
+    known = modules()
+    if want["name"] not in known:
+        fix = f"Set its `name` to one of: {', '.join(known)}."
+        raise Problem("addon-unknown", f"There is no add-on named {want['name']}.", fix=fix)
+    return patches.as_patched(known[want["name"]].build(want, logins), want)

@@ -1,4 +1,7 @@
-"""Reads a user's own manifests as people save them: YAML or JSON, lists, and the output of `kubectl get`."""
+"""Builds the add-on `extra-manifests` from a user's own files.
+
+It reads them as people save them: YAML or JSON, lists, and the output of `kubectl get`.
+"""
 
 import base64
 from collections.abc import Iterator
@@ -11,6 +14,7 @@ from ...module_utils.kube.addons import run_once, taken_fields
 from ...module_utils.kube.kinds import identity
 from ..reading import user_files, user_yaml
 from .manifests import invalid, refusing
+from .settings import AddonSettings, Logins
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 _OWN_METADATA = ("name", "namespace", "labels", "annotations", "finalizers")
@@ -25,7 +29,12 @@ _SERVERS_ANNOTATIONS = (
 )
 
 
+class Settings(AddonSettings):
+    """It needs only `paths`. The node reads that key too, so it is declared with the node's settings."""
+
+
 def _items(document: Any, path: Path, line: int) -> Iterator[Data]:
+    """Yield the objects of a document, which may be one object or a list of them."""
     fields = document if isinstance(document, dict) else {}
     if path.stem == "kustomization" and "metadata" not in fields:
         raise invalid(path, "it is Kustomize's: save the output of `kubectl kustomize`, and name that")
@@ -49,7 +58,7 @@ def _items(document: Any, path: Path, line: int) -> Iterator[Data]:
 
 
 def _drop_allocations(item: Data) -> None:
-    """What the cluster that an object was saved from had chosen for it."""
+    """Take out what was allocated to a saved object by the cluster that it was saved from."""
     spec = item.get("spec") or {}
     if kinds.of(item) == "Service" and spec.get("clusterIP") != "None":
         item["spec"] = {key: value for key, value in spec.items() if key not in ("clusterIP", "clusterIPs")}
@@ -69,6 +78,7 @@ def _encode_text(secret: Data) -> None:
 
 
 def _as_input(item: Data) -> Data:
+    """Return an object as it should be applied: without its status, and without the server's metadata."""
     if kinds.of(item) == "Secret":
         _encode_text(item)
     if "uid" in item["metadata"]:
@@ -83,7 +93,10 @@ def _as_input(item: Data) -> Data:
 
 
 def _objects(paths: list[str]) -> Iterator[tuple[Path, Data]]:
-    """All the files are measured before any is built, so that too many of them are refused quickly."""
+    """Yield each object with its file.
+
+    All the files are measured before any is built, so that too many of them are refused quickly.
+    """
     budget = user_files.Budget()
     with refusing():
         listed = user_files.files_under(list(map(Path, paths)), _SUFFIXES, budget)
@@ -94,14 +107,15 @@ def _objects(paths: list[str]) -> Iterator[tuple[Path, Data]]:
 
 
 def read(paths: list[str]) -> list[tuple[Path, Data]]:
-    """Each object once, with its file."""
-    found: dict[str, tuple[Path, Data]] = {}
+    """Return each object once, with its file. An object may be repeated only if it is the same each time."""
+    by_identity: dict[str, tuple[Path, Data]] = {}
     for file, item in _objects(paths):
-        earlier, same = found.setdefault(identity(kinds.moved(item, True)), (file, item))
-        if kinds.moved(same, True) != kinds.moved(item, True):
-            raise invalid(file, f"{identity(item)} is also in {earlier}, and differs")
-    return list(found.values())
+        in_namespace = kinds.moved(item, namespaced=True)
+        first_file, first_item = by_identity.setdefault(identity(in_namespace), (file, item))
+        if kinds.moved(first_item, namespaced=True) != in_namespace:
+            raise invalid(file, f"{identity(item)} is also in {first_file}, and differs")
+    return list(by_identity.values())
 
 
-def build(want: Data) -> list[Data]:
-    return [item for _, item in read(want["paths"])]
+def build(want: Settings, logins: Logins) -> list[Data]:
+    return [item for _file, item in read(want["paths"])]

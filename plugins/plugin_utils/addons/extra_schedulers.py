@@ -1,10 +1,15 @@
-"""The objects of a user's scheduler. One copy runs and elects no leader, so it needs no lease."""
+"""Builds the add-on `extra-schedulers`: the objects that run each of a user's schedulers.
+
+One copy of each runs and elects no leader, so it needs no lease.
+"""
 
 import yaml
 
 from ...module_utils.core.change import Data
 from ...module_utils.core.system import version_of
+from ...module_utils.core.typed import NotRequired, TypedDict
 from . import placement
+from .settings import AddonSettings, Logins
 
 NAMESPACE = "kube-system"
 PREFIX = "extra-scheduler-"
@@ -12,8 +17,27 @@ _RBAC = "rbac.authorization.k8s.io"
 _FOLDER = "/etc/scheduler"
 
 
+class Scheduler(TypedDict):
+    #: The `schedulerName` by which pods ask for it.
+    name: str
+    image: str
+    #: The default is kube-scheduler.
+    command: NotRequired[list[str]]
+    #: These two go into its KubeSchedulerConfiguration.
+    profile: NotRequired[Data]
+    extenders: NotRequired[list[Data]]
+    #: RBAC rules, for what it needs beyond a scheduler's usual rights.
+    rules: NotRequired[list[Data]]
+
+
+class Settings(AddonSettings):
+    schedulers: list[Scheduler]
+    #: The cluster's version.
+    kubernetes: str
+
+
 def api_version(kubernetes: str) -> str:
-    """That of KubeSchedulerConfiguration."""
+    """Return the apiVersion of KubeSchedulerConfiguration in a release of Kubernetes."""
     return f"kubescheduler.config.k8s.io/{'v1' if version_of(kubernetes) >= (1, 25) else 'v1beta2'}"
 
 
@@ -23,6 +47,7 @@ def _item(version: str, kind: str, name: str, **fields: object) -> Data:
 
 
 def _rights(name: str, rules: list[Data]) -> list[Data]:
+    """Return a scheduler's ServiceAccount, a role for its own `rules`, and the bindings to its roles."""
     roles = [
         ("ClusterRole", "system:kube-scheduler"),
         ("ClusterRole", "system:volume-scheduler"),
@@ -39,11 +64,11 @@ def _rights(name: str, rules: list[Data]) -> list[Data]:
         )
         for kind, role in roles
     ]
-    own = [_item(f"{_RBAC}/v1", "ClusterRole", name, rules=rules)] if rules else []
-    return [_item("v1", "ServiceAccount", name), *own, *bindings]
+    extra_role = [_item(f"{_RBAC}/v1", "ClusterRole", name, rules=rules)] if rules else []
+    return [_item("v1", "ServiceAccount", name), *extra_role, *bindings]
 
 
-def _configuration(name: str, scheduler: Data, kubernetes: str) -> Data:
+def _configuration(name: str, scheduler: Scheduler, kubernetes: str) -> Data:
     settings = {
         "apiVersion": api_version(kubernetes),
         "kind": "KubeSchedulerConfiguration",
@@ -54,7 +79,7 @@ def _configuration(name: str, scheduler: Data, kubernetes: str) -> Data:
     return _item("v1", "ConfigMap", name, data={"config.yaml": yaml.safe_dump(settings)})
 
 
-def _deployment(name: str, scheduler: Data) -> Data:
+def _deployment(name: str, scheduler: Scheduler) -> Data:
     container = {
         "name": "scheduler",
         "image": scheduler["image"],
@@ -79,10 +104,10 @@ def _deployment(name: str, scheduler: Data) -> Data:
     return deployment
 
 
-def build(want: Data) -> list[Data]:
-    found = []
+def build(want: Settings, logins: Logins) -> list[Data]:
+    objects = []
     for scheduler in want["schedulers"]:
         name = PREFIX + scheduler["name"]
-        found += _rights(name, scheduler.get("rules") or [])
-        found += [_configuration(name, scheduler, want["kubernetes"]), _deployment(name, scheduler)]
-    return found
+        objects += _rights(name, scheduler.get("rules") or [])
+        objects += [_configuration(name, scheduler, want["kubernetes"]), _deployment(name, scheduler)]
+    return objects

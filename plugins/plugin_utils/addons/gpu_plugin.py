@@ -1,14 +1,29 @@
-"""Our edits to NVIDIA's device plugin, or to HAMi, which replaces it."""
+"""Builds the add-on `gpu-plugin`, by editing NVIDIA's device plugin, or HAMi, which replaces it."""
 
 import json
 
 from ...module_utils.core.change import Data
-from . import extra_schedulers, manifests, placement
+from . import extra_schedulers, manifests, placement, upstream
+from .settings import Logins, UpstreamSettings
 
 PRESENT = "nvidia.com/gpu.present"
 
 
+class Settings(UpstreamSettings):
+    #: Its containers ask for little CPU and memory.
+    small: bool
+    #: The cluster's version.
+    kubernetes: str
+    #: "none", "time-slicing" or "hami".
+    sharing: str
+    #: How many pods may share one GPU.
+    shares: int
+    #: By Node, the indexes of the GPUs that HAMi must not offer.
+    reserved: dict[str, list[int]]
+
+
 def _time_slicing(objects: list[Data], daemonset: Data, shares: int) -> None:
+    """Have the plugin offer each GPU `shares` times, through a ConfigMap of ours."""
     name, pod = "nvidia-device-plugin-config", daemonset["spec"]["template"]["spec"]
     config = {
         "version": "v1",
@@ -38,7 +53,10 @@ def _leave_mig_out(container: Data) -> None:
 
 
 def _keep_hami_from_the_hook(objects: list[Data]) -> None:
-    """Its one image asks for every GPU, so its other containers would hold up each reload of systemd."""
+    """Keep HAMi's other containers from getting their GPUs through NVIDIA's hook.
+
+    Its one image asks for every GPU, so they would hold up each reload of systemd.
+    """
     for container in manifests.containers(objects):
         if container["name"] == "vgpu-monitor":
             container["securityContext"] = {"privileged": True}
@@ -46,7 +64,8 @@ def _keep_hami_from_the_hook(objects: list[Data]) -> None:
             manifests.set_variable(container, "NVIDIA_VISIBLE_DEVICES", "void")
 
 
-def _hami(objects: list[Data], want: Data) -> None:
+def _configure_hami(objects: list[Data], want: Settings) -> None:
+    """Write the scheduler's version, the shares and the reserved GPUs into HAMi's ConfigMaps."""
     with manifests.embedded(objects, "hami-scheduler", "config.yaml") as scheduler:
         scheduler["apiVersion"] = extra_schedulers.api_version(want["kubernetes"])
     with manifests.embedded(objects, "hami-scheduler-device", "device-config.yaml") as devices:
@@ -56,7 +75,7 @@ def _hami(objects: list[Data], want: Data) -> None:
     plugin["data"]["config.json"] = json.dumps({"nodeconfig": nodes}, indent=1, sort_keys=True)
 
 
-def edit(objects: list[Data], want: Data) -> None:
+def edit(objects: list[Data], want: Settings) -> None:
     placement.settle(objects, want["small"])
     name = "hami-device-plugin" if want["sharing"] == "hami" else "nvidia-device-plugin-daemonset"
     daemonset = manifests.find(objects, "DaemonSet", name)
@@ -64,9 +83,13 @@ def edit(objects: list[Data], want: Data) -> None:
     plugin = daemonset["spec"]["template"]["spec"]["containers"][0]
     _pass_device_files(plugin)
     if want["sharing"] == "hami":
-        _hami(objects, want)
+        _configure_hami(objects, want)
         _keep_hami_from_the_hook(objects)
         return
     _leave_mig_out(plugin)
     if want["sharing"] == "time-slicing":
         _time_slicing(objects, daemonset, want["shares"])
+
+
+def build(want: Settings, logins: Logins) -> list[Data]:
+    return upstream.edited(want, logins, edit, want["kubernetes"])

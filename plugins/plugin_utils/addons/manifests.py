@@ -15,6 +15,7 @@ WORKLOADS = ("DaemonSet", "Deployment", "Job")
 
 
 def invalid(path: object, cause: object, fix: str = "Replace or correct the file.") -> Problem:
+    """Make the Problem for a manifest that cannot be used."""
     return Problem("manifest-invalid", f"{path} is not a usable manifest.", str(cause), fix)
 
 
@@ -45,6 +46,7 @@ def load(path: Path, content: bytes | None = None) -> list[Data]:
 
 
 def find(objects: list[Data], kind: str, name: str) -> Data:
+    """Return the object of this kind and name, which the manifest must have."""
     for item in objects:
         if (item["kind"], item["metadata"].get("name")) == (kind, name):
             return item
@@ -53,12 +55,12 @@ def find(objects: list[Data], kind: str, name: str) -> Data:
 
 @contextlib.contextmanager
 def embedded(objects: list[Data], name: str, key: str) -> Iterator[Data]:
-    """A YAML document inside a ConfigMap, to edit. Its text stays as it is unless the edit changes something."""
+    """Give a YAML document inside a ConfigMap to edit. Its text stays unless the edit changes something."""
     data = find(objects, "ConfigMap", name).get("data") or {}
     with refusing():
-        found = user_yaml.read(Path(name, key), user_yaml.MANIFEST, content=str(data.get(key)).encode()).documents()
-    document = found[0].value if found else {}
-    if key not in data or len(found) > 1 or not isinstance(document, dict):
+        documents = user_yaml.read(Path(name, key), user_yaml.MANIFEST, content=str(data.get(key)).encode()).documents()
+    document = documents[0].value if documents else {}
+    if key not in data or len(documents) > 1 or not isinstance(document, dict):
         raise invalid("The manifest", f"its ConfigMap {name} has no mapping in {key}")
     before = copy.deepcopy(document)
     yield document
@@ -67,22 +69,25 @@ def embedded(objects: list[Data], name: str, key: str) -> Iterator[Data]:
 
 
 def workloads(objects: list[Data]) -> list[Data]:
+    """Return the objects that have a pod's template."""
     return [item for item in objects if item["kind"] in WORKLOADS]
 
 
 def containers(objects: list[Data]) -> Iterator[Data]:
+    """Yield every container of the workloads, init containers included."""
     for item in workloads(objects):
         pod = item["spec"]["template"]["spec"]
         yield from pod.get("initContainers", []) + pod["containers"]
 
 
 def set_variable(container: Data, name: str, value: str) -> None:
+    """Set an environment variable of a container, in place of any of that name."""
     others = [variable for variable in container.get("env", []) if variable["name"] != name]
     container["env"] = [*others, {"name": name, "value": value}]
 
 
 def rename_images(objects: list[Data], images: dict[str, str]) -> None:
-    """`images` maps the last part of an image's name to the reference to use."""
+    """Point the containers at our images. `images` is keyed by the last part of an image's name."""
     for container in containers(objects):
         name = container["image"].rpartition("/")[2].partition(":")[0]
         container["image"] = images.get(name, container["image"])

@@ -39,7 +39,10 @@ class BadPatch(Exception):
 
 
 def merged(original: Any, patch: Any, path: tuple[str, ...] = ()) -> Any:
-    """Mappings merge, and null removes a key. Lists merge by their key. Any other value is replaced."""
+    """Return a value with a patch merged into it.
+
+    Mappings merge, and null removes a key. Lists merge by their key. Any other value is replaced.
+    """
     if isinstance(patch, dict):
         return _merged_mapping(original if isinstance(original, dict) else {}, patch, path)
     if isinstance(patch, list) and patch:
@@ -48,6 +51,7 @@ def merged(original: Any, patch: Any, path: tuple[str, ...] = ()) -> Any:
 
 
 def _merged_mapping(original: Data, patch: Data, path: tuple[str, ...]) -> Data | None:
+    """Merge two mappings. None: the patch deletes this one."""
     directive = patch.get(_DIRECTIVE, "merge")
     if directive not in ("merge", "replace", "delete"):
         raise BadPatch(f"has a $patch in {'.'.join(path)} that is neither delete nor replace")
@@ -65,6 +69,7 @@ def _all_named(entries: list[Any]) -> bool:
 
 
 def _merged_list(original: list[Any], patch: list[Any], path: tuple[str, ...]) -> list[Any]:
+    """Merge two lists by their merge key, or else by `name`. A list with neither is replaced whole."""
     if {_DIRECTIVE: "replace"} in patch:
         original, patch = [], [entry for entry in patch if entry != {_DIRECTIVE: "replace"}]
     if path[-2:] == ("metadata", "finalizers"):
@@ -81,17 +86,19 @@ def _merged_list(original: list[Any], patch: list[Any], path: tuple[str, ...]) -
         places = _places(result, entry, key or "name", path)
         for place in places:
             result[place] = merged(result[place], entry, path)
-        result += [] if places else [merged({}, entry, path)]
+        if not places:
+            result.append(merged({}, entry, path))
         result = [old for old in result if old is not None]
     return result
 
 
 def _places(entries: list[Any], entry: Data, key: str, path: tuple[str, ...]) -> list[int]:
-    """Find the entries that one of a patch edits. One that lacks the list's key edits those of its name."""
+    """Find the indexes of the entries that a patch's entry edits. Without the list's key, it goes by its name."""
 
     def having(field: str) -> list[int]:
-        found = (place for place, old in enumerate(entries) if isinstance(old, dict) and old.get(field) == entry[field])
-        return list(found) if field in entry else []
+        if field not in entry:
+            return []
+        return [place for place, old in enumerate(entries) if isinstance(old, dict) and old.get(field) == entry[field]]
 
     if key not in entry:
         return having("name")

@@ -1,7 +1,9 @@
-"""Our edits to the manifests of MindCluster's components."""
+"""Builds the add-on `mindcluster`, by editing the manifests of Ascend's components and adding our policies."""
 
 from ...module_utils.core.change import Data
-from . import manifests, placement
+from ...module_utils.core.typed import NotRequired
+from . import manifests, npu_admission, patches, placement, upstream
+from .settings import Logins, UpstreamSettings
 
 NAMESPACES = ("mindx-dl", "cluster-system")
 #: The runtime would make a folder where one of these is absent, and Docker could then never put its socket there.
@@ -13,7 +15,19 @@ _UNUSED_VOLUMES = {
 _SOCKET = "/run/containerd/containerd.sock"
 
 
-def _fit_to_nodes(pod: Data, want: Data) -> None:
+class Settings(UpstreamSettings):
+    #: Its containers ask for little CPU and memory.
+    small: bool
+    #: That of the NPU nodes: "docker" or "containerd".
+    runtime: str
+    cri_dockerd: NotRequired[bool]
+    #: kubelet's folder on those nodes. Empty for the usual one.
+    kubelet_dir: str
+    admission: NotRequired[npu_admission.Admission]
+
+
+def _fit_to_nodes(pod: Data, want: Settings) -> None:
+    """Fit a DaemonSet's pod to the nodes' runtime and to kubelet's folder."""
     unused = _UNUSED_VOLUMES["cri-dockerd" if want.get("cri_dockerd") else want["runtime"]]
     pod["volumes"] = [volume for volume in pod["volumes"] if volume["name"] not in unused]
     for path in (volume["hostPath"] for volume in pod["volumes"] if "hostPath" in volume):
@@ -28,7 +42,7 @@ def _fit_to_nodes(pod: Data, want: Data) -> None:
             container["args"] = [argument.replace("-containerMode=docker", mode) for argument in container["args"]]
 
 
-def edit(objects: list[Data], want: Data) -> None:
+def edit(objects: list[Data], want: Settings) -> None:
     placement.settle(objects, want["small"])
     for item in manifests.workloads(objects):
         pod = item["spec"]["template"]["spec"]
@@ -37,3 +51,11 @@ def edit(objects: list[Data], want: Data) -> None:
         if item["metadata"]["name"].startswith("ascend-device-plugin"):
             placement.as_device_plugin(item, "ascend", pod["nodeSelector"] | {"workerselector": "dls-worker-node"})
     objects[:0] = [{"apiVersion": "v1", "kind": "Namespace", "metadata": {"name": name}} for name in NAMESPACES]
+
+
+def build(want: Settings, logins: Logins) -> list[Data]:
+    objects = upstream.edited(want, logins, edit)
+    # A site's patch may take the device plugin out from under Volcano, and the policies would then be wrong.
+    if want.get("admission") and npu_admission.is_under_volcano(patches.as_patched(objects, want)):
+        objects += npu_admission.policies(want["admission"])
+    return objects

@@ -1,4 +1,4 @@
-"""Admission policies that complete a pod which asks for NPUs, and refuse one that the device plugin would.
+"""Builds the admission policies that complete a pod which asks for NPUs, or refuse it if the device plugin would.
 
 Under Volcano the plugin serves only a pod that Volcano has placed, or one that takes every chip of its node. Volcano in
 turn must be told the server's layout. Both policies see only pods that ask for NPUs, and let a pod pass if they fail.
@@ -7,6 +7,7 @@ turn must be told the server's layout. Both policies see only pods that ask for 
 import json
 
 from ...module_utils.core.change import Data
+from ...module_utils.core.typed import TypedDict
 from . import manifests
 
 VOLCANO = "volcano"
@@ -65,20 +66,45 @@ _WOULD_BE_SERVED = """!(variables.plain || variables.bound) || size(variables.ab
     || variables.resource in variables.annotations"""
 
 
+class Server(TypedDict):
+    """A kind of NPU server that the cluster has. The policies read these fields by name."""
+
+    resource: str
+    #: Its label `accelerator-type`, or empty.
+    type: str
+    chips: int
+    #: Volcano's name for its layout, and whether that also wants the annotation `sp-block`.
+    policy: str
+    sp_block: bool
+    #: The policy of a controller's pods that ask for at most `replica_chips`.
+    replica_policy: str
+    replica_chips: int
+
+
+class Admission(TypedDict):
+    servers: list[Server]
+    #: The API server can change pods. Otherwise it can only refuse them.
+    complete: bool
+    #: What the owner of a refused pod is told.
+    refusal: str
+
+
 def _one_line(expression: str) -> str:
     return " ".join(expression.split())
 
 
-def _literal(server: Data) -> str:
-    """The values of a CEL map must have one type."""
+def _literal(server: Server) -> str:
+    """Write a server as a CEL map, whose values must all have one type."""
     return "{" + ", ".join(f"'{key}': dyn({json.dumps(value)})" for key, value in sorted(server.items())) + "}"
 
 
 def _add(when: str, path: str, value: str) -> str:
+    """Write the CEL for a JSON patch that sets a field if a condition holds."""
     return f"({when} ? [JSONPatch{{op: 'add', path: '{path}', value: {value}}}] : [])"
 
 
 def _patch() -> str:
+    """Write the CEL for all that the mutating policy changes in a pod."""
     steps = [
         _add("variables.toVolcano", "/spec/schedulerName", f"'{VOLCANO}'"),
         _add("!has(object.metadata.annotations)", "/metadata/annotations", "{}"),
@@ -88,7 +114,8 @@ def _patch() -> str:
     return " + ".join(steps)
 
 
-def _spec(servers: list[Data], more_variables: dict[str, str]) -> Data:
+def _spec(servers: list[Server], more_variables: dict[str, str]) -> Data:
+    """Return what both policies' specs share: the pods that they see, and their variables."""
     resources = json.dumps(sorted({server["resource"] for server in servers}))
     asked = f"{resources}.filter(name, object.spec.containers.exists(container, {_LIMITS}[?name].orValue('0') != '0'))"
     variables = {"servers": f"[{', '.join(map(_literal, servers))}]", "resource": f"{asked}[0]"}
@@ -103,26 +130,33 @@ def _spec(servers: list[Data], more_variables: dict[str, str]) -> Data:
 
 
 def _with_binding(version: str, kind: str, spec: Data, binding: Data) -> list[Data]:
-    specs = {kind: spec, f"{kind}Binding": {"policyName": NAME, **binding}}
-    return [{"apiVersion": version, "kind": one, "metadata": {"name": NAME}, "spec": specs[one]} for one in specs]
+    """Return a policy, and the binding that puts it into force."""
+    binding = {"policyName": NAME, **binding}
+    return [
+        {"apiVersion": version, "kind": kind, "metadata": {"name": NAME}, "spec": spec},
+        {"apiVersion": version, "kind": f"{kind}Binding", "metadata": {"name": NAME}, "spec": binding},
+    ]
 
 
-def _completing(servers: list[Data]) -> list[Data]:
+def _mutating_policy(servers: list[Server]) -> list[Data]:
     mutation = {"patchType": "JSONPatch", "jsonPatch": {"expression": _patch()}}
     # A webhook may add the request after we have looked.
     spec = _spec(servers, _DECISIONS) | {"reinvocationPolicy": "IfNeeded", "mutations": [mutation]}
     return _with_binding(MUTATING_API, "MutatingAdmissionPolicy", spec, {})
 
 
-def _refusing(servers: list[Data], message: str) -> list[Data]:
+def _validating_policy(servers: list[Server], message: str) -> list[Data]:
     spec = _spec(servers, {}) | {"validations": [{"expression": _one_line(_WOULD_BE_SERVED), "message": message}]}
     return _with_binding(VALIDATING_API, "ValidatingAdmissionPolicy", spec, {"validationActions": ["Deny"]})
 
 
-def build(admission: Data, addon: list[Data]) -> list[Data]:
-    """The policies for an add-on's objects. There are none unless its plugin, as patched, takes Volcano's orders."""
-    arguments = [argument for container in manifests.containers(addon) for argument in container.get("args") or []]
-    if not any(UNDER_VOLCANO in argument for argument in arguments):
-        return []
-    servers = admission["servers"]
-    return (_completing(servers) if admission["complete"] else []) + _refusing(servers, admission["refusal"])
+def is_under_volcano(objects: list[Data]) -> bool:
+    """Tell whether the device plugin among these objects takes Volcano's orders. Only then do the policies hold."""
+    arguments = [argument for container in manifests.containers(objects) for argument in container.get("args") or []]
+    return any(UNDER_VOLCANO in argument for argument in arguments)
+
+
+def policies(admission: Admission) -> list[Data]:
+    """Return the policies, each with its binding."""
+    mutating = _mutating_policy(admission["servers"]) if admission["complete"] else []
+    return mutating + _validating_policy(admission["servers"], admission["refusal"])

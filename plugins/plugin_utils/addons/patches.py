@@ -1,4 +1,4 @@
-"""The site's own edits to add-ons, from the files in ADDON_PATCHES."""
+"""Reads the site's own edits to add-ons from the files in ADDON_PATCHES, and applies them."""
 
 from pathlib import Path
 
@@ -6,11 +6,13 @@ from ...module_utils.core.change import Data
 from ..reading import user_files, user_yaml
 from . import manifests
 from .merging import BadPatch, merged
+from .settings import AddonSettings
 
 _SUFFIXES = (".yml", ".yaml")
 
 
 def load(folder: str) -> list[Data]:
+    """Read and check the patches in a folder. An empty name gives none."""
     budget = user_files.Budget()
     with manifests.refusing():
         paths = user_files.entries(Path(folder), budget) if folder else []
@@ -19,7 +21,7 @@ def load(folder: str) -> list[Data]:
 
 
 def _checked(file: user_yaml.File, document: user_yaml.Document) -> Data:
-    """Merge the patch into nothing, so that its faults show while its file is known."""
+    """Return a patch after merging it into nothing, so that its faults show while its file is known."""
     patch = manifests.named_object(file, document, ("kind",))
     try:
         if "$patch" in patch or "$patch" in patch["metadata"]:
@@ -32,15 +34,22 @@ def _checked(file: user_yaml.File, document: user_yaml.Document) -> Data:
 
 
 def matches(patch: Data, item: Data) -> bool:
-    ours, theirs = item["metadata"], patch["metadata"]
-    same = (patch["kind"], theirs["name"]) == (item["kind"], ours["name"])
-    return same and theirs.get("namespace") in (None, ours.get("namespace"))
+    """Tell whether a patch is for this object. One that names no namespace is for any."""
+    same_kind = patch["kind"] == item["kind"]
+    same_name = patch["metadata"]["name"] == item["metadata"]["name"]
+    return same_kind and same_name and patch["metadata"].get("namespace") in (None, item["metadata"].get("namespace"))
 
 
 def apply(objects: list[Data], patches: list[Data]) -> list[Data]:
+    """Return the objects with each patch merged into those that it is for. The originals stay as they are."""
     try:
         for patch in patches:
             objects = [merged(item, patch, (item["kind"],)) if matches(patch, item) else item for item in objects]
     except BadPatch as fault:
         raise manifests.invalid(f"The patch of {patch['metadata']['name']} in ADDON_PATCHES", f"it {fault}") from None
     return objects
+
+
+def as_patched(objects: list[Data], want: AddonSettings) -> list[Data]:
+    """Return an add-on's objects as the site's patches leave them."""
+    return apply(objects, load(want.get("patches") or ""))

@@ -1,4 +1,4 @@
-"""The edits that all accelerator add-ons share: where their pods run, and what they ask for."""
+"""Makes the edits that add-ons share: where their pods run, and what they ask for."""
 
 from ...module_utils.core.change import Data
 from ...module_utils.kube.labels import MASTER_TAINTS
@@ -10,6 +10,7 @@ SMALL = {"cpu": "50m", "memory": "100Mi"}
 
 
 def settle(objects: list[Data], small: bool) -> None:
+    """Let every workload run on a master, and keep there all that are not DaemonSets."""
     for item in manifests.workloads(objects):
         pod, taints = item["spec"]["template"]["spec"], list(MASTER_TAINTS)
         if item["kind"] != "DaemonSet":
@@ -28,7 +29,10 @@ def settle(objects: list[Data], small: bool) -> None:
 
 
 def as_device_plugin(daemonset: Data, vendor: str, selector: dict[str, str]) -> None:
-    """The scheduler itself keeps a new plugin off a node until the last pod of the old one has gone."""
+    """Mark a DaemonSet as a vendor's device plugin, and run it on the nodes that `selector` matches.
+
+    By its anti-affinity, the scheduler keeps a new plugin off a node until the last pod of the old one has gone.
+    """
     template = daemonset["spec"]["template"]
     template["metadata"]["labels"] = template["metadata"]["labels"] | {LABEL: vendor}
     alone = {"labelSelector": {"matchLabels": {LABEL: vendor}}, "topologyKey": "kubernetes.io/hostname"}

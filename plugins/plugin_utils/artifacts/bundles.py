@@ -23,21 +23,18 @@ _WRONG_PATH = "Correct the path, or make it with `provision bundle create`."
 
 
 def blob(digest: str) -> str:
+    """Return the path of a digest's content in an OCI layout."""
     return f"blobs/{digest.replace(':', '/')}"
 
 
 class Bundle:
+    """A bundle whose list of files is sound. Each member's checksum is checked as it is read."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         try:
             self.members = self._list()
-            sums = b"".join(self._pieces(SUMS, LARGEST_INDEX))
-            if sums.count(b"\n") > MOST_MEMBERS:
-                raise self.invalid(f"{SUMS} lists more than {MOST_MEMBERS:,} files")
-            lines = sums.decode().splitlines()
-            self.sums = {name: checksum for checksum, name in (line.split("  ", 1) for line in lines)}
-            if odd := sorted((set(self.members) - {SUMS}) ^ set(self.sums)):
-                raise self.invalid(f"{odd[0]} is {'missing' if odd[0] in self.sums else 'not in its list'}")
+            self.sums = self._read_sums()
             self.contents = self._json(CONTENTS)
             self._check_contents()
             self.kubernetes: str = self.contents["kubernetes"]
@@ -50,7 +47,20 @@ class Bundle:
             raise self.invalid(f"it is cut short, compressed or no bundle ({error})") from error
 
     def invalid(self, cause: str) -> Problem:
+        """Make the Problem for a bundle that is damaged."""
         return Problem("bundle-invalid", f"{self.path} is damaged.", cause, "Copy it again, or make it again.")
+
+    def _read_sums(self) -> dict[str, str]:
+        """Read each member's SHA-256 from the list, which must name every other member and no more."""
+        content = b"".join(self._pieces(SUMS, LARGEST_INDEX))
+        if content.count(b"\n") > MOST_MEMBERS:
+            raise self.invalid(f"{SUMS} lists more than {MOST_MEMBERS:,} files")
+        lines = content.decode().splitlines()
+        sums = {name: checksum for checksum, name in (line.split("  ", 1) for line in lines)}
+        present = {name for name in self.members if name != SUMS}
+        if unmatched := sorted(present.symmetric_difference(sums)):
+            raise self.invalid(f"{unmatched[0]} is {'missing' if unmatched[0] in sums else 'not in its list'}")
+        return sums
 
     def _json(self, name: str) -> Data:
         try:
@@ -74,6 +84,7 @@ class Bundle:
             raise self.invalid(f"{CONTENTS} has no valid {faulty[0]}")
 
     def _list(self) -> dict[str, tarfile.TarInfo]:
+        """List the files of the tar. Links, repeats and paths that lead outside are refused."""
         members: dict[str, tarfile.TarInfo] = {}
         with user_files.open_regular(self.path) as stream, tarfile.open(fileobj=stream, mode="r:") as archive:
             for count, entry in enumerate(archive):
@@ -91,12 +102,13 @@ class Bundle:
 
     @contextlib.contextmanager
     def at(self, name: str) -> Iterator[BinaryIO]:
-        """The file, placed at a member's first byte."""
+        """Open the bundle's file at a member's first byte."""
         with self.path.open("rb") as stream:
             stream.seek(self.members[name].offset_data)
             yield stream
 
     def _pieces(self, name: str, limit: float = float("inf")) -> Iterator[bytes]:
+        """Yield a member a megabyte at a time, unchecked."""
         if name not in self.members:
             raise self.invalid(f"{name} is missing")
         size = self.members[name].size
@@ -107,7 +119,7 @@ class Bundle:
                 yield stream.read(min(1 << 20, size - start))
 
     def checked(self, name: str, limit: float = float("inf")) -> Iterator[bytes]:
-        """A member in pieces. After the last, it fails unless they have the listed checksum."""
+        """Yield a member in pieces. After the last, fail unless they have the listed checksum."""
         digest = hashlib.sha256()
         for piece in self._pieces(name, limit):
             digest.update(piece)
@@ -124,6 +136,7 @@ class Bundle:
             stream.writelines(self.checked(name))
 
     def verify(self, progress: Callable[[int, int], None]) -> None:
+        """Check every member, and tell `progress` how many bytes of how many are done."""
         done, total = 0, sum(self.members[name].size for name in self.sums)
         for name in self.sums:
             for piece in self.checked(name):
@@ -132,23 +145,24 @@ class Bundle:
 
     @property
     def fingerprint(self) -> str:
-        """It covers every file, so two people can compare their copies by it."""
+        """Return a digest that covers every file, so that two people can compare their copies by it."""
         return hashlib.sha256(b"".join(self._pieces(SUMS))).hexdigest()
 
     def under(self, folder: str) -> dict[str, str]:
-        """The members in a folder, by their path inside it."""
+        """Return the members in a folder, by their path inside it."""
         return {name.removeprefix(f"{folder}/"): name for name in self.sums if name.startswith(f"{folder}/")}
 
     def image_json(self, descriptor: Data) -> Data:
+        """Read the index or manifest that an OCI descriptor points to."""
         return self._json(f"images/{blob(descriptor['digest'])}")
 
     @functools.cached_property
     def images(self) -> dict[str, dict[str, Data]]:
-        """By original name and architecture, the descriptor of each manifest."""
+        """Return the descriptor of each image's manifest, by its original name and its architecture."""
         try:
             return {
                 entry["annotations"][REFERENCE]: {
-                    one["platform"]["architecture"]: one for one in self.image_json(entry)["manifests"]
+                    manifest["platform"]["architecture"]: manifest for manifest in self.image_json(entry)["manifests"]
                 }
                 for entry in self._json("images/index.json")["manifests"]
             }
@@ -158,4 +172,5 @@ class Bundle:
 
 @functools.cache
 def opened(path: str | os.PathLike[str]) -> Bundle:
+    """Open a bundle, once for each path."""
     return Bundle(Path(path))

@@ -1,4 +1,7 @@
-"""Upstream files: got once on the controller, and kept. Each has a known SHA-256, or came over verified TLS."""
+"""Downloads upstream files on the controller, once, and keeps them.
+
+Each has a known SHA-256, or came over verified TLS.
+"""
 
 import contextlib
 import fcntl
@@ -11,7 +14,8 @@ from collections.abc import Callable, Iterator, Mapping
 from functools import partial
 from pathlib import Path
 
-from ...module_utils.core.change import Data, Problem
+from ...module_utils.core.change import Problem
+from ...module_utils.core.installers import Download, Route
 from ...module_utils.linux import proxy
 from ...module_utils.net import web_faults
 from ...module_utils.net.web import Unverified, Web, check_listed
@@ -25,6 +29,11 @@ SECONDS: float = 10
 PATIENT_SECONDS: float = 120
 #: How servers say that they have no such file. An object store says 403.
 ABSENT = (403, 404, 410)
+#: How they say that a later try may work.
+_TEMPORARY = (429, 502, 503, 504)
+#: The answer to a request to resume beyond the end of the file.
+_BAD_RANGE = 416
+#: Is told how many bytes have come, and how many there are.
 Meter = Callable[[int, int], None]
 
 
@@ -42,7 +51,7 @@ def sha256(path: Path) -> str:
 
 @contextlib.contextmanager
 def alone(folder: Path) -> Iterator[None]:
-    """Ansible asks for the same file for many nodes at once."""
+    """Make a folder and hold its lock, since Ansible asks for the same file for many nodes at once."""
     try:
         folder.mkdir(parents=True, exist_ok=True)
         handle = os.open(folder, os.O_RDONLY)
@@ -57,10 +66,13 @@ def alone(folder: Path) -> Iterator[None]:
 
 
 def routes(proxies: Mapping[str, str]) -> list[Mapping[str, str]]:
-    """env.conf's proxy is the nodes'. This machine may have none, or its own."""
-    own = {f"{kind.upper()}_PROXY": url for kind, url in urllib.request.getproxies_environment().items()}
-    found = [route for route in (proxies, own) if route.get("HTTPS_PROXY") or route.get("HTTP_PROXY")]
-    return [*found, {}]
+    """List the ways out to try: env.conf's proxy, this machine's own, then none.
+
+    env.conf's proxy is meant for the nodes, so it may not serve this machine.
+    """
+    machine = {f"{kind.upper()}_PROXY": url for kind, url in urllib.request.getproxies_environment().items()}
+    proxied = [route for route in (proxies, machine) if route.get("HTTPS_PROXY") or route.get("HTTP_PROXY")]
+    return [*proxied, {}]
 
 
 def _size(path: Path) -> int:
@@ -68,24 +80,26 @@ def _size(path: Path) -> int:
 
 
 def _save(web: Web, url: str, draft: Path, meter: Meter) -> None:
-    """A server that is not there, or says no, is not asked twice."""
-    pauses, most = list(PAUSES), _size(draft)
+    """Download into `draft`, and resume after a break. A server that is not there, or says no, is not asked twice."""
+    pauses, largest = list(PAUSES), _size(draft)
     while True:
         try:
             return web.save(url, draft, meter)
         except OSError as error:
             status = error.code if isinstance(error, urllib.error.HTTPError) else 0
-            if status == 416:
+            if status == _BAD_RANGE:
                 draft.unlink(missing_ok=True)
-            if _size(draft) > most:
-                most = _size(draft)
-            elif pauses and (status in (416, 429, 502, 503, 504) or (not status and draft.exists())):
+            was_cut_off = not status and draft.exists()
+            if _size(draft) > largest:
+                largest = _size(draft)
+            elif pauses and (was_cut_off or status in (_BAD_RANGE, *_TEMPORARY)):
                 time.sleep(pauses.pop(0))
             else:
                 raise
 
 
 def _check(draft: Path, pinned: str) -> None:
+    """Delete a draft and raise OSError, unless it is the pinned file or, with no pin, anything but a web page."""
     with draft.open("rb") as stream:
         # A proxy that wants a login answers with a page of its own, and with no pin it would be kept for good.
         page = not pinned and stream.read(100).lstrip().startswith(b"<")
@@ -94,7 +108,8 @@ def _check(draft: Path, pinned: str) -> None:
         raise OSError("the answer is a web page" if page else f"the content is not the pinned one (SHA-256 {pinned})")
 
 
-def _save_unpinned(file: Data, draft: Path, url: str, web: Web, meter: Meter) -> None:
+def _save_unpinned(file: Download, draft: Path, url: str, web: Web, meter: Meter) -> None:
+    """Download a file with no known SHA-256: over verified TLS, or else it must match one of its `checksums`."""
     # Only a pin can show that two halves belong together.
     draft.unlink(missing_ok=True)
     try:
@@ -107,7 +122,8 @@ def _save_unpinned(file: Data, draft: Path, url: str, web: Web, meter: Meter) ->
         check_listed(sha256(draft), file["checksums"])
 
 
-def _save_pinned(file: Data, draft: Path, url: str, web: Web, meter: Meter) -> None:
+def _save_pinned(file: Download, draft: Path, url: str, web: Web, meter: Meter) -> None:
+    """Download a file with a known SHA-256, going on from an earlier draft if there is one."""
     resumed = draft.exists()
     _save(web, url, draft, meter)
     # The first part came from another server or run, and may be what is wrong.
@@ -116,7 +132,8 @@ def _save_pinned(file: Data, draft: Path, url: str, web: Web, meter: Meter) -> N
         _save(web, url, draft, meter)
 
 
-def _refusal(file: Data, failures: list[Data]) -> Problem:
+def _refusal(file: Download, failures: list[web_faults.Failure]) -> Problem:
+    """Make the Problem for a file that no URL and no route gave."""
     evidence = "\n".join(dict.fromkeys(failure["evidence"] for failure in failures))
     offline = f" Or download it yourself, and set {file['instead']}." if file.get("instead") else ""
     if any(failure["cause"] == web_faults.UNVERIFIED for failure in failures):
@@ -127,7 +144,7 @@ def _refusal(file: Data, failures: list[Data]) -> Problem:
     return Problem(FAULT, f"This machine could not download {name_of(file)}.", evidence, fix)
 
 
-def _download(file: Data, kept: Path, webs: list[Web], meter: Meter) -> None:
+def _download(file: Download, kept: Path, webs: list[Web], meter: Meter) -> None:
     """Try each URL by each route. A server that took the request and then stalled gets more time, after the rest."""
     draft, failures = kept.with_name(f"{kept.name}.part"), []
     save = _save_pinned if file["sha256"] else _save_unpinned
@@ -153,7 +170,8 @@ def _download(file: Data, kept: Path, webs: list[Web], meter: Meter) -> None:
     raise _refusal(file, failures)
 
 
-def _unbundle(file: Data, kept: Path, bundle: bundles.Bundle) -> None:
+def _unbundle(file: Download, kept: Path, bundle: bundles.Bundle) -> None:
+    """Copy a file out of a bundle, which must have the pinned version."""
     member, draft = f"files/{name_of(file)}", kept.with_name(f"{kept.name}.part")
     if member not in bundle.sums or file["sha256"] not in ("", bundle.sums[member]):
         fix = "Make the bundle again, from an env.conf with the same versions and accelerator keys."
@@ -162,11 +180,13 @@ def _unbundle(file: Data, kept: Path, bundle: bundles.Bundle) -> None:
     draft.replace(kept)
 
 
-def name_of(file: Data) -> str:
-    return str(file.get("name") or (file.get("path") or file["urls"][0]).rpartition("/")[2])
+def name_of(file: Download) -> str:
+    """Return the name that a file has in a bundle and in messages."""
+    return file.get("name") or (file.get("path") or file["urls"][0]).rpartition("/")[2]
 
 
-def _on_this_machine(file: Data) -> Path:
+def _on_this_machine(file: Download) -> Path:
+    """Return the path of a file that the user has supplied, once it matches any checksum file beside it."""
     path, beside = Path(file["path"]), Path(file["path"] + sum_files.ENDING)
     if file.get("sum_file") and beside.is_file() and sum_files.digest_in(beside) != sha256(path):
         raise Problem(FAULT, f"{path} does not have the checksum in {beside}.", fix="Download both again.")
@@ -174,8 +194,11 @@ def _on_this_machine(file: Data) -> Path:
 
 
 @contextlib.contextmanager
-def _as_published(file: Data, get: Callable[[Data], Path]) -> Iterator[Data]:
-    """The file, pinned to the checksum beside it. That is kept too, unless it may be what made the download fail."""
+def _as_published(file: Download, get: Callable[[Download], Path]) -> Iterator[Download]:
+    """Give the file, pinned to the checksum that is published beside it.
+
+    The checksum's file is kept too, unless it may be what made the download fail.
+    """
     name, optional = name_of(file) + sum_files.ENDING, file["sum_file"] == sum_files.OPTIONAL
     urls = [url + sum_files.ENDING for url in file["urls"]]
     try:
@@ -198,10 +221,18 @@ def _as_published(file: Data, get: Callable[[Data], Path]) -> Iterator[Data]:
 
 
 def fetch(
-    file: Data, cache: str, proxies: Mapping[str, str], authorities: str = "", bundle: str = "", meter: Meter = _silent
+    file: Download,
+    cache: str,
+    proxies: Mapping[str, str],
+    authorities: str = "",
+    bundle: str = "",
+    meter:
+    #: Is told how many bytes have come, and how many there are.
+    Meter = _silent,
 ) -> Path:
-    """`file` has a `path` on the controller, or `urls` to try in order and a `sha256`, which may be empty.
+    """Return the path of a file on this machine, after downloading it into `cache` if it is not there.
 
+    `file` has a `path` on the controller, or `urls` to try in order and a `sha256`, which may be empty.
     With `sum_file`, the SHA-256 is in a file beside it. With neither, it must come over TLS or match one of its
     `checksums`. A bundle's files were checked when it was made.
     """
@@ -211,7 +242,8 @@ def fetch(
         get = partial(fetch, cache=cache, proxies=proxies, authorities=authorities)
         with _as_published(file, get) as published:
             return get(published | {"sum_file": ""}, meter=meter)
-    pinned, place = str(file["sha256"]), hashlib.sha256(file["urls"][0].encode()).hexdigest()[:16]
+    pinned = file["sha256"]
+    place = hashlib.sha256(file["urls"][0].encode()).hexdigest()[:16]
     if bundle and not pinned:
         pinned = bundles.opened(bundle).sums.get(f"files/{name_of(file)}", "")
     # A copy without this prefix is from a release that kept what came over plain HTTP too.
@@ -225,8 +257,15 @@ def fetch(
     return kept
 
 
-def fetch_for(file: Data, want: Data, logins: Data, meter: Meter = _silent) -> Path:
-    """By the route in a role's settings: its `cache`, `proxy`, `ca_bundle` and `bundle`."""
+def fetch_for(
+    file: Download,
+    want: Route,
+    logins: dict[str, str],
+    meter:
+    #: Is told how many bytes have come, and how many there are.
+    Meter = _silent,
+) -> Path:
+    """Fetch a file by the route in a role's settings."""
     if file.get("path"):
         return _on_this_machine(file)
     proxies = proxy.proxies({"proxy": want["proxy"], "logins": logins})

@@ -9,7 +9,7 @@ REQUIRED, OPTIONAL = "required", "optional"
 
 
 def digest_in(path: Path) -> str:
-    """The SHA-256 that the file starts with; empty when it starts with none."""
+    """Return the SHA-256 that a file starts with. It is empty when the file starts with none."""
     with path.open("rb") as stream:
-        found = re.match(rb"\s*([0-9a-fA-F]{64})\b", stream.read(200))
-    return found[1].decode().lower() if found else ""
+        digest = re.match(rb"\s*([0-9a-fA-F]{64})\b", stream.read(200))
+    return digest[1].decode().lower() if digest else ""

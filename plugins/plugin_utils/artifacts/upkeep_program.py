@@ -34,7 +34,7 @@ def _sources() -> dict[str, str]:
 
 @functools.cache
 def text() -> str:
-    """The zip, as `files.read` would give it. With no date and no compression, every controller packs the same."""
+    """Return the zip as `files.read` would give it. With no dates or compression, every controller packs the same."""
     members = {f"{_PACKAGE}/{name}": source for name, source in sorted(_sources().items())}
     with zipfile.ZipFile(stream := io.BytesIO(), "w") as archive:
         for name, source in {"__main__.py": _MAIN, f"{_PACKAGE}/__init__.py": "", **members}.items():

@@ -21,7 +21,7 @@ def loads(content: bytes, max_values: int, **hooks: Any) -> Any:
     except RecursionError:
         raise ValueError(_TOO_DEEP) from None
     level = [document] if isinstance(document, (dict, list)) else []
-    for _ in range(MAX_DEPTH):
+    for _depth in range(MAX_DEPTH):
         if not level:
             break
         contents = (parent.values() if isinstance(parent, dict) else parent for parent in level)

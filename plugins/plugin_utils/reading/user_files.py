@@ -67,6 +67,7 @@ def open_regular(path: Path) -> BinaryIO:
 
 
 def first_bytes(path: Path, count: int) -> bytes:
+    """Read at most `count` bytes of a regular file."""
     with open_regular(path) as stream:
         try:
             return stream.read(count)
@@ -96,12 +97,14 @@ def files_under(paths: list[Path], suffixes: tuple[str, ...], budget: Budget) ->
     seen: set[tuple[int, int]] = set()
 
     def walk(path: Path, above: tuple[tuple[int, int], ...]) -> Iterator[Path]:
+        """Yield the files at or below a path. `above` has the device and inode of each folder that led here."""
         status = _status(path)
         place, is_folder = (status.st_dev, status.st_ino), stat.S_ISDIR(status.st_mode)
         if place in above[:-1]:
             problem = f"closes a loop of links: it leads back to {path.resolve()}"
             raise BadFile(path, problem, "Remove a link of that loop.")
-        if place in seen or (above and not is_folder and path.suffix.lower() not in suffixes):
+        is_wanted = not above or is_folder or path.suffix.lower() in suffixes
+        if place in seen or not is_wanted:
             return
         seen.add(place)
         if not is_folder:

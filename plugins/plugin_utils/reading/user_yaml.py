@@ -37,7 +37,7 @@ _LIKELY_CAUSES = (
     (r"^\s*(```|~~~)", "Remove the lines of Markdown's code fence."),
     (r"^\s*(//|/\*)", _OWN_COMMENT),
     (r"\{\{|\{%", "Render the template first, as with `helm template`, or put text with {{ in quotes."),
-    ("[：，“”‘’\u3000\u00a0]", _PLAIN_ASCII),
+    ("[：，\u201c\u201d\u2018\u2019\u3000\u00a0]", _PLAIN_ASCII),
 )
 #: These read as the start of a text, so the error comes only on the next line.
 _EARLIER_CAUSES = (("^[^#:]*(：|:[\u3000\u00a0])", _PLAIN_ASCII), (r"^\s*(//|/\*)", _OWN_COMMENT))
@@ -86,8 +86,8 @@ class File:
         if self.parsed and not (self.rules.any_comments and "\ufffd" in self.text):
             return [Document(1, self.parsed)]
         builder = yaml_values.Builder(self.path, self.rules.dates_as_keys, self.rules.any_comments)
-        found = (Document(node.start_mark.line + 1, builder.value(node)) for node in self.nodes())
-        return [document for document in found if document.value]
+        documents = (Document(node.start_mark.line + 1, builder.value(node)) for node in self.nodes())
+        return [document for document in documents if document.value]
 
 
 def read(path: Path, rules: Rules, budget: Budget | None = None, content: bytes | None = None) -> File:
@@ -113,7 +113,7 @@ def read(path: Path, rules: Rules, budget: Budget | None = None, content: bytes 
 
 
 def _parse_json(text: str, max_values: int) -> Any:
-    """Raises ValueError for all that would be refused in YAML."""
+    """Parse a text as JSON. Raises ValueError for all that would be refused in YAML."""
     numbers = {"parse_int": integer, "parse_float": finite, "parse_constant": finite}
     parsed = bounded_json.loads(text.encode(), max_values, object_pairs_hook=_unique, **numbers)
     # Half a surrogate pair parses, and could not be written out again.
@@ -122,6 +122,7 @@ def _parse_json(text: str, max_values: int) -> Any:
 
 
 def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """Build a JSON object, or raise ValueError if it repeats a key."""
     mapping = dict(pairs)
     if len(mapping) < len(pairs):
         raise ValueError("a key is repeated")
@@ -136,6 +137,7 @@ def _check_totals(path: Path, budget: Budget) -> None:
 
 
 def _decode(path: Path, content: bytes, rules: Rules) -> str:
+    """Decode a file's bytes, with plain line ends and no byte-order marks."""
     # Windows PowerShell writes UTF-16 for `kubectl get -o yaml > FILE`.
     encoding = "utf-16" if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
     try:
@@ -163,7 +165,10 @@ def _syntax_errors(path: object, text: str) -> Iterator[None]:
         line = _line_of(error, text)
         if (error.context or "").startswith("found duplicate anchor"):
             raise BadFile(path, "defines one anchor twice", "Give each anchor a name of its own.", line) from None
-        line, fix = (line, _SEPARATOR) if "<document start>" in str(error.problem) else _likely_cause(text, line)
+        if "<document start>" in str(error.problem):
+            fix = _SEPARATOR
+        else:
+            line, fix = _likely_cause(text, line)
         raise BadFile(path, f"is not valid YAML ({error.problem})", fix, line) from None
 
 
@@ -173,16 +178,16 @@ def _line(text: str, number: int) -> str:
 
 
 def _line_of(error: yaml.MarkedYAMLError, text: str) -> int:
-    """An unclosed quote or bracket shows further down, but lies where it opens."""
+    """Return the line of a syntax error. An unclosed quote or bracket shows further down, but lies where it opens."""
     last, context = text.rstrip().count("\n") + 1, error.context or ""
-    found = error.problem_mark.line if error.problem_mark else 0
-    opening = error.context_mark.line if error.context_mark else found
+    noticed = error.problem_mark.line if error.problem_mark else 0
+    opening = error.context_mark.line if error.context_mark else noticed
     if re.search("flow (mapping|sequence)", context):
         # A bracket that ends its line, as in JSON, is meant to stay open over the next ones.
-        is_unclosed = found >= last or not _line(text, opening + 1).endswith(("{", "["))
+        is_unclosed = noticed >= last or not _line(text, opening + 1).endswith(("{", "["))
     else:
         is_unclosed = "quoted scalar" in context or "simple key" in context
-    return min((opening if is_unclosed else found) + 1, last)
+    return min((opening if is_unclosed else noticed) + 1, last)
 
 
 def _likely_cause(text: str, line: int) -> tuple[int, str]:
@@ -208,7 +213,7 @@ def _measure(path: Path, text: str, rules: Rules, budget: Budget) -> None:
 
     event: Any
     for event in yaml.parse(text, LOADER):
-        if type(event) is yaml.ScalarEvent:
+        if isinstance(event, yaml.ScalarEvent):
             values += 1
             characters += len(event.value)
             if event.anchor:
@@ -221,7 +226,7 @@ def _measure(path: Path, text: str, rules: Rules, budget: Budget) -> None:
             anchors[anchor] = values - values_before, characters - characters_before, deepest - len(opened)
             deepest = max(deepest, deepest_before)
         elif isinstance(event, yaml.AliasEvent):
-            if any(event.anchor == anchor for anchor, *_ in opened):
+            if any(event.anchor == anchor for anchor, *_counts in opened):
                 raise refusal("has an alias inside its own anchor", "Write the value out in its place.")
             if event.anchor not in anchors:
                 raise refusal("has an alias that no anchor defines", "Put a value that starts with * in quotes.")

@@ -19,12 +19,14 @@ _QUOTE_IT = "Put it in quotes."
 
 
 def finite(number: str | float) -> float:
+    """Convert a number, or raise ValueError for infinity and NaN."""
     if not math.isfinite(float(number)):
         raise ValueError("JSON has no such number")
     return float(number)
 
 
 def integer(number: str | int) -> int:
+    """Convert a number, or raise ValueError for one of more than 64 bits."""
     if len(str(number)) > _LONGEST_NUMBER or int(number).bit_length() > 64:
         raise ValueError("Kubernetes has no such number")
     return int(number)
@@ -74,7 +76,9 @@ class Builder:
         if len(node.value) <= _LONGEST_NUMBER:
             with contextlib.suppress(ValueError, LookupError):
                 value = _CONSTRUCTOR.yaml_constructors[node.tag](_CONSTRUCTOR, node)
-                return integer(value) if kind == "int" else finite(value) if kind == "float" else value
+                if kind == "int":
+                    return integer(value)
+                return finite(value) if kind == "float" else value
         raise self._refusal(node, "has a number that is too large or malformed", _QUOTE_IT)
 
     def _key(self, node: yaml.Node) -> str:
@@ -89,29 +93,29 @@ class Builder:
         return key if isinstance(key, str) else json.dumps(key)
 
     def _merged(self, node: yaml.Node) -> dict[str, Any]:
-        """The keys that `<<` brings in. Of several mappings, the first wins."""
+        """Return the keys that `<<` brings in. Of several mappings, the first wins."""
         sources = [self.value(source) for source in (node.value if isinstance(node, yaml.SequenceNode) else [node])]
         if not all(isinstance(source, dict) for source in sources):
             raise self._refusal(node, "merges something that is not a mapping", "After <<, name a mapping's anchor.")
         return {key: value for source in reversed(sources) for key, value in source.items()}
 
     def _mapping(self, node: yaml.MappingNode) -> dict[str, Any]:
-        """A key may be repeated with the same value, as Helm's charts often do with a label."""
+        """Build a mapping. A key may be repeated with the same value, as Helm's charts often do with a label."""
         merged: dict[str, Any] = {}
-        own: dict[str, Any] = {}
+        written: dict[str, Any] = {}
         first_repeat = None
         for key_node, value_node in node.value:
             if key_node.tag == f"{_TAG}merge":
                 merged |= self._merged(value_node)
                 continue
             key, value = self._key(key_node), self.value(value_node)
-            if key in own:
+            if key in written:
                 first_repeat = first_repeat or key_node
-                if own[key] != value or (key == "metadata" and "kind" in own):
+                if written[key] != value or (key == "metadata" and "kind" in written):
                     # Of two objects that run together, the second starts at the first key that comes again.
-                    raise self._repeated(first_repeat if "kind" in own and "metadata" in own else key_node)
-            own[key] = value
-        return merged | own
+                    raise self._repeated(first_repeat if "kind" in written and "metadata" in written else key_node)
+            written[key] = value
+        return merged | written
 
     def _repeated(self, key: yaml.Node) -> BadFile:
         fix = "If another object starts there, put a line with --- before it. Otherwise keep one of the two."

@@ -10,7 +10,7 @@ def read(folder, files):
     for name, content in files.items():
         (folder / name).parent.mkdir(exist_ok=True)
         (folder / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-    return extra_manifests.build({"paths": [str(folder)]})
+    return extra_manifests.build({"paths": [str(folder)]}, {})
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,7 @@
-"""The requests that read, rehearse, apply and delete API objects."""
+"""Reads, dry-runs, applies and deletes API objects, many in one call.
+
+Reads and dry runs go over HTTPS, or through kubectl for a kubeconfig that only it can use: see `Kubectl`.
+"""
 
 from __future__ import annotations
 
@@ -31,6 +34,7 @@ def _stream(items: list[Data]) -> str:
 
 
 def _listed(output: str) -> list[Data]:
+    """Parse kubectl's output, which is nothing, one object or a List."""
     printed = json.loads(output) if output.strip() else {"items": []}
     return list(printed.get("items", [printed]))
 
@@ -38,20 +42,21 @@ def _listed(output: str) -> list[Data]:
 def _check_but_for_unknown_kinds(verb: str, done: subprocess.CompletedProcess[str]) -> None:
     """Raise kubectl's failure, unless it only met kinds that the server lacks: those have no objects."""
     complaints = [line for line in done.stderr.splitlines() if not line.startswith("Warning")]
-    if done.returncode and not (complaints and all(any(text in one for text in _UNKNOWN_KIND) for one in complaints)):
+    unknown_kinds = [line for line in complaints if any(text in line for text in _UNKNOWN_KIND)]
+    if done.returncode and not (complaints and complaints == unknown_kinds):
         raise failure(verb, done.stderr)
 
 
 def fetch(kubectl: Kubectl, items: list[Data]) -> dict[str, Data]:
-    """Those that exist, by identity."""
+    """Read those of the objects that exist, by identity."""
     if kubectl.reads_directly:
         answers = kubectl.ask("GET", dict.fromkeys(kinds.paths(kubectl, items)), 300)
-        found = [json.loads(text) for text in answers if text]
+        existing = [json.loads(text) for text in answers if text]
     else:
         done = kubectl.attempt(*_GET, stdin=_stream(list(map(reference, items))), timeout=300)
         _check_but_for_unknown_kinds("get", done)
-        found = _listed(done.stdout)
-    return {identity(item): item for item in found}
+        existing = _listed(done.stdout)
+    return {identity(item): item for item in existing}
 
 
 def _as_applied(kubectl: Kubectl, items: list[Data]) -> list[Data]:
@@ -63,7 +68,7 @@ def _as_applied(kubectl: Kubectl, items: list[Data]) -> list[Data]:
 
 
 def dry_run(kubectl: Kubectl, items: list[Data], excuses: tuple[str, ...] = ()) -> dict[str, Data] | None:
-    """The objects as applying would leave them, by identity. None when the server refuses with one of the excuses."""
+    """Return the objects as applying would leave them, by identity. None: the server refused with an excuse."""
     try:
         return {identity(item): item for item in _as_applied(kubectl, items)} if items else {}
     except Problem as problem:
@@ -91,7 +96,7 @@ def delete(kubectl: Kubectl, items: list[Data]) -> None:
 
 
 def await_definitions(kubectl: Kubectl, definitions: list[Data], items: list[Data]) -> None:
-    """Wait for those of the CRDs that one of the items needs."""
+    """Wait until the server serves those of the CRDs that one of the items needs."""
     used = {(item["apiVersion"].split("/")[0], item["kind"]) for item in items}
     for definition in definitions:
         spec, name = definition.get("spec", {}), definition["metadata"]["name"]

@@ -1,4 +1,4 @@
-"""What must change in the objects that exist and are still wanted: edits, replacements and restarts."""
+"""Decides what must change in the objects that exist and are still wanted: edits, replacements and restarts."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from ...core.scrub import scrub
 from .. import kinds
 from ..kinds import identity
 from . import ledger, run_once, taken_fields
+from .model import Runs, Settings, State
 from .taken_fields import STAMP, Taken, value_at
 
 _FIXED_IN_A_CLASS = ("provisioner", "parameters", "reclaimPolicy", "volumeBindingMode")
@@ -19,45 +20,46 @@ _SECRET_VARIABLE = re.compile(r'(?i)("name": "[^"]*(?:pass|pwd|secret|token|key|
 
 
 def _is_other_class(item: Data, live: Data) -> bool:
+    """Tell whether a StorageClass differs in a field that the server lets no one edit."""
     fixed = [key for key in _FIXED_IN_A_CLASS if item.get(key)] if kinds.of(item) == "StorageClass" else []
     return any(item[key] != live.get(key) for key in fixed)
 
 
-def _runs_once(item: Data, want: Data) -> bool:
+def _runs_once(item: Data, want: Settings) -> bool:
     return run_once.applies_to(item) if ledger.is_users(want) else kinds.of(item) == "Job"
 
 
-def is_editable(item: Data, live: Data, want: Data) -> bool:
-    """The server refuses to edit a Job's pods or a class's parameters."""
+def is_editable(item: Data, live: Data, want: Settings) -> bool:
+    """Tell whether an object can change in place. The server refuses to edit a Job's pods or a class's parameters."""
     return not (_runs_once(item, want) or _is_other_class(item, live))
 
 
-def _left_to_others(state: Data, want: Data) -> dict[str, list[Taken]]:
-    """For each object that can be edited, the fields that stay as another manager has set them."""
-    live, owned, found = state["live"], ledger.owned(state, want), {}
+def _left_to_others(state: State, want: Settings) -> dict[str, list[Taken]]:
+    """Return, for each object that can be edited, the fields that stay as another manager has set them."""
+    live, owned, left = state["live"], ledger.owned(state, want), {}
     for item in want["objects"]:
         name = identity(item)
         if name not in live or not is_editable(item, live[name], want):
             continue
         if ledger.is_users(want):
-            found[name] = taken_fields.left_by_user(item, live[name], ours=name in owned)
+            left[name] = taken_fields.left_by_user(item, live[name], is_ours=name in owned)
         else:
-            found[name] = taken_fields.left_by_addon(item, live[name])
-    return found
+            left[name] = taken_fields.left_by_addon(item, live[name])
+    return left
 
 
-def to_send(state: Data, want: Data) -> dict[str, Data]:
-    """Each wanted object as it goes to the server, by identity."""
-    left, found = _left_to_others(state, want), {}
+def to_send(state: State, want: Settings) -> dict[str, Data]:
+    """Return each wanted object as it goes to the server, by identity."""
+    left, bodies = _left_to_others(state, want), {}
     for item in want["objects"]:
         name = identity(item)
         whole = taken_fields.stamped(item) if ledger.is_users(want) and not run_once.applies_to(item) else item
-        found[name] = taken_fields.without(whole, state["live"].get(name, {}), left.get(name, []))
-    return found
+        bodies[name] = taken_fields.without(whole, state["live"].get(name, {}), left.get(name, []))
+    return bodies
 
 
 def _comparable(item: Data) -> Data:
-    """Less our stamp, and what the server changes by itself."""
+    """Return an object without our stamp, and without what the server changes by itself."""
     metadata = {key: value for key, value in item["metadata"].items() if key not in _SERVERS_METADATA}
     ignored = ("deprecated.", "kubectl.", STAMP)
     annotations = {key: value for key, value in kinds.annotations_of(item).items() if not key.startswith(ignored)}
@@ -66,6 +68,7 @@ def _comparable(item: Data) -> Data:
 
 
 def _update(name: str, live: Data, predicted: Data) -> Change:
+    """Describe the update of an object, with a diff that shows no secret."""
     texts = (json.dumps(item, indent=1, sort_keys=True) for item in (live, predicted))
     before, after = (_SECRET_VARIABLE.sub(r'\1"***"', text) for text in texts)
     shown = "" if live["kind"] == "Secret" else scrub("\n".join(text_diff(before, after).splitlines()[:60]))
@@ -74,7 +77,8 @@ def _update(name: str, live: Data, predicted: Data) -> Change:
     return Change(name, summary, shown, [ADDON_RESTART] if restarts else [], step=("apply", [name]))
 
 
-def _edit(name: str, state: Data, owned: bool) -> Change | None:
+def _edit(name: str, state: State, owned: bool) -> Change | None:
+    """Return the change that an object needs by its dry run, if any."""
     if name in state.get("unchecked", []):
         return Change(
             name, "Apply it; it cannot be compared before its CRD and webhook are in order", step=("apply", [name])
@@ -90,12 +94,16 @@ def _edit(name: str, state: Data, owned: bool) -> Change | None:
     return None
 
 
-def _name_taken_fields(change: Change, item: Data, state: Data, left: list[Taken]) -> None:
+def _name_taken_fields(change: Change, item: Data, state: State, left: list[Taken]) -> None:
     """Say which fields of a user's object stay, and make taking one back wait for consent."""
     live, predicted = state["live"][change.target], state["predicted"].get(change.target, item)
-    differing = [one for one in taken_fields.taken(item, live) if value_at(live, one.path) != value_at(item, one.path)]
+    differing = [
+        field for field in taken_fields.taken(item, live) if value_at(live, field.path) != value_at(item, field.path)
+    ]
     claimed = [
-        one for one in differing if one not in left and value_at(live, one.path) != value_at(predicted, one.path)
+        field
+        for field in differing
+        if field not in left and value_at(live, field.path) != value_at(predicted, field.path)
     ]
     lines = [f"Your file changes {field}." for field in claimed]
     lines += [f"It keeps {field}." for field in differing if field in left]
@@ -103,7 +111,7 @@ def _name_taken_fields(change: Change, item: Data, state: Data, left: list[Taken
     change.consent += [OPERATOR_SETTING] if claimed else []
 
 
-def _name_lost_content(change: Change, state: Data) -> None:
+def _name_lost_content(change: Change, state: State) -> None:
     """Make an update wait that would delete keys of a user's data, or a whole section, as a file cut short does."""
     live = _comparable(state["live"][change.target])
     predicted = state["predicted"].get(change.target, live)
@@ -115,7 +123,8 @@ def _name_lost_content(change: Change, state: Data) -> None:
         change.diff = f"Its file no longer has {some(lost)}.\n{change.diff}".strip()
 
 
-def edits(state: Data, want: Data) -> list[Change]:
+def edits(state: State, want: Settings) -> list[Change]:
+    """Return the changes to the objects that can be edited in place."""
     left, owned, changes = _left_to_others(state, want), ledger.owned(state, want), []
     for item in want["objects"]:
         change = _edit(identity(item), state, identity(item) in owned)
@@ -128,6 +137,7 @@ def edits(state: Data, want: Data) -> list[Change]:
 
 
 def _users_replacement(live: Data, borrowed: bool) -> Change:
+    """Describe the replacement of a user's Job or StorageClass, with the consent for what that loses."""
     name, step = identity(live), ("rerun", [identity(live)])
     if kinds.of(live) == "StorageClass":
         summary = "Replace it, since it cannot be edited"
@@ -142,7 +152,10 @@ def _users_replacement(live: Data, borrowed: bool) -> Change:
 
 
 def _addons_replacement(item: Data, live: Data, new_webhook: bool) -> Change | None:
-    """A class's volumes outlive it, and a new webhook may get its certificate from a Job."""
+    """Return the replacement of an add-on's Job or StorageClass, if it is due.
+
+    It needs no consent: a class's volumes outlive it. A new webhook may get its certificate from a Job.
+    """
     name, step = identity(item), ("rerun", [identity(item)])
     if kinds.of(item) == "StorageClass":
         return Change(name, "Replace it, since it cannot be edited", step=step)
@@ -151,16 +164,20 @@ def _addons_replacement(item: Data, live: Data, new_webhook: bool) -> Change | N
 
 
 def _needs_restart(workload: Data, due: set[str], new_webhook: bool) -> bool:
-    """Programs read their ConfigMap as they start, and a new webhook may get its certificate from a new pod."""
+    """Tell whether a workload must restart for the objects that are `due` to be applied.
+
+    Programs read their ConfigMap as they start, and a new webhook may get its certificate from a new pod.
+    """
     volumes = workload["spec"]["template"]["spec"].get("volumes") or []
     mounted = [volume["configMap"]["name"] for volume in volumes if "configMap" in volume]
     edited = any(f"ConfigMap {workload['metadata']['namespace']}/{name}" in due for name in mounted)
     return edited or (new_webhook and any("secret" in volume for volume in volumes))
 
 
-def consequences(state: Data, want: Data, runs: run_once.Runs, changes: list[Change]) -> list[Change]:
-    """The replacements and the restarts that must go with `changes`."""
-    live, users, borrowed = state["live"], ledger.is_users(want), ledger.borrowed(state, want)
+def consequences(state: State, want: Settings, runs: Runs, changes: list[Change]) -> list[Change]:
+    """Return the replacements and the restarts that must go with `changes`."""
+    live, borrowed = state["live"], ledger.borrowed(state, want)
+    is_users = ledger.is_users(want)
     due = {name for change in changes if change.step[0] == "apply" for name in change.step[1]}
     restarting = {change.target for change in changes if ADDON_RESTART in change.consent}
     new_webhook = any("WebhookConfiguration " in name and name not in live for name in due)
@@ -169,9 +186,9 @@ def consequences(state: Data, want: Data, runs: run_once.Runs, changes: list[Cha
     for name, item in ((identity(item), item) for item in want["objects"] if identity(item) in live):
         if is_editable(item, live[name], want):
             if kinds.of(item) in kinds.WORKLOADS and name not in restarting and _needs_restart(item, due, new_webhook):
-                summary, consent = "Restart it, so that it reads its settings", [ADDON_RESTART] if users else []
+                summary, consent = "Restart it, so that it reads its settings", [ADDON_RESTART] if is_users else []
                 restarts.append(Change(name, summary, consent=consent, step=("restart", [name])))
-        elif not users:
+        elif not is_users:
             replacements.append(_addons_replacement(item, live[name], new_webhook))
         elif not run_once.has_run(item, runs):
             replacements.append(_users_replacement(live[name], name in borrowed))

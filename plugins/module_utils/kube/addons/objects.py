@@ -1,6 +1,7 @@
-"""An add-on's API objects, or a user's: applied server-side, compared by a dry run, and pruned when no longer wanted.
+"""Converges an add-on's API objects, or a user's.
 
-A change's step is a verb and the identities that it concerns.
+They are applied server-side, compared by a dry run, and pruned when no longer wanted. A change's step is a verb and
+the identities that it concerns.
 """
 
 from __future__ import annotations
@@ -12,20 +13,29 @@ from .. import kinds
 from ..kinds import identity
 from ..kubectl import Kubectl, failure
 from . import ledger, object_requests, object_updates, pruning, run_once
+from .model import Runs, Settings, State
+
+__all__ = ["Settings", "State", "apply", "diff", "observe", "unobserved"]
 
 
 def _is_crd_as_wanted(item: Data, live: Data) -> bool:
-    """A CRD is large and slow to dry-run, so it is enough that every part that we give is there, as we give it."""
+    """Tell whether an object is a CRD that has every part that we give, as we give it.
+
+    A CRD is large and slow to dry-run, so that is enough.
+    """
     if item["kind"] != "CustomResourceDefinition":
         return False
     parts = [(item.get("spec", {}), live["spec"])]
     parts += [(item["metadata"].get(key) or {}, live["metadata"].get(key, {})) for key in ("labels", "annotations")]
     # The server leaves out what is false.
-    return all(value == found.get(key, False) for ours, found in parts for key, value in ours.items())
+    return all(value == actual.get(key, False) for wanted, actual in parts for key, value in wanted.items())
 
 
-def _predict(kubectl: Kubectl, state: Data, want: Data) -> Data:
-    """Dry-run what exists. A user's custom resources may need a CRD or a webhook that this same run updates."""
+def _predict(kubectl: Kubectl, state: State, want: Settings) -> State:
+    """Return the state with a dry run of the wanted objects that exist.
+
+    A user's custom resources go apart, since they may need a CRD or a webhook that this same run updates.
+    """
     live = state["live"]
     existing = [
         item
@@ -36,18 +46,22 @@ def _predict(kubectl: Kubectl, state: Data, want: Data) -> Data:
     ]
     custom = [item for item in existing if ledger.is_users(want) and kinds.is_custom(item)]
     predicted = object_requests.dry_run(kubectl, [item for item in existing if item not in custom]) or {}
-    more = object_requests.dry_run(kubectl, custom, (*object_requests.STARTING, "field not declared in schema"))
+    predicted_custom = object_requests.dry_run(
+        kubectl, custom, (*object_requests.STARTING, "field not declared in schema")
+    )
     return {
-        "predicted": {**predicted, **(more or {})},
-        "unchecked": list(map(identity, custom)) if more is None else [],
+        **state,
+        "predicted": {**predicted, **(predicted_custom or {})},
+        "unchecked": list(map(identity, custom)) if predicted_custom is None else [],
     }
 
 
-def _placed(state: Data, want: Data) -> Data:
+def _placed(state: State, want: Settings) -> Settings:
+    """Return the settings with each object in the namespace that the server will keep it in."""
     return {**want, "objects": kinds.placed(want["objects"], state.get("scopes", {}))}
 
 
-def observe(want: Data) -> Data:
+def observe(want: Settings) -> State:
     kubectl, blank = Kubectl.given(want), ledger.config_map(want, [], {})
     if not kubectl.await_api():
         return unobserved()
@@ -56,19 +70,19 @@ def observe(want: Data) -> Data:
     want = _placed(state, want)
     sought = want["objects"] + ledger.unwanted(state, want, kept=False)
     state["live"] = object_requests.fetch(kubectl, sought) if sought else {}
-    return {**state, **_predict(kubectl, state, want)}
+    return _predict(kubectl, state, want)
 
 
-def unobserved() -> Data:
-    """The state of a cluster that does not exist yet."""
+def unobserved() -> State:
+    """Return the state of a cluster that does not exist yet."""
     return {"live": {}, "predicted": {}, "listed": []}
 
 
-def _runs(state: Data, want: Data) -> run_once.Runs:
+def _runs(state: State, want: Settings) -> Runs:
     return run_once.history(state, want["objects"]) if ledger.is_users(want) else {}
 
 
-def diff(state: Data, want: Data) -> list[Change]:
+def diff(state: State, want: Settings) -> list[Change]:
     want = _placed(state, want)
     runs, changes = _runs(state, want), []
     due = [identity(item) for item in want["objects"] if not run_once.has_run(item, runs)]
@@ -90,7 +104,7 @@ def diff(state: Data, want: Data) -> list[Change]:
     return changes
 
 
-def _apply_users(kubectl: Kubectl, want: Data, items: list[Data], listed: list[Data], runs: run_once.Runs) -> None:
+def _apply_users(kubectl: Kubectl, want: Settings, items: list[Data], listed: list[Data], runs: Runs) -> None:
     """Apply a user's objects, waiting for a webhook that is starting.
 
     Jobs do not wait for the rest, since one of them may be what that webhook needs. Each is made alone and recorded
@@ -119,10 +133,11 @@ def _apply_users(kubectl: Kubectl, want: Data, items: list[Data], listed: list[D
 
 
 def _named(changes: list[Change], *verbs: str) -> set[str]:
+    """Return the identities in the steps that have one of these verbs."""
     return {name for change in changes if change.step[0] in verbs for name in change.step[1]}
 
 
-def apply(state: Data, want: Data, changes: list[Change]) -> None:
+def apply(state: State, want: Settings, changes: list[Change]) -> None:
     want = _placed(state, want)
     kubectl, listed, runs = Kubectl.given(want), ledger.to_list(state, want), _runs(state, want)
     sent, deleted = _named(changes, "apply", "stamp", "rerun"), _named(changes, "delete")

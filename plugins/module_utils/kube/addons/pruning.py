@@ -1,4 +1,4 @@
-"""Which objects go because they are no longer wanted, and the consent that each waits for."""
+"""Decides which objects go because they are no longer wanted, and the consent that each waits for."""
 
 from __future__ import annotations
 
@@ -7,6 +7,7 @@ from ...core.consent import ADDON_RESTART, DELETE_OBJECTS, REMOVE_ADDON
 from .. import kinds
 from ..kinds import identity
 from . import ledger, run_once, taken_fields
+from .model import Settings, State
 
 _RUN_PODS = (*kinds.WORKLOADS, "Pod", "ReplicaSet", "ReplicationController", "Job", "CronJob")
 _HOW_TO_GO_ON = {
@@ -16,26 +17,26 @@ _HOW_TO_GO_ON = {
 
 
 def _tags(workload: Data) -> dict[str, str]:
-    """By container. Another registry is not another version."""
+    """Return each container's image tag. The same tag in another registry is the same version."""
     return {name: image.rpartition("/")[2].partition(":")[2] for name, image in kinds.images(workload).items()}
 
 
 def _gets_new_version(live: Data, predicted: Data) -> bool:
-    """Putting back an image that someone has edited is a repair."""
+    """Tell whether a workload gets other image tags. Putting back an image that someone has edited does not count."""
     if any(field.path[-1] == "f:image" for field in taken_fields.taken(live, live)):
         return False
     before = _tags(live)
     return any(before.get(name, tag) != tag for name, tag in _tags(predicted).items())
 
 
-def _is_update(state: Data, doomed: list[Data]) -> bool:
-    """Whether the add-on moves to another version, and keeps all its workloads."""
+def _is_update(state: State, doomed: list[Data]) -> bool:
+    """Tell whether the add-on moves to another version, and keeps all its workloads."""
     surviving = {name: item for name, item in state["predicted"].items() if kinds.of(item) in kinds.WORKLOADS}
     updated = any(_gets_new_version(state["live"][name], item) for name, item in surviving.items())
     return updated and not any(kinds.of(item) in kinds.WORKLOADS for item in doomed)
 
 
-def _deletion(live: Data, want: Data, update: bool) -> Change:
+def _deletion(live: Data, want: Settings, update: bool) -> Change:
     name, step = identity(live), ("delete", [identity(live)])
     idle = kinds.of(live) not in _RUN_PODS or run_once.has_ended(live)
     if update and idle and not ledger.is_users(want):
@@ -44,8 +45,11 @@ def _deletion(live: Data, want: Data, update: bool) -> Change:
     return Change(name, "Delete it", f"{_HOW_TO_GO_ON[kind]}\nTo delete it, add `--allow {kind}`.", [kind], step=step)
 
 
-def changes(state: Data, want: Data) -> list[Change]:
-    """An entry whose object has gone needs none: it just leaves the ledger."""
+def changes(state: State, want: Settings) -> list[Change]:
+    """Return the deletions, and the changes for listed objects that are left alone.
+
+    An entry whose object has gone needs none: it just leaves the ledger.
+    """
     live, doomed, left = state["live"], [], []
     for entry in ledger.unwanted(state, want, kept=False):
         name = identity(entry)

@@ -1,14 +1,14 @@
-"""A user's Jobs, and pods like them, run once for each spec. The ledger remembers which specs have run."""
+"""Runs a user's Jobs, and pods like them, once for each spec. The ledger remembers which specs have run."""
 
 from __future__ import annotations
 
 import hashlib
 import json
-from typing import Dict, List
 
 from ...core.change import Data
 from .. import kinds
 from ..kinds import identity
+from .model import Runs, State
 
 #: The annotation with a digest of the spec, which no dry run can compare.
 DIGEST = "provision.cluster/spec"
@@ -20,11 +20,9 @@ MOST_SPECS = 20
 #: Of the Jobs that the files no longer have.
 MOST_FORMER_JOBS = 300
 
-#: For each Job the digests of the specs that have run, oldest first.
-Runs = Dict[str, List[str]]
-
 
 def applies_to(item: Data) -> bool:
+    """Tell whether an object runs to an end: a Job, or a pod that is not always restarted."""
     if kinds.of(item) == "Pod":
         return (item.get("spec") or {}).get("restartPolicy") in ("Never", "OnFailure")
     return kinds.of(item) in _KINDS
@@ -35,13 +33,13 @@ def digest(item: Data) -> str:
 
 
 def spec_of(item: Data) -> str:
-    """The digest from when the file was read, or else that of the spec as it is now."""
+    """Return the digest of an object's spec: as its file had it, or else as it is now."""
     return kinds.annotations_of(item).get(DIGEST) or digest(item)
 
 
 def _has_condition(job: Data, *types: str) -> bool:
     conditions = job.get("status", {}).get("conditions") or []
-    return any(one["type"] in types and one["status"] == "True" for one in conditions)
+    return any(condition["type"] in types and condition["status"] == "True" for condition in conditions)
 
 
 def has_failed(job: Data) -> bool:
@@ -49,7 +47,7 @@ def has_failed(job: Data) -> bool:
 
 
 def has_ended(live: Data) -> bool:
-    """One that is suspended, or that Volcano has aborted, can still be resumed."""
+    """Tell whether a Job or pod is over for good. One that is suspended, or that Volcano has aborted, can resume."""
     status = live.get("status", {})
     if kinds.of(live) == _VOLCANO_JOB:
         return status.get("state", {}).get("phase") in ("Completed", "Failed", "Terminated")
@@ -59,28 +57,29 @@ def has_ended(live: Data) -> bool:
 
 
 def with_run(runs: Runs, name: str, spec: str) -> Runs:
-    specs = [one for one in runs.get(name, []) if one != _UNKNOWN]
+    """Return the runs with one more spec of a Job."""
+    specs = [earlier for earlier in runs.get(name, []) if earlier != _UNKNOWN]
     return {**runs, name: specs if spec in specs else [*specs, spec][-MOST_SPECS:]}
 
 
 def _passes_for(item: Data, live: Data | None, specs: list[str]) -> bool:
-    """Whether a run that left no digest is taken to be one of this spec. If it is still there, its images tell."""
+    """Tell whether a run that left no digest counts as one of this spec. If it is still there, its images tell."""
     if live is None:
         return specs == [_UNKNOWN]
     same = applies_to(live) and kinds.images(item).items() <= kinds.images(live).items()
     return same and specs in ([], [_UNKNOWN])
 
 
-def history(state: Data, items: list[Data]) -> Runs:
-    """What has run, by the ledger and by what is in the cluster. `items` are the objects of the user's files."""
+def history(state: State, items: list[Data]) -> Runs:
+    """Work out what has run, from the ledger and from the cluster. `items` are the objects of the user's files."""
     live, runs = state["live"], state.get("runs")
     if runs is None:
         lasting = {identity(item) for item in items if not applies_to(item)}
         listed = [identity(item) for item in state["listed"] if kinds.of(item) in _KINDS]
         runs = {name: [_UNKNOWN] for name in listed if name not in lasting}
-    for name, found in live.items():
-        if kinds.of(found) in _KINDS and DIGEST in kinds.annotations_of(found):
-            runs = with_run(runs, name, spec_of(found))
+    for name, existing in live.items():
+        if kinds.of(existing) in _KINDS and DIGEST in kinds.annotations_of(existing):
+            runs = with_run(runs, name, spec_of(existing))
     wanted = {identity(item): item for item in items if applies_to(item)}
     for name, item in wanted.items():
         if _passes_for(item, live.get(name), runs.get(name, [])):
@@ -92,4 +91,5 @@ def history(state: Data, items: list[Data]) -> Runs:
 
 
 def has_run(item: Data, runs: Runs) -> bool:
+    """Tell whether this very spec of a Job has run."""
     return applies_to(item) and spec_of(item) in runs.get(identity(item), [])

@@ -42,25 +42,30 @@ def _entry_name(step: str) -> str:
 
 
 def _child(node: Any, step: str) -> Any:
+    """Follow one step of a path. None: there is no such field or entry."""
     if step.startswith("f:") and isinstance(node, dict):
         return node.get(step[2:])
     if step.startswith("k:") and isinstance(node, list):
         keys = json.loads(step[2:]).items()
         entries = [entry for entry in node if isinstance(entry, dict)]
-        matching = (one for one in entries if all(one.get(key, _DEFAULT_KEYS.get(key, to)) == to for key, to in keys))
+        matching = (
+            entry
+            for entry in entries
+            if all(entry.get(key, _DEFAULT_KEYS.get(key, value)) == value for key, value in keys)
+        )
         return next(matching, None)
     return None
 
 
 def value_at(node: Any, path: Path) -> Any:
-    """None: there is no such field."""
+    """Return the value at a path. None: there is no such field."""
     for step in path:
         node = _child(node, step)
     return node
 
 
 def _shared_paths(node: Any, managed: Data, path: Path = ()) -> Iterator[Path]:
-    """The fields that are both in an object and in a manager's set, less those that name an entry of a list."""
+    """Yield the fields that are both in an object and in a manager's set, less those that name an entry of a list."""
     naming = json.loads(path[-1][2:]) if path and path[-1].startswith("k:") else {}
     for step, inner in managed.items():
         child = _child(node, step)
@@ -73,6 +78,7 @@ def _shared_paths(node: Any, managed: Data, path: Path = ()) -> Iterator[Path]:
 
 
 def _is_in(managed: Any, path: Path) -> bool:
+    """Tell whether a manager's set of fields has this one."""
     for step in path:
         if step not in managed:
             return False
@@ -85,18 +91,20 @@ def managers(live: Data) -> set[str]:
 
 
 def taken(item: Data, live: Data) -> list[Taken]:
-    """The fields of `item` that others manage and we do not."""
-    entries = [(one["manager"], one.get("fieldsV1") or {}) for one in live["metadata"].get("managedFields") or []]
-    ours = [managed for manager, managed in entries if manager == MANAGER]
-    theirs = {path: who for who, managed in entries if who != MANAGER for path in _shared_paths(item, managed)}
+    """Return the fields of `item` that others manage and we do not."""
+    entries = [(entry["manager"], entry.get("fieldsV1") or {}) for entry in live["metadata"].get("managedFields") or []]
+    our_sets = [managed for manager, managed in entries if manager == MANAGER]
+    manager_of = {path: who for who, managed in entries if who != MANAGER for path in _shared_paths(item, managed)}
     if entries and value_at(item, _REPLICAS) and value_at(live, _REPLICAS) == 0:
         # A Scale leaves out a count of zero, so the server takes the field from us and gives it to no one.
-        theirs.setdefault(_REPLICAS, "someone else")
-    return [Taken(path, who) for path, who in theirs.items() if not any(_is_in(managed, path) for managed in ours)]
+        manager_of.setdefault(_REPLICAS, "someone else")
+    return [
+        Taken(path, who) for path, who in manager_of.items() if not any(_is_in(managed, path) for managed in our_sets)
+    ]
 
 
 def _place_of_entry(entry: Any) -> str:
-    """Names an entry of a list in a way that does not depend on its position."""
+    """Name an entry of a list in a way that does not depend on its position."""
     keys = ("name", "mountPath", "port", "containerPort")
     return json.dumps([entry.get(key) for key in keys]) if isinstance(entry, dict) else ""
 
@@ -106,6 +114,7 @@ def _digest(place: Path, value: Any) -> str:
 
 
 def stamped(item: Data) -> Data:
+    """Return an object with its stamp: a digest of each of its fields, the outer ones first."""
     digests: list[str] = []
     waiting: deque[tuple[Path, Any]] = deque([((), item)])
     while waiting and len(digests) < _MOST_DIGESTS:
@@ -120,32 +129,32 @@ def stamped(item: Data) -> Data:
 
 
 def stamp_of(live: Data) -> str:
-    """Empty when it has none, or one that we did not write: `kubectl rollout undo` brings an old one back."""
+    """Return an object's stamp, if we wrote it. `kubectl rollout undo` brings back an old one, which does not count."""
     stamp = kinds.annotations_of(live).get(STAMP, "")
     alone = {"metadata": {"annotations": {STAMP: stamp}}}
     return "" if taken(alone, live) else stamp
 
 
 def _is_as_stamped(item: Data, path: Path, stamp: str) -> bool:
-    """Whether the field, or something that holds it, is in the file as it was when last applied."""
+    """Tell whether the field, or something that holds it, is in the file as it was when last applied."""
     digests = {stamp[start : start + 8] for start in range(0, len(stamp), 8)}
     place: Path = ()
-    node, found = item, [_digest(place, item)]
+    node, current = item, [_digest(place, item)]
     for step in path:
         node = _child(node, step)
         place += (step[2:] if step.startswith("f:") else _place_of_entry(node),)
-        found.append(_digest(place, node))
-    return not digests.isdisjoint(found)
+        current.append(_digest(place, node))
+    return not digests.isdisjoint(current)
 
 
-def left_by_user(item: Data, live: Data, ours: bool) -> list[Taken]:
-    """The taken fields that the file has not changed. With no stamp: all if the object is `ours`, and else none."""
+def left_by_user(item: Data, live: Data, is_ours: bool) -> list[Taken]:
+    """Return the taken fields that the file has not changed. With no stamp: all if the object is ours, else none."""
     stamp = stamp_of(live)
-    return [field for field in taken(item, live) if (_is_as_stamped(item, field.path, stamp) if stamp else ours)]
+    return [field for field in taken(item, live) if (_is_as_stamped(item, field.path, stamp) if stamp else is_ours)]
 
 
 def left_by_addon(item: Data, live: Data) -> list[Taken]:
-    """An add-on may be scaled, but not to nothing."""
+    """Return the taken fields that stay in an add-on's object: it may be scaled, but not to nothing."""
     return [field for field in taken(item, live) if field.path == _REPLICAS and value_at(live, _REPLICAS)]
 
 
@@ -159,7 +168,7 @@ def _drop(item: Data, path: Path) -> None:
 
 
 def _of_the_former_type(item: Data, live: Data, path: Path) -> Iterator[Path]:
-    """The fields that went when someone changed a `type`, and that the server would now refuse."""
+    """Yield the fields that went when someone changed a `type`, and that the server would now refuse."""
     if path == ("f:spec", "f:type") and kinds.of(item) == "Service" and value_at(live, path) == "ClusterIP":
         yield from (("f:spec", f"f:{key}") for key in ("externalTrafficPolicy", "loadBalancerSourceRanges"))
         for port in item["spec"].get("ports") or []:
@@ -170,7 +179,7 @@ def _of_the_former_type(item: Data, live: Data, path: Path) -> Iterator[Path]:
 
 
 def without(item: Data, live: Data, fields: list[Taken]) -> Data:
-    """A copy of `item` that says nothing about these fields."""
+    """Return a copy of `item` that says nothing about these fields."""
     rest = copy.deepcopy(item) if fields else item
     for field in fields:
         for path in (field.path, *_of_the_former_type(item, live, field.path)):
