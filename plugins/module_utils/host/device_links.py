@@ -1,7 +1,7 @@
-"""Links in /dev/char for NVIDIA's device files.
+"""Makes the links in /dev/char for NVIDIA's device files.
 
 An older runc names a container's devices to systemd by these links, and leaves out one that has none. They do nothing
-for a container that got its GPUs from NVIDIA's legacy hook: see `gpu_access.py`.
+for a container that got its GPUs from NVIDIA's legacy hook: see `vendors/gpu_access.py`.
 """
 
 from __future__ import annotations
@@ -11,34 +11,41 @@ import os
 import stat
 
 from ..core import files
-from ..core.change import Change, Data, some
+from ..core.change import Change, some
+from ..core.typed import TypedDict
 
 RULE = "/etc/udev/rules.d/71-provision-nvidia-dev-char.rules"
 FAULT = "device-access-lost"
-_AT_BOOT = (
-    'ACTION=="add", DEVPATH=="/bus/pci/drivers/nvidia", TEST=="/usr/bin/nvidia-ctk", '
-    'RUN+="/usr/bin/nvidia-ctk system create-dev-char-symlinks --create-all"\n'
-)
 
 
-def observe() -> Data:
-    found = {path: os.lstat(path) for path in sorted(glob.glob("/dev/nvidia*") + glob.glob("/dev/nvidia-caps/*"))}
-    links = {
-        f"/dev/char/{os.major(info.st_rdev)}:{os.minor(info.st_rdev)}": path
-        for path, info in found.items()
-        if stat.S_ISCHR(info.st_mode)
-    }
+class State(TypedDict):
+    #: The node has such device files.
+    devices: bool
+    #: The links that are missing, each with the device file that it should point to.
+    missing: dict[str, str]
+    #: The text of `RULE`.
+    rule: str | None
+
+
+def observe() -> State:
+    links = {}
+    for path in sorted(glob.glob("/dev/nvidia*") + glob.glob("/dev/nvidia-caps/*")):
+        status = os.lstat(path)
+        if stat.S_ISCHR(status.st_mode):
+            links[f"/dev/char/{os.major(status.st_rdev)}:{os.minor(status.st_rdev)}"] = path
     missing = {link: path for link, path in links.items() if not os.path.lexists(link)}
     return {"devices": bool(links), "missing": missing, "rule": files.read(RULE)}
 
 
-def diff(state: Data) -> list[Change]:
+def diff(state: State, rule_text: str) -> list[Change]:
     if not state["devices"]:
         return []
+    changes = []
     missing = state["missing"]
-    link = Change("/dev/char", f"Link {some(list(missing.values()), 4)}", fault=FAULT, step=("link", missing))
-    rule = files.own_file(RULE, state["rule"], files.HEADER + _AT_BOOT, "the rule that links GPUs at boot", FAULT)
-    return [link, *rule] if missing else rule
+    if missing:
+        summary = f"Link {some(list(missing.values()), 4)}"
+        changes.append(Change("/dev/char", summary, fault=FAULT, step=("link", missing)))
+    return changes + files.own_file(RULE, state["rule"], rule_text, "the rule that links GPUs at boot", FAULT)
 
 
 def link(missing: dict[str, str]) -> None:

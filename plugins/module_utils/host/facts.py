@@ -7,7 +7,6 @@ import os
 import platform
 import re
 import socket
-from typing import TYPE_CHECKING
 
 from ..core import files, unfinished
 from ..core.system import which
@@ -20,10 +19,7 @@ _PCI_CLASSES = ("0x03", "0x12", "0x0680")
 _X86_64_V2_FLAGS = {"ssse3", "sse4_1", "sse4_2", "popcnt"}
 
 # `class` is a keyword, so the class syntax cannot declare it.
-if TYPE_CHECKING:
-    _PciClass = TypedDict("_PciClass", {"class": str})
-else:
-    _PciClass = TypedDict
+_PciClass = TypedDict("_PciClass", {"class": str})
 
 
 class PciDevice(_PciClass):

@@ -1,114 +1,145 @@
-"""The host as kubelet needs it: no swap, kernel modules, sysctls, GPU links, authorities and SELinux."""
+"""Prepares the host as kubelet needs it: no swap, kernel modules, sysctls, GPU links, authorities and SELinux.
+
+The text of its files is in `templates/host/`.
+"""
 
 from __future__ import annotations
 
 import os
 import re
+from typing import NamedTuple, cast
 
 from ..core import files
-from ..core.change import Change, Data
+from ..core.change import Change
+from ..core.concern import BaseSettings
 from ..core.consent import REMOVE_SETTINGS
 from ..core.system import run
+from ..core.typed import NotRequired, TypedDict
 from ..linux import distribution, systemd
 from . import device_links, inotify_limits, selinux, swap, sysctl_files
 
 MODULES_FILE = "/etc/modules-load.d/provision.conf"
 SYSCTL_FILE = "/etc/sysctl.d/99-zz-provision.conf"
-#: By family: our file of authorities, the command that makes the trust store, and that store.
-TRUST = {
-    distribution.DEB: (
-        "/usr/local/share/ca-certificates/provision.crt",
-        ("update-ca-certificates", "--fresh"),
-        "/etc/ssl/certs/ca-certificates.crt",
-    ),
-    distribution.RPM: (
-        "/etc/pki/ca-trust/source/anchors/provision.crt",
-        ("update-ca-trust", "extract"),
-        "/etc/pki/tls/certs/ca-bundle.crt",
-    ),
-}
 UNMANAGED_FILE = "/etc/NetworkManager/conf.d/provision-calico.conf"
-# A section of our own, because the key `unmanaged-devices` would replace the operator's.
-_UNMANAGED = (
-    f"{files.HEADER}[device-provision-calico]\n"
-    "match-device=interface-name:cali*;interface-name:tunl*;interface-name:vxlan*.calico\nmanaged=0\n"
-)
 RECORD = "host"
 FAULT = "br-netfilter-missing"
 OVERRIDDEN = "setting-undone-later"
 
 MODULES = ("overlay", "br_netfilter")
+#: Each must be 1.
 SYSCTLS = ("net.bridge.bridge-nf-call-iptables", "net.bridge.bridge-nf-call-ip6tables", "net.ipv4.ip_forward")
 
 
-def _trusted(ours: str, store: str) -> bool:
-    """Whether the store was rebuilt after our file was written."""
-    return not os.path.exists(ours) or (os.path.exists(store) and os.stat(store).st_ctime >= os.stat(ours).st_mtime)
+class Trust(NamedTuple):
+    """Where a family of systems keeps the certificate authorities that it trusts."""
+
+    our_file: str
+    #: The command that makes `store` from such files.
+    rebuild: tuple[str, ...]
+    store: str
 
 
-def observe() -> Data:
-    # A module that is built into the kernel shows only by what it provides.
-    loaded = {
+TRUST = {
+    distribution.DEB: Trust(
+        "/usr/local/share/ca-certificates/provision.crt",
+        ("update-ca-certificates", "--fresh"),
+        "/etc/ssl/certs/ca-certificates.crt",
+    ),
+    distribution.RPM: Trust(
+        "/etc/pki/ca-trust/source/anchors/provision.crt",
+        ("update-ca-trust", "extract"),
+        "/etc/pki/tls/certs/ca-bundle.crt",
+    ),
+}
+
+
+class State(TypedDict):
+    family: str
+    selinux: selinux.State
+    #: NetworkManager runs.
+    network_manager: bool
+    device_links: device_links.State
+    swap: swap.State
+    #: Those of `MODULES` that the kernel has now.
+    modules: list[str]
+    #: The value of each of `SYSCTLS`, or "" where the kernel lacks it.
+    sysctls: dict[str, str]
+    sysctl_files: NotRequired[list[sysctl_files.File]]
+    inotify: inotify_limits.State
+    #: The trust store was rebuilt after our file of authorities was written.
+    trusted: NotRequired[bool]
+    #: The text of each file of ours, by its path.
+    files: dict[str, str | None]
+
+
+class Settings(BaseSettings):
+    #: The certificates to trust, as PEM text.
+    ca_bundle: str
+    #: "permissive", or "keep" to leave SELinux as it is.
+    selinux: NotRequired[str]
+    #: Raise the inotify limits.
+    inotify: NotRequired[bool]
+
+
+class Earlier(TypedDict, total=False):
+    """The record of how the host was before we changed it, for `reset`."""
+
+    sysctls: dict[str, str]
+    #: The units that turned swap on.
+    swap_units: list[str]
+    #: SELinux was enforced at boot.
+    selinux: bool
+
+
+def load_earlier() -> Earlier:
+    return cast(Earlier, files.load_record(RECORD))
+
+
+def _store_is_current(trust: Trust) -> bool:
+    """Tell whether the trust store was rebuilt after our file was written."""
+    if not os.path.exists(trust.our_file):
+        return True
+    return os.path.exists(trust.store) and os.stat(trust.store).st_ctime >= os.stat(trust.our_file).st_mtime
+
+
+def _loaded_modules() -> list[str]:
+    """List those of our modules that the kernel has. One that is built in shows only by what it provides."""
+    is_loaded = {
         "overlay": "overlay" in (files.read("/proc/filesystems") or "").split(),
         "br_netfilter": os.path.exists(sysctl_files.path_of(SYSCTLS[0])),
     }
+    return [name for name in MODULES if is_loaded[name]]
+
+
+def observe() -> State:
     family = distribution.family()
+    our_files = (MODULES_FILE, SYSCTL_FILE, TRUST[family].our_file, UNMANAGED_FILE)
     return {
         "family": family,
         "selinux": selinux.observe(),
         "network_manager": os.path.isdir("/etc/NetworkManager") and systemd.unit("NetworkManager")["active"],
         "device_links": device_links.observe(),
         "swap": swap.observe(),
-        "modules": [name for name in MODULES if loaded[name]],
+        "modules": _loaded_modules(),
         "sysctls": {name: sysctl_files.in_force(name) for name in SYSCTLS},
         "sysctl_files": sysctl_files.observe(),
         "inotify": inotify_limits.observe(),
-        "trusted": _trusted(*TRUST[family][::2]),
-        "files": {path: files.read(path) for path in (MODULES_FILE, SYSCTL_FILE, TRUST[family][0], UNMANAGED_FILE)},
+        "trusted": _store_is_current(TRUST[family]),
+        "files": {path: files.read(path) for path in our_files},
     }
 
 
-def _certificates(pem: str | None) -> set[str]:
-    return set(re.findall(r"BEGINCERTIFICATE-+([^-]+)", "".join((pem or "").split())))
+def _text_of(path: str, want: Settings) -> str:
+    return want["texts"][os.path.basename(path)]
 
 
-def _authorities(state: Data, want: Data) -> list[Change]:
-    path, rebuild, _ = TRUST[state["family"]]
-    changes = files.own_file(path, state["files"][path], want["ca_bundle"] or None, "the site's authorities")
-    if changes and _certificates(state["files"][path]) - _certificates(want["ca_bundle"]):
-        changes[0].consent = [REMOVE_SETTINGS]
-    stale = changes or not state.get("trusted", True)
-    return [*changes, Change("trust store", "Rebuild the trust store", step=("run", *rebuild))] if stale else []
+def _file_changes(state: State, want: Settings, path: str, purpose: str, fault: str = "") -> list[Change]:
+    return files.own_file(path, state["files"][path], _text_of(path, want), purpose, fault)
 
 
-def _network_manager(state: Data) -> list[Change]:
-    """It would otherwise take over Calico's links, and drop their routes."""
-    if not state["network_manager"]:
-        return []
-    purpose, reload = "the links that NetworkManager leaves to Calico", ("run", "systemctl", "reload", "NetworkManager")
-    changes = files.own_file(UNMANAGED_FILE, state["files"][UNMANAGED_FILE], _UNMANAGED, purpose)
-    return changes and [*changes, Change("NetworkManager", "Reload its settings, which drops no link", step=reload)]
-
-
-def _turns_off(key: str, value: str) -> bool:
-    return key in SYSCTLS and value != "1"
-
-
-def sysctl_rules(want: Data) -> dict[str, sysctl_files.Contrary]:
-    """For each sysctl file of ours, what in another file would undo it."""
-    return {SYSCTL_FILE: _turns_off, **({inotify_limits.FILE: inotify_limits.too_low} if want.get("inotify") else {})}
-
-
-def _lasting_sysctls(state: Data, want: Data) -> list[Change]:
-    """Limits that we once raised stay: a node whose devices are out of sight still runs their jobs."""
-    theirs = state.get("sysctl_files", [])
-    room = inotify_limits.diff(state["inotify"], theirs) if want.get("inotify") else []
-    return room + sysctl_files.diff(theirs, sysctl_rules(want), OVERRIDDEN)
-
-
-def diff(state: Data, want: Data) -> list[Change]:
-    # The links come first, in the first role: installing packages, and silencing swap, can reload systemd.
-    changes = device_links.diff(state["device_links"]) + swap.diff(state["swap"])
+def _kernel_changes(state: State, want: Settings) -> list[Change]:
+    """Load the modules and set the sysctls, now and at boot."""
+    changes = []
     for name in MODULES:
         if name not in state["modules"]:
             changes.append(Change(name, f"Load the {name} module", fault=FAULT, step=("run", "modprobe", name)))
@@ -116,34 +147,94 @@ def diff(state: Data, want: Data) -> list[Change]:
         if value != "1":
             step = ("run", "sysctl", "-w", f"{name}=1")
             changes.append(Change(name, f"Set {name} to 1 (now {value or 'absent'})", fault=FAULT, step=step))
-    for path, lines, purpose in (
-        (MODULES_FILE, MODULES, "the modules to load at boot"),
-        (SYSCTL_FILE, [f"{name} = 1" for name in SYSCTLS], "the sysctls to set at boot"),
-    ):
-        text = files.HEADER + "".join(f"{line}\n" for line in lines)
-        changes += files.own_file(path, state["files"][path], text, purpose, FAULT)
-    changes += _lasting_sysctls(state, want)
-    return changes + _authorities(state, want) + _network_manager(state) + selinux.diff(state["selinux"], want)
+    changes += _file_changes(state, want, MODULES_FILE, "the modules to load at boot", FAULT)
+    changes += _file_changes(state, want, SYSCTL_FILE, "the sysctls to set at boot", FAULT)
+    return changes
 
 
-def _note_earlier(state: Data, changes: list[Change]) -> None:
-    """For `reset`. The first value that we met stays."""
-    record = files.load_record(RECORD)
+def _turns_off(key: str, value: str) -> bool:
+    return key in SYSCTLS and value != "1"
+
+
+def sysctl_rules(want: Settings) -> dict[str, sysctl_files.Contrary]:
+    """Return, for each sysctl file of ours, the test for a line in another file that would undo it."""
+    rules: dict[str, sysctl_files.Contrary] = {SYSCTL_FILE: _turns_off}
+    if want.get("inotify"):
+        rules[inotify_limits.FILE] = inotify_limits.too_low
+    return rules
+
+
+def _lasting_sysctl_changes(state: State, want: Settings) -> list[Change]:
+    """Raise the inotify limits, and keep other files from undoing our sysctls.
+
+    Limits that we once raised stay: a node whose devices are out of sight still runs their jobs.
+    """
+    other_files = state.get("sysctl_files", [])
+    changes = inotify_limits.diff(state["inotify"], other_files) if want.get("inotify") else []
+    return changes + sysctl_files.diff(other_files, sysctl_rules(want), OVERRIDDEN)
+
+
+def _certificates(pem: str | None) -> set[str]:
+    """Return the body of each certificate, however its lines are wrapped."""
+    return set(re.findall(r"BEGINCERTIFICATE-+([^-]+)", "".join((pem or "").split())))
+
+
+def _trust_changes(state: State, want: Settings) -> list[Change]:
+    """Make the node trust the site's authorities. Dropping one waits for consent."""
+    trust = TRUST[state["family"]]
+    observed = state["files"][trust.our_file]
+    changes = files.own_file(trust.our_file, observed, want["ca_bundle"] or None, "the site's authorities")
+    dropped = _certificates(observed) - _certificates(want["ca_bundle"])
+    if changes and dropped:
+        changes[0].consent = [REMOVE_SETTINGS]
+    if changes or not state.get("trusted", True):
+        changes.append(Change("trust store", "Rebuild the trust store", step=("run", *trust.rebuild)))
+    return changes
+
+
+def _network_manager_changes(state: State, want: Settings) -> list[Change]:
+    """Keep NetworkManager off Calico's links. It would otherwise take them over, and drop their routes."""
+    if not state["network_manager"]:
+        return []
+    changes = _file_changes(state, want, UNMANAGED_FILE, "the links that NetworkManager leaves to Calico")
+    if changes:
+        step = ("run", "systemctl", "reload", "NetworkManager")
+        changes.append(Change("NetworkManager", "Reload its settings, which drops no link", step=step))
+    return changes
+
+
+def diff(state: State, want: Settings) -> list[Change]:
+    return [
+        # The links come first, in the first role: installing packages, and silencing swap, can reload systemd.
+        *device_links.diff(state["device_links"], _text_of(device_links.RULE, want)),
+        *swap.diff(state["swap"]),
+        *_kernel_changes(state, want),
+        *_lasting_sysctl_changes(state, want),
+        *_trust_changes(state, want),
+        *_network_manager_changes(state, want),
+        *selinux.diff(state["selinux"], keep=want.get("selinux") == "keep"),
+    ]
+
+
+def _note_earlier(state: State, changes: list[Change]) -> None:
+    """Record what these changes replace, for `reset`. The first value that we met stays."""
+    record = load_earlier()
+    targets = [change.target for change in changes]
     sysctls = {name: value for name, value in state["sysctls"].items() if value not in ("", "1")}
-    raised = [change.target for change in changes if change.target in inotify_limits.LEAST]
-    sysctls.update({name: str(state["inotify"]["limits"][name]) for name in raised})
-    earlier = {
+    sysctls.update({name: str(state["inotify"]["limits"][name]) for name in targets if name in inotify_limits.LEAST})
+    earlier: Earlier = {
         "sysctls": {**sysctls, **record.get("sysctls", {})},
         "swap_units": sorted({*state["swap"]["units"], *record.get("swap_units", [])}),
-        "selinux": record.get("selinux") or any(change.target == selinux.CONFIG for change in changes),
+        "selinux": record.get("selinux") or selinux.CONFIG in targets,
     }
     if any(earlier.values()) and earlier != record:
         files.save_record(RECORD, earlier)
 
 
-def apply(state: Data, want: Data, changes: list[Change]) -> None:
+def apply(state: State, want: Settings, changes: list[Change]) -> None:
     _note_earlier(state, changes)
-    for action, *arguments in (change.step for change in changes):
+    for change in changes:
+        action, *arguments = change.step
         if action == "write":
             files.write(*arguments)
         elif action == "link":

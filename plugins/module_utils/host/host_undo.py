@@ -7,20 +7,33 @@ import re
 from functools import partial
 
 from ..core import files
-from ..core.change import Change, Data, text_diff
+from ..core.change import Change, text_diff
 from ..core.system import attempt, run
+from ..core.typed import NotRequired, TypedDict
 from ..core.undo import Order, Removal, Stage, file_removals, remove_file
 from ..linux import distribution, systemd
 from . import device_links, host, inotify_limits, selinux, swap, sysctl_files
 
 
+class State(TypedDict):
+    earlier: host.Earlier
+    fstab: str
+    #: The text of SELinux's settings file.
+    selinux: str
+    sysctl_files: NotRequired[list[sysctl_files.File]]
+    #: Docker runs.
+    docker: bool
+
+
 def with_swap(fstab: str) -> str:
-    return re.sub(r"(?m)^#provision# ", "", re.sub(r"\n\S+ none swap noauto,x-provision 0 0", "", fstab))
+    """Return fstab as it was before `swap.without_swap`."""
+    without_our_lines = re.sub(r"\n\S+ none swap noauto,x-provision 0 0", "", fstab)
+    return re.sub(r"(?m)^#provision# ", "", without_our_lines)
 
 
-def observe() -> Data:
+def observe() -> State:
     return {
-        "earlier": files.load_record(host.RECORD),
+        "earlier": host.load_earlier(),
         "fstab": files.read(swap.FSTAB) or "",
         "selinux": files.read(selinux.CONFIG) or "",
         "sysctl_files": sysctl_files.observe(),
@@ -28,32 +41,34 @@ def observe() -> Data:
     }
 
 
-def diff(state: Data) -> list[Change]:
-    """Turning forwarding off would cut Docker's containers off, and enforcing SELinux at once could stop them."""
-    earlier, changes = state["earlier"], sysctl_files.undo(state.get("sysctl_files", []))
+def _rewrite(path: str, before: str, after: str, summary: str) -> list[Change]:
+    if after == before:
+        return []
+    return [Change(path, summary, text_diff(before, after, 0), step=("write", path, after, before))]
+
+
+def diff(state: State) -> list[Change]:
+    earlier = state["earlier"]
+    changes = sysctl_files.undo(state.get("sysctl_files", []))
     for name, value in earlier.get("sysctls", {}).items():
+        # Turning forwarding off would cut Docker's containers off.
         if name in inotify_limits.LEAST or not state["docker"]:
             changes.append(Change(name, f"Set it back to {value}", step=("sysctl", "-w", f"{name}={value}")))
     for name in earlier.get("swap_units", []):
         for verb in ("unmask", "enable"):
             changes.append(Change(name, f"{verb.capitalize()} it", step=("systemctl", verb, "--no-reload", name)))
-    enforcing = re.sub(r"(?m)^([ \t]*SELINUX=)permissive", r"\1enforcing", state["selinux"])
-    for path, before, after, summary in (
-        (
-            selinux.CONFIG,
-            state["selinux"],
-            enforcing if earlier.get("selinux") else state["selinux"],
-            "Enforce at boot",
-        ),
-        (swap.FSTAB, state["fstab"], with_swap(state["fstab"]), "Turn swap on again"),
-    ):
-        if after != before:
-            changes.append(Change(path, summary, text_diff(before, after, 0), step=("write", path, after, before)))
-    return changes + [Change(str(files.STATE), "Forget the host's earlier settings")] * bool(earlier)
+    if earlier.get("selinux"):
+        # Only from the next boot, since enforcing it at once could stop containers.
+        enforcing = re.sub(r"(?m)^([ \t]*SELINUX=)permissive", r"\1enforcing", state["selinux"])
+        changes += _rewrite(selinux.CONFIG, state["selinux"], enforcing, "Enforce at boot")
+    changes += _rewrite(swap.FSTAB, state["fstab"], with_swap(state["fstab"]), "Turn swap on again")
+    if earlier:
+        changes.append(Change(str(files.STATE), "Forget the host's earlier settings"))
+    return changes
 
 
 def apply(changes: list[Change]) -> None:
-    for step in filter(None, (change.step for change in changes)):
+    for step in [change.step for change in changes if change.step]:
         if step[0] == "write":
             files.write(*step[1:])
         else:
@@ -63,15 +78,18 @@ def apply(changes: list[Change]) -> None:
     files.save_record(host.RECORD, {})
 
 
-def _distrust() -> None:
-    path, rebuild, _ = host.TRUST[distribution.family()]
-    remove_file(path)
-    run(*rebuild, timeout=600)
+def _distrust(trust: host.Trust) -> None:
+    remove_file(trust.our_file)
+    run(*trust.rebuild, timeout=600)
 
 
 def undo(order: Order) -> list[Removal]:
-    has_authorities = os.path.exists(host.TRUST[distribution.family()][0])
-    distrust = [Change("trust store", "Take the site's authorities out")] if has_authorities else []
-    paths = [host.MODULES_FILE, host.SYSCTL_FILE, inotify_limits.FILE, host.UNMANAGED_FILE, device_links.RULE]
+    trust = host.TRUST[distribution.family()]
+    distrust = [Change("trust store", "Take the site's authorities out")] if os.path.exists(trust.our_file) else []
+    our_files = [host.MODULES_FILE, host.SYSCTL_FILE, inotify_limits.FILE, host.UNMANAGED_FILE, device_links.RULE]
     changes = diff(observe())
-    return [Removal(distrust, _distrust), *file_removals(paths), Removal(changes, partial(apply, changes), Stage.HOST)]
+    return [
+        Removal(distrust, partial(_distrust, trust)),
+        *file_removals(our_files),
+        Removal(changes, partial(apply, changes), Stage.HOST),
+    ]

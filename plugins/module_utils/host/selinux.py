@@ -1,24 +1,30 @@
-"""SELinux made permissive, as kubeadm's manual asks: pod networks write to the host's folders."""
+"""Makes SELinux permissive, as kubeadm's manual asks: pod networks write to the host's folders."""
 
 from __future__ import annotations
 
 import re
 
 from ..core import files
-from ..core.change import Change, Data, text_diff
+from ..core.change import Change, text_diff
 from ..core.consent import SELINUX
+from ..core.typed import TypedDict
 
 CONFIG = "/etc/selinux/config"
 FAULT = "selinux-enforcing"
 
 
-def observe() -> Data:
+class State(TypedDict):
+    #: "1" is enforcing and "0" is permissive. With "", the kernel has it switched off whatever `config` says.
+    mode: str
+    config: str | None
+
+
+def observe() -> State:
     return {"mode": (files.read("/sys/fs/selinux/enforce") or "").strip(), "config": files.read(CONFIG)}
 
 
-def diff(state: Data, want: Data) -> list[Change]:
-    # With no mode, the kernel has it switched off whatever the file says.
-    if not state["mode"] or want.get("selinux") == "keep":
+def diff(state: State, keep: bool) -> list[Change]:
+    if keep or not state["mode"]:
         return []
     before = state["config"]
     after = before and re.sub(r"(?mi)^([ \t]*SELINUX=)enforcing", r"\1permissive", before)
@@ -29,5 +35,6 @@ def diff(state: Data, want: Data) -> list[Change]:
     if state["mode"] == "1":
         changes.append(Change("SELinux", "Make it permissive now", step=("run", "setenforce", "0")))
     for change in changes:
-        change.consent, change.fault = [SELINUX], FAULT
+        change.consent = [SELINUX]
+        change.fault = FAULT
     return changes

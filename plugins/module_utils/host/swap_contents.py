@@ -1,4 +1,7 @@
-"""Whether memory can take back what swap holds. `swapoff` does not ask: the kernel kills processes to make room."""
+"""Tells whether memory can take back what swap holds.
+
+`swapoff` does not ask: the kernel kills processes to make room.
+"""
 
 from __future__ import annotations
 
@@ -7,7 +10,8 @@ import os
 import re
 
 from ..core import files
-from ..core.change import Data, some
+from ..core.change import some
+from ..core.typed import NotRequired, TypedDict
 
 CGROUPS = "/sys/fs/cgroup"
 #: Twice the level at which kubelet evicts pods for memory.
@@ -16,20 +20,31 @@ HEADROOM_KIB = 200 << 10
 _LIMITS = (("memory.max", ("anon", "shmem")), ("memory.limit_in_bytes", ("total_rss", "total_shmem", "total_swap")))
 
 
+class State(TypedDict):
+    #: The files and devices that are in use as swap.
+    active: list[str]
+    used_kib: int
+    available_kib: int
+    #: Pages that have a copy in memory already, and the compressed ones whose room comes free as they leave.
+    in_memory_kib: NotRequired[int]
+    #: The cgroups that would pass their own memory limit.
+    overflowing: NotRequired[list[str]]
+
+
 def memory() -> dict[str, int]:
-    """/proc/meminfo, in KiB."""
+    """Read /proc/meminfo, in KiB."""
     rows = [line.split() for line in (files.read("/proc/meminfo") or "").splitlines()]
     return {row[0].rstrip(":"): int(row[1]) for row in rows}
 
 
 def _zram_kib(area: str) -> int:
-    """The memory that a zram device takes for its compressed pages. Any other area takes none."""
+    """Return the memory that a zram device takes for its compressed pages. Any other area takes none."""
     counters = (files.peek(f"/sys/block/{os.path.basename(area)}/mm_stat") or "").split()
     return int(counters[2]) >> 10 if re.fullmatch(r"/dev/zram\d+", area) and counters else 0
 
 
 def _overflows(folder: str, limit_file: str, counted: tuple[str, ...]) -> bool:
-    """Whether a cgroup's pages would pass its own limit once they are all in memory. It may end as we read."""
+    """Tell whether a cgroup's pages would pass its own limit once they are all in memory. It may end as we read."""
     limit = (files.peek(f"{folder}/{limit_file}") or "").strip()
     if not limit.isdecimal():
         return False
@@ -40,29 +55,33 @@ def _overflows(folder: str, limit_file: str, counted: tuple[str, ...]) -> bool:
 
 def _overflowing_cgroups() -> list[str]:
     root = f"{CGROUPS}/memory" if os.path.isdir(f"{CGROUPS}/memory") else CGROUPS
-    found: list[str] = []
-    folders = [root]
-    while folders:
-        folders = [os.path.dirname(path) for one in folders for path in glob.glob(f"{glob.escape(one)}/*/memory.stat")]
-        found += [one[len(root) :] for one in folders if any(_overflows(one, *kind) for kind in _LIMITS)]
-    return sorted(found)
+    overflowing: list[str] = []
+    pending = [root]
+    while pending:
+        for path in glob.glob(f"{glob.escape(pending.pop())}/*/memory.stat"):
+            folder = os.path.dirname(path)
+            pending.append(folder)
+            if any(_overflows(folder, limit_file, counted) for limit_file, counted in _LIMITS):
+                overflowing.append(folder[len(root) :])
+    return sorted(overflowing)
 
 
-def observe() -> Data:
+def observe() -> State:
     rows = [line.split() for line in (files.read("/proc/swaps") or "").splitlines()[1:]]
-    areas, used, figures = [row[0] for row in rows], sum(int(row[3]) for row in rows), memory()
+    areas = [row[0] for row in rows]
+    used_kib = sum(int(row[3]) for row in rows)
+    meminfo = memory()
     return {
         "active": areas,
-        "used_kib": used,
-        "available_kib": figures.get("MemAvailable", 0),
-        # Pages that have a copy in memory already, and the compressed ones whose room comes free as they leave.
-        "in_memory_kib": figures.get("SwapCached", 0) + figures.get("Zswap", 0) + sum(map(_zram_kib, areas)),
-        "overflowing": _overflowing_cgroups() if used else [],
+        "used_kib": used_kib,
+        "available_kib": meminfo.get("MemAvailable", 0),
+        "in_memory_kib": meminfo.get("SwapCached", 0) + meminfo.get("Zswap", 0) + sum(map(_zram_kib, areas)),
+        "overflowing": _overflowing_cgroups() if used_kib else [],
     }
 
 
-def shortage(state: Data) -> str:
-    """The figures that show that the pages do not fit. Empty when they do."""
+def shortage(state: State) -> str:
+    """Return the figures that show that the pages do not fit, or "" when they do."""
     returning = state["used_kib"] - state.get("in_memory_kib", 0)
     # MemAvailable is an estimate, and work goes on growing while the pages come back.
     needed = returning + returning // 10 + HEADROOM_KIB

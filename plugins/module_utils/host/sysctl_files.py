@@ -1,4 +1,4 @@
-"""Other people's sysctl files: finds the lines that would undo our settings, and comments them out.
+"""Finds the lines in other people's sysctl files that would undo our settings, and comments them out.
 
 systemd-sysctl, `sysctl --system` and tuned read the sysctl.d folders in the order of the files' names. The last two
 then read /etc/sysctl.conf, and ufw loads a file of its own at each start.
@@ -8,10 +8,11 @@ from __future__ import annotations
 
 import os
 import re
-from typing import Callable, Iterator
+from typing import Callable, Iterator, List
 
 from ..core import files
-from ..core.change import Change, Data, text_diff
+from ..core.change import Change, text_diff
+from ..core.typed import TypedDict
 from ..linux import systemd, unit_files
 
 #: Of files with one name, only that in the first folder is read.
@@ -26,30 +27,45 @@ _RELEVANT = re.compile(r"forward|bridge-nf-call|inotify")
 Contrary = Callable[[str, str], bool]
 
 
+class File(TypedDict):
+    """Someone else's file that mentions a key of ours."""
+
+    path: str
+    #: What it is sorted by. Empty for those that are read last.
+    name: str
+    text: str
+    #: It is under /etc. A package's file, or one in /run, would come back as it was.
+    editable: bool
+
+
+State = List[File]
+
+
 def path_of(key: str) -> str:
-    """Where the kernel shows a key's value."""
+    """Return the path at which the kernel shows a key's value."""
     return "/proc/sys/" + key.replace(".", "/")
 
 
 def in_force(key: str) -> str:
-    """A key's value now. Empty where the kernel has no such key."""
+    """Return a key's value now, or "" where the kernel has no such key."""
     return (files.read(path_of(key)) or "").strip()
 
 
 def assignment(line: str) -> tuple[str, str]:
-    """A line's key, spelt with dots, and its value. Both are empty for a comment."""
-    found = re.match(r"\s*-?\s*([\w./*-]+)\s*=\s*(\S+)", line)
-    key = found.group(1).strip("/").replace("/", ".") if found else ""
-    return _ALIASES.get(key, key), found.group(2) if found else ""
+    """Return a line's key, spelt with dots, and its value. Both are empty for a comment."""
+    match = re.match(r"\s*-?\s*([\w./*-]+)\s*=\s*(\S+)", line)
+    if not match:
+        return "", ""
+    key = match.group(1).strip("/").replace("/", ".")
+    return _ALIASES.get(key, key), match.group(2)
 
 
-def observe(root: str = "") -> list[Data]:
-    """The files that mention a key of ours. `name` is what a file is sorted by, and is empty for those read last."""
-    first = [(os.path.basename(path), path) for path in unit_files.drop_ins(root + one for one in reversed(FOLDERS))]
-    ufw = systemd.parse_environment(files.peek(root + UFW_DEFAULTS) or "").get("IPT_SYSCTL")
-    last = [("", root + path) for path in (LAST, ufw) if path]
+def observe(root: str = "") -> State:
+    drop_ins = unit_files.drop_ins(root + folder for folder in reversed(FOLDERS))
+    names = {os.path.realpath(path): os.path.basename(path) for path in drop_ins}
+    ufws_file = systemd.parse_environment(files.peek(root + UFW_DEFAULTS) or "").get("IPT_SYSCTL")
     # /etc/sysctl.conf is often linked into the first folder too. Its later place is the one that counts.
-    names = {os.path.realpath(path): name for name, path in [*first, *last]}
+    names.update({os.path.realpath(root + path): "" for path in (LAST, ufws_file) if path})
     texts = {path: files.peek(path) or "" for path in names}
     return [
         {"path": path, "name": names[path], "text": text, "editable": path.startswith(f"{root}/etc/")}
@@ -58,36 +74,44 @@ def observe(root: str = "") -> list[Data]:
     ]
 
 
-def values(found: list[Data], key: str) -> list[str]:
-    """Every value that these files give a key."""
-    return [value for file in found for name, value in map(assignment, file["text"].split("\n")) if name == key]
+def values(other_files: list[File], key: str) -> list[str]:
+    """List every value that these files give a key."""
+    assignments = [assignment(line) for file in other_files for line in file["text"].split("\n")]
+    return [value for name, value in assignments if name == key]
 
 
-def overriding(file: Data, rules: dict[str, Contrary]) -> Iterator[int]:
-    """The numbers of a file's lines that undo a setting. `rules` has a test for each file of ours."""
-    earlier = [rule for ours, rule in rules.items() if not file["name"] or file["name"] > os.path.basename(ours)]
+def _is_read_after(file: File, our_path: str) -> bool:
+    return not file["name"] or file["name"] > os.path.basename(our_path)
+
+
+def overriding(file: File, rules: dict[str, Contrary]) -> Iterator[int]:
+    """Yield the numbers of a file's lines that undo a setting. `rules` has a test for each file of ours."""
+    tests = [is_contrary for our_path, is_contrary in rules.items() if _is_read_after(file, our_path)]
     for number, line in enumerate(file["text"].split("\n"), 1):
-        if any(is_contrary(*assignment(line)) for is_contrary in earlier):
+        if any(is_contrary(*assignment(line)) for is_contrary in tests):
             yield number
 
 
-def diff(found: list[Data], rules: dict[str, Contrary], fault: str) -> list[Change]:
-    """A package's file, or one in /run, would come back as it was. A check names those."""
+def diff(other_files: list[File], rules: dict[str, Contrary], fault: str) -> list[Change]:
+    """Comment out the lines that undo a setting. A check names those in files that are not editable."""
     changes = []
-    for file in found:
-        numbers, path, before = list(overriding(file, rules)), file["path"], file["text"]
-        if numbers and file["editable"]:
-            lines = enumerate(before.split("\n"), 1)
-            after = "\n".join(MARK + line if number in numbers else line for number, line in lines)
-            summary = f"Comment out line {', '.join(map(str, numbers))} of {path}, which a reload would apply over ours"
-            step = ("write", path, after, before)
-            changes.append(Change(path, summary, text_diff(before, after, 0), fault=fault, step=step))
+    for file in other_files:
+        numbers = list(overriding(file, rules))
+        if not (numbers and file["editable"]):
+            continue
+        path, before = file["path"], file["text"]
+        lines = enumerate(before.split("\n"), 1)
+        after = "\n".join(MARK + line if number in numbers else line for number, line in lines)
+        summary = f"Comment out line {', '.join(map(str, numbers))} of {path}, which a reload would apply over ours"
+        step = ("write", path, after, before)
+        changes.append(Change(path, summary, text_diff(before, after, 0), fault=fault, step=step))
     return changes
 
 
-def undo(found: list[Data]) -> list[Change]:
+def undo(other_files: list[File]) -> list[Change]:
+    """Put back the lines that we commented out."""
     changes = []
-    for file in found:
+    for file in other_files:
         path, before = file["path"], file["text"]
         after = re.sub(f"(?m)^{MARK}", "", before)
         if after != before:

@@ -2,27 +2,26 @@
 
 from __future__ import annotations
 
-import base64
 import json
 import re
-import socket
-import ssl
 import time
 import urllib.parse
 from functools import partial
-from typing import Any, Callable
+from typing import Any, Callable, NamedTuple, cast
 
 from ..core.change import Data, Problem
 from ..core.scrub import decisive, scrub
 from ..core.system import last_lines, run_parallel
+from ..core.typed import TypedDict
 from ..kube import trial_pods
 from ..kube.kubectl import Kubectl, failure
-from . import api_objects, trial_write
+from . import api_objects, api_webhooks, trial_write
+from .api_objects import Pod, Workload
 
 SECONDS, MOST_LOGS, AT_ONCE = 20, 40, 8
 LOCAL_PATH = "local-path-provisioner"
 _HOOKS = "/apis/admissionregistration.k8s.io/v1"
-_LISTS: dict[str, tuple[str, Callable[[Data], Data]]] = {
+_LISTS: dict[str, tuple[str, Callable[[Data], object]]] = {
     "nodes": ("/api/v1/nodes?", api_objects.node),
     "pods": ("/api/v1/pods?fieldSelector=status.phase!=Succeeded&", api_objects.pod),
     "daemonsets": ("/apis/apps/v1/daemonsets?", api_objects.workload),
@@ -32,192 +31,225 @@ _LISTS: dict[str, tuple[str, Callable[[Data], Data]]] = {
     "events": ("/api/v1/events?fieldSelector=type=Warning&", api_objects.event),
     "services": ("/api/v1/services?", api_objects.service),
     "endpoints": ("/api/v1/endpoints?", api_objects.endpoints),
-    "mutating webhooks": (f"{_HOOKS}/mutatingwebhookconfigurations?", api_objects.webhooks),
-    "validating webhooks": (f"{_HOOKS}/validatingwebhookconfigurations?", api_objects.webhooks),
+    "mutating webhooks": (f"{_HOOKS}/mutatingwebhookconfigurations?", api_objects.hooks),
+    "validating webhooks": (f"{_HOOKS}/validatingwebhookconfigurations?", api_objects.hooks),
 }
-#: What each kind of component must be allowed: verb, group, resource, namespace ("." for its own) and name.
-_RIGHTS = {
-    "scheduler": (
-        ("get", "", "configmaps", "kube-system", "extension-apiserver-authentication"),
-        ("list", "", "pods", "", ""),
-        ("list", "", "nodes", "", ""),
-        ("create", "", "pods/binding", "", ""),
-        ("list", "storage.k8s.io", "storageclasses", "", ""),
-    ),
-    "provisioner": (
-        ("create", "", "persistentvolumes", "", ""),
-        ("list", "", "persistentvolumeclaims", "", ""),
-        ("list", "storage.k8s.io", "storageclasses", "", ""),
-        ("create", "", "pods", ".", ""),
-    ),
-}
+_REVIEWS = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
+_ITS_OWN = "."
+
+
+class _Right(NamedTuple):
+    verb: str
+    resource: str
+    group: str = ""
+    namespace: str = ""
+    name: str = ""
+
+
+_SCHEDULERS_RIGHTS = (
+    _Right("get", "configmaps", namespace="kube-system", name="extension-apiserver-authentication"),
+    _Right("list", "pods"),
+    _Right("list", "nodes"),
+    _Right("create", "pods/binding"),
+    _Right("list", "storageclasses", group="storage.k8s.io"),
+)
+_PROVISIONERS_RIGHTS = (
+    _Right("create", "persistentvolumes"),
+    _Right("list", "persistentvolumeclaims"),
+    _Right("list", "storageclasses", group="storage.k8s.io"),
+    _Right("create", "pods", namespace=_ITS_OWN),
+)
+
+
+class ProvisionerSettings(TypedDict):
+    #: Those of its ConfigMaps.
+    keys: list[str]
+    #: The image of its helper pod.
+    helper: str
+
+
+class State(TypedDict, total=False):
+    """What the API server said. It has only `error` where that did not answer, and lacks what is `unseen`."""
+
+    error: str
+    version: str
+    #: Every GROUP/VERSION that it serves.
+    served: list[str]
+    #: When, in seconds since 1970.
+    taken: int
+    #: By question, why it got no answer.
+    unseen: dict[str, str]
+    #: Why the cluster cannot store anything, or "".
+    write_refusal: str
+    nodes: list[api_objects.Node]
+    pods: list[Pod]
+    daemonsets: list[Workload]
+    deployments: list[Workload]
+    claims: list[api_objects.Claim]
+    classes: list[api_objects.StorageClass]
+    #: Only the warnings.
+    events: list[api_objects.Event]
+    webhooks: list[api_webhooks.Webhook]
+    #: By pod.
+    logs: dict[str, str]
+    #: By workload: the rights that it needs and lacks, and a local-path provisioner's settings.
+    denied: dict[str, list[str]]
+    settings: dict[str, ProvisionerSettings]
+    #: By HAMi's webhook, its complaint about a pod that is only tried.
+    dry_runs: dict[str, str]
 
 
 def _ask(kubectl: Kubectl, path: str) -> Any:
+    """Get a path with kubectl itself and not with `Kubectl.get`, since `doctor` shows kubectl's words as evidence."""
     done = kubectl.attempt("get", "--raw", path, timeout=SECONDS)
     if done.returncode:
         raise failure("get", done.stderr)
     return json.loads(done.stdout)
 
 
-def _listed(kubectl: Kubectl, path: str, cut: Callable[[Data], Data]) -> list[Data]:
-    """In pages, so that a large cluster is never in memory whole."""
-    found: list[Data] = []
-    place = ""
+def _list(kubectl: Kubectl, path: str, cut_down: Callable[[Data], object]) -> list[object]:
+    """List objects page by page, so that a large cluster is never in memory whole."""
+    items: list[object] = []
+    token = ""
     while True:
-        page = _ask(kubectl, f"{path}limit=1000&continue={urllib.parse.quote(place)}")
-        found += map(cut, page["items"] or [])
-        place = page["metadata"].get("continue")
-        if not place:
-            return found
+        page = _ask(kubectl, f"{path}limit=1000&continue={urllib.parse.quote(token)}")
+        items += map(cut_down, page["items"] or [])
+        token = page["metadata"].get("continue")
+        if not token:
+            return items
 
 
-def _gather(jobs: dict[str, Callable[[], Any]], unseen: Data) -> Data:
-    """What cannot be had is noted, and the rest goes on."""
+def _last_words(problem: Problem) -> str:
+    return scrub(last_lines(problem.details["evidence"], 1))
 
-    def tolerant(name: str) -> Any:
+
+def _gather(questions: dict[str, Callable[[], object]], unseen: dict[str, str]) -> Data:
+    """Ask a few questions at a time. One that fails is noted in `unseen`, and the rest go on."""
+
+    def ask(name: str) -> object:
         try:
-            return jobs[name]()
+            return questions[name]()
         except Problem as problem:
-            unseen[name] = scrub(last_lines(problem.details["evidence"], 1))
+            unseen[name] = _last_words(problem)
             return None
 
-    names, found = list(jobs), {}
+    names = list(questions)
+    answers = {}
     for start in range(0, len(names), AT_ONCE):
-        found.update(run_parallel({name: partial(tolerant, name) for name in names[start : start + AT_ONCE]}))
-    return {name: value for name, value in found.items() if value is not None}
+        answers.update(run_parallel({name: partial(ask, name) for name in names[start : start + AT_ONCE]}))
+    return {name: answer for name, answer in answers.items() if answer is not None}
 
 
-def _log(kubectl: Kubectl, pod: Data) -> str:
-    """That of its first container in trouble. After a crash it is the last run's that tells why."""
+def _log(kubectl: Kubectl, pod: Pod) -> str:
+    """Return the telling lines of a pod's first container in trouble."""
     namespace, name = pod["key"].split("/")
-    chosen = [f"--container={one['name']}" for one in pod["containers"] if one["reason"] != "PodInitializing"][:1]
-    command = (
-        "logs",
-        name,
-        f"--namespace={namespace}",
-        "--tail=200",
-        "--limit-bytes=200000",
-        *(chosen or ["--all-containers"]),
-    )
+    troubled = [container["name"] for container in pod["containers"] if container["reason"] != "PodInitializing"]
+    choice = f"--container={troubled[0]}" if troubled else "--all-containers"
+    command = ("logs", name, f"--namespace={namespace}", "--tail=200", "--limit-bytes=200000", choice)
     done = kubectl.attempt(*command, timeout=10)
-    if not done.stdout.strip() and any(one["restarts"] for one in pod["containers"]):
+    # After a crash it is the last run's log that tells why.
+    if not done.stdout.strip() and any(container["restarts"] for container in pod["containers"]):
         done = kubectl.attempt(*command, "--previous", timeout=10)
     return decisive(scrub(done.stdout), 8)
 
 
-def _worth_reading(pods: list[Data], nodes: list[Data], asked: str) -> list[Data]:
-    """One pod of each workload and state, the system's first. A node that is not Ready would only keep us waiting."""
-    live = {node["key"] for node in nodes if node["ready"]}
-    ran = [
-        pod
-        for pod in pods
-        if pod["node"] in live
-        if pod["key"] == asked
-        or (pod["schedules"] and not pod["labels"].get("tier"))
-        or any(one["last_exit"] or not one["reason"] for one in pod["containers"])
-    ]
-    ran.sort(key=lambda pod: (pod["key"] != asked, not pod["key"].startswith("kube-system/")))
-    first: dict[tuple[str, str], Data] = {}
-    for pod in ran:
-        first.setdefault((pod["owner"], "".join(one["last_exit"] for one in pod["containers"])), pod)
-    return list(first.values())[:MOST_LOGS]
+def _has_a_telling_log(pod: Pod) -> bool:
+    """Tell whether a pod is an extra scheduler, or has a container that has crashed or that runs and is not ready."""
+    is_extra_scheduler = pod["schedules"] and not pod["labels"].get("tier")
+    has_run_badly = any(container["last_exit"] or not container["reason"] for container in pod["containers"])
+    return is_extra_scheduler or has_run_badly
 
 
-def _denied(kubectl: Kubectl, workload: Data, kind: str) -> list[str]:
-    own, found = workload["key"].split("/")[0], []
-    groups = ["system:serviceaccounts", f"system:serviceaccounts:{own}", "system:authenticated"]
-    for verb, group, resource, namespace, name in _RIGHTS[kind]:
-        what = dict(zip(("resource", "subresource"), resource.split("/")))
-        what.update(verb=verb, group=group, namespace=own if namespace == "." else namespace, name=name)
-        spec = {
-            "user": f"system:serviceaccount:{own}:{workload['account']}",
-            "groups": groups,
-            "resourceAttributes": what,
-        }
-        review = {"apiVersion": "authorization.k8s.io/v1", "kind": "SubjectAccessReview", "spec": spec}
-        path = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
-        answer = kubectl.run("create", "--raw", path, "--filename=-", stdin=json.dumps(review), timeout=SECONDS)
-        if not json.loads(answer)["status"]["allowed"]:
-            found.append(f"{verb} {resource} {name}".strip())
-    return found
+def _worth_reading(pods: list[Pod], nodes: list[api_objects.Node], asked: str) -> list[Pod]:
+    """Choose the pods whose logs to read: one of each workload and state, the system's first."""
+    # A node that is not Ready would only keep us waiting.
+    ready = {node["key"] for node in nodes if node["ready"]}
+    candidates = [pod for pod in pods if pod["node"] in ready and (pod["key"] == asked or _has_a_telling_log(pod))]
+    candidates.sort(key=lambda pod: (pod["key"] != asked, not pod["key"].startswith("kube-system/")))
+    examples: dict[tuple[str, str], Pod] = {}
+    for pod in candidates:
+        exits = "".join(container["last_exit"] for container in pod["containers"])
+        examples.setdefault((pod["owner"], exits), pod)
+    return list(examples.values())[:MOST_LOGS]
 
 
-def _handshake(address: str, port: int, host: str, authority: str) -> Data:
-    """As the API server would, from its machine. No request is sent."""
-    try:
-        context = ssl.create_default_context(cadata=base64.b64decode(authority).decode() or None)
-        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
-    except (ValueError, ssl.SSLError) as error:
-        return {"certificate": f"its caBundle cannot be read: {error}"}
-    try:
-        with socket.create_connection((address, port), 5) as link, context.wrap_socket(link, server_hostname=host):
-            return {}
-    except ssl.SSLCertVerificationError as error:
-        return {"certificate": error.verify_message}
-    except OSError as error:
-        return {"path": f"{address}:{port}: {error}"}
+def _is_allowed(kubectl: Kubectl, workload: Workload, right: _Right) -> bool:
+    namespace = workload["key"].split("/")[0]
+    attributes = dict(zip(("resource", "subresource"), right.resource.split("/")))
+    attributes.update(verb=right.verb, group=right.group, name=right.name)
+    attributes["namespace"] = namespace if right.namespace == _ITS_OWN else right.namespace
+    spec = {
+        "user": f"system:serviceaccount:{namespace}:{workload['account']}",
+        "groups": ["system:serviceaccounts", f"system:serviceaccounts:{namespace}", "system:authenticated"],
+        "resourceAttributes": attributes,
+    }
+    review = {"apiVersion": "authorization.k8s.io/v1", "kind": "SubjectAccessReview", "spec": spec}
+    answer = kubectl.run("create", "--raw", _REVIEWS, "--filename=-", stdin=json.dumps(review), timeout=SECONDS)
+    return bool(json.loads(answer)["status"]["allowed"])
 
 
-def _webhooks(found: Data, on_master: bool) -> list[Data]:
-    services, ready = ({one["key"]: one for one in found.pop(name, [])} for name in ("services", "endpoints"))
-    listed = found.pop("mutating webhooks", []) + found.pop("validating webhooks", [])
-    hooks, jobs = [hook for item in listed for hook in item["hooks"]], {}
-    for hook in hooks:
-        service, authority = services.get(hook["service"], {}), hook.pop("authority")
-        names = [port.get("name", "") for port in service.get("ports", []) if port["port"] == hook["port"]]
-        ends = [one for one in ready.get(hook["service"], {}).get("ready", []) if one["name"] in names]
-        hook.update(backends=service.get("selector", {}), endpoints=len(ends), test=f"{hook['service']} {authority}")
-        if ends and on_master:
-            host = "{1}.{0}.svc".format(*hook["service"].split("/"))
-            jobs[hook["test"]] = partial(_handshake, ends[0]["address"], ends[0]["port"], host, authority)
-    results = run_parallel(jobs)
-    return [{**results.get(hook.pop("test"), {}), **hook} for hook in hooks]
+def _denied(kubectl: Kubectl, workload: Workload, rights: tuple[_Right, ...]) -> list[str]:
+    """List those of these rights that a workload's account lacks."""
+    lacking = [right for right in rights if not _is_allowed(kubectl, workload, right)]
+    return [f"{right.verb} {right.resource} {right.name}".strip() for right in lacking]
 
 
-def _settings_of(kubectl: Kubectl, workload: Data) -> Data:
-    """Which of the local-path provisioner's settings exist, and the helper's image."""
-    data: Data = {}
+def _provisioner_settings(kubectl: Kubectl, workload: Workload) -> ProvisionerSettings:
+    namespace = workload["key"].split("/")[0]
+    data: dict[str, str] = {}
     for name in workload["config_maps"]:
-        path = f"/api/v1/namespaces/{workload['key'].split('/')[0]}/configmaps/{name}"
-        data.update((kubectl.get(path) or {}).get("data", {}))
-    return {"keys": sorted(data), "helper": "".join(re.findall(r"image: *(\S+)", data.get("helperPod.yaml", ""))[:1])}
+        data.update((kubectl.get(f"/api/v1/namespaces/{namespace}/configmaps/{name}") or {}).get("data", {}))
+    image = re.search(r"image: *(\S+)", data.get("helperPod.yaml", ""))
+    return {"keys": sorted(data), "helper": image.group(1) if image else ""}
 
 
-def _follow_up(kubectl: Kubectl, found: Data, asked: str) -> dict[str, Callable[[], Any]]:
-    jobs: dict[str, Callable[[], Any]] = {}
-    for pod in _worth_reading(found.get("pods", []), found.get("nodes", []), asked):
-        jobs[f"logs {pod['key']}"] = partial(_log, kubectl, pod)
-    waiting = not all(claim["bound"] for claim in found.get("claims", []))
-    for workload in found.get("deployments", []):
+def _follow_up_questions(kubectl: Kubectl, state: State, asked: str) -> dict[str, Callable[[], object]]:
+    """Return the questions that the lists raise. Each is named by its key in `State`, and its object."""
+    questions: dict[str, Callable[[], object]] = {}
+    for pod in _worth_reading(state.get("pods", []), state.get("nodes", []), asked):
+        questions[f"logs {pod['key']}"] = partial(_log, kubectl, pod)
+    a_claim_waits = not all(claim["bound"] for claim in state.get("claims", []))
+    for workload in state.get("deployments", []):
         if workload["schedules"]:
-            jobs[f"denied {workload['key']}"] = partial(_denied, kubectl, workload, "scheduler")
-        elif waiting and any(LOCAL_PATH in image for image in workload["images"]):
-            jobs[f"denied {workload['key']}"] = partial(_denied, kubectl, workload, "provisioner")
-            jobs[f"settings {workload['key']}"] = partial(_settings_of, kubectl, workload)
-    for hook in found["webhooks"]:
+            questions[f"denied {workload['key']}"] = partial(_denied, kubectl, workload, _SCHEDULERS_RIGHTS)
+        elif a_claim_waits and any(LOCAL_PATH in image for image in workload["images"]):
+            questions[f"denied {workload['key']}"] = partial(_denied, kubectl, workload, _PROVISIONERS_RIGHTS)
+            questions[f"settings {workload['key']}"] = partial(_provisioner_settings, kubectl, workload)
+    for hook in state["webhooks"]:
         if "hami" in hook["name"]:
-            jobs[f"dry_runs {hook['name']}"] = lambda: scrub(trial_pods.hami_complaint(kubectl, "busybox"))
-    return jobs
+            questions[f"dry_runs {hook['name']}"] = lambda: scrub(trial_pods.hami_complaint(kubectl, "busybox"))
+    return questions
 
 
-def take(kubectl: Kubectl, asked: str, on_master: bool) -> Data:
-    """`asked` names a pod whose log is wanted in any case."""
+def _require_etcd(kubectl: Kubectl) -> None:
+    """Raise unless the API server can read a stored object. It knows its version and its groups without etcd."""
+    done = kubectl.attempt("get", "--raw", "/api/v1/namespaces/kube-system", timeout=SECONDS / 2)
+    if done.returncode and "(Forbidden)" not in done.stderr:
+        raise failure("get", done.stderr)
+
+
+def take(kubectl: Kubectl, asked: str, on_master: bool) -> State:
+    """Survey the cluster. `asked` names a pod whose log is wanted in any case."""
     try:
         version = _ask(kubectl, "/version")["gitVersion"]
         groups = _ask(kubectl, "/apis")["groups"]
-        # Those two it knows without etcd.
-        stored = kubectl.attempt("get", "--raw", "/api/v1/namespaces/kube-system", timeout=SECONDS / 2)
-        if stored.returncode and "(Forbidden)" not in stored.stderr:
-            raise failure("get", stored.stderr)
+        _require_etcd(kubectl)
     except Problem as problem:
-        return {"error": scrub(last_lines(problem.details["evidence"], 1))}
-    unseen: Data = {}
-    lists = {name: partial(_listed, kubectl, *how) for name, how in _LISTS.items()}
-    found = _gather({"write_refusal": partial(trial_write.refusal, kubectl), **lists}, unseen)
-    blind = {"services", "endpoints"} & set(unseen)
-    found["webhooks"] = [hook for hook in _webhooks(found, on_master) if not blind]
-    for job, result in _gather(_follow_up(kubectl, found, asked), unseen).items():
-        found.setdefault(job.split()[0], {})[job.split()[1]] = result
-    served = [one["groupVersion"] for group in groups for one in group["versions"]]
-    return {**found, "version": version, "served": served, "unseen": unseen, "taken": int(time.time())}
+        return {"error": _last_words(problem)}
+    unseen: dict[str, str] = {}
+    lists = {name: partial(_list, kubectl, path, cut_down) for name, (path, cut_down) in _LISTS.items()}
+    answers = _gather({"write_refusal": partial(trial_write.refusal, kubectl), **lists}, unseen)
+
+    # These four lists serve only to examine the webhooks, and do not leave the node.
+    services, endpoints = answers.pop("services", None), answers.pop("endpoints", None)
+    configurations = answers.pop("mutating webhooks", []) + answers.pop("validating webhooks", [])
+    hooks = [hook for configuration in configurations for hook in configuration]
+    can_examine = services is not None and endpoints is not None
+    answers["webhooks"] = api_webhooks.examine(hooks, services, endpoints, on_master) if can_examine else []
+
+    state = cast(State, answers)
+    for question, answer in _gather(_follow_up_questions(kubectl, state, asked), unseen).items():
+        key, about = question.split()
+        answers.setdefault(key, {})[about] = answer
+    served = [entry["groupVersion"] for group in groups for entry in group["versions"]]
+    return {**state, "version": version, "served": served, "unseen": unseen, "taken": int(time.time())}

@@ -1,4 +1,4 @@
-"""What a rehearsal needs of apt and dpkg. `dnf_rehearsal.py` has the same names."""
+"""Provides what a rehearsal needs of apt and dpkg. `rehearsal.Family` describes the public names."""
 
 from __future__ import annotations
 
@@ -14,16 +14,17 @@ import urllib.error
 import urllib.parse
 from functools import partial
 from pathlib import Path
-from typing import Callable, Iterator, Mapping
+from typing import Callable, Iterator, Mapping, NamedTuple
 
 from ..core import files, logins
-from ..core.change import Data, Problem, some
+from ..core.change import Problem, some
 from ..core.system import TIMED_OUT, attempt, last_lines, output, run_parallel
 from ..linux import apt, package_manager
 from ..linux.package_manager import BROKEN_FAULT
+from ..linux.package_types import PackageSource
 from ..net.web import Web
 
-#: apt's words when it gives up on all sources for one of them, or on its own settings.
+#: One broken source is enough for apt to give up on all.
 UNREADABLE = "could not be read|Syntax error|Conflicting values"
 #: A real install is told to remove nothing.
 MAY_REMOVE = False
@@ -32,8 +33,17 @@ _HOOK = re.compile(r'^(DPkg::(?:Pre-Invoke|Post-Invoke|Pre-Install-Pkgs)):: "(/[
 _ASKERS, _SECONDS = 4, 10
 
 
+class _Status(NamedTuple):
+    """A package's line in dpkg's database."""
+
+    name: str
+    wanted: str
+    error_flag: str
+    state: str
+
+
 def _copy_lists(folder: Path) -> None:
-    """With the node's own indexes to start from, only what has changed is downloaded."""
+    """Start from the node's own indexes, so that only what has changed is downloaded."""
     (folder / "partial").mkdir(parents=True)
     if package_manager.cache_is_suspect():
         return
@@ -43,17 +53,11 @@ def _copy_lists(folder: Path) -> None:
                 shutil.copy2(path, folder)
 
 
-def options(folder: Path, added: Mapping[str, Data], trust: str) -> list[str]:
-    """The options that make apt read the node's sources and the `added` ones, and write only in `folder`.
-
-    `added` has each source by its name, with the path of its `key`.
-    """
+def options(folder: Path, added: Mapping[str, tuple[PackageSource, str]], trust: str) -> list[str]:
     parts = folder / os.path.basename(f"{apt.SOURCES}.d")
     parts.mkdir()
-    for name, source in added.items():
-        (parts / os.path.basename(apt.SOURCE_FILE.format(name))).write_text(
-            apt.source_text(name, source, source["key"])
-        )
+    for name, (source, key) in added.items():
+        (parts / os.path.basename(apt.SOURCE_FILE.format(name))).write_text(apt.source_text(name, source, key))
     for path in map(Path, apt.source_files()[1:]):
         if not (parts / path.name).exists():
             (parts / path.name).symlink_to(path)
@@ -75,16 +79,16 @@ def as_on_the_node(text: str, folder: Path) -> str:
     return text.replace(f"{folder}/{os.path.basename(apt.SOURCES)}.d/", f"{apt.SOURCES}.d/")
 
 
-def _statuses() -> list[list[str]]:
-    """Each package's name, what is wanted of it, its error flag and its state."""
+def _statuses() -> list[_Status]:
     rows = map(str.split, output("dpkg-query", "--show", "--showformat=${Package} ${Status}\n").splitlines())
-    return [row for row in rows if len(row) == 4]
+    return [_Status(*row) for row in rows if len(row) == 4]
 
 
 def _unfinished_work() -> Iterator[Problem]:
-    """apt would refuse to start, or would run those packages' scripts again as part of our install."""
+    """Find an install that was left half done. apt would refuse to start, or would run its scripts as part of ours."""
     journal = glob.glob(f"{apt.DPKG}/updates/[0-9]*")
-    half = [f"{name} is {state}" for name, _, flag, state in _statuses() if state in _UNFINISHED or flag != "ok"]
+    broken = [status for status in _statuses() if status.state in _UNFINISHED or status.error_flag != "ok"]
+    half = [f"{status.name} is {status.state}" for status in broken]
     if journal or half:
         evidence = some(half) or f"dpkg was interrupted: {journal[0]} is left"
         fix = "Finish it with `dpkg --configure -a` and `apt-get install --fix-broken`, or remove those packages."
@@ -100,18 +104,18 @@ def _exists(account: str, find: Callable[[str], object]) -> bool:
 
 
 def _unknown_owners() -> Iterator[Problem]:
+    """Find the accounts that dpkg's overrides name and that do not exist."""
     path = f"{apt.DPKG}/statoverride"
     for number, line in enumerate((files.read(path) or "").splitlines(), 1):
         for name, find in zip(line.split(), (pwd.getpwnam, grp.getgrnam)):
             if not name.startswith("#") and not _exists(name, find):
                 message = f"dpkg installs nothing while it has an override for {name}, who does not exist."
-                yield Problem(
-                    BROKEN_FAULT, message, f"{path}:{number}: {line}", "Delete that line, or add the account."
-                )
+                fix = "Delete that line, or add the account."
+                yield Problem(BROKEN_FAULT, message, f"{path}:{number}: {line}", fix)
 
 
 def _missing_hooks() -> Iterator[Problem]:
-    """A simulation runs no hook, and a real install stops at one that fails."""
+    """Find apt's hooks whose program is gone. A simulation runs no hook, and a real install stops at such a one."""
     for hook, program in _HOOK.findall(attempt("apt-config", "dump").stdout):
         if not os.access(program, os.X_OK):
             settings = f"{os.path.dirname(apt.SOURCES)}/apt.conf"
@@ -122,19 +126,19 @@ def _missing_hooks() -> Iterator[Problem]:
 
 
 def obstacles() -> list[Problem]:
-    """What stops a real install, and no simulation."""
-    return [*([] if apt.busy() else _unfinished_work()), *_unknown_owners(), *_missing_hooks()]
+    # While another program installs, its work is rightly half done.
+    unfinished = [] if apt.busy() else list(_unfinished_work())
+    return [*unfinished, *_unknown_owners(), *_missing_hooks()]
 
 
 def rules(names: set[str]) -> list[str]:
-    """The node's holds and pins on any of these packages."""
-    held = [name for name, want, *_ in _statuses() if want == "hold"]
-    found = [f"{name} is held: see `apt-mark showhold`" for name in held if name in names]
+    held = [status.name for status in _statuses() if status.wanted == "hold"]
+    lines = [f"{name} is held: see `apt-mark showhold`" for name in held if name in names]
     for place, line in package_manager.numbered_lines([apt.PREFERENCES, *sorted(glob.glob(f"{apt.PREFERENCES}.d/*"))]):
         patterns = line.split()[1:] if line.lower().startswith("package:") else []
         if any(fnmatch.filter(names, pattern) for pattern in patterns):
-            found.append(f"{place}: {line}")
-    return found
+            lines.append(f"{place}: {line}")
+    return lines
 
 
 def _is_cached(name: str, size: int) -> bool:
@@ -143,11 +147,11 @@ def _is_cached(name: str, size: int) -> bool:
 
 
 def _doubts(urls: list[str], web: Web) -> dict[tuple[str, int], str]:
-    """For each server and kind of failure, the first URL that has it."""
-    found: dict[tuple[str, int], str] = {}
+    """Ask for each URL's head, and return the first that fails for each server and HTTP status. 0 is for no answer."""
+    doubts: dict[tuple[str, int], str] = {}
     for url in urls:
         server = "/".join(url.split("/")[:3])
-        if (server, 0) in found:
+        if (server, 0) in doubts:
             continue
         # urllib would take a login for a part of the host's name, and tell it to the resolver or the proxy.
         plain = logins.strip(url)
@@ -156,15 +160,12 @@ def _doubts(urls: list[str], web: Web) -> dict[tuple[str, int], str]:
             with web.answer(plain, login, method="HEAD"):
                 pass
         except OSError as error:
-            found.setdefault((server, error.code if isinstance(error, urllib.error.HTTPError) else 0), url)
-    return found
+            doubts.setdefault((server, error.code if isinstance(error, urllib.error.HTTPError) else 0), url)
+    return doubts
 
 
 def undeliverable(specs: list[str], options: list[str], environment: Mapping[str, str], web: Web, folder: Path) -> str:
-    """Why a file of this install could not be downloaded. Empty if all can be.
-
-    We ask for each file's head. apt may have a proxy or a login of its own, so it has the last word on a failure.
-    """
+    """Ask for each file's head. apt may have a proxy or a login of its own, so it has the last word on a failure."""
     smallest_first = sorted(apt.downloads(specs, options), key=lambda download: download[2])
     lacking = {url: name for url, name, size in smallest_first if not _is_cached(name, size)}
     urls = [url for url in lacking if url.startswith(("http:", "https:", "cdrom:"))]

@@ -4,92 +4,122 @@ from __future__ import annotations
 
 import traceback
 from functools import partial
-from typing import Any, Callable, Dict
+from typing import Any, Callable, Dict, NamedTuple
 
 from ..core import gaps
-from ..core.change import Data, Problem
+from ..core.change import Problem, ProblemDetails
 from ..core.logins import redact
 from ..core.scrub import scrub
 from ..core.system import run_parallel
+from ..core.typed import NotRequired, TypedDict
+from ..vendors import accelerators
 
-Observers = Dict[str, Callable[[], Any]]
+#: By the name of the part that each returns.
+Observers = Dict[str, Callable[[], object]]
 #: Without these a node has no name, system or address, so nothing else about it can be judged.
 _IDENTITY = ("facts", "network")
-#: The parts that one observer gives together.
-_JOINT = {"ascend": ("ascend_driver", "ascend_runtime", "npu_network"), "nvidia": ("nvidia_driver", "nvidia_toolkit")}
 _BLANK_SECONDS = 2
 
 
+class Gap(gaps.Note):
+    """Something that a look could not find out."""
+
+    observer: str
+    #: The observer failed or hung, so its whole part is a blank.
+    lost: bool
+
+
+class HasGaps(TypedDict):
+    gaps: NotRequired[list[Gap]]
+
+
+class _Outcome(NamedTuple):
+    part: object = None
+    failure: ProblemDetails | None = None
+
+
 def parts_of(observer: str) -> tuple[str, ...]:
-    return _JOINT.get(observer, (observer,))
+    """Return the names of the parts that an observer gives. A vendor's gives several."""
+    return next((vendor.parts for vendor in accelerators.VENDORS if vendor.name == observer), (observer,))
 
 
-def lost_parts(snapshot: Data) -> set[str]:
-    """The parts of a snapshot that hold a blank in place of an observation."""
+def lost_parts(snapshot: HasGaps) -> set[str]:
+    """Return the parts of a snapshot that hold a blank in place of an observation."""
     return {part for gap in snapshot.get("gaps", []) if gap["lost"] for part in parts_of(gap["observer"])}
 
 
-def _described(name: str, error: Exception) -> Data:
+def _describe_error(observer: str, error: Exception) -> ProblemDetails:
     if isinstance(error, Problem):
         return error.details
     place = traceback.extract_tb(error.__traceback__)[-1]
     evidence = f"{type(error).__name__}: {error} (in {place.name})"
     fix = "Correct what the evidence names. If it names nothing on the node, report it."
-    return Problem("probe-failed", f"Looking at {name} failed.", evidence, fix).details
+    return Problem("probe-failed", f"Looking at {observer} failed.", evidence, fix).details
 
 
-def _hung(name: str, seconds: float | None) -> Data:
+def _describe_hang(observer: str, seconds: float | None) -> ProblemDetails:
     fix = "Look for a hung mount or daemon on this node."
-    return Problem("node-hung", f"Looking at {name} did not end in {seconds} seconds.", fix=fix).details
+    return Problem("node-hung", f"Looking at {observer} did not end in {seconds} seconds.", fix=fix).details
 
 
-def _attempted(name: str, observe: Callable[[], Any], notes: list[Data]) -> Data:
+def _attempt(observer: str, observe: Callable[[], object], notes: list[gaps.Note]) -> _Outcome:
     try:
-        return {"part": gaps.noting(notes, observe)}
+        return _Outcome(part=gaps.noting(notes, observe))
     except Exception as error:
-        return {"failure": _described(name, error)}
+        return _Outcome(failure=_describe_error(observer, error))
 
 
 class Look:
-    """One look at a node. Each of its `gaps` is a problem with its `observer`, and says if the whole part is `lost`."""
+    """One look at a node, which collects the `gaps` of all its observers."""
 
     def __init__(self) -> None:
-        self.gaps: list[Data] = []
+        self.gaps: list[Gap] = []
 
-    def _add(self, observer: str, problem: Data, lost: bool) -> None:
-        shown = {"message": redact(problem["message"]), "evidence": scrub(problem["evidence"])}
-        self.gaps.append({"harmless": False, **problem, **shown, "observer": observer, "lost": lost})
+    def _add_gap(self, observer: str, problem: ProblemDetails, harmless: bool, lost: bool) -> None:
+        self.gaps.append(
+            {
+                "id": problem["id"],
+                "message": redact(problem["message"]),
+                "evidence": scrub(problem["evidence"]),
+                "fix": problem["fix"],
+                "harmless": harmless,
+                "observer": observer,
+                "lost": lost,
+            }
+        )
 
-    def _failure(self, observer: str) -> Data:
+    def _failure_of(self, observer: str) -> Gap:
         return next(gap for gap in self.gaps if gap["observer"] == observer and gap["lost"])
 
-    def at(self, observers: Observers, seconds: float | None = None) -> Data:
-        """Run observers side by side, and return the parts of those that ended well."""
-        notes: dict[str, list[Data]] = {name: [] for name in observers}
-        jobs = {name: partial(_attempted, name, observers[name], notes[name]) for name in observers}
-        ended, parts = run_parallel(jobs, seconds), {}
+    def at(self, observers: Observers, seconds: float | None = None) -> dict[str, Any]:
+        """Run observers in parallel, and return the parts of those that ended well."""
+        notes: dict[str, list[gaps.Note]] = {name: [] for name in observers}
+        jobs = {name: partial(_attempt, name, observe, notes[name]) for name, observe in observers.items()}
+        outcomes = run_parallel(jobs, seconds)
+        parts = {}
         for name in observers:
-            for problem in list(notes[name]):
-                self._add(name, problem, lost=False)
-            result = ended.get(name) or {"failure": _hung(name, seconds)}
-            if "failure" in result:
-                self._add(name, result["failure"], lost=True)
+            # A copy, since an observer that is late may still add to its notes.
+            for note in list(notes[name]):
+                self._add_gap(name, note, note["harmless"], lost=False)
+            outcome = outcomes[name] if name in outcomes else _Outcome(failure=_describe_hang(name, seconds))
+            if outcome.failure:
+                self._add_gap(name, outcome.failure, harmless=False, lost=True)
             else:
-                parts[name] = result["part"]
+                parts[name] = outcome.part
         return parts
 
     def excuse(self, observer: str) -> str:
-        """Take an observer's failure off the node's account, and return its words."""
-        failure = self._failure(observer)
+        """Take an observer's failure out of the gaps, and return its words."""
+        failure = self._failure_of(observer)
         self.gaps.remove(failure)
         return " ".join(filter(None, [failure["message"], failure["evidence"]]))
 
-    def blanks(self, failed: Observers) -> Data:
-        """Parts of the right shape for observers that failed. One that can have none ends the look with its failure."""
-        jobs = {name: partial(gaps.blank, failed[name]) for name in failed if name not in _IDENTITY}
-        parts = Look().at(dict(jobs), _BLANK_SECONDS)
+    def blanks(self, failed: Observers) -> dict[str, Any]:
+        """Return parts of the right shape for observers that failed. One that can have none raises its failure."""
+        jobs: Observers = {name: partial(gaps.blank, failed[name]) for name in failed if name not in _IDENTITY}
+        parts = Look().at(jobs, _BLANK_SECONDS)
         for name in failed:
             if name not in parts:
-                failure = self._failure(name)
+                failure = self._failure_of(name)
                 raise Problem(failure["id"], failure["message"], failure["evidence"], failure["fix"])
         return parts

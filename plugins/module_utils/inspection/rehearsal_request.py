@@ -6,55 +6,111 @@ compares them with the real ones, and asks again if they differ.
 
 from __future__ import annotations
 
-from ..core.change import Data, unpack
+from typing import Mapping, cast
+
+from ..core.change import unpack
 from ..core.system import which
+from ..core.typed import NotRequired, TypedDict
+from ..host import facts
+from ..kube import membership
 from ..kubeadm import packages
-from ..linux import package_manager, proxy
+from ..linux import bundle_packages, package_manager, package_source, proxy
+from ..linux.package_types import PackageSource
 from ..net.web import Web
+from ..runtime import containerd, docker
+from ..vendors import accelerators
 from . import probes, rehearsal
 
-_KUBERNETES = "kubernetes_packages"
+
+class Order(TypedDict, total=False):
+    """What to rehearse. It has `runtime_packages` at a first look, and `installs` at a second."""
+
+    #: The runtime's packages, by the system's `ID-VERSION_ID`.
+    runtime_packages: dict[str, list[str]]
+    #: By role.
+    installs: dict[str, rehearsal.Install]
+    #: The bundle that they come from. The playbook makes the request's `index` of it.
+    bundle: bundle_packages.Settings
 
 
-def _working(candidates: list[Data], found: Data) -> Data | None:
-    """As the driver chooses: of those that work, the one that the node lists already, or else the first."""
-    listed = f"{found['packages']['source']} {found['nvidia_toolkit']['source']}"
-    probed = [source for source in candidates if source["url"] in found["probes"]]
-    working = [source for source in probed if not found["probes"][source["url"]]]
-    return min(working, key=lambda source: source["url"] not in listed, default=None)
+class Request(proxy.ProxySettings):
+    """The keys of a snapshot's request that are read here."""
+
+    runtime: str
+    #: Every candidate, for every family of systems.
+    package_sources: list[PackageSource]
+    rehearsal: Order
+    ca_bundle: str
+    #: A bundle's package index, packed.
+    index: NotRequired[str | None]
 
 
-def _usual_installs(request: Data, found: Data) -> Data:
-    installs, runtime = {}, request["runtime"]
-    system = "-".join(found["facts"]["os"].get(field, "") for field in ("ID", "VERSION_ID")).lower()
+class Parts(TypedDict):
+    """The parts of a snapshot that are read here."""
+
+    facts: facts.State
+    membership: membership.State
+    packages: packages.State
+    docker: docker.State
+    containerd: containerd.State
+    routes: dict[str, probes.Routes]
+    probes: dict[str, probes.Verdict]
+
+
+def _our_source_files(parts: Parts) -> str:
+    """Return the text of the source files that we have added for Kubernetes and for the vendors."""
+    names = ["packages", *(role for vendor in accelerators.VENDORS for role in vendor.package_sources)]
+    states = cast("Mapping[str, package_source.State]", parts)
+    return " ".join(states[name]["source"] or "" for name in names)
+
+
+def _choose_source(candidates: list[PackageSource], parts: Parts) -> PackageSource | None:
+    """Choose as the driver does: of those that work, the one that the node lists already, or else the first."""
+    verdicts = parts["probes"]
+    working = [source for source in candidates if source["url"] in verdicts and not verdicts[source["url"]]]
+    listed = [source for source in working if source["url"] in _our_source_files(parts)]
+    return next(iter(listed or working), None)
+
+
+def _usual_installs(request: Request, parts: Parts) -> dict[str, rehearsal.Install]:
+    """Work out what most new nodes need: the system's own runtime, and Kubernetes."""
+    installs: dict[str, rehearsal.Install] = {}
+    runtime, release = request["runtime"], parts["facts"]["os"]
+    system = f"{release.get('ID', '')}-{release.get('VERSION_ID', '')}".lower()
     names = request["rehearsal"]["runtime_packages"].get(system)
-    if names and not found[runtime]["version"]:
+    if names and not (parts["docker"]["version"] if runtime == "docker" else parts["containerd"]["version"]):
         installs[runtime] = {"packages": dict.fromkeys(names, ""), "sources": []}
-    candidates = [source for source in request["package_sources"] if source["package"] == "kubeadm"]
-    source = _working(candidates, found)
-    if source:
-        lacking = packages.lacking(found["packages"], source["version"])
-        installs.update({_KUBERNETES: {"packages": lacking, "sources": [source]}} if lacking else {})
+    source = _choose_source([source for source in request["package_sources"] if source["package"] == "kubeadm"], parts)
+    lacking = packages.lacking(parts["packages"], source["version"]) if source else {}
+    if source and lacking:
+        installs["kubernetes_packages"] = {"packages": lacking, "sources": [source]}
     return installs
 
 
-def _route(request: Data, found: Data) -> dict[str, str]:
-    """env.conf's proxy, less the hosts that only a direct connection reaches."""
+def _asked_installs(request: Request, parts: Parts) -> dict[str, rehearsal.Install]:
+    if "installs" in request["rehearsal"]:
+        return request["rehearsal"]["installs"]
+    is_new = parts["routes"] and not parts["membership"]["joined"]
+    return _usual_installs(request, parts) if is_new else {}
+
+
+def _proxies(request: Request, parts: Parts) -> dict[str, str]:
+    """Return env.conf's proxy, less the hosts that only a direct connection reaches."""
     proxies = proxy.proxies(request)
-    direct = [routes[probes.DIRECT]["hosts"] for routes in found["routes"].values() if probes.only_direct(routes)]
-    excluded = [proxies.get("NO_PROXY", ""), *(host for hosts in direct for host in hosts)]
-    return proxies and {**proxies, "NO_PROXY": ",".join(excluded)}
+    if not proxies:
+        return {}
+    direct = [routes[probes.DIRECT] for routes in parts["routes"].values() if probes.only_direct(routes)]
+    excluded = [proxies.get("NO_PROXY", ""), *(host for route in direct for host in route["hosts"])]
+    return {**proxies, "NO_PROXY": ",".join(excluded)}
 
 
-def observe(request: Data, found: Data) -> Data:
-    """`found` is the rest of the look. A role whose own source has failed is left out, since its probe tells why."""
-    asked = request["rehearsal"]
-    is_new = found["routes"] and not found["membership"]["joined"]
-    usual = _usual_installs(request, found) if is_new and "installs" not in asked else {}
-    installs = {}
-    for role, install in asked.get("installs", usual).items():
-        source = _working(install["sources"], found)
+def observe(request: Request, parts: Parts) -> rehearsal.State:
+    """Rehearse the installs. A role whose own source has failed is left out, since its probe tells why."""
+    installs: dict[str, rehearsal.Install] = {}
+    for role, install in _asked_installs(request, parts).items():
+        source = _choose_source(install["sources"], parts)
         if (source or not install["sources"]) and which(package_manager.current().PROGRAM):
             installs[role] = {**install, "source": source}
-    index = unpack(request["index"]) if request.get("index") else None
-    return rehearsal.rehearse(installs, Web(_route(request, found), request["ca_bundle"], timeout=8), index)
+    packed_index = request.get("index")
+    web = Web(_proxies(request, parts), request["ca_bundle"], timeout=8)
+    return rehearsal.rehearse(installs, web, unpack(packed_index) if packed_index else None)

@@ -1,4 +1,4 @@
-"""The storage trial of `provision verify`: a claim must bind, and a pod must write to it."""
+"""Makes the storage trial of `provision verify`: a claim must bind, and a pod must write to it."""
 
 from __future__ import annotations
 
@@ -11,7 +11,7 @@ _WRITE = "echo hello > /data/trial && grep -q hello /data/trial"
 
 
 def risk(kubectl: Kubectl, name: str) -> str:
-    """Why a claim of that class could not be taken back without a trace."""
+    """Say why a claim of that class could not be taken back without a trace, or return "" if it can."""
     if (kubectl.get(f"/apis/storage.k8s.io/v1/storageclasses/{name}") or {}).get("reclaimPolicy") == "Retain":
         return f"the class {name} would retain the trial's volume"
     for volume in kubectl.items("/api/v1/persistentvolumes"):
@@ -21,7 +21,10 @@ def risk(kubectl: Kubectl, name: str) -> str:
 
 
 def items(trial: Trial, name: str, nodes: list[str]) -> list[Data]:
-    """The scheduler must place the pod, or a class that waits for its first consumer would wait for ever."""
+    """Return the claim and its pod.
+
+    The scheduler must place the pod, or a class that waits for its first consumer would wait for ever.
+    """
     size = {"requests": {"storage": "1Mi"}}
     claim = {
         "apiVersion": "v1",
@@ -38,7 +41,7 @@ def items(trial: Trial, name: str, nodes: list[str]) -> list[Data]:
 
 
 def outcome(kubectl: Kubectl, trial: Trial) -> tuple[bool, str]:
-    """Whether the claim is bound, and the last event about what is still due: the claim, or else its pod."""
+    """Return whether the claim is bound, and the last event about what is still due: the claim, or else its pod."""
     claim = kubectl.get(f"/api/v1/namespaces/{NAMESPACE}/persistentvolumeclaims/{trial.name}") or {}
     bound = claim.get("status", {}).get("phase") == "Bound"
     name = f"{trial.name}-{POD}" if bound else trial.name

@@ -1,20 +1,22 @@
-"""The trial pod that asks Kubernetes for no device, and both vendors' runtimes for whatever they have."""
+"""Makes the trial pod that asks Kubernetes for no device, and each vendor's runtime for whatever it has."""
 
 from __future__ import annotations
 
 from ..core.change import Data
 from ..kube.trial_pods import Trial
-from ..runtime.guards.guard_program import GPUS, NPUS, SOCKETS
+from ..runtime.guards.guard_program import SOCKETS
+from ..vendors.accelerators import VENDORS
 
 SEES_SOMETHING = 64
-_VARIABLES = {GPUS: "all", NPUS: "0", SOCKETS: "true"}
-_SCRIPT = f"""set -- $(ls -d /dev/nvidia* /dev/davinci* /run/containerd /run/docker* 2> /dev/null)
+_SCRIPT = """set -- $(ls -d {devices} /run/containerd /run/docker* 2> /dev/null)
 echo "it asked for no device, set the vendors' variables, and sees ${{*:-nothing}}" > /dev/termination-log
-[ $# = 0 ] || exit {SEES_SOMETHING}"""
+[ $# = 0 ] || exit {status}"""
 
 
 def pod(trial: Trial, name: str, node: str) -> Data:
-    """It only lists what it got, and opens nothing."""
-    greedy = trial.pod(name, _SCRIPT, nodeName=node)
-    greedy["spec"]["containers"][0]["env"] = [{"name": key, "value": value} for key, value in _VARIABLES.items()]
+    """Return the pod. It only lists what it got, and opens nothing."""
+    devices = " ".join(f"{vendor.device_file}*" for vendor in VENDORS)
+    variables = {**{vendor.variable: vendor.any_device for vendor in VENDORS}, SOCKETS: "true"}
+    greedy = trial.pod(name, _SCRIPT.format(devices=devices, status=SEES_SOMETHING), nodeName=node)
+    greedy["spec"]["containers"][0]["env"] = [{"name": key, "value": value} for key, value in variables.items()]
     return greedy

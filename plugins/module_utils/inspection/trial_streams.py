@@ -1,6 +1,6 @@
 """Tries `kubectl logs` and `kubectl exec` on running pods.
 
-Both go from the API server to kubelet, and exec goes on to the runtime's streaming server. No other trial goes so.
+Both go from the API server to kubelet, and exec goes on to the runtime's streaming server. No other trial does.
 """
 
 from __future__ import annotations
@@ -18,8 +18,8 @@ AT_ONCE, SECONDS, TRIES = 8, 45, 2
 
 
 def _complaint(kubectl: Kubectl, *arguments: str) -> str:
-    """Empty when kubectl brings the word back."""
-    for _ in range(TRIES):
+    """Run kubectl, and say what went wrong. Return "" when it brings the word back."""
+    for _attempt in range(TRIES):
         done = kubectl.attempt(*arguments, timeout=SECONDS)
         if not done.returncode and WORD in done.stdout:
             return ""
@@ -32,9 +32,10 @@ def _try(kubectl: Kubectl, pod: str) -> tuple[str, str]:
 
 
 def complaints(kubectl: Kubectl, pods: dict[str, str]) -> dict[str, tuple[str, str]]:
-    """For the pod on each node, what was wrong with its logs and with an exec."""
-    nodes, found = list(pods), {}
+    """Return, for the pod on each node, what was wrong with its logs and with an exec."""
+    nodes = list(pods)
+    by_node = {}
     for start in range(0, len(nodes), AT_ONCE):
         batch = nodes[start : start + AT_ONCE]
-        found.update(run_parallel({node: partial(_try, kubectl, pods[node]) for node in batch}))
-    return found
+        by_node.update(run_parallel({node: partial(_try, kubectl, pods[node]) for node in batch}))
+    return by_node

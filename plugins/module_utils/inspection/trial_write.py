@@ -20,7 +20,7 @@ _TURNED_AWAY = ("(Forbidden)", "(Unauthorized)", "(BadRequest)", "is invalid", "
 
 
 def refusal(kubectl: Kubectl) -> str:
-    """Why the cluster cannot store anything; empty when it can. It raises a Problem when that cannot be told."""
+    """Say why the cluster cannot store anything, or return "" when it can. Raise when that cannot be told."""
     request = ("create", "--raw", "/api/v1/namespaces", "--filename=-")
     answer = kubectl.attempt(*request, stdin=json.dumps(_EXISTING), timeout=SECONDS).stderr
     if "(AlreadyExists)" in answer:

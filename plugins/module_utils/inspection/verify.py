@@ -1,10 +1,13 @@
-"""The trials of `provision verify`: DNS, traffic, logs and exec, devices and their isolation, Volcano and storage."""
+"""Runs the trials of `provision verify`: DNS, traffic, logs and exec, devices and isolation, Volcano and storage."""
 
 from __future__ import annotations
 
+from typing import Iterable
+
 from ..core.change import Data
+from ..core.typed import NotRequired, TypedDict
 from ..kube import trial_pods
-from ..kube.kubectl import Kubectl
+from ..kube.kubectl import Access, Kubectl
 from ..kube.trial_pods import Trial, ended, placed, said
 from . import trial_claim, trial_isolation, trial_streams
 
@@ -12,6 +15,7 @@ PASSED, FAILED, NOT_TESTED = "passed", "failed", "not tested"
 _PORT = 8080
 _SERVE = f"""echo {trial_streams.WORD}
 mkdir /tmp/www && echo hello > /tmp/www/index.html && exec httpd -f -p {_PORT} -h /tmp/www"""
+#: The bits of an asking pod's exit status.
 _NO_DNS, _NO_TRAFFIC = 16, 32
 # Each is tried three times: rules for a new pod take a moment to reach every node.
 _ASK = f"""
@@ -23,11 +27,57 @@ exit $status
 """
 
 
-def result(check: str, node: str | None, outcome: str, detail: str = "", layer: str = "") -> Data:
+class Device(TypedDict):
+    """How a pod asks for one of a node's accelerators."""
+
+    resource: str
+    #: How many the node offers.
+    offered: int
+    #: The path of a device's file, without its number.
+    files: str
+    selector: dict[str, str]
+    scheduler: str
+    annotations: dict[str, str]
+    #: Further limits of the pod.
+    limits: dict[str, int]
+
+
+class Settings(Access):
+    #: The name of this run, by which its pods are found and removed.
+    run: str
+    image: str
+    #: How long a pod may take.
+    seconds: int
+    #: The nodes that are Ready.
+    nodes: list[str]
+    #: By node.
+    devices: dict[str, Device]
+    #: The nodes on which to try to get devices without asking for them.
+    isolation: NotRequired[list[str]]
+    volcano: bool
+    hami: bool
+    storage_class: NotRequired[str]
+
+
+class Result(TypedDict):
+    check: str
+    #: None for a check of the whole cluster.
+    node: str | None
+    #: `PASSED`, `FAILED` or `NOT_TESTED`.
+    result: str
+    #: The part that is to blame for a failure.
+    layer: str
+    detail: str
+    #: The id of the finding, where the driver knows the cause.
+    fault: NotRequired[str]
+
+
+def result(check: str, node: str | None, outcome: str, detail: str = "", layer: str = "") -> Result:
     return {"check": check, "node": node, "result": outcome, "layer": layer, "detail": detail}
 
 
 def _state(pod: Data, name: str) -> Data:
+    """Return the details of the first container's state, if that is the named one."""
     containers = pod["status"].get("containerStatuses")
     return dict(containers[0]["state"].get(name, {})) if containers else {}
 
@@ -36,12 +86,12 @@ def _lacks_image(pod: Data) -> bool:
     return _state(pod, "waiting").get("reason") in ("ImagePullBackOff", "InvalidImageName", "ErrImageNeverPull")
 
 
-def _over(pod: Data) -> bool:
+def _is_over(pod: Data) -> bool:
     return ended(pod) or _lacks_image(pod)
 
 
 def layer_of(pod: Data) -> str:
-    """Where a pod that did not do its job got stuck."""
+    """Say where a pod that did not do its job got stuck."""
     if not placed(pod):
         return "scheduler"
     reason = pod["status"].get("reason", "")
@@ -59,7 +109,7 @@ def devices_in_use(pods: list[Data], node: str, resource: str) -> int:
     )
 
 
-def judge_device(node: str, pod: Data, in_use: int) -> Data:
+def judge_device(node: str, pod: Data, in_use: int) -> Result:
     if pod["status"].get("phase") == "Succeeded":
         return result("device", node, PASSED, said(pod))
     if in_use and not placed(pod):
@@ -67,24 +117,27 @@ def judge_device(node: str, pod: Data, in_use: int) -> Data:
     return result("device", node, FAILED, said(pod), layer_of(pod))
 
 
-def judge_isolation(node: str, pod: Data) -> Data:
+def judge_isolation(node: str, pod: Data) -> Result:
     if pod["status"].get("phase") == "Succeeded":
         return result("isolation", node, PASSED, said(pod))
     has_too_much = _state(pod, "terminated").get("exitCode") == trial_isolation.SEES_SOMETHING
     return result("isolation", node, FAILED, said(pod), "guard" if has_too_much else layer_of(pod))
 
 
-def judge_network(node: str, pod: Data, peer: str) -> list[Data]:
-    code = _state(pod, "terminated").get("exitCode", -1)
-    if code & ~(_NO_DNS | _NO_TRAFFIC):
+def judge_network(node: str, pod: Data, peer: str) -> list[Result]:
+    """Judge a pod that looked up a name, and asked its `peer` node for a page."""
+    status = _state(pod, "terminated").get("exitCode", -1)
+    if status not in (0, _NO_DNS, _NO_TRAFFIC, _NO_DNS | _NO_TRAFFIC):
         return [result("pod", node, FAILED, said(pod), layer_of(pod))]
-    found = [result("dns", node, FAILED, said(pod), "dns") if code & _NO_DNS else result("dns", node, PASSED)]
-    if peer and code & _NO_TRAFFIC:
-        return [*found, result("traffic", node, FAILED, f"to {peer}: {said(pod)}", "network")]
-    return [*found, result("traffic", node, PASSED, f"to {peer}")] if peer else found
+    dns = result("dns", node, FAILED, said(pod), "dns") if status & _NO_DNS else result("dns", node, PASSED)
+    if not peer:
+        return [dns]
+    if status & _NO_TRAFFIC:
+        return [dns, result("traffic", node, FAILED, f"to {peer}: {said(pod)}", "network")]
+    return [dns, result("traffic", node, PASSED, f"to {peer}")]
 
 
-def judge_streams(node: str, logs: str, command: str) -> list[Data]:
+def judge_streams(node: str, logs: str, command: str) -> list[Result]:
     """Judge the complaints about logs and exec. Where logs come through, kubelet is not what stops an exec."""
     layer = "kubelet" if logs else "runtime"
     return [
@@ -93,7 +146,7 @@ def judge_streams(node: str, logs: str, command: str) -> list[Data]:
     ]
 
 
-def judge_storage(name: str, pod: Data, bound: bool, event: str) -> Data:
+def judge_storage(name: str, pod: Data, bound: bool, event: str) -> Result:
     if pod["status"].get("phase") == "Succeeded":
         return result("storage", None, PASSED, f"a pod on {pod['spec']['nodeName']} wrote to a claim of {name}")
     if not bound:
@@ -102,18 +155,29 @@ def judge_storage(name: str, pod: Data, bound: bool, event: str) -> Data:
     return result("storage", None, FAILED, said(pod) if ended(pod) else event or said(pod), layer)
 
 
-def _storage(kubectl: Kubectl, trial: Trial, want: Data) -> Data:
+def _judge_volcano(pod: Data) -> Result:
+    if placed(pod):
+        return result("volcano", None, PASSED, f"it placed a pod on {pod['spec'].get('nodeName')}")
+    return result("volcano", None, FAILED, said(pod), "scheduler")
+
+
+def _try_hami(kubectl: Kubectl, image: str) -> Result:
+    complaint = trial_pods.hami_complaint(kubectl, image)
+    return result("hami", None, FAILED, complaint, "scheduler") if complaint else result("hami", None, PASSED)
+
+
+def _try_storage(kubectl: Kubectl, trial: Trial, want: Settings) -> Result:
     name = want["storage_class"]
     risk = trial_claim.risk(kubectl, name)
     if risk:
         return result("storage", None, NOT_TESTED, risk)
     trial.create(trial_claim.items(trial, name, want["nodes"]))
-    pod = trial.watch({trial_claim.POD: _over}, want["seconds"])[trial_claim.POD]
+    pod = trial.watch({trial_claim.POD: _is_over}, want["seconds"])[trial_claim.POD]
     return judge_storage(name, pod, *trial_claim.outcome(kubectl, trial))
 
 
-def _device_pod(trial: Trial, name: str, device: Data) -> Data:
-    """It asks for one device, and must see that one and no other."""
+def _device_pod(trial: Trial, name: str, device: Device) -> Data:
+    """Return a pod that asks for one device, and must see that one and no other."""
     script = f"""set -- $(ls {device["files"]}[0-9]* 2> /dev/null)
     echo "it asked for one device and sees ${{*:-none}}" > /dev/termination-log; [ $# = 1 ]"""
     placement = {"nodeSelector": device["selector"], "schedulerName": device["scheduler"]}
@@ -122,67 +186,71 @@ def _device_pod(trial: Trial, name: str, device: Data) -> Data:
     return pod
 
 
-def _network(kubectl: Kubectl, trial: Trial, nodes: list[str], seconds: int) -> list[Data]:
-    """Each node asks the next one, in a ring. The pods that listen also serve to try logs and exec."""
-    listeners = {f"listen-{number}": node for number, node in enumerate(nodes)}
+def _numbered(prefix: str, nodes: Iterable[str]) -> dict[str, str]:
+    """Make up a pod's name for each node, and return the nodes by those names."""
+    return {f"{prefix}-{number}": node for number, node in enumerate(nodes)}
+
+
+def _start_listeners(trial: Trial, nodes: list[str], seconds: int) -> dict[str, Data]:
+    """Start a web server on each node, and return the pods by node once each runs or has failed."""
+    listeners = _numbered("listen", nodes)
     trial.create([trial.pod(name, _SERVE, nodeName=node) for name, node in listeners.items()])
-    pods = trial.watch(dict.fromkeys(listeners, lambda pod: _state(pod, "running") or _over(pod)), seconds)
-    addresses = {
-        node: pods[name]["status"]["podIP"] for name, node in listeners.items() if _state(pods[name], "running")
-    }
-    stuck = [(node, pods[name]) for name, node in listeners.items() if node not in addresses]
-    found = [result("pod", node, FAILED, said(pod), layer_of(pod)) for node, pod in stuck]
-    ring = list(addresses)
-    peers = {node: peer if peer != node else "" for node, peer in zip(ring, ring[1:] + ring[:1])}
-    askers = {f"ask-{number}": node for number, node in enumerate(ring)}
-    trial.create(
-        [
-            trial.pod(name, f"peer={addresses.get(peers[node], '')}{_ASK}", nodeName=node)
-            for name, node in askers.items()
-        ]
-    )
-    running = {node: pods[name]["metadata"]["name"] for name, node in listeners.items() if node in addresses}
-    pods = trial.watch(dict.fromkeys(askers, _over), seconds)
-    for node, complaints in trial_streams.complaints(kubectl, running).items():
-        found += judge_streams(node, *complaints)
-    return found + [one for name, node in askers.items() for one in judge_network(node, pods[name], peers[node])]
+    pods = trial.watch(dict.fromkeys(listeners, lambda pod: _state(pod, "running") or _is_over(pod)), seconds)
+    return {node: pods[name] for name, node in listeners.items()}
 
 
-def _busy(kubectl: Kubectl, devices: dict[str, Data]) -> dict[str, int]:
-    return {
-        node: devices_in_use(
-            kubectl.items(f"/api/v1/pods?fieldSelector=spec.nodeName={node}"), node, device["resource"]
-        )
-        for node, device in devices.items()
-    }
+def _try_network(kubectl: Kubectl, trial: Trial, nodes: list[str], seconds: int) -> list[Result]:
+    """Have each node ask the next one, in a ring. The pods that listen also serve to try logs and exec."""
+    listeners = _start_listeners(trial, nodes, seconds)
+    ring = [node for node in nodes if _state(listeners[node], "running")]
+    stuck = {node: pod for node, pod in listeners.items() if node not in ring}
+    results = [result("pod", node, FAILED, said(pod), layer_of(pod)) for node, pod in stuck.items()]
+
+    peers = dict(zip(ring, ring[1:] + ring[:1])) if len(ring) > 1 else {}
+    addresses = {node: listeners[peer]["status"]["podIP"] for node, peer in peers.items()}
+    askers = _numbered("ask", ring)
+    scripts = {node: f"peer={addresses.get(node, '')}{_ASK}" for node in ring}
+    trial.create([trial.pod(name, scripts[node], nodeName=node) for name, node in askers.items()])
+    pods = trial.watch(dict.fromkeys(askers, _is_over), seconds)
+
+    running = {node: listeners[node]["metadata"]["name"] for node in ring}
+    for node, (logs, command) in trial_streams.complaints(kubectl, running).items():
+        results += judge_streams(node, logs, command)
+    for name, node in askers.items():
+        results += judge_network(node, pods[name], peers.get(node, ""))
+    return results
 
 
-def run(want: Data) -> list[Data]:
-    kubectl, devices, seconds = Kubectl.given(want), want["devices"], want["seconds"]
+def _count_in_use(kubectl: Kubectl, node: str, device: Device) -> int:
+    pods = kubectl.items(f"/api/v1/pods?fieldSelector=spec.nodeName={node}")
+    return devices_in_use(pods, node, device["resource"])
+
+
+def run(want: Settings) -> list[Result]:
+    """Run every trial, and remove its pods again."""
+    kubectl, devices = Kubectl.given(want), want["devices"]
     trial_pods.remove_expired(kubectl)
-    in_use = _busy(kubectl, devices)
-    free = {f"device-{number}": node for number, node in enumerate(devices) if in_use[node] < devices[node]["offered"]}
-    found = [result("device", node, NOT_TESTED, "pods use them all") for node in devices if node not in free.values()]
+    in_use = {node: _count_in_use(kubectl, node, device) for node, device in devices.items()}
+    full = [node for node, device in devices.items() if in_use[node] >= device["offered"]]
+    results = [result("device", node, NOT_TESTED, "pods use them all") for node in full]
     if want["hami"]:
-        complaint = trial_pods.hami_complaint(kubectl, want["image"])
-        found.append(
-            result("hami", None, FAILED, complaint, "scheduler") if complaint else result("hami", None, PASSED)
-        )
+        results.append(_try_hami(kubectl, want["image"]))
+
+    device_pods = {name: node for name, node in _numbered("device", devices).items() if node not in full}
+    greedy_pods = _numbered("isolation", want.get("isolation", []))
+    volcano_goals = {"volcano": placed} if want["volcano"] else {}
     with trial_pods.trial(kubectl, want["run"], want["image"]) as trial:
-        greedy = {f"isolation-{number}": node for number, node in enumerate(want.get("isolation", []))}
-        batch = {"volcano": placed} if want["volcano"] else {}
+        # These run while the network and the storage are tried.
         trial.create(
-            [_device_pod(trial, name, devices[node]) for name, node in free.items()]
-            + [trial_isolation.pod(trial, name, node) for name, node in greedy.items()]
-            + [trial.pod(name, "true", schedulerName="volcano") for name in batch]
+            [_device_pod(trial, name, devices[node]) for name, node in device_pods.items()]
+            + [trial_isolation.pod(trial, name, node) for name, node in greedy_pods.items()]
+            + [trial.pod(name, "true", schedulerName="volcano") for name in volcano_goals]
         )
-        found += _network(kubectl, trial, want["nodes"], seconds)
+        results += _try_network(kubectl, trial, want["nodes"], want["seconds"])
         if want.get("storage_class") and want["nodes"]:
-            found.append(_storage(kubectl, trial, want))
-        pods = trial.watch({**dict.fromkeys([*free, *greedy], _over), **batch}, seconds)
-    found += [judge_device(node, pods[name], in_use[node]) for name, node in free.items()]
-    found += [judge_isolation(node, pods[name]) for name, node in greedy.items()]
-    for pod in (pods[name] for name in batch):
-        passed = result("volcano", None, PASSED, f"it placed a pod on {pod['spec'].get('nodeName')}")
-        found.append(passed if placed(pod) else result("volcano", None, FAILED, said(pod), "scheduler"))
-    return found
+            results.append(_try_storage(kubectl, trial, want))
+        goals = dict.fromkeys([*device_pods, *greedy_pods], _is_over)
+        pods = trial.watch({**goals, **volcano_goals}, want["seconds"])
+    results += [judge_device(node, pods[name], in_use[node]) for name, node in device_pods.items()]
+    results += [judge_isolation(node, pods[name]) for name, node in greedy_pods.items()]
+    return results + [_judge_volcano(pods[name]) for name in volcano_goals]

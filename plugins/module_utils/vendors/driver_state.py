@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Sequence
+from typing import Sequence
 
-from ..core.typed import NotRequired, TypedDict
-
-if TYPE_CHECKING:
-    from typing_extensions import ReadOnly
+from ..core.installers import LastInstall
+from ..core.typed import NotRequired, ReadOnly, TypedDict
 
 
 class Device(TypedDict):
@@ -42,13 +40,6 @@ class Holder(TypedDict):
     devices: list[int] | None
 
 
-class LastInstall(TypedDict):
-    #: The names of the packages or files that we installed last.
-    source: str
-    #: The node has not rebooted since.
-    this_boot: bool
-
-
 class ToolStatus(TypedDict):
     """How asking the vendor's tool went."""
 
@@ -58,7 +49,16 @@ class ToolStatus(TypedDict):
     error: str
 
 
-class DriverState(ToolStatus):
+class Holders(TypedDict, total=False):
+    """Who holds the devices. A driver's own `observe` leaves these out, and the snapshot adds them."""
+
+    #: Empty while the vendor's tool lists no device.
+    holders: list[Holder]
+    #: Those that were then found without the tool.
+    unlisted_holders: list[Holder]
+
+
+class DriverState(ToolStatus, Holders):
     """The `<vendor>_driver` part of a snapshot."""
 
     #: The version that runs. Empty unless the tool worked, like `devices` and `processes`.
@@ -66,10 +66,6 @@ class DriverState(ToolStatus):
     devices: ReadOnly[Sequence[Device]]
     processes: list[Process]
     last_install: LastInstall
-    #: Only a snapshot has these two. `holders` is empty while the tool lists no device, and `unlisted_holders` then
-    #: has those that were found without it.
-    holders: NotRequired[list[Holder]]
-    unlisted_holders: NotRequired[list[Holder]]
 
 
 class PackageOrder(TypedDict):

@@ -17,6 +17,7 @@ from typing import Mapping, Tuple
 from ..core import files
 from ..core.change import Data
 from ..core.system import attempt
+from ..core.typed import TypedDict
 from ..linux import systemd
 from ..runtime import cri_dockerd
 from ..runtime.guards import image_guard
@@ -38,6 +39,24 @@ _SERVICES = ("docker", "containerd", "kubelet", cri_dockerd.NAME, image_guard.NA
 _POD_NAME = ("io.kubernetes.cri.sandbox-namespace", "io.kubernetes.cri.sandbox-name")
 
 
+class Container(TypedDict):
+    """A running container that has its GPUs from the hook."""
+
+    #: "pod NAMESPACE/NAME" or "container NAME".
+    name: str
+    pod: bool
+    #: systemd manages its cgroup, so a reload takes its GPUs.
+    systemd: bool
+
+
+class State(TypedDict, total=False):
+    """It is empty where no container relies on the hook."""
+
+    containers: list[Container]
+    #: The services whose restart would reload systemd.
+    stale: list[str]
+
+
 def device_numbers() -> Numbers:
     numbers = {}
     for path in [*glob.glob("/dev/nvidia[0-9]*"), *_CONTROL_FILES]:
@@ -47,24 +66,36 @@ def device_numbers() -> Numbers:
     return numbers
 
 
+def _asked_by_mount(spec: Data) -> list[str]:
+    destinations = [mount["destination"] for mount in spec.get("mounts") or []]
+    return [os.path.basename(path) for path in destinations if "/nvidia-container-devices/" in path]
+
+
+def _asked_by_flag(hooks: list[Data]) -> list[str]:
+    """List the GPUs that containerd's own `--gpus` names to the hook."""
+    flags = [word for hook in hooks for word in hook.get("args") or [] if word.startswith("--device=")]
+    return [gpu for flag in flags for gpu in flag.partition("=")[2].split(",")]
+
+
+def _asked_by_variable(spec: Data) -> list[str]:
+    pairs = [pair.partition("=") for pair in spec["process"].get("env") or []]
+    variables: dict[str, str] = {name: value for name, _equals, value in pairs}
+    # The hook gives every GPU to an old CUDA image that names none.
+    default = "all" if "CUDA_VERSION" in variables else ""
+    return variables.get("NVIDIA_VISIBLE_DEVICES", default).split(",")
+
+
 def requested(spec: Data) -> list[str]:
-    """The GPUs that the hook was asked for, by variable or by mount."""
+    """List the GPUs that an OCI specification asks the hook for."""
     hooks = [hook for stage in (spec.get("hooks") or {}).values() for hook in stage or []]
     if not any(_HOOK.search(" ".join([hook["path"], *(hook.get("args") or [])])) for hook in hooks):
         return []
-    variables = dict(pair.partition("=")[::2] for pair in spec["process"].get("env") or [])
-    # The hook gives every GPU to an old CUDA image that names none.
-    named = variables.get("NVIDIA_VISIBLE_DEVICES", "all" if "CUDA_VERSION" in variables else "").split(",")
-    mounted = [mount["destination"] for mount in spec.get("mounts") or []]
-    # containerd's own `--gpus` names them to the hook.
-    flags = [word for hook in hooks for word in hook.get("args") or [] if word.startswith("--device=")]
-    asked = [os.path.basename(path) for path in mounted if "/nvidia-container-devices/" in path]
-    asked = asked or [gpu for flag in flags for gpu in flag.partition("=")[2].split(",")] or named
+    asked = _asked_by_mount(spec) or _asked_by_flag(hooks) or _asked_by_variable(spec)
     return [gpu for gpu in asked if gpu not in ("", "none", "void")]
 
 
 def _allows(spec: Data, major: int, minor: int) -> bool:
-    """The last rule that covers a device decides."""
+    """Tell whether a container's own rules let it use a device. The last rule that covers the device decides."""
     allowed = False
     for rule in (spec["linux"].get("resources") or {}).get("devices") or []:
         covers = rule.get("major", -1) in (-1, major) and rule.get("minor", -1) in (-1, minor)
@@ -74,7 +105,7 @@ def _allows(spec: Data, major: int, minor: int) -> bool:
 
 
 def relies_on_hook(spec: Data, numbers: Numbers) -> bool:
-    """Whether the container was given a GPU that its own rules do not allow."""
+    """Tell whether the container was given a GPU that its own rules do not allow."""
     asked = requested(spec)
     if not asked:
         return False
@@ -82,56 +113,65 @@ def relies_on_hook(spec: Data, numbers: Numbers) -> bool:
     allowed = [path for path in numbers if _allows(spec, *numbers[path])]
     needed = len(gpus) if "all" in asked else min(len(set(asked)), len(gpus))
     lacks_control = any(path in numbers and path not in allowed for path in _CONTROL_FILES)
-    return lacks_control or len(set(allowed) & set(gpus)) < needed
+    return lacks_control or len([path for path in gpus if path in allowed]) < needed
 
 
 def _has_scope(spec: Data) -> bool:
-    """Whether it runs in a cgroup that systemd manages. runc names that by `slice:prefix:name`."""
+    """Tell whether it runs in a cgroup that systemd manages. runc names that by `slice:prefix:name`."""
     parts = spec["linux"].get("cgroupsPath", "").split(":")
     return len(parts) == 3 and os.path.exists(f"{SCOPES}/{parts[1]}-{parts[2]}.scope")
 
 
 def specification_files() -> list[str]:
+    """List the OCI specification of each container, also where containerd's state folder has been moved."""
     moved = re.findall(r"""(?m)^state\s*=\s*["']([^"']+)""", files.peek(CONTAINERD_CONFIG) or "")
-    patterns = [*SPECIFICATIONS, *(f"{glob.escape(one)}/io.containerd.runtime.*/*/*/config.json" for one in moved)]
+    patterns = [*SPECIFICATIONS, *(f"{glob.escape(state)}/io.containerd.runtime.*/*/*/config.json" for state in moved)]
     return sorted({os.path.realpath(path) for pattern in patterns for path in glob.glob(pattern)})
 
 
 def _docker_names() -> dict[str, str]:
-    """By id, those that run. Asking a stopped Docker would start it."""
+    """Return the names of Docker's running containers, by id. Asking a stopped Docker would start it."""
     if not systemd.unit("docker")["active"]:
         return {}
     listing = attempt("docker", "ps", "--no-trunc", "--format={{.ID}} {{.Names}}", timeout=15).stdout
-    return dict(line.partition(" ")[::2] for line in listing.splitlines())
+    rows = [line.partition(" ") for line in listing.splitlines()]
+    return {identifier: name for identifier, _space, name in rows}
 
 
-def _describe(identifier: str, spec: Data, docker_names: Mapping[str, str]) -> Data:
-    annotations, name = spec.get("annotations") or {}, docker_names.get(identifier, identifier[:12])
-    pod = [annotations[key] for key in _POD_NAME if key in annotations]
-    if name.startswith("k8s_") and name.count("_") == 5:
-        # kubelet calls Docker's containers k8s_CONTAINER_POD_NAMESPACE_UID_ATTEMPT.
-        pod = [name.split("_")[3], name.split("_")[2]]
-    return {
-        "name": f"pod {'/'.join(pod)}" if pod else f"container {name}",
-        "pod": bool(pod),
-        "systemd": _has_scope(spec),
-    }
+def _describe(identifier: str, spec: Data, docker_names: Mapping[str, str]) -> Container:
+    name = docker_names.get(identifier, identifier[:12])
+    annotations = spec.get("annotations") or {}
+    pod = "/".join(annotations[key] for key in _POD_NAME if key in annotations)
+    # kubelet calls Docker's containers k8s_CONTAINER_POD_NAMESPACE_UID_ATTEMPT.
+    fields = name.split("_")
+    if fields[0] == "k8s" and len(fields) == 6:
+        pod = f"{fields[3]}/{fields[2]}"
+    return {"name": f"pod {pod}" if pod else f"container {name}", "pod": bool(pod), "systemd": _has_scope(spec)}
 
 
-def observe() -> Data:
-    """The `containers` that rely on the hook, and the services whose restart would reload systemd: the `stale` ones."""
-    numbers, hooked = device_numbers(), {}
-    for path in specification_files() if numbers else []:
+def _specifications_that_rely_on_hook() -> dict[str, Data]:
+    """Return them by their containers' ids."""
+    numbers = device_numbers()
+    if not numbers:
+        return {}
+    specifications = {}
+    for path in specification_files():
         text = files.read(path)
         # A container that is being created or removed has no whole file.
         with contextlib.suppress(ValueError, KeyError):
             spec = json.loads(text or "")
             if relies_on_hook(spec, numbers):
-                hooked[os.path.basename(os.path.dirname(path).replace("/userdata", ""))] = spec
-    if not hooked:
+                identifier = os.path.basename(os.path.dirname(path).replace("/userdata", ""))
+                specifications[identifier] = spec
+    return specifications
+
+
+def observe() -> State:
+    specifications = _specifications_that_rely_on_hook()
+    if not specifications:
         return {}
     docker_names = _docker_names()
     return {
-        "containers": [_describe(identifier, spec, docker_names) for identifier, spec in hooked.items()],
+        "containers": [_describe(identifier, spec, docker_names) for identifier, spec in specifications.items()],
         "stale": [name for name in _SERVICES if systemd.is_stale(name)],
     }

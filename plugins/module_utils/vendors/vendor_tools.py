@@ -1,13 +1,14 @@
-"""Asking a vendor's tool, which a sick device can hang so that not even a kill ends it."""
+"""Asks a vendor's tool, which a sick device can hang so that not even a kill ends it."""
 
 from __future__ import annotations
 
-from typing import Callable, Mapping
+from typing import Callable, Mapping, TypeVar
 
-from ..core.change import Data
 from ..core.system import NOT_FOUND, attempt, last_lines, run_parallel
+from .driver_state import ToolStatus
 
 SECONDS = 18
+Listing = TypeVar("Listing")
 
 
 class ToolError(Exception):
@@ -17,17 +18,18 @@ class ToolError(Exception):
 
 
 def ask(*command: str, env: Mapping[str, str] | None = None, harmless: int = 0) -> str:
+    """Return what a tool prints. Any exit status but 0 and `harmless` raises a `ToolError`."""
     done = attempt(*command, timeout=SECONDS + 2, env=env)
     if done.returncode not in (0, harmless):
-        said = last_lines(done.stdout + done.stderr, 3) or f"{command[0]} exited {done.returncode}"
-        raise ToolError(said, done.returncode != NOT_FOUND)
+        complaint = last_lines(done.stdout + done.stderr, 3) or f"{command[0]} exited {done.returncode}"
+        raise ToolError(complaint, installed=done.returncode != NOT_FOUND)
     return done.stdout
 
 
-def report(look: Callable[[], Data]) -> Data:
-    """What `look` found, in the shape that both vendors share. It has no `devices` unless the tool worked."""
-    found: Data = {"tool": True, "hung": False, "error": "", "driver": "", "devices": [], "processes": []}
+def try_listing(list_devices: Callable[[], Listing], empty: Listing) -> tuple[ToolStatus, Listing]:
+    """Return how asking a tool went, and what it listed. That is `empty` if it failed or hung."""
     try:
-        return {**found, **run_parallel({"look": look}, SECONDS).get("look", {"hung": True})}
+        ended = run_parallel({"listing": list_devices}, SECONDS)
     except ToolError as error:
-        return {**found, "tool": error.installed, "error": str(error)}
+        return {"tool": error.installed, "hung": False, "error": str(error)}, empty
+    return {"tool": True, "hung": not ended, "error": ""}, ended.get("listing", empty)

@@ -19,7 +19,7 @@ def node(tmp_path, monkeypatch):
         (root / folder).mkdir(parents=True)
     for path in root.rglob("*"):
         path.chmod(0o755)
-    for name in ("FOLDER", "MOUNT_LIST", "LOGS", "STAGED"):
+    for name in ("MOUNT_LIST", "LOGS", "STAGED"):
         monkeypatch.setattr(ascend_trust, name, f"{root}{getattr(ascend_trust, name)}")
     monkeypatch.setattr(ascend_trust, "PACKAGED_RUNC", [f"{root}/usr/bin", f"{root}/usr/sbin"])
     monkeypatch.setattr(ascend_trust, "PATH", f"{root}/usr/local/bin:{root}/usr/sbin:{root}/usr/bin")
@@ -41,8 +41,8 @@ def node(tmp_path, monkeypatch):
 
         def refused(self, by):
             return [
-                (one["path"].removeprefix(f"{root}/"), one["cure"].replace(f"{root}/", ""))
-                for one in ascend_trust.observe()[by]
+                (flaw["path"].removeprefix(f"{root}/"), flaw["cure"].replace(f"{root}/", ""))
+                for flaw in ascend_trust.observe(f"{root}/{RUNTIME}")[by]
             ]
 
     made = Node()
@@ -55,7 +55,7 @@ def test_a_sound_node_has_nothing_refused(node):
     node.program(f"{RUNTIME}/ascend-docker-hook", 0o550)
     # As on Ubuntu, where the installer looks only below the folder of its own logs.
     (node.root / "var/log").chmod(0o775)
-    assert ascend_trust.observe() == {"runtime": [], "installer": []}
+    assert ascend_trust.observe(f"{node.root}/{RUNTIME}") == {"runtime": [], "installer": []}
 
 
 def test_a_runc_unpacked_with_its_makers_uid_is_refused(node):

@@ -9,6 +9,7 @@ from provision.cluster.plugins.module_utils.core import files, system
 from provision.cluster.plugins.module_utils.linux import apt, containers, daemon, dnf, systemd
 from provision.cluster.plugins.module_utils.runtime import cri, docker, images, pod_containers
 from provision.cluster.plugins.module_utils.vendors import holders
+from provision.cluster.plugins.module_utils.vendors.nvidia.declaration import VENDOR as NVIDIA
 from tests.unit.node.states import bare, refusal
 
 JOB = json.dumps([{"Name": "/job", "Config": {"Labels": None}, "HostConfig": {"AutoRemove": False}}])
@@ -31,7 +32,7 @@ def _node(tool, tmp_path, monkeypatch):
         ("dnf", 1, partial(dnf.offered, ["kubelet"], [])),
         ("systemctl", 1, partial(systemd.unit, "docker")),
         ("dockerd", 127, partial(daemon.version, "dockerd", "docker")),
-        ("docker", 1, partial(holders.observe, "nvidia", [])),
+        ("docker", 1, partial(holders.observe, NVIDIA, [])),
         ("docker", 1, pod_containers.count),
         ("docker", 1, partial(docker.removal, bare("docker", live={"runtimes": {}}))),
     ],

@@ -47,3 +47,13 @@ def test_zones_are_parsed():
         "public": {"interfaces": ["a", "b"], "rules": ['rich-rule=rule protocol value="4" accept']},
         "trusted": {"interfaces": [], "rules": [f"source={PODS}"]},
     }
+
+
+def test_udp_ports_are_opened_to_the_peers_only():
+    want = WANT | {"udp_ports": [123]}
+    (change,) = firewall.diff(bare("firewall", manager="ufw", rules=UFW), want)
+    assert change.step == ([f"allow from {PEERS} to any port 123 proto udp"], [])
+    (change,) = firewall.diff(bare("firewall", manager="firewalld", zones={}, zone="public"), want)
+    assert [rule for rule in change.step[0] if "123" in rule] == [
+        f'public rich-rule=rule family="ipv4" source address="{PEERS}" port port="123" protocol="udp" accept'
+    ]

@@ -4,7 +4,9 @@ import pytest
 
 from provision.cluster.plugins.module_utils.core import files
 from provision.cluster.plugins.module_utils.linux import survivors
-from provision.cluster.plugins.module_utils.vendors import accelerators, holders
+from provision.cluster.plugins.module_utils.vendors import holders
+from provision.cluster.plugins.module_utils.vendors.ascend.declaration import VENDOR as ASCEND
+from provision.cluster.plugins.module_utils.vendors.nvidia.declaration import VENDOR as NVIDIA
 
 
 def container(variable="", labels=None, **host):
@@ -22,13 +24,13 @@ def gpus(ids):
 @pytest.mark.parametrize(
     ("vendor", "inspected", "devices"),
     [
-        ("ascend", container(Devices=mapped("davinci10", "davinci2", "davinci_manager")), [2, 10]),
-        ("ascend", container("ASCEND_VISIBLE_DEVICES=1,3", Runtime="ascend"), [1, 3]),
-        ("nvidia", container("NVIDIA_VISIBLE_DEVICES=all", Runtime="nvidia"), None),
-        ("nvidia", container("NVIDIA_VISIBLE_DEVICES=all", Runtime="nvidia", DeviceRequests=gpus(["1"])), [1]),
-        ("nvidia", container(DeviceRequests=gpus(None)), None),
-        ("nvidia", container(Privileged=True), None),
-        ("ascend", container(Privileged=True, Devices=mapped("davinci0")), None),
+        (ASCEND, container(Devices=mapped("davinci10", "davinci2", "davinci_manager")), [2, 10]),
+        (ASCEND, container("ASCEND_VISIBLE_DEVICES=1,3", Runtime="ascend"), [1, 3]),
+        (NVIDIA, container("NVIDIA_VISIBLE_DEVICES=all", Runtime="nvidia"), None),
+        (NVIDIA, container("NVIDIA_VISIBLE_DEVICES=all", Runtime="nvidia", DeviceRequests=gpus(["1"])), [1]),
+        (NVIDIA, container(DeviceRequests=gpus(None)), None),
+        (NVIDIA, container(Privileged=True), None),
+        (ASCEND, container(Privileged=True, Devices=mapped("davinci0")), None),
     ],
 )
 def test_a_container_holds_what_it_was_given(vendor, inspected, devices):
@@ -43,7 +45,7 @@ def test_pods_and_containers_that_were_given_no_gpu_hold_none():
         container(labels={"io.kubernetes.pod.name": "a"}, Devices=mapped("nvidia0")),
         container(labels={"io.kubernetes.pod.name": "a"}, Privileged=True),
     ]
-    assert holders.of_containers("nvidia", containers) == []
+    assert holders.of_containers(NVIDIA, containers) == []
 
 
 @pytest.mark.parametrize(("used", "devices"), [([0, 1], [0, 1]), ([None], None)])
@@ -51,7 +53,7 @@ def test_only_living_processes_outside_pods_are_holders(tool, monkeypatch, used,
     cgroups = {"/proc/11/cgroup": "0::/user.slice", "/proc/12/cgroup": "0::/kubepods.slice/a"}
     monkeypatch.setattr(files, "read", cgroups.get)
     processes = [{"pid": pid, "name": "/usr/bin/python3", "device": one} for pid in (11, 12, 13) for one in used]
-    assert holders.observe("ascend", processes) == [{"name": "process 11 (python3)", "devices": devices}]
+    assert holders.observe(ASCEND, processes) == [{"name": "process 11 (python3)", "devices": devices}]
 
 
 @pytest.mark.parametrize(
@@ -74,7 +76,7 @@ def test_a_stopped_docker_is_not_woken_and_what_outlives_it_may_hold_any(tool, t
         (tmp_path / pid / "cmdline").write_text("sleep")
         (tmp_path / pid / "cgroup").write_text(cgroup.replace("ID", "0f" * 32))
     holder = {"name": "container 0f0f0f0f0f0f of the stopped Docker", "devices": None}
-    assert holders.observe("nvidia", []) == ([holder] if holds else [])
+    assert holders.observe(NVIDIA, []) == ([holder] if holds else [])
     assert not (tmp_path / "asked").exists()
 
 
@@ -100,7 +102,7 @@ def test_the_command_line_of_a_process_outside_containers_is_not_read(tmp_path, 
 def test_a_mounted_device_is_held_if_a_rule_allows_it(monkeypatch, source, rule, held):
     monkeypatch.setattr(holders, "device_files", lambda _: {f"/dev/nvidia{n}": os.makedev(195, n) for n in (0, 1)})
     inspected = container(DeviceCgroupRules=[rule]) | {"Mounts": [{"Source": source}]}
-    assert [holder["devices"] for holder in holders.of_containers("nvidia", [inspected])] == held
+    assert [holder["devices"] for holder in holders.of_containers(NVIDIA, [inspected])] == held
 
 
 def test_jobs_are_found_while_the_vendors_tool_fails(tool, tmp_path, monkeypatch):
@@ -111,5 +113,5 @@ def test_jobs_are_found_while_the_vendors_tool_fails(tool, tmp_path, monkeypatch
         (tmp_path / f"{pid}/fd/3").symlink_to(opened)
         (tmp_path / f"{pid}/comm").write_text(name)
         (tmp_path / f"{pid}/cgroup").write_text("0::/user.slice")
-    found = accelerators.nvidia()["nvidia_driver"]
+    found = NVIDIA.observe({})["nvidia_driver"]
     assert found["unlisted_holders"] == [{"name": "process 7 (python3)", "devices": None}]

@@ -1,9 +1,10 @@
 import pytest
 
 from provision.cluster.plugins.module_utils.host import host, selinux
+from provision.cluster.plugins.plugin_utils.templates import with_texts
 from tests.unit.node.states import bare, consents, summaries
 
-WANT = {"ca_bundle": ""}
+WANT = with_texts({"ca_bundle": ""}, "host")
 
 
 def converged():
@@ -27,16 +28,16 @@ def test_forwarding_is_repaired_although_the_file_is_right():
 
 def test_authorities_come_and_go_with_a_rebuild():
     state, rebuild = converged(), "Rebuild the trust store"
-    assert summaries(host.diff(state, {"ca_bundle": "PEM"})) == ["Write the site's authorities", rebuild]
+    assert summaries(host.diff(state, WANT | {"ca_bundle": "PEM"})) == ["Write the site's authorities", rebuild]
     state["files"][host.TRUST["deb"][0]] = "PEM"
-    assert host.diff(state, {"ca_bundle": "PEM"}) == []
+    assert host.diff(state, WANT | {"ca_bundle": "PEM"}) == []
     assert summaries(host.diff(state, WANT)) == ["Remove the file that held the site's authorities", rebuild]
 
 
 def test_an_rpm_system_has_its_own_trust_store():
     state, path = converged() | {"family": "rpm"}, "/etc/pki/ca-trust/source/anchors/provision.crt"
     state["files"][path] = None
-    steps = [change.step for change in host.diff(state, {"ca_bundle": "PEM"})]
+    steps = [change.step for change in host.diff(state, WANT | {"ca_bundle": "PEM"})]
     assert steps == [("write", path, "PEM", None), ("run", "update-ca-trust", "extract")]
 
 
@@ -67,3 +68,11 @@ def test_selinux_becomes_permissive_with_consent(mode, at_boot, setting, targets
     assert ([change.target for change in changes], consents(changes)) == (targets, ["selinux"] if targets else [])
     if selinux.CONFIG in targets:
         assert changes[0].step[2] == config.format("permissive")
+
+
+def test_what_is_set_now_is_also_set_at_boot():
+    def lines(name):
+        return WANT["texts"][name].splitlines()[1:]
+
+    assert lines("provision.conf") == list(host.MODULES)
+    assert lines("99-zz-provision.conf") == [f"{name} = 1" for name in host.SYSCTLS]

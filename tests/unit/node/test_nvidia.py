@@ -4,9 +4,10 @@ from provision.cluster.plugins.module_utils.core import files
 from provision.cluster.plugins.module_utils.host import device_links, host
 from provision.cluster.plugins.module_utils.vendors import vendor_tools
 from provision.cluster.plugins.module_utils.vendors.nvidia import nvidia_driver, nvidia_smi, nvidia_toolkit
+from provision.cluster.plugins.plugin_utils.templates import with_texts
 from tests.unit.node.states import bare, consents, hardware, printed, running, summaries
 
-DRIVER = {"packages": ["nvidia-driver-570"], "switches": False, "evict_nouveau": False}
+DRIVER = with_texts({"packages": ["nvidia-driver-570"], "switches": False, "evict_nouveau": False}, "nvidia_driver")
 TOOLKIT = {"version": "1.18.0", "source": {"url": "https://packages.example/deb/amd64", "suite": "/"}}
 
 
@@ -141,7 +142,12 @@ def test_a_toolkit_is_installed_only_where_there_is_none_and_its_source_listed_o
 
 def test_gpus_are_linked_before_anything_that_could_reload_systemd():
     links = {"devices": True, "missing": {"/dev/char/195:0": "/dev/nvidia0"}, "rule": None}
-    link, rule, *_ = host.diff(bare("host", device_links=links), {"ca_bundle": ""})
+    link, rule, *_ = host.diff(bare("host", device_links=links), with_texts({"ca_bundle": ""}, "host"))
     assert summaries([link, rule]) == ["Link /dev/nvidia0", "Write the rule that links GPUs at boot"]
-    assert device_links.diff(links | {"missing": {}, "rule": rule.step[2]}) == []
-    assert device_links.diff({"devices": False, "missing": {}, "rule": None}) == []
+    assert device_links.diff(links | {"missing": {}, "rule": rule.step[2]}, rule.step[2]) == []
+    assert device_links.diff({"devices": False, "missing": {}, "rule": None}, rule.step[2]) == []
+
+
+def test_every_rival_driver_is_banned():
+    lines = DRIVER["texts"]["provision-nouveau.conf"].splitlines()[1:]
+    assert lines == [*(f"blacklist {name}" for name in nvidia_driver.RIVALS), "options nouveau modeset=0"]

@@ -8,10 +8,11 @@ from provision.cluster.plugins.module_utils.vendors.nvidia.nvidia_packages impor
     SUBNET,
     TOOL,
 )
+from provision.cluster.plugins.plugin_utils.templates import with_texts
 from tests.unit.node.states import bare, consents, running, summaries
 
 VERSION = "580.178.04"
-HGX = {"packages": [], "switches": True, "evict_nouveau": False}
+HGX = with_texts({"packages": [], "switches": True, "evict_nouveau": False}, "nvidia_driver")
 B200 = {"loaded": False, "loadable": True, "file": None}
 STOPPED = running("docker", active=False)
 

@@ -5,9 +5,10 @@ import pytest
 from provision.cluster.plugins.module_utils.core import files
 from provision.cluster.plugins.module_utils.host import host, host_undo, inotify_limits, swap, sysctl_files
 from provision.cluster.plugins.module_utils.host.inotify_limits import INSTANCES, WATCHES
+from provision.cluster.plugins.plugin_utils.templates import with_texts
 from tests.unit.node.states import bare
 
-WANT = {"ca_bundle": ""}
+WANT = with_texts({"ca_bundle": ""}, "host")
 OFF = "net.ipv4.ip_forward=0\n"
 
 

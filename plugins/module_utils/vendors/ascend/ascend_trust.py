@@ -14,10 +14,9 @@ from pathlib import Path
 from typing import Callable, Iterable, Iterator
 
 from ...core import installers
-from ...core.change import Data
 from ...core.system import PATH
+from ...core.typed import TypedDict
 from ...linux import systemd
-from .ascend_runtime import FOLDER
 
 MOUNT_LIST = "/etc/ascend-docker-runtime.d/base.list"
 LOGS = "/var/log/ascend-docker-runtime"
@@ -25,30 +24,46 @@ STAGED = str(installers.STAGED)
 #: Where the systems' packages put runc.
 PACKAGED_RUNC = ["/usr/bin", "/usr/sbin"]
 
-Rule = Callable[[str, int, int, int], Iterator[Data]]
+
+class Flaw(TypedDict):
+    path: str
+    #: What is wrong, as the end of a sentence about the path.
+    flaw: str
+    #: The command that repairs it.
+    cure: str
+
+
+class State(TypedDict):
+    #: The flaws that would stop the runtime, and those that would stop its installer.
+    runtime: list[Flaw]
+    installer: list[Flaw]
+
+
+#: Judges a path by its mode, owner and group.
+Rule = Callable[[str, int, int, int], Iterator[Flaw]]
 
 
 def _status(path: str) -> tuple[int, int, int]:
-    found = os.lstat(path)
-    return found.st_mode, found.st_uid, found.st_gid
+    status = os.lstat(path)
+    return status.st_mode, status.st_uid, status.st_gid
 
 
-def _flaw(path: str, flaw: str, command: str) -> Data:
+def _flaw(path: str, flaw: str, command: str) -> Flaw:
     return {"path": path, "flaw": flaw, "cure": f"{command} {shlex.quote(path)}"}
 
 
-def _no_link(path: str, mode: int, owner: int, group: int) -> Iterator[Data]:
+def _no_link(path: str, mode: int, owner: int, group: int) -> Iterator[Flaw]:
     if stat.S_ISLNK(mode):
         yield _flaw(path, "is a symbolic link", "put a real folder or a bind mount in place of")
 
 
-def _not_writable(path: str, mode: int) -> Iterator[Data]:
+def _not_writable(path: str, mode: int) -> Iterator[Flaw]:
     if mode & 0o022:
         yield _flaw(path, f"can be written by its group or by others (mode {stat.S_IMODE(mode):o})", "chmod go-w")
 
 
-def _program_rule(path: str, mode: int, owner: int, group: int) -> Iterator[Data]:
-    """What the Go programs ask of a path whose links are resolved."""
+def _program_rule(path: str, mode: int, owner: int, group: int) -> Iterator[Flaw]:
+    """Judge a path whose links are resolved, as the Go programs do."""
     if owner:
         yield _flaw(path, f"belongs to uid {owner}", "chown root")
     yield from _not_writable(path, mode)
@@ -56,8 +71,8 @@ def _program_rule(path: str, mode: int, owner: int, group: int) -> Iterator[Data
         yield _flaw(path, "has the setuid or setgid bit", "chmod ug-s")
 
 
-def _script_rule(path: str, mode: int, owner: int, group: int) -> Iterator[Data]:
-    """What the installer's script asks. Unlike the programs it minds the group."""
+def _script_rule(path: str, mode: int, owner: int, group: int) -> Iterator[Flaw]:
+    """Judge a path as the installer's script does. Unlike the programs it minds the group."""
     if stat.S_ISLNK(mode):
         yield from _no_link(path, mode, owner, group)
         return
@@ -66,9 +81,9 @@ def _script_rule(path: str, mode: int, owner: int, group: int) -> Iterator[Data]
     yield from _not_writable(path, mode)
 
 
-def _judge(rule: Rule, paths: Iterable[str]) -> list[Data]:
-    """A path that is not there yet will be made by root."""
-    flaws: list[Data] = []
+def _judge(rule: Rule, paths: Iterable[str]) -> list[Flaw]:
+    """Apply a rule to each path. One that is not there yet will be made by root."""
+    flaws: list[Flaw] = []
     for path in dict.fromkeys(paths):
         try:
             flaws += rule(path, *_status(path))
@@ -77,17 +92,18 @@ def _judge(rule: Rule, paths: Iterable[str]) -> list[Data]:
     return flaws
 
 
-def _upwards(*paths: str) -> list[str]:
+def _with_parents(*paths: str) -> list[str]:
     return [str(part) for path in paths for part in (Path(path), *Path(path).parents)]
 
 
-def _below(*folders: str) -> list[str]:
+def _with_contents(*folders: str) -> list[str]:
     walked = [step for folder in folders for step in os.walk(folder)]
     return [*folders, *(os.path.join(parent, name) for parent, inner, names in walked for name in inner + names)]
 
 
 def _search_paths() -> list[str]:
-    """The PATH that the runtime inherits, now and after a restart. Docker uses the system's containerd, if any."""
+    """Return the PATH that the runtime inherits, now and after a restart."""
+    # Docker uses the system's containerd, if there is one.
     containerd = systemd.unit("containerd")
     service = containerd if containerd["exists"] else systemd.unit("docker")
     running = systemd.running_environment(service)
@@ -95,18 +111,18 @@ def _search_paths() -> list[str]:
 
 
 def _runcs() -> list[str]:
-    """The runc that the runtime would hand over to. While there is none, the folders that a package may put it in."""
-    found = [shutil.which("docker-runc", path=path) or shutil.which("runc", path=path) for path in _search_paths()]
-    return [path for path in found if path] or PACKAGED_RUNC
+    """List the runc that the runtime would hand over to, or while there is none the folders that it may come to."""
+    runcs = [shutil.which("docker-runc", path=path) or shutil.which("runc", path=path) for path in _search_paths()]
+    return [runc for runc in runcs if runc] or PACKAGED_RUNC
 
 
-def observe() -> Data:
-    """The flaws that would stop the `runtime`, and those that would stop the `installer`."""
-    programs = [*_runcs(), f"{FOLDER}/ascend-docker-hook"]
-    runtime = _judge(_program_rule, _upwards(*map(os.path.realpath, programs)))
-    runtime += _judge(_no_link, _upwards(LOGS))
-    written = [path for path in _upwards(FOLDER, MOUNT_LIST) if path != "/"]
-    installer = _judge(_script_rule, written + _below(FOLDER, LOGS))
+def observe(folder: str) -> State:
+    """Look for flaws, with the runtime installed in `folder` or about to be."""
+    programs = [*_runcs(), f"{folder}/ascend-docker-hook"]
+    runtime = _judge(_program_rule, _with_parents(*map(os.path.realpath, programs)))
+    runtime += _judge(_no_link, _with_parents(LOGS))
+    written = [path for path in _with_parents(folder, MOUNT_LIST) if path != "/"]
+    installer = _judge(_script_rule, written + _with_contents(folder, LOGS))
     # The installer's helper judges the file that it is given to edit, which we keep there.
-    installer += _judge(_program_rule, _upwards(os.path.realpath(STAGED)))
+    installer += _judge(_program_rule, _with_parents(os.path.realpath(STAGED)))
     return {"runtime": runtime, "installer": installer}

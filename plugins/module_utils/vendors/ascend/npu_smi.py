@@ -1,64 +1,119 @@
-"""Ascend NPUs, as npu-smi reports them."""
+"""Reads Ascend's NPUs from npu-smi."""
 
 from __future__ import annotations
 
 import re
 from functools import partial
+from typing import NamedTuple, Tuple
 
-from ...core.change import Data
 from ...core.system import run_parallel
+from ...core.typed import TypedDict
 from .. import vendor_tools
+from ..driver_state import Device, Process, ToolStatus
 from ..vendor_tools import ToolError
 
 UNKNOWN = "unknown"
 LIBRARIES = {"LD_LIBRARY_PATH": "/usr/local/Ascend/driver/lib64/common:/usr/local/Ascend/driver/lib64/driver"}
+#: A chip's card, and its number on that card.
+Place = Tuple[str, str]
+
+
+class Chip(TypedDict):
+    #: The N of /dev/davinciN.
+    index: int
+    card: str
+    chip: str
+    name: str
+
+
+class Npu(Device):
+    card: str
+    chip: str
+
+
+class Listing(TypedDict):
+    driver: str
+    devices: list[Npu]
+    processes: list[Process]
+
+
+class ListingWithBoards(Listing):
+    board: str
+    main_board: str
+
+
+class State(ToolStatus, ListingWithBoards):
+    """What npu-smi says. The listing is empty unless it worked."""
+
+
+class _Table(NamedTuple):
+    driver: str
+    health: dict[Place, str]
+    #: Each with its pid and its name.
+    processes: list[tuple[Place, int, str]]
 
 
 def parse_pairs(text: str) -> dict[str, str]:
+    """Read the `name : value` lines of `info -t`."""
     return dict(re.findall(r"(?m)^\s*([^:\n]+?)\s*:[ \t]*(.*?)\s*$", text))
 
 
-def parse_map(text: str) -> list[Data]:
-    """The chips of `info -m`. Its columns differ between generations, so they are read by name."""
-    rows = [re.split(r"\s{2,}", line.strip()) for line in text.splitlines()]
-    header = next((row for row in rows if row[0] == "NPU ID"), [])
-    chips = []
-    for row in (dict(zip(header, row)) for row in rows if len(row) == len(header)):
-        # The N of /dev/davinciN. A card's management unit has none.
+def parse_map(text: str) -> list[Chip]:
+    """Read the chips of `info -m`. Its columns differ between generations, so they are read by name."""
+    lines = [re.split(r"\s{2,}", line.strip()) for line in text.splitlines()]
+    header = next((cells for cells in lines if cells[0] == "NPU ID"), [])
+    rows = [dict(zip(header, cells)) for cells in lines if len(cells) == len(header)]
+    chips: list[Chip] = []
+    for row in rows:
+        # A card's management unit has no index.
         index = row.get("Chip Phy-ID", row.get("Chip Logic ID", ""))
         if index.isdigit():
             chips.append({"index": int(index), "card": row["NPU ID"], "chip": row["Chip ID"], "name": row["Chip Name"]})
     return chips
 
 
-def parse_box(text: str) -> Data:
-    """The table of `info`: each chip's health by card and chip, and the processes on them. Widths vary."""
-    chips, _, processes = text.partition("Process id")
+def _parse_table(text: str) -> _Table:
+    """Read the table of `info`, whose widths vary."""
+    chips, _heading, processes = text.partition("Process id")
     # Two rows for each chip. On the 950 the name has a cell of its own, and no chip is numbered.
-    pair = r"(?m)^ *\| *(\d+)\b[ |]*[^|\n]*\| *([^|\n]*?) *\|.*\n *\| *(\d*)"
+    two_rows = r"(?m)^ *\| *(\d+)\b[ |]*[^|\n]*\| *([^|\n]*?) *\|.*\n *\| *(\d*)"
     version = re.search(r"Version:\s*([^\s|]+)", chips)
     running = re.findall(r"(?m)^ *\| *(\d+) +(\d*) *\| *(\d+) *\| *([^|\n]*?) *\|", processes)
+    return _Table(
+        driver=version.group(1) if version else "",
+        health={(card, chip or "0"): health for card, health, chip in re.findall(two_rows, chips)},
+        processes=[((card, chip or "0"), int(pid), name) for card, chip, pid, name in running],
+    )
+
+
+def _is_healthy(health: str) -> bool:
+    # The device plugin goes on offering a chip with a minor alarm.
+    return health in ("OK", "Warning")
+
+
+def _npu(chip: Chip, health: str) -> Npu:
     return {
-        "driver": version.group(1) if version else "",
-        "health": {(card, chip or "0"): health for card, health, chip in re.findall(pair, chips)},
-        "processes": [((card, chip or "0"), int(pid), name) for card, chip, pid, name in running],
+        "index": chip["index"],
+        "card": chip["card"],
+        "chip": chip["chip"],
+        "name": chip["name"],
+        "health": health,
+        "healthy": _is_healthy(health),
     }
 
 
-def _health(word: str) -> Data:
-    # The device plugin goes on offering a chip with a minor alarm.
-    return {"health": word, "healthy": word in ("OK", "Warning")}
-
-
-def combine(mapping: str, box: str) -> Data:
-    chips, table = parse_map(mapping), parse_box(box)
+def combine(map_text: str, table_text: str) -> Listing:
+    """Join the outputs of `info -m` and `info`."""
+    chips, table = parse_map(map_text), _parse_table(table_text)
     if not chips:
         raise ToolError("`npu-smi info -m` lists no chip")
+    devices = [_npu(chip, table.health.get((chip["card"], chip["chip"]), UNKNOWN)) for chip in chips]
     indexes = {(chip["card"], chip["chip"]): chip["index"] for chip in chips}
-    for chip in chips:
-        chip.update(_health(table["health"].get((chip["card"], chip["chip"]), UNKNOWN)))
-    processes = [{"pid": pid, "name": name, "device": indexes.get(place)} for place, pid, name in table["processes"]]
-    return {"driver": table["driver"], "devices": chips, "processes": processes}
+    return {
+        "driver": table.driver,
+        "devices": devices,
+        "processes": [{"pid": pid, "name": name, "device": indexes.get(place)} for place, pid, name in table.processes],
+    }
 
 
 def _info(*arguments: str) -> str:
@@ -66,35 +121,39 @@ def _info(*arguments: str) -> str:
 
 
 def _details(subject: str, card: str, chip: str = "") -> dict[str, str]:
-    """What `info -t` says of a card, or of one of its chips. Not every model answers."""
+    """Return what `info -t` says of a card, or of one of its chips. Not every model answers."""
+    chip_option = ["-c", chip] if chip else []
     try:
-        return parse_pairs(_info("-t", subject, "-i", card, *(("-c", chip) if chip else ())))
+        return parse_pairs(_info("-t", subject, "-i", card, *chip_option))
     except ToolError:
         return {}
 
 
-def _look() -> Data:
-    printed = run_parallel({"map": partial(_info, "-m"), "box": partial(_info)})
-    found = combine(printed["map"], printed["box"])
-    first = found["devices"][0]
-    unlisted = {str(chip["index"]): chip for chip in found["devices"] if chip["health"] == UNKNOWN}
+def _list_npus() -> ListingWithBoards:
+    printed = run_parallel({"map": partial(_info, "-m"), "table": partial(_info)})
+    listing = combine(printed["map"], printed["table"])
+    first = listing["devices"][0]
+    not_in_table = {str(npu["index"]): npu for npu in listing["devices"] if npu["health"] == UNKNOWN}
     details = run_parallel(
         {
             # Asked about the card, an 800I A2 gives the `Board ID` of another board.
             "chip": partial(_details, "board", first["card"], first["chip"]),
             "card": partial(_details, "board", first["card"]),
-            **{index: partial(_details, "health", chip["card"], chip["chip"]) for index, chip in unlisted.items()},
+            **{index: partial(_details, "health", npu["card"], npu["chip"]) for index, npu in not_in_table.items()},
         }
     )
-    for index, chip in unlisted.items():
-        chip.update(_health(details[index].get("Health Status", UNKNOWN)))
+    for index, npu in not_in_table.items():
+        npu["health"] = details[index].get("Health Status", UNKNOWN)
+        npu["healthy"] = _is_healthy(npu["health"])
     return {
-        **found,
-        "driver": found["driver"] or details["card"].get("Software Version", ""),
+        **listing,
+        "driver": listing["driver"] or details["card"].get("Software Version", ""),
         "board": details["chip"].get("Board ID", "").lower(),
         "main_board": details["card"].get("Main Board ID", "").lower(),
     }
 
 
-def observe() -> Data:
-    return {"board": "", "main_board": "", **vendor_tools.report(_look)}
+def observe() -> State:
+    empty: ListingWithBoards = {"driver": "", "devices": [], "processes": [], "board": "", "main_board": ""}
+    status, listing = vendor_tools.try_listing(_list_npus, empty)
+    return {**status, **listing}

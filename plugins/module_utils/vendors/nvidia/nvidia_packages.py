@@ -1,25 +1,21 @@
 """Chooses the packages that NVIDIA's driver needs beside it, from what the package manager offers.
 
 Each maker names and splits them in its own way, and all but the subnet manager must have the driver's exact version.
-
-An order says what a node needs:
-
-- `packages`: names to install as they are, such as the driver's.
-- `installed`: the version of each of NVIDIA's packages that the node has.
-- `driver`: the version that runs, or "" where none does.
-- `parts`: those of `NAMES` that the node must end up with.
-- `lifted`, if any: packages whose hold is ours, and must not keep them from being installed.
 """
 
 from __future__ import annotations
 
 import re
 from collections import Counter
-from typing import Any, Iterable, Mapping
+from dataclasses import dataclass
+from subprocess import CompletedProcess
+from typing import Iterable, Mapping
 
-from ...core.change import Data, Problem
+from ...core.change import Problem
 from ...core.system import last_lines
 from ...linux import package_manager
+from ...linux.package_types import Manager
+from ..driver_state import PackageOrder, PackageSelection
 
 FAULT = "nvidia-package-unavailable"
 TOOL, CUDA, FABRIC = "nvidia-smi", "CUDA's library", "the fabric manager"
@@ -54,16 +50,16 @@ _SIMULATED = (r"^Inst ([^\s:]+)\S* (?:\[\S+\] )?\((\S+)", r"^---> Package (\S+)\
 
 
 def upstream(version: str) -> str:
-    """NVIDIA's own version within a package's. Empty for a package that is not numbered as the driver is."""
-    found = _DRIVER_VERSION.match(version)
-    return found.group(1) if found else ""
+    """Return NVIDIA's own version within a package's, or "" for a package that is not numbered as the driver is."""
+    match = _DRIVER_VERSION.match(version)
+    return match.group(1) if match else ""
 
 
 def driver_version(packages: Mapping[str, str]) -> str:
-    """The version that most of a driver's packages have. A transitional package keeps an older one."""
-    own = [name for name in packages if re.search("nvidia|cuda", name) and not is_fabric_manager(name)]
-    counted = Counter(filter(None, (upstream(packages[name]) for name in own)))
-    return max(counted, key=lambda version: (counted[version], version), default="")
+    """Return the version that most of a driver's packages have. A transitional package keeps an older one."""
+    names = [name for name in packages if re.search("nvidia|cuda", name) and not is_fabric_manager(name)]
+    counts = Counter(filter(None, (upstream(packages[name]) for name in names)))
+    return max(counts, key=lambda version: (counts[version], version), default="")
 
 
 def is_fabric_manager(name: str) -> bool:
@@ -71,7 +67,7 @@ def is_fabric_manager(name: str) -> bool:
 
 
 def names_of(part: str, version: str, packages: Iterable[str]) -> list[str]:
-    """The names to ask for, beside a driver that is made of these packages."""
+    """List the names that a part may have, beside a driver that is made of these packages."""
     listed = " ".join(sorted(packages))
     tesla = re.search(r"nvidia(-tesla(?:-\d+)?)-kernel", listed)
     branch = version.partition(".")[0]
@@ -80,71 +76,82 @@ def names_of(part: str, version: str, packages: Iterable[str]) -> list[str]:
 
 
 def _fits(part: str, offered: str, version: str) -> bool:
+    """Tell whether the `offered` version of a part works with that version of the driver."""
     return part in _ANY_VERSION or (bool(version) and upstream(offered) == version)
 
 
 def has(part: str, version: str, packages: Mapping[str, str]) -> bool:
+    """Tell whether one of these packages is that part, for that version of the driver."""
     return any(name in packages and _fits(part, packages[name], version) for name in names_of(part, version, packages))
 
 
-def _brought(
-    manager: Any, names: list[str], options: list[str], environment: Mapping[str, str], lifted: list[str]
-) -> dict[str, str]:
-    """The version of each package that installing these would bring."""
-    if not names:
-        return {}
-    done = manager.install(names, options, environment, lifted, simulate=True)
-    if done.returncode:
-        raise package_manager.failed(done, names, "")
-    return {name: version for pattern in _SIMULATED for name, version in re.findall(pattern, done.stdout, re.M)}
+@dataclass(frozen=True)
+class _Simulator:
+    """Asks the package manager what an install would do."""
+
+    manager: Manager
+    options: list[str]
+    environment: Mapping[str, str]
+    lifted: list[str]
+
+    def _simulate(self, specs: list[str]) -> CompletedProcess[str]:
+        return self.manager.install(specs, self.options, self.environment, self.lifted, simulate=True)
+
+    def brought_by(self, names: list[str]) -> dict[str, str]:
+        """Return the version of each package that installing these would bring."""
+        if not names:
+            return {}
+        done = self._simulate(names)
+        if done.returncode:
+            raise package_manager.failed(done, names, "")
+        return {name: version for pattern in _SIMULATED for name, version in re.findall(pattern, done.stdout, re.M)}
+
+    def harm_of(self, name: str, version: str) -> str:
+        """Say why a package cannot go beside the driver that is there, or return "" when it can."""
+        done = self._simulate(package_manager.specs(self.manager, {name: version}, self.options))
+        if done.returncode:
+            return f"cannot be installed: {last_lines(done.stdout + done.stderr, 2)}"
+        touched = [package for package, effect in self.manager.transaction(done.stdout).items() if effect != "add"]
+        replaced = [package for package in touched if "nvidia" in package and not is_fabric_manager(package)]
+        return f"would replace {', '.join(replaced)}" if replaced else ""
 
 
-def _harm(
-    manager: Any, name: str, version: str, options: list[str], environment: Mapping[str, str], lifted: list[str]
-) -> str:
-    """Why a package cannot go beside the driver that is there. Empty when it can."""
-    done = manager.install(package_manager.specs(manager, {name: version}, options), options, environment, lifted, True)
-    if done.returncode:
-        return f"cannot be installed: {last_lines(done.stdout + done.stderr, 2)}"
-    effects = manager.transaction(done.stdout)
-    hit = [one for one in effects if effects[one] != "add" and "nvidia" in one and not is_fabric_manager(one)]
-    return f"would replace {', '.join(hit)}" if hit else ""
+def select(
+    manager: Manager, order: PackageOrder, options: list[str], environment: Mapping[str, str]
+) -> PackageSelection:
+    """Work out an order's packages, from an index that is fresh. It changes nothing."""
+    simulator = _Simulator(manager, options, environment, order.get("lifted", []))
+    # A fabric manager that is asked for by name would come in its newest version, so it is chosen as a part.
+    new_driver = [name for name in order["packages"] if not is_fabric_manager(name)]
+    names_fabric_manager = new_driver != order["packages"]
+    parts = [part for part in NAMES if part in order["parts"] or (part == FABRIC and names_fabric_manager)]
 
-
-def select(manager: Any, order: Data, options: list[str], environment: Mapping[str, str]) -> Data:
-    """Work out an order's packages, from an index that is fresh. It changes nothing.
-
-    `packages` has each one's upstream version, or "" for any. `lacking` has, for each part that nothing fits, what is
-    offered in its place.
-    """
-    # A fabric manager that is asked for by name would come in its newest version.
-    named = [name for name in order["packages"] if not is_fabric_manager(name)]
-    parts = [part for part in NAMES if part in order["parts"] or (part == FABRIC and named != order["packages"])]
-    lifted = order.get("lifted", [])
-    brought = _brought(manager, named, options, environment, lifted)
+    brought = simulator.brought_by(new_driver)
     coming = {**order["installed"], **brought}
     version = order["driver"] or driver_version(brought) or driver_version(coming)
     candidates = {part: names_of(part, version, coming) for part in parts if not has(part, version, coming)}
     asked = [name for names in candidates.values() for name in names]
     offered = manager.offered(asked, options) if asked else {}
 
-    packages, lacking = dict.fromkeys(named, ""), {}
+    packages = dict.fromkeys(new_driver, "")
+    lacking = {}
     for part, names in candidates.items():
         offers = [(name, offer) for name in names for offer in offered[name]]
         pin = "" if part in _ANY_VERSION else version
         fitting = list(dict.fromkeys(name for name, offer in offers if _fits(part, offer, version)))
-        harms = {name: "" if named else _harm(manager, name, pin, options, environment, lifted) for name in fitting}
+        harms = {name: "" if new_driver else simulator.harm_of(name, pin) for name in fitting}
         harmless = [name for name in fitting if not harms[name]]
         if harmless:
             packages[harmless[0]] = pin
         elif fitting:
             lacking[part] = "; ".join(f"{name}, which {harm}" for name, harm in harms.items())
-        elif not (named and part in _MAY_BE_INSIDE):
+        elif not (new_driver and part in _MAY_BE_INSIDE):
             lacking[part] = ", ".join(f"{name} {offer}" for name, offer in offers[:6]) or f"no {', '.join(names)}"
     return {"version": version, "packages": packages, "lacking": lacking}
 
 
-def unavailable(selection: Data) -> Problem:
+def unavailable(selection: PackageSelection) -> Problem:
+    """Describe the parts that no source offers."""
     lacking, version = selection["lacking"], selection["version"] or "of unknown version"
     return Problem(
         FAULT,

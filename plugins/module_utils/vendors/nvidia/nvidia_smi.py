@@ -1,12 +1,13 @@
-"""NVIDIA GPUs, as nvidia-smi reports them."""
+"""Reads NVIDIA's GPUs from nvidia-smi."""
 
 from __future__ import annotations
 
 import re
 from xml.etree import ElementTree
 
-from ...core.change import Data
+from ...core.typed import NotRequired, TypedDict
 from .. import vendor_tools
+from ..driver_state import Device, Process, ToolStatus
 from ..vendor_tools import ToolError
 
 #: A warning: the GPU goes on computing.
@@ -16,8 +17,25 @@ JOINED = "Completed"
 MIG = "MIG mode is on"
 
 
+class Gpu(Device):
+    #: Only a GPU in MIG mode has it.
+    mig: NotRequired[bool]
+    #: Its state in a fabric, from the H100 on.
+    fabric: NotRequired[str]
+
+
+class Listing(TypedDict):
+    driver: str
+    devices: list[Gpu]
+    processes: list[Process]
+
+
+class State(ToolStatus, Listing):
+    """What nvidia-smi says. The listing is empty unless it worked."""
+
+
 def _health(gpu: ElementTree.Element) -> str:
-    """Why a pod could not compute on the whole GPU, or "OK"."""
+    """Say why a pod could not compute on the whole GPU, or return "OK"."""
     action = gpu.findtext("gpu_recovery_action", "None")
     if action not in ("None", "N/A"):
         return f"needs recovery: {action}"
@@ -35,45 +53,56 @@ def _in_mig_mode(gpu: ElementTree.Element) -> bool:
     return gpu.findtext("mig_mode/current_mig") == "Enabled"
 
 
-def _modes(gpu: ElementTree.Element) -> Data:
-    """What only some GPUs have: MIG mode, and a state in a fabric."""
-    modes: Data = {"mig": True} if _in_mig_mode(gpu) else {}
+def _device(index: int, gpu: ElementTree.Element) -> Gpu:
+    memory = re.match(r"\d+", gpu.findtext("fb_memory_usage/total", ""))
+    health = _health(gpu)
+    device: Gpu = {
+        "index": index,
+        "bus": gpu.get("id", ""),
+        "minor": gpu.findtext("minor_number", str(index)),
+        "name": gpu.findtext("product_name", ""),
+        "memory_mib": int(memory.group()) if memory else 0,
+        "health": health,
+        "healthy": health == "OK",
+    }
+    if _in_mig_mode(gpu):
+        device["mig"] = True
     fabric = gpu.findtext("fabric/state", "N/A")
     if fabric in (JOINED, "In Progress", "Not Started"):
-        modes["fabric"] = fabric
-    return modes
+        device["fabric"] = fabric
+    return device
 
 
-def parse(text: str) -> Data:
+def _processes(index: int, gpu: ElementTree.Element) -> list[Process]:
+    return [
+        {"pid": int(process.findtext("pid", "0")), "name": process.findtext("process_name", ""), "device": index}
+        for process in gpu.iterfind("processes/process_info")
+        # A display server, type G, does not keep pods from computing.
+        if "C" in process.findtext("type", "")
+    ]
+
+
+def parse(text: str) -> Listing:
+    """Read the output of `nvidia-smi -q -x`."""
     try:
         log = ElementTree.fromstring(text.strip())
     except ElementTree.ParseError as error:
         raise ToolError(f"`nvidia-smi -q -x` printed no XML: {error}") from error
-    devices, processes = [], []
-    for index, gpu in enumerate(log.findall("gpu")):
-        memory = re.match(r"\d+", gpu.findtext("fb_memory_usage/total", ""))
-        devices.append(
-            {
-                "index": index,
-                "bus": gpu.get("id", ""),
-                "minor": gpu.findtext("minor_number", str(index)),
-                "name": gpu.findtext("product_name", ""),
-                "memory_mib": int(memory.group()) if memory else 0,
-                "health": _health(gpu),
-                "healthy": _health(gpu) == "OK",
-                **_modes(gpu),
-            }
-        )
-        processes += [
-            {"pid": int(process.findtext("pid", "0")), "name": process.findtext("process_name", ""), "device": index}
-            for process in gpu.iterfind("processes/process_info")
-            # A display server, type G, does not keep pods from computing.
-            if "C" in process.findtext("type", "")
-        ]
-    if not devices:
+    gpus = list(enumerate(log.findall("gpu")))
+    if not gpus:
         raise ToolError("nvidia-smi lists no GPU")
-    return {"driver": log.findtext("driver_version", ""), "devices": devices, "processes": processes}
+    return {
+        "driver": log.findtext("driver_version", ""),
+        "devices": [_device(index, gpu) for index, gpu in gpus],
+        "processes": [process for index, gpu in gpus for process in _processes(index, gpu)],
+    }
 
 
-def observe() -> Data:
-    return vendor_tools.report(lambda: parse(vendor_tools.ask("nvidia-smi", "-q", "-x", harmless=_CORRUPT_INFOROM)))
+def _list_gpus() -> Listing:
+    return parse(vendor_tools.ask("nvidia-smi", "-q", "-x", harmless=_CORRUPT_INFOROM))
+
+
+def observe() -> State:
+    empty: Listing = {"driver": "", "devices": [], "processes": []}
+    status, listing = vendor_tools.try_listing(_list_gpus, empty)
+    return {**status, **listing}
