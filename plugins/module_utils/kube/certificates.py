@@ -30,13 +30,6 @@ class Certificate(NamedTuple):
     end: int
 
 
-def element(der: bytes) -> tuple[int, bytes, bytes]:
-    """The first DER element's tag and content, and what follows it."""
-    start = 2 + (der[1] & 0x7F if der[1] > 0x7F else 0)
-    end = start + (int.from_bytes(der[2:start], "big") if start > 2 else der[1])
-    return der[0], der[start:end], der[end:]
-
-
 def der(pem: str | None) -> bytes:
     """Return the bytes of the first certificate in a text. They are empty when it has none."""
     block = _PEM.search(pem or "")

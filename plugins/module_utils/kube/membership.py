@@ -21,8 +21,6 @@ COMPONENTS = ("etcd", "kube-apiserver", "kube-controller-manager", "kube-schedul
 _KUBELET_CERTIFICATE = "/var/lib/kubelet/pki/kubelet-client-current.pem"
 _NODE_USER = "system:node:"
 
-der = certificates.der
-
 
 class State(TypedDict):
     #: kubelet has its kubeconfig, and no kubeadm run of ours is unfinished.
