@@ -283,20 +283,3 @@ def pull(reference: str, timeout: float, login: tuple[str, str] | None = None) -
     except Failed:
         return False
     return True
-
-
-# These three go as soon as `vendors/ungiven_devices.py` calls `crictl.stop_pod`.
-def containers() -> dict[str, tuple[str, str]]:
-    return {container.id: (container.name, container.sandbox) for container in list_containers()}
-
-
-def stop_container(id: str) -> None:
-    from . import crictl
-
-    crictl.stop_container(id)
-
-
-def stop_sandbox(id: str) -> None:
-    from . import crictl
-
-    crictl.stop_pod(id)
