@@ -1,4 +1,5 @@
 ---
+# Generated from provision/features: python -m provision.output.playbooks
 - name: Label the Nodes, add the add-ons and wait for the cluster
   hosts: all
   gather_facts: false

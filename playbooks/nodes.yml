@@ -1,4 +1,5 @@
 ---
+# Generated from provision/features: python -m provision.output.playbooks
 # Every node goes at its own pace, so workers are prepared while the master initialises.
 - name: Prepare the nodes and found the cluster
   hosts: "{{ provision_hosts | default('all') }}"

@@ -4,7 +4,7 @@ from lab import programs
 from lab.cache import sh
 from provision import catalogue
 from provision.cluster.plugins.module_utils.kubeadm import kubeadm, kubeadm_documents
-from provision.supply.registries import Repository
+from provision.model.registries import Repository
 
 HOMES = ["registry.k8s.io", "registry.cn-hangzhou.aliyuncs.com/google_containers", "m.daocloud.io/registry.k8s.io"]
 JOIN = (

@@ -14,9 +14,9 @@ from provision.cluster.plugins.module_utils.net import registry, web_faults
 from provision.cluster.plugins.module_utils.net.web import Web
 from provision.cluster.plugins.plugin_utils.artifacts.bundles import REFERENCE, Bundle, blob
 from provision.config import Config
+from provision.model import registries
 from provision.resolve.needs import Image
-from provision.resolve.request import ca_bundle
-from provision.supply import registries
+from provision.supply.downloads import ca_bundle
 
 _INDEX = "application/vnd.oci.image.index.v1+json"
 

@@ -13,12 +13,12 @@ from provision.cluster.plugins.module_utils.inspection import probes
 from provision.cluster.plugins.module_utils.linux import distribution, package_manager, package_source
 from provision.cluster.plugins.module_utils.net import signing_keys, web
 from provision.cluster.plugins.module_utils.net.web import Web
-from provision.cluster.plugins.module_utils.vendors.nvidia import nvidia_packages
 from provision.config import Config
+from provision.model.concern import PackageIndex
 from provision.model.options import Packing
 from provision.resolve.needs import Needs
-from provision.resolve.request import ca_bundle
 from provision.supply import sources
+from provision.supply.downloads import ca_bundle
 
 PROGRAMS = {distribution.DEB: ("apt-get", "apt-ftparchive"), distribution.RPM: ("dnf", "createrepo_c")}
 
@@ -111,8 +111,5 @@ def gather(needs: Needs, platform: Platform, own: Packing, folder: Path) -> None
         if complaints := manager.refresh(options, environment):
             fix = "Name the system's repositories with --repository, and their key with --keyring."
             raise Problem(tools.FAULT, f"The repositories of {platform} cannot all be read.", complaints, fix)
-        for driver in needs.nvidia_drivers:
-            # No node is in sight, so it gets every part that the repositories have.
-            order = {"packages": [driver], "installed": {}, "driver": "", "parts": list(nvidia_packages.NAMES)}
-            packages |= nvidia_packages.select(manager, order, options, environment)["packages"]
+        packages |= needs.chosen_packages(PackageIndex(manager, options, environment))
         _download(family, package_manager.specs(manager, packages, options), options, environment, folder)

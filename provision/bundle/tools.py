@@ -15,8 +15,8 @@ from provision.cluster.plugins.module_utils.net import web_faults
 from provision.cluster.plugins.module_utils.net.web import Web
 from provision.cluster.plugins.plugin_utils.artifacts import downloads
 from provision.config import Config
-from provision.resolve.request import ca_bundle
 from provision.supply import proxies
+from provision.supply.downloads import ca_bundle
 
 T = TypeVar("T")
 FAULT = "bundle-failed"

@@ -8,6 +8,7 @@ from pathlib import Path
 import yaml
 
 from provision.catalogue.os_release import identify
+from provision.catalogue.tables import Chip
 from provision.cluster.plugins.module_utils.core.change import Data
 from provision.cluster.plugins.module_utils.core.system import version_of
 from provision.cluster.plugins.module_utils.linux import distribution
@@ -91,6 +92,16 @@ class System:
         whole = table("systems")["systems"][self.name]
         return dict(whole | whole["versions"][self.version])
 
+    @property
+    def family(self) -> str:
+        """`deb` or `rpm`."""
+        return str(self.entry["family"])
+
+    @property
+    def packages(self) -> dict[str, list[str]]:
+        """The names of the packages of each program that we may install."""
+        return dict(self.entry["packages"])
+
 
 def system(os_release: dict[str, str]) -> System | None:
     found = identify(os_release, table("systems"))
@@ -134,6 +145,6 @@ def platform(facts: Data) -> Platform:
     return Platform(system(facts["os"]) or fallback, facts["machine"])
 
 
-def chips() -> dict[str, Data]:
-    found: dict[str, Data] = table("accelerators")["chips"]
+def chips() -> dict[str, Chip]:
+    found: dict[str, Chip] = table("accelerators")["chips"]
     return found

@@ -2,8 +2,8 @@
 # PCI ids. Both vendors make other devices too, so the class must match as well. Every NPU's device id starts with d,
 # which tells it from the compression engine of a Kunpeng CPU, in the same class.
 vendors:
-  ascend: {vendor: 19e5, classes: ["1200"], devices: d, files: /dev/davinci}
-  nvidia: {vendor: 10de, classes: ["0300", "0302"], devices: "", files: /dev/nvidia, switch_class: "0680"}
+  ascend: {vendor: 19e5, classes: ["1200"], devices: d}
+  nvidia: {vendor: 10de, classes: ["0300", "0302"], devices: "", switch_class: "0680"}
 # `servers` gives `accelerator-type`: the first rule whose main boards, boards, subsystems, CPU and count all match.
 # `inference` lists the subsystems that get `server-usage=infer`. `plugin` is the chip's part of the manifest's name in
 # MindCluster 26.0.

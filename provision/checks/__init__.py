@@ -1,20 +1,30 @@
 """Predicts, from the snapshot and the wanted state, what would go wrong.
 
-Every module of this folder declares checks. Faults that a role repairs, such as swap, are not here: `plan.py` takes
-them from the role's own comparison.
+This folder has the checks of the machines and of the cluster as a whole. A feature or a vendor declares its own.
+Faults that a role repairs, such as swap, are in neither place: the plan takes them from the role's own comparison.
 """
 
+import functools
 import importlib
 import pkgutil
 
-from provision.checks.registry import CHECKS
+from provision import features
 from provision.findings import Finding
+from provision.model.checks import Check, checks_in
 from provision.model.desired import Desired
 from provision.model.snapshot import Snapshot
 
-for _module in pkgutil.walk_packages(__path__, f"{__name__}."):
-    importlib.import_module(_module.name)
+
+@functools.cache
+def _general_checks() -> list[Check]:
+    modules = [importlib.import_module(module.name) for module in pkgutil.walk_packages(__path__, f"{__name__}.")]
+    return [check for module in modules for check in checks_in(module)]
+
+
+def all_checks() -> list[Check]:
+    of_vendors = [check for vendor in features.VENDORS for check in vendor.checks]
+    return [*_general_checks(), *of_vendors, *(check for feature in features.roles() for check in feature.checks)]
 
 
 def run_checks(fleet: Snapshot, desired: Desired) -> list[Finding]:
-    return [finding for check in CHECKS for finding in check(fleet, desired)]
+    return [finding for check in all_checks() for finding in check(fleet, desired)]

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 
-from provision.checks.registry import check, found
 from provision.cluster.plugins.module_utils.core.change import some
 from provision.cluster.plugins.module_utils.runtime import images
 from provision.cluster.plugins.plugin_utils.artifacts import bundles, parcels
 from provision.findings import Finding
+from provision.model.checks import check, finding
 from provision.model.desired import Desired, Node
 from provision.model.snapshot import Snapshot
 from provision.supply import sources
 
 
 def _shortfall(node: Node, desired: Desired, bundle: bundles.Bundle) -> str:
-    want, packages = node.roles["images"], node.roles.get("bundle_packages")
-    names = [want["bundled"][name] for name in images.lacking(node.seen["images"], want)]
+    want, packages = node.settings["images"], node.settings.get("bundle_packages")
+    names = [want["bundled"][name] for name in images.lacking(node.parts["images"], want)]
     absent = [name for name in names if node.platform.architecture not in bundle.images.get(name, {})]
     other_version = bundle.kubernetes != desired.release.version
     if packages and packages["platform"] not in bundle.platforms:
@@ -38,4 +38,4 @@ def contents(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
         assert bundle
         fix = f"Make it again from this env.conf, with `provision bundle create FILE {needed}`."
         evidence = f"it has Kubernetes {bundle.kubernetes} for {', '.join(bundle.platforms)}"
-        yield found("error", f"The bundle lacks {what}, which {some(names)} would need.", fix, evidence)
+        yield finding("error", f"The bundle lacks {what}, which {some(names)} would need.", fix, evidence)

@@ -3,10 +3,10 @@
 import shlex
 from collections.abc import Iterator
 
-from provision.checks.registry import check, found, node_check
 from provision.cluster.plugins.module_utils.core.change import Data
 from provision.cluster.plugins.module_utils.kube import etcd, membership
 from provision.findings import Finding
+from provision.model.checks import check, finding, node_check
 from provision.model.desired import Desired, Node
 from provision.model.snapshot import Snapshot
 
@@ -17,11 +17,11 @@ NEARLY_FULL = 0.85
 
 def _own_member(node: Node) -> Data:
     """The one that has told its size. Empty where there is no etcd."""
-    return next((member for member in node.seen.parts["etcd"] if "size" in member), {})
+    return next((member for member in node.parts["etcd"] if "size" in member), {})
 
 
 def _quota(node: Node) -> int:
-    flags = node.seen["membership"]["static_pods"].get("etcd", {}).get("flags", {})
+    flags = node.parts["membership"]["static_pods"].get("etcd", {}).get("flags", {})
     given = flags.get("quota-backend-bytes", "")
     return int(given) if given.isdigit() and int(given) else DEFAULT_QUOTA
 
@@ -50,27 +50,27 @@ def alarms(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     if master is None:
         return
     raised = dict.fromkeys(_own_member(master).get("stray_alarms", []), "")
-    for member in master.seen.parts["etcd"]:
+    for member in master.parts["etcd"]:
         raised |= dict.fromkeys(member.get("alarms", []), member["name"] or member["address"])
     for alarm, name in raised.items():
         whose = f" for {name}" if name else ""
         message = f"etcd has raised its {alarm} alarm{whose}, so the cluster cannot take a write."
         if alarm == "NOSPACE":
-            yield found("warning", message, _make_room(master, "alarm disarm"), _usage(master))
+            yield finding("warning", message, _make_room(master, "alarm disarm"), _usage(master))
         else:
             which = "that master" if name else "any master that differs in `etcdctl endpoint hashkv --cluster`"
             fix = f"Replace {which} with `provision remove {name or 'NAME'}`, and run `etcdctl alarm disarm`."
-            yield found("warning", message, f"{fix} Or `provision restore` a backup.")
+            yield finding("warning", message, f"{fix} Or `provision restore` a backup.")
     for node in desired.nodes:
         if raised and not node.seen.joined:
             message = f"It cannot join while etcd's {' and '.join(raised)} alarm is raised."
-            yield found("error", message, "Clear the alarm first.", node=node.name)
+            yield finding("error", message, "Clear the alarm first.", node=node.name)
 
 
 @node_check("etcd-nearly-full")
 def room(node: Node, desired: Desired) -> Iterator[Finding]:
     member = _own_member(node)
-    alarmed = any(one.get("alarms") or one.get("stray_alarms") for one in node.seen.parts["etcd"])
+    alarmed = any(one.get("alarms") or one.get("stray_alarms") for one in node.parts["etcd"])
     if member and not alarmed and member["size"] >= NEARLY_FULL * _quota(node):
         message = "etcd is near its quota. There it stops taking writes."
-        yield found("warning", message, _make_room(node), _usage(node))
+        yield finding("warning", message, _make_room(node), _usage(node))

@@ -3,14 +3,14 @@
 import dataclasses
 from collections.abc import Iterator
 
-from provision.checks.registry import check
+from provision import features
 from provision.cluster.plugins.module_utils.core.change import Data
 from provision.cluster.plugins.module_utils.core.files import UNREADABLE
 from provision.cluster.plugins.module_utils.inspection.look import parts_of
 from provision.findings import Finding
+from provision.model.checks import check
 from provision.model.desired import Desired, Node
 from provision.model.snapshot import Snapshot
-from provision.planning import plan
 
 #: These say whether a node belongs to a cluster. Every command depends on them.
 _MEMBERSHIP = ("membership", "upgrade", "moving")
@@ -18,7 +18,6 @@ _MEMBERSHIP = ("membership", "upgrade", "moving")
 _SETTINGS = ("facts", "network", "absent_mounts", "applied")
 #: Without these, precheck cannot promise that an install works.
 _INSTALL = ("routes", "disks", "folders", "kernel", "basics")
-_DEAD_DRIVER = ("ascend-driver-unavailable", "nvidia-driver-unavailable", "nvidia-driver-library-mismatch")
 
 
 def _finding(gap: Data, node: Node, needed: bool) -> Finding:
@@ -28,10 +27,10 @@ def _finding(gap: Data, node: Node, needed: bool) -> Finding:
 
 
 def _is_needed(gap: Data, node: Node) -> bool:
-    needed = {*_SETTINGS, *(plan.CONCERNS[role][1] for role in node.roles)}
-    if node.hardware.vendor:
-        needed |= set(parts_of(node.hardware.vendor))
-    if node.role == "master":
+    needed = {*_SETTINGS, *(concern.part_name for concern in features.concerns() if concern.name in node.settings)}
+    if vendor := features.vendor_of(node.hardware):
+        needed |= vendor.parts
+    if node.is_master:
         needed.add("etcd")
     if not node.seen.joined:
         needed |= set(_INSTALL)
@@ -40,7 +39,7 @@ def _is_needed(gap: Data, node: Node) -> bool:
 
 def _hides_membership(gap: Data, node: Node) -> bool:
     """A master that seems bare may also have its cluster on a disk that is not mounted."""
-    founding = node.role == "master" and not node.seen.joined
+    founding = node.is_master and not node.seen.joined
     return not gap["harmless"] and (gap["observer"] in _MEMBERSHIP or (founding and gap["observer"] == "absent_mounts"))
 
 
@@ -50,16 +49,17 @@ def unknown_members(desired: Desired) -> Iterator[Finding]:
     A master's stops every node, since another master might otherwise found a second cluster.
     """
     for node in desired.nodes:
-        for gap in node.seen.parts.get("gaps", []):
+        for gap in node.parts.get("gaps", []):
             if _hides_membership(gap, node):
                 message = f"{gap['message']} So it is not known what {node.name} holds of a cluster."
-                blamed = None if node.role == "master" else node.name
+                blamed = None if node.is_master else node.name
                 yield Finding(gap["id"], "error", blamed, message, gap["evidence"], gap["fix"])
 
 
 def _has_a_failing_tool(node: Node) -> bool:
     """A tool that is not installed, or whose driver awaits its first boot, has not failed."""
-    state = node.seen[f"{node.hardware.vendor}_driver"] if node.hardware.vendor else None
+    vendor = features.vendor_of(node.hardware)
+    state = vendor.driver_state(node.seen) if vendor else None
     return bool(state and state["tool"] and not state["devices"] and not state["last_install"]["this_boot"])
 
 
@@ -68,13 +68,15 @@ def with_failed_looks(findings: list[Finding], desired: Desired) -> list[Finding
 
     For the end of a run: nothing had to wait for such a part, but no one may take the run for a clean one.
     """
-    lost = [(gap, node) for node in desired.nodes for gap in node.seen.parts.get("gaps", []) if gap["lost"]]
+    lost = [(gap, node) for node in desired.nodes for gap in node.parts.get("gaps", []) if gap["lost"]]
     failed = [_finding(gap, node, needed=False) for gap, node in lost]
     sick = {node.name for node in desired.nodes if _has_a_failing_tool(node)}
 
+    dead_drivers = [fault for vendor in features.VENDORS for fault in vendor.driver.faults]
+
     def is_failed_look(finding: Finding) -> bool:
         return finding in failed or (
-            finding.node in sick and finding.id in _DEAD_DRIVER and finding.severity == "warning"
+            finding.node in sick and finding.id in dead_drivers and finding.severity == "warning"
         )
 
     return [dataclasses.replace(one, severity="error") if is_failed_look(one) else one for one in findings]
@@ -84,7 +86,7 @@ def with_failed_looks(findings: list[Finding], desired: Desired) -> list[Finding
 def gaps(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     """One finding for each cause, though several observers may have met it."""
     for node in desired.nodes:
-        noted = node.seen.parts.get("gaps", [])
+        noted = node.parts.get("gaps", [])
         said = {gap["message"] for gap in noted if _hides_membership(gap, node)}
         needed = {gap["message"] for gap in noted if _is_needed(gap, node)}
         for message, gap in {gap["message"]: gap for gap in noted}.items():

@@ -4,12 +4,12 @@ import os
 import re
 from collections.abc import Iterator
 
-from provision.checks.registry import blocking, check, found, node_check
 from provision.cluster.plugins.module_utils.core.change import Data
 from provision.cluster.plugins.module_utils.core.system import version_of
 from provision.cluster.plugins.module_utils.kube import kubeconfigs, membership, packages_path
 from provision.cluster.plugins.module_utils.kubeadm import kubeadm, kubelet_start
 from provision.findings import Finding, Severity
+from provision.model.checks import blocking, check, finding, node_check
 from provision.model.desired import Desired, Node
 from provision.model.snapshot import Snapshot
 from provision.resolve import kubelet_flags
@@ -35,7 +35,7 @@ _OFF = ("no", "false", "off", "0")
 
 
 def _starts(desired: Desired) -> Iterator[tuple[Node, Data]]:
-    return ((node, node.seen["kubelet"]["start"]) for node in desired.nodes)
+    return ((node, node.parts["kubelet"]["start"]) for node in desired.nodes)
 
 
 def _last_flags(start: Data) -> dict[str, Data]:
@@ -44,7 +44,7 @@ def _last_flags(start: Data) -> dict[str, Data]:
 
 
 def _is_being_upgraded(node: Node, fleet: Snapshot, desired: Desired) -> bool:
-    installed = version_of(node.seen["packages"]["installed"].get("kubelet", {}).get("version", ""))
+    installed = version_of(node.parts["packages"]["installed"].get("kubelet", {}).get("version", ""))
     return bool(fleet.assumed) and installed[:3] != version_of(desired.release.version)
 
 
@@ -61,7 +61,7 @@ def _is_proven(flag: Data, node: Node, upgrading: bool) -> bool:
     """Whether the kubelet that will start has it already, or will never see it."""
     if upgrading:
         return flag["name"] in _MIGRATED and flag["source"].startswith(kubelet_start.KUBEADM_FLAGS)
-    return node.seen.joined and flag["value"] in node.seen["kubelet"]["running_flags"].get(flag["name"], [])
+    return node.seen.joined and flag["value"] in node.parts["kubelet"]["running_flags"].get(flag["name"], [])
 
 
 @check("kubelet-flag-refused")
@@ -77,7 +77,7 @@ def refused_flags(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
                 message = (
                     f"kubelet 1.{minor} {objection.reason}, and {'will' if objection.certain else 'may'} not start."
                 )
-                yield found(severity, message, _CORRECT_THE_FLAG, _evidence(flag), node.name)
+                yield finding(severity, message, _CORRECT_THE_FLAG, _evidence(flag), node.name)
 
 
 def _socket(endpoint: str) -> str:
@@ -88,7 +88,7 @@ def _contradiction(name: str, value: str, node: Node, desired: Desired) -> str:
     """Why a node cannot join with this value of a flag. Empty if it can."""
     socket = kubeadm.socket({"runtime": node.runtime, "version": desired.release.version})
     on_dockershim = "dockershim" in socket
-    is_containerd_2 = node.runtime == "containerd" and node.seen["containerd"]["version"] >= [2]
+    is_containerd_2 = node.runtime == "containerd" and node.parts["containerd"]["version"] >= [2]
     asks_the_runtime = is_containerd_2 and desired.release.minor >= 31
     if name in _WRITTEN_BY_KUBEADM and value != _WRITTEN_BY_KUBEADM[name]:
         return f"kubeadm writes {_WRITTEN_BY_KUBEADM[name]}"
@@ -102,7 +102,7 @@ def _contradiction(name: str, value: str, node: Node, desired: Desired) -> str:
         return f"the node joins as {node.name}"
     if name == "node-ip" and value.split(",")[0] not in (*node.seen.addresses, "0.0.0.0", "::"):
         return f"the node's address is {node.ip}"
-    if name == "pod-manifest-path" and node.role == "master" and value.rstrip("/") != membership.MANIFESTS:
+    if name == "pod-manifest-path" and node.is_master and value.rstrip("/") != membership.MANIFESTS:
         return f"the control plane's pods are in {membership.MANIFESTS}"
     if name == "register-node" and value.lower() in _OFF:
         return "kubeadm waits for kubelet to register its Node"
@@ -118,10 +118,10 @@ def conflicting_flags(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
             is_coming = flag["value"] == f"{kubeadm.PKI}/ca.crt"
             if name in _NAMING_FILES and flag["exists"] is False and not is_coming:
                 message = f"kubelet's --{name} names {flag['value']}, which does not exist."
-                yield found(_severity(node, fleet, desired), message, _CORRECT_THE_FLAG, _evidence(flag), node.name)
+                yield finding(_severity(node, fleet, desired), message, _CORRECT_THE_FLAG, _evidence(flag), node.name)
             elif not node.seen.joined and (reason := _contradiction(name, flag["value"], node, desired)):
                 message = f"kubelet would start with --{name}={flag['value']}, but {reason}."
-                yield found("error", message, _CORRECT_THE_FLAG, _evidence(flag), node.name)
+                yield finding("error", message, _CORRECT_THE_FLAG, _evidence(flag), node.name)
 
 
 @check("kubelet-flag-conflict")
@@ -135,7 +135,7 @@ def incomplete_flags(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
             continue
         for lack in kubelet_flags.lacks(values):
             fix = f"{lack.remedy} {_RERUN}"
-            yield found(severity, f"kubelet {lack.reason}.", fix, _evidence(flags[lack.flag]), node.name)
+            yield finding(severity, f"kubelet {lack.reason}.", fix, _evidence(flags[lack.flag]), node.name)
 
 
 @check("kubelet-flag-conflict")
@@ -147,7 +147,7 @@ def protected_kernel(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
         if flag and flag["value"].lower() in ("true", "t", "1") and unset:
             message = f"With --protect-kernel-defaults, kubelet does not start without {', '.join(unset)}."
             fix = f"Put those lines into a file in /etc/sysctl.d and run sysctl --system, or drop the flag. {_RERUN}"
-            yield found(blocking(node), message, fix, _evidence(flag), node.name)
+            yield finding(blocking(node), message, fix, _evidence(flag), node.name)
 
 
 def _confines(key: str, value: str) -> str:
@@ -170,20 +170,20 @@ def units(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
         for needed in start["missing"]:
             if needed["value"] not in ours:
                 message = f"kubelet's unit needs {needed['value']}, which is not there."
-                yield found(severity, message, fix, needed["source"], node.name)
+                yield finding(severity, message, fix, needed["source"], node.name)
         for key, setting in start["confining"].items():
             if effect := _confines(key, setting["value"]):
                 message = f"kubelet would run with {key}={setting['value']}, which {effect}."
-                yield found(severity, message, fix, setting["source"], node.name)
+                yield finding(severity, message, fix, setting["source"], node.name)
         if start["unread"]:
             message = f"kubelet would not get the flags in {' and '.join(start['unread'])}."
             sources = dict.fromkeys([start["program"]["source"], start["arguments_source"]])
             own_fix = f"Move that file away, and keep flags of your own in KUBELET_EXTRA_ARGS. {_RERUN}"
-            yield found(severity, message, own_fix, ", ".join(sources), node.name)
-        service = node.seen["kubelet"]["service"]
+            yield finding(severity, message, own_fix, ", ".join(sources), node.name)
+        service = node.parts["kubelet"]["service"]
         if service["exists"] and not service["masked"] and not start["installable"]:
             message = "kubelet's unit has no [Install] section, so it will not start at boot."
-            yield found(severity, message, fix, service["file"], node.name)
+            yield finding(severity, message, fix, service["file"], node.name)
 
 
 @check("kubelet-program-foreign")
@@ -199,12 +199,12 @@ def programs(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
         message = f"kubelet's unit starts {program['value']}, {what}, and not the package's {version}."
         fix = f"Name {packages_path.FOLDER}/kubelet in that line. {_RERUN}"
         severity = "error" if fleet.assumed else blocking(node)
-        yield found(severity, message, fix, program["source"], node.name)
+        yield finding(severity, message, fix, program["source"], node.name)
 
 
 @node_check("kubernetes-programs-shadowed")
 def shadows(node: Node, desired: Desired) -> Iterator[Finding]:
-    if paths := node.seen["kubelet"]["start"]["shadows"]:
+    if paths := node.parts["kubelet"]["start"]["shadows"]:
         message = f"In a shell there, other copies shadow the packaged programs in {packages_path.FOLDER}."
         fix = "provision uses the packaged ones. Move these away if nothing needs them, or give the full path."
-        yield found("warning", message, fix, ", ".join(paths))
+        yield finding("warning", message, fix, ", ".join(paths))

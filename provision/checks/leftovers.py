@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from provision.checks.registry import blocking, found, node_check
 from provision.cluster.plugins.module_utils.core.change import some
 from provision.cluster.plugins.module_utils.kube.leftovers import ETCD, KUBELET, KUBERNETES, LOST_AND_FOUND
 from provision.cluster.plugins.module_utils.kube.membership import COMPONENTS, MANIFESTS
 from provision.findings import Finding
+from provision.model.checks import blocking, finding, node_check
 from provision.model.desired import Desired, Node
 
 IN_THE_WAY = "kubeadm-folder-not-empty"
@@ -16,20 +16,20 @@ _OF_A_MASTER = ("controller-manager.conf", "scheduler.conf", "super-admin.conf")
 
 def _is_fresh(node: Node) -> bool:
     """What an interrupted run of ours has left is ours to finish, and another check refuses what is a cluster's."""
-    member = node.seen["membership"]
+    member = node.parts["membership"]
     return "leftovers" in member and not (member["joined"] or member["unfinished"] or member["static_pods"])
 
 
 def _names(node: Node, folder: str) -> list[str]:
-    return list(node.seen["membership"]["leftovers"]["names"][folder]) if _is_fresh(node) else []
+    return list(node.parts["membership"]["leftovers"]["names"][folder]) if _is_fresh(node) else []
 
 
 @node_check(IN_THE_WAY)
 def etcds_folder(node: Node, desired: Desired) -> Iterator[Finding]:
     names = [name for name in _names(node, ETCD) if name not in (LOST_AND_FOUND, "member")]
-    if names and node.role == "master":
+    if names and node.is_master:
         message = f"kubeadm starts etcd only in an empty folder, and {ETCD} holds other files."
-        yield found(blocking(node, "DirAvailable--var-lib-etcd"), message, _FIX, some(names))
+        yield finding(blocking(node, "DirAvailable--var-lib-etcd"), message, _FIX, some(names))
 
 
 @node_check(IN_THE_WAY)
@@ -37,29 +37,29 @@ def static_pods(node: Node, desired: Desired) -> Iterator[Finding]:
     """kubelet runs every file there whose name does not start with a dot, whatever its ending."""
     names = [name for name in _names(node, MANIFESTS) if not name.startswith(".") and name != LOST_AND_FOUND]
     if rivals := [name for name in names if name.startswith(COMPONENTS) and name.split(".")[0] in COMPONENTS]:
-        yield found("error", f"{MANIFESTS} holds files of an earlier control plane.", _FIX, some(rivals))
+        yield finding("error", f"{MANIFESTS} holds files of an earlier control plane.", _FIX, some(rivals))
     if others := [name for name in names if name not in rivals]:
         message = f"kubelet will run the files in {MANIFESTS} as pods."
-        yield found("warning", message, "Move away those that are not meant to run.", some(others))
+        yield finding("warning", message, "Move away those that are not meant to run.", some(others))
 
 
 @node_check(IN_THE_WAY)
 def credentials(node: Node, desired: Desired) -> Iterator[Finding]:
     """kubeadm stops at its own files, and kubelet would present its old certificate and ask for no new one."""
     stale = {
-        KUBERNETES: ["bootstrap-kubelet.conf", *(_OF_A_MASTER if node.role == "master" else ())],
+        KUBERNETES: ["bootstrap-kubelet.conf", *(_OF_A_MASTER if node.is_master else ())],
         f"{KUBELET}/pki": ["kubelet-client-current.pem"],
-        f"{KUBERNETES}/pki": [] if node.seen["membership"]["authorities"] else ["ca.crt"],
+        f"{KUBERNETES}/pki": [] if node.parts["membership"]["authorities"] else ["ca.crt"],
     }
     paths = [f"{folder}/{name}" for folder, names in stale.items() for name in names if name in _names(node, folder)]
     if paths:
-        yield found("error", "It holds credentials of an earlier cluster.", _FIX, ", ".join(paths))
+        yield finding("error", "It holds credentials of an earlier cluster.", _FIX, ", ".join(paths))
 
 
 @node_check(IN_THE_WAY)
 def resource_managers(node: Node, desired: Desired) -> Iterator[Finding]:
-    saved = node.seen["membership"]["leftovers"]["policies"] if _is_fresh(node) else {}
-    flags = node.seen["kubelet"]["next_flags"]
+    saved = node.parts["membership"]["leftovers"]["policies"] if _is_fresh(node) else {}
+    flags = node.parts["kubelet"]["next_flags"]
     for manager, policy in saved.items() if "root-dir" not in flags and not node.config.data_dir else ():
         wanted = flags.get(f"{manager}-manager-policy", ["none"])[-1]
         # With no policy, the memory manager does not read its file.
@@ -67,4 +67,4 @@ def resource_managers(node: Node, desired: Desired) -> Iterator[Finding]:
             message = (
                 f"An earlier kubelet saved its {manager} manager's state, and one with the policy {wanted} stops at it."
             )
-            yield found("error", message, _FIX, f"{KUBELET}/{manager}_manager_state: policy {policy or 'unreadable'}")
+            yield finding("error", message, _FIX, f"{KUBELET}/{manager}_manager_state: policy {policy or 'unreadable'}")

@@ -5,24 +5,25 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from provision.checks.registry import check, found
 from provision.cluster.plugins.module_utils.core.change import some
 from provision.cluster.plugins.module_utils.inspection.look import lost_parts
 from provision.cluster.plugins.module_utils.kubeadm import encryption
 from provision.cluster.plugins.module_utils.kubeadm.api_protections import AUDIT, ENCRYPTION, has_their_encryption
 from provision.cluster.plugins.module_utils.kubeadm.api_server import NOT_AUDITED, NOT_ENCRYPTED
 from provision.cluster.plugins.plugin_utils.reading import user_yaml
+from provision.features import hardening
+from provision.features.kubernetes import protections
+from provision.features.kubernetes.protections import Servers
 from provision.findings import Finding
+from provision.model.checks import check, finding
 from provision.model.desired import Desired
 from provision.model.snapshot import Snapshot
-from provision.resolve import hardening, protections
-from provision.resolve.protections import Servers
 
 NOT_STORED = "encryption-flag-not-stored"
 
 
 def _is_left_out(protection: str, servers: Servers, desired: Desired) -> bool:
-    is_known = servers.states and not any("api_server" in lost_parts(node.seen.parts) for node in desired.masters)
+    is_known = servers.states and not any("api_server" in lost_parts(node.parts) for node in desired.masters)
     is_given = protection in protections.chosen(servers, desired.masters)
     return bool(is_known) and not (is_given or servers.is_the_sites(protection))
 
@@ -36,20 +37,20 @@ def _lacks_kubeadms_settings(fleet: Snapshot, servers: Servers) -> bool:
 def secrets_in_plain_text(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     servers = Servers.of(fleet, desired.masters)
     if _is_left_out(ENCRYPTION, servers, desired):
-        yield found("warning", "Secrets lie in etcd, and in its snapshots, as plain text.", hardening.ON_REQUEST)
+        yield finding("warning", "Secrets lie in etcd, and in its snapshots, as plain text.", hardening.ON_REQUEST)
     elif ENCRYPTION in protections.chosen(servers, desired.masters) and _lacks_kubeadms_settings(fleet, servers):
         message = "Secrets lie in etcd as plain text, and kubeadm's settings, which must name the key, cannot be read."
-        yield found("warning", message, "Correct them with `kubectl -n kube-system edit configmap kubeadm-config`.")
+        yield finding("warning", message, "Correct them with `kubectl -n kube-system edit configmap kubeadm-config`.")
     elif servers.unseen and "nodes" in fleet.api and any(state["reading_keys"] for state in servers.states.values()):
         message = "Secrets are not all encrypted until one run reaches every master."
         fix = "List them all in MASTERS, and bring them up or `provision remove` them. Then run `provision apply`."
-        yield found("warning", message, fix, some(servers.unseen))
+        yield finding("warning", message, fix, some(servers.unseen))
 
 
 @check(NOT_AUDITED)
 def no_audit_log(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     if _is_left_out(AUDIT, Servers.of(fleet, desired.masters), desired):
-        yield found("warning", "Nothing records who changes the cluster or reads a Secret.", hardening.ON_REQUEST)
+        yield finding("warning", "Nothing records who changes the cluster or reads a Secret.", hardening.ON_REQUEST)
 
 
 @check("encryption-keys-differ")
@@ -58,7 +59,7 @@ def different_keys(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     if not servers.have_one_key():
         evidence = "\n".join(f"{name}: {state['keys']}" for name, state in servers.states.items() if state["keys"])
         fix = f"Give {encryption.CONFIG} on every master all the keys that any has, and restart the API servers."
-        yield found("warning", "The masters have different keys for Secrets.", fix, evidence)
+        yield finding("warning", "The masters have different keys for Secrets.", fix, evidence)
 
 
 def _new_commands(patch: Any) -> list[Any]:
@@ -80,7 +81,7 @@ def patch_drops_the_key(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     if ENCRYPTION in servers.patched and encryption.CONFIG in in_use:
         message = "KUBEADM_PATCHES names another encryption file than the one with which Secrets are stored."
         fix = f"Edit {encryption.CONFIG} instead. Or copy its key into your file on every master, and skip this check."
-        yield found("error", message, fix)
+        yield finding("error", message, fix)
     if ENCRYPTION not in protections.chosen(servers, desired.masters):
         return
     for name, text in protections.api_server_patches(desired.masters).items():
@@ -88,7 +89,7 @@ def patch_drops_the_key(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
         commands = [command for document in documents for command in _new_commands(document.value)]
         if any(f"--{encryption.FLAG}={encryption.CONFIG}" not in str(command) for command in commands):
             message = f"{name} in KUBEADM_PATCHES replaces the API server's command, with its key for Secrets."
-            yield found("error", message, "Give your own flags under `args`, which adds them to the command.")
+            yield finding("error", message, "Give your own flags under `args`, which adds them to the command.")
 
 
 @check(NOT_STORED)
@@ -105,7 +106,7 @@ def key_only_in_the_static_pod(fleet: Snapshot, desired: Desired) -> Iterator[Fi
         return
     message = f"Only the static pod has --{encryption.FLAG}, so an API server that kubeadm makes could read no Secret."
     fix = "Add the flag and its volume under `apiServer`, with `kubectl -n kube-system edit configmap kubeadm-config`."
-    yield found("error" if fleet.assumed else "warning", message, fix, some(unstored))
+    yield finding("error" if fleet.assumed else "warning", message, fix, some(unstored))
     for node in desired.masters:
         if not node.seen.joined:
-            yield found("error", message, fix, some(unstored), node.name)
+            yield finding("error", message, fix, some(unstored), node.name)

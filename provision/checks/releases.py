@@ -3,14 +3,14 @@
 import datetime
 from collections.abc import Iterator
 
-from provision import catalogue
-from provision.checks.registry import check, found
+from provision import catalogue, features
 from provision.cluster.plugins.module_utils.core.system import version_of
 from provision.findings import Finding
+from provision.model.checks import check, finding
 from provision.model.desired import Desired
 from provision.model.snapshot import Snapshot
-from provision.resolve import default_version, releases
-from provision.resolve.recommendation import recommend
+from provision.resolve import releases
+from provision.resolve.recommendation import limited_vendors, recommend
 
 
 def _is_chosen_for_a_fleet(fleet: Snapshot, desired: Desired) -> bool:
@@ -25,22 +25,29 @@ def end_of_life(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     message = f"Kubernetes 1.{release.minor} has had no security fixes since {release.end_of_life:%Y-%m}."
     if _is_chosen_for_a_fleet(fleet, desired):
         message += " It is the newest that these servers and their accelerators' add-ons support."
-        yield found("warning", message, "Keep the API server off untrusted networks, and upgrade when they allow it.")
+        yield finding("warning", message, "Keep the API server off untrusted networks, and upgrade when they allow it.")
     # The newest that both vendors support may be past its date too.
     elif release.minor < version_of(catalogue.table("kubernetes")["recommended"])[1]:
-        vendors = {one.vendor for one in desired.hardware.values() if one.vendor}
-        better, for_npus = recommend(vendors, today), recommend(["ascend"], today)
-        other = f". If it may get Ascend NPUs, set K8S_VERSION=1.{for_npus.minor}" if better != for_npus else ""
-        yield found("warning", message, f"For a new cluster, set K8S_VERSION=1.{better.minor}{other}.")
+        vendors = set(filter(None, map(features.vendor_of, desired.hardware.values())))
+        better = recommend(vendors, today)
+        other = "".join(
+            f". If it may get {vendor.title} {vendor.noun}s, set K8S_VERSION=1.{limit.minor}"
+            for vendor, limit in limited_vendors(better)
+        )
+        yield finding("warning", message, f"For a new cluster, set K8S_VERSION=1.{better.minor}{other}.")
 
 
 @check("kubernetes-version-chosen")
 def chosen_version(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     if _is_chosen_for_a_fleet(fleet, desired):
-        release, for_npus = desired.release, default_version.supported(["ascend"])[-1]
+        release = desired.release
         message = f"K8S_VERSION is not set, so the cluster gets {release.version}: the newest that suits these servers."
-        later = f"If it may get Ascend NPUs later, set K8S_VERSION=1.{for_npus.minor} now: a cluster cannot go back."
-        yield found("info", message, later if release.minor > for_npus.minor else "Nothing, or set K8S_VERSION.")
+        cautions = [
+            f"If it may get {vendor.title} {vendor.noun}s later, set K8S_VERSION=1.{limit.minor} now: "
+            "a cluster cannot go back."
+            for vendor, limit in limited_vendors(release)
+        ]
+        yield finding("info", message, " ".join(cautions) or "Nothing, or set K8S_VERSION.")
 
 
 @check("etcd-unsound")
@@ -50,11 +57,11 @@ def unsound_etcd(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
         if not catalogue.is_sound_etcd(release.etcd):
             message = f"The bundle's only etcd is {release.etcd}, which can corrupt the cluster's data in a crash."
             fix = f"Make the bundle again with `provision bundle create`, which adds {release.on_sound_etcd().etcd}."
-            yield found("error", message, f"{fix} To accept the risk, give --skip-check etcd-unsound.")
+            yield finding("error", message, f"{fix} To accept the risk, give --skip-check etcd-unsound.")
     elif running and not catalogue.is_sound_etcd(running.etcd):
         message = f"The cluster runs etcd {running.etcd}, which can corrupt its data in a crash."
         newest = catalogue.release(f"1.{release.minor}") or release
-        yield found("warning", message, f"Set K8S_VERSION={newest.version}, and run `provision upgrade`.")
+        yield finding("warning", message, f"Set K8S_VERSION={newest.version}, and run `provision upgrade`.")
 
 
 @check("kubernetes-patch-unknown")
@@ -62,7 +69,7 @@ def unknown_patch(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     release = desired.release
     known = catalogue.release(f"1.{release.minor}") or release
     if releases.is_founding(fleet) and version_of(release.version) > version_of(known.version):
-        yield found(
+        yield finding(
             "info",
             f"Kubernetes {release.version} is newer than this provision, so the etcd and CoreDNS of {known.version} "
             "were tested. If kubeadm names others, the nodes pull those.",

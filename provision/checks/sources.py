@@ -5,17 +5,18 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 
-from provision.checks.registry import check, found, node_check
 from provision.checks.storage import HELPER_MISSING
 from provision.cluster.plugins.module_utils.core.change import some
 from provision.cluster.plugins.module_utils.inspection import probes
 from provision.cluster.plugins.module_utils.linux import package_manager
 from provision.cluster.plugins.module_utils.net import registry, web, web_faults
+from provision.features.runtime.images import pulls
+from provision.features.runtime.shared_store import hides_its_images
 from provision.findings import Finding, Severity
+from provision.model.checks import check, finding, node_check
 from provision.model.desired import Desired, Node
 from provision.model.snapshot import Snapshot
 from provision.resolve import supply
-from provision.resolve.shared_store import hides_its_images
 from provision.supply import proxies, sources
 
 _ELSE = "set HTTPS_PROXY, MIRROR or {key}. With no route out, use BUNDLE."
@@ -95,46 +96,46 @@ def host_of(name: str) -> str:
 
 @node_check(package_manager.FAULT)
 def package_sources(node: Node, desired: Desired) -> Iterator[Finding]:
-    chosen = supply.repositories(node, node.roles)
-    if "kubernetes_packages" in set(supply.lacking_packages(node, node.roles)) - set(chosen) and not node.config.bundle:
+    chosen = supply.repositories(node)
+    if "kubernetes_packages" in set(supply.lacking_packages(node)) - set(chosen) and not node.config.bundle:
         fix = "Set MIRROR=cn or PACKAGE_MIRROR, or choose a newer K8S_VERSION."
-        yield found(
+        yield finding(
             "error", f"The official source no longer has packages of Kubernetes {desired.release.version}.", fix
         )
     for role, source in chosen.items():
-        if failure := node.seen["probes"].get(source["url"]):
+        if failure := node.parts["probes"].get(source["url"]):
             id, opening, fix = _OF_REPOSITORIES.get(failure["cause"], _MISSING_PACKAGES)
             message = f"{opening} {source['url']}, the source of {source['package']} {source['version']}".strip()
             own = role == "kubernetes_packages"
             fix = fix.format(key="PACKAGE_MIRROR" if own else "FILE_MIRROR", renewed=_RENEWED[own])
-            yield dataclasses.replace(found("error", f"{message}.", fix, failure["evidence"]), id=id)
+            yield dataclasses.replace(finding("error", f"{message}.", fix, failure["evidence"]), id=id)
 
 
 @node_check(package_manager.FAULT)
 def expired_key(node: Node, desired: Desired) -> Iterator[Finding]:
     """Only a warning: the node needs nothing from that source until the next upgrade."""
-    source = node.roles["kubernetes_packages"]["source"]
-    failure = node.seen["probes"].get(source["url"]) if sources.has_expired_key(node.seen, source) else None
-    if failure and "kubernetes_packages" not in supply.repositories(node, node.roles):
-        state = node.seen["packages"]
+    source = node.settings["kubernetes_packages"]["source"]
+    failure = node.parts["probes"].get(source["url"]) if sources.has_expired_key(node.seen, source) else None
+    if failure and "kubernetes_packages" not in supply.repositories(node):
+        state = node.parts["packages"]
         message = f"In {state['key']}, {state['key_expiry']}, and {source['url']} gives no valid copy."
-        yield found("warning", message, _RENEWED[True], failure["evidence"])
+        yield finding("warning", message, _RENEWED[True], failure["evidence"])
 
 
 @node_check("system-repo-unreachable")
 def system_sources(node: Node, desired: Desired) -> Iterator[Finding]:
     """Only a warning: the package manager may have a proxy of its own, and may not need that repository."""
-    for url in supply.system_servers(node, node.roles):
-        if failure := node.seen["probes"].get(url):
+    for url in supply.system_servers(node):
+        if failure := node.parts["probes"].get(url):
             fix = "Correct the node's own package sources, or set HTTP_PROXY or BUNDLE."
-            yield found(
+            yield finding(
                 "warning", f"It cannot reach {url}, which may hold packages that it needs.", fix, failure["evidence"]
             )
 
 
 def _special_case(node: Node, names: list[str], cause: str) -> tuple[str, str] | None:
-    machine = node.seen["proxy"]["machine"]
-    if node.runtime == "containerd" and set(names) <= set(node.seen["images"]["docker"]):
+    machine = node.parts["proxy"]["machine"]
+    if node.runtime == "containerd" and set(names) <= set(node.parts["images"]["docker"]):
         return "image-in-wrong-store", "Docker has them, and kubelet does not look there: `provision images load NAME`."
     if (
         cause in _ON_THE_WAY
@@ -148,8 +149,8 @@ def _special_case(node: Node, names: list[str], cause: str) -> tuple[str, str] |
 @node_check("registry-unreachable")
 def registries(node: Node, desired: Desired) -> Iterator[Finding]:
     failed: dict[tuple[str, bool], list[str]] = defaultdict(list)
-    for name, image in supply.pulls(node, node.roles).items():
-        if failure := node.seen["probes"].get(image):
+    for name, image in pulls(node).items():
+        if failure := node.parts["probes"].get(image):
             failed[failure["cause"], name == desired.helper_image].append(image)
     # A member whose runtime is stopped most likely has them, and an error would keep us from starting it.
     severity: Severity = "warning" if node.seen.joined and hides_its_images(node) else "error"
@@ -162,14 +163,14 @@ def registries(node: Node, desired: Desired) -> Iterator[Finding]:
             id, fix = HELPER_MISSING, f"{fix} Without it local-path runs, but makes no volume."
         if any("/ascendhub/" in name for name in names):
             fix += " With Docker running on the node, MindCluster's are built from the vendor's zips instead."
-        finding = found(severity, f"{opening} {', '.join(names)}.", fix, node.seen["probes"][names[0]]["evidence"])
-        yield dataclasses.replace(finding, id=id)
+        problem = finding(severity, f"{opening} {', '.join(names)}.", fix, node.parts["probes"][names[0]]["evidence"])
+        yield dataclasses.replace(problem, id=id)
 
 
 @node_check(web_faults.UNVERIFIED_FAULT)
 def plain_http_mirrors(node: Node, desired: Desired) -> Iterator[Finding]:
     """The runtime asks a mirror first, and by tag. Some of Docker Hub's images, such as Calico's, run privileged."""
-    names = [name for name in supply.pulls(node, node.roles).values() if name.startswith("docker.io/")]
+    names = [name for name in pulls(node).values() if name.startswith("docker.io/")]
     hosts = [host_of(url) for url in node.config.registry_mirrors if url.startswith("http://")]
     for host in hosts if names else []:
         is_loopback = re.fullmatch(r"(localhost|127(\.\d+){3})(:\d+)?", host)
@@ -179,17 +180,17 @@ def plain_http_mirrors(node: Node, desired: Desired) -> Iterator[Finding]:
                 "Give the mirror an https address, with CA_BUNDLE for your own authority, or use BUNDLE. "
                 f"If you trust everyone on the way to it, add {host} to INSECURE_REGISTRIES."
             )
-            yield found("error", message, fix, node.config.where("REGISTRY_MIRRORS"))
+            yield finding("error", message, fix, node.config.where("REGISTRY_MIRRORS"))
 
 
 @node_check("no-proxy-incomplete")
 def detours(node: Node, desired: Desired) -> Iterator[Finding]:
-    routes = node.seen["routes"]
-    names = [name for name in supply.in_use(node, node.roles) if name in routes and proxies.only_direct(routes[name])]
+    routes = node.parts["routes"]
+    names = [name for name in supply.in_use(node) if name in routes and proxies.only_direct(routes[name])]
     if names:
         message = f"The proxy does not reach {some(sorted(set(map(host_of, names))))}, so the node connects directly."
         evidence = routes[names[0]][probes.PROXY]["failure"]["evidence"]
-        yield found("warning", message, "Nothing. It is added to the node's NO_PROXY.", evidence, repair="auto")
+        yield finding("warning", message, "Nothing. It is added to the node's NO_PROXY.", evidence, repair="auto")
 
 
 @node_check("registry-unreachable")
@@ -197,22 +198,22 @@ def bypassed(node: Node, desired: Desired) -> Iterator[Finding]:
     """The runtime's NO_PROXY holds more than was known when the routes were tested."""
     failures = {
         host_of(name): routes[probes.DIRECT]["failure"]
-        for name in supply.pulls(node, node.roles).values()
-        if (routes := node.seen["routes"].get(name)) and not node.seen["probes"][name]
-        if node.config.https_proxy and (ours := node.roles["proxy"]["proxy"])
+        for name in pulls(node).values()
+        if (routes := node.parts["routes"].get(name)) and not node.parts["probes"][name]
+        if node.config.https_proxy and (ours := node.settings["proxy"]["proxy"])
         if not web.proxy_for(f"https://{name}", ours)
     }
     for host, failure in failures.items():
         if failure:
             message = f"Only the proxy reaches {host}, but the nodes' subnets and the node's own NO_PROXY bypass it."
-            yield found(
+            yield finding(
                 "error", message, "Name the registry by a host name that NO_PROXY does not list.", failure["evidence"]
             )
 
 
 @check("mirror-passed-over")
 def fallbacks(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
-    pulled = {name for node in desired.nodes for name in supply.pulls(node, node.roles)}
+    pulled = {name for node in desired.nodes for name in pulls(node)}
     for part, candidates in desired.candidates.items():
         used = next((names for names in candidates if pulled & set(names.values())), None)
         earlier = [image for names in candidates[: candidates.index(used) if used else 0] for image in names.values()]
@@ -220,16 +221,16 @@ def fallbacks(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
             host_of(image): failure["evidence"]
             for image in earlier
             for node in desired.nodes
-            if (failure := node.seen["probes"].get(image))
+            if (failure := node.parts["probes"].get(image))
         }
         if used and failures:
             message = f"The images of {part} come from {host_of(next(iter(used.values())))}."
-            yield found("info", message, "Nothing.", "\n".join(failures.values()))
+            yield finding("info", message, "Nothing.", "\n".join(failures.values()))
     for node in desired.nodes:
-        for name, reference in supply.pulls(node, node.roles).items():
+        for name, reference in pulls(node).items():
             if reference != name:
-                evidence = node.seen["probes"][name]["evidence"]
-                yield found("info", f"It gets {name} as {reference}.", "Nothing.", evidence, node.name)
+                evidence = node.parts["probes"][name]["evidence"]
+                yield finding("info", f"It gets {name} as {reference}.", "Nothing.", evidence, node.name)
 
 
 def shell_proxy(desired: Desired, environ: Mapping[str, str]) -> Iterator[Finding]:

@@ -37,8 +37,8 @@ from provision.engine.session import Session
 from provision.findings import Finding, UsageError
 from provision.model.options import Options
 from provision.model.outcome import Outcome
+from provision.model.steps import refusal
 from provision.output import explain, metrics, report
-from provision.planning import plan
 from provision.transport.locks import Locked
 from provision.transport.runner import Aborted
 
@@ -149,7 +149,7 @@ def execute(options: Options) -> int:
         outcome.findings += error.findings
         outcome.bad_usage = True
     except Problem as problem:
-        outcome.findings.append(plan.refusal(problem, None))
+        outcome.findings.append(refusal(problem, None))
     except Locked as locked:
         outcome.findings.append(locked.finding)
     except KeyboardInterrupt:

@@ -12,7 +12,7 @@ from provision.engine.session import Session
 from provision.engine.survey import api_down
 from provision.findings import Finding, UsageError
 from provision.model.desired import Desired
-from provision.planning.plan import Step
+from provision.model.steps import Step
 from provision.store import backups, site_files
 from provision.store.output_files import FileKind
 from provision.transport.runner import Event
@@ -58,7 +58,7 @@ def take(session: Session, desired: Desired, target: Path) -> bool:
         if len(session.outcome.errors) > errors:
             return False
         backups.write(target, facts, {archive.name: archive, **settings.members})
-    flags = master.seen["membership"]["static_pods"]["kube-apiserver"]["flags"]
+    flags = master.parts["membership"]["static_pods"]["kube-apiserver"]["flags"]
     session.report([*_gaps(flags, facts["cluster"]), *_left_out(settings)])
     session.outcome.steps.append(Step(None, "backup", [Change(str(target), "Write a backup")], "done"))
     session.outcome.extra["backup"] = {"path": str(target), "bytes": target.stat().st_size, "created": facts["created"]}

@@ -24,12 +24,12 @@ from provision.config import Config
 from provision.findings import UsageError
 from provision.model.options import Options, Packing
 from provision.model.outcome import Outcome
+from provision.model.steps import Step
 from provision.output.progress import HERE, Progress
-from provision.planning.plan import Step
 from provision.resolve.needs import Needs
-from provision.resolve.request import download_route
 from provision.store.workspace import Workspace
 from provision.supply import proxies, sources
+from provision.supply.downloads import download_route
 
 
 @contextlib.contextmanager

@@ -11,7 +11,8 @@ from provision.engine.scope import scope
 from provision.engine.session import Session
 from provision.model import certificates
 from provision.model.desired import Desired, Node
-from provision.planning.plan import Step, guarded
+from provision.model.steps import Step
+from provision.planning.plan import guarded
 
 
 def _identity(node: Node, desired: Desired) -> Data:
@@ -19,7 +20,7 @@ def _identity(node: Node, desired: Desired) -> Data:
 
 
 def _can_sign(session: Session, master: Node | None) -> bool:
-    if not (master and master.seen["membership"]["signing_key"]):
+    if not (master and master.parts["membership"]["signing_key"]):
         fix = (
             "Run this where a master is reached: set MASTERS and WORKERS. An authority kept elsewhere must sign there."
         )
@@ -42,11 +43,11 @@ def _renew(session: Session, desired: Desired, nodes: list[Node]) -> bool:
             session, "kubeadm-leftover-state", "It belongs to another cluster.", "Check its address.", node=node.name
         )
     nodes = [node for node in nodes if node.seen.joined and node.name not in {one.node for one in outcome.errors}]
-    steps = [guarded(Step(node.name, "renewal", renewal.diff(node.seen["membership"], {})), node) for node in nodes]
+    steps = [guarded(Step(node.name, "renewal", renewal.diff(node.parts["membership"], {})), node) for node in nodes]
     if (consent := consent_for_all(session, steps)) is None:
         return False
     workers = [node for node in nodes if node.role == "worker"]
-    for batch in filter(None, [*([node] for node in nodes if node.role == "master"), workers]):
+    for batch in filter(None, [*([node] for node in nodes if node.is_master), workers]):
         orders: dict[str, tuple[Node, Data]] = {master.name: (master, {})}
         for node in batch:
             asked = _identity(master, desired) | {"node": node.name}

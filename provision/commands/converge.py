@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Callable, Collection
 
+from provision import features
 from provision.checks.gaps import with_failed_looks
 from provision.cluster.plugins.module_utils.kube.kubeconfigs import BALANCER
 from provision.cluster.plugins.module_utils.kubeadm import encryption
@@ -14,12 +15,12 @@ from provision.engine.rolling import roll_out
 from provision.engine.session import Session
 from provision.engine.survey import Survey, api_down, survey
 from provision.model.desired import Node
+from provision.model.stages import FOR_HARDWARE, Stage
+from provision.model.steps import Step
 from provision.planning import gates
-from provision.planning.plan import CONCERNS, DRIVERS, ON_NODE_OBJECTS, Step
 from provision.transport import inventory
 from provision.transport.runner import Event
 
-_FIRST = ("host", "bundle_packages", *DRIVERS)
 API_SECONDS = 300
 
 
@@ -31,7 +32,7 @@ def hand_over(session: Session, master: Node, endpoint: str) -> None:
     changed = any(step.node == master.name and step.role in ("api_address", "renewal") for step in outcome.steps)
     request = {
         "provision_token_lifetime": f"{JOIN_LINE_HOURS}h" if invites else "",
-        "provision_fetch_kubeconfig": changed or not workspace.has_kubeconfig(master.seen["membership"]["admin"]),
+        "provision_fetch_kubeconfig": changed or not workspace.has_kubeconfig(master.parts["membership"]["admin"]),
     }
 
     def listen(event: Event) -> None:
@@ -51,8 +52,8 @@ def hand_over(session: Session, master: Node, endpoint: str) -> None:
 
 
 def _is_starting(master: Node) -> bool:
-    kubelet = master.seen["kubelet"]["service"]
-    return bool(kubelet["active"] and master.seen.parts["clock"][0] - kubelet["started"] < API_SECONDS)
+    kubelet = master.parts["kubelet"]["service"]
+    return bool(kubelet["active"] and master.parts["clock"][0] - kubelet["started"] < API_SECONDS)
 
 
 class Run:
@@ -102,7 +103,7 @@ def _bring_the_api_back(run: Run) -> None:
     master, failed = run.found.desired.master, len(run.outcome.errors)
     if not master or "error" not in run.found.fleet.api:
         return
-    roles = set(CONCERNS) - {"join", "api_address", "upkeep"}
+    roles = features.concern_names(lambda stage: stage not in (Stage.JOIN, Stage.ENDPOINT, Stage.UPKEEP))
     due = run.due(roles, [node.name for node in run.found.desired.masters])
     run.play("nodes", due)
     if len(run.outcome.errors) == failed and (due or _is_starting(master)):
@@ -114,7 +115,8 @@ def _bring_the_api_back(run: Run) -> None:
 
 def _install_drivers(run: Run) -> None:
     """Only a driver shows what the hardware is."""
-    if due := run.due(_FIRST, {step.node for step in run.due(DRIVERS)}):
+    nodes = {step.node for step in run.due(features.names_in(Stage.DRIVER))}
+    if due := run.due(features.names_in(Stage.HOST, Stage.BUNDLE, Stage.DRIVER), nodes):
         run.play("nodes", due)
         run.look_again()
 
@@ -144,9 +146,9 @@ def _finish_the_api_servers(run: Run) -> None:
 
 def _converge_nodes(run: Run) -> None:
     """An HAProxy or a floating address goes only once a look shows that no node needs it."""
-    had_a_front = any(one["service"] for seen in run.found.fleet.nodes for one in seen["api_front"].values())
+    had_a_front = any(one["service"] for seen in run.found.fleet.nodes for one in seen.parts["api_front"].values())
     moving = run.due(["api_address"])
-    run.play("nodes", run.due([*CONCERNS, "calico"]))
+    run.play("nodes", run.due([*features.concern_names(), *features.names_in(Stage.POD_NETWORK)]))
     if moving and had_a_front:
         run.look_again()
         run.play("nodes", run.due(["api_front"]))
@@ -182,7 +184,9 @@ def converge(session: Session) -> None:
     # What goes wrong from here on may be any node's fault, and looking into it takes a kubeconfig.
     master = desired.master
     master_is_sound = not {None, master and master.name} & {finding.node for finding in outcome.errors}
-    run.play("cluster", run.due({*ON_NODE_OBJECTS, *desired.addons} - {"calico"}), awaited)
+    run.play(
+        "cluster", run.due(features.names_in(Stage.LABELS, Stage.DEVICES, *FOR_HARDWARE, Stage.SITE_ADDONS)), awaited
+    )
 
     if master and master.name in gates.members(outcome.steps, desired) and master_is_sound:
         hand_over(session, master, desired.endpoint)

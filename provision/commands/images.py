@@ -19,7 +19,7 @@ from provision.engine.survey import changes_in
 from provision.findings import Finding, UsageError
 from provision.model.desired import Node
 from provision.model.outcome import Outcome
-from provision.planning.plan import Step
+from provision.model.steps import Step
 from provision.resolve import releases
 from provision.resolve.needs import Needs
 from provision.store import image_archives
@@ -60,7 +60,7 @@ def _archive(given: str, scratch: Path) -> Path:
 
 
 def obstacle(node: Node, images: list[Image]) -> Finding | None:
-    state = node.seen[node.runtime]
+    state = node.parts[node.runtime]
     if not state["live"]:
         message, fix = f"Its {node.runtime} is not running for kubelet.", "Run `provision apply` first."
         return Finding("runtime-not-ready", "error", node.name, message, fix=fix)
@@ -102,7 +102,8 @@ def load(session: Session) -> None:
         archive = _archive(str(session.options.file), Path(scratch))
         wanted = _plan(session, image_archives.read(archive), archive)
         steps = [
-            Step(name, "images", image_archive.diff(node.seen["images"], want)) for name, (node, want) in wanted.items()
+            Step(name, "images", image_archive.diff(node.parts["images"], want))
+            for name, (node, want) in wanted.items()
         ]
         outcome.steps = [step for step in steps if step.changes]
         consent = ask_consent(session, outcome.steps)

@@ -4,7 +4,7 @@ import contextlib
 import datetime
 import os
 
-from provision import catalogue
+from provision import features
 from provision.catalogue import Release
 from provision.cluster.plugins.module_utils.core.change import Data, Problem
 from provision.cluster.plugins.module_utils.host import facts
@@ -16,12 +16,14 @@ from provision.cluster.plugins.module_utils.linux import network, proxy, systemd
 from provision.cluster.plugins.module_utils.runtime import docker
 from provision.commands.config_docs import render_template
 from provision.config import accepts
+from provision.features.addons.calico import CALICO_NODE
 from provision.findings import UsageError
 from provision.model.options import Options
 from provision.model.outcome import Outcome
 from provision.model.snapshot import Running
-from provision.resolve import CALICO_NODE, adoption, detection
-from provision.resolve.recommendation import recommend
+from provision.model.vendor import Vendor
+from provision.resolve import adoption
+from provision.resolve.recommendation import limited_vendors, recommend
 from provision.store.workspace import write_private
 
 API_SECONDS = 15
@@ -35,21 +37,22 @@ def _own_address() -> str:
     return next((own.split("/")[0] for link in links if link["name"] != "lo" for own in link["addresses"]), "")
 
 
-def _about_the_release(release: Release, vendors: list[str], today: datetime.date) -> list[str]:
-    notes, for_npus = [], recommend(["ascend"], today)
+def _about_the_release(release: Release, vendors: list[Vendor], today: datetime.date) -> list[str]:
+    notes = []
     if release.end_of_life < today:
         reason = "The add-ons of this machine's accelerators support" if vendors else "This provision knows"
         notes.append(f"Kubernetes 1.{release.minor} gets no more security fixes. {reason} nothing newer.")
-    if for_npus.minor < release.minor:
+    for vendor, limit in limited_vendors(release):
         notes.append(
-            f"If any server has Ascend NPUs, set K8S_VERSION=1.{for_npus.minor}: MindCluster supports nothing newer."
+            f"If any server has {vendor.title} {vendor.noun}s, set K8S_VERSION=1.{limit.minor}: "
+            "their add-ons support nothing newer."
         )
     return notes
 
 
 def _for_a_new_cluster() -> tuple[str, list[str]]:
     devices, today = facts.pci_devices(), datetime.date.today()
-    vendors = [vendor for vendor in catalogue.table("accelerators")["vendors"] if detection.among(devices, vendor)]
+    vendors = [vendor for vendor in features.VENDORS if vendor.pci.among(devices)]
     release = recommend(vendors, today)
     values = {"HOST_IP": _own_address(), "K8S_VERSION": f"1.{release.minor}"}
     for key in ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"):

@@ -18,8 +18,8 @@ from provision.engine.survey import api_down, predict_drains
 from provision.findings import Finding
 from provision.model.desired import Desired, Node
 from provision.model.snapshot import Snapshot, Target
+from provision.model.steps import Step
 from provision.planning import rollout
-from provision.planning.plan import Step
 from provision.resolve import resolve
 from provision.resolve.endpoint import host_of, present
 
@@ -88,11 +88,11 @@ def _plan(
     if registered and registered["ready"]:
         planned += [(step, Orders()) for step in predict_drains(session, desired, [leaver.name])]
     parts: list[tuple[Node | None, Data]] = [
-        (master if departure.seat_of(master.seen.parts["etcd"], **seat) else None, {"departure": {"seat": seat}}),
+        (master if departure.seat_of(master.parts["etcd"], **seat) else None, {"departure": {"seat": seat}}),
         (leaver.node, reset.settings(leaver.node, desired, REMOVE_NODE) if leaver.node else {}),
         (master if registered else None, {"departure": {"node": leaver.name, "own_workloads": desired.workloads}}),
     ]
-    if registered and CONTROL_PLANE in registered["labels"] and "etcd" in master.seen["membership"]["static_pods"]:
+    if registered and CONTROL_PLANE in registered["labels"] and "etcd" in master.parts["membership"]["static_pods"]:
         # The snapshot has no members either when etcd did not answer.
         parts[0] = master, parts[0][1]
     for node, settings in parts:

@@ -20,13 +20,13 @@ from provision.resolve.endpoint import host_of
 
 
 def settings(node: Node, desired: Desired, kind: str) -> Data:
-    edit = pack(containerd_edit(node.seen["containerd"], None))
+    edit = pack(containerd_edit(node.parts["containerd"], None))
     return {"reset": {"settings": {"pod_cidr": desired.pod_cidr, "kind": kind}, "edit": edit}}
 
 
 def is_a_stranger(node: Node, desired: Desired) -> bool:
-    ours = desired.master and desired.master.seen["membership"]["authorities"].get("ca.crt")
-    return bool(ours and set(node.seen["membership"]["authorities"].values()) - {ours})
+    ours = desired.master and desired.master.parts["membership"]["authorities"].get("ca.crt")
+    return bool(ours and set(node.parts["membership"]["authorities"].values()) - {ours})
 
 
 def _listed_endpoints(desired: Desired) -> set[str]:
@@ -38,12 +38,12 @@ def _listed_endpoints(desired: Desired) -> set[str]:
 
 def _belongs_elsewhere(node: Node, desired: Desired, ours: str) -> bool:
     """By its CA. When nothing tells ours, as after the masters' reset, by where it looks for its API server."""
-    member = node.seen["membership"]
+    member = node.parts["membership"]
     if ours:
         return bool(set(member["authorities"].values()) - {ours})
-    if node.role == "master" or desired.config.local or not (member["joined"] or member["static_pods"]):
+    if node.is_master or desired.config.local or not (member["joined"] or member["static_pods"]):
         return False
-    servers = {host_of(node.seen["kubelet"]["api_server"]), *load_balancer.balanced(node.seen["api_front"])}
+    servers = {host_of(node.parts["kubelet"]["api_server"]), *load_balancer.balanced(node.parts["api_front"])}
     return bool(member["static_pods"]) or servers.isdisjoint(_listed_endpoints(desired))
 
 
@@ -56,14 +56,14 @@ def _refuse_harm(session: Session, fleet: Snapshot, desired: Desired, nodes: lis
         fix = "Take them out of env.conf. If one is to be wiped all the same, name it in --limit."
         refuse(session, "kubeadm-leftover-state", message, fix, some(strangers))
     silent = [target.alias for target in fleet.unseen if target.role == "master"]
-    if silent and (not limit or any(node.role == "master" for node in nodes)):
+    if silent and (not limit or any(node.is_master for node in nodes)):
         message = "A master does not answer, and may still hold the cluster, so nothing is reset."
         fix = "Bring it back, or take it out of MASTERS. To clean only some workers, name them in --limit."
         refuse(session, "kubeadm-leftover-state", message, fix, some(silent))
     staying = [node.name for node in desired.masters if node.seen.joined and node not in nodes]
-    members = [one["address"] for one in (desired.master.seen.parts["etcd"] if desired.master else [])]
+    members = [one["address"] for one in (desired.master.parts["etcd"] if desired.master else [])]
     for node in nodes:
-        has_a_seat = "etcd" in node.seen["membership"]["static_pods"] and (node.ip in members or not members)
+        has_a_seat = "etcd" in node.parts["membership"]["static_pods"] and (node.ip in members or not members)
         if staying and has_a_seat and node.name not in strangers:
             message = f"It is a member of the etcd that {some(staying)} would go on with."
             refuse(session, "etcd-quorum-at-risk", message, f"Run `provision remove {node.name}`.", node=node.name)
@@ -111,7 +111,7 @@ def reset(session: Session) -> None:
     _refuse_harm(session, fleet, desired, nodes)
     outcome.steps = predict(session, "reset", [(node, settings(node, desired, RESET)) for node in nodes])
     failed, planned = {finding.node for finding in outcome.errors}, {step.node for step in outcome.steps}
-    if failed & {None, *(node.name for node in nodes if node.role == "master")}:
+    if failed & {None, *(node.name for node in nodes if node.is_master)}:
         return
     due = [node for node in nodes if node.name in planned - failed]
     if not due:
@@ -121,7 +121,7 @@ def reset(session: Session) -> None:
         for role in ("worker", "master"):
             act(session, "reset", [(one, settings(one, desired, RESET)) for one in due if one.role == role], consent)
         done = {step.node for step in outcome.steps if step.state == "done"}
-        bare = [node for node in desired.masters if node.name in done or not node.seen["membership"]["authorities"]]
+        bare = [node for node in desired.masters if node.name in done or not node.parts["membership"]["authorities"]]
         if len(bare) == max(len(session.config.masters), 1):
             session.workspace.forget_cluster(fleet.authority)
         _name_last_backups(outcome)

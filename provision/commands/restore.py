@@ -3,6 +3,7 @@
 import tempfile
 from pathlib import Path
 
+from provision import features
 from provision.checks import run_checks
 from provision.checks.cluster import LEFTOVER
 from provision.checks.masters import UNFINISHED
@@ -21,11 +22,12 @@ from provision.engine.session import Session
 from provision.engine.survey import node_steps
 from provision.findings import Finding, UsageError
 from provision.model.desired import Desired, Node
+from provision.model.registries import Repository
 from provision.model.snapshot import Running, Snapshot
-from provision.planning.gates import MEMBERSHIP
-from provision.planning.plan import Step, guarded
+from provision.model.stages import Stage
+from provision.model.steps import Step
+from provision.planning.plan import guarded
 from provision.store import backups
-from provision.supply.registries import Repository
 
 #: What a restore is there to cure.
 _EXPECTED = (
@@ -55,7 +57,7 @@ def _check(session: Session, fleet: Snapshot, desired: Desired, authority: str) 
     elif not masters:
         refuse(session, "restore-refused", "This machine is not a master.", "Run this on the master, or set MASTERS.")
     for node in desired.masters:
-        member = node.seen["membership"]
+        member = node.parts["membership"]
         if node.seen.joined and not (member["static_pods"] or member["signing_key"]):
             refuse(session, "restore-refused", "It is a worker.", "Check MASTERS.", node=node.name)
         elif member["authorities"].get("ca.crt", authority) != authority and member["unfinished"] != "restore":
@@ -69,7 +71,7 @@ def _settings(founder: Node, desired: Desired, contents: Data) -> Data:
     stored = {key: contents[key] for key in ("cluster", "kubelet")}
     etcd = Repository.at(contents["running"]["image_repository"]).images(desired.release)["etcd"]
     own = {"created": contents["created"], "adopted": contents["adopted"], "etcd_image": etcd}
-    return founder.roles["control_plane"] | stored | own
+    return founder.settings["control_plane"] | stored | own
 
 
 def restore(session: Session) -> None:
@@ -84,10 +86,10 @@ def restore(session: Session) -> None:
     if not (_check(session, fleet, desired, contents["authority"]) and (founder := desired.master)):
         return
     errors, want = len(outcome.errors), _settings(founder, desired, contents)
-    later = {*MEMBERSHIP, "api_address", "api_server", "ungiven_devices", "upkeep"}
-    preparing = node_steps(session, founder, tuple(set(founder.roles) - later))
+    before_founding = features.concern_names(lambda stage: stage < Stage.CONTROL_PLANE and stage != Stage.DEVICE_GUARD)
+    preparing = node_steps(session, founder, before_founding)
     verify_bundle(session, preparing)
-    stopping = [Step(node.name, "set_aside", set_aside.diff(node.seen["membership"], {})) for node in desired.masters]
+    stopping = [Step(node.name, "set_aside", set_aside.diff(node.parts["membership"], {})) for node in desired.masters]
     rest = Change("cluster", "Join the other masters, and point every node at the API", consent=[API_MOVE])
     restoring = guarded(Step(founder.name, "restore", on_node.diff({}, want)), founder)
     steps = [*preparing, *stopping, restoring, Step(None, "apply", [rest])]

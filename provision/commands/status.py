@@ -2,14 +2,13 @@
 
 import dataclasses
 
+from provision import features
 from provision.checks import accelerators
 from provision.checks.cluster import readiness
 from provision.checks.gaps import gaps, with_failed_looks
 from provision.checks.masters import silent_servers
 from provision.cluster.plugins.module_utils.core.change import Data
 from provision.cluster.plugins.module_utils.kube.labels import CONTROL_PLANE
-from provision.cluster.plugins.module_utils.vendors.ascend import ascend_driver
-from provision.cluster.plugins.module_utils.vendors.nvidia import nvidia_driver
 from provision.engine.observing import observe
 from provision.engine.session import Session
 from provision.engine.survey import api_down
@@ -22,20 +21,12 @@ _CHECKS = (
     silent_servers,
     gaps,
     accelerators.hung_tools,
-    accelerators.nvidia_drivers,
-    accelerators.ascend_drivers,
-    accelerators.mismatches,
+    accelerators.dead_drivers,
     accelerators.missing_devices,
     accelerators.health,
 )
 #: To a run these are no obstacle. A node that has one is not well, though.
-_GRAVE = (
-    "node-not-ready",
-    "api-server-down",
-    ascend_driver.FAULT,
-    nvidia_driver.FAULT,
-    "nvidia-driver-library-mismatch",
-)
+_GRAVE = ("node-not-ready", "api-server-down")
 _UNREGISTERED = "not registered"
 
 
@@ -91,8 +82,10 @@ def status(session: Session) -> None:
         for name, workload in fleet.api.get(kind, {}).items()
         if workload["ours"] or name in desired.workloads
     ]
-    found = [finding for check in _CHECKS for finding in check(fleet, desired)]
-    found = [dataclasses.replace(one, severity="error") if one.id in _GRAVE else one for one in found]
+    checks = [*_CHECKS, *(check for vendor in features.VENDORS for check in vendor.status_checks)]
+    grave = [*_GRAVE, *(fault for vendor in features.VENDORS for fault in vendor.driver.faults)]
+    found = [finding for check in checks for finding in check(fleet, desired)]
+    found = [dataclasses.replace(one, severity="error") if one.id in grave else one for one in found]
     session.report(with_failed_looks(found, desired) + _unregistered(outcome.rows))
     session.report([api_down(fleet)] if "error" in fleet.api else [])
     if not fleet.api and not outcome.errors:

@@ -18,9 +18,8 @@ from provision.findings import UsageError
 from provision.model.options import Options
 from provision.model.outcome import Outcome, Row
 from provision.model.snapshot import Target, targets
+from provision.model.steps import Step, refusal
 from provision.output import report
-from provision.planning import plan
-from provision.planning.plan import Step
 from provision.transport import ssh
 from provision.transport.failures import UNKNOWN_HOST_KEY
 from provision.transport.runner import MOST_FORKS
@@ -60,7 +59,7 @@ class _Trust:
             try:
                 results[route] = future.result()
             except Problem as problem:
-                self._outcome.findings.append(plan.refusal(problem, self._name(route)))
+                self._outcome.findings.append(refusal(problem, self._name(route)))
         return results
 
     def _connect(self, route: Route) -> Connection:

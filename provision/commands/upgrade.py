@@ -5,7 +5,7 @@ import time
 from collections.abc import Collection
 from functools import partial
 
-from provision import catalogue
+from provision import catalogue, features
 from provision.checks import run_checks
 from provision.checks.extra_manifests import refusals
 from provision.checks.masters import UNFINISHED
@@ -26,32 +26,40 @@ from provision.engine.rolling import roll_out
 from provision.engine.scope import scope
 from provision.engine.session import Session
 from provision.engine.survey import Survey, api_down, node_steps, with_drains
+from provision.features.addons.calico import CALICO_NODE
 from provision.model.desired import Desired, Node
 from provision.model.outcome import DONE
 from provision.model.snapshot import Snapshot
+from provision.model.stages import ENDPOINT_MOVE, MEMBERSHIP, Stage
+from provision.model.steps import Step
 from provision.planning import upgrades
-from provision.planning.gates import MEMBERSHIP
-from provision.planning.plan import CONCERNS, ENDPOINT, Step, guarded
-from provision.resolve import CALICO_NODE, identity
+from provision.planning.plan import guarded
+from provision.resolve import identity
 from provision.transport.runner import Event
 
 _MOVE = ("docker_legacy", "docker_images", "runtime_move")
 #: These wait for kubeadm. Every other role may go ahead of the drain.
-_AFTER = ("kubernetes_packages", "kubelet")
-_BEFORE = [role for role in CONCERNS if role not in (*_AFTER, *MEMBERSHIP, *ENDPOINT, "upkeep")]
+_AFTER = features.names_in(Stage.PACKAGES, Stage.KUBELET)
+_LATER_STAGES = (Stage.PACKAGES, Stage.KUBELET, *MEMBERSHIP, *ENDPOINT_MOVE, Stage.UPKEEP)
+_BEFORE = features.concern_names(lambda stage: stage not in _LATER_STAGES)
 
 
 def _settings(node: Node, desired: Desired) -> dict[str, Data]:
     """Those of the modules in playbooks/upgrade.yml."""
-    member = node.roles.get("control_plane") or node.roles["join"]
+    member = node.settings.get("control_plane") or node.settings["join"]
     pin = {"tag": catalogue.table("kubernetes")["sound_etcd"], "wanted": bool(desired.release.etcd_pin)}
-    found = {"kubeadm_upgrade": member | node.roles["kubernetes_packages"] | {"etcd_pin": pin}, "runtime_move": member}
+    found = {
+        "kubeadm_upgrade": member | node.settings["kubernetes_packages"] | {"etcd_pin": pin},
+        "runtime_move": member,
+    }
     if identity.must_move(node.seen, desired.release) and node.runtime == "containerd":
-        own = node.roles["containerd"]
+        own = node.settings["containerd"]
         has_proxy = bool(node.config.https_proxy)
         found["docker_legacy"] = {"mirrors": own["mirrors"], "insecure": own["insecure"], "has_proxy": has_proxy}
-        lent = [image for image in node.roles["images"]["images"] if "/kube-proxy:" in image and node.role == "worker"]
-        store = (not node.seen["containerd"]["version"] and own["data_root"]) or "/var/lib/containerd"
+        lent = [
+            image for image in node.settings["images"]["images"] if "/kube-proxy:" in image and node.role == "worker"
+        ]
+        store = (not node.parts["containerd"]["version"] and own["data_root"]) or "/var/lib/containerd"
         found["docker_images"] = {"lent": lent, "store": store}
     return found
 
@@ -96,7 +104,7 @@ def _survey(session: Session, further: list[str]) -> Survey:
     nodes = [node for node in desired.nodes if node.name in names and node.seen.joined]
     found = Survey(fleet, desired, {node.name for node in nodes}, [])
     _check(session, found)
-    moving = [node for node in nodes if identity.must_move(node.seen, desired.release) or node.seen["moving"]]
+    moving = [node for node in nodes if identity.must_move(node.seen, desired.release) or node.parts["moving"]]
     moves = predict(
         session, "upgrade", _orders(moving, desired, {(node.name, key) for node in moving for key in _MOVE})
     )
@@ -115,7 +123,7 @@ def _survey(session: Session, further: list[str]) -> Survey:
 def _change(run: Run, nodes: list[Node], *names: str) -> bool:
     """Run some roles or some modules, as far as these nodes need them."""
     due, errors = run.due(names, [node.name for node in nodes]), len(run.outcome.errors)
-    run.play("nodes", [step for step in due if step.role in CONCERNS])
+    run.play("nodes", [step for step in due if step.role in features.concern_names()])
     orders = _orders(nodes, run.found.desired, {(step.node, step.role) for step in due})
     went_well = act(run.session, "upgrade", orders, run.consent) and len(run.outcome.errors) == errors
     return went_well and not any(step.state == "held" for step in run.outcome.steps)
@@ -171,7 +179,7 @@ def _check_first(session: Session, fleet: Snapshot, desired: Desired, versions: 
     def listen(event: Event) -> None:
         requests.extend(event.result.get("requests", []))
 
-    answering = [node for node in desired.masters if "nodes" in (node.seen.parts["cluster"] or {})]
+    answering = [node for node in desired.masters if "nodes" in (node.parts["cluster"] or {})]
     if answering:
         session.play("api_usage", {node.name: (node.seen.target, {}) for node in answering}, {}, listen)
     own = extra_manifests.read(list(map(str, session.config.extra_manifests)))

@@ -2,6 +2,7 @@
 
 import dataclasses
 
+from provision import features
 from provision.checks.cluster import NEVER_SKIPPED
 from provision.cluster.plugins.plugin_utils.addons import extra_manifests, manifests, patches
 from provision.config import Config, host_ranges, nodes
@@ -31,7 +32,7 @@ def mistake(message: str, fix: str) -> Finding:
 
 def check_options(options: Options, config: Config) -> None:
     mistakes = []
-    kinds = consent.ALLOWED
+    kinds = [*consent.INTERRUPTING, *features.losing_consents()]
     for kind in sorted(set(options.allow) - set(kinds)):
         mistakes.append(mistake(f"--allow has no kind {kind}.", f"Use one of {', '.join(kinds)}."))
     if not config.local and (options.join is not None or options.node_name is not None):

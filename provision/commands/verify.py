@@ -1,22 +1,24 @@
 """`provision verify`. The snapshot settles the layers below a pod, and pods prove the rest."""
 
 import secrets
-from collections.abc import Iterator
+from collections.abc import Mapping
+from functools import partial
 
-from provision.checks import accelerators, nvidia
+from provision import features
+from provision.checks import accelerators
 from provision.cluster.plugins.module_utils.core.change import Data, some
 from provision.cluster.plugins.module_utils.inspection.verify import FAILED, NOT_TESTED, PASSED, result
-from provision.cluster.plugins.module_utils.runtime import containerd
 from provision.cluster.plugins.module_utils.runtime.guards import device_guard
 from provision.engine.observing import observe
 from provision.engine.scope import scope
 from provision.engine.session import Session
 from provision.engine.survey import api_down
+from provision.features.addons.volcano import VOLCANO
+from provision.features.runtime.runtimes import default_runtime
 from provision.findings import Finding
 from provision.model.desired import Desired, Node
 from provision.model.snapshot import Snapshot
-from provision.resolve import detection, device_pods, stack
-from provision.resolve.vendor_roles import RUNTIMES
+from provision.resolve import detection
 from provision.transport.runner import Event
 
 POD_SECONDS = 240
@@ -39,21 +41,20 @@ _FIXES = {
 }
 
 
-def _selects_its_runtime(node: Node) -> bool:
-    live, vendor = node.seen[node.runtime]["live"] or {}, node.hardware.vendor
-    return vendor in live.get("default-runtime" if node.runtime == "docker" else containerd.DEFAULT_RUNTIME, "")
-
-
 def _obstacle(name: str, fleet: Snapshot, desired: Desired) -> Data | None:
     """Why no pod need be tried on an accelerator node."""
     hardware, registered = desired.hardware[name], fleet.api["nodes"][name]
     node = next((node for node in desired.nodes if node.name == name), None)
+    vendor = features.vendor_of(hardware)
+    assert vendor
     if not hardware.working:
-        layer, sign = accelerators.missing_layer(node) if node else ("driver", "the node reports no working driver")
+        layer, sign = (
+            accelerators.missing_layer(node, vendor) if node else ("driver", "the node reports no working driver")
+        )
         return result("device", name, FAILED, sign, layer)
-    if node and not _selects_its_runtime(node):
+    if node and vendor.runtime["name"] not in default_runtime(node):
         return result("device", name, FAILED, f"{node.runtime}'s default runtime is not {hardware.vendor}", "runtime")
-    if unusable := nvidia.obstacle(name, fleet, desired):
+    if unusable := vendor.obstacle(name, fleet, desired):
         return unusable
     if hardware.holders or registered["cordoned"]:
         why = f"held outside Kubernetes by {some(list(hardware.holders))}" if hardware.holders else "it is cordoned"
@@ -68,7 +69,9 @@ def _obstacle(name: str, fleet: Snapshot, desired: Desired) -> Data | None:
 
 def _device(name: str, fleet: Snapshot, desired: Desired) -> Data:
     hardware, registered = desired.hardware[name], fleet.api["nodes"][name]
-    pod = device_pods.for_node(hardware, registered["labels"], desired.stack)
+    vendor = features.vendor_of(hardware)
+    assert vendor
+    pod = vendor.device_pod(hardware, registered["labels"], desired.stack)
     return {
         "resource": hardware.resource,
         "offered": registered["offers"][hardware.resource],
@@ -76,8 +79,9 @@ def _device(name: str, fleet: Snapshot, desired: Desired) -> Data:
         "selector": pod.selector | {_HOSTNAME: registered["labels"].get(_HOSTNAME, name)},
         "scheduler": pod.scheduler or "default-scheduler",
         "annotations": pod.annotations,
-        # Otherwise HAMi would want a GPU that no pod shares.
-        "limits": {"nvidia.com/gpumem": 64} if hardware.vendor == "nvidia" and "hami" in desired.schedulers else {},
+        "limits": {
+            key: value for name in desired.schedulers for key, value in vendor.trial_limits.get(name, {}).items()
+        },
     }
 
 
@@ -91,7 +95,9 @@ def trials(fleet: Snapshot, desired: Desired, names: set[str]) -> tuple[Data, li
     ]
     doubtful = [one.name for one in desired.nodes if len(detection.vendors(one.seen, one.config)) > 1]
     results += [
-        result("device", name, FAILED, "it has both vendors' devices", "pci") for name in ready if name in doubtful
+        result("device", name, FAILED, "it has devices of more than one vendor", "pci")
+        for name in ready
+        if name in doubtful
     ]
     equipped = [name for name in ready if name in desired.hardware and desired.hardware[name].vendor]
     obstacles = {name: _obstacle(name, fleet, desired) for name in equipped}
@@ -102,7 +108,7 @@ def trials(fleet: Snapshot, desired: Desired, names: set[str]) -> tuple[Data, li
         "devices": {name: _device(name, fleet, desired) for name, obstacle in obstacles.items() if not obstacle},
         # That pod needs no free device, but proves nothing where no pod could get one.
         "isolation": [name for name, obstacle in obstacles.items() if not obstacle or obstacle["result"] != FAILED],
-        "volcano": "volcano" in desired.schedulers or bool(stack.workloads(fleet, "volcano")),
+        "volcano": "volcano" in desired.schedulers or bool(VOLCANO.running(fleet)),
         "hami": "hami" in desired.schedulers,
     }
     if (name := desired.storage.class_name) in fleet.api.get("storage_classes", {}):
@@ -112,52 +118,17 @@ def trials(fleet: Snapshot, desired: Desired, names: set[str]) -> tuple[Data, li
     return settings, results + list(filter(None, obstacles.values()))
 
 
-def _ports(node: Node) -> dict[str, Data]:
-    ports = node.seen["npu_network"]["ports"]
-    return {index: ports[index] for index in sorted(ports, key=int) if ports[index]["address"]}
-
-
-def npu_peers(nodes: list[Node]) -> dict[str, tuple[str, dict[str, str]]]:
-    """Each node's neighbour among those of its chip, and for each port the address of the matching one there."""
-    peers = {}
-    for chip in {node.hardware.chip for node in nodes}:
-        ring = [node for node in nodes if node.hardware.chip == chip and _ports(node)]
-        for node, peer in zip(ring, ring[1:] + ring[:1], strict=True):
-            addresses = {
-                index: port["address"].split("/")[0] for index, port in _ports(peer).items() if index in _ports(node)
-            }
-            if peer is not node and addresses:
-                peers[node.name] = peer.name, addresses
-    return peers
-
-
-def npu_tls(nodes: list[Node]) -> Iterator[Data]:
-    """Ports whose TLS differs cannot connect, though they answer pings."""
-    for node in nodes:
-        if node.seen["npu_network"]["hung"]:
-            yield result("npu-tls", node.name, FAILED, "hccn_tool does not answer", "driver")
-    # A port with no certificate reports no switch, and has TLS off.
-    states = {node.name: {port["tls"] or "0" for port in _ports(node).values()} for node in nodes if _ports(node)}
-    on, off = ([name for name, found in states.items() if value in found] for value in ("1", "0"))
-    if on and off:
-        yield result("npu-tls", None, FAILED, f"on at {some(on)}; off at {some(off)}", "npu-network")
-    elif states:
-        yield result("npu-tls", None, PASSED, f"{'on' if on else 'off'} at every port")
-
-
-def _ping(session: Session, nodes: list[Node]) -> list[Data]:
-    peers, results = npu_peers(nodes), []
+def _ask(session: Session, playbook: str, orders: list[tuple[Node, Mapping[str, object]]]) -> dict[str, Data]:
+    """Run a vendor's trial on some nodes, and return the result of each that ended well."""
+    answers: dict[str, Data] = {}
 
     def listen(event: Event) -> None:
-        if "unanswered" in event.result:
-            silent, peer = event.result["unanswered"], peers[event.host][0]
-            failure = result("npu-ping", event.host, FAILED, f"NPU {some(silent)} to {peer}", "npu-network")
-            results.append(failure if silent else result("npu-ping", event.host, PASSED, f"to {peer}"))
+        if event.module and event.status == "ok":
+            answers[event.host] = event.result
 
-    hosts = {one.name: (one.seen.target, {"provision_peers": peers[one.name][1]}) for one in nodes if one.name in peers}
-    if hosts:
-        session.play("npu_ping", hosts, {}, listen)
-    return results
+    if orders:
+        session.play(playbook, {node.name: (node.seen.target, dict(given)) for node, given in orders}, {}, listen)
+    return answers
 
 
 def _run_pods(session: Session, master: Node, settings: Data) -> list[Data]:
@@ -176,15 +147,18 @@ def _run_pods(session: Session, master: Node, settings: Data) -> list[Data]:
 
 
 def finding(one: Data, desired: Desired) -> Finding:
-    layer, vendor = one["layer"], desired.hardware[one["node"]].vendor if one["check"] == "device" else ""
+    layer, vendor = (
+        one["layer"],
+        features.vendor_of(desired.hardware[one["node"]]) if one["check"] == "device" else None,
+    )
     if one["result"] == NOT_TESTED and one["check"] == "storage":
         return Finding("storage-not-tested", "info", None, "No claim was tried.", one["detail"])
     if one["result"] == NOT_TESTED:
         return Finding("device-not-tested", "info", one["node"], "Its devices were not tested.", one["detail"])
     ids = {
-        ("device", "pci"): f"{vendor}-driver-unavailable" if vendor else "accelerator-unknown",
-        ("device", "driver"): f"{vendor}-driver-unavailable",
-        ("device", "runtime"): RUNTIMES.get(vendor, {}).get("fault"),
+        ("device", "pci"): vendor.driver.fault if vendor else "accelerator-unknown",
+        ("device", "driver"): vendor.driver.fault if vendor else None,
+        ("device", "runtime"): vendor.runtime["fault"] if vendor else None,
         ("isolation", "guard"): device_guard.FAULT,
         ("storage", "provisioner"): "storage-provisioner-broken",
         ("hami", "scheduler"): "hami-webhook-unreachable",
@@ -208,6 +182,6 @@ def verify(session: Session) -> None:
         settings, results = trials(fleet, desired, names)
         nodes = [node for node in desired.nodes if node.name in names]
         results += _run_pods(session, master, settings | {"run": secrets.token_hex(3)})
-        results += [*_ping(session, nodes), *npu_tls(nodes)]
+        results += [one for vendor in features.VENDORS for one in vendor.trials(nodes, partial(_ask, session))]
         outcome.extra["checks"] = sorted(results, key=lambda one: (one["node"] is None, one["node"], one["check"]))
         session.report([finding(one, desired) for one in results if one["result"] != PASSED])

@@ -797,6 +797,10 @@ class Config(BaseModel):
         layer = self.host_vars.get(name.lower())
         return self if layer is None else self.overlaid(layer)
 
+    def with_host_vars(self) -> list["Config"]:
+        """Return these settings, and those of each node that has a file in host_vars."""
+        return [self, *map(self.for_node, self.host_vars)]
+
     def for_entry(self, entry: NodeEntry) -> "Config":
         """These settings with the host_vars of a listed node's address, and then those of its name."""
         return self.for_node(entry.host).for_node(entry.name or "")

@@ -6,6 +6,7 @@ from typing import Annotated, TypeVar
 
 from pydantic import BaseModel, ConfigDict, FailFast, Field
 
+from provision import features
 from provision.config.nodes import MAX_NODES
 from provision.findings import Finding
 
@@ -38,7 +39,8 @@ class _Spec(_Record):
         text = f"{self.key} {' '.join(self.images)}"
         if "device-plugin" not in text and "deviceplugin" not in text:
             return ""
-        return "ascend" if "ascend" in text else "nvidia" if "nvidia" in text or "hami" in text else ""
+        known = (vendor for vendor in features.VENDORS if any(word in text for word in vendor.diagnosis.plugin_words))
+        return next((vendor.name for vendor in known), "")
 
 
 class Container(_Record):

@@ -9,7 +9,7 @@ from provision.engine.session import Session
 from provision.engine.survey import changes_in, secrets_for
 from provision.findings import Finding
 from provision.model.desired import Node
-from provision.planning.plan import State, Step
+from provision.model.steps import State, Step
 from provision.transport.runner import Event
 
 #: Nodes, each with the settings of its modules by their names.

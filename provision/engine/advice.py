@@ -2,13 +2,14 @@
 
 import shlex
 
+from provision import features
 from provision.cluster.plugins.module_utils.core.change import Data
+from provision.model import device_pods
 from provision.model.desired import Desired
 from provision.model.options import Options
 from provision.model.outcome import Outcome
 from provision.model.snapshot import Snapshot
 from provision.planning import gates
-from provision.resolve import device_pods
 
 JOIN_LINE_HOURS = 2
 
@@ -42,7 +43,9 @@ def example_pods(outcome: Outcome, fleet: Snapshot, desired: Desired) -> list[Da
         offered = name in desired.devices or registered.get(name, {}).get("offers", {}).get(hardware.resource)
         wanted = desired.labels.get(name, {})
         if desired.master and name in members and hardware.usable and offered and not wanted.get("taints"):
-            pod = device_pods.for_node(hardware, wanted.get("labels", {}), desired.stack)
+            vendor = features.vendor_of(hardware)
+            assert vendor
+            pod = vendor.device_pod(hardware, wanted.get("labels", {}), desired.stack)
             manifest = pod.manifest(desired.verify_image)
             found[manifest["metadata"]["name"]] = manifest
     return list(found.values())

@@ -5,12 +5,13 @@ from collections.abc import Collection
 
 from rich.prompt import Confirm
 
+from provision import features
 from provision.checks.accelerators import MISSING
 from provision.cluster.plugins.module_utils.core.consent import FEWER_DEVICES
 from provision.engine.session import Session
 from provision.model import consent
+from provision.model.steps import Step
 from provision.output import report
-from provision.planning.plan import Step
 
 
 def confirmed(session: Session, question: str) -> bool:
@@ -37,7 +38,7 @@ def ask_consent(session: Session, steps: list[Step]) -> list[str]:
         report.steps(session.console, "These changes interrupt work", shown, diffs=True)
         if confirmed(session, "Go ahead with them?"):
             given += sorted(interrupting)
-    for kind, question in consent.LOSING.items():
+    for kind, question in features.losing_consents().items():
         refused = (lacking & set(consent.INTERRUPTING)) - set(given)
         # A step that is held anyway is not worth a question.
         if kind in lacking and (shown := _needing([step for step in due if not step.consent & refused], [kind])):

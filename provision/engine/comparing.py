@@ -1,8 +1,8 @@
 """What would change in the add-ons."""
 
+from provision import features
 from provision.checks.extra_manifests import refusals as manifest_refusals
 from provision.cluster.plugins.module_utils.core.change import Change, Data, Problem, pack
-from provision.cluster.plugins.module_utils.core.consent import REMOVE_ADDON
 from provision.cluster.plugins.module_utils.kube.addons import objects
 from provision.cluster.plugins.plugin_utils.addons import addons, extra_manifests, patches
 from provision.engine.fetching import fetch
@@ -10,8 +10,8 @@ from provision.engine.session import Session
 from provision.findings import Finding
 from provision.model.desired import Desired
 from provision.model.snapshot import Snapshot
-from provision.planning import plan
-from provision.planning.plan import Step
+from provision.model.stages import Stage
+from provision.model.steps import Step, refusal
 from provision.supply import proxies
 from provision.transport.runner import Event
 
@@ -44,7 +44,7 @@ def addon_steps(session: Session, fleet: Snapshot, desired: Desired, roles: list
         wanted = {role: addons.objects(want, logins) for role, want in settings.items()}
         own = extra_manifests.read(settings.get("extra_manifests", {}).get("paths", []))
     except Problem as problem:
-        session.outcome.findings.append(plan.refusal(problem, None))
+        session.outcome.findings.append(refusal(problem, None))
         return []
     ours = [item for role, items in wanted.items() if role != "extra_manifests" for item in items]
     session.report(list(manifest_refusals(own, ours, desired.release.minor, api.get("api_versions"))))
@@ -56,14 +56,18 @@ def addon_steps(session: Session, fleet: Snapshot, desired: Desired, roles: list
     if "error" in api:
         # Which of the other add-ons are wanted, and whose they are, only the API can tell.
         change = "Compare it once the API server is back"
-        return [Step(None, role, [Change(role, change)], blocked=role != "calico") for role in roles]
+        return [
+            Step(None, role, [Change(role, change)], blocked=features.stage_of(role) != Stage.POD_NETWORK)
+            for role in roles
+        ]
+
+    declared = {addon.name: addon for addon in features.addons()}
 
     def listen(event: Event) -> None:
         found = event.result.get("by_role", {})
         steps.extend(Step(None, role, [Change(**one) for one in found[role]]) for role in roles if found.get(role))
         for step in steps:
-            if step.role == "volcano" and "volcano" in desired.stack.installed and desired.stack.leaves_ascends_volcano:
-                step.wait_for(REMOVE_ADDON, "This replaces Ascend's build, without which no pod gets an NPU.")
+            declared[step.role].guard(step, desired)
 
     if compare:
         packed = pack({role: settings[role] | {"objects": wanted[role]} for role in roles})

@@ -9,8 +9,8 @@ from provision.engine.session import Session
 from provision.findings import Finding
 from provision.model.desired import Desired
 from provision.model.snapshot import Snapshot
+from provision.model.steps import Step
 from provision.planning import plan
-from provision.planning.plan import Step
 
 
 def _of_the_addons(session: Session, fleet: Snapshot, desired: Desired) -> list[Step]:

@@ -12,7 +12,8 @@ from provision.cluster.plugins.module_utils.core.change import Data, Problem
 from provision.engine.session import Session
 from provision.model.desired import Desired, Node
 from provision.model.snapshot import Seen, Snapshot, Target
-from provision.planning import plan, routes
+from provision.model.steps import refusal
+from provision.planning import routes
 from provision.resolve import identity, releases, resolve
 from provision.resolve.request import Probe, snapshot_request
 from provision.store.cluster_identity import other_cluster
@@ -84,7 +85,7 @@ def _snapshot(session: Session, seen: Mapping[str, Seen]) -> Snapshot:
     try:
         return dataclasses.replace(fleet, invitation=discovery.invitation(session.options.join, name, nodes[0].joined))
     except Problem as problem:
-        session.outcome.findings.append(plan.refusal(problem, name))
+        session.outcome.findings.append(refusal(problem, name))
         return fleet
 
 
@@ -126,7 +127,7 @@ def observe(session: Session, probe: bool) -> tuple[Snapshot, Desired]:
     images: dict[str, list[str]] = defaultdict(list)
     for _ in range(PATCH_LOOKS):
         # What a source has answered holds only for the release that it was asked about.
-        again += [node for node in desired.nodes if node.seen["routes"] and desired.release.version != release.version]
+        again += [node for node in desired.nodes if node.parts["routes"] and desired.release.version != release.version]
         if not again:
             break
         release, fleet = desired.release, _look_again(session, fleet, desired, again, images)

@@ -1,15 +1,15 @@
 """Runs the roles of some steps, and notes what they report."""
 
+from provision import features
 from provision.cluster.plugins.module_utils.core.change import Data
 from provision.engine.session import Session
 from provision.engine.survey import changes_in, secrets_for
+from provision.features.cluster_roles import NodeObjectRole
 from provision.model.desired import Desired
-from provision.planning.gates import MEMBERSHIP
-from provision.planning.plan import CONCERNS, ENDPOINT, ON_NODE_OBJECTS, Step
+from provision.model.stages import ENDPOINT_MOVE, MEMBERSHIP, Stage
+from provision.model.steps import Step
 from provision.transport import inventory
 from provision.transport.runner import Event
-
-_BY_NODE = (*ON_NODE_OBJECTS, "drain", "uncordon")
 
 
 def _record(session: Session, event: Event, owners: list[str | None]) -> None:
@@ -19,7 +19,11 @@ def _record(session: Session, event: Event, owners: list[str | None]) -> None:
         step for step in outcome.steps if step.state == "done" or step.role != event.role or step.node not in owners
     ]
     for owner in owners:
-        if own := [change for change in changes if event.role not in _BY_NODE or change.target == f"node/{owner}"]:
+        if own := [
+            change
+            for change in changes
+            if not isinstance(features.by_name().get(event.role), NodeObjectRole) or change.target == f"node/{owner}"
+        ]:
             outcome.steps.append(Step(owner, event.role, own, "held" if event.result.get("held") else "done"))
             for change in own:
                 session.workspace.log(
@@ -31,14 +35,19 @@ def play(
     session: Session, desired: Desired, playbook: str, due: list[Step], awaited: list[str], consent: list[str]
 ) -> None:
     """Run the roles of `due`, and no others. The node that talks to the API then waits for `awaited`."""
-    chosen = {role: [step.node for step in due if step.node and step.role == role] for role in ON_NODE_OBJECTS}
-    hosts, secrets = {}, {}
+    chosen = {
+        role: [step.node for step in due if step.node and step.role == role]
+        for role in features.names_in(Stage.LABELS, Stage.DEVICES)
+    }
+    hosts, secrets, concerns = {}, {}, features.concern_names()
     masters = {node.name for node in desired.masters}
-    at_once = not any(step.node in masters and step.role in (*MEMBERSHIP, *ENDPOINT) for step in due)
+    at_once = not any(
+        step.node in masters and features.stage_of(step.role) in (*MEMBERSHIP, *ENDPOINT_MOVE) for step in due
+    )
     for name, node in inventory.host_names(desired).items():
-        roles = {step.role for step in due if step.node == node.name and step.role in CONCERNS}
+        roles = {step.role for step in due if step.node == node.name and step.role in concerns}
         if node is desired.gateway:
-            roles |= {step.role for step in due if step.role not in CONCERNS} | ({"health"} if awaited else set())
+            roles |= {step.role for step in due if step.role not in concerns} | ({"health"} if awaited else set())
         settings = inventory.role_settings(desired, node, chosen, awaited)
         # The master is always there: workers get their tokens from it.
         if roles or node is desired.master:

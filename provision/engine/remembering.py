@@ -7,9 +7,9 @@ from provision.engine.session import Session
 from provision.findings import Finding
 from provision.model.desired import Desired, Node
 from provision.model.snapshot import Snapshot
+from provision.model.steps import Step, refusal
 from provision.planning import applied, gates, plan
 from provision.planning.applied import Applied
-from provision.planning.plan import Step
 from provision.resolve import labels
 from provision.transport.locks import invoker
 
@@ -37,17 +37,17 @@ def _last(fleet: Snapshot, desired: Desired) -> Applied | None:
     """The cluster's record, or the newest copy where the API does not give it."""
     if "applied" in fleet.api:
         return Applied.read(fleet.api["applied"])
-    copies = [Applied.read(node.seen.parts.get("applied")) for node in _keepers(desired) if node.seen.joined]
+    copies = [Applied.read(node.parts.get("applied")) for node in _keepers(desired) if node.seen.joined]
     return max(filter(None, copies), key=lambda copy: copy.at, default=None)
 
 
 def hold_what_was_dropped(session: Session, fleet: Snapshot, desired: Desired, steps: list[Step]) -> None:
     """Report how the settings differ from the last ones, and make the steps that follow from a loss wait."""
-    plan.hold_for_reservations(steps, labels.released_reservations(fleet, desired.hardware))
+    plan.hold_for_reservations(steps, labels.released_reservations(fleet, desired.hardware), desired)
     try:
         last = _last(fleet, desired)
     except Problem as problem:
-        return session.outcome.findings.append(plan.refusal(problem, None))
+        return session.outcome.findings.append(refusal(problem, None))
     if last:
         found = applied.differences(last, applied.current(session.config, desired.nodes))
         applied.hold_for_dropped_keys(steps, found)
@@ -72,7 +72,7 @@ def remember(session: Session, fleet: Snapshot, desired: Desired, unreached: set
     hosts = {
         node.name: (node.seen.target, {"provision_applied": {"data": pack(data), "in_cluster": node is desired.master}})
         for node in _keepers(desired)
-        if node.name in sound and (is_new or node.seen.parts.get("applied") != data)
+        if node.name in sound and (is_new or node.parts.get("applied") != data)
     }
     if hosts:
         session.play("applied", hosts, {}, lambda event: None)

@@ -9,8 +9,8 @@ from provision.engine.session import Session
 from provision.engine.survey import Survey
 from provision.findings import Finding
 from provision.model.desired import Node
+from provision.model.steps import Step
 from provision.planning import rollout
-from provision.planning.plan import Step
 from provision.transport.inventory import READY_SECONDS
 from provision.transport.runner import Event
 

@@ -1,11 +1,12 @@
 """Which nodes and add-ons a command may change."""
 
+from provision import features
 from provision.checks.network import WRONG_INTERFACE
 from provision.engine.session import Session
 from provision.findings import Finding
 from provision.model.desired import Desired, Node
 from provision.model.snapshot import Snapshot
-from provision.resolve import site_addons
+from provision.model.stages import FOR_HARDWARE
 
 
 def aliases(node: Node) -> set[str]:
@@ -34,7 +35,7 @@ def addon_roles(session: Session, desired: Desired, limit: list[str]) -> list[st
     if master.name in within(command, desired, limit):
         return list(desired.addons)
     permitted = command == "worker" and (not limit or aliases(master) & set(limit))
-    for_hardware = [role for role in desired.addons if role not in ("calico", *site_addons.ROLES)]
+    for_hardware = [role for role in desired.addons if features.stage_of(role) in FOR_HARDWARE]
     return for_hardware if permitted and master.seen.joined else []
 
 

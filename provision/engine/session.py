@@ -21,11 +21,11 @@ from provision.model.desired import Node
 from provision.model.options import Options
 from provision.model.outcome import Outcome, Row
 from provision.model.snapshot import Running, Target, targets
+from provision.model.steps import refusal
 from provision.output.progress import Progress
-from provision.planning import plan
 from provision.resolve import identity
-from provision.resolve.request import download_route
 from provision.store.workspace import Workspace
+from provision.supply.downloads import download_route
 from provision.transport import failures, inventory
 from provision.transport.locks import Locked, Locks
 from provision.transport.runner import Event, Runner
@@ -163,7 +163,7 @@ class Session:
             answer, row = self._locks.answer(master), self.rows[master.alias]
             if answer.state == "refused":
                 row.name = master.given_name or identity.valid_name(answer.hostname)
-                raise Locked(plan.refusal(locked(answer.detail), row.name))
+                raise Locked(refusal(locked(answer.detail), row.name))
         self._has_locked = True
         self._locks.take([target for target in due if target not in masters], self._sudo_password, waiting)
 
@@ -177,7 +177,7 @@ class Session:
             self.lock([node.seen.target for node in nodes])
             for node, answer in ((node, self._locks.answer(node.seen.target)) for node in nodes):
                 if answer.state == "refused":
-                    yield plan.refusal(locked(answer.detail), node.name)
+                    yield refusal(locked(answer.detail), node.name)
                 elif answer.state != "held":
                     fix = "See that /run is writable there, then run the same command again."
                     yield Finding("lock-failed", "error", node.name, "It could not be locked.", answer.detail, fix)

@@ -2,8 +2,10 @@
 
 import dataclasses
 import os
+from collections.abc import Collection
 from dataclasses import dataclass
 
+from provision import features
 from provision.checks import run_checks
 from provision.checks.sources import shell_proxy
 from provision.cluster.plugins.module_utils.core import unfinished
@@ -18,14 +20,16 @@ from provision.engine.session import Session
 from provision.findings import Finding
 from provision.model.desired import Desired, Node
 from provision.model.snapshot import Snapshot
+from provision.model.stages import ENDPOINT_MOVE, Stage
+from provision.model.steps import Step, refusal
 from provision.planning import plan, rollout
-from provision.planning.plan import Step
+from provision.planning.repairs import repairs
 from provision.resolve import endpoint
 from provision.transport import inventory
 from provision.transport.runner import Event
 
 #: What the accelerator add-ons need on the master.
-_HOSTING = ("ascend_host", "images", "ascend_images")
+_HOSTING = (Stage.ADDON_HOST, Stage.IMAGES)
 
 
 @dataclass
@@ -84,7 +88,7 @@ def _cluster_findings(session: Session, survey: Survey) -> list[Finding]:
 def _assumed_role(session: Session, desired: Desired) -> list[Finding]:
     """A mistyped HOST_IP on a master looks just like a worker's, unless the command says which it is."""
     node, options = desired.gateway, session.options
-    if not node or node.role == "master" or node.seen.joined or options.command == "worker" or options.join:
+    if not node or node.is_master or node.seen.joined or options.command == "worker" or options.join:
         return []
     message = f"HOST_IP {node.config.host_ip} is not this machine's, so this machine is taken for a worker."
     return [
@@ -92,7 +96,7 @@ def _assumed_role(session: Session, desired: Desired) -> list[Finding]:
     ]
 
 
-def node_steps(session: Session, node: Node, only: tuple[str, ...] | None = None) -> list[Step]:
+def node_steps(session: Session, node: Node, only: Collection[str] | None = None) -> list[Step]:
     """A node's steps, with the files that they will copy fetched now, while nothing has changed."""
     steps, refusals = plan.for_node(node, only)
     # A worker on its own is prepared even before it has a join line.
@@ -100,9 +104,9 @@ def node_steps(session: Session, node: Node, only: tuple[str, ...] | None = None
     steps = [step for step in steps if not (waiting and step.role == "join")]
     try:
         for step in steps:
-            fetch(session, plan.files_of(step, node), node.roles[step.role], node.logins)
+            fetch(session, plan.files_of(step, node), node.settings[step.role], node.logins)
     except Problem as problem:
-        refusals.append(plan.refusal(problem, node.name))
+        refusals.append(refusal(problem, node.name))
     session.outcome.findings += refusals
     return steps
 
@@ -110,7 +114,7 @@ def node_steps(session: Session, node: Node, only: tuple[str, ...] | None = None
 def _following_the_endpoint(session: Session, survey: Survey) -> list[Step]:
     """A move takes every member along, so `master` changes workers too. kube-proxy would fail on one left out."""
     fleet, desired = survey.fleet, survey.desired
-    moves = any(step.moves_the_endpoint for step in survey.steps)
+    moves = any(plan.moves_the_endpoint(step) for step in survey.steps)
     others = [node for node in desired.nodes if node.name not in survey.scope and node.seen.joined]
     reached = {node.name for node in desired.nodes} - {node.name for node in others if session.options.limit}
     left_out = sorted(set(fleet.api.get("nodes", {})) - reached) if moves else []
@@ -123,7 +127,7 @@ def _following_the_endpoint(session: Session, survey: Survey) -> list[Step]:
         message = f"The API endpoint must first move from {endpoint.present(fleet)} to {desired.endpoint}."
         session.report([Finding("api-move-blocked", "error", None, message, fix="Run `provision apply`.")])
     follow = [] if session.options.limit or session.options.command != "master" else others
-    return [step for node in follow for step in node_steps(session, node, plan.ENDPOINT)]
+    return [step for node in follow for step in node_steps(session, node, features.names_in(*ENDPOINT_MOVE))]
 
 
 def _reboots(session: Session, survey: Survey) -> list[Step]:
@@ -132,7 +136,7 @@ def _reboots(session: Session, survey: Survey) -> list[Step]:
         reasons = rollout.reboot_reasons(node, session.outcome.findings)
         if not reasons or node.name in done or node.name not in survey.scope:
             continue
-        if node.seen["facts"]["boot_id"] == unfinished.boot_id():
+        if node.parts["facts"]["boot_id"] == unfinished.boot_id():
             message, fix = "provision runs on this machine, and cannot reboot it.", "Reboot it, then run this again."
             session.report([Finding("reboot-required", "warning", node.name, message, " ".join(reasons), fix)])
         else:
@@ -168,13 +172,13 @@ def survey(session: Session, compare_addons: bool = True) -> Survey:
     session.report([*run_checks(fleet, desired), *shell_proxy(desired, os.environ)])
     roles = found.addons = addon_roles(session, desired, session.options.limit)
     for node in desired.nodes:
-        if node.name in found.scope or (roles and node.role == "master" and node.seen.joined):
-            found.steps += node_steps(session, node, None if node.name in found.scope else _HOSTING)
+        if node.name in found.scope or (roles and node.is_master and node.seen.joined):
+            found.steps += node_steps(session, node, None if node.name in found.scope else features.names_in(*_HOSTING))
     found.steps += _following_the_endpoint(session, found)
     verify_bundle(session, found.steps)
     found.steps += _reboots(session, found)
     found.steps = with_drains(session, found) if compare_addons else found.steps
-    session.report([*plan.repairs(found.steps), *_cluster_findings(session, found), *_assumed_role(session, desired)])
+    session.report([*repairs(found.steps), *_cluster_findings(session, found), *_assumed_role(session, desired)])
     found.steps += addon_steps(session, fleet, desired, roles, compare_addons)
     # While the API server is down, no Node is known to lack its labels.
     if "error" not in fleet.api and (desired.master or desired.gateway.seen.joined or session.options.join):

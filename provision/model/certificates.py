@@ -27,9 +27,9 @@ def expiry(certificates: Mapping[str, str]) -> dict[str, int]:
 
 def listing(nodes: Iterable[Node]) -> list[Data]:
     return [
-        {"node": node.name, "path": path, "expires": end, "days": int((end - node.seen.parts["clock"][0]) // 86400)}
+        {"node": node.name, "path": path, "expires": end, "days": int((end - node.parts["clock"][0]) // 86400)}
         for node in nodes
-        for path, end in expiry(node.seen["certificates"]).items()
+        for path, end in expiry(node.parts["certificates"]).items()
     ]
 
 

@@ -37,8 +37,6 @@ LOSING = {
     kinds.REMOVE_NODE: "Take the node out of the cluster, and clean it?",
     kinds.RESTORE: "Replace the cluster's state by the backup's?",
 }
-#: What `--allow` takes. `reset` has a confirmation of its own.
-ALLOWED = (*INTERRUPTING, *LOSING)
 #: Typing one of these commands names its loss, so `--yes` confirms that much.
 _NAMED_BY_COMMAND = {"remove": kinds.REMOVE_NODE, "restore": kinds.RESTORE}
 

@@ -1,14 +1,20 @@
-"""The wanted state with every `auto` settled: the only source of role variables."""
+"""The wanted state, with every `auto` settled. It is the only source of role variables."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from ipaddress import IPv4Interface
 
 from provision.catalogue import Platform, Release, platform
-from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.inspection.snapshot import Parts
+from provision.cluster.plugins.module_utils.kube.labels import WantedNode
 from provision.config import Config
 from provision.model.hardware import Hardware, Standing
-from provision.model.snapshot import Role, Seen
+from provision.model.snapshot import NodeRole, Runtime, Seen
 from provision.model.stack import Stack
+
+#: Any role's settings. The feature's declaration gives them their own type: `DOCKER.of(node)`.
+RoleSettings = Mapping[str, object]
 
 
 @dataclass(frozen=True)
@@ -17,29 +23,46 @@ class Node:
     config: Config = field(repr=False)
     name: str
     address: IPv4Interface
+    #: The network interface that has this address.
     link: str
-    runtime: str
+    runtime: Runtime
     hardware: Hardware
     standing: Standing = field(default_factory=Standing)
-    #: Each role that applies to this node, in the order that they run, with its settings.
-    roles: dict[str, Data] = field(default_factory=dict)
+    #: The settings of each Ansible role that this node gets, in the order in which they run.
+    settings: dict[str, RoleSettings] = field(default_factory=dict)
     #: The URLs of proxies and registries that hold a login. They are secrets, and travel apart.
     logins: dict[str, str] = field(default_factory=dict, repr=False)
 
     @property
-    def role(self) -> Role:
+    def parts(self) -> Parts:
+        """What the look at this node showed."""
+        return self.seen.parts
+
+    @property
+    def role(self) -> NodeRole:
         return self.seen.target.role
+
+    @property
+    def is_master(self) -> bool:
+        return self.role == "master"
 
     @property
     def ip(self) -> str:
         return str(self.address.ip)
 
-    @property
+    @cached_property
     def platform(self) -> Platform:
-        return platform(self.seen["facts"])
+        return platform(self.parts["facts"])
+
+    @property
+    def own_file(self) -> str:
+        """The file in which the user sets a key for this node alone."""
+        return "env.conf" if self.config.local else f"host_vars/{self.name}.yml"
 
     def ignores(self, preflight_check: str) -> bool:
-        return bool({"all", preflight_check.lower()} & {name.lower() for name in self.config.kubeadm_ignore_preflight})
+        """Whether env.conf tells kubeadm to ignore one of its checks here."""
+        ignored = {name.lower() for name in self.config.kubeadm_ignore_preflight}
+        return "all" in ignored or preflight_check.lower() in ignored
 
 
 @dataclass(frozen=True)
@@ -65,22 +88,23 @@ class Desired:
     service_cidr: str
     nodes: list[Node]
     #: The settings of each add-on's role.
-    addons: dict[str, Data]
+    addons: dict[str, RoleSettings]
     #: Labels, taints and annotations by Node name.
-    labels: dict[str, Data]
+    labels: dict[str, WantedNode]
     #: The workloads, as patterns of namespace/name, that must run before the cluster counts as ready.
     workloads: list[str]
     #: By Node name, also for the workers that a master in local mode knows only by their report.
     hardware: dict[str, Hardware]
     stack: Stack
-    #: The resource that each Node must offer, and the schedulers that must work, before the cluster counts as ready.
+    #: The resource that each Node must offer before the cluster counts as ready.
     devices: dict[str, str]
+    #: The schedulers that must work by then.
     schedulers: list[str]
-    #: The holders of each Node that is, or will be, cordoned for them.
+    #: For each Node that is, or will be, cordoned because others hold its devices: those holders.
     shared: dict[str, list[str]]
     #: The uids of the device plugins' pods on each Node.
     plugin_pods: dict[str, list[str]]
-    #: For each part, every source's names for its images, in the order of preference.
+    #: For Kubernetes and each add-on, every source's names for its images, in the order of preference.
     candidates: dict[str, list[dict[str, str]]]
     #: Each image's name at its maker, by its name in this cluster.
     originals: dict[str, str]
@@ -96,7 +120,7 @@ class Desired:
 
     @property
     def masters(self) -> list[Node]:
-        return [node for node in self.nodes if node.role == "master"]
+        return [node for node in self.nodes if node.is_master]
 
     @property
     def unknown(self) -> set[str]:
@@ -107,3 +131,6 @@ class Desired:
     def gateway(self) -> Node | None:
         """The node that talks to the API: the master, or a worker on its own with kubelet's credentials."""
         return self.master or (self.nodes[0] if self.config.local and self.nodes else None)
+
+    def node_named(self, name: str) -> Node | None:
+        return next((node for node in self.nodes if node.name == name), None)

@@ -6,15 +6,15 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from provision import catalogue
-from provision.cluster.plugins.plugin_utils.addons.gpu_plugin import PRESENT
-
-NPU_WORKER = "workerselector"
-GPU_RESOURCE, GPU_COUNT = "nvidia.com/gpu", "nvidia.com/gpu.count"
+#: Stands among the holders for reserved devices that the plugin cannot leave out.
+RESERVATION = "RESERVED_DEVICES"
 
 
-def _label_value(text: str) -> str:
-    return re.sub(r"[^\w.-]+", "-", text, flags=re.ASCII)[:63].strip("-._")
+def label_values(labels: dict[str, str]) -> dict[str, str]:
+    """Make each value one that Kubernetes takes for a label, and leave out the empty ones."""
+    return {
+        key: re.sub(r"[^\w.-]+", "-", value, flags=re.ASCII)[:63].strip("-._") for key, value in labels.items() if value
+    }
 
 
 @dataclass(frozen=True)
@@ -32,8 +32,9 @@ class Hardware(BaseModel):
 
     model_config = ConfigDict(frozen=True)
 
-    vendor: Literal["", "ascend", "nvidia"] = ""
-    #: Ascend's family, as the catalogue names it.
+    #: The name of a declared vendor. Empty on a node without accelerators.
+    vendor: str = ""
+    #: The family of chips, for a vendor that has several.
     chip: str = ""
     product: str = ""
     found: int = 0
@@ -52,38 +53,14 @@ class Hardware(BaseModel):
     #: What the device plugin has to mount: the node's runtime, and kubelet's folder if that is not the usual one.
     runtime: Literal["docker", "containerd"] = "containerd"
     kubelet_dir: str = Field(default="", pattern=r"^(/[\w.+-]+)*/?$")
+    #: What pods ask for. It is never stored: `features.with_resource` takes it from the vendor.
+    resource: str = Field(default="", exclude=True)
 
     @property
     def known(self) -> bool:
-        return self.vendor == "nvidia" or (self.vendor == "ascend" and self.chip in catalogue.chips())
+        """Whether its vendor's declaration can say what pods ask for."""
+        return bool(self.resource)
 
     @property
     def usable(self) -> bool:
         return self.known and self.working
-
-    @property
-    def resource(self) -> str:
-        if not self.known:
-            return ""
-        return GPU_RESOURCE if self.vendor == "nvidia" else str(catalogue.chips()[self.chip]["resource"])
-
-    @property
-    def plugin_label(self) -> str:
-        """The label that brings the device plugin to the node."""
-        return PRESENT if self.vendor == "nvidia" else NPU_WORKER
-
-    def labels(self, with_noded: bool = False) -> dict[str, str]:
-        if not self.known:
-            return {}
-        if self.vendor == "nvidia":
-            found = {"product": self.product, "count": self.found, "memory": self.memory_mib}
-            labels = {PRESENT: "true"} | {f"nvidia.com/gpu.{key}": str(value or "") for key, value in found.items()}
-        else:
-            labels = {
-                NPU_WORKER: "dls-worker-node",
-                "accelerator": catalogue.chips()[self.chip]["label"],
-                "accelerator-type": self.server_type,
-                "server-usage": "infer" if self.inference else "",
-                "nodeDEnable": "on" if with_noded else "",
-            }
-        return {key: _label_value(value) for key, value in labels.items() if value}

@@ -1,9 +1,12 @@
 """The kinds of NPU server, and what Volcano must be told about a pod for each."""
 
+import dataclasses
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import cast
 
 from provision import catalogue
+from provision.cluster.plugins.plugin_utils.addons import npu_admission
 from provision.cluster.plugins.plugin_utils.addons.npu_admission import GANG, POLICY, SERVER_TYPE, SP_BLOCK, VOLCANO
 
 SET_SCHEDULER = f"spec.schedulerName: {VOLCANO}"
@@ -36,6 +39,10 @@ class Server:
     @property
     def selector(self) -> dict[str, str]:
         return {SERVER_TYPE: self.type} if self.type else {}
+
+    def record(self) -> npu_admission.Server:
+        """Return it as the admission policies take it."""
+        return cast("npu_admission.Server", dataclasses.asdict(self))
 
     def annotations(self, count: int, replica: bool = False) -> dict[str, str]:
         """Those of a pod that asks for `count` chips."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from provision.cluster.plugins.module_utils.core.change import Data
 from provision.findings import Finding
-from provision.planning.plan import Step
+from provision.model.steps import Step
 
 SCHEMA = 1
 DONE, FAILED, BAD_USAGE, PENDING = 0, 1, 2, 3

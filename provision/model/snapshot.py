@@ -1,70 +1,77 @@
 """The nodes that env.conf names, and what one look at them showed."""
 
 import functools
+from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Any, Literal, cast
 
 import yaml
 
-from provision.cluster.plugins.module_utils.core.change import Data
-from provision.cluster.plugins.module_utils.kube import static_pods
+from provision.cluster.plugins.module_utils.inspection.snapshot import Parts
+from provision.cluster.plugins.module_utils.kube import cluster, static_pods
+from provision.cluster.plugins.module_utils.kube.cluster import RegisteredNode, Workload
 from provision.config import Config, NodeEntry
 
-Role = Literal["master", "worker"]
+NodeRole = Literal["master", "worker"]
+Runtime = Literal["docker", "containerd"]
 
 
 @dataclass(frozen=True)
 class Target:
-    """A node before we have seen it. `entry` is None for the machine that we run on."""
+    """A node before we have seen it."""
 
+    #: Its name in the inventory, until its own is known.
     alias: str
-    role: Role
+    role: NodeRole
+    #: None for the machine that we run on.
     entry: NodeEntry | None
     config: Config
     given_name: str | None = None
 
 
-def targets(config: Config, local_role: Role = "master", local_name: str | None = None) -> list[Target]:
+def targets(config: Config, local_role: NodeRole = "master", local_name: str | None = None) -> list[Target]:
+    """Return the nodes that env.conf lists, masters first. In local mode that is this machine alone."""
     if config.local:
         return [Target("localhost", local_role, None, config.for_node(local_name or ""), local_name)]
-    listed: list[tuple[Role, tuple[NodeEntry, ...]]] = [("master", config.masters), ("worker", config.workers)]
-    found = []
-    for role, entries in listed:
-        for entry in entries:
-            alias = entry.name or (f"{entry.host}-{entry.port}" if entry.port else entry.host)
-            found.append(Target(alias, role, entry, config.for_entry(entry), entry.name))
-    return found
+
+    def target(entry: NodeEntry, role: NodeRole) -> Target:
+        alias = entry.name or (f"{entry.host}-{entry.port}" if entry.port else entry.host)
+        return Target(alias, role, entry, config.for_entry(entry), entry.name)
+
+    masters = [target(entry, "master") for entry in config.masters]
+    return masters + [target(entry, "worker") for entry in config.workers]
 
 
 @dataclass(frozen=True)
 class Seen:
-    """`parts` is what `module_utils/snapshot.py` returned. The node's clock is ahead of ours by within `offset`."""
+    """A node that has answered."""
 
     target: Target
-    parts: Data
+    parts: Parts
+    #: The node's clock is ahead of ours by a number of seconds between these two.
     offset: tuple[float, float] = (0, 0)
 
-    def __getitem__(self, part: str) -> Data:
-        found: Data = self.parts[part]
-        return found
+    def part(self, name: str) -> Any:
+        """Return a part by a name that a declaration gives. That declaration also gives its type."""
+        return cast(Mapping[str, Any], self.parts)[name]
 
     @property
     def joined(self) -> bool:
-        return bool(self["membership"]["joined"])
+        return self.parts["membership"]["joined"]
 
     @property
     def has_packages(self) -> bool:
-        """kubelet's package is known to be installed. A full disk may keep the look from telling."""
-        return "packages" in self.parts and "kubelet" in self["packages"]["installed"]
+        """Whether kubelet's package is known to be installed. A full disk may keep the look from telling."""
+        return "packages" in self.parts and "kubelet" in self.parts["packages"]["installed"]
 
     @property
     def adopted(self) -> bool:
-        """Someone else made it part of its cluster, so what works there is kept in place of our defaults."""
+        """Whether someone else made it part of its cluster. What works there is kept in place of our defaults."""
         return bool(self.parts.get("adopted"))
 
     @property
     def addresses(self) -> list[str]:
-        return [own.split("/")[0] for link in self["network"]["links"] for own in link["addresses"]]
+        return [address.split("/")[0] for link in self.parts["network"]["links"] for address in link["addresses"]]
 
 
 @dataclass(frozen=True)
@@ -81,17 +88,19 @@ class Running:
     etcd: str = ""
 
     @classmethod
-    def from_static_pods(cls, pods: Data) -> "Running | None":
-        found = static_pods.cluster_settings(pods)
-        return cls(**found) if found else None
+    def from_static_pods(cls, pods: Mapping[str, static_pods.StaticPod]) -> "Running | None":
+        settings = static_pods.cluster_settings(pods)
+        return cls(**settings) if settings else None
 
     @classmethod
     def from_kubeadm_config(cls, text: str) -> "Running | None":
         if not (config := yaml.safe_load(text)):
             return None
-        ranges = [config["networking"].get(key, "").split(",")[0] for key in ("podSubnet", "serviceSubnet")]
         return cls(
-            config["kubernetesVersion"].lstrip("v").split("-")[0], ranges[0], ranges[1], config["imageRepository"]
+            version=config["kubernetesVersion"].lstrip("v").split("-")[0],
+            pod_cidr=config["networking"].get("podSubnet", "").split(",")[0],
+            service_cidr=config["networking"].get("serviceSubnet", "").split(",")[0],
+            image_repository=config["imageRepository"],
         )
 
 
@@ -110,6 +119,7 @@ class Invitation:
 @dataclass(frozen=True)
 class Snapshot:
     nodes: list[Seen]
+    #: Those that did not answer.
     unseen: list[Target] = field(default_factory=list)
     invitation: Invitation | None = None
     #: What an upgrade or a restore is about to make of the cluster.
@@ -117,7 +127,7 @@ class Snapshot:
     #: The alias of a node that is being removed.
     leaving: str = ""
 
-    @property
+    @functools.cached_property
     def masters(self) -> list[Seen]:
         return [node for node in self.nodes if node.target.role == "master"]
 
@@ -126,34 +136,40 @@ class Snapshot:
         """The one that serves this run: the first whose API server answers, else the first with most of a cluster."""
 
         def fitness(node: Seen) -> tuple[bool, ...]:
-            answers, member = "nodes" in (node.parts["cluster"] or {}), node["membership"]
-            founding = member["unfinished"] == "init"
-            return (
-                node.target.alias != self.leaving,
-                answers and node.joined,
-                node.joined,
-                founding,
-                bool(member["static_pods"]),
-            )
+            membership = node.parts["membership"]
+            is_staying = node.target.alias != self.leaving
+            api_answers = node.joined and "nodes" in (node.parts["cluster"] or {})
+            is_founding = membership["unfinished"] == "init"
+            return is_staying, api_answers, node.joined, is_founding, bool(membership["static_pods"])
 
         return max(self.masters, key=fitness, default=None)
 
     @property
-    def api(self) -> Data:
-        """What the API server said: empty with no cluster, and only an `error` when it did not answer."""
+    def api(self) -> cluster.State:
+        """What the API server said. It is empty with no cluster, and has only `error` when the server is silent."""
         node = self.master or next((node for node in self.nodes if node.target.entry is None), None)
-        return (node and node.parts["cluster"]) or {}
+        return (node.parts["cluster"] if node else None) or {}
+
+    @property
+    def registered(self) -> dict[str, RegisteredNode]:
+        """The cluster's Nodes by name. Empty also when the API server is down."""
+        return self.api.get("nodes", {})
+
+    @property
+    def workloads(self) -> dict[str, Workload]:
+        """The cluster's DaemonSets and Deployments, by namespace/name."""
+        return self.api.get("daemonsets", {}) | self.api.get("deployments", {})
 
     @property
     def authority(self) -> str:
         """The fingerprint of the CA, which tells one cluster from another. Empty while no master has one."""
-        return str(self.master["membership"]["authorities"].get("ca.crt", "")) if self.master else ""
+        return self.master.parts["membership"]["authorities"].get("ca.crt", "") if self.master else ""
 
     @property
     def running(self) -> Running | None:
         if self.assumed:
             return self.assumed
         if self.master:
-            return Running.from_static_pods(self.master["membership"]["static_pods"])
-        known = Running.from_kubeadm_config(self.api.get("kubeadm", ""))
-        return known or (self.invitation.running if self.invitation else None)
+            return Running.from_static_pods(self.master.parts["membership"]["static_pods"])
+        from_the_api = Running.from_kubeadm_config(self.api.get("kubeadm", ""))
+        return from_the_api or (self.invitation.running if self.invitation else None)

@@ -3,28 +3,30 @@
 from dataclasses import dataclass, field
 from typing import Literal
 
-from provision import catalogue
-from provision.cluster.plugins.module_utils.core.change import Data
 from provision.model.npu_servers import Server
 
 
 @dataclass(frozen=True)
 class Stack:
-    #: The `accelerator` labels of the cluster's NPU nodes.
-    npus: frozenset[str] = frozenset()
-    gpus: bool = False
-    mindcluster: str = ""
-    #: MindCluster's components that we install, its Volcano among them.
-    components: tuple[str, ...] = ()
-    volcano: Literal["", "ascend", "community"] = ""
-    #: Empty when none of that kind suits the cluster.
-    volcano_version: str = ""
-    #: By role, a workload of that add-on which someone else installed. Such an add-on is left alone.
+    #: The vendors whose devices some Node has.
+    vendors: frozenset[str] = frozenset()
+    #: By add-on, a workload of it that someone else installed. Such an add-on is left alone.
     foreign: dict[str, str] = field(default_factory=dict)
-    #: The roles whose add-on we have installed.
+    #: The add-ons that we have installed.
     installed: frozenset[str] = frozenset()
     #: Those of them that no hardware in sight calls for. They are left as they are.
     idle: frozenset[str] = frozenset()
+    #: Whose build of Volcano the cluster gets, if any.
+    volcano: Literal["", "ascend", "community"] = ""
+    #: Empty when no release of that build suits the cluster.
+    volcano_version: str = ""
+
+    # MindCluster has a build of Volcano, so its choices stand beside Volcano's.
+    #: The `accelerator` labels of the cluster's NPU nodes.
+    npus: frozenset[str] = frozenset()
+    mindcluster: str = ""
+    #: MindCluster's components that we install, its Volcano among them.
+    components: tuple[str, ...] = ()
     #: The community's Volcano is to take the place of the build that Ascend's plugin needs, and that plugin still runs.
     leaves_ascends_volcano: bool = False
     #: The kinds of NPU server.
@@ -32,12 +34,7 @@ class Stack:
     #: The API server adds to a plain pod what Volcano and Ascend's plugin need.
     completes_pods: bool = False
 
-    @property
-    def release(self) -> Data:
-        found: Data = catalogue.table("mindcluster")["releases"][self.mindcluster]
-        return found
-
-    def parts(self, master: bool, npu: bool) -> dict[str, Data]:
-        """The components that run on such a node."""
-        table, here = catalogue.table("mindcluster")["components"], {"master": master, "npu": npu}
-        return {name: table[name] for name in self.components if here[table[name]["runs_on"]]}
+    def manages(self, addon: str, is_wanted: bool) -> bool:
+        """Whether this run installs, updates or removes an accelerator add-on."""
+        is_left_alone = addon in self.foreign or addon in self.idle
+        return not is_left_alone and (is_wanted or addon in self.installed)

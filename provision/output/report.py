@@ -16,7 +16,7 @@ from rich.text import Text
 from provision.cluster.plugins.module_utils.core.change import Data, some
 from provision.findings import Finding
 from provision.model.outcome import Outcome
-from provision.planning.plan import Step
+from provision.model.steps import Step
 
 _MARKS = {"error": ("✗", "red"), "warning": ("!", "yellow"), "info": ("i", "cyan")}
 _HEADINGS = {"done": "Changed", "planned": "Would change", "held": "Held until you consent"}

@@ -5,6 +5,7 @@ A key that has gone from env.conf may only mean an older copy of the file. So th
 
 import contextlib
 import dataclasses
+import functools
 import json
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
+from provision import features
 from provision.cluster.plugins.module_utils.core.change import Data, Problem
 from provision.cluster.plugins.module_utils.core.consent import (
     DELETE_OBJECTS,
@@ -27,46 +29,23 @@ from provision.config import Config, NodeEntry
 from provision.config.kubeadm_patches import patch_texts
 from provision.config.model import KEYS
 from provision.model.desired import Node
-from provision.planning.plan import Step
+from provision.model.steps import Step
 
 FORMAT = 1
 Value = str | list[str] | dict[str, str]
 Settings = dict[str, Value]
 
-_RUNTIMES = ("docker", "containerd")
-_ADDONS = ("calico", "volcano", "mindcluster", "gpu_plugin", "storage", "extra_schedulers", "extra_manifests")
-_FETCHING = (
-    *("bundle_packages", "kubernetes_packages", "cri_dockerd", "nvidia_toolkit", "ascend_runtime"),
-    *("images", "ascend_images", *_ADDONS[:-1]),
-)
-#: The roles that a key shapes. One that is not listed counts for every role, so a new key is safe by default.
-_SHAPES: dict[str, tuple[str, ...]] = {
+#: The keys whose loss takes nothing away. Each feature lists the keys that shape it, and any other key counts for all.
+_SHAPE_NOTHING = {
     # These say only how a run goes.
-    **dict.fromkeys(["SSH_USER", "SSH_KEY", "SSH_PORT", "SSH_JUMP", "NODE_PYTHON", "DRAIN_SECONDS"], ()),
-    **dict.fromkeys(["KUBEADM_IGNORE_PREFLIGHT", "VERIFY_IMAGE", "ASCEND_ACCEPT_EULA", "CHECKSUMS"], ()),
+    *("SSH_USER", "SSH_KEY", "SSH_PORT", "SSH_JUMP", "NODE_PYTHON", "DRAIN_SECONDS"),
+    *("KUBEADM_IGNORE_PREFLIGHT", "VERIFY_IMAGE", "ASCEND_ACCEPT_EULA", "CHECKSUMS"),
     # Without these, what the cluster has stays.
-    **dict.fromkeys(["HOST_IP", "MASTERS", "WORKERS", "API_ENDPOINT", "API_VIP", "K8S_VERSION", "POD_CIDR"], ()),
-    **dict.fromkeys(["SERVICE_CIDR", "MINDCLUSTER_VERSION", "NVIDIA_DRIVER", "ASCEND_DRIVER", "ASCEND_FIRMWARE"], ()),
-    **dict.fromkeys(["NPU_ADDRESSES", "NPU_GATEWAYS", "HARDEN"], ()),
+    *("HOST_IP", "MASTERS", "WORKERS", "API_ENDPOINT", "API_VIP", "K8S_VERSION", "POD_CIDR", "SERVICE_CIDR"),
+    *("MINDCLUSTER_VERSION", "NVIDIA_DRIVER", "ASCEND_DRIVER", "ASCEND_FIRMWARE", "NPU_ADDRESSES", "NPU_GATEWAYS"),
+    "HARDEN",
     # What these lose has a kind of consent of its own.
-    **dict.fromkeys(["EXTRA_MANIFESTS", "EXTRA_SCHEDULERS", "SELINUX"], ()),
-    **dict.fromkeys(["MIRROR", "IMAGE_REGISTRY", "BUNDLE", "PACKAGE_MIRROR", "PACKAGE_KEY", "FILE_MIRROR"], _FETCHING),
-    **dict.fromkeys(["CRI_DOCKERD", "ASCEND_PACKAGES"], _FETCHING),
-    **dict.fromkeys(["ADDON_PATCHES", "ADDON_RESOURCES"], _ADDONS),
-    **dict.fromkeys(["NODE_LABELS", "SCHEDULE_ON_MASTER", "ACCELERATOR_TYPE"], ("labels",)),
-    **dict.fromkeys(["IP_AUTODETECTION_IFACE", "CALICO_MTU", "CALICO_MANIFEST"], ("calico",)),
-    **dict.fromkeys(["GPU_SHARING", "GPU_SHARES", "HAMI_MANIFEST"], ("gpu_plugin",)),
-    **dict.fromkeys(["STORAGE", "STORAGE_PATH", "NFS_SERVER", "NFS_SHARE"], ("storage",)),
-    **dict.fromkeys(["HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY"], ("proxy",)),
-    **dict.fromkeys(["REGISTRY_MIRRORS", "INSECURE_REGISTRIES", "CONTAINER_RUNTIME"], _RUNTIMES),
-    "RESERVED_DEVICES": ("labels", "gpu_plugin"),
-    "VOLCANO": ("volcano", "mindcluster"),
-    "ASCEND_COMPONENTS": ("mindcluster",),
-    "DATA_DIR": (*_RUNTIMES, "kubelet"),
-    "RESOLV_CONF": ("kubelet",),
-    "KUBEADM_PATCHES": ("control_plane", "join", "kubeadm_upgrade"),
-    "REGISTRY_LOGINS": ("images",),
-    "CA_BUNDLE": ("host", "proxy"),
+    *("EXTRA_MANIFESTS", "EXTRA_SCHEDULERS", "SELINUX"),
 }
 
 
@@ -110,12 +89,17 @@ class Difference:
     dropped: bool
 
     def shapes(self, step: Step) -> bool:
-        if step.role == "apply":
-            # It stands for all that an upgrade leaves to its last part.
+        """Whether a step's changes may follow from this key."""
+        # The step `apply` stands for all that an upgrade leaves to its last part.
+        if self.shapes_nothing or step.role == "apply":
             return not self.shapes_nothing
-        if self.key not in _SHAPES:
+        if not self._roles:
             return self.node in (None, step.node)
-        return step.role in _SHAPES[self.key] and (self.node is None or step.node in (None, self.node))
+        return step.role in self._roles and (self.node is None or step.node in (None, self.node))
+
+    @functools.cached_property
+    def _roles(self) -> set[str]:
+        return {name for name, feature in features.by_name().items() if self.key in feature.keys}
 
     @property
     def consent(self) -> str:
@@ -123,7 +107,7 @@ class Difference:
 
     @property
     def shapes_nothing(self) -> bool:
-        return _SHAPES.get(self.key) == ()
+        return self.key in _SHAPE_NOTHING
 
     def __str__(self) -> str:
         where = f"{self.node}: " if self.node else ""
@@ -229,7 +213,9 @@ def _to_record(difference: Difference, steps: list[Step], unreached: set[str | N
     if not difference.dropped:
         return difference.before if is_waiting and "done" not in states else difference.now
     if difference.node is None:
-        is_unreached = None in unreached and any(difference.shapes(Step(None, role)) for role in _ADDONS)
+        is_unreached = None in unreached and any(
+            difference.shapes(Step(None, addon.name)) for addon in features.addons()
+        )
     else:
         is_unreached = difference.node in unreached and not difference.shapes_nothing
     stays = is_waiting or is_unreached

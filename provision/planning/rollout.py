@@ -1,97 +1,123 @@
-"""Which steps interrupt a node's work, and the order in which nodes take them."""
+"""Says which steps interrupt a node's work, and in which order the nodes take them."""
 
 import dataclasses
 from collections.abc import Collection, Iterator
 
-from provision.cluster.plugins.module_utils.core.change import Change, Data, some
+from provision import features
+from provision.cluster.plugins.module_utils.core.change import Change, some
 from provision.cluster.plugins.module_utils.core.consent import RUNTIME_RESTART, UNOWNED_CONTAINERS, UPGRADE
 from provision.cluster.plugins.module_utils.kube import drain, uncordon
 from provision.cluster.plugins.module_utils.linux import containers
-from provision.cluster.plugins.module_utils.vendors.ascend import ascend_driver
-from provision.cluster.plugins.module_utils.vendors.nvidia import nvidia_driver
+from provision.features.cluster_roles import DRAIN, REBOOT, UNCORDON
 from provision.findings import Finding
+from provision.model.concern import Concern
 from provision.model.desired import Desired, Node
 from provision.model.snapshot import Snapshot
-from provision.planning.gates import MEMBERSHIP
-from provision.planning.plan import CONCERNS, DRIVERS, ENDPOINT, Step
+from provision.model.stages import ENDPOINT_MOVE, MEMBERSHIP, Stage
+from provision.model.steps import Step
 
-ROLES = ("drain", "reboot", "uncordon")
-_REBOOT_CURES = ("reboot-required", "nvidia-driver-library-mismatch")
+#: These have an order of their own across the nodes, so they are no part of one node's turn.
+_NEVER_IN_A_TURN = (*MEMBERSHIP, *ENDPOINT_MOVE, Stage.UPKEEP)
 #: On a node that has not joined, these hurt no one and need not wait their turn.
-_LATER = ("kubernetes_packages", "kubelet", "images", "ascend_images")
+_HARMLESS_BEFORE_JOINING = (Stage.PACKAGES, Stage.KUBELET, Stage.IMAGES)
+
+
+def _cured_by_a_reboot() -> list[str]:
+    return ["reboot-required", *(fault for vendor in features.VENDORS for fault in vendor.driver.faults_until_reboot)]
 
 
 def reboot_reasons(node: Node, findings: list[Finding]) -> list[str]:
-    reasons = [one.message for one in findings if one.node == node.name and one.id in _REBOOT_CURES]
-    return reasons + ["The system's updates ask for it."] * node.seen["facts"].get("updates_want_a_reboot", False)
+    cured = _cured_by_a_reboot()
+    reasons = [finding.message for finding in findings if finding.node == node.name and finding.id in cured]
+    if node.parts["facts"].get("updates_want_a_reboot"):
+        reasons.append("The system's updates ask for it.")
+    return reasons
 
 
 def awaiting_reboot(node: Node, findings: list[Finding]) -> list[Finding]:
-    """The findings, with the errors that the node's reboot may cure as warnings, so that they do not block it."""
-    curable = (*_REBOOT_CURES, ascend_driver.FAULT, nvidia_driver.FAULT)
+    """Return the findings, with the errors that the node's reboot may cure as warnings, which do not block it."""
+    curable = [*_cured_by_a_reboot(), *(vendor.driver.fault for vendor in features.VENDORS)]
     return [
-        dataclasses.replace(one, severity="warning") if one.node == node.name and one.id in curable else one
-        for one in findings
+        dataclasses.replace(finding, severity="warning")
+        if finding.node == node.name and finding.id in curable
+        else finding
+        for finding in findings
     ]
 
 
 def _accelerator_jobs(node: Node) -> list[str]:
-    """Those outside Kubernetes, on reserved devices too."""
-    drivers = [node.seen[part] for part in DRIVERS]
+    """Return the jobs outside Kubernetes, on reserved devices too."""
+    drivers = [vendor.driver_state(node.seen) for vendor in features.VENDORS]
     return [holder["name"] for driver in drivers for holder in driver["holders"] + driver.get("unlisted_holders", [])]
 
 
 def reboot(node: Node, reasons: list[str]) -> Step:
-    running = node.seen["docker"]["containers"] + [{"pod": True} for _ in node.seen["containerd"]["pods"]]
-    jobs = _accelerator_jobs(node)
-    hit = containers.casualties(running) + ([f"Accelerator jobs that stop: {some(jobs)}"] if jobs else [])
-    consent = [RUNTIME_RESTART, UNOWNED_CONTAINERS] if jobs else containers.consent_to_stop(running)
-    change = Change("machine", "Reboot it", "\n".join(reasons + hit), consent, stops_pods=node.seen.joined)
-    return Step(node.name, "reboot", [change])
+    pods = [containers.Container(name=name, pod=True, restarts=True) for name in node.parts["containerd"]["pods"]]
+    running, jobs = node.parts["docker"]["containers"] + pods, _accelerator_jobs(node)
+    casualties, consent = containers.casualties(running), containers.consent_to_stop(running)
+    if jobs:
+        casualties.append(f"Accelerator jobs that stop: {some(jobs)}")
+        consent = [RUNTIME_RESTART, UNOWNED_CONTAINERS]
+    change = Change("machine", "Reboot it", "\n".join(reasons + casualties), consent, stops_pods=node.seen.joined)
+    return Step(node.name, REBOOT.name, [change])
 
 
 def to_drain(fleet: Snapshot, steps: list[Step]) -> list[str]:
-    """Nothing can be drained while the API server is down, nor by a worker on its own."""
+    """Return the Nodes whose pods these steps would stop. A worker on its own cannot drain, and gets none."""
     hurt = {step.node for step in steps if any(change.stops_pods for change in step.changes)}
-    return [name for name in fleet.api.get("nodes", {}) if name in hurt and fleet.master]
+    return [name for name in fleet.registered if name in hurt and fleet.master]
 
 
-def drain_settings(desired: Desired, names: Collection[str]) -> Data:
+def drain_settings(desired: Desired, names: Collection[str]) -> drain.Settings:
     return {"nodes": list(names), "seconds": desired.config.drain_seconds, "own_workloads": desired.workloads}
 
 
 def uncordons(fleet: Snapshot, names: Collection[str], drains: list[Step]) -> Iterator[Step]:
-    """After this run's drains, and after those of a run that failed or was cut short."""
-    for name, node in fleet.api.get("nodes", {}).items() if fleet.master else ():
-        coming = not node["cordoned"] and any(step.node == name for step in drains)
-        if name in names and (coming or drain.DRAINED in node["annotations"]):
-            yield Step(name, "uncordon", [uncordon.change(name)])
+    """Yield the uncordons after this run's drains, and after those of a run that failed or was cut short."""
+    if not fleet.master:
+        return
+    drained_now = {step.node for step in drains}
+    for name, node in fleet.registered.items():
+        gets_our_cordon = name in drained_now and not node["cordoned"]
+        if name in names and (gets_our_cordon or drain.DRAINED in node["annotations"]):
+            yield Step(name, UNCORDON.name, [uncordon.change(name)])
+
+
+def _interrupts(step: Step) -> bool:
+    stops_work = RUNTIME_RESTART in step.consent or UPGRADE in step.consent
+    return stops_work or step.role in (DRAIN.name, REBOOT.name, UNCORDON.name)
 
 
 def batches(desired: Desired, steps: list[Step], size: int) -> list[list[Node]]:
-    """Nodes that are cordoned already go first, so that no more than `size` are ever out."""
+    """Group the interrupted nodes: each master alone, and `size` workers at a time.
+
+    Nodes that are cordoned already go first, so that no more than `size` are ever out.
+    """
     due = [step for step in steps if step.due]
-    hit = {step.node for step in due if step.role in ROLES or {RUNTIME_RESTART, UPGRADE} & step.consent}
-    left_out = {step.node for step in due if step.role == "uncordon"} - {s.node for s in due if s.role == "drain"}
-    found: list[list[Node]] = []
-    for group in (left_out, hit - left_out):
-        nodes = [node for node in desired.nodes if node.name in group]
-        workers = [node for node in nodes if node.role == "worker"]
-        found += [[node] for node in nodes if node.role == "master"]
-        found += [workers[start : start + size] for start in range(0, len(workers), size)]
-    # No kubelet may be newer than an API server.
-    upgrading = any(UPGRADE in step.consent for step in due)
-    return sorted(found, key=lambda batch: upgrading and batch[0].role == "worker")
+    interrupted = {step.node for step in due if _interrupts(step)}
+    draining = {step.node for step in due if step.role == DRAIN.name}
+    cordoned = {step.node for step in due if step.role == UNCORDON.name} - draining
+    groups: list[list[Node]] = []
+    for names in (cordoned, interrupted - cordoned):
+        nodes = [node for node in desired.nodes if node.name in names]
+        workers = [node for node in nodes if not node.is_master]
+        groups += [[node] for node in nodes if node.is_master]
+        groups += [workers[start : start + size] for start in range(0, len(workers), size)]
+    if any(UPGRADE in step.consent for step in due):
+        # No kubelet may be newer than an API server.
+        groups.sort(key=lambda batch: not batch[0].is_master)
+    return groups
 
 
 def in_its_turn(step: Step, node: Node) -> bool:
-    """Whether a node's step goes with its interruption."""
-    own = step.node == node.name and step.role in CONCERNS and step.role not in (*MEMBERSHIP, *ENDPOINT, "upkeep")
-    return own and (node.seen.joined or step.role not in _LATER)
+    """Whether a step goes with a node's interruption."""
+    concern = features.by_name().get(step.role) if step.node == node.name else None
+    if not isinstance(concern, Concern) or concern.stage in _NEVER_IN_A_TURN:
+        return False
+    return node.seen.joined or concern.stage not in _HARMLESS_BEFORE_JOINING
 
 
 def awaited(fleet: Snapshot, batch: list[Node]) -> list[str]:
-    """A Node that was not Ready for a reason of its own would stop every rollout."""
-    registered = fleet.api.get("nodes", {})
-    sound = [name for name, node in registered.items() if node["ready"] or drain.DRAINED in node["annotations"]]
+    """Return the nodes to wait for after their turn. One that was not Ready before would stop every rollout."""
+    sound = [name for name, node in fleet.registered.items() if node["ready"] or drain.DRAINED in node["annotations"]]
     return [node.name for node in batch if node.name in sound and node.seen.joined]

@@ -4,8 +4,7 @@ import dataclasses
 import re
 from collections.abc import Callable, Iterator
 
-from provision import catalogue
-from provision.checks import addons
+from provision import catalogue, features
 from provision.checks.runtime import versions as runtime
 from provision.cluster.plugins.module_utils.core.change import Data, Problem, some
 from provision.cluster.plugins.module_utils.core.system import version_of
@@ -26,18 +25,18 @@ _RENAMES = {23: (1, 23, 15), 24: (1, 24, 9)}
 
 
 def state_of(seen: Seen) -> Data:
-    return {part: seen[part] for part in ("membership", "packages", "upgrade")}
+    return {part: seen.part(part) for part in ("membership", "packages", "upgrade")}
 
 
 def _lags(seen: Seen, version: str) -> bool:
-    old_kubelet = seen.joined and "kubelet" in packages.lacking(seen["packages"], version)
-    return bool(old_kubelet or seen["moving"] or kubeadm_upgrade.is_behind(state_of(seen), version))
+    old_kubelet = seen.joined and "kubelet" in packages.lacking(seen.parts["packages"], version)
+    return bool(old_kubelet or seen.parts["moving"] or kubeadm_upgrade.is_behind(state_of(seen), version))
 
 
 def reached(fleet: Snapshot) -> str:
     """The newest version that any master runs, or has begun to."""
-    found: set[str] = {one["upgrade"]["to"] for one in fleet.masters if "to" in one["upgrade"]}
-    found = found.union(*(kubeadm_upgrade.versions(one["membership"]["static_pods"]) for one in fleet.masters))
+    found: set[str] = {one.parts["upgrade"]["to"] for one in fleet.masters if "to" in one.parts["upgrade"]}
+    found = found.union(*(kubeadm_upgrade.versions(one.parts["membership"]["static_pods"]) for one in fleet.masters))
     return max(found or {fleet.running.version if fleet.running else ""}, key=version_of)
 
 
@@ -78,7 +77,7 @@ def assumed(fleet: Snapshot, version: str) -> Running:
 
 
 def _old_kernel(node: Node, kernel: str) -> bool:
-    return version_of(node.seen["facts"]["kernel"]) < version_of(kernel) and not node.ignores("SystemVerification")
+    return version_of(node.parts["facts"]["kernel"]) < version_of(kernel) and not node.ignores("SystemVerification")
 
 
 def incompatibilities(config: Config, fleet: Snapshot, versions: list[str]) -> Iterator[Finding]:
@@ -86,7 +85,8 @@ def incompatibilities(config: Config, fleet: Snapshot, versions: list[str]) -> I
     for version in versions:
         then = dataclasses.replace(fleet, assumed=assumed(fleet, version))
         desired = resolve(config, then)
-        yield from addons.combinations(then, desired)
+        for check in (check for addon in features.addons() for check in addon.checks):
+            yield from check(then, desired) if check.id == "addon-version-unsupported" else ()
         yield from runtime.versions(then, desired)
         for node in [node for node in desired.nodes if _old_kernel(node, desired.release.kernel)]:
             message = f"Kubernetes {version} needs kernel {desired.release.kernel}."

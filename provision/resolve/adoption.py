@@ -3,9 +3,9 @@
 from provision import catalogue
 from provision.cluster.plugins.module_utils.core.change import Data
 from provision.cluster.plugins.module_utils.kube.labels import MASTER_TAINTS
+from provision.model.registries import Repository
 from provision.model.snapshot import Running
 from provision.resolve.identity import runtime_of
-from provision.supply.registries import Repository
 
 
 def _sources(repository: str, insecure: list[str]) -> dict[str, str]:

@@ -2,33 +2,36 @@
 
 from collections.abc import Collection, Iterable
 
-from provision import catalogue
+from provision import catalogue, features
 from provision.catalogue import Release
 from provision.cluster.plugins.module_utils.core.system import version_of
 from provision.cluster.plugins.module_utils.inspection.look import lost_parts
 from provision.config import Config
+from provision.features.addons import volcano
 from provision.model.snapshot import Seen, Snapshot
-from provision.resolve import detection, identity, stack
+from provision.model.vendor import Vendor
+from provision.resolve import detection, identity
 
 
-def _add_ons_support(minor: int, vendors: Collection[str], volcano: str, mindcluster: str | None) -> bool:
-    if "ascend" in vendors:
-        versions = [mindcluster] if mindcluster else catalogue.table("mindcluster")["releases"]
-        return any(stack.suits_kubernetes(version, minor, volcano != "no") for version in versions)
-    needs_volcano = volcano == "yes" or (volcano == "auto" and bool(vendors))
-    return not needs_volcano or bool(stack.community_volcano(minor))
+def _addons_support(minor: int, vendors: Collection[Vendor], config: Config | None) -> bool:
+    """A vendor that says what it supports brings its own Volcano. For the others the community's must suit."""
+    wish = config.volcano if config else "auto"
+    if limits := [vendor.supports for vendor in vendors if vendor.supports]:
+        return all(supports(minor, wish, config) for supports in limits)
+    needs_volcano = wish == "yes" or (wish == "auto" and bool(vendors))
+    return not needs_volcano or bool(volcano.community_release(minor))
 
 
-def supported(vendors: Collection[str], volcano: str = "auto", mindcluster: str | None = None) -> list[Release]:
-    """The minors that the add-ons of these vendors' accelerators support, oldest first."""
-    minors = [minor for minor in catalogue.minors() if _add_ons_support(minor, vendors, volcano, mindcluster)]
+def supported(vendors: Collection[Vendor], config: Config | None = None) -> list[Release]:
+    """Return the minors that the add-ons of these vendors support, oldest first."""
+    minors = [minor for minor in catalogue.minors() if _addons_support(minor, vendors, config)]
     return list(filter(None, (catalogue.release(f"1.{minor}") for minor in minors)))
 
 
-def _possible_vendors(configs: Iterable[Config]) -> set[str]:
-    """Those of nodes that were not seen. A cluster cannot go back to an older minor, so `auto` counts as all."""
-    chosen = {config.accelerator for config in configs}
-    return {vendor for vendor in catalogue.table("accelerators")["vendors"] if chosen & {"auto", vendor}}
+def _possible_vendors(configs: Iterable[Config]) -> set[Vendor]:
+    """Return those of nodes that were not seen. A cluster cannot go back to an older minor, so `auto` counts as all."""
+    allowed = {config.accelerator for config in configs}
+    return {vendor for vendor in features.VENDORS if allowed & {"auto", vendor.name}}
 
 
 def _config_of(seen: Seen) -> Config:
@@ -36,9 +39,9 @@ def _config_of(seen: Seen) -> Config:
 
 
 def _host_suits(release: Release, seen: Seen) -> bool:
-    facts, config = seen["facts"], _config_of(seen)
+    facts, config = seen.parts["facts"], _config_of(seen)
     coming = seen.parts.get("rehearsal", {}).get("versions", {}).get("containerd")
-    containerd = seen["containerd"]["version"] or coming
+    containerd = seen.parts["containerd"]["version"] or coming
     has_old_containerd = bool(containerd) and containerd < [2] and config.container_runtime != "docker"
     return (
         version_of(facts["kernel"]) >= version_of(release.kernel)
@@ -54,9 +57,9 @@ def _newest_minor(config: Config, fleet: Snapshot) -> int:
         one.config for one in [*fleet.unseen, *(seen.target for seen in fleet.nodes)] if one.alias not in aliases
     ]
     if not known:
-        unknown = [config, *map(config.for_node, config.host_vars)]
+        unknown = config.with_host_vars()
     vendors = _possible_vendors(unknown).union(*(detection.vendors(seen, _config_of(seen)) for seen in known))
-    releases = supported(vendors, config.volcano, config.mindcluster_version)
+    releases = supported(vendors, config)
     suitable = [release for release in releases if all(_host_suits(release, seen) for seen in known)]
     return (suitable or releases)[-1].minor
 
@@ -68,8 +71,10 @@ def installed(fleet: Snapshot) -> str:
         if not seen.has_packages:
             continue
         # Beside a new master, a member belongs to another cluster. A stranger's unused package says nothing.
-        counts = not is_new if seen.joined else seen["packages"]["source"] or seen["membership"]["unfinished"]
-        version = ".".join(map(str, version_of(seen["packages"]["installed"]["kubelet"]["version"])[:3]))
+        counts = (
+            not is_new if seen.joined else seen.parts["packages"]["source"] or seen.parts["membership"]["unfinished"]
+        )
+        version = ".".join(map(str, version_of(seen.parts["packages"]["installed"]["kubelet"]["version"])[:3]))
         if counts and version.count(".") == 2 and catalogue.release(version):
             return version
     return ""

@@ -1,165 +1,202 @@
-"""The labels and taints of each Node."""
+"""Settles the labels, annotations and taints of each Node."""
 
 import contextlib
 import json
 import re
+from collections.abc import Mapping
 
-from provision import catalogue
+from provision import catalogue, features
 from provision.catalogue import Release
-from provision.cluster.plugins.module_utils.core.change import Data
-from provision.cluster.plugins.module_utils.kube.labels import CONTROL_PLANE, CORDONED, MASTER_TAINTS, cordons
+from provision.cluster.plugins.module_utils.kube.cluster import RegisteredNode
+from provision.cluster.plugins.module_utils.kube.labels import (
+    CONTROL_PLANE,
+    CORDONED,
+    MASTER_TAINTS,
+    WantedNode,
+    cordons,
+)
 from provision.config import Config
+from provision.model.census import DEVICES, PLUGIN_NEEDS
 from provision.model.desired import Node
-from provision.model.hardware import Hardware
+from provision.model.hardware import RESERVATION, Hardware
 from provision.model.snapshot import Snapshot
-from provision.resolve import census, detection
-from provision.resolve.census import DEVICES, PLUGIN_NEEDS
+from provision.resolve import census
 
 #: Where a worker in local mode, which has no admin credentials, tells the master about itself.
 HARDWARE = "provision.cluster/hardware"
-WORKER = {"node-role.kubernetes.io/worker": "worker"}
+WORKER_ROLE = "node-role.kubernetes.io/worker"
+WORKER = {WORKER_ROLE: "worker"}
 
 
 def _host_arch(machine: str) -> dict[str, str]:
-    known = catalogue.table("systems")["architectures"]
-    values = [entry["host_arch"] for name, entry in known.items() if machine in (name, entry["name"])]
-    return {"host-arch": values[0]} if values else {}
+    for name, entry in catalogue.table("systems")["architectures"].items():
+        if machine in (name, entry["name"]):
+            return {"host-arch": entry["host_arch"]}
+    return {}
 
 
-def _master(node: Node, release: Release, alone: bool) -> Data:
+def _master(node: Node, release: Release, is_alone: bool) -> WantedNode:
     choice = node.config.schedule_on_master
-    as_it_is = choice == "auto" and node.seen.adopted
-    computes = choice == "yes" or (choice == "auto" and not as_it_is and (alone or bool(node.hardware.vendor)))
+    keeps_its_taints = choice == "auto" and node.seen.adopted
+    is_needed_for_work = is_alone or bool(node.hardware.vendor)
+    computes = choice == "yes" or (choice == "auto" and not keeps_its_taints and is_needed_for_work)
     # kubeadm's own labels are listed so that a Node that registers again gets them back.
     roles = dict.fromkeys(MASTER_TAINTS if release.minor == 23 else [CONTROL_PLANE], "")
     taints = {23: MASTER_TAINTS[1:], 24: MASTER_TAINTS}.get(release.minor, MASTER_TAINTS[:1])
     labels = {**roles, "masterselector": "dls-master-node", **(WORKER if computes else {})}
     return {
-        "labels": labels | _host_arch(node.seen["facts"]["machine"]) | node.config.node_labels,
-        "taints": None if as_it_is else [] if computes else list(taints),
+        "labels": labels | _host_arch(node.parts["facts"]["machine"]) | node.config.node_labels,
+        "taints": None if keeps_its_taints else [] if computes else list(taints),
     }
 
 
-def _reported(registered: Data) -> Data:
-    """A kubelet may not give itself labels in Kubernetes' own namespaces, so it cannot ask for them either."""
+def _worker(node: Node) -> WantedNode:
+    """A worker in local mode may not label itself, so it only leaves a report for the master."""
+    machine = node.parts["facts"]["machine"]
+    if not node.config.local:
+        return {"labels": WORKER | _host_arch(machine) | node.config.node_labels}
+    report = {
+        "format": 1,
+        "machine": machine,
+        "labels": node.config.node_labels,
+        "accelerators": node.hardware.model_dump(mode="json", exclude_defaults=True),
+    }
+    return {"labels": None, "annotations": {HARDWARE: json.dumps(report, sort_keys=True)}}
+
+
+def _reported_labels(registered: RegisteredNode) -> dict[str, str]:
+    """Return the labels that a worker's report asks for, less those that a kubelet may not give itself either."""
     try:
-        record = json.loads(registered["annotations"].get(HARDWARE, "{}"))
-        asked = {key: str(value) for key, value in record.get("labels", {}).items()}
+        report = json.loads(registered["annotations"].get(HARDWARE, "{}"))
+        asked = {key: str(value) for key, value in report.get("labels", {}).items()}
     except (ValueError, AttributeError):
         return {}
     return {key: value for key, value in asked.items() if not re.search(r"(^|\.)(kubernetes|k8s)\.io/", key)}
 
 
+def _reporting_worker(name: str, registered: RegisteredNode, config: Config) -> WantedNode:
+    """Label a worker that a master in local mode knows only through the API."""
+    from_host_vars = config.host_vars[name].values.get("node_labels", {}) if name in config.host_vars else {}
+    architecture = _host_arch(registered["info"].get("architecture", ""))
+    return {"labels": WORKER | architecture | _reported_labels(registered) | from_host_vars}
+
+
+def _reported_hardware(registered: RegisteredNode, config: Config) -> Hardware | None:
+    try:
+        report = json.loads(registered["annotations"][HARDWARE])
+        hardware = features.with_resource(Hardware.model_validate(report["accelerators"]))
+    except (ValueError, KeyError, TypeError):
+        return None
+    # The worker's env.conf may name another plugin than the master's does.
+    vendor = features.vendor_of(hardware)
+    if hardware.reserved and not (vendor and vendor.can_reserve(config)):
+        return hardware.model_copy(update={"reserved": (), "holders": (*hardware.holders, RESERVATION)})
+    return hardware
+
+
 def hardware_by_name(config: Config, fleet: Snapshot, nodes: list[Node]) -> dict[str, Hardware]:
-    found = {}
-    for name, registered in fleet.api.get("nodes", {}).items() if config.local else ():
-        with contextlib.suppress(ValueError, KeyError, TypeError):
-            found[name] = Hardware.model_validate(json.loads(registered["annotations"][HARDWARE])["accelerators"])
-    for name, one in found.items():
-        # The worker's env.conf may name another plugin than the master's does.
-        if one.reserved and not detection.can_reserve(one.vendor, config):
-            found[name] = one.model_copy(update={"reserved": (), "holders": (*one.holders, detection.RESERVATION)})
-    return found | {node.name: node.hardware for node in nodes}
+    """Return the hardware of the nodes that were seen, and in local mode of the workers that have reported theirs."""
+    registered = fleet.registered if config.local else {}
+    reported = {name: hardware for name, node in registered.items() if (hardware := _reported_hardware(node, config))}
+    return reported | {node.name: node.hardware for node in nodes}
 
 
 def remembered(fleet: Snapshot) -> dict[str, Hardware]:
-    """What the device plugins' settings took from each Node, so that one which does not answer changes none of them."""
-    found = {}
-    for name, registered in fleet.api.get("nodes", {}).items():
+    """Return what the device plugins' settings took from each Node, so that a silent one changes none of them."""
+    by_name = {}
+    for name, registered in fleet.registered.items():
         with contextlib.suppress(ValueError, KeyError):
-            found[name] = Hardware.model_validate_json(registered["annotations"][PLUGIN_NEEDS])
-    return found
+            by_name[name] = features.with_resource(
+                Hardware.model_validate_json(registered["annotations"][PLUGIN_NEEDS])
+            )
+    return by_name
 
 
-def _with_accelerators(wanted: Data, hardware: Hardware | None, config: Config) -> Data:
-    """The user's own labels come last. Without a working driver the plugin would only crash, so it gets none."""
-    if wanted["labels"] is None or not (hardware and hardware.usable):
-        return wanted
-    needs = {"format": 1, **hardware.model_dump(mode="json", include={"vendor", "reserved", "runtime", "kubelet_dir"})}
-    shared = {"label": hardware.plugin_label, "resource": hardware.resource, "holders": list(hardware.holders)}
-    return wanted | {
-        "labels": hardware.labels("noded" in config.ascend_components) | wanted["labels"],
-        "annotations": {PLUGIN_NEEDS: json.dumps(needs, sort_keys=True)},
-        **({"shared": shared} if hardware.holders else {}),
-    }
+def _annotate(wanted: WantedNode, annotations: Mapping[str, str | None]) -> None:
+    if annotations:
+        wanted["annotations"] = {**wanted.get("annotations", {}), **annotations}
 
 
-def _with_census(wanted: Data, node: Node) -> Data:
-    """Whoever looks at the node keeps its count, so a worker in local mode does that itself."""
+def _add_accelerators(wanted: WantedNode, hardware: Hardware, config: Config) -> None:
+    """Add the vendor's labels, beneath the user's own. With no working driver the plugin would only crash."""
+    vendor = features.vendor_of(hardware)
+    if wanted["labels"] is None or not (vendor and hardware.usable):
+        return
+    wanted["labels"] = vendor.node_labels(hardware) | vendor.addon_labels(config) | wanted["labels"]
+    needs = hardware.model_dump(mode="json", include={"vendor", "reserved", "runtime", "kubelet_dir"})
+    _annotate(wanted, {PLUGIN_NEEDS: json.dumps({"format": 1, **needs}, sort_keys=True)})
+    if hardware.holders:
+        wanted["shared"] = {
+            "label": vendor.plugin_label,
+            "resource": hardware.resource,
+            "holders": list(hardware.holders),
+        }
+
+
+def _add_census(wanted: WantedNode, node: Node) -> None:
+    """Add the count of devices. Whoever looks at the node keeps it, so a worker in local mode does that itself."""
     if node.standing.missing:
-        wanted = wanted | {"missing": list(node.standing.missing)}
-    if not node.hardware.usable:
-        return wanted
-    text = census.take(node.seen, node.hardware.vendor).annotation()
-    return wanted | {"annotations": wanted.get("annotations", {}) | {DEVICES: text}}
+        wanted["missing"] = list(node.standing.missing)
+    if node.hardware.usable and (vendor := features.vendor_of(node.hardware)):
+        _annotate(wanted, {DEVICES: census.take(node.seen, vendor).annotation()})
 
 
-def _as_plain_node(wanted: Data, registered: Data) -> Data:
-    """Have a Node that is to have no accelerators forget those that it had."""
-    outdated = dict.fromkeys(key for key in (DEVICES, PLUGIN_NEEDS) if key in registered.get("annotations", {}))
-    return wanted | {"annotations": wanted.get("annotations", {}) | outdated} if outdated else wanted
+def _forget_accelerators(wanted: WantedNode, registered: RegisteredNode) -> None:
+    _annotate(wanted, {key: None for key in (DEVICES, PLUGIN_NEEDS) if key in registered["annotations"]})
 
 
-def _from_the_api(name: str, registered: Data, config: Config) -> Data:
-    on_master = config.host_vars[name].values.get("node_labels", {}) if name in config.host_vars else {}
-    return {
-        "labels": WORKER | _host_arch(registered["info"].get("architecture", "")) | _reported(registered) | on_master
-    }
+def _keep_role_values(wanted: WantedNode, registered: RegisteredNode, asked: Mapping[str, str]) -> None:
+    """Keep the values of an adopted Node's role labels. Any value counts, and people's selectors may name theirs."""
+    labels = wanted["labels"] or {}
+    for key in (WORKER_ROLE, *MASTER_TAINTS):
+        if key in labels and key in registered["labels"] and key not in asked:
+            labels[key] = registered["labels"][key]
 
 
-def _keeping_roles(wanted: Data, registered: Data, asked: Data) -> Data:
-    """A role's label counts whatever its value, and people's selectors may name the value that it has."""
-    present = {key: value for key, value in registered.get("labels", {}).items() if key in (*WORKER, *MASTER_TAINTS)}
-    kept = {key: present[key] for key in wanted["labels"] or {} if key in present and key not in asked}
-    return wanted | {"labels": wanted["labels"] | kept} if kept else wanted
-
-
-def for_cluster(config: Config, fleet: Snapshot, nodes: list[Node], release: Release) -> dict[str, Data]:
-    registered = fleet.api.get("nodes", {})
-    workers = [name for name, node in registered.items() if CONTROL_PLANE not in node["labels"]]
-    workers = [name for name in workers if name not in [node.name for node in nodes if node.role == "master"]]
-    wanted: dict[str, Data] = {}
-    for node in nodes:
-        machine = node.seen["facts"]["machine"]
-        if node.role == "master":
-            wanted[node.name] = _master(node, release, alone=not workers and not config.workers)
-        elif config.local:
-            record: Data = {"format": 1, "machine": machine, "labels": node.config.node_labels}
-            record["accelerators"] = node.hardware.model_dump(mode="json", exclude_defaults=True)
-            wanted[node.name] = {"labels": None, "annotations": {HARDWARE: json.dumps(record, sort_keys=True)}}
-        else:
-            wanted[node.name] = {"labels": WORKER | _host_arch(machine) | node.config.node_labels}
+def for_cluster(config: Config, fleet: Snapshot, nodes: list[Node], release: Release) -> dict[str, WantedNode]:
+    registered = fleet.registered
+    masters = {node.name for node in nodes if node.is_master}
+    workers = [name for name, node in registered.items() if CONTROL_PLANE not in node["labels"] and name not in masters]
+    is_alone = not workers and not config.workers
+    wanted = {node.name: _master(node, release, is_alone) if node.is_master else _worker(node) for node in nodes}
     if config.local and fleet.master:
-        wanted |= {name: _from_the_api(name, registered[name], config) for name in workers}
-    hardware = hardware_by_name(config, fleet, nodes)
-    wanted = {name: _with_accelerators(one, hardware.get(name), config) for name, one in wanted.items()}
-    wanted |= {node.name: _with_census(wanted[node.name], node) for node in nodes}
-    for name in [name for name, one in hardware.items() if name in wanted and not one.vendor]:
-        wanted[name] = _as_plain_node(wanted[name], registered.get(name, {}))
-    computing = {name for name, node in registered.items() if WORKER.keys() <= node["labels"].keys()}
+        wanted |= {name: _reporting_worker(name, registered[name], config) for name in workers}
+
+    for name, hardware in hardware_by_name(config, fleet, nodes).items():
+        if name in wanted:
+            _add_accelerators(wanted[name], hardware, config)
+        if name in wanted and name in registered and not hardware.vendor:
+            _forget_accelerators(wanted[name], registered[name])
+    for node in nodes:
+        _add_census(wanted[node.name], node)
+
+    computing = {name for name, node in registered.items() if WORKER_ROLE in node["labels"]}
     if computing.isdisjoint(workers):
         # A master that has computed for want of a worker hands that over to the first one with no consent.
-        wanted |= {name: wanted[name] | {"provisional": list(WORKER)} for name in computing & set(wanted)}
+        for name in computing & set(wanted):
+            wanted[name]["provisional"] = [WORKER_ROLE]
     if fleet.master and fleet.master.adopted:
-        for name, one in wanted.items():
-            wanted[name] = _keeping_roles(one, registered.get(name, {}), config.for_node(name).node_labels)
+        for name in set(wanted) & set(registered):
+            _keep_role_values(wanted[name], registered[name], config.for_node(name).node_labels)
     return wanted
 
 
 def released_reservations(fleet: Snapshot, hardware: dict[str, Hardware]) -> dict[str, list[int]]:
-    """By Node, the GPUs that the device plugin has left out so far, and would now offer."""
-    earlier = {name: set(one.reserved) for name, one in remembered(fleet).items() if name in hardware}
+    """Return, by Node, the devices that the plugin has left out so far, and would now offer."""
     released = {
-        name: sorted(own - set(hardware[name].reserved)) for name, own in earlier.items() if hardware[name].usable
+        name: sorted(set(earlier.reserved) - set(hardware[name].reserved))
+        for name, earlier in remembered(fleet).items()
+        if name in hardware and hardware[name].usable
     }
-    return {name: own for name, own in released.items() if own}
+    return {name: indexes for name, indexes in released.items() if indexes}
 
 
-def shared_nodes(fleet: Snapshot, wanted: dict[str, Data], hardware: dict[str, Hardware]) -> dict[str, list[str]]:
-    registered = fleet.api.get("nodes", {})
-    return {
-        name: list(hardware.get(name, Hardware()).holders)
-        for name, one in wanted.items()
-        if fleet.master
-        and (cordons(registered.get(name), one) or CORDONED in registered.get(name, {}).get("annotations", {}))
-    }
+def shared_nodes(fleet: Snapshot, wanted: dict[str, WantedNode], hardware: dict[str, Hardware]) -> dict[str, list[str]]:
+    """Return the holders of each Node that has our cordon for shared devices, or is about to get it."""
+
+    def is_cordoned(name: str) -> bool:
+        registered = fleet.registered.get(name)
+        return cordons(registered, wanted[name]) or bool(registered and CORDONED in registered["annotations"])
+
+    names = [name for name in wanted if is_cordoned(name)] if fleet.master else []
+    return {name: list(hardware.get(name, Hardware()).holders) for name in names}

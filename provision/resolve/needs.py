@@ -1,28 +1,27 @@
 """Everything that an env.conf may need, with no node in sight: for `images` and `bundle create`."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
-from provision import catalogue
+from provision import catalogue, features
 from provision.catalogue import Platform, Release
-from provision.cluster.plugins.module_utils.core.change import Data
-from provision.cluster.plugins.module_utils.kubeadm import packages
-from provision.cluster.plugins.module_utils.vendors.nvidia import nvidia_toolkit
+from provision.cluster.plugins.module_utils.core.installers import Download
+from provision.cluster.plugins.module_utils.linux.package_types import PackageSource
 from provision.config import Config
+from provision.model import registries
+from provision.model.cluster_settings import Choices, Prospect
+from provision.model.concern import PackageIndex, Pins
+from provision.model.desired import Storage
 from provision.model.hardware import Hardware
+from provision.model.registries import Offer
 from provision.model.snapshot import Snapshot
-from provision.model.stack import Stack
-from provision.resolve import addons, identity, stack, storage, vendor_sources
-from provision.supply import registries, sources
-
-_TYPICAL = {
-    "ascend": Hardware(vendor="ascend", chip="910B", working=True),
-    "nvidia": Hardware(vendor="nvidia", working=True),
-    "none": Hardware(),
-}
+from provision.model.stages import Stage
+from provision.resolve import identity, image_sources, stack
 
 
 @dataclass(frozen=True)
 class Image:
+    #: `kubernetes`, `verify` or an add-on.
     part: str
     original: str
     #: The names that the cluster may give it.
@@ -37,78 +36,82 @@ class Needs:
     config: Config
     release: Release
 
-    @property
-    def _configs(self) -> list[Config]:
-        return [self.config, *map(self.config.for_node, self.config.host_vars)]
-
-    @property
-    def stacks(self) -> list[Stack]:
-        """One for each kind of cluster that it may turn out to be."""
-        config, minor = self.config, self.release.minor
-        chosen = {one.accelerator for one in self._configs}
-        kinds = [kind for kind in _TYPICAL if chosen & {"auto", kind}]
-        found = [stack.choose(config, Snapshot([]), [], {kind: _TYPICAL[kind]}, minor) for kind in kinds]
-        return [
-            one for one in found if not one.npus or stack.suits_kubernetes(one.mindcluster, minor, bool(one.volcano))
+    def _possible_hardware(self) -> list[Hardware]:
+        """Return a typical server of each vendor that env.conf allows and whose add-ons suit the release."""
+        config = self.config
+        allowed = {node_config.accelerator for node_config in config.with_host_vars()}
+        vendors = [vendor for vendor in features.VENDORS if allowed & {"auto", vendor.name}]
+        suitable = [
+            features.with_resource(vendor.typical)
+            for vendor in vendors
+            if vendor.supports is None or vendor.supports(self.release.minor, config.volcano, config)
         ]
+        return suitable + ([Hardware()] if allowed & {"auto", "none"} else [])
+
+    def _choices(self, hardware: Hardware) -> Choices:
+        chosen = stack.choose(self.config, Snapshot([]), [], {"typical": hardware}, self.release.minor)
+        return Choices(self.config, self.release, chosen, Storage(kind=self.config.storage), own_network=True)
+
+    @cached_property
+    def prospect(self) -> Prospect:
+        runtimes = {identity.default_runtime(config, self.release) for config in self.config.with_host_vars()}
+        # With no hardware that suits, a cluster still has its pod network and its storage.
+        choices = [self._choices(hardware) for hardware in self._possible_hardware() or [Hardware()]]
+        return Prospect(self.config, self.release, choices, sorted(runtimes))
 
     @property
     def mindcluster(self) -> str:
-        return next((one.mindcluster for one in self.stacks if one.npus), "")
+        """The release of MindCluster, which a bundle records. Empty where it holds none."""
+        return next((choices.stack.mindcluster for choices in self.prospect.choices if choices.stack.npus), "")
 
-    @property
-    def _runtimes(self) -> list[str]:
-        return sorted({identity.default_runtime(one, self.release) for one in self._configs})
-
-    @property
-    def nvidia_drivers(self) -> list[str]:
-        """The drivers' packages. Those that go with them are chosen from the repositories."""
-        named = {one.nvidia_driver for one in self._configs if one.nvidia_driver}
-        return sorted(named) if any(one.gpus for one in self.stacks) else []
+    def _offers(self) -> list[tuple[str, Offer]]:
+        config, addons = self.config, features.addons()
+        offers = [(image_sources.KUBERNETES, registries.kubernetes(config, self.release))]
+        if self.release.etcd_pin and (unpinned := catalogue.release(self.release.version)):
+            # A cluster that was founded on kubeadm's own etcd needs that one for a further master, or a restore.
+            offers.append((image_sources.KUBERNETES, registries.kubernetes(config, unpinned)))
+        for choices in self.prospect.choices:
+            offers += [(addon.name, addon.images(choices, None)) for addon in addons if addon.stage < Stage.SITE_ADDONS]
+        if not config.verify_image:
+            offers.append(("verify", image_sources.verify_offer(config)))
+        for_the_site = [addon for addon in addons if addon.stage == Stage.SITE_ADDONS]
+        return offers + [(addon.name, addon.images(self.prospect.choices[0], None)) for addon in for_the_site]
 
     def images(self) -> list[Image]:
-        config = self.config
-        offers = [("kubernetes", registries.kubernetes(config, self.release))]
-        if self.release.etcd_pin and (own := catalogue.release(self.release.version)):
-            # A cluster that was founded on kubeadm's own etcd needs that one for a further master, or a restore.
-            offers.append(("kubernetes", registries.kubernetes(config, own)))
-        offers.append(("calico", registries.calico(config, self.release)))
-        offers += [pair for one in self.stacks for pair in vendor_sources.offers(config, one).items()]
-        offers += [] if config.verify_image else [("verify", vendor_sources.verify_offer(config))]
-        offers.append(("storage", storage.offer(config, config.storage)))
-        found = {
-            original: Image(part, original, [names[short] for names in offer.candidates])
-            for part, offer in offers
-            for short, original in offer.originals.items()
+        by_original = {
+            original: Image(part, original, [names[short_name] for names in offer.candidates])
+            for part, offer in self._offers()
+            for short_name, original in offer.originals.items()
         }
-        return list(found.values())
+        return list(by_original.values())
 
-    def files(self, machine: str) -> list[Data]:
-        """Less those that env.conf names by their own path."""
-        config, found = self.config, [sources.calico_manifest(self.config, self.release)]
-        found += storage.files(config, config.storage)
-        for one in self.stacks:
-            found += [file for files in addons.manifests(config, one, machine).values() for file in files]
-            found += [vendor_sources.mindcluster_file(config, one, "runtime", machine)] if one.npus else []
-        found = [file for file in found if "urls" in file or "name" in file]
-        places = [place for one in self._configs for place in (one.ascend_driver, one.ascend_firmware) if place]
-        found += [vendor_sources.given_file(config, place) for place in places if "://" in place]
-        shim = "docker" in self._runtimes and self.release.minor > 23 and not config.cri_dockerd
-        return found + ([sources.cri_dockerd(config, machine)] if shim else [])
+    def files(self, machine: str) -> list[Download]:
+        """Return the files for a kind of CPU, less those that env.conf names by their own path."""
+        manifests = [
+            manifest
+            for addon in features.addons()
+            for choices in self.prospect.choices
+            for manifest in addon.manifests(choices, machine)
+        ]
+        files = manifests + [
+            file for concern in features.concerns() for file in concern.bundle_files(self.prospect, machine)
+        ]
+        wanted = [file for file in files if "urls" in file or "name" in file]
+        return [file for index, file in enumerate(wanted) if file not in wanted[:index]]
 
-    def packages(self, platform: Platform) -> tuple[dict[str, str], list[list[Data]]]:
-        """Each package's version, and for each repository beyond the system's own, its candidates."""
-        config, entry = self.config, platform.system.entry
-        found = packages.wanted(self.release.version, entry["family"])
-        repositories = [sources.package_sources(config, self.release, entry["family"])]
-        for runtime in self._runtimes:
-            found |= dict.fromkeys(entry["packages"][runtime], "")
-            repositories += filter(None, [sources.runtime_sources(config, platform, runtime)])
-        if config.api_vip:
-            found["keepalived"] = ""
-        elif len(config.masters) > 1 and not config.api_endpoint:
-            found["haproxy"] = ""
-        if any(one.gpus for one in self.stacks):
-            repositories.append(vendor_sources.toolkit_sources(config, platform))
-            found |= nvidia_toolkit.pinned(repositories[-1][0]["version"])
-        return found, repositories
+    def packages(self, platform: Platform) -> tuple[Pins, list[list[PackageSource]]]:
+        """Return the packages, and the candidates for each repository beyond the system's own."""
+        pins: Pins = {}
+        repositories = []
+        for packages in filter(None, (concern.packages for concern in features.concerns())):
+            if wanted := packages.for_bundle(self.prospect, platform):
+                pins |= wanted
+                repositories.append(packages.sources(self.config, self.release, platform))
+        return pins, [candidates for candidates in repositories if candidates]
+
+    def chosen_packages(self, index: PackageIndex) -> Pins:
+        """Return the further packages that can be chosen only once the repositories have been read."""
+        pins: Pins = {}
+        for packages in filter(None, (concern.packages for concern in features.concerns())):
+            pins |= packages.choose_for_bundle(self.prospect, index)
+        return pins

@@ -1,31 +1,23 @@
 """Who the cluster's members are, for the firewall and NO_PROXY. An older env.conf may list only some of them."""
 
 import re
-from dataclasses import dataclass
 from ipaddress import IPv4Address, IPv4Network
 
 from provision.cluster.plugins.module_utils.kubeadm import kubeadm
 from provision.cluster.plugins.module_utils.linux import systemd
 from provision.cluster.plugins.module_utils.net import web
 from provision.config import Config
+from provision.model.cluster_settings import Peers
 from provision.model.desired import Node
 from provision.model.snapshot import Snapshot
 from provision.resolve import endpoint
 
 
-@dataclass(frozen=True)
-class Peers:
-    subnets: list[str]
-    #: The members that are in none of those, and whose subnet is not known.
-    strays: list[str]
-    several_masters: bool
-
-
 def _earlier_subnets(node: Node, pod_cidr: str) -> set[IPv4Network]:
     """Those that the last run wrote: ahead of the pod range in NO_PROXY, and as peers in the firewall."""
-    ours = systemd.parse_environment(node.seen["proxy"][node.runtime]["environment"] or "")
+    ours = systemd.parse_environment(node.parts["proxy"][node.runtime]["environment"] or "")
     ahead, found, _ = ours.get("NO_PROXY", "").partition(f",{pod_cidr}")
-    rules = "\n".join(node.seen["firewall"]["record"])
+    rules = "\n".join(node.parts["firewall"]["record"])
     peers = re.findall(r'(?:allow from |source address=")([\d./]+)(?: to any port|")', rules)
     excluded = re.findall(r"[\d.]+/\d+", ahead) if found else []
     return {IPv4Network(one, strict=False) for one in excluded + peers}
@@ -38,7 +30,7 @@ def _is_unsure(fleet: Snapshot) -> bool:
 
 def _several_masters(config: Config, fleet: Snapshot, nodes: list[Node]) -> bool:
     seats = max((len(one.parts["etcd"]) for one in fleet.masters), default=0)
-    rules = " ".join(rule for one in fleet.masters for rule in one["firewall"]["record"])
+    rules = " ".join(rule for one in fleet.masters for rule in one.parts["firewall"]["record"])
     had_etcd_ports = str(kubeadm.ETCD_PORTS[0]) in rules
     known = max(len(config.masters), len(endpoint.master_addresses(fleet, nodes)), seats)
     return known > 1 or (had_etcd_ports and "error" in fleet.api)

@@ -16,17 +16,17 @@ SERVICE_CANDIDATES = ["10.96.0.0/12", "10.96.0.0/16", *_SPARE]
 
 
 def _claims(node: Node) -> Iterator[tuple[str, str]]:
-    network, config = node.seen["network"], node.config
+    network, config = node.parts["network"], node.config
     for link in network["links"]:
         if not _CLUSTER_LINKS.match(link["name"]):
             yield from ((address, f"the network of {link['name']}") for address in link["addresses"])
     # On a node that has joined, the pod network's own routes cannot be told from the site's.
-    for route in [] if node.seen.joined or node.seen["membership"]["unfinished"] else network["routes"]:
+    for route in [] if node.seen.joined or node.parts["membership"]["unfinished"] else network["routes"]:
         if not _CLUSTER_LINKS.match(route["link"]):
             yield route["to"], "a route"
     yield from ((server, "a name server") for servers in network["resolvers"].values() for server in servers)
     yield from (
-        (address, "an NPU's address") for address in (*node.seen["facts"]["npu_addresses"], *config.npu_addresses)
+        (address, "an NPU's address") for address in (*node.parts["facts"]["npu_addresses"], *config.npu_addresses)
     )
     urls = [config.http_proxy, config.https_proxy, config.package_mirror, config.file_mirror, *config.registry_mirrors]
     urls += [f"//{registry}" for registry in (config.image_registry, *config.insecure_registries) if registry]

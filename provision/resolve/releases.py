@@ -7,9 +7,10 @@ from provision.catalogue import Release
 from provision.cluster.plugins.module_utils.core.system import version_of
 from provision.cluster.plugins.module_utils.net import web_faults
 from provision.config import Config
+from provision.model import registries
 from provision.model.snapshot import Running, Seen, Snapshot
 from provision.resolve import default_version
-from provision.supply import registries, sources
+from provision.supply import sources
 
 #: Every node needs this image, and its tag is the release. So it shows whether a registry has a patch.
 _WITNESS = "kube-proxy"
@@ -83,12 +84,12 @@ def _release(minor: int, patch: int | None = None) -> Release:
 
 def _installable(config: Config, minor: int, seen: Seen) -> set[int]:
     """The patches that one node has, or can get from any source. Empty when nothing is known."""
-    kubelet = seen["packages"]["installed"].get("kubelet")
+    kubelet = seen.parts["packages"]["installed"].get("kubelet")
     installed = patches_among([kubelet["version"]] if kubelet else [], minor)
     if installed and seen.joined:
         return installed
-    candidates = sources.package_sources(config, _release(minor), seen["packages"]["family"])
-    answers = [answer for source in candidates for answer in seen["routes"].get(source["url"], {}).values()]
+    candidates = sources.package_sources(config, _release(minor), seen.parts["packages"]["family"])
+    answers = [answer for source in candidates for answer in seen.parts["routes"].get(source["url"], {}).values()]
     return installed | patches_among((version for answer in answers for version in answer.get("versions", [])), minor)
 
 
@@ -108,9 +109,9 @@ def _witnesses(config: Config, release: Release) -> list[str]:
 def _lacks_images(config: Config, release: Release, seen: Seen) -> bool:
     """Whether a registry has said that it lacks this patch, and none may have it."""
     names = _witnesses(config, release)
-    if any(name in seen["images"][store] for name in names for store in ("docker", "containerd")):
+    if any(name in seen.parts["images"][store] for name in names for store in ("docker", "containerd")):
         return False
-    failures = [seen["probes"].get(name) for name in names]
+    failures = [seen.parts["probes"].get(name) for name in names]
     return all(failures) and any(failure["cause"] == web_faults.MISSING for failure in failures if failure)
 
 

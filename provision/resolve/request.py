@@ -7,22 +7,13 @@ from provision.catalogue import Release
 from provision.cluster.plugins.module_utils.core.change import Data
 from provision.cluster.plugins.module_utils.linux.package_manager import MANAGERS
 from provision.config import Config
+from provision.model import registries
 from provision.model.snapshot import Target
 from provision.resolve import identity
-from provision.supply import proxies, registries, sources
+from provision.supply import proxies, sources
+from provision.supply.downloads import ca_bundle
 
 Probe = Literal["never", "new", "always"]
-
-
-def ca_bundle(config: Config) -> str:
-    return config.ca_bundle.read_text(encoding="ascii", errors="ignore") if config.ca_bundle else ""
-
-
-def download_route(config: Config) -> Data:
-    """How the controller fetches a role's files."""
-    cache = str(config.path.parent / ".provision/downloads")
-    route = {"cache": cache, "proxy": proxies.configured(config)[0], "ca_bundle": ca_bundle(config)}
-    return route | {"bundle": str(config.bundle or "")}
 
 
 def _assumed(config: Config) -> Data:

@@ -24,7 +24,7 @@ def other_cluster(fleet: Snapshot, workspace: Workspace, options: Options) -> li
         message = f"{name} was last applied to a cluster that this master does not hold, so it would found another."
         return _refusal(message, f"that cluster's CA is {known}") if known and options.command in _FOUNDING else []
     expected = known or workspace.unclaimed_cluster
-    if expected in ("", fleet.authority) or fleet.master["membership"]["unfinished"] == "init":
+    if expected in ("", fleet.authority) or fleet.master.parts["membership"]["unfinished"] == "init":
         return []
     message = f"The master holds another cluster than the one that this folder has for {name}."
     return _refusal(message, f"its CA is {fleet.authority}, not {expected}")

@@ -29,7 +29,7 @@ def secrets(config: Config) -> dict[str, str]:
 
 def recalled(config: Config, node: Node, service_cidr: str) -> Config:
     """The settings with the proxy that an earlier run took from its shell, which cron and sudo do not pass on."""
-    earlier, origin = node.seen["proxy"].get("recalled", {}), Origin(proxy.environment_path(node.runtime))
+    earlier, origin = node.parts["proxy"].get("recalled", {}), Origin(proxy.environment_path(node.runtime))
     values: Data = {}
     if {"http_proxy", "https_proxy"} <= set(config.open_proxy_keys):
         values = {name.lower(): earlier[name] for name in _PROXIES if name in earlier}
@@ -51,8 +51,8 @@ def only_direct(routes: Data) -> bool:
 
 def direct_hosts(node: Node, used: Iterable[str]) -> list[str]:
     """Those of the sources in use that the proxy does not reach. They stay until a direct connection fails."""
-    routes = node.seen["routes"]
-    earlier = systemd.parse_environment(node.seen["proxy"][node.runtime]["environment"] or "").get(proxy.DIRECT, "")
+    routes = node.parts["routes"]
+    earlier = systemd.parse_environment(node.parts["proxy"][node.runtime]["environment"] or "").get(proxy.DIRECT, "")
     hosts = set(filter(None, earlier.split(",")))
     for found in (routes[name] for name in used if name in routes):
         if only_direct(found):
@@ -64,7 +64,7 @@ def direct_hosts(node: Node, used: Iterable[str]) -> list[str]:
 
 def _has_it_already(node: Node) -> bool:
     """An adopted Docker that has env.conf's proxy from its own unit is not restarted to get it from ours."""
-    state, config = node.seen["proxy"]["docker"], node.config
+    state, config = node.parts["proxy"]["docker"], node.config
     if not (node.seen.adopted and node.runtime == "docker" and config.https_proxy) or state["environment"]:
         return False
     theirs = {name.upper(): value.rstrip("/") for name, value in sorted(state["theirs"].items(), reverse=True) if value}
@@ -76,7 +76,7 @@ def _has_it_already(node: Node) -> bool:
 
 def for_node(node: Node, networks: Iterable[str], direct: list[str]) -> dict[str, str]:
     """`networks` are subnets and ranges, not addresses, so that a new node changes nothing here."""
-    variables, state = configured(node.config)[0], node.seen["proxy"]
+    variables, state = configured(node.config)[0], node.parts["proxy"]
     theirs = state[node.runtime]["theirs"]
     # CNI plugins inherit containerd's environment, so even a proxy that is not ours must let the cluster through.
     for_the_cluster = node.runtime == "containerd" and any(map(theirs.get, ("HTTPS_PROXY", "https_proxy")))

@@ -102,27 +102,13 @@ def program(config: Config, name: str, machine: str) -> Data:
     return {"name": urls[0].rpartition("/")[2], "urls": urls, "sha256": entry["sha256"].get(architecture, "")}
 
 
-def cri_dockerd(config: Config, machine: str) -> Data:
-    if config.cri_dockerd:
-        return {"name": "cri-dockerd.tgz", "path": str(config.cri_dockerd)}
-    return program(config, "cri_dockerd", machine) | {"instead": "CRI_DOCKERD"}
-
-
-def calico_manifest(config: Config, release: Release) -> Data:
-    if config.calico_manifest:
-        return {"path": str(config.calico_manifest)}
-    calico = catalogue.table("calico")
-    urls = file_urls(config, calico["manifest"].format(version=release.calico))
-    return {"urls": urls, "sha256": calico["releases"][release.calico]["sha256"]}
-
-
 def choose(
     candidates: Sequence[T], in_use: Callable[[T], bool], probed: Callable[[T], Iterable[str]], nodes: Sequence[Seen]
 ) -> T:
     """The one in use, so that a rerun changes nothing; else the first of those with the fewest failed probes."""
 
     def failures(candidate: T) -> int:
-        return sum(bool(node["probes"].get(name)) for node in nodes for name in probed(candidate))
+        return sum(bool(node.parts["probes"].get(name)) for node in nodes for name in probed(candidate))
 
     return next(filter(in_use, candidates), None) or min(candidates, key=failures)
 
@@ -131,12 +117,14 @@ def choose_repository(config: Config, candidates: list[Data], listed: str | None
     """The one that the node lists already, unless it fails and another does not. With a bundle it needs none."""
     if config.bundle or not candidates:
         return None
-    chosen = min(candidates, key=lambda one: (bool(seen["probes"].get(one["url"])), one["url"] not in (listed or "")))
-    works = chosen["url"] in seen["probes"] and not seen["probes"][chosen["url"]]
+    chosen = min(
+        candidates, key=lambda one: (bool(seen.parts["probes"].get(one["url"])), one["url"] not in (listed or ""))
+    )
+    works = chosen["url"] in seen.parts["probes"] and not seen.parts["probes"][chosen["url"]]
     return chosen | {"renew_key": True} if works and has_expired_key(seen, chosen) else chosen
 
 
 def has_expired_key(seen: Seen, source: Data | None) -> bool:
     """Whether this is the node's source of Kubernetes, and the key that we gave it has expired since."""
-    state = seen["packages"]
+    state = seen.parts["packages"]
     return bool(source and state.get("key_expiry") and source["url"] in (state["source"] or ""))

@@ -81,7 +81,7 @@ def role_settings(
     `chosen` gives the Nodes of each role that works on Node objects.
     """
     if node is not desired.gateway:
-        return node.roles
+        return node.settings
     by_node: dict[str, Data] = {
         "labels": desired.labels,
         "shared_devices": desired.shared,
@@ -98,7 +98,7 @@ def role_settings(
         "trial_image": desired.pause_image,
         "seconds": READY_SECONDS,
     }
-    return node.roles | desired.addons | on_objects | {"health": health}
+    return node.settings | desired.addons | on_objects | {"health": health}
 
 
 def variables(settings: Mapping[str, Data]) -> Data:

@@ -10,9 +10,9 @@ from provision.cluster.plugins.module_utils.inspection import api_objects
 from provision.cluster.plugins.module_utils.kube.addons import objects
 from provision.cluster.plugins.plugin_utils.addons import npu_admission
 from provision.cluster.plugins.plugin_utils.addons.npu_admission import GANG, GROUP, POLICY, SP_BLOCK
+from provision.features.vendors.ascend import npu_pods
 from provision.model.npu_servers import Server
 from provision.model.stack import Stack
-from provision.resolve import npu_pods
 from tests.api.conftest import Api
 from tests.support import eventually
 
@@ -58,7 +58,7 @@ def cluster(api):
 
     def install(*servers, complete=True):
         admission = npu_pods.admission(Stack(volcano="ascend", servers=servers, completes_pods=complete), 34)
-        api.converge(objects, name="npu-pods", objects=npu_admission.policies(admission["admission"]))
+        api.converge(objects, name="npu-pods", objects=npu_admission.policies(admission))
         eventually(lambda: "Volcano" in admit(pod(1, nodeName="w1")), 30)
         eventually(lambda: "Volcano" not in admit(pod(2, **on(servers[0]))) or not complete, 30)
         return admit

@@ -6,7 +6,7 @@ import pytest
 
 from provision.cluster.plugins.module_utils.core import files
 from provision.cluster.plugins.module_utils.runtime.guards import device_guard
-from provision.resolve import vendor_roles
+from provision.features.runtime import runtimes, ungiven_devices
 from tests.command.fleet import Fleet
 from tests.command.standins.containerd import BUNDLES
 from tests.pod_specs import GPUS, UID, in_containerd
@@ -39,7 +39,8 @@ def earlier(tmp_path, monkeypatch):
         fleet = Fleet(tmp_path / "site", workers=("nvidia",))
         fleet.set(**settings)
         with monkeypatch.context() as patch:
-            patch.setattr(vendor_roles, "_is_guarded", lambda node: False)
+            for module in (runtimes, ungiven_devices):
+                patch.setattr(module, "is_guarded", lambda node: False)
             fleet.run("apply").expect(0)
         return fleet
 

@@ -5,7 +5,7 @@ import pytest
 from provision.cluster.plugins.module_utils.core import files
 from provision.cluster.plugins.module_utils.kube.kubeconfigs import API_MANIFEST
 from provision.cluster.plugins.module_utils.kubeadm import api_restart, audit, encryption
-from provision.resolve import protections
+from provision.features.kubernetes import protections
 from tests.command.fleet import Fleet
 
 HELD = 3

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from provision.checks.registry import found, node_check
 from provision.cluster.plugins.module_utils.host import host, sysctl_files
 from provision.findings import Finding
+from provision.model.checks import finding, node_check
 from provision.model.desired import Desired, Node
 
 _TAKE_OUT = "Take that setting out."
@@ -27,13 +27,13 @@ _EFFECTS = {
 
 @node_check(host.OVERRIDDEN)
 def undone_later(node: Node, desired: Desired) -> Iterator[Finding]:
-    for one in node.seen.parts.get("later", []):
+    for one in node.parts.get("later", []):
         effect, fix = _EFFECTS[one["undoes"]]
-        if one["undoes"] != "selinux" or (node.config.selinux != "keep" and node.seen["host"]["selinux"]["mode"]):
-            yield found("warning", f"{one['place']} {effect}.", fix, one["words"])
-    rules = host.sysctl_rules(node.roles["host"])
-    for file in node.seen["host"].get("sysctl_files", []):
+        if one["undoes"] != "selinux" or (node.config.selinux != "keep" and node.parts["host"]["selinux"]["mode"]):
+            yield finding("warning", f"{one['place']} {effect}.", fix, one["words"])
+    rules = host.sysctl_rules(node.settings["host"])
+    for file in node.parts["host"].get("sysctl_files", []):
         for number in [] if file["editable"] else sysctl_files.overriding(file, rules):
             message = f"{file['path']} line {number} is read after our sysctl file, and undoes it."
             fix = f"Copy it to /etc/sysctl.d/{file['name']} without that line, or change what writes it."
-            yield found("warning", message, fix, file["text"].split("\n")[number - 1].strip())
+            yield finding("warning", message, fix, file["text"].split("\n")[number - 1].strip())

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from provision.checks.registry import found, node_check
 from provision.cluster.plugins.module_utils.inspection import rehearsal
 from provision.cluster.plugins.module_utils.linux import package_manager
 from provision.findings import Finding, Severity
 from provision.model import consent
+from provision.model.checks import finding, node_check
 from provision.model.desired import Desired, Node
 from provision.resolve import rehearsals
 
@@ -21,7 +21,7 @@ def _severity(id: str, in_flux: bool) -> Severity:
 def installs(node: Node, desired: Desired) -> Iterator[Finding]:
     """A first look may have rehearsed an install that is not due, which then does not count."""
     roles = rehearsals.done(node)
-    problems = node.seen["rehearsal"]["problems"] if roles else []
+    problems = node.parts["rehearsal"]["problems"] if roles else []
     in_flux = any(problem["id"] == package_manager.BUSY_FAULT for problem in problems)
     for problem in problems:
         if problem["role"] in {"", *roles}:
@@ -32,7 +32,9 @@ def installs(node: Node, desired: Desired) -> Iterator[Finding]:
 @node_check(package_manager.DISRUPTED)
 def replaced_runtimes(node: Node, desired: Desired) -> Iterator[Finding]:
     roles = rehearsals.done(node)
-    for change in node.seen["rehearsal"]["held"] if roles else []:
+    for change in node.parts["rehearsal"]["held"] if roles else []:
         if change["role"] in roles:
             fix = f"When that suits their owners, give {consent.option_for(change['consent'])}."
-            yield found("warning", f"Running containers would stop. To do: {change['summary']}.", fix, repair="consent")
+            yield finding(
+                "warning", f"Running containers would stop. To do: {change['summary']}.", fix, repair="consent"
+            )

@@ -2,18 +2,18 @@
 
 from collections.abc import Iterator
 
-from provision.checks.registry import found, node_check
 from provision.cluster.plugins.module_utils.runtime import docker_settings
 from provision.cluster.plugins.module_utils.runtime.guards import device_guard
+from provision.features import hardening
 from provision.findings import Finding
+from provision.model.checks import finding, node_check
 from provision.model.desired import Desired, Node
-from provision.resolve import hardening
 
 _MESSAGE = "Any pod can take this node's devices, through its own variables or its image's."
 
 
 def _defined_by_flags(node: Node) -> list[str]:
-    programs = docker_settings.runtime_programs({}, node.seen["docker"]["flags"]) if node.runtime == "docker" else {}
+    programs = docker_settings.runtime_programs({}, node.parts["docker"]["flags"]) if node.runtime == "docker" else {}
     return [f"--add-runtime {name}={path}" for name, path in programs.items() if device_guard.is_unguarded(path)]
 
 
@@ -21,8 +21,8 @@ def _defined_by_flags(node: Node) -> list[str]:
 def unguarded(node: Node, desired: Desired) -> Iterator[Finding]:
     if not node.hardware.usable:
         return
-    if not device_guard.is_wanted(node.roles[node.runtime]):
-        yield found("warning", _MESSAGE, hardening.ON_REQUEST, "provision did not set this node up")
+    if not device_guard.is_wanted(node.settings[node.runtime]):
+        yield finding("warning", _MESSAGE, hardening.ON_REQUEST, "provision did not set this node up")
     elif flags := _defined_by_flags(node):
         fix = "Move the flag from the unit (see `systemctl cat docker`) into daemon.json, then run `provision apply`."
-        yield found("warning", _MESSAGE, fix, ", ".join(flags))
+        yield finding("warning", _MESSAGE, fix, ", ".join(flags))

@@ -4,7 +4,6 @@ import dataclasses
 import os
 from collections.abc import Iterator
 
-from provision.checks.registry import blocking, found, node_check
 from provision.cluster.plugins.module_utils.core import owned
 from provision.cluster.plugins.module_utils.core.change import Data, Problem
 from provision.cluster.plugins.module_utils.linux import daemon
@@ -12,6 +11,7 @@ from provision.cluster.plugins.module_utils.linux.named_paths import line_of
 from provision.cluster.plugins.module_utils.runtime import docker_settings
 from provision.cluster.plugins.plugin_utils.containerd.containerd_layout import File, imported
 from provision.findings import Finding
+from provision.model.checks import blocking, finding, node_check
 from provision.model.desired import Desired, Node
 
 PROGRAM, FILE = "runtime-program-unusable", "runtime-file-missing"
@@ -42,7 +42,7 @@ def _place(path: str, text: str | None, *words: str) -> str:
 
 def _program(node: Node, runtime: str, program: str, default: str, place: str) -> Iterator[_Named]:
     """We install the vendor's runtime, and make it the default in the other's place."""
-    vendor = daemon.vendor_runtime(node.roles[node.runtime])
+    vendor = daemon.vendor_runtime(node.settings[node.runtime])
     is_default = runtime == default and not vendor
     if program not in _PACKAGED and runtime != vendor.get("name"):
         purpose = f"the program of the {'default ' * is_default}runtime {runtime}"
@@ -63,7 +63,7 @@ def _containerds_files(state: Data) -> list[File]:
 
 
 def _pulls_from(node: Node, registry: str) -> bool:
-    wanted = node.roles["images"]
+    wanted = node.settings["images"]
     hosts = {image.partition("/")[0] for image in [*wanted["images"], *wanted["pull_from"].values()]}
     return not node.config.bundle and registry in hosts
 
@@ -112,7 +112,7 @@ def _named_by_containerd(node: Node, state: Data) -> Iterator[_Named]:
 
 @node_check(FILE)
 def missing(node: Node, desired: Desired) -> Iterator[Finding]:
-    state = node.seen[node.runtime]
+    state = node.parts[node.runtime]
     if not state["missing"]:
         return
     try:
@@ -122,8 +122,8 @@ def missing(node: Node, desired: Desired) -> Iterator[Finding]:
     for one in (one for one in named if one.name in state["missing"]):
         message = f"{one.name}, {one.purpose}, {state['missing'][one.name]}."
         fix = "Put it there, or take out the setting that names it."
-        finding = found(blocking(node) if one.is_vital else "warning", message, fix, one.place)
-        yield dataclasses.replace(finding, id=one.id)
+        problem = finding(blocking(node) if one.is_vital else "warning", message, fix, one.place)
+        yield dataclasses.replace(problem, id=one.id)
 
 
 def _snapshotter_fault(state: Data, files: list[File], name: str) -> str:
@@ -149,7 +149,7 @@ def _last(files: list[File], key: str) -> tuple[str, str]:
 
 @node_check("containerd-config-invalid")
 def snapshotter_and_cni(node: Node, desired: Desired) -> Iterator[Finding]:
-    state = node.seen["containerd"]
+    state = node.parts["containerd"]
     if node.runtime != "containerd":
         return
     try:
@@ -162,9 +162,9 @@ def snapshotter_and_cni(node: Node, desired: Desired) -> Iterator[Finding]:
         return
     if fault:
         message = f"containerd cannot keep images with the snapshotter {snapshotter or 'overlayfs'}: {fault}."
-        yield found(
+        yield finding(
             blocking(node), message, "Name one that `ctr plugins list` shows as ok, or remove the cause.", place
         )
     if folder and os.path.normpath(folder) != CNI_SETTINGS and not state["pods"]:
         message = f"containerd looks for the pod network's settings in {folder}, and Calico writes to {CNI_SETTINGS}."
-        yield found(blocking(node), message, "Take conf_dir out.", folder_place)
+        yield finding(blocking(node), message, "Take conf_dir out.", folder_place)

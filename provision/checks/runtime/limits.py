@@ -3,11 +3,11 @@
 import re
 from collections.abc import Iterator
 
-from provision.checks.registry import blocking, found, node_check
 from provision.cluster.plugins.module_utils.core.change import Data, Problem
 from provision.cluster.plugins.module_utils.linux.named_paths import line_of
 from provision.cluster.plugins.module_utils.runtime import docker_settings, runtime_unit
 from provision.findings import Finding
+from provision.model.checks import blocking, finding, node_check
 from provision.model.desired import Desired, Node
 
 #: For each limit: what it counts, the least with which a node's own pods run, and the least for a busy node.
@@ -32,13 +32,13 @@ def _place(limit: Data) -> str:
 
 @node_check("runtime-limit-low")
 def low_limits(node: Node, desired: Desired) -> Iterator[Finding]:
-    for service, limits in node.seen[node.runtime]["unit"]["limits"].items():
+    for service, limits in node.parts[node.runtime]["unit"]["limits"].items():
         for key, (counted, least, enough) in _NEEDS.items():
             number = _number(limits[key]["value"]) if key in limits else None
             if number is not None and number < enough:
                 message = f"{service} will start with a limit of {number} {counted}, so pods may fail to start."
                 fix = f"Raise it to {enough} or more, or take the line out. Then restart {service}."
-                yield found(blocking(node) if number < least else "warning", message, fix, _place(limits[key]))
+                yield finding(blocking(node) if number < least else "warning", message, fix, _place(limits[key]))
 
 
 def _dockers_default_limit(state: Data) -> str:
@@ -58,10 +58,10 @@ def locked_memory(node: Node, desired: Desired) -> Iterator[Finding]:
     """We lift the limit on an accelerator node, except where the operator has set one."""
     if not node.hardware.usable:
         return
-    state = node.seen[node.runtime]
+    state = node.parts[node.runtime]
     theirs = [runtime_unit.their_memory_limit(state["unit"], name) for name in state["unit"]["limits"]]
     places = [_place(limit) for limit in theirs if limit]
     places += [_dockers_default_limit(state)] if node.runtime == "docker" else []
     for place in filter(None, places):
         message = "A setting of yours limits the memory that pods may lock, which RDMA and collective libraries need."
-        yield found("warning", message, "Take that setting out, and run `provision apply`.", place)
+        yield finding("warning", message, "Take that setting out, and run `provision apply`.", place)

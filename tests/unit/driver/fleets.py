@@ -161,18 +161,21 @@ class Fleet:
         """Leave a built node's vendor runtime and its Node as an apply would."""
         desired, parts, registered = self.desired, self.parts[name], self.registered(name)
         node, state = next(node for node in desired.nodes if node.name == name), parts["containerd"]
-        edit = containerd_edit(state, node.roles["containerd"])
+        edit = containerd_edit(state, node.settings["containerd"])
         state["text"], state["record"]["owned"] = edit["files"][state["path"]]["text"], edit["owned"]
         state["live"] |= edit["expected"] | {"runtimes": edit["expected"]["systemd cgroups"]}
         guard = device_guard.texts(state, device_guard.named_in(state["text"]))
-        state["guard"] = {"files": {path: daemon.checksum(text) for path, text in guard.items()}}
+        state["guard"] = {
+            "files": {path: daemon.checksum(text) for path, text in guard.items()},
+            "python": state.get("guard", {}).get("python", "/usr/bin/python3"),
+        }
         memlock = "/etc/systemd/system/containerd.service.d/00-provision-memlock.conf"
         state["unit"]["drop_ins"][memlock] = f"{files.HEADER}[Service]\nLimitMEMLOCK=infinity\n"
         state["unit"]["memory_limited"] = []
         text = files.HEADER + "".join(f"{key} = {value}\n" for key, value in inotify_limits.LEAST.items())
         parts["host"]["inotify"] = {"limits": dict(inotify_limits.LEAST), "file": text}
-        parts["ascend_runtime"]["version"] = node.roles.get("ascend_runtime", {}).get("version", "")
-        parts["nvidia_toolkit"]["installed"] = "nvidia_toolkit" in node.roles
+        parts["ascend_runtime"]["version"] = node.settings.get("ascend_runtime", {}).get("version", "")
+        parts["nvidia_toolkit"]["installed"] = "nvidia_toolkit" in node.settings
         patch = labels._compare(name, registered, desired.labels[name])[1]
         for key in ("labels", "annotations"):
             registered[key] |= patch["metadata"][key]

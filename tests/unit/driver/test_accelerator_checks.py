@@ -59,7 +59,7 @@ def test_mixed_devices_are_never_guessed(bare, other, key):
     bare.equip("w1", "a2")
     bare.w1["facts"]["pci"].append(other)
     assert key in bare.finding("accelerator-unknown").fix
-    assert bare.node("w1").roles["containerd"]["accelerator"] == {}
+    assert bare.node("w1").settings["containerd"]["accelerator"] == {}
 
 
 def test_sick_and_vanished_chips_both_count(bare):
@@ -133,7 +133,7 @@ def test_someone_elses_add_on_is_left_alone(built, role, id):
 
 def test_the_toolkits_source_matters_only_while_it_is_not_installed(built):
     built.equip("w1", "nvidia")
-    url = built.node("w1").roles["nvidia_toolkit"]["source"]["url"]
+    url = built.node("w1").settings["nvidia_toolkit"]["source"]["url"]
     built.set(MIRROR="official").w1["probes"][url] = failure("unreachable")
     assert built.found("package-repo-unusable") == ERROR
     built.w1["nvidia_toolkit"]["installed"] = True

@@ -72,8 +72,8 @@ def test_a_mixed_cluster_gets_both_plugins_and_only_ascends_volcano(bare):
     assert wanted(bare) == ["volcano", "mindcluster", "gpu_plugin"]
     assert members(bare, "volcano") == ["volcano-v1.12.0.yaml"]
     nodes = bare.desired.nodes
-    assert [node.roles["containerd"]["accelerator"].get("name") for node in nodes] == [None, "ascend", "nvidia"]
-    assert not any("volcanosh" in image for node in nodes for image in node.roles["images"]["images"])
+    assert [node.settings["containerd"]["accelerator"].get("name") for node in nodes] == [None, "ascend", "nvidia"]
+    assert not any("volcanosh" in image for node in nodes for image in node.settings["images"]["images"])
 
 
 @pytest.mark.parametrize(
@@ -132,7 +132,7 @@ def test_the_mindcluster_that_runs_is_not_upgraded_unasked(built):
 def test_one_server_is_the_guides_whole_page_until_the_cluster_grows(bare):
     bare.equip("m1", "a2")
     desired = bare.set(K8S_VERSION="").on_its_own("m1", "master").desired
-    assert desired.master.roles["docker"]["accelerator"]["name"] == "ascend"
+    assert desired.master.settings["docker"]["accelerator"]["name"] == "ascend"
     assert desired.stack.components == ("device-plugin", "volcano", "clusterd", "infer-operator")
     assert desired.addons["volcano"]["one_machine"]
     bare.set(MASTERS="198.51.100.11", WORKERS="198.51.100.21")
@@ -146,7 +146,7 @@ def test_each_node_gets_the_files_for_its_own_cpu(bare, tmp_path):
     bare.w1["facts"]["machine"] = "aarch64"
     (at_hand := tmp_path / "Ascend-docker-runtime_26.1.0_linux-aarch64.run").touch()
     bare.set(ASCEND_PACKAGES=".")
-    arm, x86 = (bare.node(name).roles["ascend_runtime"]["installer"] for name in ("w1", "w2"))
+    arm, x86 = (bare.node(name).settings["ascend_runtime"]["installer"] for name in ("w1", "w2"))
     assert arm["path"] == str(at_hand) and x86["urls"][0].endswith("_26.1.0_linux-x86_64.run")
 
 
@@ -155,7 +155,7 @@ def test_an_image_that_no_registry_serves_is_built_where_there_is_docker(bare):
     bare.w1["facts"]["machine"] = "aarch64"
     for names in bare.desired.candidates["mindcluster"]:
         bare.w1["probes"] |= dict.fromkeys(names.values(), failure("missing"))
-    roles = bare.node("w1").roles
+    roles = bare.node("w1").settings
     (build,) = roles["ascend_images"]["builds"]
     assert build["zip"]["name"] == "Ascend-mindxdl-device-plugin_26.1.0_linux-aarch64.zip"
     assert build["image"] not in roles["images"]["images"] and bare.found("mirror-path-mismatch") == []
@@ -166,13 +166,13 @@ def test_npu_addresses_go_to_the_ports_in_order(bare):
     bare.w1["npu_network"]["ports"] = {str(index): port("") for index in range(4)}
     bare.host_vars("w1", "NPU_ADDRESSES: 203.0.113.10-13/24\nNPU_GATEWAYS: 203.0.113.1")
     ports = {str(index): {"address": f"203.0.113.1{index}/24", "gateway": "203.0.113.1"} for index in range(4)}
-    assert bare.node("w1").roles["npu_network"]["ports"] == ports
+    assert bare.node("w1").settings["npu_network"]["ports"] == ports
 
 
 def test_nvswitches_bring_the_fabric_manager_with_the_driver(bare):
     bare.equip("w1", "nvidia", devices=[], tool=False)
     bare.w1["facts"]["pci"].append(pci("10de", "068000", "1af1"))
-    want = bare.set(NVIDIA_DRIVER="nvidia-driver-570-server").node("w1").roles["nvidia_driver"]
+    want = bare.set(NVIDIA_DRIVER="nvidia-driver-570-server").node("w1").settings["nvidia_driver"]
     order = nvidia_driver.order(bare.w1["nvidia_driver"], want)
     assert order["packages"] == ["nvidia-driver-570-server"] and nvidia_packages.FABRIC in order["parts"]
 

@@ -5,9 +5,9 @@ import pytest
 from provision.cluster.plugins.module_utils.core import logins
 from provision.commands import init, usage
 from provision.config import load
+from provision.features.addons.calico import CALICO_NODE
 from provision.model.options import Options
 from provision.model.outcome import Outcome
-from provision.resolve import CALICO_NODE
 from tests.unit.driver.fleets import link
 
 WORKER = "node-role.kubernetes.io/worker"
@@ -96,8 +96,8 @@ def test_dockers_own_proxy_is_written_down_and_restarts_nothing(theirs, write):
     on_docker(theirs, **environment)
     config, said = write(environments={"docker": environment})
     assert (config.container_runtime, config.https_proxy, "hunter2" in said) == ("docker", PROXY, False)
-    assert [node.roles["proxy"]["proxy"] for node in theirs.observe(config)[1].nodes] == [{}, {}, {}]
-    assert theirs.set(HTTP_PROXY=PROXY, NO_PROXY=".new").node("w1").roles["proxy"]["proxy"]
+    assert [node.settings["proxy"]["proxy"] for node in theirs.observe(config)[1].nodes] == [{}, {}, {}]
+    assert theirs.set(HTTP_PROXY=PROXY, NO_PROXY=".new").node("w1").settings["proxy"]["proxy"]
 
 
 def test_adoption_changes_only_kubelets_flags_and_needs_no_consent(theirs):
@@ -117,7 +117,7 @@ def test_a_masters_taint_changes_only_when_env_conf_says_so(theirs):
 def test_the_pod_network_is_left_alone_while_the_api_server_is_down(theirs, file):
     theirs.m1["cluster"], theirs.m1["facts"]["cni_files"] = {"error": "refused"}, [file]
     assert (theirs.desired.addons, theirs.found("cni-leftover")) == ({}, [])
-    assert not [image for image in theirs.node("w1").roles["images"]["images"] if "calico" in image]
+    assert not [image for image in theirs.node("w1").settings["images"]["images"] if "calico" in image]
     theirs.m1["adopted"] = False
     assert "calico" in theirs.desired.addons
 
@@ -147,14 +147,14 @@ def test_a_worker_keeps_its_address_resolver_and_pause_image(theirs):
     theirs.registered("w1")["address"] = "203.0.113.5"
     theirs.w1["kubelet"]["config"] += "resolvConf: /etc/pods.conf\n"
     theirs.w1["containerd"]["text"] = '[plugins."io.containerd.grpc.v1.cri"]\n  sandbox_image = "theirs/pause:3.9"\n'
-    roles = theirs.node("w1").roles
+    roles = theirs.node("w1").settings
     assert (roles["kubelet"]["address"], roles["kubelet"]["resolv_conf"]) == ("203.0.113.5", "/etc/pods.conf")
     assert (roles["containerd"]["pause_image"], theirs.found("coredns-loop")) == ("theirs/pause:3.9", [])
 
 
 def test_kubelets_eviction_settings_stay(theirs):
     on_docker(theirs)
-    assert not theirs.node("w1").roles["kubelet"]["keep_images"]
+    assert not theirs.node("w1").settings["kubelet"]["keep_images"]
 
 
 def test_their_mindcluster_and_runtime_stay_and_get_no_volcano_unasked(theirs):

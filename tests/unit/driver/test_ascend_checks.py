@@ -1,6 +1,6 @@
 import pytest
 
-from provision.planning import gates
+from provision.planning import gates, plan
 from tests.unit.driver.fleets import pci
 
 RUNC = [{"path": "/usr/bin/runc", "flaw": "belongs to uid 1000", "cure": "chown root /usr/bin/runc"}]
@@ -22,7 +22,7 @@ def test_containers_are_not_put_under_a_runtime_that_would_refuse_them(built):
     finding, steps = built.finding(REFUSED), built.steps()
     assert "/usr/bin/runc belongs to uid 1000" in finding.evidence and "chown root /usr/bin/runc" in finding.fix
     gates.block(steps, [finding], *built.observe())
-    assert [step.blocked for step in steps if step.selects_a_runtime] == [True]
+    assert [step.blocked for step in steps if plan.selects_a_runtime(step)] == [True]
 
 
 def test_on_a_member_it_is_an_error_only_until_the_switch(built):

@@ -42,16 +42,16 @@ def test_a_bundle_holds_all_that_accelerators_need_and_no_source_is_used(bare):
     desired = bare.desired
     for node in desired.nodes:
         assert snapshot_request(node.seen.target, desired.release, "", "always", {})["probe"] == "never"
-        assert not any(settings.get("source") for settings in node.roles.values())
-        assert list(node.roles["images"]["bundled"]) == node.roles["images"]["images"]
-        assert desired.verify_image in node.roles["images"]["images"]
-        assert set(PACKAGES) <= set(node.roles["bundle_packages"]["packages"])
+        assert not any(settings.get("source") for settings in node.settings.values())
+        assert list(node.settings["images"]["bundled"]) == node.settings["images"]["images"]
+        assert desired.verify_image in node.settings["images"]["images"]
+        assert set(PACKAGES) <= set(node.settings["bundle_packages"]["packages"])
 
 
 def test_a_node_is_sent_only_the_packages_that_it_lacks(bare, built):
     bare.w1["containerd"] = built.w1["containerd"]
-    assert "containerd" not in pack(bare).node("w1").roles["bundle_packages"]["packages"]
-    assert "bundle_packages" not in built.set(BUNDLE="site.bundle").node("w1").roles
+    assert "containerd" not in pack(bare).node("w1").settings["bundle_packages"]["packages"]
+    assert "bundle_packages" not in built.set(BUNDLE="site.bundle").node("w1").settings
 
 
 @pytest.mark.parametrize(

@@ -172,7 +172,7 @@ def test_cgroup_v1_matters_from_1_35(bare):
     bare.w1["facts"]["cgroup_v2"] = False
     assert bare.found("kernel-unsupported") == []
     assert bare.set(K8S_VERSION="1.35").found("kernel-unsupported") == WARNING
-    assert ["SystemVerification" in bare.node(one).roles["join"]["ignore_preflight"] for one in ("w1", "w2")] == [
+    assert ["SystemVerification" in bare.node(one).settings["join"]["ignore_preflight"] for one in ("w1", "w2")] == [
         True,
         False,
     ]
@@ -193,7 +193,7 @@ def test_a_rerun_does_not_count_what_is_installed_a_second_time(bare):
     bare.w1["disks"]["/var/lib/containerd"] |= {"size": 20 * GIB, "free": 5 * GIB}
     bare.w1["packages"]["installed"]["kubelet"] = {"version": "1.34.3-1.1", "held": True}
     assert bare.found("disk-pressure-image-gc") == ERROR
-    bare.w1["images"]["containerd"] = bare.node("w1").roles["images"]["images"]
+    bare.w1["images"]["containerd"] = bare.node("w1").settings["images"]["images"]
     assert bare.found("disk-pressure-image-gc") == []
 
 
@@ -240,7 +240,7 @@ def test_a_closed_port_is_excused_only_while_the_masters_firewall_is_yet_to_be_o
     bare.w1["network"]["master_error"], state = "timed out", bare.m1["firewall"]
     state["manager"] = "ufw"
     assert bare.found("firewall-blocks-cluster") == []
-    state["rules"] = firewall.diff(state, bare.node("m1").roles["firewall"])[0].step[0]
+    state["rules"] = firewall.diff(state, bare.node("m1").settings["firewall"])[0].step[0]
     assert bare.found("firewall-blocks-cluster") == ERROR
 
 
@@ -288,7 +288,7 @@ def test_bridged_virtual_machines(bare):
 def test_a_stub_resolver_is_bypassed(bare):
     behind = "/run/systemd/resolve/resolv.conf"
     bare.w1["network"]["resolvers"] = {"/etc/resolv.conf": ["127.0.0.53"], behind: ["198.51.100.1"]}
-    assert (bare.found("coredns-loop"), bare.node("w1").roles["kubelet"]["resolv_conf"]) == (WARNING, behind)
+    assert (bare.found("coredns-loop"), bare.node("w1").settings["kubelet"]["resolv_conf"]) == (WARNING, behind)
 
 
 def test_a_proxy_in_daemon_json(bare):

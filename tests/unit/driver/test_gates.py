@@ -2,8 +2,8 @@ import pytest
 
 from provision.cluster.plugins.module_utils.core.change import Change
 from provision.findings import Finding
+from provision.model.steps import Step
 from provision.planning import gates
-from provision.planning.plan import Step
 from tests.unit.driver.fleets import PROXY
 
 

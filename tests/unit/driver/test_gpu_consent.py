@@ -3,7 +3,9 @@ from types import SimpleNamespace
 
 from provision.model import consent
 from provision.model.options import Options
+from provision.model.steps import Step
 from provision.planning import gates, plan
+from provision.planning.repairs import repairs
 
 
 def with_gpu_job(fleet, systemd=True):
@@ -21,7 +23,7 @@ def test_the_plan_names_the_containers_at_every_step_that_reloads(bare):
     steps = with_gpu_job(bare).steps()
     assert asking(steps) >= {("w1", role) for role in ("nvidia_toolkit", "containerd", "kubernetes_packages", "join")}
     assert {node for node, _ in asking(steps)} == {"w1"}
-    (finding,) = [one for one in plan.repairs(steps) if one.id == "gpu-access-at-risk"]
+    (finding,) = [one for one in repairs(steps) if one.id == "gpu-access-at-risk"]
     assert "container training" in finding.evidence and "--allow gpu-access" in finding.fix
 
 
@@ -39,11 +41,11 @@ def test_under_cgroupfs_nothing_is_at_risk(bare):
 def test_moving_docker_to_systemds_cgroups_asks_for_the_containers_that_come_back(bare):
     docker = with_gpu_job(bare, systemd=False).run_docker("w1", "training")
     docker["live"] = {"cgroup-driver": "cgroupfs"}
-    node = SimpleNamespace(seen=bare.w1)
+    node = SimpleNamespace(parts=bare.w1)
 
     def needed():
         restart = plan.Change("docker.service", "Restart Docker", step="restart")
-        return plan.guarded(plan.Step("w1", "docker", [restart]), node).consent
+        return plan.guarded(Step("w1", "docker", [restart]), node).consent
 
     assert needed() == set()
     docker["containers"][0]["restarts"] = True

@@ -9,7 +9,7 @@ from provision.cluster.plugins.module_utils.core import system
 from provision.cluster.plugins.module_utils.kube import packages_path
 from provision.cluster.plugins.module_utils.kubeadm import kubelet, kubelet_start
 from provision.cluster.plugins.module_utils.linux import proxy, systemd
-from provision.planning import plan
+from provision.planning.repairs import repairs
 from provision.resolve import resolve
 from tests.unit.driver.fleets import Fleet
 
@@ -192,8 +192,8 @@ def test_a_flag_that_works_today_stops_the_upgrade_that_drops_it(look):
 def test_an_inherited_proxy_gets_no_cluster_traffic(look, texts, manager, source):
     fleet = look(texts, manager=manager)
     assert "+UnsetEnvironment=HTTPS_PROXY https_proxy" in kubelets_changes(fleet)[0].diff
-    assert "10.96.0.0/12" in fleet.node("w1").roles["proxy"]["proxy"]["NO_PROXY"]
-    (warning,) = about_kubelet(plan.repairs(fleet.steps()))
+    assert "10.96.0.0/12" in fleet.node("w1").settings["proxy"]["proxy"]["NO_PROXY"]
+    (warning,) = about_kubelet(repairs(fleet.steps()))
     assert "127.0.0.1:3128" in warning.message
     assert source in warning.message
     assert "hunter2" not in str(fleet.parts)

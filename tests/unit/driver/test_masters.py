@@ -33,10 +33,10 @@ def growing(built):
 )
 def test_the_first_founds_and_the_others_join_at_the_endpoint(bare, keys, address, front):
     first, *others = bare.set(**THREE, **keys).desired.nodes
-    assert first.roles["control_plane"]["endpoint"] == address
-    assert [node.roles["join"]["master"] for node in others] == [True, True]
-    assert front.items() <= first.roles.get("api_front", {}).items()
-    assert ("api_front" in first.roles, 2380 in first.roles["firewall"]["ports"]) == (bool(front), True)
+    assert first.settings["control_plane"]["endpoint"] == address
+    assert [node.settings["join"]["master"] for node in others] == [True, True]
+    assert front.items() <= first.settings.get("api_front", {}).items()
+    assert ("api_front" in first.settings, 2380 in first.settings["firewall"]["ports"]) == (bool(front), True)
 
 
 def test_one_master_needs_nothing_in_front(built):
@@ -63,12 +63,12 @@ def test_haproxy_stays_until_every_node_has_left_it(built, server, kept):
     built.w1["api_front"]["haproxy"] |= {"service": {"active": True}}
     built.w1["api_front"]["haproxy"]["files"]["/etc/provision/haproxy.conf"] = "server a 198.51.100.11:6443 check"
     built.w1["api_address"]["servers"]["/etc/kubernetes/kubelet.conf"] = server
-    assert built.set(API_ENDPOINT="lb.example.com").node("w1").roles["api_front"]["masters"] == kept
+    assert built.set(API_ENDPOINT="lb.example.com").node("w1").settings["api_front"]["masters"] == kept
 
 
 def test_a_blank_first_master_joins_the_cluster_of_the_second(growing):
     desired = growing.set(MASTERS="198.51.100.22,198.51.100.11").desired
-    assert (desired.master.name, "join" in desired.nodes[0].roles) == ("m1", True)
+    assert (desired.master.name, "join" in desired.nodes[0].settings) == ("m1", True)
 
 
 def test_no_cluster_is_founded_while_a_master_is_silent(bare):
@@ -84,7 +84,7 @@ def test_a_replaced_master_must_first_leave_etcd(growing):
 def test_a_silent_master_stays_behind_every_haproxy(built):
     built.registered("w2")["labels"]["node-role.kubernetes.io/control-plane"] = ""
     del built.parts["w2"]
-    assert built.set(**GROWN).node("w1").roles["api_front"]["masters"] == ["198.51.100.11", "198.51.100.22"]
+    assert built.set(**GROWN).node("w1").settings["api_front"]["masters"] == ["198.51.100.11", "198.51.100.22"]
 
 
 @pytest.mark.parametrize(("address", "answers"), [("203.0.113.9", False), ("198.51.100.9", True)])

@@ -17,8 +17,8 @@ from provision.cluster.plugins.module_utils.kube import certificates
 from provision.findings import Finding
 from provision.model.certificates import expiry
 from provision.model.outcome import Outcome, Row
+from provision.model.steps import Step
 from provision.output import metrics
-from provision.planning.plan import Step
 
 END = 2_000_000_000
 KEY = "-----BEGIN PRIVATE KEY-----\naHVudGVyMg==\n-----END PRIVATE KEY-----\n"

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from provision import catalogue
+from provision import catalogue, features
 from provision.checks import run_checks
 from provision.cluster.plugins.module_utils.inspection import probes
 from provision.config import values
@@ -84,14 +84,14 @@ def open_ended(bare):
 def test_the_sources_newest_is_taken_and_its_images_are_tested(open_ended, newest, looks):
     site = Site(open_ended, {"files.lab": ["1.35.0", "1.34.99~rc.1", *patches(newest, 2)]})
     assert (site.settle(), site.looks) == ((f"1.34.{newest}", set()), looks)
-    assert f"registry.lab:5000/kube-apiserver:v1.34.{newest}" in site.desired.master.seen["probes"]
+    assert f"registry.lab:5000/kube-apiserver:v1.34.{newest}" in site.desired.master.parts["probes"]
     assert any(one.id == "kubernetes-patch-unknown" for one in site.findings) is (newest > KNOWN)
 
 
 def test_a_mirror_that_lags_is_passed_over(open_ended):
     site = Site(open_ended.set(**PUBLIC_SOURCES, MIRROR="cn"), {"aliyun": patches(3), "ustc": patches(5, 3)})
     assert site.settle() == ("1.34.5", set())
-    assert "ustc" in site.desired.master.roles["kubernetes_packages"]["source"]["url"]
+    assert "ustc" in site.desired.master.settings["kubernetes_packages"]["source"]["url"]
 
 
 def test_every_family_must_have_the_patch(open_ended):
@@ -167,4 +167,4 @@ def test_a_newer_minor_is_refused_with_the_reason(minor, reason):
     ],
 )
 def test_an_ended_release_is_recommended_only_for_want_of_another(vendors, today, minor):
-    assert recommend(vendors, datetime.date.fromisoformat(today)).minor == minor
+    assert recommend(list(map(features.vendor_named, vendors)), datetime.date.fromisoformat(today)).minor == minor

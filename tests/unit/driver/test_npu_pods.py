@@ -10,7 +10,7 @@ from provision.engine.advice import advise
 from provision.findings import Finding
 from provision.model.options import Options
 from provision.model.outcome import Outcome
-from provision.planning.plan import Step
+from provision.model.steps import Step
 
 PLUGIN = """
 apiVersion: apps/v1

@@ -5,6 +5,7 @@ import pytest
 from provision.cluster.plugins.module_utils.vendors.nvidia import nvidia_smi
 from provision.cluster.plugins.module_utils.vendors.nvidia.nvidia_packages import FABRIC
 from provision.commands import verify
+from provision.features.vendors.nvidia.vendor import NVIDIA
 from tests.unit.driver.fleets import pci
 from tests.unit.node.states import hardware, printed
 
@@ -38,7 +39,8 @@ def verified(fleet):
 def test_each_real_gpu_is_read_rightly(bare, recording, product, memory, driver, healthy, pids):
     found = fit(bare, recording).node("w1").hardware
     assert (found.found, found.healthy, found.driver) == (1, healthy, driver)
-    assert (found.labels()[f"{GPU}.product"], found.labels()[f"{GPU}.memory"]) == (product, str(memory))
+    labels = NVIDIA.node_labels(found)
+    assert (labels[f"{GPU}.product"], labels[f"{GPU}.memory"]) == (product, str(memory))
     assert [process["pid"] for process in bare.w1["nvidia_driver"]["processes"]] == pids
     assert [one.id for one in bare.findings()] == ([] if healthy else ["nvidia-mig-enabled"])
 
@@ -48,7 +50,11 @@ def test_a_real_h200s_pci_entry_alone_makes_a_gpu_node_without_switches(bare):
     kind, vendor, device, *subsystem = (number[2:] for number in row)
     bare.w1["facts"]["pci"].append(pci(vendor, kind, device, ":".join(subsystem)))
     node = bare.node("w1")
-    assert (node.hardware.vendor, node.hardware.found, node.roles["nvidia_driver"]["switches"]) == ("nvidia", 1, False)
+    assert (node.hardware.vendor, node.hardware.found, node.settings["nvidia_driver"]["switches"]) == (
+        "nvidia",
+        1,
+        False,
+    )
 
 
 @pytest.mark.parametrize(
@@ -112,7 +118,7 @@ def test_verify_fails_until_the_switches_are_set_up(built, b200):
 def test_a_virtual_machines_switches_are_not_the_nodes(bare):
     bare.equip("w1", "nvidia")
     bare.w1["facts"]["pci"].append(SWITCH | {"driver": "vfio-pci"})
-    assert not bare.node("w1").roles["nvidia_driver"]["switches"]
+    assert not bare.node("w1").settings["nvidia_driver"]["switches"]
 
 
 @pytest.mark.parametrize(("working", "severity"), [(False, "error"), (True, "warning")])

@@ -15,5 +15,5 @@ def test_a_node_that_lacks_only_its_fabric_manager_is_asked_and_then_supplied(bu
     selection = {"version": "570.86.15", "packages": chosen, "lacking": {}}
     built.w1["rehearsal"] = {"installs": {"nvidia_driver": chosen}, "problems": [], "held": [], "nvidia": selection}
     node = built.node("w1")
-    assert supply.lacking_packages(node, node.roles) == {"nvidia_driver": chosen}
+    assert supply.lacking_packages(node) == {"nvidia_driver": chosen}
     assert not rehearsals.is_owed(node)

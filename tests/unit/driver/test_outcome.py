@@ -5,7 +5,7 @@ import pytest
 from provision.cluster.plugins.module_utils.core.change import Change
 from provision.findings import Finding
 from provision.model.outcome import Outcome, Row
-from provision.planning.plan import Step
+from provision.model.steps import Step
 
 
 @pytest.mark.parametrize(

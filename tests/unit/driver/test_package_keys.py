@@ -9,7 +9,7 @@ URL, FAULT = "https://files.lab/k8s/v1.34/deb/", "package-repo-unusable"
 
 
 def source(fleet):
-    return fleet.node("w1").roles["kubernetes_packages"]["source"]
+    return fleet.node("w1").settings["kubernetes_packages"]["source"]
 
 
 @pytest.mark.parametrize(

@@ -1,8 +1,9 @@
 import pytest
 
 from provision.cluster.plugins.module_utils.core.change import Change
+from provision.model.steps import Step
 from provision.planning import plan
-from provision.planning.plan import Step
+from provision.planning.repairs import repairs
 from tests.unit.driver.fleets import PROXY
 
 
@@ -60,13 +61,13 @@ def test_a_refusal_is_an_error_with_the_line(bare):
 
 
 def test_repairs_are_warnings_once_for_each_fault(bare):
-    repairs = [(one.id, one.severity, one.repair) for one in plan.repairs(bare.steps()) if one.node == "w1"]
-    assert repairs == [("swap-enabled", "warning", "auto"), ("br-netfilter-missing", "warning", "auto")]
+    warnings = [(one.id, one.severity, one.repair) for one in repairs(bare.steps()) if one.node == "w1"]
+    assert warnings == [("swap-enabled", "warning", "auto"), ("br-netfilter-missing", "warning", "auto")]
 
 
 def test_a_restart_that_stops_containers_names_them_and_the_consent():
     restart = Change("docker.service", "Restart Docker", "training", ["runtime-restart"], "cgroup-driver-mismatch")
-    fault, disruption = plan.repairs([Step("w1", "docker", [restart])])
+    fault, disruption = repairs([Step("w1", "docker", [restart])])
     assert (fault.id, fault.repair) == ("cgroup-driver-mismatch", "consent")
     assert (disruption.id, disruption.evidence) == ("existing-runtime-disrupted", "training")
     assert "--allow runtime-restart" in disruption.fix

@@ -6,8 +6,8 @@ from rich.console import Console
 from provision.cluster.plugins.module_utils.core.change import Change
 from provision.findings import Finding
 from provision.model.outcome import Outcome, Row
+from provision.model.steps import Step
 from provision.output import report
-from provision.planning.plan import Step
 
 NASTY = "[bold]x[/red] :smile: \x1b]0;title\x07"
 

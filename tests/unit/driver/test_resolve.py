@@ -22,7 +22,7 @@ NO_PROXY="localhost,127.0.0.1"
 
 
 def no_proxy(fleet, name="w1"):
-    return fleet.node(name).roles["proxy"]["proxy"]["NO_PROXY"]
+    return fleet.node(name).settings["proxy"]["proxy"]["NO_PROXY"]
 
 
 def test_the_guides_five_keys_select_the_guides_cluster(bare, tmp_path):
@@ -30,7 +30,9 @@ def test_the_guides_five_keys_select_the_guides_cluster(bare, tmp_path):
     desired = bare.observe(load(tmp_path / "env.conf", {}))[1]
     assert (desired.release.version, desired.release.calico, desired.master.runtime) == ("1.23.17", "3.24.5", "docker")
     assert (desired.pod_cidr, desired.addons["calico"]["autodetection"]) == ("192.168.0.0/16", "interface=enp.*")
-    assert desired.master.roles["kubernetes_packages"]["source"]["url"] == "https://mirrors.aliyun.com/kubernetes/apt/"
+    assert (
+        desired.master.settings["kubernetes_packages"]["source"]["url"] == "https://mirrors.aliyun.com/kubernetes/apt/"
+    )
 
 
 def test_a_running_cluster_keeps_its_version_and_runtime(built):
@@ -42,7 +44,7 @@ def test_a_worker_on_its_own_follows_the_cluster_of_the_join_line(bare):
     bare.invitation = Invitation(Running("1.30.2", "10.8.0.0/16", "10.9.0.0/16", ALIYUN), "ca", None)
     desired = bare.on_its_own("w1", "worker").set(K8S_VERSION="").desired
     assert (desired.release.version, desired.pod_cidr, desired.addons) == ("1.30.2", "10.8.0.0/16", {})
-    assert f"{ALIYUN}/kube-proxy:v1.30.2" in desired.nodes[0].roles["images"]["images"]
+    assert f"{ALIYUN}/kube-proxy:v1.30.2" in desired.nodes[0].settings["images"]["images"]
 
 
 @pytest.mark.parametrize(
@@ -132,8 +134,8 @@ def test_no_proxy_joins_ours_the_users_and_the_nodes_own(bare):
 
 
 def test_adding_a_node_changes_no_other_nodes_settings(bare):
-    before = bare.set(HTTP_PROXY=PROXY, WORKERS="198.51.100.21").node("w1").roles
-    assert bare.set(WORKERS="198.51.100.21-22").node("w1").roles == before
+    before = bare.set(HTTP_PROXY=PROXY, WORKERS="198.51.100.21").node("w1").settings
+    assert bare.set(WORKERS="198.51.100.21-22").node("w1").settings == before
 
 
 @pytest.mark.parametrize(
@@ -143,10 +145,10 @@ def test_adding_a_node_changes_no_other_nodes_settings(bare):
 def test_an_unreachable_node_changes_no_other_nodes_settings(built, host, listed, on_the_node):
     built.move("w2", "10.7.0.2/24")
     built.hosts[host], built.w1["proxy"]["machine"] = "w2", {"no_proxy": on_the_node}
-    before = built.set(HTTP_PROXY=PROXY, NO_PROXY=listed, WORKERS=f"198.51.100.21,{host}").node("w1").roles
+    before = built.set(HTTP_PROXY=PROXY, NO_PROXY=listed, WORKERS=f"198.51.100.21,{host}").node("w1").settings
     built.w1["proxy"]["containerd"]["environment"] = f'NO_PROXY="{no_proxy(built)}"\n'
     del built.parts["w2"]
-    assert built.node("w1").roles == before
+    assert built.node("w1").settings == before
 
 
 @pytest.mark.parametrize("manager", ["ufw", "firewalld"])
@@ -154,25 +156,25 @@ def test_the_firewall_stays_open_to_an_unreachable_node(built, manager):
     built.move("w2", "10.7.0.2/24")
     state = built.set(WORKERS="198.51.100.21,10.7.0.2").w1["firewall"]
     state |= {"manager": manager, "zones": {}, "zone": "public"}
-    state["rules"] = state["record"] = firewall.diff(state, built.node("w1").roles["firewall"])[0].step[0]
+    state["rules"] = state["record"] = firewall.diff(state, built.node("w1").settings["firewall"])[0].step[0]
     del built.parts["w2"]
-    assert built.node("w1").roles["firewall"]["peers"] == ["10.7.0.0/24", "198.51.100.0/24"]
+    assert built.node("w1").settings["firewall"]["peers"] == ["10.7.0.0/24", "198.51.100.0/24"]
 
 
 def test_a_worker_on_its_own_lets_a_master_in_another_subnet_through(bare):
     bare.on_its_own("w1", "worker", host_ip="10.7.0.1").set(HTTP_PROXY=PROXY)
     assert "10.7.0.1/32" in no_proxy(bare).split(",")
-    assert bare.node("w1").roles["firewall"]["peers"] == ["10.7.0.1/32", "198.51.100.0/24"]
+    assert bare.node("w1").settings["firewall"]["peers"] == ["10.7.0.1/32", "198.51.100.0/24"]
 
 
 def test_someone_elses_proxy_on_containerd_gets_only_the_exclusions(bare):
     bare.w1["proxy"]["containerd"]["theirs"] = {"HTTPS_PROXY": PROXY}
-    assert [list(bare.node(name).roles["proxy"]["proxy"]) for name in ("w1", "w2")] == [["NO_PROXY"], []]
+    assert [list(bare.node(name).settings["proxy"]["proxy"]) for name in ("w1", "w2")] == [["NO_PROXY"], []]
 
 
 def test_a_proxys_login_travels_apart(bare):
     node = bare.set(HTTP_PROXY="http://me:hunter2@proxy.example.com:3128").node("w1")
-    assert node.roles["proxy"]["proxy"]["HTTPS_PROXY"] == PROXY
+    assert node.settings["proxy"]["proxy"]["HTTPS_PROXY"] == PROXY
     assert node.logins["HTTPS_PROXY"] == "http://me:hunter2@proxy.example.com:3128"
     assert "hunter2" not in repr(bare.desired)
 
@@ -180,7 +182,7 @@ def test_a_proxys_login_travels_apart(bare):
 def test_each_kind_of_source_is_the_first_that_every_node_reaches(bare):
     bare.w2["probes"]["registry.k8s.io/pause:3.10.1"] = failure("unreachable")
     desired = bare.set(**PUBLIC_SOURCES).desired
-    assert desired.master.roles["control_plane"]["image_repository"] == ALIYUN
+    assert desired.master.settings["control_plane"]["image_repository"] == ALIYUN
     assert desired.addons["calico"]["images"]["node"] == "quay.io/calico/node:v3.32.1"
 
 
@@ -188,14 +190,14 @@ def test_a_rerun_keeps_the_mirror_although_the_first_answers_now(bare):
     source = "https://mirrors.aliyun.com/kubernetes-new/core/stable/v1.34/deb/"
     bare.m1["images"]["containerd"] = [f"{ALIYUN}/kube-proxy:v1.34.3", "m.daocloud.io/quay.io/calico/node:v3.32.1"]
     bare.m1["packages"]["source"] = f"deb {source} /\n"
-    roles = bare.set(**PUBLIC_SOURCES).desired.master.roles
+    roles = bare.set(**PUBLIC_SOURCES).desired.master.settings
     assert {image.split("/")[0] for image in roles["images"]["images"]} == {ALIYUN.split("/")[0], "m.daocloud.io"}
     assert roles["kubernetes_packages"]["source"]["url"] == source
 
 
 def test_a_chosen_mirror_is_kept_even_when_it_fails(bare):
     bare.m1["probes"]["registry.k8s.io/pause:3.10.1"] = failure("unreachable")
-    founder = bare.set(**PUBLIC_SOURCES, MIRROR="official").desired.master.roles["control_plane"]
+    founder = bare.set(**PUBLIC_SOURCES, MIRROR="official").desired.master.settings["control_plane"]
     assert (founder["image_repository"], founder["dns_repository"]) == ("registry.k8s.io", "registry.k8s.io/coredns")
 
 
@@ -203,8 +205,8 @@ def test_the_first_look_tests_every_image_that_a_node_will_pull(bare):
     desired = bare.desired
     for node in desired.nodes:
         request = snapshot_request(node.seen.target, desired.release, "198.51.100.11", "new", {})
-        assert request["images"] == node.roles["images"]["images"]
-    assert [len(node.roles["images"]["images"]) for node in desired.nodes] == [10, 6, 6]
+        assert request["images"] == node.settings["images"]["images"]
+    assert [len(node.settings["images"]["images"]) for node in desired.nodes] == [10, 6, 6]
 
 
 @pytest.mark.parametrize(
@@ -265,8 +267,8 @@ def test_a_broken_hardware_record_is_ignored(built, record):
 
 
 def test_data_dir_moves_a_new_kubelet(bare):
-    assert bare.set(DATA_DIR="/data").node("w1").roles["kubelet"]["root_dir"] == "/data/kubelet"
+    assert bare.set(DATA_DIR="/data").node("w1").settings["kubelet"]["root_dir"] == "/data/kubelet"
 
 
 def test_data_dir_leaves_a_running_kubelet_where_it_is(built):
-    assert built.set(DATA_DIR="/data").node("w1").roles["kubelet"]["root_dir"] == ""
+    assert built.set(DATA_DIR="/data").node("w1").settings["kubelet"]["root_dir"] == ""

@@ -57,12 +57,12 @@ def test_every_roles_settings_fit_its_spec_and_hold_no_password(tmp_path):
             rolling = {"drain": rollout.drain_settings(desired, ["w1"]), "uncordon": {"nodes": ["w1"]}}
             for role, settings in (inventory.role_settings(desired, node, chosen, ["w1"]) | rolling).items():
                 errors.setdefault(role, []).extend(spec(role).validate({"settings": settings}).error_messages)
-    member = Fleet("built-1.34", tmp_path).node("m1").roles["api_address"]
+    member = Fleet("built-1.34", tmp_path).node("m1").settings["api_address"]
     errors["api_address"] = spec("api_address").validate({"settings": member}).error_messages
     with_npus = Fleet("built-1.34", tmp_path)
     with_npus.equip("w1", "a2")
     errors["api_server"] = (
-        spec("api_server").validate({"settings": with_npus.node("m1").roles["api_server"]}).error_messages
+        spec("api_server").validate({"settings": with_npus.node("m1").settings["api_server"]}).error_messages
     )
     assert errors == {role.name: [] for role in ROLES.iterdir()}
 

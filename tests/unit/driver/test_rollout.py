@@ -11,8 +11,8 @@ from provision.engine.survey import Survey
 from provision.findings import Finding
 from provision.model.options import Options
 from provision.model.outcome import Outcome, Row
+from provision.model.steps import Step
 from provision.planning import gates, rollout
-from provision.planning.plan import Step
 
 NAMES = ("m1", "w1", "w2")
 

@@ -24,12 +24,12 @@ def look(fleet, cause_of, again=False):
     asked = [node for node in desired.nodes if not again or routes.needs_another_look(node, desired)]
     for node, more in [(node, routes.further(node, desired) if again else {}) for node in asked]:
         request = snapshot_request(node.seen.target, desired.release, "", "always", more)
-        node.seen.parts.update(routes={}, probes={})
+        node.parts.update(routes={}, probes={})
         for name in request["images"] + [source["url"] for source in request["package_sources"]]:
             fleet.answer(node.name, name, direct=cause_of(name))
         if installs := request["rehearsal"].get("installs"):
             rehearsed = {role: install["packages"] for role, install in installs.items()}
-            node.seen.parts["rehearsal"] = {"installs": rehearsed, "problems": [], "held": []}
+            node.parts["rehearsal"] = {"installs": rehearsed, "problems": [], "held": []}
     desired = fleet.desired
     return [node.name for node in desired.nodes if routes.needs_another_look(node, desired)]
 
@@ -58,11 +58,11 @@ def test_the_third_mirror_is_chosen_said_and_kept(bare):
     assert look(bare.set(**PUBLIC_SOURCES), cause_of) == []
     (finding,) = bare.findings()
     assert (finding.id, finding.message) == ("mirror-passed-over", "The images of kubernetes come from m.daocloud.io.")
-    before = bare.desired.master.roles
+    before = bare.desired.master.settings
     assert before["control_plane"]["image_repository"] == DAOCLOUD
     bare.m1["images"]["containerd"] = before["images"]["images"]
     look(bare, lambda name: "")
-    assert bare.desired.master.roles == before
+    assert bare.desired.master.settings == before
 
 
 def test_with_no_mirror_every_node_is_blocked(bare):
@@ -77,7 +77,7 @@ def test_a_package_source_in_use_is_left_only_for_one_that_works(bare, dead, cho
     bare.set(**PUBLIC_SOURCES).w1["packages"]["source"] = f"deb {REPOSITORIES[1]} /\n"
     for number, url in enumerate(REPOSITORIES):
         bare.answer("w1", url, direct="refused" * (number in dead))
-    assert bare.node("w1").roles["kubernetes_packages"]["source"]["url"] == REPOSITORIES[chosen]
+    assert bare.node("w1").settings["kubernetes_packages"]["source"]["url"] == REPOSITORIES[chosen]
 
 
 @pytest.mark.parametrize(
@@ -104,7 +104,7 @@ def test_a_second_look_is_the_last(mixed, cause_of):
 def test_each_node_of_a_mixed_cluster_gets_its_own_builds(mixed, name, machine, family, suffix, label):
     look(mixed, only_by_architecture)
     look(mixed, only_by_architecture, again=True)
-    roles, pause = mixed.node(name).roles, "registry.k8s.io/pause:3.10.1"
+    roles, pause = mixed.node(name).settings, "registry.k8s.io/pause:3.10.1"
     assert [finding for finding in mixed.findings() if finding.severity == "error"] == []
     assert roles["kubernetes_packages"]["source"]["url"].endswith(f"/{family}/")
     assert roles["containerd"]["packages"] == ["containerd.io" if family == "rpm" else "containerd"]
@@ -117,13 +117,15 @@ def test_each_node_of_a_mixed_cluster_gets_its_own_builds(mixed, name, machine, 
 def detoured(bare):
     """w1 as a run leaves it when the proxy did not reach the registry."""
     bare.set(HTTP_PROXY=PROXY).answer("w1", PAUSE, direct="", proxy="unreachable")
-    written = proxy.variables(bare.node("w1").roles["proxy"])
+    written = proxy.variables(bare.node("w1").settings["proxy"])
     bare.w1["proxy"]["containerd"]["environment"] = "".join(f'{name}="{value}"\n' for name, value in written.items())
     return bare
 
 
 def test_a_source_that_only_a_direct_connection_reaches_bypasses_the_proxy(detoured):
-    assert [node.roles["proxy"]["proxy"]["NO_PROXY"].endswith(",registry.lab") for node in detoured.desired.nodes] == [
+    assert [
+        node.settings["proxy"]["proxy"]["NO_PROXY"].endswith(",registry.lab") for node in detoured.desired.nodes
+    ] == [
         False,
         True,
         False,
@@ -133,17 +135,17 @@ def test_a_source_that_only_a_direct_connection_reaches_bypasses_the_proxy(detou
 
 
 def test_a_direct_host_outlasts_a_rerun_with_no_probes_but_not_the_proxy(detoured):
-    before = detoured.node("w1").roles["proxy"]
+    before = detoured.node("w1").settings["proxy"]
     detoured.w1.update(routes={}, probes={})
-    assert detoured.node("w1").roles["proxy"] == before
-    assert proxy.variables(detoured.set(HTTP_PROXY="").node("w1").roles["proxy"]) == {}
+    assert detoured.node("w1").settings["proxy"] == before
+    assert proxy.variables(detoured.set(HTTP_PROXY="").node("w1").settings["proxy"]) == {}
 
 
 @pytest.mark.parametrize(("direct", "hosts", "route"), [("", ["registry.lab"], "direct"), ("time-out", [], "proxy")])
 def test_a_direct_host_stays_until_a_direct_connection_fails(detoured, direct, hosts, route):
     detoured.w1["routes"] = {}
     detoured.answer("w1", PAUSE, direct=direct, proxy="")
-    assert detoured.node("w1").roles["proxy"]["direct"] == hosts
+    assert detoured.node("w1").settings["proxy"]["direct"] == hosts
     rows = [row for row in routes.table(detoured.desired) if row["source"] == host_of(PAUSE) and "w1" in row["nodes"]]
     assert [row["used"] for row in rows if row["route"] == "proxy"] == [route == "proxy"]
 

@@ -46,13 +46,13 @@ def test_the_real_manifests_use_only_our_images_and_kubelets_real_folder(bare, k
 
 
 def test_the_helper_is_on_every_node_and_in_the_bundle(bare):
-    assert all(HELPER in node.roles["images"]["images"] for node in bare.set(STORAGE="local-path").desired.nodes)
+    assert all(HELPER in node.settings["images"]["images"] for node in bare.set(STORAGE="local-path").desired.nodes)
     bare.w1["probes"][HELPER] = failure("missing")
     assert bare.found("storage-helper-image-missing") == [("error", "w1")]
     needs = Needs(bare.config, catalogue.release("1.34"))
     assert len([image for image in needs.images() if image.part == "storage"]) == 2
     assert any(file["urls"][0].endswith("local-path-storage.yaml") for file in needs.files("x86_64"))
-    names = pack(bare).node("w1").roles["images"]["images"]
+    names = pack(bare).node("w1").settings["images"]["images"]
     assert (bare.findings(), len(names)) == ([], len(set(names)))
 
 

@@ -18,11 +18,11 @@ SOUND = "3.5.6-0"
 
 
 def etcd_images(node):
-    return [name.rpartition(":")[2] for name in node.roles["images"]["images"] if "/etcd:" in name]
+    return [name.rpartition(":")[2] for name in node.settings["images"]["images"] if "/etcd:" in name]
 
 
 def stored(node):
-    return kubeadm_documents.for_init(node.roles["control_plane"])[1]
+    return kubeadm_documents.for_init(node.settings["control_plane"])[1]
 
 
 def runs(built, version, etcd):
@@ -33,7 +33,7 @@ def runs(built, version, etcd):
 @pytest.mark.parametrize("version", ["1.23.0", "1.23.14", "1.24.3", "1.25.4"])
 def test_a_release_with_an_unsound_etcd_is_founded_on_a_sound_one(bare, version):
     master = bare.set(K8S_VERSION=version).node("m1")
-    assert master.roles["control_plane"]["version"] == version
+    assert master.settings["control_plane"]["version"] == version
     assert (etcd_images(master), stored(master)["etcd"]) == ([SOUND], {"local": {"imageTag": SOUND}})
     assert bare.found("etcd-unsound") == []
 

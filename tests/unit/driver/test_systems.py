@@ -49,9 +49,12 @@ def test_a_listed_system_gets_its_own_packages(bare, system, kubernetes, docker,
     assert bare.found("system-unsupported") == []
     for runtime, expected in {"docker": docker, "containerd": containerd}.items():
         node = bare.set(CONTAINER_RUNTIME=runtime).node("w1")
-        assert (" ".join(node.roles[runtime]["packages"]), place(node.roles[runtime]["source"])) == expected
-        assert ("cri_dockerd" in node.roles) is (runtime == "docker")
-    assert (str(node.platform), place(node.roles["kubernetes_packages"]["source"])) == (f"{system}/amd64", kubernetes)
+        assert (" ".join(node.settings[runtime]["packages"]), place(node.settings[runtime]["source"])) == expected
+        assert ("cri_dockerd" in node.settings) is (runtime == "docker")
+    assert (str(node.platform), place(node.settings["kubernetes_packages"]["source"])) == (
+        f"{system}/amd64",
+        kubernetes,
+    )
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@ import pytest
 
 from provision.cluster.plugins.module_utils.inspection.verify import FAILED, NOT_TESTED, PASSED, judge_isolation, result
 from provision.commands import verify
+from provision.features.vendors.ascend.trials import npu_peers, npu_tls
 from tests.unit.driver.fleets import port
 
 
@@ -92,7 +93,7 @@ def test_npus_ping_only_their_own_kind(built):
     wire(built, "m1", "a3", [31, 32])
     wire(built, "w1", "a2", [11, 12])
     wire(built, "w2", "a2", [21, 22])
-    assert verify.npu_peers(built.desired.nodes) == {
+    assert npu_peers(built.desired.nodes) == {
         "w1": ("w2", {"0": "203.0.113.21", "1": "203.0.113.22"}),
         "w2": ("w1", {"0": "203.0.113.11", "1": "203.0.113.12"}),
     }
@@ -102,20 +103,20 @@ def test_a_port_pings_the_port_of_the_same_number(built):
     """Where each number has its own switch, no other can answer."""
     wire(built, "w1", "a2", [11, 12])
     wire(built, "w2", "a2", [None, 22])
-    assert verify.npu_peers(built.desired.nodes)["w2"] == ("w1", {"1": "203.0.113.12"})
+    assert npu_peers(built.desired.nodes)["w2"] == ("w1", {"1": "203.0.113.12"})
 
 
 @pytest.mark.parametrize(("tls", "outcome"), [("1", PASSED), ("0", FAILED)])
 def test_the_ports_tls_must_agree(built, tls, outcome):
-    assert list(verify.npu_tls(built.desired.nodes)) == []
+    assert list(npu_tls(built.desired.nodes)) == []
     wire(built, "w1", "a2", [11], "1")
     wire(built, "w2", "a2", [21], tls)
-    assert [one["result"] for one in verify.npu_tls(built.desired.nodes)] == [outcome]
+    assert [one["result"] for one in npu_tls(built.desired.nodes)] == [outcome]
 
 
 def test_a_hung_hccn_tool_does_not_pass_in_silence(built):
     built.equip("w1", "a2")
     built.settle("w1")
     built.w1["npu_network"]["hung"] = True
-    results = [*trials(built)[1], *verify.npu_tls(built.desired.nodes)]
+    results = [*trials(built)[1], *npu_tls(built.desired.nodes)]
     assert [(one["node"], one["result"]) for one in results] == [("w1", FAILED)]

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from provision.cluster.plugins.module_utils.core import yaml_text
 from provision.cluster.plugins.module_utils.kube import kubeconfigs, membership, static_pods
 from provision.cluster.plugins.module_utils.kubeadm import api_address
-from provision.resolve import identity
+from provision.model import kubelet_facts
 from tests.unit.node.states import seeded
 
 WORDS = st.text("ab1 :#-'\"\\,[]{}*&!|>=/\n\té", max_size=30)
@@ -103,5 +103,5 @@ users:
 def test_kubeadms_and_kubelets_settings_in_another_style():
     assert api_address._endpoint_in("kubeadm-config", '{"controlPlaneEndpoint": "api.example"}') == "api.example:6443"
     kubelet = {"config": '{"resolvConf": "/etc/pod resolv.conf"}', "next_flags": {}}
-    assert identity.kubelet_setting(kubelet, "resolv-conf", "resolvConf") == "/etc/pod resolv.conf"
-    assert identity.kubelet_setting(kubelet | {"config": "a: ["}, "resolv-conf", "resolvConf") == ""
+    assert kubelet_facts.kubelet_setting(kubelet, "resolv-conf", "resolvConf") == "/etc/pod resolv.conf"
+    assert kubelet_facts.kubelet_setting(kubelet | {"config": "a: ["}, "resolv-conf", "resolvConf") == ""

@@ -1,0 +1,33 @@
+"""The roles that work on Node objects through the API, and the steps that no role holds."""
+
+from dataclasses import dataclass
+
+from provision.model.feature import Feature
+from provision.model.stages import MEMBERSHIP, RUNTIME_READY, Milestone, Stage
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class NodeObjectRole(Feature):
+    """A role that runs where the API is reached, and each of whose changes belongs to one Node."""
+
+
+# A node is drained, rebooted and uncordoned only if all of its interruption can go ahead.
+_INTERRUPTION = (*RUNTIME_READY, Stage.REBOOT)
+DRAIN = NodeObjectRole(name="drain", stage=Stage.DRAIN, needs=_INTERRUPTION)
+REBOOT = Feature(name="reboot", stage=Stage.REBOOT, needs=_INTERRUPTION)
+UNCORDON = NodeObjectRole(name="uncordon", stage=Stage.UNCORDON, needs=_INTERRUPTION)
+
+LABELS = NodeObjectRole(
+    name="labels",
+    stage=Stage.LABELS,
+    # A Node that was deleted comes back only when kubelet restarts. Its labels bring the device plugin.
+    needs=(*MEMBERSHIP, Stage.KUBELET, Stage.VENDOR_RUNTIME, Milestone.VENDOR_RUNTIME_SELECTED, Stage.ADDON_HOST),
+    keys=("NODE_LABELS", "SCHEDULE_ON_MASTER", "ACCELERATOR_TYPE", "RESERVED_DEVICES"),
+)
+SHARED_DEVICES = NodeObjectRole(name="shared_devices", stage=Stage.DEVICES, needs=(LABELS,))
+PLUGIN_RESTART = NodeObjectRole(name="plugin_restart", stage=Stage.DEVICES, needs=(Milestone.VENDOR_RUNTIME_SELECTED,))
+HEALTH = Feature(name="health", stage=Stage.HEALTH)
+
+KUBEADM_UPGRADE = Feature(name="kubeadm_upgrade", stage=Stage.API_SERVER, keys=("KUBEADM_PATCHES",))
+#: Steps that a playbook of their own carries out.
+WITHOUT_A_ROLE = (REBOOT, KUBEADM_UPGRADE)

@@ -1,0 +1,1 @@
+"""What a machine needs before any container runs on it."""

@@ -1,0 +1,15 @@
+"""Swap, kernel modules, sysctls, certificate authorities and SELinux."""
+
+from provision.cluster.plugins.module_utils.host import host
+from provision.model.cluster_settings import ClusterSettings
+from provision.model.concern import Concern
+from provision.model.desired import Node
+from provision.model.stages import Stage
+from provision.supply.downloads import ca_bundle
+
+
+def _settings(node: Node, cluster: ClusterSettings) -> host.Settings:
+    return {"ca_bundle": ca_bundle(node.config), "selinux": node.config.selinux, "inotify": bool(node.hardware.vendor)}
+
+
+HOST = Concern(name="host", stage=Stage.HOST, node=host, settings=_settings, keys=("CA_BUNDLE",))

@@ -1,0 +1,1 @@
+"""Kubernetes itself on a node: packages, kubelet, membership and the masters' upkeep."""

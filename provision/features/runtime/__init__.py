@@ -1,0 +1,1 @@
+"""The container runtime, its proxy and its images."""

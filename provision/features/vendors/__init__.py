@@ -1,0 +1,1 @@
+"""A folder for each vendor of accelerators. Its `vendor.py` is the declaration."""

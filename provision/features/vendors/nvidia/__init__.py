@@ -1,0 +1,1 @@
+"""NVIDIA's GPUs, with its device plugin or HAMi."""

@@ -1,0 +1,47 @@
+"""The declaration of NVIDIA."""
+
+from provision.cluster.plugins.module_utils.vendors.nvidia import nvidia_driver, nvidia_toolkit
+from provision.cluster.plugins.plugin_utils.addons.gpu_plugin import PRESENT
+from provision.features.vendors.nvidia import checks, concerns, gpu_plugin, gpus
+from provision.model.checks import checks_in
+from provision.model.hardware import Hardware
+from provision.model.vendor import Diagnosis, Driver, Vendor
+
+NVIDIA = Vendor(
+    name=gpus.NAME,
+    title="NVIDIA",
+    noun="GPU",
+    pci=gpus.PCI,
+    device_files="/dev/nvidia",
+    driver=Driver(
+        concern=concerns.DRIVER,
+        tool="nvidia-smi",
+        key="NVIDIA_DRIVER",
+        fault=nvidia_driver.FAULT,
+        busy_fault="nvidia-device-busy",
+        is_installed=nvidia_driver.has_driver,
+        faults_until_reboot=(checks.MISMATCH_FAULT,),
+        flaw=gpus.driver_flaw,
+        has_own_finding=checks.has_mismatch,
+    ),
+    refine=gpus.refine,
+    # GPUs are numbered anew when one is lost.
+    device_id=lambda device: str(device.get("bus") or device["index"]),
+    labelled_count=gpus.labelled_count,
+    resources=(gpus.RESOURCE,),
+    plugin_label=PRESENT,
+    labels=gpus.labels,
+    can_reserve=gpus.can_reserve,
+    reservation_advice="Set GPU_SHARING=hami, whose plugin can.",
+    runtime={"name": "nvidia", "path": nvidia_toolkit.PROGRAM, "fault": nvidia_toolkit.FAULT},
+    concerns=(concerns.TOOLKIT,),
+    plugin=gpu_plugin.GPU_PLUGIN,
+    typical=Hardware(vendor=gpus.NAME, working=True),
+    plugin_is_stale=checks.offers_mig_whole,
+    checks=checks_in(checks),
+    status_checks=(checks.library_mismatch,),
+    diagnosis=Diagnosis(plugin_words=("nvidia", "hami"), conflict_fault="gpu-plugin-conflict"),
+    obstacle=checks.obstacle,
+    # HAMi would otherwise want a GPU that no pod shares.
+    trial_limits={"hami": {"nvidia.com/gpumem": 64}},
+)

@@ -1,0 +1,19 @@
+"""How the controller fetches the files that a role needs."""
+
+from provision.cluster.plugins.module_utils.core.installers import Route
+from provision.config import Config
+from provision.supply import proxies
+
+
+def ca_bundle(config: Config) -> str:
+    """Return the site's certificate authorities, as PEM text."""
+    return config.ca_bundle.read_text(encoding="ascii", errors="ignore") if config.ca_bundle else ""
+
+
+def download_route(config: Config) -> Route:
+    return {
+        "cache": str(config.path.parent / ".provision/downloads"),
+        "proxy": proxies.configured(config)[0],
+        "ca_bundle": ca_bundle(config),
+        "bundle": str(config.bundle or ""),
+    }
