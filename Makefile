@@ -24,9 +24,10 @@ check: .venv/.installed
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports
 	$(BIN)/python -c 'import pathlib, provision.runner as r; r.link_collection(pathlib.Path(".ansible/collections"))'
 	PATH="$(CURDIR)/$(BIN):$$PATH" ANSIBLE_COLLECTIONS_PATH=.ansible/collections ansible-lint
-	$(PYTEST) -q tests/unit tests/command
+	$(PYTEST) -q --numprocesses 2 --dist loadfile tests/unit tests/command
 
 demo: setup
 	lab/demo.sh

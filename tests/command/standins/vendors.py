@@ -52,7 +52,11 @@ def pci_devices(node):
         return []
     vendor, kind, device, subsystem = node.kind.ids
     ids = {"class": kind, "vendor": vendor, "device": device, "subsystem_vendor": vendor, "subsystem_device": subsystem}
-    driver = {"nvidia": "nvidia", "ascend": "devdrv_device_driver"}[node.kind.vendor] if node.driver_is_loaded else ""
+    driver = (
+        {"nvidia": "nvidia", "ascend": "devdrv_device_driver"}.get(node.kind.vendor, "other")
+        if node.driver_is_loaded
+        else ""
+    )
     return [{"address": address(slot), "driver": driver, **ids} for slot in node.slots]
 
 
