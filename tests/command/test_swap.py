@@ -2,6 +2,8 @@
 
 import pytest
 
+from provision.cluster.plugins.plugin_utils.templates import with_texts
+
 GIB = 1 << 20
 
 
@@ -70,6 +72,7 @@ def test_kubelet_is_not_restarted_while_swap_that_came_back_must_stay(built):
 
 def test_the_node_measures_again_before_it_acts(built):
     fill(built.w1, {"/swapfile": 8 * GIB}, MemAvailable=GIB)
-    result = built.w1.run_module("host", settings={"ca_bundle": "", "selinux": "permissive", "inotify": False})
+    settings = with_texts({"ca_bundle": "", "selinux": "permissive", "inotify": False}, "host")
+    result = built.w1.run_module("host", settings=settings)
     assert result["problem"]["id"] == "swap-enabled"
     assert has_swap(built.w1)
