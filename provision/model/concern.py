@@ -83,6 +83,8 @@ class Concern(Feature, Generic[State, Settings]):
     builds: Callable[[Node, ClusterSettings], list[str]] = lambda node, cluster: []
     #: The files that the controller copies to the node for these changes. They are fetched before anything changes.
     files: Callable[[Settings, list[Change]], list[Download]] = lambda settings, changes: []
+    #: The files on the node that these changes write, beyond their targets. Precheck sees that none is immutable.
+    also_writes: Callable[[list[Change]], Collection[str]] = lambda changes: ()
     #: The files that a bundle must hold for a kind of CPU.
     bundle_files: Callable[[Prospect, str], list[Download]] = lambda prospect, machine: []
     #: Returns the inputs as the role will meet them, given the changes that earlier roles have planned by name.

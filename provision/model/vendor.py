@@ -98,9 +98,19 @@ class Evidence:
     minor: int
 
 
+@dataclass(frozen=True)
+class Complaint:
+    """Words in a failing pod's log or events that give a fault away."""
+
+    fault: str
+    pattern: str
+    #: Completes the sentence "The pod fails: ...".
+    meaning: str
+
+
 @dataclass(frozen=True, kw_only=True)
 class Diagnosis:
-    """What `doctor` must know to judge the vendor's device plugin."""
+    """What `doctor` must know to judge the vendor's driver, device plugin and pods."""
 
     #: A device plugin with one of these words in its name or image is the vendor's.
     plugin_words: tuple[str, ...]
@@ -110,6 +120,20 @@ class Diagnosis:
     labels_must_match: bool = False
     #: kubelet's static CPU policy takes its devices from running pods.
     breaks_with_static_cpus: bool = False
+    #: The ids of the faults that keep its devices from pods, from the bottom up. Each explains the later ones.
+    #: By default, those of its driver and its runtime.
+    faults: tuple[str, ...] = ()
+    #: Those of them that `doctor` makes errors, beside the driver's and the runtime's.
+    grave_faults: tuple[str, ...] = ()
+    #: The ids of findings that concern only an install. `doctor` leaves them out.
+    install_faults: tuple[str, ...] = ()
+    complaints: tuple[Complaint, ...] = ()
+    #: One of these in a pod's error shows that the vendor's runtime had a part in it.
+    runtime_words: tuple[str, ...] = ()
+    #: The labels by which pods select its hardware. A pod that finds no Node by one of them shows a wrong label.
+    selected_labels: tuple[str, ...] = ()
+    #: The namespaces of its add-ons. A pod that fails there is an error.
+    namespaces: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -157,6 +181,8 @@ class Vendor:
     #: Those beside the driver's. None of them changes while the node's devices cannot be told.
     concerns: tuple[Concern[Any, Any], ...] = ()
     plugin: Addon[Any]
+    #: By a part of an image's name, further advice for a node that cannot pull that image.
+    image_advice: Mapping[str, str] = field(default_factory=dict)
     #: Stands for its servers when none is in sight, as for a bundle.
     typical: Hardware
     #: Adapts the choice of add-ons. It is asked also when the cluster has none of its devices.

@@ -3,7 +3,6 @@
 import json
 from pathlib import Path
 
-from provision.checks import run_checks
 from provision.checks.sources import host_of
 from provision.cluster.plugins.module_utils.core import files
 from provision.cluster.plugins.module_utils.host import inotify_limits
@@ -17,6 +16,7 @@ from provision.cluster.plugins.plugin_utils.containerd.containerd_toml import co
 from provision.config import load
 from provision.model.snapshot import Seen, Snapshot, targets
 from provision.planning import plan
+from provision.planning.precheck import run_checks
 from provision.resolve import resolve
 
 RECORDED = Path(__file__).parents[1] / "recorded"

@@ -1,5 +1,6 @@
 """What a node needs for NPUs, and a master for MindCluster."""
 
+from provision.cluster.plugins.module_utils.core.change import Change
 from provision.cluster.plugins.module_utils.core.installers import Download
 from provision.cluster.plugins.module_utils.vendors.ascend import (
     ascend_driver,
@@ -121,7 +122,14 @@ def _host_settings(node: Node, cluster: ClusterSettings) -> ascend_host.Settings
     return {"logs": {name: 0 if name in written_as_root else owner for name, owner in owners.items()}}
 
 
-HOST = Concern(name="ascend_host", stage=Stage.ADDON_HOST, node=ascend_host, settings=_host_settings)
+def _account_files(changes: list[Change]) -> tuple[str, ...]:
+    adds_the_account = any(change.target == ascend_host.USER for change in changes)
+    return ("/etc/passwd", "/etc/shadow", "/etc/group", "/etc/gshadow") if adds_the_account else ()
+
+
+HOST = Concern(
+    name="ascend_host", stage=Stage.ADDON_HOST, node=ascend_host, settings=_host_settings, also_writes=_account_files
+)
 
 
 def _builds(node: Node, cluster: ClusterSettings) -> list[ascend_images.Build]:

@@ -3,10 +3,19 @@
 from provision import catalogue
 from provision.cluster.plugins.module_utils.vendors.ascend import ascend_driver, ascend_runtime
 from provision.config import Config
-from provision.features.vendors.ascend import checks, chips, concerns, mindcluster, npu_pods, releases, trials
+from provision.features.vendors.ascend import (
+    checks,
+    chips,
+    concerns,
+    diagnosis,
+    mindcluster,
+    npu_pods,
+    releases,
+    trials,
+)
 from provision.model.checks import checks_in
 from provision.model.hardware import Hardware
-from provision.model.vendor import Diagnosis, Driver, Vendor
+from provision.model.vendor import Driver, Vendor
 
 
 def _supports(minor: int, volcano: str, config: Config | None) -> bool:
@@ -26,7 +35,7 @@ ASCEND = Vendor(
         tool="npu-smi",
         key="ASCEND_DRIVER",
         fault=ascend_driver.FAULT,
-        busy_fault="ascend-device-busy",
+        busy_fault=diagnosis.BUSY_FAULT,
         is_installed=ascend_driver.has_driver,
         # Its firmware takes effect only at boot.
         always_needs_reboot=True,
@@ -41,12 +50,15 @@ ASCEND = Vendor(
     runtime={"name": "ascend", "path": ascend_runtime.PROGRAM, "fault": ascend_runtime.FAULT},
     concerns=(concerns.RUNTIME, concerns.NETWORK, concerns.HOST, concerns.IMAGES),
     plugin=mindcluster.MINDCLUSTER,
+    image_advice={
+        "/ascendhub/": "With Docker running on the node, MindCluster's images are built from the vendor's zips instead."
+    },
     typical=Hardware(vendor=chips.NAME, chip="910B", working=True),
     refine_stack=mindcluster.refine_stack,
     supports=_supports,
     needs_mutating_policies=True,
     complete_pod=npu_pods.complete_pod,
     checks=checks_in(checks),
-    diagnosis=Diagnosis(plugin_words=("ascend",), labels_must_match=True, breaks_with_static_cpus=True),
+    diagnosis=diagnosis.DIAGNOSIS,
     trials=trials.trials,
 )

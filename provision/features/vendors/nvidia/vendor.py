@@ -2,10 +2,10 @@
 
 from provision.cluster.plugins.module_utils.vendors.nvidia import nvidia_driver, nvidia_toolkit
 from provision.cluster.plugins.plugin_utils.addons.gpu_plugin import PRESENT
-from provision.features.vendors.nvidia import checks, concerns, gpu_plugin, gpus
+from provision.features.vendors.nvidia import checks, concerns, diagnosis, gpu_plugin, gpus
 from provision.model.checks import checks_in
 from provision.model.hardware import Hardware
-from provision.model.vendor import Diagnosis, Driver, Vendor
+from provision.model.vendor import Driver, Vendor
 
 NVIDIA = Vendor(
     name=gpus.NAME,
@@ -40,7 +40,7 @@ NVIDIA = Vendor(
     plugin_is_stale=checks.offers_mig_whole,
     checks=checks_in(checks),
     status_checks=(checks.library_mismatch,),
-    diagnosis=Diagnosis(plugin_words=("nvidia", "hami"), conflict_fault="gpu-plugin-conflict"),
+    diagnosis=diagnosis.DIAGNOSIS,
     obstacle=checks.obstacle,
     # HAMi would otherwise want a GPU that no pod shares.
     trial_limits={"hami": {"nvidia.com/gpumem": 64}},
