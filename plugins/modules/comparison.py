@@ -29,13 +29,13 @@ from functools import partial
 
 from ansible.module_utils.basic import AnsibleModule
 
-from ..module_utils.core.change import Data, unpack
+from ..module_utils.core.change import Data, PublishedChange, unpack
 from ..module_utils.core.system import run_parallel
 from ..module_utils.kube.addons import objects
 from ..module_utils.wrapper import answer
 
 
-def _changes(want: Data) -> "list[Data]":
+def _changes(want: objects.Settings) -> "list[PublishedChange]":
     return [change.public() for change in objects.diff(objects.observe(want), want)]
 
 

@@ -36,7 +36,7 @@ from ..module_utils.wrapper import converge
 
 
 def main() -> None:
-    converge(npu_network, lambda want: npu_network.observe(list(want["ports"])))
+    converge(npu_network, lambda want: npu_network.observe([int(index) for index in want["ports"]]))
 
 
 if __name__ == "__main__":

@@ -32,13 +32,23 @@ problem:
   type: dict
 """
 
+from ansible.module_utils.basic import AnsibleModule
+
+from ..module_utils.core.change import Data
 from ..module_utils.inspection import snapshot
 from ..module_utils.wrapper import answer
 
 
+def look(module: AnsibleModule) -> Data:
+    # The index and the logins are arguments of their own only so that they stay out of logs.
+    request = module.params["request"].copy()
+    request.update(index=module.params["index"], logins=module.params["logins"])
+    return {"snapshot": snapshot.take(request)}
+
+
 def main() -> None:
     answer(
-        lambda module: {"snapshot": snapshot.take({**module.params["request"], **module.params})},
+        look,
         request={"type": "dict", "required": True},
         index={"type": "str", "no_log": True},
         logins={"type": "dict", "no_log": True},
