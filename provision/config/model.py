@@ -134,6 +134,20 @@ class Config(BaseModel):
             default="`auto`",
         ),
     ] = "auto"
+    ntp_servers: Annotated[
+        tuple[str, ...],
+        Key(
+            "Nodes",
+            "The time servers for nodes whose clock nothing keeps right yet. A node with working time sync is left "
+            "alone.",
+            "198.51.100.1,ntp.example.com",
+            values.time_server,
+            default="the masters, which follow the public pool if they can reach it",
+            collect=_unique,
+            most_entries=values.MAX_TIME_SERVERS,
+            scope="both",
+        ),
+    ] = ()
 
     ssh_user: Annotated[
         str | None,

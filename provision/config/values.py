@@ -13,6 +13,7 @@ from provision.config.files import read_text
 from provision.config.mistakes import Invalid
 
 OLDEST_MINOR, NEWEST_MINOR = min(catalogue.minors()), max(catalogue.minors())
+MAX_TIME_SERVERS = 16
 
 _DNS_LABEL = r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?"
 DNS_NAME = re.compile(rf"{_DNS_LABEL}(?:\.{_DNS_LABEL})*")
@@ -94,6 +95,12 @@ def split_port(text: str) -> tuple[str, int | None]:
 def host_and_port(text: str) -> str:
     name, port_number = split_port(text)
     return host(name) + (f":{port_number}" if port_number else "")
+
+
+def time_server(text: str) -> str:
+    if ":" in text:
+        raise Invalid("has a colon", "Write only a host name or an IPv4 address, with no port and no scheme.")
+    return host(text)
 
 
 def kubernetes_version(text: str) -> str:
