@@ -1,4 +1,4 @@
-"""env.conf and host_vars, read without executing them and validated before any node is contacted."""
+"""Reads env.conf and host_vars without executing them, and validates them before any node is contacted."""
 
 from provision.config.env_conf import accepts
 from provision.config.interfaces import interface_patterns

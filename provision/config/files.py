@@ -13,7 +13,10 @@ class Unreadable(Invalid):
 
 
 def read_text(path: Path, limit: int = MEGABYTE) -> str:
-    """The file's text with LF line ends. Bytes that are not UTF-8 become U+FFFD, which is harmless in a comment."""
+    """Return a file's text with LF line ends.
+
+    Bytes that are not UTF-8 become U+FFFD, which is harmless in a comment.
+    """
     try:
         data = user_files.first_bytes(path, limit + 1)
     except user_files.BadFile as bad:

@@ -28,6 +28,7 @@ class _Run:
 
 
 def _run(text: str) -> _Run:
+    """Parse one comma-separated part of a range, such as `01-16`, `1:9:2` or `a-c`."""
     if match := _NUMBERS.fullmatch(text):
         first, last = match[1], match[2] or match[1]
         is_padded = any(len(end) > 1 and end.startswith("0") for end in (first, last))
@@ -58,11 +59,14 @@ class Pattern:
         self.count = math.prod(sum(len(run.values) for run in runs) for runs in self._ranges)
 
     def first(self) -> str:
+        """Return the first text, without making the others."""
         return self._filled([format(runs[0].values[0], runs[0].spelling) for runs in self._ranges])
 
     def texts(self) -> Iterator[str]:
+        """Yield the text for every combination of the ranges' values."""
         spelled = ([format(value, run.spelling) for run in runs for value in run.values] for runs in self._ranges)
         return (self._filled(list(choice)) for choice in itertools.product(*spelled))
 
     def _filled(self, choice: list[str]) -> str:
+        """Put one value in the place of each range."""
         return "".join(text + value for text, value in zip(self._around, [*choice, ""], strict=True))

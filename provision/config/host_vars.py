@@ -16,7 +16,9 @@ _SHAPE = "Write one `KEY: value` on each line, with a space after the colon."
 
 
 def read_host_vars(converter: Converter) -> dict[str, Layer]:
-    mistakes, folder, budget = converter.mistakes, converter.folder / "host_vars", Budget()
+    """Return the layer of each file, by the file's name in lower case and without its suffix."""
+    mistakes, budget = converter.mistakes, Budget()
+    folder = converter.folder / "host_vars"
     try:
         paths = user_files.entries(folder, budget) if os.path.lexists(folder) else []
     except BadFile as bad:
@@ -42,7 +44,7 @@ def read_host_vars(converter: Converter) -> dict[str, Layer]:
 
 
 def _pairs(path: Path, origin: Origin, converter: Converter, budget: Budget) -> list[tuple[yaml.Node, yaml.Node]]:
-    """The file's keys and values as YAML nodes."""
+    """Return a file's keys and values as YAML nodes, which know their lines. A bad file is reported, and has none."""
     try:
         file = user_yaml.read(path, user_yaml.SETTINGS, budget)
         roots = [root for root in file.nodes() if root.tag != f"{_STANDARD_TAG}null"]
@@ -58,6 +60,7 @@ def _pairs(path: Path, origin: Origin, converter: Converter, budget: Budget) -> 
 
 
 def _layer(pairs: list[tuple[yaml.Node, yaml.Node]], file: str, converter: Converter) -> Layer:
+    """Convert the keys that may be set for one node, and report the others."""
     layer = Layer({}, {})
     unknown = 0
     for name_node, value_node in pairs:
@@ -81,6 +84,7 @@ def _layer(pairs: list[tuple[yaml.Node, yaml.Node]], file: str, converter: Conve
 
 
 def _set(layer: Layer, name: str, key: Key, node: yaml.Node, origin: Origin, converter: Converter) -> None:
+    """Put one value into the layer. An empty one sets the key back to its default for this node."""
     try:
         text = _text(key, node)
     except Invalid as invalid:
@@ -89,14 +93,16 @@ def _set(layer: Layer, name: str, key: Key, node: yaml.Node, origin: Origin, con
         return
     value = converter.convert(Setting(name, text, origin, separator=": "))
     field = name.lower()
-    if value is None and text.strip(", \t\n"):
-        return
-    layer.values[field] = Config.model_fields[field].get_default(call_default_factory=True) if value is None else value
+    if value is None:
+        if text.strip(", \t\n"):
+            return  # It was wrong or ignored, and has been reported.
+        value = Config.model_fields[field].get_default(call_default_factory=True)
+    layer.values[field] = value
     layer.origins[field] = origin
 
 
 def _text(key: Key, node: yaml.Node) -> str:
-    """The value as env.conf would spell it."""
+    """Return a YAML value as env.conf would spell it."""
     if isinstance(node, yaml.SequenceNode) and key.collect:
         return ",".join(map(_scalar, node.value))
     if isinstance(node, yaml.MappingNode) and key.collect is dict and not key.secret:
@@ -111,6 +117,7 @@ def _text(key: Key, node: yaml.Node) -> str:
 
 
 def _scalar(node: yaml.Node) -> str:
+    """Return a scalar's text as it is written, so that `1.10` does not become 1.1."""
     if not isinstance(node, yaml.ScalarNode):
         raise Invalid("has a list, a mapping or {{ ... }} where plain text belongs")
     if not node.tag.startswith(_STANDARD_TAG) and node.tag != "!unsafe":

@@ -1,4 +1,4 @@
-"""IP_AUTODETECTION_IFACE, which Calico splits on commas and compiles as Go regular expressions."""
+"""Parses IP_AUTODETECTION_IFACE, which Calico splits on commas and compiles as Go regular expressions."""
 
 import re
 
@@ -29,6 +29,7 @@ _POSIX_CLASSES = {
 
 
 def interface_regex(text: str) -> str:
+    """Check the value, and return it without the spaces around its commas."""
     if re.fullmatch(r"x{2,3}\.\*", text):
         raise Invalid("is still the sample's placeholder", f"{_FIX} Or delete the line.")
     interface_patterns(text)
@@ -36,7 +37,7 @@ def interface_regex(text: str) -> str:
 
 
 def interface_patterns(text: str) -> tuple[re.Pattern[str], ...]:
-    """Python patterns whose `search` selects the interfaces that Calico would."""
+    """Return Python patterns whose `search` selects the interfaces that Calico would."""
     if len(text) > _MAX_LENGTH:
         raise Invalid(f"is longer than {_MAX_LENGTH:,} characters", _FIX)
     if re.search(r"\{[0-9]*,[0-9]*\}", text):
@@ -45,6 +46,7 @@ def interface_patterns(text: str) -> tuple[re.Pattern[str], ...]:
 
 
 def _compile(part: str) -> re.Pattern[str]:
+    """Translate one of Go's expressions into Python's, and refuse what the two would read differently."""
     if not part or part.startswith("|") or (part.endswith("|") and not part.endswith(r"\|")):
         raise Invalid("has an empty alternative, which would select every interface", "Remove the spare , or |.")
     if not re.fullmatch(r"[!-~]+", part) or re.search("['\"]", part):
@@ -67,6 +69,7 @@ def _compile(part: str) -> re.Pattern[str]:
 
 
 def _translate(token: re.Match[str]) -> str:
+    """Return Python's spelling of one token."""
     if token["escape"]:
         return {r"\z": r"\Z", r"\A": r"\A", r"\b": r"\b", r"\B": r"\B"}.get(token[0]) or _escape(token[0])
     if token["set"] is not None:
@@ -81,6 +84,7 @@ def _translate(token: re.Match[str]) -> str:
 
 
 def _set_member(member: re.Match[str]) -> str:
+    """Return Python's spelling of an escape, a POSIX class or a special character inside `[...]`."""
     if member[0].startswith("\\"):
         return _escape(member[0])
     if len(member[0]) == 1:
@@ -91,6 +95,7 @@ def _set_member(member: re.Match[str]) -> str:
 
 
 def _escape(escape: str) -> str:
+    """Pass an escape that means the same in Go and Python, and refuse any other."""
     if escape[1].isdigit():
         raise Invalid("uses a back-reference, which Go lacks", _FIX)
     if escape[1].isalpha() and escape[1] not in "dDsSwWx":

@@ -16,12 +16,14 @@ _OPERATIONS = ("add", "remove", "replace", "move", "copy", "test")
 
 
 def _files(folder: Path) -> dict[str, user_yaml.File]:
+    """Read the folder's YAML and JSON files, by name."""
     budget = user_files.Budget()
     paths = [path for path in user_files.entries(folder, budget) if path.suffix in (".yaml", ".yml", ".json")]
     return {path.name: user_yaml.read(path, user_yaml.SETTINGS, budget) for path in paths}
 
 
 def patch_texts(folder: Path) -> dict[str, str]:
+    """Return the text of each patch by its file's name."""
     return {name: file.text for name, file in _files(folder).items()}
 
 
@@ -30,6 +32,7 @@ def _is_operation(entry: object) -> bool:
 
 
 def _check_shape(file: user_yaml.File, patch_type: str | None) -> None:
+    """Refuse a file whose content is not of the type of patch that its name says."""
     for document in file.documents():
         if patch_type != "json" and not isinstance(document.value, dict):
             fix = "Write the fields to change, from `spec:` down. Operations need a name like etcd+json.yaml."
@@ -40,6 +43,7 @@ def _check_shape(file: user_yaml.File, patch_type: str | None) -> None:
 
 
 def checked_folder(text: str) -> Path:
+    """Parse the folder's path, and check the name and shape of every patch in it."""
     folder = values.existing_folder(text)
     try:
         for name, file in _files(folder).items():

@@ -1,4 +1,4 @@
-"""From a path to a validated Config."""
+"""Turns the path of env.conf into a validated Config."""
 
 import os.path
 from collections.abc import Mapping
@@ -13,15 +13,22 @@ from provision.config.settings import Converter
 
 
 def load(path: Path, environ: Mapping[str, str]) -> Config:
-    """Reads env.conf and the host_vars beside it. Raises UsageError with every mistake in them."""
+    """Read env.conf and the host_vars beside it. Raise a UsageError with every mistake in them."""
     path = Path(os.path.abspath(path))
     mistakes = Mistakes()
     converter = Converter(path.parent, environ.get("HOME"), mistakes)
     layer = read_env_conf(path, environ, converter)
     host_vars = read_host_vars(converter)
-    warnings, left_open = tuple(mistakes.warnings), tuple(layer.left_open)
-    config = Config(path=path, host_vars=host_vars, warnings=warnings, open_proxy_keys=left_open, **layer.values)
-    config = config.overlaid(layer).model_copy(update={"named_paths": tuple(converter.named_paths)})
+    config = Config(
+        path=path,
+        host_vars=host_vars,
+        warnings=tuple(mistakes.warnings),
+        open_proxy_keys=tuple(layer.left_open),
+        named_paths=tuple(converter.named_paths),
+        **layer.values,
+    )
+    # This adds the origins, and lets HTTPS_PROXY follow HTTP_PROXY.
+    config = config.overlaid(layer)
     consistency.check(config, mistakes)
     mistakes.raise_if_any()
     return config

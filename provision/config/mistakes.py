@@ -19,7 +19,10 @@ _LOOKALIKES = {
 
 
 class Invalid(Exception):
-    """What is wrong, worded to follow the name of a key or a value. It never repeats the value, which may be secret."""
+    """A value is wrong.
+
+    `problem` is worded to follow the name of a key or a value. It never repeats the value, which may be secret.
+    """
 
     def __init__(self, problem: str, fix: str = "") -> None:
         super().__init__(problem)
@@ -28,12 +31,14 @@ class Invalid(Exception):
 
     @classmethod
     def in_file(cls, bad: BadFile) -> "Invalid":
-        """The fault of a file that a value leads to."""
+        """Word the fault of a file that a value names as a fault of that value."""
         return cls(f"is refused: {Origin(shorten(PurePath(str(bad.path)).name), bad.line)} {bad.problem}", bad.fix)
 
 
 @dataclass(frozen=True, order=True)
 class Origin:
+    """The file and line where something is set. Line 0 stands for the file as a whole."""
+
     file: str
     line: int = 0
 
@@ -42,7 +47,7 @@ class Origin:
 
 
 def mistyped(text: str) -> Invalid | None:
-    """The likely cause of a refusal, when the text holds a character that only looks right."""
+    """Name the likely cause of a refusal, when the text holds a character that only looks right."""
     for characters, name in _LOOKALIKES.items():
         if any(character in text for character in characters):
             return Invalid(f"holds {name}", "Type it again with plain ASCII quotes, punctuation and spaces.")
@@ -50,18 +55,20 @@ def mistyped(text: str) -> Invalid | None:
 
 
 def shorten(text: str) -> str:
-    """The text, made safe to print on one line."""
+    """Make a text safe to print on one line."""
     printable = "".join(character if character.isprintable() else "?" for character in text[:60])
     return printable + ("..." if len(text) > 60 else "")
 
 
 class Mistakes:
+    """The errors and warnings that reading the settings has met so far."""
+
     def __init__(self) -> None:
         self._errors: list[tuple[Origin, Finding]] = []
         self.warnings: list[Finding] = []
 
     def error(self, origin: Origin, message: str, fix: str) -> None:
-        """Records a mistake. One too many ends the reading, which keeps the refusal of a junk file quick."""
+        """Record a mistake. One too many ends the reading, which keeps the refusal of a junk file quick."""
         if len(self._errors) == MAX_SHOWN:
             message = f"{origin.file}: there are more mistakes than these {MAX_SHOWN}"
             more = Finding("config-invalid", "error", None, message, fix="Correct these, then run the command again.")
@@ -69,6 +76,7 @@ class Mistakes:
         self._errors.append((origin, Finding("config-invalid", "error", None, f"{origin}: {message}", fix=fix)))
 
     def warn(self, finding_id: str, origin: Origin, message: str, fix: str) -> None:
+        """Record a warning, unless there are enough of its kind already."""
         if sum(warning.id == finding_id for warning in self.warnings) < MAX_SHOWN:
             self.warnings.append(Finding(finding_id, "warning", None, f"{origin}: {message}", fix=fix))
 
@@ -77,4 +85,5 @@ class Mistakes:
             raise self.refusal()
 
     def refusal(self) -> UsageError:
+        """Return the exception that shows every error, in the order of files and lines."""
         return UsageError([finding for _, finding in sorted(self._errors, key=lambda error: error[0])])

@@ -1,4 +1,4 @@
-"""The one definition of every key. The parser, the `init` template and the reference page all follow from it."""
+"""Defines every key of env.conf, once. The parser, the `init` template and the reference page follow from it."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -19,42 +19,56 @@ _ENTRY = re.compile(r"[^, \t\n]+")
 
 @dataclass(frozen=True)
 class Key:
+    """The definition of one key of env.conf. Its name is that of its field in `Config`, in upper case."""
+
+    #: The heading that it stands under in the template and the reference page.
     section: str
     meaning: str
     example: str
-    parse: Callable[[str], Any]
+    #: Turns the text of the value, or of one entry of a list, into its type. It raises `Invalid`.
+    parse: Callable[[str], object]
+    #: The default, in words. The value itself is the field's.
     default: str = ""
-    collect: Callable[[list[Any]], Any] | None = None
-    """Makes the key a list: `parse` reads each entry, and this builds the value from them."""
+    #: Makes the key a list: it builds the value from the entries that `parse` has returned.
+    collect: Callable[[list[Any]], object] | None = None
+    #: Matches one entry of a list.
     entry: re.Pattern[str] = _ENTRY
     most_entries: int = nodes.MAX_NODES
+    #: Where it may be set: only in env.conf, only in host_vars, or in both.
     scope: Literal["cluster", "both", "node"] = "cluster"
+    #: It names a path on this machine. A relative one starts at env.conf's folder, and a backup includes the file.
     local_file: bool = False
+    #: Its value is never shown.
     secret: bool = False
 
 
 @dataclass(frozen=True)
 class Layer:
-    """What one file sets, by field name."""
+    """The values that one file sets, and where it sets them, by field name."""
 
+    #: Each is of the type of its field in `Config`.
     values: dict[str, Any]
     origins: dict[str, Origin]
     #: The proxy keys that it leaves to the shell, which has none of them either.
     left_open: list[str] = field(default_factory=list)
 
 
-def _unique(entries: Iterable[Any]) -> tuple[Any, ...]:
+def _unique(entries: Iterable[object]) -> tuple[object, ...]:
+    """Keep the first of each repeated entry."""
     return tuple(dict.fromkeys(entries))
 
 
 class Config(BaseModel):
+    """The validated settings of env.conf and host_vars."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", hide_input_in_errors=True)
 
     host_ip: Annotated[
         str | None,
         Key(
             "Nodes",
-            "This machine's address; on a worker, the master's will do. Required when `MASTERS` is not set.",
+            "The address of this machine, for local mode. On a worker you may give the master's address instead. It "
+            "is required when `MASTERS` is not set.",
             "198.51.100.10",
             values.node_address,
         ),
@@ -63,8 +77,9 @@ class Config(BaseModel):
         tuple[NodeEntry, ...],
         Key(
             "Nodes",
-            "The control-plane nodes, as `[name=][user@]host[:port]`: one, or three to outlast the loss of one. With "
-            "it, every node is driven over SSH; without it, commands work on the machine they run on.",
+            "The servers that run the control plane, each written as `[name=][user@]host[:port]`. List one, or three "
+            "so that the cluster survives the loss of one. When this is set, provision drives every node over SSH. "
+            "When it is not, commands work on the machine that they run on.",
             "master-1=198.51.100.10",
             nodes.span,
             collect=nodes.expand,
@@ -75,8 +90,8 @@ class Config(BaseModel):
         tuple[NodeEntry, ...],
         Key(
             "Nodes",
-            "The other nodes, written like the masters and separated by commas or spaces. Names and addresses "
-            "may be ranges, such as `gpu[01-16]`.",
+            "The other servers of the cluster, written like the masters and separated by commas or spaces. Names and "
+            "addresses may be ranges, such as `gpu[01-16]`.",
             "npu-01=198.51.100.20,198.51.100.21-28",
             nodes.span,
             collect=nodes.expand,
@@ -87,17 +102,20 @@ class Config(BaseModel):
         str | None,
         Key(
             "Nodes",
-            "The site's load balancer in front of the masters' port 6443, as `host[:port]`.",
+            "The address of a load balancer of your own that forwards to port 6443 of the masters, as `host[:port]`. "
+            "Nodes then reach the API server through it.",
             "k8s.example.com:6443",
             values.host_and_port,
-            default="`API_VIP`, else the running cluster's; several masters then get an HAProxy on each node",
+            default="`API_VIP`, else the running cluster's. With neither, each node reaches several masters through "
+            "its own HAProxy",
         ),
     ] = None
     api_vip: Annotated[
         str | None,
         Key(
             "Nodes",
-            "A free address in the masters' subnet, which keepalived keeps on a healthy master.",
+            "A virtual IP address for the API server. Choose a free one in the masters' subnet. keepalived keeps it "
+            "on a healthy master.",
             "198.51.100.9",
             values.node_address,
         ),
@@ -106,7 +124,7 @@ class Config(BaseModel):
         str | None,
         Key(
             "Nodes",
-            "The address that the cluster uses for this node, when SSH reaches it by another.",
+            "The address that the cluster uses for this node. Set it when SSH reaches the node by a different address.",
             "198.51.100.21",
             values.node_address,
             scope="node",
@@ -116,7 +134,7 @@ class Config(BaseModel):
         dict[str, str],
         Key(
             "Nodes",
-            "Your own Kubernetes labels for every node, as `key=value`.",
+            "Kubernetes labels of your own to put on every node, each as `key=value`.",
             "team=vision,example.com/rack=a1",
             values.label,
             collect=dict,
@@ -127,8 +145,9 @@ class Config(BaseModel):
         Literal["auto", "yes", "no"],
         Key(
             "Nodes",
-            "Whether ordinary pods run on the master: `yes`, `no`, or `auto` for yes when it has accelerators or is "
-            "alone. On an adopted master, `auto` leaves the taint as it is.",
+            "Whether ordinary pods may run on a master: `yes`, `no` or `auto`. `auto` allows them when the master "
+            "has accelerators or is the only node. On a master that provision did not install, `auto` changes "
+            "nothing.",
             "auto",
             values.choice("auto", "yes", "no", true="yes", false="no"),
             default="`auto`",
@@ -153,7 +172,7 @@ class Config(BaseModel):
         str | None,
         Key(
             "SSH",
-            "The user to log in as. One other than root goes through sudo.",
+            "The user to log in to the nodes as. A user other than root must be able to use sudo.",
             "root",
             values.user,
             default="OpenSSH's own",
@@ -164,7 +183,7 @@ class Config(BaseModel):
         Path | None,
         Key(
             "SSH",
-            "The private key's file.",
+            "The file of the private key to log in with.",
             "~/.ssh/id_ed25519",
             values.existing_file,
             default="OpenSSH's own",
@@ -174,13 +193,20 @@ class Config(BaseModel):
     ] = None
     ssh_port: Annotated[
         int | None,
-        Key("SSH", "The port of nodes that give none.", "22", values.port, default="OpenSSH's own", scope="both"),
+        Key(
+            "SSH",
+            "The SSH port of the nodes whose entry in `MASTERS` or `WORKERS` names none.",
+            "22",
+            values.port,
+            default="OpenSSH's own",
+            scope="both",
+        ),
     ] = None
     ssh_jump: Annotated[
         str | None,
         Key(
             "SSH",
-            "Jump hosts in order, each `[user@]host[:port]`.",
+            "The jump hosts through which SSH reaches the nodes, in order, each as `[user@]host[:port]`.",
             "admin@bastion.example.com:2222",
             nodes.jump_host,
             default="OpenSSH's own",
@@ -193,7 +219,7 @@ class Config(BaseModel):
         str,
         Key(
             "SSH",
-            "The Python on the nodes that Ansible uses, 3.7 or later.",
+            "The path of the Python that Ansible runs on the nodes. It must be 3.7 or later.",
             "/usr/bin/python3.11",
             values.node_path,
             default="`/usr/bin/python3`",
@@ -205,8 +231,9 @@ class Config(BaseModel):
         str | None,
         Key(
             "Kubernetes",
-            f"A release from 1.{values.OLDEST_MINOR} to 1.{values.NEWEST_MINOR}, in full or as a minor such as `1.34`, "
-            "which means the newest patch that the sources offer. A cluster that exists keeps its patch.",
+            f"The version of Kubernetes, from 1.{values.OLDEST_MINOR} to 1.{values.NEWEST_MINOR}. Give it in full, or "
+            "as a minor such as `1.34`. With a minor, a new cluster gets the newest patch that the sources offer, and "
+            "an existing cluster keeps its patch.",
             "1.34.3",
             values.kubernetes_version,
             default="the running cluster's, else the bundle's, else 1.23 in local mode and the "
@@ -217,7 +244,8 @@ class Config(BaseModel):
         Literal["docker", "containerd"] | None,
         Key(
             "Kubernetes",
-            "`containerd` or `docker`. From 1.24, Docker gets cri-dockerd beside it.",
+            "The program that runs the containers: `containerd` or `docker`. From Kubernetes 1.24, Docker needs the "
+            "adapter cri-dockerd, which provision installs too.",
             "containerd",
             values.choice("docker", "containerd"),
             default="what the node's kubelet uses, else `docker` on 1.23 or where Docker's containerd is before 1.6, "
@@ -229,7 +257,7 @@ class Config(BaseModel):
         Path | None,
         Key(
             "Kubernetes",
-            "Your own copy of a release of cri-dockerd, used in place of the pinned download.",
+            "A release archive of cri-dockerd on this machine, to use instead of downloading one.",
             "cri-dockerd.tgz",
             values.existing_file,
             scope="both",
@@ -240,7 +268,8 @@ class Config(BaseModel):
         Literal["permissive", "keep"],
         Key(
             "Kubernetes",
-            "`permissive` makes an enforcing SELinux so, with consent, as kubeadm asks. `keep` leaves it to you.",
+            "What to do where SELinux is enforcing. `permissive` asks for your consent and then switches it to "
+            "permissive mode, as kubeadm requires. `keep` leaves it to you.",
             "permissive",
             values.choice("permissive", "keep"),
             default="`permissive`",
@@ -251,8 +280,9 @@ class Config(BaseModel):
         Literal["auto", "yes"],
         Key(
             "Kubernetes",
-            "`yes` gives an adopted cluster the protections that one of provision's own always has, such as encrypted "
-            "Secrets. With `auto` it only gets a warning for each that it lacks.",
+            "Whether to add provision's protections, such as encrypted Secrets, to a cluster that it did not "
+            "install. `yes` adds them. `auto` only warns of each one that is missing. A cluster that provision "
+            "installed always has them.",
             "yes",
             values.choice("auto", "yes", true="yes"),
             default="`auto`",
@@ -262,7 +292,8 @@ class Config(BaseModel):
         str | None,
         Key(
             "Kubernetes",
-            "The folder on the nodes where a new runtime and kubelet keep their data.",
+            "The folder on the nodes where the container runtime and kubelet keep their data. It applies only where "
+            "they are newly installed.",
             "/data",
             values.node_path,
             scope="both",
@@ -272,7 +303,8 @@ class Config(BaseModel):
         tuple[str, ...],
         Key(
             "Kubernetes",
-            "kubeadm checks to ignore. The matching checks of provision become warnings.",
+            "The names of kubeadm's preflight checks to ignore. provision's own checks for the same things then only "
+            "warn.",
             "NumCPU,Mem",
             values.preflight_check,
             collect=_unique,
@@ -283,8 +315,8 @@ class Config(BaseModel):
         Path | None,
         Key(
             "Kubernetes",
-            "A folder of kubeadm's patches for the control plane's pods, such as `kube-apiserver.yaml`. They apply "
-            "when a master is founded, joined, restored or upgraded.",
+            "A folder of kubeadm patch files, such as `kube-apiserver.yaml`, that change the control plane's pods. "
+            "They take effect when a master is installed, joined, restored or upgraded.",
             "kubeadm-patches",
             checked_folder,
             local_file=True,
@@ -295,7 +327,8 @@ class Config(BaseModel):
         int,
         Key(
             "Kubernetes",
-            "How long a drain waits for pods to end and for their disruption budgets.",
+            "How many seconds to wait, while a node is drained, for its pods to end and for their disruption budgets "
+            "to allow it.",
             "1800",
             values.number("a number of seconds", 1, 86400),
             default="600",
@@ -306,8 +339,8 @@ class Config(BaseModel):
         str | None,
         Key(
             "Pod network",
-            "The interface that Calico uses on every node: Go regular expressions, separated by commas. They are not "
-            "anchored, so `eth0` also selects `veth0a`.",
+            "The network interface that Calico uses on every node, as Go regular expressions separated by commas. An "
+            "expression may match any part of a name, so `eth0` also selects `veth0a`.",
             "^enp.*",
             interfaces.interface_regex,
             default="the one with each node's own address",
@@ -317,7 +350,8 @@ class Config(BaseModel):
         str | None,
         Key(
             "Pod network",
-            "The pods' addresses, from /8 to /24. Each node takes a /24, so a /16 has room for 256.",
+            "The range that pods get their addresses from, between /8 and /24 in size. Each node takes a /24 of it, "
+            "so a /16 has room for 256 nodes.",
             "192.168.0.0/16",
             values.network(8, 24),
             default="the running cluster's, else the first private range that no node uses",
@@ -327,7 +361,8 @@ class Config(BaseModel):
         str | None,
         Key(
             "Pod network",
-            "The services' addresses, from /12 to /28, outside `POD_CIDR`.",
+            "The range that Services get their addresses from, between /12 and /28 in size. It must not overlap "
+            "`POD_CIDR`.",
             "10.96.0.0/12",
             values.network(12, 28),
             default="the running cluster's, else the first private range that no node uses",
@@ -337,7 +372,8 @@ class Config(BaseModel):
         int | None,
         Key(
             "Pod network",
-            "The pods' MTU: the smallest MTU between nodes, less 20 for the tunnel.",
+            "The MTU of the pods' interfaces. It should be the smallest MTU on the path between any two nodes, minus "
+            "20 bytes for Calico's tunnel.",
             "1480",
             values.number("an MTU", 576, 65535),
             default="detected",
@@ -347,7 +383,7 @@ class Config(BaseModel):
         Path | None,
         Key(
             "Pod network",
-            "Your own copy of Calico's manifest, used in place of the pinned download.",
+            "A copy of Calico's manifest on this machine, to use instead of downloading it.",
             "calico.yaml",
             values.existing_file,
             local_file=True,
@@ -357,7 +393,7 @@ class Config(BaseModel):
         str | None,
         Key(
             "Pod network",
-            "The resolver file on the nodes that kubelet hands to pods.",
+            "The file on the nodes from which kubelet takes the DNS settings that it gives to pods.",
             "/run/systemd/resolve/resolv.conf",
             values.node_path,
             scope="both",
@@ -365,12 +401,13 @@ class Config(BaseModel):
     ] = None
 
     accelerator: Annotated[
-        Literal["auto", "ascend", "nvidia", "none"],
+        str,
         Key(
             "Accelerators",
-            "`auto` detects it on each node; or `ascend`, `nvidia`, `none`.",
+            "The maker of the nodes' accelerators: `ascend`, `nvidia`, or `none` to ignore any that are there. "
+            "`auto` detects it on each node.",
             "auto",
-            values.choice("auto", "ascend", "nvidia", "none"),
+            vendors.accelerator,
             default="`auto`",
             scope="both",
         ),
@@ -379,8 +416,8 @@ class Config(BaseModel):
         tuple[int, ...],
         Key(
             "Accelerators",
-            "The numbers of devices that pods must not get. Only HAMi's plugin can leave devices out; "
-            "with any other, a new node joins cordoned instead.",
+            "The numbers of the accelerators that pods must not get. Only HAMi's device plugin can leave devices "
+            "out. With any other plugin, a new node joins cordoned instead, so that no pod is scheduled on it.",
             "0,1",
             values.number("a device's number", 0, 255),
             collect=_unique,
@@ -391,8 +428,8 @@ class Config(BaseModel):
         Literal["auto", "yes", "no"],
         Key(
             "Accelerators",
-            "The batch scheduler: `yes`, `no`, or `auto` for yes when the cluster has accelerators. It is "
-            "Ascend's build when there are NPUs, and the community's otherwise.",
+            "Whether to install the batch scheduler Volcano: `yes`, `no` or `auto`. `auto` installs it when the "
+            "cluster has accelerators. A cluster with NPUs gets Ascend's build, and any other gets the community's.",
             "auto",
             values.choice("auto", "yes", "no", true="yes", false="no"),
             default="`auto`",
@@ -402,8 +439,8 @@ class Config(BaseModel):
         Literal["vendor", "small"],
         Key(
             "Accelerators",
-            "`vendor` keeps the CPU and memory that the add-ons request; `small` lowers that to 0.05 CPUs "
-            "and 100 MiB a container. Their limits stay.",
+            "How much CPU and memory the add-ons request. `vendor` keeps what their makers chose. `small` lowers it "
+            "to 0.05 CPUs and 100 MiB for each container. Their limits do not change.",
             "small",
             values.choice("vendor", "small"),
             default="`vendor`",
@@ -413,7 +450,7 @@ class Config(BaseModel):
         Path | None,
         Key(
             "Accelerators",
-            "A folder of YAML files with your own edits to any add-on, Calico too.",
+            "A folder of YAML files with your own changes to the objects of any add-on, including Calico.",
             "patches",
             values.existing_folder,
             local_file=True,
@@ -423,7 +460,7 @@ class Config(BaseModel):
         str | None,
         Key(
             "Accelerators",
-            "The image of BusyBox that `verify` runs.",
+            "The BusyBox image that `provision verify` runs in its test pods.",
             "registry.example.com/busybox:1.36.1-musl",
             values.image,
             default="`library/busybox:1.36.1-musl`, from the cluster's source of images",
@@ -434,7 +471,8 @@ class Config(BaseModel):
         Literal["yes", "no"],
         Key(
             "Ascend",
-            "`yes` accepts Huawei's licence agreement for Ascend Docker Runtime, which NPU nodes need.",
+            "Write `yes` to accept Huawei's licence agreement for Ascend Docker Runtime. Nodes with NPUs need that "
+            "runtime.",
             "no",
             values.choice("yes", "no", true="yes", y="yes", false="no", n="no"),
             default="`no`",
@@ -444,7 +482,7 @@ class Config(BaseModel):
         str | None,
         Key(
             "Ascend",
-            "MindCluster's release: 26.0 or 26.1.",
+            "The release of MindCluster, Huawei's set of Kubernetes add-ons for NPUs: 26.0 or 26.1.",
             "26.1",
             vendors.mindcluster_version,
             default="the one that runs, else one that suits Kubernetes and the drivers",
@@ -454,7 +492,8 @@ class Config(BaseModel):
         tuple[str, ...],
         Key(
             "Ascend",
-            "Further components: `ascend-operator`, `noded`, `npu-exporter`.",
+            "The optional components of MindCluster to install as well: any of `ascend-operator`, `noded` and "
+            "`npu-exporter`.",
             "noded,npu-exporter",
             values.choice("ascend-operator", "noded", "npu-exporter"),
             collect=_unique,
@@ -464,7 +503,8 @@ class Config(BaseModel):
         Path | None,
         Key(
             "Ascend",
-            "A folder of MindCluster's files under their own names. Any that it lacks is downloaded.",
+            "A folder on this machine with MindCluster's release files, under their original names. Any file that is "
+            "missing there is downloaded.",
             "ascend",
             values.existing_folder,
             local_file=True,
@@ -474,7 +514,7 @@ class Config(BaseModel):
         str | None,
         Key(
             "Ascend",
-            "The path or URL of the driver's `.run` file, for nodes with no working driver.",
+            "The path or URL of the NPU driver's `.run` file. It is installed on nodes that have no working driver.",
             "https://mirror.example.com/Ascend-hdk-910b-npu-driver_25.5.0_linux-aarch64.run",
             vendors.installer,
             scope="both",
@@ -485,7 +525,7 @@ class Config(BaseModel):
         str | None,
         Key(
             "Ascend",
-            "The path or URL of the firmware's `.run` file, installed along with `ASCEND_DRIVER`.",
+            "The path or URL of the NPU firmware's `.run` file. It is installed only along with `ASCEND_DRIVER`.",
             "https://mirror.example.com/Ascend-hdk-910b-npu-firmware_7.8.0.5.216.run",
             vendors.installer,
             scope="both",
@@ -496,7 +536,8 @@ class Config(BaseModel):
         str | None,
         Key(
             "Ascend",
-            "The chip's family, when its PCI id is not known: 310, 310P, 910, 910B (A2), 910_93 (A3) or 950.",
+            "The family of the NPUs: 310, 310P, 910, 910B (A2), 910_93 (A3) or 950. Set it when provision does not "
+            "know their PCI id.",
             "910B",
             vendors.chip,
             default="detected",
@@ -507,7 +548,8 @@ class Config(BaseModel):
         str | None,
         Key(
             "Ascend",
-            "The value of the label `accelerator-type`, when the board does not settle it.",
+            "The value of the node label `accelerator-type`, which tells Volcano the kind of server. Set it when "
+            "provision cannot tell that from the board.",
             "module-910b-8",
             vendors.server_type,
             default="detected",
@@ -518,7 +560,8 @@ class Config(BaseModel):
         tuple[str, ...],
         Key(
             "Ascend",
-            "An address for the network port of each of this node's NPUs, in their order. They may be ranges.",
+            "The IP addresses for the network ports of this node's NPUs, one for each NPU and in their order. An "
+            "entry may be a range.",
             "203.0.113.11-18/24",
             vendors.port_addresses,
             collect=vendors.distinct_addresses,
@@ -529,7 +572,7 @@ class Config(BaseModel):
         tuple[str, ...],
         Key(
             "Ascend",
-            "The gateway of all those ports, or one for each.",
+            "The gateways of the ports in `NPU_ADDRESSES`. Give one for all of them, or one for each.",
             "203.0.113.1",
             values.node_address,
             collect=tuple,
@@ -541,7 +584,8 @@ class Config(BaseModel):
         str | None,
         Key(
             "NVIDIA",
-            "The distribution's package of the driver, for nodes with no working driver.",
+            "The name of your distribution's package of the GPU driver. It is installed on nodes that have no "
+            "working driver.",
             "nvidia-driver-580-server",
             vendors.package,
             scope="both",
@@ -551,8 +595,8 @@ class Config(BaseModel):
         Literal["none", "time-slicing", "hami"],
         Key(
             "NVIDIA",
-            "`none` gives a pod whole GPUs. `time-slicing` lets pods take turns, with no limit on memory. `hami` "
-            "shares by memory and compute.",
+            "How pods share a GPU. With `none`, each pod gets whole GPUs. With `time-slicing`, pods take turns, and "
+            "nothing limits their use of its memory. With `hami`, each pod gets a set amount of memory and compute.",
             "none",
             values.choice("none", "time-slicing", "hami"),
             default="`none`",
@@ -560,13 +604,20 @@ class Config(BaseModel):
     ] = "none"
     gpu_shares: Annotated[
         int,
-        Key("NVIDIA", "How many pods may share a GPU.", "10", values.number("a number", 2, 100), default="10"),
+        Key(
+            "NVIDIA",
+            "How many pods may share one GPU when `GPU_SHARING` allows it.",
+            "10",
+            values.number("a number", 2, 100),
+            default="10",
+        ),
     ] = 10
     hami_manifest: Annotated[
         Path | None,
         Key(
             "NVIDIA",
-            "The output of `helm template hami … -n kube-system`, used in place of the pinned chart and Helm.",
+            "A file with the output of `helm template hami … -n kube-system`. provision then needs neither HAMi's "
+            "chart nor Helm.",
             "hami.yaml",
             values.existing_file,
             local_file=True,
@@ -577,7 +628,8 @@ class Config(BaseModel):
         Literal["none", "local-path", "nfs"],
         Key(
             "Add-ons",
-            "The provisioner of volumes, with a default class: `local-path` for the nodes' disks, `nfs`, or `none`.",
+            "Where persistent volumes come from: `local-path` for the nodes' own disks, `nfs` for an NFS server, or "
+            "`none`. provision installs that provisioner and a default StorageClass for it.",
             "local-path",
             values.choice("none", "local-path", "nfs"),
             default="`none`",
@@ -587,7 +639,7 @@ class Config(BaseModel):
         str,
         Key(
             "Add-ons",
-            "The folder on the nodes where `local-path` makes new volumes.",
+            "The folder on the nodes in which `STORAGE=local-path` makes new volumes.",
             "/data/volumes",
             values.node_path,
             default="`/opt/local-path-provisioner`",
@@ -595,13 +647,19 @@ class Config(BaseModel):
     ] = "/opt/local-path-provisioner"
     nfs_server: Annotated[
         str | None,
-        Key("Add-ons", "The server's name or address. Required with `STORAGE=nfs`.", "nfs.example.com", values.host),
+        Key(
+            "Add-ons",
+            "The name or address of the NFS server. It is required with `STORAGE=nfs`.",
+            "nfs.example.com",
+            values.host,
+        ),
     ] = None
     nfs_share: Annotated[
         str | None,
         Key(
             "Add-ons",
-            "The exported folder, in which each volume gets its own. Required with `STORAGE=nfs`.",
+            "The folder that the NFS server exports. Each volume gets a folder inside it. It is required with "
+            "`STORAGE=nfs`.",
             "/export/kubernetes",
             values.nfs_share,
         ),
@@ -610,7 +668,8 @@ class Config(BaseModel):
         tuple[schedulers.Scheduler, ...],
         Key(
             "Add-ons",
-            "Further schedulers, each a YAML file with its `name`, `image` and `profile`.",
+            "Schedulers to run beside the default one. Each is a YAML file on this machine with the scheduler's "
+            "`name`, `image` and `profile`.",
             "packer.yaml",
             schedulers.read,
             collect=schedulers.distinct,
@@ -622,7 +681,7 @@ class Config(BaseModel):
         tuple[Path, ...],
         Key(
             "Add-ons",
-            "Your own manifests to apply, as files or folders of YAML or JSON.",
+            "Kubernetes manifests of your own to apply to the cluster, as YAML or JSON files, or folders of them.",
             "manifests",
             values.file_or_folder,
             collect=_unique,
@@ -634,7 +693,8 @@ class Config(BaseModel):
         Literal["auto", "official", "cn"],
         Key(
             "Sources",
-            "Public sources to use: `official`, `cn`, or `auto` for the first that has everything.",
+            "Which public servers to get packages, images and files from: `official`, `cn` for the mirrors in China, "
+            "or `auto` for the first of these that has everything.",
             "auto",
             values.choice("auto", "official", "cn"),
             default="`auto`",
@@ -644,9 +704,9 @@ class Config(BaseModel):
         str | None,
         Key(
             "Sources",
-            "Your own registry, as `host[:port][/path]`. It holds kubeadm's images flat, such as "
-            "`<registry>/kube-apiserver` and `<registry>/coredns`, "
-            "and all others under their own paths, such as `<registry>/calico/node`.",
+            "A registry of your own to pull all images from, as `host[:port][/path]`. It must hold kubeadm's images "
+            "directly under that path, such as `<registry>/kube-apiserver` and `<registry>/coredns`. All other "
+            "images keep their own paths, such as `<registry>/calico/node`.",
             "registry.example.com:5000/k8s",
             values.image_registry,
         ),
@@ -655,8 +715,9 @@ class Config(BaseModel):
         dict[str, str],
         Key(
             "Sources",
-            "Logins for registries, each `user:password@host[:port]`, in single quotes. In a password write a comma "
-            "as `%2C`, a space as `%20` and `%` as `%25`. Every pod on a node can pull with them.",
+            "The logins for registries that need one, each as `user:password@host[:port]`. Put the value in single "
+            "quotes. In a password, write a comma as `%2C`, a space as `%20` and `%` as `%25`. Every pod on a node "
+            "can pull with these logins.",
             "robot:secret@registry.example.com:5000",
             proxies.registry_login,
             collect=dict,
@@ -668,7 +729,8 @@ class Config(BaseModel):
         Path | None,
         Key(
             "Sources",
-            "A file from `provision bundle create`. Every package, image and download then comes from it.",
+            "A file made by `provision bundle create`, for a site with no internet. Every package, image and "
+            "download then comes from it.",
             "cluster.bundle",
             values.local_path,
             local_file=True,
@@ -678,8 +740,9 @@ class Config(BaseModel):
         str | None,
         Key(
             "Sources",
-            "The URL of the folder that holds `deb/` or `rpm/`, laid out like one minor of pkgs.k8s.io. `{minor}` "
-            "stands for the minor version. No login.",
+            "The URL of your own mirror of Kubernetes' packages. It names the folder that holds `deb/` or `rpm/`, "
+            "laid out like one minor version on pkgs.k8s.io. `{minor}` in it stands for the minor version. It must "
+            "need no login.",
             "https://mirror.example.com/kubernetes/v{minor}",
             values.package_mirror,
         ),
@@ -688,8 +751,8 @@ class Config(BaseModel):
         str | None,
         Key(
             "Sources",
-            "The URL of the key that signs Kubernetes' packages, in place of the source's own. For a source whose "
-            "copies of the key have all expired. No login.",
+            "The URL of the key that signs Kubernetes' packages. Set it when every copy of the key at the package "
+            "source has expired. It must need no login.",
             "https://pkgs.k8s.io/core:/stable:/v1.36/deb/Release.key",
             values.url,
         ),
@@ -698,7 +761,8 @@ class Config(BaseModel):
         str | None,
         Key(
             "Sources",
-            "A URL that serves each download as `<root>/<host>/<path>`. No login.",
+            "The URL of your own mirror of manifests and other downloads. It must serve each file as "
+            "`<root>/<host>/<path>`, and need no login.",
             "https://mirror.example.com/files",
             values.url,
         ),
@@ -707,7 +771,8 @@ class Config(BaseModel):
         tuple[str, ...],
         Key(
             "Sources",
-            "The SHA-256 of each signing key and vendor's file that comes over plain HTTP. Others are refused.",
+            "The SHA-256 checksums of the signing keys and vendors' files that come over plain HTTP. Such a file is "
+            "refused unless its checksum is listed here.",
             "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855",
             values.sha256,
             collect=_unique,
@@ -717,7 +782,7 @@ class Config(BaseModel):
         tuple[str, ...],
         Key(
             "Sources",
-            "URLs of Docker Hub mirrors, added to those the node has.",
+            "The URLs of mirrors of Docker Hub. They are added to any that the node's runtime already has.",
             "https://hub.example.com",
             values.url,
             collect=_unique,
@@ -728,7 +793,8 @@ class Config(BaseModel):
         tuple[str, ...],
         Key(
             "Sources",
-            "Registries to use without verified TLS, each `host[:port]`, added to those the node has.",
+            "The registries that may be used without verified TLS, each as `host[:port]`. They are added to any that "
+            "the node's runtime already has.",
             "registry.example.com:5000",
             values.registry_host,
             collect=_unique,
@@ -739,7 +805,8 @@ class Config(BaseModel):
         Path | None,
         Key(
             "Sources",
-            "A PEM file of certificate authorities for the nodes to trust as well. It must hold no private key.",
+            "A PEM file of your site's certificate authorities, which the nodes then trust as well as their usual "
+            "ones. It must hold no private key.",
             "site-ca.pem",
             values.ca_bundle,
             local_file=True,
@@ -750,7 +817,8 @@ class Config(BaseModel):
         str | None,
         Key(
             "Proxy",
-            "The proxy, as `[http://][user:password@]host[:port]`. Put it in single quotes when it has a password.",
+            "The proxy through which the nodes reach the internet, as `[http://][user:password@]host[:port]`. Put it "
+            "in single quotes when it has a password.",
             "http://proxy.example.com:3128",
             proxies.proxy_url,
             default="`http_proxy`",
@@ -762,7 +830,7 @@ class Config(BaseModel):
         str | None,
         Key(
             "Proxy",
-            "The proxy for https addresses.",
+            "The proxy for https addresses, if it differs from `HTTP_PROXY`.",
             "http://proxy.example.com:3128",
             proxies.proxy_url,
             default="`https_proxy`, else `HTTP_PROXY`",
@@ -774,7 +842,7 @@ class Config(BaseModel):
         tuple[str, ...],
         Key(
             "Proxy",
-            "Hosts, domains and networks to reach directly. The cluster's own are added for you.",
+            "The hosts, domains and networks to reach without the proxy. provision adds the cluster's own.",
             ".example.com,203.0.113.0/24",
             proxies.exclusion,
             default="`no_proxy`",
@@ -783,18 +851,24 @@ class Config(BaseModel):
         ),
     ] = ()
 
+    # The remaining fields are no keys.
+    #: The path of env.conf.
     path: Path
     warnings: tuple[Finding, ...] = ()
+    #: Where each field was set.
     origins: dict[str, Origin] = Field(default_factory=dict, repr=False, exclude=True)
+    #: By the file's name, in lower case and without its suffix.
     host_vars: dict[str, Layer] = Field(default_factory=dict, repr=False, exclude=True)
     #: Each key of env.conf or host_vars that names a path on this machine, with that path.
     named_paths: tuple[tuple[str, Path], ...] = Field(default=(), repr=False, exclude=True)
-    #: In local mode, the proxy keys that neither the file nor this shell has a word on.
+    #: In local mode, the proxy keys that neither the file nor this shell sets.
     open_proxy_keys: tuple[str, ...] = Field(default=(), repr=False, exclude=True)
+    #: No file sets HTTPS_PROXY, so `https_proxy` is a copy of `http_proxy`.
     https_follows_http: bool = Field(default=False, repr=False, exclude=True)
 
     @property
     def local(self) -> bool:
+        """Whether commands work on this machine alone, and not over SSH."""
         return not self.masters
 
     @property
@@ -802,12 +876,12 @@ class Config(BaseModel):
         return tuple(self.host_vars)
 
     def where(self, key: str) -> str:
-        """Where a key is set, for the fix of a finding: `env.conf (line 5)`."""
+        """Say where a key is set, for the fix of a finding: `env.conf (line 5)`."""
         origin = self.origins.get(key.lower(), Origin(self.path.name))
         return f"{origin.file} (line {origin.line})" if origin.line else origin.file
 
     def for_node(self, name: str) -> "Config":
-        """These settings with the node's host_vars laid over them."""
+        """Return these settings with the node's host_vars laid over them."""
         layer = self.host_vars.get(name.lower())
         return self if layer is None else self.overlaid(layer)
 
@@ -816,13 +890,16 @@ class Config(BaseModel):
         return [self, *map(self.for_node, self.host_vars)]
 
     def for_entry(self, entry: NodeEntry) -> "Config":
-        """These settings with the host_vars of a listed node's address, and then those of its name."""
+        """Return these settings with the host_vars of a listed node's address, and then those of its name."""
         return self.for_node(entry.host).for_node(entry.name or "")
 
     def overlaid(self, layer: Layer) -> "Config":
+        """Return these settings with a layer over them. Labels are merged, and any other value is replaced."""
         update = {**layer.values, "node_labels": self.node_labels | layer.values.get("node_labels", {})}
         origins = self.origins | layer.origins
-        follows = not layer.values.get("https_proxy", None if self.https_follows_http else self.https_proxy)
+        # An HTTPS_PROXY that no file sets follows HTTP_PROXY, also when this layer changes that.
+        explicit_https_proxy = None if self.https_follows_http else self.https_proxy
+        follows = not layer.values.get("https_proxy", explicit_https_proxy)
         if follows:
             update["https_proxy"] = update.get("http_proxy", self.http_proxy)
             if update["https_proxy"] and "http_proxy" in origins:
@@ -830,6 +907,7 @@ class Config(BaseModel):
         return self.model_copy(update={**update, "origins": origins, "https_follows_http": follows})
 
 
+#: Every key by its name, in the order of the reference page.
 KEYS = {
     name.upper(): key for name, info in Config.model_fields.items() for key in info.metadata if isinstance(key, Key)
 }

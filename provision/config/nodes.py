@@ -1,4 +1,4 @@
-"""The entries of MASTERS, WORKERS and SSH_JUMP."""
+"""Parses the entries of MASTERS, WORKERS and SSH_JUMP."""
 
 import re
 from collections.abc import Iterator
@@ -19,6 +19,8 @@ _RANGE = re.compile(r"((?:[0-9]+\.){3}[0-9]+)-([0-9.]*)")
 
 
 class NodeEntry(BaseModel):
+    """One node as env.conf lists it: `[name=][user@]host[:port]`."""
+
     model_config = ConfigDict(frozen=True, extra="forbid")
 
     name: str | None = None
@@ -41,6 +43,7 @@ class Span:
         return self.servers.count * self.addresses
 
     def nodes(self) -> Iterator[NodeEntry]:
+        """Yield the nodes that this entry stands for."""
         names = self.names.texts() if self.names else None
         for text in self.servers.texts():
             first, addresses = _server(text, self.servers.has_range)
@@ -52,19 +55,23 @@ class Span:
 
 
 def span(text: str) -> Span:
+    """Parse one entry of a list of nodes, without expanding its ranges."""
     name, equals, rest = text.rpartition("=")
-    servers, names = Pattern(rest), Pattern(name) if equals else None
-    found = Span(names, servers, _server(servers.first(), servers.has_range)[1])
+    servers = Pattern(rest)
+    names = Pattern(name) if equals else None
+    _, addresses = _server(servers.first(), servers.has_range)
+    entry = Span(names, servers, addresses)
     if names:
         _name(names.first())
-        if names.count == 1 < found.count:
+        if names.count == 1 and entry.count > 1:
             raise Invalid("gives one name to a range", "Write a range of names too: gpu[1-8]=198.51.100.21-28.")
-        if names.count != found.count:
+        if names.count != entry.count:
             raise Invalid("does not have as many names as hosts", TOO_MANY_FIX)
-    return found
+    return entry
 
 
 def _name(name: str) -> str:
+    """Parse a Node's name, and put it in lower case."""
     if len(name) > 63 or not name.isascii() or not values.DNS_NAME.fullmatch(name.lower()):
         raise Invalid(
             "does not have a valid node name",
@@ -74,7 +81,7 @@ def _name(name: str) -> str:
 
 
 def _server(text: str, is_from_range: bool) -> tuple[NodeEntry, int]:
-    """The first node of `[user@]host[:port]`, and how many consecutive addresses its host stands for."""
+    """Parse `[user@]host[:port]`. Return its first node, and how many consecutive addresses it stands for."""
     user, hosts, port = destination(text)
     if is_from_range and re.fullmatch(r"[0-9.]+", hosts):
         # The padding of 198.51.100.[01-16] is no part of an address.
@@ -83,6 +90,7 @@ def _server(text: str, is_from_range: bool) -> tuple[NodeEntry, int]:
     if not ends:
         return NodeEntry(user=user, host=values.host(hosts), port=port), 1
     first = values.ipv4(ends[1])
+    # The last address may be given by its last octet alone.
     last = values.ipv4(ends[2] if "." in ends[2] else f"{ends[1].rpartition('.')[0]}.{ends[2]}")
     if last < first:
         raise Invalid("is a range that runs backwards", "Write the lower address first, as in 198.51.100.21-28.")
@@ -90,6 +98,7 @@ def _server(text: str, is_from_range: bool) -> tuple[NodeEntry, int]:
 
 
 def expand(spans: list[Span]) -> tuple[NodeEntry, ...]:
+    """Return every node of a list, unless there are too many."""
     if sum(entry.count for entry in spans) > MAX_NODES:
         raise Invalid(f"lists {TOO_MANY}", TOO_MANY_FIX)
     try:
@@ -99,7 +108,7 @@ def expand(spans: list[Span]) -> tuple[NodeEntry, ...]:
 
 
 def limited_to(words: list[str]) -> list[str]:
-    """The names and addresses that the words of --limit stand for."""
+    """Return the names and addresses that the words of --limit stand for."""
     spans = [span(word) for word in words if _has_range(word)]
     return [word for word in words if not _has_range(word)] + [node.host for node in expand(spans)]
 
@@ -109,12 +118,14 @@ def _has_range(word: str) -> bool:
 
 
 def jump_host(text: str) -> str:
+    """Check a jump host's `[user@]host[:port]`, and return it as it is."""
     _, host, _ = destination(text)
     values.host(host)
     return text
 
 
 def destination(text: str) -> tuple[str | None, str, int | None]:
+    """Split `[user@]host[:port]` into its three parts. The host is not checked."""
     user, at, server = text.rpartition("@")
     if ":" in user:
         raise Invalid("holds a password or a scheme", "Write [user@]host[:port], and log in with an SSH key.")

@@ -1,4 +1,4 @@
-"""The addresses of proxies and registries, and the logins in them."""
+"""Parses the addresses of proxies and registries, and the logins in them."""
 
 import re
 from urllib.parse import quote, unquote_to_bytes
@@ -14,11 +14,14 @@ exclusion = values.matching(r"[A-Za-z0-9._*:/\[\]-]+", "is not a host, a domain,
 
 
 class Placeholder(Invalid):
-    """The sample's proxy, which working files often still hold."""
+    """The value is the sample's proxy, which working files often still hold. It only gets a warning."""
 
 
 def proxy_url(text: str) -> str:
-    """`scheme://[login@]host[:port]`. Passwords hold any character, so the last @ ends the login."""
+    """Parse a proxy into `scheme://[login@]host[:port]`.
+
+    A password may hold any character, so the last @ ends the login.
+    """
     prefix = _SCHEME.match(text)
     assert prefix is not None
     scheme = (prefix[1] or "http").lower()
@@ -37,11 +40,12 @@ def proxy_url(text: str) -> str:
 
 
 def _encoded(login: str) -> str:
+    """Percent-encode `user:password`. What is encoded already is not encoded twice."""
     return ":".join(quote(unquote_to_bytes(part), safe="") for part in login.split(":", 1))
 
 
 def registry_login(text: str) -> tuple[str, str]:
-    """The registry, and a URL with the login in it."""
+    """Parse `user:password@host[:port]` into the registry's host, and a URL with the login in it."""
     login, _, server = text.rpartition("@")
     if ":" not in login or re.match(r"https?://", login):
         raise Invalid("is not user:password@host", "Leave out https://. Write a comma as %2C and a space as %20.")

@@ -37,18 +37,25 @@ _REST_OF_ARRAY = re.compile(r"\((?:#[^\n]*(?=\n)|[^)#\n]|\n(?![A-Z_]+=)){0,10000
 _COMMENT_IN_QUOTES = re.compile(r"(?<![^ \t\n])#[^\n]*")
 #: It stands on both sides of a comment in a value. Neither a file nor the environment can hold it.
 _MARK = "\0"
+#: What a backslash makes of the next character in double quotes. Before any other, the backslash stays.
+_ESCAPES_IN_QUOTES = {"\n": "", '"': '"', "\\": "\\", "$": "$", "`": "`"}
 _AS_TEXT = "To mean the characters themselves, put the value in single quotes."
 
 
 @dataclass
 class Variable:
+    """What the file's last assignment to one name gives."""
+
     line: int
+    #: The value, with `_MARK` on both sides of each comment in it.
     marked: str = ""
+    #: Its line, or a line that it draws on, was refused: it has no value worth checking.
     broken: bool = False
-    """Its line, or a line that it draws on, was refused: it has no value worth checking."""
+    #: A later line has expanded it.
     used: bool = False
+    #: The line of an earlier value that this one discards, and that nothing has used.
     replaces: int = 0
-    """The line of an earlier value that this one discards, and that nothing has used."""
+    #: The variables that its value names, and that are not set.
     unset_references: list[str] = field(default_factory=list)
 
     @property
@@ -67,7 +74,7 @@ class Variable:
 
 
 def parse(text: str, file: str, environ: Mapping[str, str], mistakes: Mistakes) -> dict[str, Variable]:
-    """The variables that sourcing the text would assign."""
+    """Return the variables that sourcing the text would assign."""
     return _Parser(text, file, environ, mistakes).parse()
 
 
@@ -80,6 +87,8 @@ class _TooBig(Invalid):
 
 
 class _Parser:
+    """Reads the text one statement at a time. After a mistake it goes on with the next, to report them all."""
+
     def __init__(self, text: str, file: str, environ: Mapping[str, str], mistakes: Mistakes) -> None:
         self.text = text
         self.file = file
@@ -87,14 +96,17 @@ class _Parser:
         self.mistakes = mistakes
         self.variables: dict[str, Variable] = {}
         self.position = 0
+        # How much work the file has taken, for MAX_PIECES and MAX_EXPANDED.
         self.pieces = 0
         self.expanded = 0
         # The statement being read.
         self.name = ""
         self.variable = Variable(line=1)
+        #: Where its latest quoted text ends. After a mistake, the reading goes on from there.
         self.quotes_end = 0
         #: Where the line of the value's latest comment ends. A quote inside a comment does not end it.
         self.comment_end = 0
+        #: Where its first quote of several lines opens. That is the suspect when a quote is not closed.
         self.multiline_quote: int | None = None
 
     def parse(self) -> dict[str, Variable]:
@@ -102,7 +114,8 @@ class _Parser:
         while self._take(_BLANKS_AND_COMMENTS) and self.position < len(self.text):
             line += self.text.count("\n", counted, self.position)
             counted = self.position
-            self.name, self.variable, self.quotes_end, self.multiline_quote = "", Variable(line), 0, None
+            self.name, self.variable = "", Variable(line)
+            self.quotes_end, self.multiline_quote = 0, None
             try:
                 self._statement()
             except Invalid as invalid:
@@ -119,13 +132,16 @@ class _Parser:
         return self.variables
 
     def _note_what_is_replaced(self) -> None:
+        """Carry over what is still worth a warning from an earlier assignment to the same name."""
         earlier = self.variables.get(self.name)
         if earlier:
             is_discarded = not earlier.used and earlier.value not in ("", self.variable.value)
             self.variable.replaces = earlier.line if is_discarded else earlier.replaces
-            self.variable.unset_references += earlier.unset_references if earlier.used else []
+            if earlier.used:
+                self.variable.unset_references += earlier.unset_references
 
     def _statement(self) -> None:
+        """Read one statement into `name` and `variable`."""
         self._spend("")
         start = self.position
         if self._take(_EXPORT_ONLY) and self._take(_LINE_END):
@@ -161,7 +177,7 @@ class _Parser:
         return Invalid("is a bash array, which provision does not read", fix)
 
     def _leftover(self, value_start: int) -> Invalid:
-        """Why the line goes on after its value."""
+        """Explain why the line goes on after its value."""
         if self.multiline_quote is not None:
             return self._unclosed(self.multiline_quote)
         if invalid := self._mistyped(value_start):
@@ -173,6 +189,7 @@ class _Parser:
         return Invalid("has a space outside quotes", "Put the whole value in quotes, and one assignment on each line.")
 
     def _word(self) -> str:
+        """Read a value: plain, quoted and expanded pieces with nothing between them."""
         pieces: list[str] = []
         tilde_expands, self.comment_end = True, 0
         while True:
@@ -202,7 +219,7 @@ class _Parser:
             tilde_expands = plain is not None and piece.endswith(":")
 
     def _open_quote(self) -> None:
-        """Finds where the quoted text that starts here ends."""
+        """Find where the quoted text that starts here ends."""
         match = _QUOTED[self.text[self.position]].match(self.text, self.position)
         if not match:
             raise self._unclosed(self.position if self.multiline_quote is None else self.multiline_quote)
@@ -215,6 +232,7 @@ class _Parser:
             raise self._unclosed(self.position)
 
     def _unclosed(self, opening: int) -> Invalid:
+        """Refuse the quote that opens at this position, and go back to it."""
         self.position = self.quotes_end = opening
         quote = self.text[opening]
         return self._mistyped(opening) or Invalid(
@@ -242,17 +260,19 @@ class _Parser:
         return len(self.text) if end < 0 else end
 
     def _literal(self, end: int) -> str:
+        """Read the inside of single quotes, up to `end`."""
         start, self.position = self.position, end
         return self.text[start:end]
 
     def _expanded(self, end: int) -> str:
+        """Read the inside of double quotes, up to `end`."""
         pieces = []
         while self.position < end:
             if plain := _PLAIN_IN_QUOTES.match(self.text, self.position, end):
                 piece, self.position = plain[0], plain.end()
             elif self.text[self.position] == "\\":
                 escaped = self.text[self.position + 1]
-                piece = "" if escaped == "\n" else escaped if escaped in '"\\$`' else "\\" + escaped
+                piece = _ESCAPES_IN_QUOTES.get(escaped, "\\" + escaped)
                 self.position += 2
             else:
                 piece = self._expansion(quoted=True)
@@ -260,6 +280,7 @@ class _Parser:
         return "".join(pieces)
 
     def _expansion(self, quoted: bool) -> str:
+        """Read what starts with `$` or a backtick. Only a variable, or a `$` that means itself, is accepted."""
         if self.text.startswith(("`", "$(", "$["), self.position):
             raise Invalid(
                 "holds a command or a calculation, $(...) or `...`, which provision never runs",
@@ -280,6 +301,7 @@ class _Parser:
         return "$"
 
     def _substitute(self, name: str, operator: str | None, default: str) -> str:
+        """Return the value of `$NAME`, `${NAME-default}` or `${NAME:-default}`."""
         value = self._look_up(name)
         if operator and (value is None or (operator == ":-" and not value)):
             return default
@@ -288,6 +310,7 @@ class _Parser:
         return value or ""
 
     def _look_up(self, name: str) -> str | None:
+        """Return a variable's value from an earlier line, which then counts as used, or else from the environment."""
         if name not in self.variables:
             return self.environ.get(name)
         source = self.variables[name]
@@ -296,6 +319,7 @@ class _Parser:
         return source.marked
 
     def _home(self, tilde: re.Match[str]) -> str:
+        """Expand `~` or `~user`."""
         if tilde["continued"] or re.fullmatch(r"[+-]?[0-9]+|[+-]", tilde["user"]):
             raise Invalid("uses ~ in a way that only a shell can expand", _AS_TEXT)
         home = None if tilde["user"] else self._look_up("HOME")
@@ -305,6 +329,7 @@ class _Parser:
         return os.path.expanduser(tilde[0])
 
     def _spend(self, piece: str) -> str:
+        """Count a piece against the file's limits, and return it."""
         self.pieces += 1
         self.expanded += len(piece)
         if self.expanded > MAX_EXPANDED:
@@ -317,11 +342,13 @@ class _Parser:
         return piece
 
     def _take(self, pattern: re.Pattern[str]) -> re.Match[str] | None:
+        """Match a pattern at the current position, and move past the match."""
         match = pattern.match(self.text, self.position)
         if match:
             self.position = match.end()
         return match
 
     def _mistyped(self, start: int) -> Invalid | None:
+        """Look in the rest of a line for a character that only looks like ASCII."""
         before_comment = self.text[start:].partition("\n")[0].partition(" #")[0]
         return mistyped(before_comment)

@@ -1,4 +1,4 @@
-"""Turns the text of one value, or of one entry of a list, into its type."""
+"""Turns the text of one value, or of one entry of a list, into its type. Each parser raises `Invalid`."""
 
 import os.path
 import re
@@ -12,9 +12,11 @@ from provision.cluster.plugins.plugin_utils.reading.user_files import MEGABYTE
 from provision.config.files import read_text
 from provision.config.mistakes import Invalid
 
-OLDEST_MINOR, NEWEST_MINOR = min(catalogue.minors()), max(catalogue.minors())
+OLDEST_MINOR = min(catalogue.minors())
+NEWEST_MINOR = max(catalogue.minors())
 MAX_TIME_SERVERS = 16
 
+_CORRECT_THE_PATH = "Correct the path. A relative one starts at env.conf's folder."
 _DNS_LABEL = r"[a-z0-9](?:[a-z0-9-]*[a-z0-9])?"
 DNS_NAME = re.compile(rf"{_DNS_LABEL}(?:\.{_DNS_LABEL})*")
 _HOST = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}")
@@ -23,6 +25,8 @@ _CERTIFICATE = re.compile(r"-----BEGIN CERTIFICATE-----[A-Za-z0-9+/=\s]+-----END
 
 
 def matching(pattern: str, problem: str, fix: str = "") -> Callable[[str], str]:
+    """Make a parser that takes any text that matches the pattern as a whole."""
+
     def parse(text: str) -> str:
         if not re.fullmatch(pattern, text):
             raise Invalid(problem, fix)
@@ -32,6 +36,8 @@ def matching(pattern: str, problem: str, fix: str = "") -> Callable[[str], str]:
 
 
 def choice(*choices: str, **synonyms: str) -> Callable[[str], str]:
+    """Make a parser that takes one of the choices, or a synonym of one, in either case."""
+
     def parse(text: str) -> str:
         value = synonyms.get(text.lower(), text.lower())
         if value not in choices:
@@ -42,6 +48,8 @@ def choice(*choices: str, **synonyms: str) -> Callable[[str], str]:
 
 
 def number(what: str, low: int, high: int) -> Callable[[str], int]:
+    """Make a parser for a whole number between two limits. `what` names it in the refusal."""
+
     def parse(text: str) -> int:
         if not re.fullmatch(r"[0-9]{1,9}", text) or not low <= int(text) <= high:
             raise Invalid(f"needs {what} from {low} to {high}")
@@ -57,7 +65,7 @@ preflight_check = matching(r"[A-Za-z0-9][A-Za-z0-9_./-]*", "is not the name of a
 
 
 def is_placeholder(text: str) -> bool:
-    """Whether this is an address as samples write it, with xx or xxx for an octet."""
+    """Tell whether this is an address as samples write it, with xx or xxx for an octet."""
     return bool(re.fullmatch(r"(?:[0-9x]{1,3}\.){3}[0-9x]{1,3}", text.lower())) and "xx" in text.lower()
 
 
@@ -71,6 +79,7 @@ def ipv4(text: str) -> IPv4Address:
 
 
 def node_address(text: str) -> str:
+    """Parse an IPv4 address that other nodes can reach."""
     address = ipv4(text)
     if address.is_loopback or address.is_unspecified or address.is_multicast or address.is_reserved:
         raise Invalid("is not an address that other nodes can reach", "Write one that `ip -4 addr` shows on a NIC.")
@@ -78,6 +87,7 @@ def node_address(text: str) -> str:
 
 
 def host(text: str) -> str:
+    """Parse a host name or an IPv4 address. What looks like an address must be a valid one."""
     if is_placeholder(text) or re.fullmatch(r"[0-9.]+|(?:[0-9]+\.){3}[^.]*", text):
         return str(ipv4(text))
     if not _HOST.fullmatch(text) or ".." in text:
@@ -86,6 +96,7 @@ def host(text: str) -> str:
 
 
 def split_port(text: str) -> tuple[str, int | None]:
+    """Split `host[:port]`, and check only the port."""
     if text.count(":") > 1:
         raise Invalid("has more than one colon; IPv6 addresses are not supported")
     name, colon, digits = text.partition(":")
@@ -98,26 +109,29 @@ def host_and_port(text: str) -> str:
 
 
 def time_server(text: str) -> str:
+    """Parse the host of an NTP server, which takes no port."""
     if ":" in text:
         raise Invalid("has a colon", "Write only a host name or an IPv4 address, with no port and no scheme.")
     return host(text)
 
 
 def kubernetes_version(text: str) -> str:
+    """Parse a supported version, in full or as a minor, and drop a leading `v`."""
     match = re.fullmatch(r"[vV]?(1\.([1-9][0-9]{0,2})(?:\.(?:0|[1-9][0-9]{0,2}))?)", text)
     if not match:
         raise Invalid("is not a Kubernetes version")
+    minor = int(match[2])
     choose = f"Choose a version from 1.{OLDEST_MINOR} to 1.{NEWEST_MINOR}"
-    if int(match[2]) < OLDEST_MINOR:
+    if minor < OLDEST_MINOR:
         raise Invalid("is not supported", f"{choose}.")
-    if int(match[2]) > NEWEST_MINOR:
-        raise Invalid(
-            f"is not supported: it {catalogue.why_unknown(int(match[2]))}", f"{choose}, or upgrade provision."
-        )
+    if minor > NEWEST_MINOR:
+        raise Invalid(f"is not supported: it {catalogue.why_unknown(minor)}", f"{choose}, or upgrade provision.")
     return match[1]
 
 
 def network(shortest: int, longest: int) -> Callable[[str], str]:
+    """Make a parser for an IPv4 network whose prefix length is between two limits."""
+
     def parse(text: str) -> str:
         address, _, prefix = text.partition("/")
         try:
@@ -136,6 +150,7 @@ def network(shortest: int, longest: int) -> Callable[[str], str]:
 
 
 def registry_host(text: str) -> str:
+    """Parse a registry's `host[:port]`."""
     if "://" in text:
         raise Invalid("starts with a scheme", "Leave out http:// or https://.")
     if "@" in text:
@@ -146,6 +161,8 @@ def registry_host(text: str) -> str:
 
 
 def image_registry(text: str) -> str:
+    """Parse `host[:port][/path]`, which the names of images will start with."""
+    # With a scheme, the first slash does not start the path. `registry_host` then refuses the whole text.
     server, _, path = (text, "", "") if "://" in text else text.rstrip("/").partition("/")
     server = registry_host(server)
     if "." not in server and ":" not in server and server != "localhost":
@@ -156,6 +173,7 @@ def image_registry(text: str) -> str:
 
 
 def url(text: str, variable: str = "") -> str:
+    """Parse an http or https URL that has no login. `variable` is a placeholder that its path may hold."""
     scheme, _, rest = text.partition("://")
     if scheme.lower() not in ("http", "https"):
         raise Invalid("needs to start with http:// or https://")
@@ -179,18 +197,20 @@ def package_mirror(text: str) -> str:
 
 
 def node_path(text: str) -> str:
-    """A path on the nodes. It ends up in unit files and command lines, so it has to need no quoting."""
+    """Parse a path on the nodes. It ends up in unit files and command lines, so it must need no quoting."""
     if not re.fullmatch(r"/[A-Za-z0-9._/+-]*", text) or ".." in text.split("/") or not text.strip("/."):
         raise Invalid("needs an absolute path below /, of letters, digits and . _ - + /")
     return str(PurePosixPath("/" + text.lstrip("/")))
 
 
 def label(text: str) -> tuple[str, str]:
+    """Parse a Kubernetes label, written as `key=value`."""
     key, equals, value = text.partition("=")
     prefix, slash, name = key.rpartition("/")
     if not equals:
         raise Invalid("is not key=value")
-    if not _LABEL_PART.fullmatch(name) or (slash and (len(prefix) > 253 or not DNS_NAME.fullmatch(prefix))):
+    has_valid_prefix = not slash or (len(prefix) <= 253 and DNS_NAME.fullmatch(prefix))
+    if not (has_valid_prefix and _LABEL_PART.fullmatch(name)):
         raise Invalid(
             "does not have a valid label key",
             "Use up to 63 letters, digits and . _ -, with a letter or digit at each end, after an optional domain/.",
@@ -204,7 +224,7 @@ def label(text: str) -> tuple[str, str]:
 
 
 def local_path(text: str) -> Path:
-    """One that need not exist yet."""
+    """Parse a path on this machine that need not exist yet."""
     if "://" in text:
         raise Invalid("is a URL", "Download the file, and give its path.")
     return Path(text)
@@ -212,7 +232,7 @@ def local_path(text: str) -> Path:
 
 def existing_file(text: str) -> Path:
     if not os.path.isfile(text):
-        raise Invalid("is not a file on this machine", "Correct the path; a relative one starts at env.conf's folder.")
+        raise Invalid("is not a file on this machine", _CORRECT_THE_PATH)
     if not os.access(text, os.R_OK):
         raise Invalid("cannot be read", "Give this user permission to read it.")
     return Path(text)
@@ -220,9 +240,7 @@ def existing_file(text: str) -> Path:
 
 def existing_folder(text: str) -> Path:
     if not os.path.isdir(text):
-        raise Invalid(
-            "is not a folder on this machine", "Correct the path; a relative one starts at env.conf's folder."
-        )
+        raise Invalid("is not a folder on this machine", _CORRECT_THE_PATH)
     if not os.access(text, os.R_OK | os.X_OK):
         raise Invalid("cannot be read", "Give this user permission to read it.")
     return Path(text)
@@ -230,17 +248,17 @@ def existing_folder(text: str) -> Path:
 
 def file_or_folder(text: str) -> Path:
     if not os.path.exists(local_path(text)):
-        raise Invalid(
-            "is no file or folder on this machine", "Correct the path; a relative one starts at env.conf's folder."
-        )
+        raise Invalid("is no file or folder on this machine", _CORRECT_THE_PATH)
     return existing_folder(text) if os.path.isdir(text) else existing_file(text)
 
 
 def nfs_share(text: str) -> str:
+    """Parse the folder that an NFS server exports. Unlike a path on the nodes, it may be `/`."""
     return text if text == "/" else node_path(text)
 
 
 def ca_bundle(text: str) -> Path:
+    """Parse the path of a PEM file that holds sound certificates and no private key."""
     path = existing_file(text)
     convert = "Give a PEM file; `openssl x509 -inform der -in ca.cer -out ca.pem` converts a binary one."
     try:

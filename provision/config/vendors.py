@@ -1,8 +1,7 @@
-"""The values that name the vendors' releases, files and ports."""
+"""Parses the values that name the vendors, and their releases, files and ports."""
 
 import re
 from collections import Counter
-from ipaddress import IPv4Interface
 
 from provision import catalogue
 from provision.config import values
@@ -11,24 +10,35 @@ from provision.config.mistakes import Invalid
 package = values.matching(r"[a-z0-9][a-z0-9.+-]*[a-z0-9]", "is not the name of a package")
 
 
+def accelerator(text: str) -> str:
+    """Parse `auto`, `none`, or the name of a vendor whose PCI ids the catalogue has."""
+    return values.choice("auto", *catalogue.table("accelerators")["vendors"], "none")(text)
+
+
 def mindcluster_version(text: str) -> str:
-    known = catalogue.table("mindcluster")["releases"]
-    return values.choice(
-        *known, **{f"{v}{short}": one for one in known for short in (one, one[:-2]) for v in ("", "v")}
-    )(text)
+    """Parse a known release. `26.1`, `v26.1` and `v26.1.0` all stand for 26.1.0."""
+    releases = catalogue.table("mindcluster")["releases"]
+    synonyms = {}
+    for release in releases:
+        series = release.rpartition(".")[0]
+        synonyms |= {series: release, f"v{series}": release, f"v{release}": release}
+    return values.choice(*releases, **synonyms)(text)
 
 
 def chip(text: str) -> str:
+    """Parse the name of a family of NPUs, in either case."""
     return values.choice(*catalogue.chips(), **{name.lower(): name for name in catalogue.chips()})(text)
 
 
 def server_type(text: str) -> str:
+    """Parse the value of the label `accelerator-type`."""
     if "=" in text:
         raise Invalid("needs only the label's value")
     return values.label(f"accelerator-type={text}")[1]
 
 
 def installer(text: str) -> str:
+    """Parse the path or URL of a vendor's `.run` file."""
     if text.endswith(".zip"):
         raise Invalid("is a zip", "Unpack it, and name the .run file inside.")
     if not re.search(r"/[A-Za-z0-9][\w.+-]*\.run$", text, re.ASCII):
@@ -37,18 +47,19 @@ def installer(text: str) -> str:
 
 
 def port_addresses(text: str) -> list[str]:
-    parts = re.fullmatch(r"([^/-]+)(?:-([0-9]{1,3}))?/([0-9]{1,2})", text)
-    if not parts or not 1 <= int(parts[3]) <= 31:
+    """Expand `ADDRESS[-LAST]/PREFIX` into addresses that each have that prefix length."""
+    match = re.fullmatch(r"(?P<address>[^/-]+)(?:-(?P<last>[0-9]{1,3}))?/(?P<prefix>[0-9]{1,2})", text)
+    if not match or not 1 <= int(match["prefix"]) <= 31:
         raise Invalid("needs an address and its prefix length")
-    stem, _, first = values.node_address(parts[1]).rpartition(".")
-    if not int(first) <= int(parts[2] or first) <= 255:
+    stem, _, last_octet = values.node_address(match["address"]).rpartition(".")
+    first, last = int(last_octet), int(match["last"] or last_octet)
+    if not first <= last <= 255:
         raise Invalid("has a range that runs backwards or past 255")
-    return [
-        str(IPv4Interface(f"{stem}.{last}/{int(parts[3])}")) for last in range(int(first), int(parts[2] or first) + 1)
-    ]
+    return [f"{stem}.{octet}/{int(match['prefix'])}" for octet in range(first, last + 1)]
 
 
 def distinct_addresses(ranges: list[list[str]]) -> tuple[str, ...]:
+    """Join the expanded ranges into one list, and refuse an address that is in it twice."""
     addresses = tuple(address for listed in ranges for address in listed)
     ((address, count),) = Counter(address.partition("/")[0] for address in addresses).most_common(1)
     if count > 1:
