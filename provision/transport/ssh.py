@@ -1,4 +1,4 @@
-"""First contact over SSH, with paramiko. OpenSSH is asked for its own settings, so that both end up agreeing."""
+"""Makes the first contact over SSH, with paramiko. OpenSSH is asked for its own settings, so that the two agree."""
 
 import base64
 import contextlib
@@ -11,7 +11,6 @@ import socket
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import paramiko
 
@@ -19,6 +18,7 @@ from provision.cluster.plugins.module_utils.core.change import Problem
 from provision.transport import ssh_config
 
 SECONDS = 15
+#: Adds the public key on its input to authorized_keys, unless it is there, and restores SELinux's labels.
 _INSTALL = (
     "umask 077; mkdir -p .ssh && touch .ssh/authorized_keys && read -r kind key rest && "
     '{ grep -qF -- "$key" .ssh/authorized_keys || { [ -z "$(tail -c1 .ssh/authorized_keys)" ] || echo; '
@@ -27,6 +27,7 @@ _INSTALL = (
 
 
 def _openssh(*command: str) -> str:
+    """Run one of OpenSSH's programs, and return what it prints. One that fails prints nothing."""
     return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace").stdout
 
 
@@ -50,35 +51,49 @@ class Login:
 
     @classmethod
     def of(cls, host: str, user: str | None, port: int | None, key: Path | None) -> "Login":
+        """Ask OpenSSH how it would reach a host, given what env.conf says of it."""
         lines = ssh_config.settings(host, user, port)
-        found = dict(lines)
-        if "hostname" not in found:
+        settings = dict(lines)
+        if "hostname" not in settings:
             fix = f"`ssh -G {host}` shows what is wrong."
             raise Problem("node-unreachable", "OpenSSH rejects its own settings on this machine.", fix=fix)
-        name = found["hostname"] if found["port"] == "22" else f"[{found['hostname']}]:{found['port']}"
-        records = f"{found['userknownhostsfile']} {found['globalknownhostsfile']}".split()
+        hostname = settings["hostname"]
+        usual_name = hostname if settings["port"] == "22" else f"[{hostname}]:{settings['port']}"
+        records = f"{settings['userknownhostsfile']} {settings['globalknownhostsfile']}".split()
         identities = [key] if key else [_expanded(value) for name, value in lines if name == "identityfile"]
-        where = found["hostname"], int(found["port"]), found["user"], found.get("hostkeyalias", name)
-        tokens = {"h": found["hostname"], "p": found["port"], "r": found["user"], "n": host, "%": "%"}
-        command = re.sub("%([hprn%])", lambda token: tokens[token[1]], found.get("proxycommand", ""))
-        jumps = found.get("proxyjump", "").replace("ssh://", "")
-        is_strict = ssh_config.is_strict(host, user, port)
-        return cls(*where, tuple(map(_expanded, records)), tuple(identities), jumps, command, is_strict)
+        tokens = {"h": hostname, "p": settings["port"], "r": settings["user"], "n": host, "%": "%"}
+        return cls(
+            host=hostname,
+            port=int(settings["port"]),
+            user=settings["user"],
+            known_as=settings.get("hostkeyalias", usual_name),
+            records=tuple(map(_expanded, records)),
+            identities=tuple(identities),
+            jumps=settings.get("proxyjump", "").replace("ssh://", ""),
+            command=re.sub("%([hprn%])", lambda token: tokens[token[1]], settings.get("proxycommand", "")),
+            is_strict=ssh_config.is_strict(host, user, port),
+        )
 
     def recorded(self) -> list[list[str]]:
-        """The words of each line about it: a marker such as @revoked, or else its name; and then kind and key."""
-        found = "".join(_openssh("ssh-keygen", "-F", self.known_as, "-f", str(file)) for file in self.records)
-        return [line.split() for line in found.splitlines() if line[:1] != "#"]
+        """Return the host's lines in known_hosts, each as its words.
+
+        They are a marker such as @revoked, or else the host's name; and then the key's kind and the key.
+        """
+        printed = "".join(_openssh("ssh-keygen", "-F", self.known_as, "-f", str(file)) for file in self.records)
+        return [line.split() for line in printed.splitlines() if not line.startswith("#")]
 
     def record(self, key: paramiko.PKey) -> None:
+        """Add a host key to the user's known_hosts."""
         file = self.records[0]
         file.parent.mkdir(mode=0o700, exist_ok=True)
-        unended = file.exists() and file.read_bytes()[-1:] not in (b"", b"\n")
+        lacks_line_end = file.exists() and file.read_bytes()[-1:] not in (b"", b"\n")
         with file.open("a") as stream:
-            stream.write("\n" * unended + f"{self.known_as} {key.get_name()} {key.get_base64()}\n")
+            if lacks_line_end:
+                stream.write("\n")
+            stream.write(f"{self.known_as} {key.get_name()} {key.get_base64()}\n")
 
     def key_pair(self) -> Path:
-        """The private key that OpenSSH offers. If there is none, one is made."""
+        """Return the private key that OpenSSH offers. If there is none, make one."""
         if existing := [path for path in self.identities if path.exists()]:
             return existing[0]
         path = next((path for path in self.identities if path.name == "id_ed25519"), self.identities[0])
@@ -88,11 +103,12 @@ class Login:
 
 
 def _expanded(path: str) -> Path:
-    """OpenSSH takes ~ from the account, not from $HOME."""
+    """Expand `~/` as OpenSSH does: from the account, not from $HOME."""
     return Path(pwd.getpwuid(os.getuid()).pw_dir + path[1:] if path.startswith("~/") else path)
 
 
 def public_key(private: Path) -> str:
+    """Return a private key's line for authorized_keys."""
     beside = private.with_name(f"{private.name}.pub")
     line = beside.read_text() if beside.exists() else _openssh("ssh-keygen", "-y", "-P", "", "-f", str(private))
     if not line.strip():
@@ -102,10 +118,12 @@ def public_key(private: Path) -> str:
 
 
 def fingerprint(key: paramiko.PKey) -> str:
+    """Return a key's fingerprint as OpenSSH shows it."""
     return "SHA256:" + base64.b64encode(hashlib.sha256(key.asbytes()).digest()).decode().rstrip("=")
 
 
-def _link(login: Login, through: "Connection | None") -> Any:
+def _link(login: Login, through: "Connection | None") -> paramiko.Channel | paramiko.ProxyCommand | socket.socket:
+    """Open the byte stream to a host's sshd: through a jump host, through a ProxyCommand, or directly."""
     address = login.host, login.port
     if through:
         return through.transport.open_channel("direct-tcpip", address, ("127.0.0.1", 0), timeout=SECONDS)
@@ -115,7 +133,7 @@ def _link(login: Login, through: "Connection | None") -> Any:
 
 
 def usable_key(private: Path) -> paramiko.PKey | None:
-    """One with a passphrase can be used only through the agent."""
+    """Load a private key, or find it in the agent if it has a passphrase. None when neither works."""
     with contextlib.suppress(paramiko.SSHException, TypeError, ValueError):
         return paramiko.PKey.from_path(private)
     wanted = public_key(private).split()[1]
@@ -123,46 +141,50 @@ def usable_key(private: Path) -> paramiko.PKey | None:
 
 
 class Connection:
-    """Its host key is compared as it opens, before anything is sent."""
+    """An SSH connection. Its host key is compared as it opens, before anything is sent."""
 
     def __init__(self, login: Login, through: "Connection | None", shown: paramiko.PKey | None = None) -> None:
-        """`shown` is the key that the user has accepted a moment ago."""
-        self.login, lines = login, login.recorded()
-        recorded = (
-            [(shown.get_name(), shown.get_base64())]
-            if shown
-            else [(one[1], one[2]) for one in lines if one[0][0] != "@"]
-        )
-        kinds = {kind for kind, _ in recorded}
+        """Connect, directly or through a jump host. `shown` is the key that the user has accepted a moment ago."""
+        self.login = login
+        lines = login.recorded()
+        if shown:
+            expected = [(shown.get_name(), shown.get_base64())]
+        else:
+            expected = [(words[1], words[2]) for words in lines if not words[0].startswith("@")]
         try:
-            link = _link(login, through)
-            self.transport: paramiko.Transport = paramiko.Transport(link)
-            options = self.transport.get_security_options()
-            # A server has keys of several kinds, and must show one of a kind that is on record.
-            options.key_types = sorted(
-                options.key_types, key=lambda kind: re.sub("rsa-sha2-.*", "ssh-rsa", kind) not in kinds
-            )
+            self.transport: paramiko.Transport = paramiko.Transport(_link(login, through))
+            self._prefer_kinds({kind for kind, _ in expected})
             self.transport.start_client(timeout=SECONDS)
             self.key = self.transport.get_remote_server_key()
         except (OSError, EOFError, paramiko.SSHException) as error:
             fix = f"Check that it is on, and that sshd listens on port {login.port}."
             raise Problem("node-unreachable", "It does not answer over SSH.", str(error), fix) from error
-        self.is_new = not recorded
-        revoked = any(one[0] == "@revoked" and self.key.get_base64() in one for one in lines)
-        if revoked or (recorded and (self.key.get_name(), self.key.get_base64()) not in recorded):
+        #: No host key is on record for it.
+        self.is_new = not expected
+        is_revoked = any(words[0] == "@revoked" and self.key.get_base64() in words for words in lines)
+        has_changed = bool(expected) and (self.key.get_name(), self.key.get_base64()) not in expected
+        if is_revoked or has_changed:
             self.transport.close()
+            fault = "revoked" if is_revoked else "not the one on record"
+            message = f"Its SSH host key is {fault}, so no password was sent."
             fix = f"If it was reinstalled, run `ssh-keygen -R '{login.known_as}'`. If not, find out who answers there."
-            message = (
-                f"Its SSH host key is {'revoked' if revoked else 'not the one on record'}, so no password was sent."
-            )
             raise Problem("ssh-host-key-changed", message, f"it shows {fingerprint(self.key)}", fix)
 
+    def _prefer_kinds(self, kinds: set[str]) -> None:
+        """Ask first for the kinds of host key that are on record. A server has several, and shows only one."""
+        options = self.transport.get_security_options()
+        options.key_types = sorted(
+            options.key_types, key=lambda kind: re.sub("rsa-sha2-.*", "ssh-rsa", kind) not in kinds
+        )
+
     def try_key(self, key: paramiko.PKey) -> bool:
+        """Try to log in with a key, and tell whether that worked."""
         with contextlib.suppress(paramiko.SSHException):
             self.transport.auth_publickey(self.login.user, key)
         return bool(self.transport.is_authenticated())
 
     def install_key(self, private: Path, password: str) -> None:
+        """Log in with a password, and add the public half of a key to authorized_keys."""
         try:
             self.transport.auth_password(self.login.user, password)
             channel = self.transport.open_session(timeout=SECONDS)
@@ -171,7 +193,8 @@ class Connection:
             channel.exec_command(shlex.join(["sh", "-c", _INSTALL]))
             channel.sendall(f"{public_key(private)}\n".encode())
             channel.shutdown_write()
-            printed, status = channel.makefile().read(2000).decode(errors="replace"), channel.recv_exit_status()
+            printed = channel.makefile().read(2000).decode(errors="replace")
+            status = channel.recv_exit_status()
         except paramiko.AuthenticationException as error:
             fix = "Check the password and SSH_USER, and that sshd lets that user log in with a password."
             raise Problem(

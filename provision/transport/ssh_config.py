@@ -6,23 +6,32 @@ import subprocess
 
 
 def settings(host: str, user: str | None, port: int | None) -> list[tuple[str, str]]:
-    """Each setting's name and value. Empty when there is no ssh, or it rejects its settings."""
+    """List each setting's name and value. The list is empty when there is no ssh, or it rejects its settings."""
     program = shutil.which("ssh")
     return _printed_by(program, host, user, port) if program else []
 
 
 @functools.cache
 def _printed_by(program: str, host: str, user: str | None, port: int | None) -> list[tuple[str, str]]:
-    command = [program, "-G", *(["-l", user] if user else []), *(["-p", str(port)] if port else []), "--", host]
+    command = [program, "-G"]
+    if user:
+        command += ["-l", user]
+    if port:
+        command += ["-p", str(port)]
+    command += ["--", host]
     done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace")
-    return [line.partition(" ")[::2] for line in done.stdout.splitlines()]
+    split_lines = [line.partition(" ") for line in done.stdout.splitlines()]
+    return [(name, value) for name, _, value in split_lines]
 
 
 def is_strict(host: str, user: str | None, port: int | None) -> bool:
-    """Whether `StrictHostKeyChecking yes` holds for it. Settings that cannot be read count as that."""
+    """Tell whether `StrictHostKeyChecking yes` holds for a host. Settings that cannot be read count as that."""
     return dict(settings(host, user, port)).get("stricthostkeychecking", "true") in ("true", "yes")
 
 
 def host_key_option(host: str, user: str | None, port: int | None) -> str:
-    """An option on the command line overrides the user's, so it must repeat a `yes`. A changed key never passes."""
+    """Return the option that accepts a new host key, unless the user forbids that. A changed key never passes.
+
+    An option on the command line overrides the user's, so it must repeat a `yes`.
+    """
     return f"StrictHostKeyChecking={'yes' if is_strict(host, user, port) else 'accept-new'}"
