@@ -35,9 +35,12 @@ def keys(role):
     return argument_spec(role)["options"][f"{role}_settings"]["options"]
 
 
+def looked_up(role, **variables):
+    return Scope(MAGIC | variables, {}, defaults(role)).evaluate(f"lookup('provision.cluster.settings', '{role}')")
+
+
 def gathered(role, **variables):
-    settings = Scope(MAGIC | variables, {}, defaults(role)).evaluate(f"lookup('provision.cluster.settings', '{role}')")
-    return {key: value for key, value in settings.items() if key != "texts"}
+    return {key: value for key, value in looked_up(role, **variables).items() if key != "texts"}
 
 
 @pytest.mark.parametrize("role", NAMES)
