@@ -1,10 +1,11 @@
-"""What a backup's backup.json must hold for a restore to go by it."""
+"""Checks that a backup's backup.json holds what a restore goes by."""
 
 import ipaddress
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal, cast
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field
+from typing_extensions import NotRequired, TypedDict
 
 from provision.cluster.plugins.module_utils.core.change import Data
 from provision.cluster.plugins.module_utils.lifecycle.backup_file import CONTENTS
@@ -15,14 +16,42 @@ _RULES = user_yaml.Rules(MEGABYTE, 10_000)
 _Word = Annotated[str, Field(pattern=r"^[!-~]{0,300}$")]
 
 
+class StoredRunning(TypedDict):
+    """The settings of the cluster. The backups of earlier releases lack the last two."""
+
+    version: str
+    pod_cidr: str
+    service_cidr: str
+    image_repository: str
+    endpoint: NotRequired[str]
+    etcd: NotRequired[str]
+
+
+class Contents(TypedDict):
+    """backup.json, once it has been checked."""
+
+    format: int
+    created: str
+    #: The fingerprint of the cluster's CA.
+    authority: str
+    adopted: bool
+    running: StoredRunning
+    #: kubeadm's ClusterConfiguration and KubeletConfiguration, parsed.
+    cluster: Data
+    kubelet: Data
+    #: The checksum of each other member of the zip.
+    sha256: dict[str, str]
+
+
 def _range(text: str) -> str:
-    """A cluster may have been founded with no pod range."""
+    """Check a range of addresses. It may be empty, since a cluster can be founded with no pod range."""
     if text:
         ipaddress.ip_network(text, strict=False)
     return text
 
 
-def _one_document(text: Any) -> Any:
+def _one_document(text: object) -> object:
+    """Parse the text of a ConfigMap, which must be one YAML document."""
     if not isinstance(text, str):
         raise ValueError("it is not text")
     try:
@@ -35,7 +64,7 @@ def _one_document(text: Any) -> Any:
 
 
 class _Open(BaseModel):
-    """Only the fields that provision reads are checked. The others are kubeadm's, and stay."""
+    """One of kubeadm's objects. Only the fields that provision reads are checked, and the others stay."""
 
     model_config = ConfigDict(strict=True, extra="allow")
 
@@ -83,6 +112,6 @@ class _Facts(BaseModel):
     sha256: dict[str, str]
 
 
-def read(document: Any) -> Data:
-    """The facts, with kubeadm's two ConfigMaps parsed. Raises pydantic's ValidationError."""
-    return _Facts.model_validate(document).model_dump(exclude_unset=True)
+def read(document: object) -> Contents:
+    """Check the parsed backup.json, and parse the two ConfigMaps in it. Raise pydantic's ValidationError."""
+    return cast(Contents, _Facts.model_validate(document).model_dump(exclude_unset=True))

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from provision.findings import UsageError
-from provision.store.workspace import hand_over
+from provision.store.workspace import hand_over, open_private
 
 #: How much of a file is read to tell its kind.
 HEAD_BYTES = 4096
@@ -16,6 +16,8 @@ HEAD_BYTES = 4096
 
 @dataclass(frozen=True)
 class FileKind:
+    """A kind of file that provision writes, and how to know one."""
+
     #: As in "it is not a support file".
     name: str
     #: Whether a file that starts with these bytes is of this kind.
@@ -23,7 +25,7 @@ class FileKind:
     mode: int = 0o600
 
     def _obstacle(self, path: Path) -> str:
-        """Why what is at `path` must stay. An empty file, as from mktemp, has nothing to lose."""
+        """Say why what is at `path` must stay, or return "". An empty file, as from mktemp, has nothing to lose."""
         if not os.path.lexists(path):
             return ""
         mode = path.lstat().st_mode
@@ -45,11 +47,12 @@ class FileKind:
         self.check(path)
         draft = path.with_name(f".provision-{secrets.token_hex(8)}")
         try:
-            with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as stream:
+            with open(draft, "xb", opener=open_private) as stream:
                 os.fchmod(stream.fileno(), self.mode)
                 stream.write(content)
                 stream.flush()
                 os.fsync(stream.fileno())
+            # After sudo, the user could not read a private file of root's.
             if not self.mode & stat.S_IROTH:
                 hand_over(draft)
             draft.replace(path)

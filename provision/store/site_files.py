@@ -17,15 +17,18 @@ ELSEWHERE = "elsewhere"
 
 @dataclass
 class Selection:
+    """The files that go into a backup, and those that cannot."""
+
     #: By their names in the backup.
     members: dict[str, Path] = field(default_factory=dict)
     #: Each as "path (why)".
     left_out: list[str] = field(default_factory=list)
 
 
-def _walk(path: Path, seen: set[str], left_out: list[str]) -> Iterator[Path]:
-    """The files at or below a path, less hidden ones such as `.git`. Links are followed, to each folder once."""
+def _walk(path: Path, left_out: list[str]) -> Iterator[Path]:
+    """Yield the files at or below a path, less hidden ones such as `.git`. Follow links, to each folder once."""
     waiting = [path]
+    seen: set[str] = set()
     while waiting:
         path = waiting.pop()
         if not os.path.isdir(path):
@@ -33,13 +36,16 @@ def _walk(path: Path, seen: set[str], left_out: list[str]) -> Iterator[Path]:
         elif (place := os.path.realpath(path)) not in seen:
             seen.add(place)
             try:
-                waiting += sorted((one for one in path.iterdir() if not one.name.startswith(".")), reverse=True)
+                waiting += sorted((entry for entry in path.iterdir() if not entry.name.startswith(".")), reverse=True)
             except OSError as error:
                 left_out.append(f"{path} ({error.strerror})")
 
 
 def _name(path: Path, config: Config) -> str:
-    """Files keep their place relative to env.conf, so that an unzipped backup works as the folder did."""
+    """Return a file's name in the backup.
+
+    Files keep their place relative to env.conf, so that an unzipped backup works as the folder did.
+    """
     path, folder = Path(os.path.abspath(path)), config.path.parent
     name = str(path.relative_to(folder)) if path.is_relative_to(folder) else ""
     if path == config.path:
@@ -51,21 +57,30 @@ def _name(path: Path, config: Config) -> str:
 
 
 def _candidates(config: Config, left_out: list[str]) -> dict[str, Path]:
-    found, host_vars = {"env.conf": config.path}, config.path.parent / "host_vars"
-    roots = dict.fromkeys([*([host_vars] if host_vars.is_dir() else []), *(path for _, path in config.named_paths)])
-    for root in roots:
-        files = list(itertools.islice(_walk(root, set(), left_out), MAX_FILES + 1))
-        found |= {_name(path, config): path for path in files[:MAX_FILES]}
+    """Return every file that belongs in a backup, by its name there."""
+    candidates = {"env.conf": config.path}
+    roots = [path for _, path in config.named_paths]
+    if (host_vars := config.path.parent / "host_vars").is_dir():
+        roots.insert(0, host_vars)
+    for root in dict.fromkeys(roots):
+        files = list(itertools.islice(_walk(root, left_out), MAX_FILES + 1))
+        candidates |= {_name(path, config): path for path in files[:MAX_FILES]}
         if len(files) > MAX_FILES:
             left_out.append(f"the rest of {root} (more than {MAX_FILES:,} files)")
         if root == config.kubeadm_patches:
-            found = {f"kubeadm-patches/{path.name}": path for path in files if path.parent == root} | found
-    return found
+            # These also go under a fixed name, unless another file has it.
+            patches = {f"kubeadm-patches/{path.name}": path for path in files if path.parent == root}
+            candidates = patches | candidates
+    return candidates
 
 
 def select(config: Config, backup: Path) -> Selection:
-    """The smallest files go first, so that a large bundle cannot crowd out a setting."""
-    chosen, sizes = Selection(), {}
+    """Choose the files for a backup that is to be written to this path.
+
+    The smallest go first, so that a large bundle cannot crowd out a setting.
+    """
+    chosen = Selection()
+    sizes: dict[str, int] = {}
     candidates = _candidates(config, chosen.left_out)
     for name, path in candidates.items():
         if not (os.path.isfile(path) and os.access(path, os.R_OK)):

@@ -62,9 +62,9 @@ def zipped(path, members, method=zipfile.ZIP_DEFLATED):
 
 
 def cause(path):
-    found = refusal(backups.verify, path)
-    assert found["id"] == "backup-invalid" and str(path) in found["message"]
-    return found["evidence"]
+    problem = refusal(backups.verify, path)
+    assert problem["id"] == "backup-invalid" and str(path) in problem["message"]
+    return problem["evidence"]
 
 
 @pytest.fixture
@@ -72,6 +72,11 @@ def written(tmp_path):
     (tmp_path / "archive").write_bytes(CONTENT)
     backups.write(tmp_path / "backup", FACTS, {ARCHIVE: tmp_path / "archive"})
     return tmp_path / "backup"
+
+
+def test_a_backup_is_checked_without_what_python_3_10_lacks(written, monkeypatch):
+    monkeypatch.delattr("hashlib.file_digest", raising=False)
+    assert backups.verify(written)["authority"] == FACTS["authority"]
 
 
 def test_it_is_private_versioned_and_reads_back(written, tmp_path):
@@ -82,9 +87,9 @@ def test_it_is_private_versioned_and_reads_back(written, tmp_path):
 
 @pytest.mark.parametrize("method", [zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED])
 def test_the_first_releases_format_opens_whole_even_if_zipped_anew(tmp_path, method):
-    found = backups.verify(zipped(tmp_path / "old", {ARCHIVE: CONTENT, "backup.json": contents()}, method))
-    assert (found["running"], found["kubelet"]["syncFrequency"]) == (RUNNING, "0s")
-    assert found["cluster"]["etcd"] == {"local": {"dataDir": "/var/lib/etcd"}}
+    facts = backups.verify(zipped(tmp_path / "old", {ARCHIVE: CONTENT, "backup.json": contents()}, method))
+    assert (facts["running"], facts["kubelet"]["syncFrequency"]) == (RUNNING, "0s")
+    assert facts["cluster"]["etcd"] == {"local": {"dataDir": "/var/lib/etcd"}}
 
 
 def test_no_flipped_bit_or_cut_gives_other_contents(written, tmp_path):
@@ -195,13 +200,13 @@ def test_the_named_files_keep_their_places(tmp_path):
     files |= {"p/etcd.yaml": "metadata: {labels: {a: b}}", "backup.json": ""}
     text = "SSH_KEY=../key\nEXTRA_SCHEDULERS=s/packer.yaml\nEXTRA_MANIFESTS=own\nKUBEADM_PATCHES=p\n"
     text += "CALICO_MANIFEST=backup.json\nASCEND_DRIVER=https://files.example.com/d.run"
-    found = selection(tmp_path / "site", text, **files)
-    assert set(found.members) == {
+    chosen = selection(tmp_path / "site", text, **files)
+    assert set(chosen.members) == {
         *("env.conf", "host_vars/198.51.100.11.yml", "drivers/d.run", "s/packer.yaml", "own/a/b.yaml", "own/saved"),
         *("p/etcd.yaml", "kubeadm-patches/etcd.yaml", f"elsewhere{tmp_path}/key"),
         f"elsewhere{tmp_path}/site/backup.json",
     }
-    assert found.left_out == []
+    assert chosen.left_out == []
 
 
 def test_what_is_too_large_or_unreadable_is_named_and_the_rest_is_kept(tmp_path):
@@ -210,6 +215,6 @@ def test_what_is_too_large_or_unreadable_is_named_and_the_rest_is_kept(tmp_path)
     (tmp_path / "own").mkdir()
     (tmp_path / "own/loop").symlink_to(".")
     (tmp_path / "own/gone").symlink_to("nothing")
-    found = selection(tmp_path, "BUNDLE=site.bundle\nEXTRA_MANIFESTS=own", **{"own/a.yaml": ""})
-    assert set(found.members) == {"env.conf", "own/a.yaml"}
-    assert [entry.split()[0] for entry in found.left_out] == [f"{tmp_path}/own/gone", f"{tmp_path}/site.bundle"]
+    chosen = selection(tmp_path, "BUNDLE=site.bundle\nEXTRA_MANIFESTS=own", **{"own/a.yaml": ""})
+    assert set(chosen.members) == {"env.conf", "own/a.yaml"}
+    assert [entry.split()[0] for entry in chosen.left_out] == [f"{tmp_path}/own/gone", f"{tmp_path}/site.bundle"]
