@@ -1,1 +1,1 @@
-"""Makes bundles, and fills a registry from one. `plugin_utils/bundles.py` reads them, for the roles too."""
+"""Makes bundles, and fills a registry from one. `plugin_utils/artifacts/bundles.py` reads them, also for roles."""

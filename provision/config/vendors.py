@@ -18,7 +18,7 @@ def accelerator(text: str) -> str:
 def mindcluster_version(text: str) -> str:
     """Parse a known release. `26.1`, `v26.1` and `v26.1.0` all stand for 26.1.0."""
     releases = catalogue.table("mindcluster")["releases"]
-    synonyms = {}
+    synonyms: dict[str, str] = {}
     for release in releases:
         series = release.rpartition(".")[0]
         synonyms |= {series: release, f"v{series}": release, f"v{release}": release}

@@ -12,6 +12,8 @@ from provision.catalogue.refresh.upstream import Unusable, Upstream
 
 @dataclass
 class Report:
+    """What a refresh has changed, left to a maintainer, and failed at."""
+
     changes: list[str] = field(default_factory=list)
     #: What upstream has, and only a maintainer can decide to take.
     news: list[str] = field(default_factory=list)
@@ -23,6 +25,7 @@ def refresh(folder: Path, upstream: Upstream) -> Report:
     tables, report = Tables(folder), Report()
 
     def attempt(name: str, edit: Callable[[], Iterator[str]], lines: list[str]) -> None:
+        """Make one edit, and add what it says to `lines`. If upstream lets it down, undo all of it."""
         before = dict(tables.texts)
         try:
             lines += [f"{name}: {line}" for line in edit()]

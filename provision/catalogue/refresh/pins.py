@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 
 from provision.catalogue.refresh.tables import Place, Tables
 from provision.catalogue.refresh.upstream import Unusable, Upstream
+from provision.catalogue.tables import Addons, Architecture, Calico, Kubernetes, Provisioner
 from provision.cluster.plugins.module_utils.core.system import version_of
 
 _VERSION = r"\d+\.\d+\.\d+"
@@ -18,6 +19,8 @@ _STORAGE = {"local-path": "rancher/local-path-provisioner", "nfs": "kubernetes-c
 
 @dataclass(frozen=True)
 class Pin:
+    """Something that the catalogue holds at one version, and the entries that must move with it."""
+
     name: str
     #: Where GitHub lists its releases. Empty for a pin that stays at its version.
     repository: str
@@ -35,7 +38,8 @@ def _version_in(url: str) -> str:
 
 
 def _calico(tables: Tables) -> Iterator[Pin]:
-    calico, kubernetes = tables.get(("calico",)), tables.get(("kubernetes",))
+    calico: Calico = tables.get(("calico",))
+    kubernetes: Kubernetes = tables.get(("kubernetes",))
     # The default release and its Calico are those of the MindIE guide.
     kept = kubernetes["minors"][kubernetes["local_default"]]["calico"]
     for version in calico["releases"]:
@@ -47,31 +51,34 @@ def _calico(tables: Tables) -> Iterator[Pin]:
 
 
 def _addons(tables: Tables) -> Iterator[Pin]:
-    addons = tables.get(("addons",))
+    addons: Addons = tables.get(("addons",))
     for version in addons["volcano"]["releases"]:
         place: Place = ("addons", "volcano", "releases", version)
         url = addons["volcano"]["manifest"].format(version=version)
         yield Pin("Volcano", "volcano-sh/volcano", version, [place], {(*place, "sha256"): url})
-    for name, repository, key, file in (
-        ("NVIDIA's device plugin", "NVIDIA/k8s-device-plugin", "nvidia_plugin", "manifest"),
-        ("HAMi", "Project-HAMi/HAMi", "hami", "chart"),
+    for name, repository, key, url in (
+        ("NVIDIA's device plugin", "NVIDIA/k8s-device-plugin", "nvidia_plugin", addons["nvidia_plugin"]["manifest"]),
+        ("HAMi", "Project-HAMi/HAMi", "hami", addons["hami"]["chart"]),
     ):
-        place, url = ("addons", key), addons[key][file]
+        place = ("addons", key)
         yield Pin(name, repository, _version_in(url), [place], {(*place, "sha256"): url}, [(*place, "images")])
     place = ("addons", "toolkit", "version")
-    yield Pin("NVIDIA's toolkit", "NVIDIA/nvidia-container-toolkit", tables.get(place), [place], {})
+    yield Pin("NVIDIA's toolkit", "NVIDIA/nvidia-container-toolkit", addons["toolkit"]["version"], [place], {})
 
 
 def _storage(tables: Tables) -> Iterator[Pin]:
     for name, repository in _STORAGE.items():
-        place, entry = ("storage", name), tables.get(("storage", name))
-        files: dict[Place, str] = {(*place, "manifests", one): f"{entry['folder']}/{one}" for one in entry["manifests"]}
+        place = ("storage", name)
+        entry: Provisioner = tables.get(place)
+        files: dict[Place, str] = {
+            (*place, "manifests", file): f"{entry['folder']}/{file}" for file in entry["manifests"]
+        }
         images: list[Place] = [(*place, "master_images"), (*place, "node_images")]
         yield Pin(name, repository, _version_in(entry["folder"]), [(*place, "folder")], files, images)
 
 
 def _programs(tables: Tables) -> Iterator[Pin]:
-    architectures = tables.get(("systems", "architectures"))
+    architectures: dict[str, Architecture] = tables.get(("systems", "architectures"))
     # Python's builds are named by date, and any will do.
     for name, repository in (("cri_dockerd", "Mirantis/cri-dockerd"), ("python", "")):
         url = tables.get(("programs", name, "url"))
@@ -83,25 +90,33 @@ def _programs(tables: Tables) -> Iterator[Pin]:
 
 
 def listed(tables: Tables) -> list[Pin]:
+    """List every pin in the tables as they now stand."""
     return [*_calico(tables), *_addons(tables), *_storage(tables), *_programs(tables)]
 
 
 def newest_of_each(tables: Tables) -> list[Pin]:
+    """List the newest pin of each project that has releases to follow."""
     by_age = sorted(listed(tables), key=lambda pin: version_of(pin.version))
     return list({pin.repository: pin for pin in by_age if pin.repository}.values())
 
 
 def _series(version: str) -> tuple[int, ...]:
+    """Return a version's major and minor."""
     return version_of(version)[:2]
 
 
 def newer_series(upstream: Upstream, pin: Pin) -> Iterator[str]:
+    """Yield a line if upstream has a newer series than the pin's."""
     newest = max([pin.version, *upstream.releases(pin.repository)], key=version_of)
     if _series(newest) != _series(pin.version):
         yield f"{newest} is out, and the catalogue ends at {pin.version}"
 
 
 def _checksums(tables: Tables, upstream: Upstream, pin: Pin, has_moved: bool) -> Iterator[str]:
+    """Store the checksums of a pin's files, and yield a line for each change.
+
+    A file that has changed under the same version is refused.
+    """
     for place, url in pin.files.items():
         known, actual = tables.get(place), hashlib.sha256(upstream.get(url)).hexdigest()
         if known == actual:
@@ -113,7 +128,10 @@ def _checksums(tables: Tables, upstream: Upstream, pin: Pin, has_moved: bool) ->
 
 
 def _image_tags(tables: Tables, upstream: Upstream, pin: Pin) -> Iterator[str]:
-    """An image that the manifests name with no tag keeps ours."""
+    """Take the images' tags from a pin's manifests, and yield a line for each change.
+
+    An image that the manifests name with no tag keeps ours.
+    """
     manifests = "\n".join(upstream.get(url).decode(errors="replace") for url in pin.files.values())
     tags = dict(re.findall(r"""(?m)^[\s-]*image: *["']?(?:\S*/)?([\w.-]+):([\w.-]+)""", manifests))
     for place in pin.images:
@@ -125,13 +143,15 @@ def _image_tags(tables: Tables, upstream: Upstream, pin: Pin) -> Iterator[str]:
 
 
 def update(tables: Tables, upstream: Upstream, pin: Pin) -> Iterator[str]:
+    """Move a pin to the newest patch of its series, and yield a line for each change."""
     released = upstream.releases(pin.repository) if pin.repository else []
-    newest = max([pin.version, *(one for one in released if _series(one) == _series(pin.version))], key=version_of)
+    patches = [version for version in released if _series(version) == _series(pin.version)]
+    newest = max([pin.version, *patches], key=version_of)
     has_moved = newest != pin.version
     if has_moved:
         for place in pin.mentions:
             tables.replace_version(place, pin.version, newest)
         yield f"{pin.version} -> {newest}"
-        pin = next(one for one in listed(tables) if (one.name, one.version) == (pin.name, newest))
+        pin = next(moved for moved in listed(tables) if (moved.name, moved.version) == (pin.name, newest))
     yield from _checksums(tables, upstream, pin, has_moved)
     yield from _image_tags(tables, upstream, pin)

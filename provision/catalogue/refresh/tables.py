@@ -13,19 +13,22 @@ Place = tuple[str, ...]
 
 
 class Tables:
+    """The texts of the catalogue's files. Edits stay in memory until `save`."""
+
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self.texts = {path.stem: path.read_text(encoding="utf-8") for path in folder.glob("*.yml")}
         self._saved = dict(self.texts)
 
     def get(self, place: Place) -> Any:
-        found = yaml.load(self.texts[place[0]], LOADER)
+        """Parse a file as it now stands, and return the entry at a place. The caller says which type that has."""
+        value = yaml.load(self.texts[place[0]], LOADER)
         for key in place[1:]:
-            found = found[key]
-        return found
+            value = value[key]
+        return value
 
     def _span(self, place: Place) -> tuple[int, int, int]:
-        """Where an entry's key starts, where its value starts, and where that ends."""
+        """Return where an entry's key starts, where its value starts, and where that ends."""
         text = self.texts[place[0]]
         value: Any = yaml.compose(text)
         key = value
@@ -54,6 +57,7 @@ class Tables:
         self._splice(place[0], start, end, re.sub(rf"(?<![\d.]){re.escape(old)}(?!\.?\d)", new, entry))
 
     def save(self) -> None:
+        """Write the files that have changed."""
         for name, text in self.texts.items():
             if text != self._saved[name]:
                 (self._folder / f"{name}.yml").write_text(text, encoding="utf-8")

@@ -13,6 +13,8 @@ class Unusable(Exception):
 
 
 class Upstream:
+    """Fetches files from the projects' own servers, or from a mirror of them. Each is fetched once."""
+
     def __init__(self, mirror: str = "") -> None:
         self._root = f"{mirror.rstrip('/')}/" if mirror else "https://"
         self._answers: dict[str, bytes] = {}
@@ -28,17 +30,18 @@ class Upstream:
         return self._answers[url]
 
     def find(self, host_and_path: str, pattern: str) -> str:
-        """The first group of a pattern that a text must hold."""
-        found = re.search(pattern, self.get(host_and_path).decode(errors="replace"))
-        if not found:
+        """Return the first group of a pattern that a file must hold."""
+        match = re.search(pattern, self.get(host_and_path).decode(errors="replace"))
+        if not match:
             raise Unusable(f"{host_and_path} has nothing like {pattern}")
-        return found[1]
+        return match[1]
 
     def releases(self, repository: str) -> list[str]:
-        """The versions among the last hundred releases on GitHub, less drafts and candidates."""
+        """List the versions among the last hundred releases on GitHub, less drafts and candidates."""
         place = f"api.github.com/repos/{repository}/releases?per_page=100"
         try:
-            tags = [one["tag_name"] for one in json.loads(self.get(place)) if not (one["draft"] or one["prerelease"])]
+            releases = json.loads(self.get(place))
+            tags = [release["tag_name"] for release in releases if not (release["draft"] or release["prerelease"])]
         except (ValueError, LookupError, TypeError) as error:
             raise Unusable(f"{place} is no list of releases") from error
         return [tag.removeprefix("v") for tag in tags if re.fullmatch(r"v?\d+\.\d+\.\d+", tag)]

@@ -29,7 +29,9 @@ def lines(draw):
 def status_and_other_errors(site, capsys, command, content):
     status = execute(Options(command, site.write("env.conf", content), json=True))
     findings = json.loads(capsys.readouterr().out)["findings"]
-    return status, [one for one in findings if one["severity"] == "error" and one["id"] != "config-invalid"]
+    return status, [
+        finding for finding in findings if finding["severity"] == "error" and finding["id"] != "config-invalid"
+    ]
 
 
 @settings(seeded, max_examples=100)

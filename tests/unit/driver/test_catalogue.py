@@ -34,7 +34,7 @@ def test_tags_follow_the_patch(asked, version, etcd):
 
 
 @pytest.mark.parametrize(
-    ("device", "found"),
+    ("device", "vendor"),
     [
         (pci("19e5", "120000", "d802"), "ascend"),
         (pci("10de", "030200", "20b2"), "nvidia"),
@@ -45,6 +45,6 @@ def test_tags_follow_the_patch(asked, version, etcd):
     ],
     ids=["npu", "gpu", "bmc-display", "audio", "kunpeng-compression", "passed-through"],
 )
-def test_an_accelerator_is_known_by_vendor_and_class(bare, device, found):
+def test_an_accelerator_is_known_by_vendor_and_class(bare, device, vendor):
     bare.w1["facts"]["pci"] = [device]
-    assert bare.node("w1").hardware.vendor == found
+    assert bare.node("w1").hardware.vendor == vendor

@@ -70,7 +70,9 @@ class StandIn:
         return hashlib.sha256(text.encode()).hexdigest()
 
     def released(self, repository, *versions, candidates=()):
-        listed = [{"tag_name": f"v{one}", "draft": False, "prerelease": one in candidates} for one in versions]
+        listed = [
+            {"tag_name": f"v{version}", "draft": False, "prerelease": version in candidates} for version in versions
+        ]
         self.put(f"api.github.com/repos/{repository}/releases", json.dumps(listed))
 
     def kubernetes(self, version, **tags):

@@ -125,9 +125,9 @@ def test_a_bad_line_is_bad_usage_and_is_not_repeated(text):
 
 @pytest.mark.parametrize(("name", "holder"), [("w1", None), ("taken", "198.51.100.7")])
 def test_a_line_shows_its_cluster_and_who_has_our_name(api, name, holder):
-    found = discovery.invitation(line(api.endpoint), name, joined=False)
-    assert found.running == Running("1.34.3", "10.8.0.0/16", "10.9.0.0/16", "registry.k8s.io")
-    assert (found.authority, found.name_holder) == (OWN.fingerprint, holder)
+    invitation = discovery.invitation(line(api.endpoint), name, joined=False)
+    assert invitation.running == Running("1.34.3", "10.8.0.0/16", "10.9.0.0/16", "registry.k8s.io")
+    assert (invitation.authority, invitation.name_holder) == (OWN.fingerprint, holder)
 
 
 def test_another_cluster_never_gets_the_token(api):

@@ -48,7 +48,7 @@ def run(tmp_path, port):
         environment = {"PATH": f"{tmp_path}:{os.environ['PATH']}", "HOME": str(tmp_path)}
         words = [sys.executable, "-m", "provision", *command.split(), "--json", "-c", tmp_path / "env.conf"]
         done = subprocess.run(words, env=environment, input="", capture_output=True, text=True)
-        return {one["id"] for one in json.loads(done.stdout)["findings"]}, (tmp_path / "known").exists()
+        return {finding["id"] for finding in json.loads(done.stdout)["findings"]}, (tmp_path / "known").exists()
 
     return run
 

@@ -53,8 +53,8 @@ def test_an_oci_index_gives_the_architectures_that_are_really_there(read):
     manifests = [{"config": {"digest": digest(config)}} for config in configs]
     index = {"manifests": [{"digest": digest(manifest)} for manifest in manifests]}
     named = {"digest": digest(index), "annotations": {"io.containerd.image.name": "example.com/model:1"}}
-    blobs = {f"./blobs/{digest(one).replace(':', '/')}": one for one in [index, *configs[:3], *manifests[:3]]}
-    images = {one.architecture: one for one in read(tar({"index.json": {"manifests": [named]}} | blobs))}
+    blobs = {f"./blobs/{digest(blob).replace(':', '/')}": blob for blob in [index, *configs[:3], *manifests[:3]]}
+    images = {image.architecture: image for image in read(tar({"index.json": {"manifests": [named]}} | blobs))}
     ids = digest(configs[1]), digest(manifests[1]), digest(index)
     assert set(images) == {"amd64", "arm64"}
     assert images["arm64"] == image_archives.Image("example.com/model:1", "arm64", ids, False)
@@ -89,7 +89,7 @@ def test_indexes_that_repeat_each_other_are_bounded(read):
     for _ in range(9):
         indexes.append({"manifests": [{"digest": digest(indexes[-1]), "urls": [""] * 100}] * 10})
     named = {"digest": digest(indexes[-1]), "annotations": {"io.containerd.image.name": "example.com/model:1"}}
-    blobs = {f"blobs/{digest(one).replace(':', '/')}": one for one in indexes}
+    blobs = {f"blobs/{digest(blob).replace(':', '/')}": blob for blob in indexes}
     with pytest.raises(UsageError) as refusal:
         read(tar({"index.json": {"manifests": [named]}} | blobs))
     assert "200,000 values" in refusal.value.findings[0].message

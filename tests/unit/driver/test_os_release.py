@@ -69,7 +69,7 @@ def test_each_of_kylins_service_packs_has_its_own_repositories(bare, codename, f
 @pytest.mark.parametrize("platform", catalogue.platforms().values(), ids=str)
 def test_every_listed_system_has_whole_addresses(bare, platform):
     for repositories in system_sources(bare.set(**PUBLIC_SOURCES).config, platform, Packing()):
-        assert all("://" in one["url"] and "{" not in str(list(one.values())) for one in repositories)
+        assert all("://" in source["url"] and "{" not in str(list(source.values())) for source in repositories)
 
 
 @pytest.mark.parametrize(
