@@ -16,6 +16,8 @@ from provision.model.snapshot import Snapshot
 from provision.model.steps import Step
 
 Settings = TypeVar("Settings", bound=AddonSettings)
+#: The id of the finding for an add-on that does not support a release of Kubernetes. `upgrade` runs such checks first.
+UNSUPPORTED = "addon-version-unsupported"
 #: The keys of env.conf that shape every add-on.
 ADDON_KEYS = ("ADDON_PATCHES", "ADDON_RESOURCES")
 

@@ -8,8 +8,8 @@ from provision.catalogue import Platform, Release
 from provision.cluster.plugins.module_utils.core.change import Change
 from provision.cluster.plugins.module_utils.core.concern import Comparison
 from provision.cluster.plugins.module_utils.core.installers import Download
-from provision.cluster.plugins.module_utils.linux.package_manager import Manager
-from provision.cluster.plugins.module_utils.linux.package_types import PackageSource
+from provision.cluster.plugins.module_utils.linux.package_types import Manager, PackageSource
+from provision.cluster.plugins.module_utils.vendors.accelerators import PackageOrders
 from provision.config import Config
 from provision.model.cluster_settings import ClusterSettings, Prospect
 from provision.model.desired import Node, RoleSettings
@@ -42,8 +42,8 @@ class Packages(Generic[Settings]):
     choose_for_bundle: Callable[[Prospect, PackageIndex], Pins] = lambda prospect, index: {}
     #: The candidates for one repository beyond the system's own, in the order of preference.
     sources: Callable[[Config, Release, Platform], list[PackageSource]] = lambda config, release, platform: []
-    #: Further fields of the request to rehearse the install.
-    rehearsal: Callable[[Node, Settings], dict[str, object]] = lambda node, settings: {}
+    #: What the node must also work out as it rehearses the install.
+    rehearsal: Callable[[Node, Settings], PackageOrders] = lambda node, settings: {}
 
 
 @dataclass(frozen=True)

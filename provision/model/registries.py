@@ -19,7 +19,7 @@ def _homes(config: Config) -> list[Data]:
 
 
 def _reference(home: Data, original: str, architecture: str = "") -> str:
-    """Empty when that mirror does not copy the image's registry, or has no one name for all architectures."""
+    """Return an image's name at a mirror. It is "" if that does not copy its registry, or needs an architecture."""
     registry, _, rest = original.partition("/")
     path, _, tag = rest.partition(":")
     layout = home["layouts"].get(registry) or home["layouts"].get("*")
@@ -31,14 +31,14 @@ def _reference(home: Data, original: str, architecture: str = "") -> str:
 
 
 def places(config: Config, original: str, architecture: str) -> list[str]:
-    """Every reference by which a node may get an image, in order."""
+    """Return every reference by which a node may get an image, in order."""
     return list(filter(None, (_reference(home, original, architecture) for home in _homes(config))))
 
 
 def mirrored(config: Config, originals: Mapping[str, str]) -> list[dict[str, str]]:
-    """For each source that has them all, the names that a cluster may use for some images."""
-    found = [{name: _reference(home, image) for name, image in originals.items()} for home in _homes(config)]
-    return [names for names in found if all(names.values())] or [dict(originals)]
+    """Return, for each source that has them all, the names that a cluster may use for some images."""
+    by_source = [{name: _reference(home, image) for name, image in originals.items()} for home in _homes(config)]
+    return [names for names in by_source if all(names.values())] or [dict(originals)]
 
 
 @dataclass(frozen=True)
@@ -67,8 +67,8 @@ class Repository:
 
     @classmethod
     def at(cls, name: str) -> "Repository":
-        known = {one.kubernetes: one for one in map(cls.of, catalogue.table("mirrors")["images"])}
-        return known.get(name) or cls(name, f"{name}/coredns" if name == "k8s.gcr.io" else name)
+        by_name = {known.kubernetes: known for known in map(cls.of, catalogue.table("mirrors")["images"])}
+        return by_name.get(name) or cls(name, f"{name}/coredns" if name == "k8s.gcr.io" else name)
 
     def images(self, release: Release) -> dict[str, str]:
         tags = dict.fromkeys(
@@ -80,12 +80,13 @@ class Repository:
 
 
 def repositories(config: Config) -> list[Repository]:
-    return [Repository.at(one.kubernetes) for one in map(Repository.of, _homes(config)) if one.kubernetes]
+    return [Repository.at(home.kubernetes) for home in map(Repository.of, _homes(config)) if home.kubernetes]
 
 
 def kubernetes(config: Config, release: Release) -> Offer:
     return Offer(
-        Repository.at("registry.k8s.io").images(release), [one.images(release) for one in repositories(config)]
+        Repository.at("registry.k8s.io").images(release),
+        [repository.images(release) for repository in repositories(config)],
     )
 
 

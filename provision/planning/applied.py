@@ -4,7 +4,6 @@ A key that has gone from env.conf may only mean an older copy of the file. So th
 """
 
 import contextlib
-import dataclasses
 import functools
 import json
 from collections.abc import Callable, Iterator, Mapping
@@ -15,7 +14,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from provision import features
-from provision.cluster.plugins.module_utils.core.change import Data, Problem
+from provision.cluster.plugins.module_utils.core.change import Problem
 from provision.cluster.plugins.module_utils.core.consent import (
     DELETE_OBJECTS,
     REMOVE_ADDON,
@@ -29,6 +28,7 @@ from provision.config import Config, NodeEntry
 from provision.config.kubeadm_patches import patch_texts
 from provision.config.model import KEYS
 from provision.model.desired import Node
+from provision.model.document import AppliedEntry, DifferenceEntry
 from provision.model.steps import Step
 
 FORMAT = 1
@@ -61,7 +61,7 @@ class Applied(BaseModel):
 
     @classmethod
     def read(cls, data: Mapping[str, str] | None) -> "Applied | None":
-        """None for a cluster that has none yet."""
+        """Parse the ConfigMap's data. A cluster that has none yet gives None."""
         if data is None:
             return None
         where = f"The ConfigMap kube-system/{on_node.NAME}"
@@ -115,9 +115,11 @@ class Difference:
 
 
 def _shown(value: Value | None) -> str:
-    entries = [f"{key}={one}" for key, one in value.items()] if isinstance(value, dict) else value
+    entries = [f"{key}={entry}" for key, entry in value.items()] if isinstance(value, dict) else value
     text = ",".join(entries) if isinstance(entries, list) else entries
-    return "not set" if text is None else text[:200] + "..." * (len(text) > 200)
+    if text is None:
+        return "not set"
+    return text if len(text) <= 200 else f"{text[:200]}..."
 
 
 def _text(value: Any, folder: Path) -> str:
@@ -130,9 +132,11 @@ def _text(value: Any, folder: Path) -> str:
 
 
 def _patched(folder: Path) -> tuple[str, ...]:
-    """The objects that ADDON_PATCHES edits. The add-ons' comparison reports a file that cannot be read."""
+    """Name the objects that ADDON_PATCHES edits. The add-ons' comparison reports a file that cannot be read."""
     with contextlib.suppress(Problem):
-        return tuple(dict.fromkeys(f"{one['kind']}/{one['metadata']['name']}" for one in patches.load(str(folder))))
+        return tuple(
+            dict.fromkeys(f"{patch['kind']}/{patch['metadata']['name']}" for patch in patches.load(str(folder)))
+        )
     return ()
 
 
@@ -145,8 +149,8 @@ _CONTENTS = {"ADDON_PATCHES": _patched, "KUBEADM_PATCHES": _kubeadm_patches}
 
 
 def _settings(config: Config, from_file: Callable[[str], bool]) -> Settings:
-    """The keys that some files set, without their secrets."""
-    found: Settings = {}
+    """Return the keys that some files set, without their secrets."""
+    values: Settings = {}
     for key in KEYS:
         value, origin = getattr(config, key.lower()), config.origins.get(key.lower())
         if not (origin and from_file(origin.file)):
@@ -155,17 +159,18 @@ def _settings(config: Config, from_file: Callable[[str], bool]) -> Settings:
         if value in (None, "", (), {}):
             continue
         if isinstance(value, dict):
-            found[key] = {name: "***" if KEYS[key].secret else one for name, one in value.items()}
+            values[key] = {name: "***" if KEYS[key].secret else entry for name, entry in value.items()}
         elif isinstance(value, tuple):
-            found[key] = [_text(one, config.path.parent) for one in value]
+            values[key] = [_text(entry, config.path.parent) for entry in value]
         else:
-            found[key] = _text(value, config.path.parent)
-    return found
+            values[key] = _text(value, config.path.parent)
+    return values
 
 
 def current(config: Config, nodes: list[Node]) -> Applied:
-    own = {node.name: _settings(node.config, lambda file: file.startswith("host_vars/")) for node in nodes}
-    return Applied(cluster=_settings(config, config.path.name.__eq__), nodes=own)
+    """Return the record of what env.conf and host_vars say now."""
+    by_node = {node.name: _settings(node.config, lambda file: file.startswith("host_vars/")) for node in nodes}
+    return Applied(cluster=_settings(config, lambda file: file == config.path.name), nodes=by_node)
 
 
 def _loses_entries(before: Value | None, now: Value | None) -> bool:
@@ -173,7 +178,7 @@ def _loses_entries(before: Value | None, now: Value | None) -> bool:
 
 
 def _compare(node: str | None, before: Settings, now: Settings, fallback: Settings) -> Iterator[Difference]:
-    """`fallback` has the values that a node goes back to without its own."""
+    """Yield the keys that differ. `fallback` has the values that a node goes back to without its own."""
     for key in [key for key in KEYS if key in before or key in now]:
         old, new = before.get(key), now.get(key, fallback.get(key))
         if old != new:
@@ -182,20 +187,20 @@ def _compare(node: str | None, before: Settings, now: Settings, fallback: Settin
 
 
 def differences(last: Applied, now: Applied) -> list[Difference]:
-    """A node that did not answer is not compared."""
-    found = list(_compare(None, last.cluster, now.cluster, {}))
-    for name, own in now.nodes.items():
-        found += _compare(name, last.nodes.get(name, {}), own, now.cluster)
-    return found
+    """Compare two records. A node that did not answer is not compared."""
+    changed = list(_compare(None, last.cluster, now.cluster, {}))
+    for name, keys in now.nodes.items():
+        changed += _compare(name, last.nodes.get(name, {}), keys, now.cluster)
+    return changed
 
 
-def hold_for_dropped_keys(steps: list[Step], found: list[Difference]) -> None:
-    """A step that asks to delete an add-on or an object needs no second question."""
+def hold_for_dropped_keys(steps: list[Step], changed: list[Difference]) -> None:
+    """Make each step that follows from a dropped key wait. One that asks to delete needs no second question."""
     for step in steps:
         is_asked = not step.consent.isdisjoint({REMOVE_ADDON, DELETE_OBJECTS})
-        for one in [one for one in found if one.dropped and one.shapes(step)]:
-            if not (is_asked and one.consent == REMOVE_SETTINGS):
-                step.wait_for(one.consent, str(one))
+        for difference in [difference for difference in changed if difference.dropped and difference.shapes(step)]:
+            if not (is_asked and difference.consent == REMOVE_SETTINGS):
+                step.wait_for(difference.consent, str(difference))
 
 
 def _with_what_was_dropped(difference: Difference) -> Value:
@@ -207,7 +212,7 @@ def _with_what_was_dropped(difference: Difference) -> Value:
 
 
 def _to_record(difference: Difference, steps: list[Step], unreached: set[str | None]) -> Value | None:
-    """A dropped key is kept until it has gone everywhere, or a later run would take its effects away unasked."""
+    """Return the value to record. A dropped key stays until it has gone everywhere."""
     states = {step.state for step in steps if difference.shapes(step)}
     is_waiting = bool(states - {"done"})
     if not difference.dropped:
@@ -223,21 +228,25 @@ def _to_record(difference: Difference, steps: list[Step], unreached: set[str | N
 
 
 def after_a_run(last: Applied, now: Applied, steps: list[Step], unreached: set[str | None]) -> Applied:
-    """The record that a run leaves. `unreached` are the nodes that it did not see through, and None for the add-ons."""
-    cluster, nodes = dict(now.cluster), {name: dict(own) for name, own in (last.nodes | now.nodes).items()}
-    for one in differences(last, now):
-        own, value = nodes[one.node] if one.node else cluster, _to_record(one, steps, unreached)
+    """Return the record that a run leaves. `unreached` has the nodes it did not finish, and None for add-ons."""
+    cluster, nodes = dict(now.cluster), {name: dict(keys) for name, keys in (last.nodes | now.nodes).items()}
+    for difference in differences(last, now):
+        keys, value = nodes[difference.node] if difference.node else cluster, _to_record(difference, steps, unreached)
         if value is None:
-            own.pop(one.key, None)
-        elif value != one.now:
-            own[one.key] = value
-        if one.node is None and one.dropped and value == one.now and not one.shapes_nothing:
+            keys.pop(difference.key, None)
+        elif value != difference.now:
+            keys[difference.key] = value
+        if difference.node is None and difference.dropped and value == difference.now and not difference.shapes_nothing:
             # The nodes that still have it keep it as a key of their own.
             for name in filter(None, unreached):
-                nodes.setdefault(name, {}).setdefault(one.key, _with_what_was_dropped(one))
-    return last.model_copy(update={"cluster": cluster, "nodes": {name: own for name, own in nodes.items() if own}})
+                nodes.setdefault(name, {}).setdefault(difference.key, _with_what_was_dropped(difference))
+    return last.model_copy(update={"cluster": cluster, "nodes": {name: keys for name, keys in nodes.items() if keys}})
 
 
-def document(last: Applied, found: list[Difference]) -> Data:
-    """The field `applied` of a command's JSON."""
-    return {"by": last.by, "at": last.at, "file": last.file, "differences": list(map(dataclasses.asdict, found))}
+def document(last: Applied, changed: list[Difference]) -> AppliedEntry:
+    """Return the field `applied` of a command's JSON."""
+    entries = [
+        DifferenceEntry(node=item.node, key=item.key, before=item.before, now=item.now, dropped=item.dropped)
+        for item in changed
+    ]
+    return {"by": last.by, "at": last.at, "file": last.file, "differences": entries}

@@ -80,9 +80,9 @@ def for_labels(fleet: Snapshot, desired: Desired, names: Collection[str]) -> Ite
 def _for_shared_devices(name: str, fleet: Snapshot, desired: Desired) -> list[Change]:
     """Compare with the Node as the `labels` role will have left it."""
     registered = fleet.registered.get(name)
-    if labels.cordons(registered, desired.labels[name]):
-        registered = {"cordoned": True, "annotations": {labels.CORDONED: ""}}
-    return shared_devices.diff({"nodes": {name: registered}}, {"nodes": {name: desired.shared[name]}})
+    holders = desired.shared[name]
+    is_cordoned = labels.cordons(registered, desired.labels[name]) or shared_devices.has_our_cordon(registered)
+    return [shared_devices.change(name, holders)] if is_cordoned else []
 
 
 def _has_a_stale_plugin(name: str, fleet: Snapshot, desired: Desired) -> bool:
@@ -100,7 +100,7 @@ def for_devices(fleet: Snapshot, desired: Desired, names: Collection[str], earli
     stale = [name for name in sorted(chosen) if _has_a_stale_plugin(name, fleet, desired)]
     for name in dict.fromkeys(switching + stale):
         if pods := desired.plugin_pods.get(name):
-            changes = plugin_restart.diff(fleet.api, {"nodes": {name: pods}})
+            changes = plugin_restart.diff({"plugin_pods": fleet.api["plugin_pods"]}, {"nodes": {name: pods}})
             yield Step(name, cluster_roles.PLUGIN_RESTART.name, changes)
 
 

@@ -1,65 +1,77 @@
-"""Which sources a node must still be asked about, and the table of what all were found to do."""
-
-from collections import defaultdict
+"""Says which sources a node must still be asked about, and tabulates what all were found to do."""
 
 from provision.checks.sources import host_of
-from provision.cluster.plugins.module_utils.core.change import Data
-from provision.cluster.plugins.module_utils.inspection.probes import DIRECT, PROXY
+from provision.cluster.plugins.module_utils.inspection.probes import DIRECT, PROXY, Routes
 from provision.features.kubernetes.packages import KUBERNETES_PACKAGES
+from provision.features.runtime import proxy
 from provision.features.runtime.images import elsewhere, pulls
-from provision.features.runtime.proxy import PROXY as PROXY_CONCERN
 from provision.model.desired import Desired, Node
+from provision.model.document import SourceEntry
 from provision.resolve import rehearsals, supply
+from provision.resolve.request import Further
 from provision.supply import sources
 
 WORKS = "ok"
 
 
-def _in_doubt(node: Node) -> list[str]:
-    """The images that it lacks, and is not yet known to be able to pull."""
-    tested = node.parts["probes"]
-    return [name for name, reference in pulls(node).items() if tested.get(reference, True)]
+def _doubtful_images(node: Node) -> list[str]:
+    """Return the images that a node lacks, and is not yet known to be able to pull."""
+    failures = node.parts["probes"]
+    return [name for name, reference in pulls(node).items() if reference not in failures or failures[reference]]
+
+
+def _every_reference(node: Node, names: list[str], desired: Desired) -> list[str]:
+    return [reference for name in names for reference in (name, *elsewhere(node, name, desired.originals))]
 
 
 def needs_another_look(node: Node, desired: Desired) -> bool:
-    images = [one for name in _in_doubt(node) for one in (name, *elsewhere(node, name, desired.originals))]
-    urls = [source["url"] for source in supply.repositories(node).values()]
+    """Whether the node has a source that it needs and has not tested, or an install that it has not rehearsed."""
+    needed = _every_reference(node, _doubtful_images(node), desired)
+    needed += [source["url"] for source in supply.repositories(node).values()]
     kubernetes = KUBERNETES_PACKAGES.of(node)["source"]
-    urls += [kubernetes["url"]] if sources.has_expired_key(node.seen, kubernetes) else []
-    return any(name not in node.parts["probes"] for name in images + urls) or rehearsals.is_owed(node)
+    if kubernetes and sources.has_expired_key(node.seen, kubernetes):
+        needed.append(kubernetes["url"])
+    return any(name not in node.parts["probes"] for name in needed) or rehearsals.is_owed(node)
 
 
-def further(node: Node, desired: Desired) -> Data:
-    """All that could matter to the choice, so that a second look is the last."""
-    doubtful = _in_doubt(node)
-    images = [one for name in doubtful for one in (name, *elsewhere(node, name, desired.originals))]
+def further(node: Node, desired: Desired) -> Further:
+    """Return all that could matter to the choice of sources, so that a second look is the last."""
+    doubtful = _doubtful_images(node)
+    images = _every_reference(node, doubtful, desired)
     for candidates in desired.candidates.values():
-        needed = {short for names in candidates for short, name in names.items() if name in doubtful}
-        images += [names[short] for names in candidates for short in sorted(needed)]
-    candidates_by_role = supply.candidate_repositories(node, desired.release)
+        short_names = {short for names in candidates for short, name in names.items() if name in doubtful}
+        images += [names[short] for names in candidates for short in sorted(short_names)]
+    by_role = supply.candidate_repositories(node, desired.release)
     # Every look tests those of Kubernetes.
-    candidates_by_role.pop(KUBERNETES_PACKAGES.name, None)
-    repositories = [source for candidates in candidates_by_role.values() for source in candidates]
+    by_role.pop(KUBERNETES_PACKAGES.name, None)
+    repositories = [source for candidates in by_role.values() for source in candidates]
     return {"images": images, "package_sources": repositories, "rehearsal": rehearsals.request(node, desired)}
 
 
-def _taken(node: Node, routes: Data) -> str:
+def _route_taken(node: Node, routes: Routes) -> str:
     """A host that an earlier run put in NO_PROXY is asked directly, although the proxy may reach it by now."""
     hosts = set(routes[DIRECT]["hosts"])
-    bypassed = hosts and hosts <= set(PROXY_CONCERN.of(node)["direct"])
-    return PROXY if PROXY in routes and not routes[PROXY]["failure"] and not bypassed else DIRECT
+    bypasses = bool(hosts) and hosts <= set(proxy.PROXY.of(node)["direct"])
+    proxy_works = PROXY in routes and not routes[PROXY]["failure"]
+    return PROXY if proxy_works and not bypasses else DIRECT
 
 
-def table(desired: Desired) -> list[Data]:
-    """A row for each source, route and result, with the nodes that got it. A registry's images share their rows."""
-    rows: dict[tuple[str, str, str], Data] = defaultdict(lambda: {"nodes": [], "used": False, "evidence": ""})
+def table(desired: Desired) -> list[SourceEntry]:
+    """Return a row for each source, route and result, with the nodes that got it. A registry's images share rows."""
+    rows: dict[tuple[str, str, str], SourceEntry] = {}
     for node in desired.nodes:
         used = set(supply.in_use(node))
         for name, routes in node.parts["routes"].items():
-            for route, found in routes.items():
-                failure = found["failure"] or {"cause": WORKS, "evidence": ""}
-                row = rows[name if "://" in name else host_of(name), route, failure["cause"]]
-                row["nodes"] += [node.name] if node.name not in row["nodes"][-1:] else []
-                row["used"] |= name in used and route == _taken(node, routes) and not found["failure"]
-                row["evidence"] = row["evidence"] or failure["evidence"]
-    return [dict(zip(("source", "route", "result"), key, strict=True)) | rows[key] for key in sorted(rows)]
+            source = name if "://" in name else host_of(name)
+            for route, outcome in routes.items():
+                failure = outcome["failure"]
+                result = failure["cause"] if failure else WORKS
+                empty = SourceEntry(source=source, route=route, result=result, nodes=[], used=False, evidence="")
+                row = rows.setdefault((source, route, result), empty)
+                if row["nodes"][-1:] != [node.name]:
+                    row["nodes"].append(node.name)
+                if failure:
+                    row["evidence"] = row["evidence"] or failure["evidence"]
+                elif name in used and route == _route_taken(node, routes):
+                    row["used"] = True
+    return [rows[key] for key in sorted(rows)]

@@ -6,13 +6,15 @@ from collections.abc import Callable, Iterator
 
 from provision import catalogue, features
 from provision.checks.runtime import versions as runtime
-from provision.cluster.plugins.module_utils.core.change import Data, Problem, some
+from provision.cluster.plugins.module_utils.core.change import Problem, some
 from provision.cluster.plugins.module_utils.core.system import version_of
 from provision.cluster.plugins.module_utils.kube.drain import DRAINED
 from provision.cluster.plugins.module_utils.kubeadm import packages
 from provision.cluster.plugins.module_utils.lifecycle import kubeadm_upgrade
 from provision.config import Config
+from provision.features.addons.calico import CALICO
 from provision.findings import Finding
+from provision.model.addon import UNSUPPORTED
 from provision.model.desired import Node
 from provision.model.snapshot import Running, Seen, Snapshot
 from provision.resolve import endpoint, resolve
@@ -24,8 +26,9 @@ REFUSED = "upgrade-refused"
 _RENAMES = {23: (1, 23, 15), 24: (1, 24, 9)}
 
 
-def state_of(seen: Seen) -> Data:
-    return {part: seen.part(part) for part in ("membership", "packages", "upgrade")}
+def state_of(seen: Seen) -> kubeadm_upgrade.State:
+    parts = seen.parts
+    return {"membership": parts["membership"], "packages": parts["packages"], "upgrade": parts["upgrade"]}
 
 
 def _lags(seen: Seen, version: str) -> bool:
@@ -34,10 +37,11 @@ def _lags(seen: Seen, version: str) -> bool:
 
 
 def reached(fleet: Snapshot) -> str:
-    """The newest version that any master runs, or has begun to."""
-    found: set[str] = {one.parts["upgrade"]["to"] for one in fleet.masters if "to" in one.parts["upgrade"]}
-    found = found.union(*(kubeadm_upgrade.versions(one.parts["membership"]["static_pods"]) for one in fleet.masters))
-    return max(found or {fleet.running.version if fleet.running else ""}, key=version_of)
+    """Return the newest version that any master runs, or has begun to."""
+    begun = {master.parts["upgrade"]["to"] for master in fleet.masters if "to" in master.parts["upgrade"]}
+    pods = [master.parts["membership"]["static_pods"] for master in fleet.masters]
+    versions = begun.union(*map(kubeadm_upgrade.versions, pods))
+    return max(versions or {fleet.running.version if fleet.running else ""}, key=version_of)
 
 
 def _last_known_patch(minor: str) -> str:
@@ -47,11 +51,11 @@ def _last_known_patch(minor: str) -> str:
 
 
 def stages(config: Config, fleet: Snapshot, newest_patch: Callable[[str], str] = _last_known_patch) -> list[str]:
-    """An unfinished one, then the newest patch of each minor on the way, then the wanted version."""
+    """Return the versions to pass through: an unfinished one, each minor's newest patch, then the wanted one."""
     now, asked = reached(fleet), config.k8s_version
-    behind = any(_lags(one, now) for one in fleet.nodes)
+    unfinished = [now] if any(_lags(seen, now) for seen in fleet.nodes) else []
     if not asked or f"{now}.".startswith(f"{asked}."):
-        return [now] * behind
+        return unfinished
     goal = release_for(config, None)
     if version_of(goal.version) < version_of(now):
         fix = f"Set K8S_VERSION to {now} or later. To go back, `provision restore` a backup of that version."
@@ -65,10 +69,11 @@ def stages(config: Config, fleet: Snapshot, newest_patch: Callable[[str], str] =
         fix = f"Set K8S_VERSION=1.{version_of(now)[1] + 1}, with a bundle made for it."
         raise Problem(REFUSED, "A bundle holds one version, and this upgrade passes through several.", fix=fix)
     last = newest_patch(asked) if is_open(config) else goal.version
-    return [*[now] * behind, *map(newest_patch, between), last]
+    return [*unfinished, *map(newest_patch, between), last]
 
 
 def assumed(fleet: Snapshot, version: str) -> Running:
+    """Return the cluster's settings as they will be at a version."""
     running, numbers = dataclasses.replace(fleet, assumed=None).running, version_of(version)
     assert running
     renamed = running.image_repository == "k8s.gcr.io" and numbers >= _RENAMES.get(numbers[1], ())
@@ -81,25 +86,25 @@ def _old_kernel(node: Node, kernel: str) -> bool:
 
 
 def incompatibilities(config: Config, fleet: Snapshot, versions: list[str]) -> Iterator[Finding]:
-    """For every stage, before the first begins."""
+    """Check every version on the way, before the first is begun."""
     for version in versions:
         then = dataclasses.replace(fleet, assumed=assumed(fleet, version))
         desired = resolve(config, then)
-        for check in (check for addon in features.addons() for check in addon.checks):
-            yield from check(then, desired) if check.id == "addon-version-unsupported" else ()
+        for check in [check for addon in features.addons() for check in addon.checks if check.id == UNSUPPORTED]:
+            yield from check(then, desired)
         yield from runtime.versions(then, desired)
         for node in [node for node in desired.nodes if _old_kernel(node, desired.release.kernel)]:
             message = f"Kubernetes {version} needs kernel {desired.release.kernel}."
             yield Finding("kernel-unsupported", "error", node.name, message, fix="Upgrade the kernel first.")
     desired = resolve(config, fleet)
-    foreign = [*desired.stack.foreign.values(), *([] if "calico" in desired.addons else ["the pod network"])]
+    foreign = [*desired.stack.foreign.values(), *([] if CALICO.name in desired.addons else ["the pod network"])]
     if foreign and desired.master:
         message = f"Someone else installed {some(foreign)}, so they are neither checked nor upgraded."
         yield Finding("addon-foreign", "warning", None, message, fix=f"See that they support {versions[-1]}.")
 
 
 def unfit_nodes(fleet: Snapshot, names: set[str], version: str) -> Iterator[Finding]:
-    """`names` are the Nodes that this run upgrades. A kubelet that it leaves out may be one minor behind."""
+    """Check the Nodes. `names` are those that this run upgrades, and any other may be one minor behind."""
     for name, node in fleet.api.get("nodes", {}).items():
         kubelet = node["info"].get("kubeletVersion", "")
         if name in names and not node["ready"] and DRAINED not in node["annotations"]:
@@ -113,7 +118,7 @@ def unfit_nodes(fleet: Snapshot, names: set[str], version: str) -> Iterator[Find
 
 
 def removed_apis(requests: list[str], now: str, goal: str) -> Iterator[Finding]:
-    """`requests` are lines of the API servers' metrics. Kubernetes itself reads every kind, so only writes count."""
+    """Find in the API servers' metrics the writes that would stop working. Kubernetes itself reads every kind."""
     written = set()
     for labels in (dict(re.findall(r'(\w+)="([^"]*)"', line)) for line in requests):
         if labels.get("verb") in ("POST", "PUT", "PATCH", "APPLY") and not labels["group"].startswith("flowcontrol."):

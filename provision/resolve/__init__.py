@@ -84,7 +84,8 @@ def resolve(config: Config, fleet: Snapshot) -> Desired:
     }
     plugin_pods: dict[str, list[str]] = {name: [] for name in wanted_labels}
     for pod in fleet.api.get("plugin_pods", []):
-        plugin_pods.get(pod["node"], []).append(pod["uid"])
+        if pod["node"] in plugin_pods:
+            plugin_pods[pod["node"]].append(pod["uid"])
     return Desired(
         config=config,
         release=release,

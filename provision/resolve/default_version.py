@@ -40,7 +40,7 @@ def _config_of(seen: Seen) -> Config:
 
 def _host_suits(release: Release, seen: Seen) -> bool:
     facts, config = seen.parts["facts"], _config_of(seen)
-    coming = seen.parts.get("rehearsal", {}).get("versions", {}).get("containerd")
+    coming = seen.parts["rehearsal"].get("versions", {}).get("containerd", []) if "rehearsal" in seen.parts else []
     containerd = seen.parts["containerd"]["version"] or coming
     has_old_containerd = bool(containerd) and containerd < [2] and config.container_runtime != "docker"
     return (
@@ -52,10 +52,9 @@ def _host_suits(release: Release, seen: Seen) -> bool:
 
 def _newest_minor(config: Config, fleet: Snapshot) -> int:
     known = [seen for seen in fleet.nodes if "facts" not in lost_parts(seen.parts)]
-    aliases = {seen.target.alias for seen in known}
-    unknown = [
-        one.config for one in [*fleet.unseen, *(seen.target for seen in fleet.nodes)] if one.alias not in aliases
-    ]
+    with_facts = {seen.target.alias for seen in known}
+    targets = [*fleet.unseen, *(seen.target for seen in fleet.nodes)]
+    unknown = [target.config for target in targets if target.alias not in with_facts]
     if not known:
         unknown = config.with_host_vars()
     vendors = _possible_vendors(unknown).union(*(detection.vendors(seen, _config_of(seen)) for seen in known))
@@ -65,7 +64,7 @@ def _newest_minor(config: Config, fleet: Snapshot) -> int:
 
 
 def installed(fleet: Snapshot) -> str:
-    """The version on the nodes of a cluster that is half built, or whose control plane cannot be read. Else empty."""
+    """Return the version on the nodes of a cluster that is half built or cannot be read. Else return ""."""
     is_new = fleet.master is not None and not fleet.master.joined
     for seen in sorted(fleet.nodes, key=lambda seen: (not seen.joined, seen.target.role)):
         if not seen.has_packages:
@@ -81,7 +80,7 @@ def installed(fleet: Snapshot) -> str:
 
 
 def choose(config: Config, fleet: Snapshot) -> str:
-    """A full version where the nodes have one. Else a minor: the MindIE guide's in local mode, or the newest."""
+    """Return the nodes' full version. Else a minor: in local mode the MindIE guide's, and otherwise the newest."""
     if version := installed(fleet):
         return version
     return str(catalogue.table("kubernetes")["local_default"]) if config.local else f"1.{_newest_minor(config, fleet)}"

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from provision import catalogue
 
 Kind = Literal["flags", "gates"]
-_NOUNS: dict[Kind, str] = {"flags": "flag", "gates": "feature gate"}
+_NOUNS: dict[Kind, str] = {"flags": "flag --{}", "gates": "feature gate {}"}
 _OPPOSITES = dict.fromkeys(("true", "t", "1"), "false") | dict.fromkeys(("false", "f", "0"), "true")
 #: The labels under kubernetes.io and k8s.io that kubelet may give its own Node.
 _OWN_LABELS = re.compile(
@@ -38,9 +38,9 @@ def _minor_of(kind: Kind, event: str, name: str) -> int | None:
     return next((minor for minor, names in listed.items() if name in names), None)
 
 
-def _to_name(kind: Kind, name: str, minor: int) -> Iterator[Objection]:
+def _objections_to_name(kind: Kind, name: str, minor: int) -> Iterator[Objection]:
     added, removed = _minor_of(kind, "added", name), _minor_of(kind, "removed", name)
-    what = f"{_NOUNS[kind]} {'--' * (kind == 'flags')}{name}"
+    what = _NOUNS[kind].format(name)
     if removed and minor >= removed:
         yield Objection(f"no longer has the {what}")
     elif added and minor < added:
@@ -55,8 +55,8 @@ def _entries(value: str) -> dict[str, str]:
     return {key.strip(): text.strip() for key, _, text in split}
 
 
-def _to_gate(gate: str, value: str, minor: int) -> Iterator[Objection]:
-    yield from _to_name("gates", gate, minor)
+def _objections_to_gate(gate: str, value: str, minor: int) -> Iterator[Objection]:
+    yield from _objections_to_name("gates", gate, minor)
     opposite = _OPPOSITES.get(value.lower())
     if opposite is None:
         yield Objection(f"wants true or false for the feature gate {gate}")
@@ -66,7 +66,7 @@ def _to_gate(gate: str, value: str, minor: int) -> Iterator[Objection]:
         yield Objection(f"has the feature gate {gate} locked to {opposite}")
 
 
-def _to_value(name: str, value: str, apart: bool) -> Iterator[Objection]:
+def _objections_to_value(name: str, value: str, apart: bool) -> Iterator[Objection]:
     form = next((form for form in catalogue.table("kubelet")["values"] if name in form["flags"]), None)
     if form is None:
         return
@@ -78,16 +78,16 @@ def _to_value(name: str, value: str, apart: bool) -> Iterator[Objection]:
 
 
 def objections(name: str, value: str, minor: int, apart: bool = False) -> Iterator[Objection]:
-    """Each reads on from "kubelet 1.34 …". A word with no flag before it has no name."""
+    """Yield why kubelet refuses a flag. Each reads on from "kubelet 1.34 …". A word with no flag has no name."""
     if not name:
         wanted = "wants two dashes before" if value.startswith("-") else "takes no word without a flag, such as"
         yield Objection(f"{wanted} {value!r}")
         return
-    yield from _to_name("flags", name, minor)
-    yield from _to_value(name, value, apart)
+    yield from _objections_to_name("flags", name, minor)
+    yield from _objections_to_value(name, value, apart)
     if name == "feature-gates":
         for gate, setting in _entries(value).items():
-            yield from _to_gate(gate, setting, minor)
+            yield from _objections_to_gate(gate, setting, minor)
     if name == "node-labels":
         for label in _entries(value):
             if _RESERVED_LABELS.fullmatch(label) and not _OWN_LABELS.fullmatch(label):
@@ -97,7 +97,7 @@ def objections(name: str, value: str, minor: int, apart: bool = False) -> Iterat
 
 
 def lacks(values: dict[str, str]) -> Iterator[Lack]:
-    """What these flags need and do not bring, if kubelet's file sets none of it. Reasons read on from "kubelet …"."""
+    """Yield what these flags need, if kubelet's file sets none of it. Reasons read on from "kubelet …"."""
     reserves = any("cpu=" in values.get(name, "") for name in ("kube-reserved", "system-reserved"))
     if values.get("cpu-manager-policy") == "static" and not (reserves or values.get("reserved-cpus")):
         reason = "does not start with the static CPU policy unless some CPU is reserved"

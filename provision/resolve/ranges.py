@@ -16,6 +16,7 @@ SERVICE_CANDIDATES = ["10.96.0.0/12", "10.96.0.0/16", *_SPARE]
 
 
 def _claims(node: Node) -> Iterator[tuple[str, str]]:
+    """Yield each address, network or host that a node must go on reaching, and what it is."""
     network, config = node.parts["network"], node.config
     for link in network["links"]:
         if not _CLUSTER_LINKS.match(link["name"]):
@@ -34,7 +35,7 @@ def _claims(node: Node) -> Iterator[tuple[str, str]]:
 
 
 def in_use(node: Node) -> Iterator[tuple[IPv4Network, str]]:
-    """Each network that the node needs, and why. Names, IPv6 and a VPN's catch-all routes do not count."""
+    """Yield each network that the node needs, and why. Names, IPv6 and a VPN's catch-all routes do not count."""
     for text, reason in _claims(node):
         try:
             network = ip_network(text, strict=False)
@@ -45,13 +46,13 @@ def in_use(node: Node) -> Iterator[tuple[IPv4Network, str]]:
 
 
 def first_free(candidates: list[str], used: Iterable[IPv4Network]) -> str:
-    """With none free it is the first, and the overlap check says so."""
+    """Return the first that overlaps nothing in use. With none free it is the very first, and a check says so."""
     taken = set(used)
     return next((text for text in candidates if not any(map(IPv4Network(text).overlaps, taken))), candidates[0])
 
 
 def pod_candidates(count: int) -> list[str]:
-    """The ranges to try for so many nodes. Past a /16, they leave room for as many again."""
+    """Return the ranges to try for so many nodes. Past a /16, they leave room for as many again."""
     if count <= pod_range.room(IPv4Network(POD_CANDIDATES[0])):
         return POD_CANDIDATES
     length = pod_range.prefix_for(2 * count)
@@ -60,7 +61,7 @@ def pod_candidates(count: int) -> list[str]:
 
 
 def choose(nodes: list[Node], pod_cidr: str | None, service_cidr: str | None, listed: int) -> tuple[str, str]:
-    """`listed` counts the nodes of env.conf, whether or not they have answered."""
+    """Fill in the ranges that are not given. `listed` counts env.conf's nodes, silent ones too."""
     used = [network for node in nodes for network, _ in in_use(node)]
     services = [IPv4Network(service_cidr)] if service_cidr else []
     pods = pod_cidr or first_free(pod_candidates(listed), used + services)

@@ -43,8 +43,13 @@ def request(node: Node, desired: Desired) -> Order:
     order: Order = {"installs": {}}
     for role, packages, settings in supply.installers(node):
         if role in lacking:
-            install = {"packages": lacking[role], "sources": candidates.get(role, [])}
-            order["installs"][role] = {**install, **packages.rehearsal(node, settings)}
+            further = packages.rehearsal(node, settings)
+            order["installs"][role] = {
+                "packages": lacking[role],
+                "sources": candidates.get(role, []),
+                "source": None,
+                **further,
+            }
     if has_bundle and lacking:
         order["bundle"] = BUNDLE_PACKAGES.of(node)
     return order

@@ -17,7 +17,7 @@ _WITNESS = "kube-proxy"
 
 
 def release_for(config: Config, running: Running | None, fleet: Snapshot | None = None) -> Release:
-    """The release, as far as it can be told without asking a source.
+    """Return the release, as far as it can be told without asking a source.
 
     A cluster that exists keeps its version and its etcd; a check reports an env.conf that says otherwise.
     """
@@ -35,7 +35,7 @@ def release_for(config: Config, running: Running | None, fleet: Snapshot | None 
 
 
 def _for_founding(config: Config, release: Release) -> Release:
-    """The release on a sound etcd. A bundle that holds only kubeadm's own leaves that, and a check refuses it."""
+    """Put the release on a sound etcd. A bundle with only kubeadm's own leaves that, and a check refuses it."""
     sound, bundle = release.on_sound_etcd(), sources.bundle(config)
     if bundle and _etcd_image(config, sound) not in bundle.images and _etcd_image(config, release) in bundle.images:
         return release
@@ -71,7 +71,7 @@ def choose(config: Config, fleet: Snapshot) -> Release:
 
 
 def patches_among(versions: Iterable[str], minor: int) -> set[int]:
-    """The patches of one minor among packages' versions. A release candidate, as in 1.34.0~rc.1, is none."""
+    """Find one minor's patches among packages' versions. A release candidate, as in 1.34.0~rc.1, is none."""
     upstream = (version.partition("-")[0].split(".") for version in versions)
     return {int(parts[2]) for parts in upstream if parts[:-1] == ["1", str(minor)] and parts[2].isdigit()}
 
@@ -83,7 +83,7 @@ def _release(minor: int, patch: int | None = None) -> Release:
 
 
 def _installable(config: Config, minor: int, seen: Seen) -> set[int]:
-    """The patches that one node has, or can get from any source. Empty when nothing is known."""
+    """Return the patches that one node has, or can get from any source. Empty when nothing is known."""
     kubelet = seen.parts["packages"]["installed"].get("kubelet")
     installed = patches_among([kubelet["version"]] if kubelet else [], minor)
     if installed and seen.joined:
@@ -94,7 +94,7 @@ def _installable(config: Config, minor: int, seen: Seen) -> set[int]:
 
 
 def _common_patches(config: Config, minor: int, nodes: Sequence[Seen]) -> list[int]:
-    """Those that all nodes can install, newest first.
+    """Return the patches that all nodes can install, newest first.
 
     A node that heard from no source has no say. If the others share none, the first decides.
     """
@@ -116,21 +116,21 @@ def _lacks_images(config: Config, release: Release, seen: Seen) -> bool:
 
 
 def newest_offered(config: Config, minor: int, nodes: Sequence[Seen]) -> Release:
-    """The newest patch whose packages and images all nodes can get. With no answer, the catalogue's newest."""
+    """Return the newest patch whose packages and images all nodes can get. With no answer, the catalogue's."""
     offered = [_release(minor, patch) for patch in _common_patches(config, minor, nodes)]
-    complete = [one for one in offered if not any(_lacks_images(config, one, seen) for seen in nodes)]
+    complete = [release for release in offered if not any(_lacks_images(config, release, seen) for seen in nodes)]
     return [*complete, *offered, _release(minor)][0].on_sound_etcd()
 
 
 def images_to_test(config: Config, minor: int, nodes: Sequence[Seen]) -> list[str]:
-    """One image of every offered patch, once a registry is known to lag behind the packages."""
+    """Return one image of every offered patch, once a registry is known to lag behind the packages."""
     offered = [_release(minor, patch) for patch in _common_patches(config, minor, nodes)]
     lags = offered and any(_lacks_images(config, offered[0], seen) for seen in nodes)
     return [name for release in offered if lags for name in _witnesses(config, release)]
 
 
 def for_a_bundle(minor: int, versions: Iterable[str]) -> Release:
-    """The newest offered patch whose image tags are known, else the nearest after those.
+    """Return the newest offered patch whose image tags are known, else the nearest after those.
 
     A site with no route out cannot make up for a tag that kubeadm has moved since.
     """

@@ -1,11 +1,14 @@
-"""What to ask a node, before anything is known about it."""
+"""Says what to ask a node, before anything is known about it."""
 
-from typing import Literal
+from collections.abc import Sequence
+from typing import Literal, TypedDict
 
 from provision import catalogue
 from provision.catalogue import Release
-from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.inspection.rehearsal_request import Order
+from provision.cluster.plugins.module_utils.inspection.snapshot import Assumed, Request
 from provision.cluster.plugins.module_utils.linux.package_manager import MANAGERS
+from provision.cluster.plugins.module_utils.linux.package_types import PackageSource
 from provision.config import Config
 from provision.model import registries
 from provision.model.snapshot import Target
@@ -13,44 +16,53 @@ from provision.resolve import identity
 from provision.supply import proxies, sources
 from provision.supply.downloads import ca_bundle
 
+#: Which nodes test their sources: none, those that have not joined, or all.
 Probe = Literal["never", "new", "always"]
 
 
-def _assumed(config: Config) -> Data:
-    """The names and paths to look at, for the checks of what the cluster's programs assume of a host."""
+class Further(TypedDict, total=False):
+    """What to look at beyond the usual."""
+
+    images: list[str]
+    package_sources: list[PackageSource]
+    rehearsal: Order
+    #: The NPUs' ports that have an address.
+    npu_ports: bool
+
+
+def _choices_in(lists: Sequence[list[str]]) -> list[str]:
+    """Return every name in some of the catalogue's lists, in which `a|b` means that either will do."""
+    return sorted({name for names in lists for choice in names for name in choice.split("|")})
+
+
+def _assumed(config: Config) -> Assumed:
+    """Return the names and paths that the cluster's programs take for granted on a host."""
     host, places = catalogue.table("host"), catalogue.table("folders")
-
-    def names(table: str) -> list[str]:
-        return sorted({name for entry in host[table] for choice in entry["names"] for name in choice.split("|")})
-
     stores = [f"{config.data_dir}/{name}" for name in ("containerd", "docker", "kubelet") if config.data_dir]
     return {
-        "kernel_options": names("kernel_options"),
+        "kernel_options": _choices_in([entry["names"] for entry in host["kernel_options"]]),
         # kubeadm loads `configs` when it finds the kernel's options nowhere else.
-        "modules": [*names("modules"), "configs"],
-        "programs": names("programs"),
+        "modules": [*_choices_in([entry["names"] for entry in host["modules"]]), "configs"],
+        "programs": _choices_in([entry["names"] for entry in host["programs"]]),
         "folders": [*places["folders"], *stores, config.storage_path],
         "files": [*places["files"], *places["replaced"]],
     }
 
 
-def snapshot_request(target: Target, release: Release, masters: list[str], probe: Probe, more: Data) -> Data:
-    """Every candidate source is tested, so that one look is enough to choose among them.
-
-    `more` has further `images` and `package_sources` to test, the installs of a `rehearsal`, and asks for `npu_ports`.
-    """
+def snapshot_request(target: Target, release: Release, masters: list[str], probe: Probe, more: Further) -> Request:
+    """Build the request. Every candidate source is tested, so that one look is enough to choose among them."""
     config = target.config
-    groups = registries.kubernetes(config, release).candidates + registries.calico(config, release).candidates
+    candidates = registries.kubernetes(config, release).candidates + registries.calico(config, release).candidates
     skipped = registries.MASTER_ONLY if target.role == "worker" else ()
-    images = [image for group in groups for name, image in group.items() if name not in skipped]
+    images = [image for names in candidates for name, image in names.items() if name not in skipped]
     repositories = [source for family in MANAGERS for source in sources.package_sources(config, release, family)]
     runtime = identity.default_runtime(config, release)
     return {
         "local": config.local,
         "recall_proxy": bool(config.open_proxy_keys),
         "masters": masters,
-        "vip": config.api_vip if target.role == "master" else "",
-        "resolv_conf": config.resolv_conf,
+        "vip": (config.api_vip or "") if target.role == "master" else "",
+        "resolv_conf": config.resolv_conf or "",
         "folders": ["/", "/var/lib/kubelet", "/var/lib/containerd", *filter(None, [config.data_dir])],
         "assumed": _assumed(config),
         "probe": "never" if config.bundle else probe,

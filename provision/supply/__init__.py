@@ -1,0 +1,1 @@
+"""Where packages, images and files come from, and by which route."""

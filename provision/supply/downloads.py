@@ -1,8 +1,13 @@
 """How the controller fetches the files that a role needs."""
 
+from provision.cluster.plugins.module_utils.core.concern import BaseSettings
 from provision.cluster.plugins.module_utils.core.installers import Route
 from provision.config import Config
 from provision.supply import proxies
+
+
+class RoleRoute(Route, BaseSettings):
+    """The settings of a role that needs nothing but its files."""
 
 
 def ca_bundle(config: Config) -> str:
@@ -10,7 +15,7 @@ def ca_bundle(config: Config) -> str:
     return config.ca_bundle.read_text(encoding="ascii", errors="ignore") if config.ca_bundle else ""
 
 
-def download_route(config: Config) -> Route:
+def download_route(config: Config) -> RoleRoute:
     return {
         "cache": str(config.path.parent / ".provision/downloads"),
         "proxy": proxies.configured(config)[0],

@@ -6,6 +6,7 @@ from ..core.change import Change
 from ..core.concern import BaseSettings
 from ..core.consent import SHARED_DEVICES
 from . import labels
+from .cluster import RegisteredNode
 from .kubectl import Access, Kubectl
 
 _LIFT = {"metadata": {"annotations": {labels.CORDONED: None}}, "spec": {"unschedulable": None}}
@@ -19,17 +20,22 @@ class Settings(BaseSettings, Access):
     nodes: dict[str, list[str]]
 
 
+def has_our_cordon(node: RegisteredNode | None) -> bool:
+    return node is not None and node["cordoned"] and labels.CORDONED in node["annotations"]
+
+
+def change(name: str, holders: list[str]) -> Change:
+    now = f"Held outside Kubernetes by: {', '.join(holders)}" if holders else "Nothing holds them at the moment"
+    return Change(f"node/{name}", "Uncordon it, so that pods get its devices", now, [SHARED_DEVICES])
+
+
 def diff(state: State, want: Settings) -> list[Change]:
-    changes = []
-    for name, holders in want["nodes"].items():
-        node = state["nodes"].get(name)
-        if node and node["cordoned"] and labels.CORDONED in node["annotations"]:
-            now = f"Held outside Kubernetes by: {', '.join(holders)}" if holders else "Nothing holds them at the moment"
-            changes.append(Change(f"node/{name}", "Uncordon it, so that pods get its devices", now, [SHARED_DEVICES]))
-    return changes
+    return [
+        change(name, holders) for name, holders in want["nodes"].items() if has_our_cordon(state["nodes"].get(name))
+    ]
 
 
 def apply(state: State, want: Settings, changes: list[Change]) -> None:
     kubectl = Kubectl.given(want)
-    for change in changes:
-        kubectl.patch(change.target, _LIFT)
+    for due in changes:
+        kubectl.patch(due.target, _LIFT)

@@ -5,6 +5,12 @@ usage:
   check: The command and its options, before any node is contacted.
   fix: Correct it as the finding says. `provision COMMAND --help` lists the options.
 
+addon-unknown:
+  layer: tool
+  cause: An add-on's role was given a `name` that no add-on has.
+  check: The `name` in the role's settings, against the add-ons that the collection has.
+  fix: Leave the role's `name` at its default, or use one that the message lists.
+
 limit-unknown-node:
   layer: tool
   cause: >-

@@ -1,5 +1,7 @@
 """The user's own schedulers, from EXTRA_SCHEDULERS."""
 
+from typing import cast
+
 from provision.cluster.plugins.plugin_utils.addons import extra_schedulers
 from provision.features.addons import common
 from provision.model.addon import ADDON_KEYS, Addon
@@ -16,7 +18,8 @@ def _settings(cluster: ClusterSettings) -> extra_schedulers.Settings | None:
         return None
     stock_image = cluster.kubernetes_images["kube-scheduler"]
     schedulers = [
-        scheduler.model_dump() | {"image": scheduler.image or stock_image} for scheduler in config.extra_schedulers
+        cast(extra_schedulers.Scheduler, scheduler.model_dump() | {"image": scheduler.image or stock_image})
+        for scheduler in config.extra_schedulers
     ]
     return {**common.own_objects(config, NAME), "schedulers": schedulers, "kubernetes": cluster.release.version}
 

@@ -2,6 +2,7 @@
 
 import contextlib
 from collections.abc import Collection, Iterator
+from typing import cast
 
 from provision import catalogue
 from provision.cluster.plugins.module_utils.core.change import Problem, some
@@ -96,18 +97,15 @@ def _settings(cluster: ClusterSettings) -> storage.Settings | None:
     config, chosen = cluster.config, cluster.storage
     if chosen.foreign or (chosen.kind == "none" and not common.has_objects(cluster, NAME)):
         return None
-    settings: storage.Settings = {
-        **common.fetched(config, NAME, cluster.images[NAME]),
-        "kind": chosen.kind,
-        "manifests": _manifests(cluster, cluster.master_machine),
-        "class": "none" if chosen.foreign_class else "plain" if chosen.other_default else "default",
-        "keep": [f"*{catalogue.table('storage')[kind]['word']}*" for kind in chosen.kept],
-    }
+    settings = cast(storage.Settings, common.fetched(config, NAME, cluster.images[NAME]))
+    settings["kind"], settings["manifests"] = chosen.kind, _manifests(cluster, cluster.master_machine)
+    settings["class"] = "none" if chosen.foreign_class else "plain" if chosen.other_default else "default"
+    settings["keep"] = [f"*{catalogue.table('storage')[kind]['word']}*" for kind in chosen.kept]
     if chosen.kind == "local-path":
         settings["path"] = config.storage_path
     elif chosen.kind == "nfs":
         master = cluster.masters[0]
-        settings["server"], settings["share"] = config.nfs_server, config.nfs_share
+        settings["server"], settings["share"] = config.nfs_server or "", config.nfs_share or ""
         settings["kubelet_dir"] = kubelet_dir(master.seen, master.config)
     return settings
 

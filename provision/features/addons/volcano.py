@@ -9,7 +9,7 @@ from provision.cluster.plugins.plugin_utils.addons import volcano
 from provision.features.addons import common
 from provision.features.vendors.ascend import releases as mindcluster
 from provision.findings import Finding
-from provision.model.addon import ADDON_KEYS, Addon
+from provision.model.addon import ADDON_KEYS, UNSUPPORTED, Addon
 from provision.model.checks import check, finding
 from provision.model.cluster_settings import Choices, ClusterSettings
 from provision.model.desired import Desired, Node
@@ -78,7 +78,7 @@ def _guard(step: Step, desired: Desired) -> None:
         step.wait_for(REMOVE_ADDON, "This replaces Ascend's build, without which no pod gets an NPU.")
 
 
-@check("addon-version-unsupported")
+@check(UNSUPPORTED)
 def supports_kubernetes(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     stack = desired.stack
     if stack.volcano == "community" and not stack.volcano_version and NAME not in stack.foreign:

@@ -1,5 +1,7 @@
 """A node's membership of the cluster: founding it, joining it, and where it finds the API server."""
 
+from typing import cast
+
 from provision.cluster.plugins.module_utils.kubeadm import api_address, control_plane, join, kubeadm
 from provision.config.kubeadm_patches import patch_texts
 from provision.features.kubernetes import api_server
@@ -9,17 +11,19 @@ from provision.model.desired import Node
 from provision.model.stages import ENDPOINT_MOVE, Milestone, Stage
 
 
-def _identity(node: Node, cluster: ClusterSettings) -> kubeadm.Identity:
-    return {"version": cluster.release.version, "name": node.name, "address": node.ip, "runtime": node.runtime}
-
-
 def _member(node: Node, cluster: ClusterSettings) -> kubeadm.Member:
     config = node.config
     ignored = list(config.kubeadm_ignore_preflight)
     is_on_cgroup_v1 = cluster.release.needs_cgroup_v2 and not node.parts["facts"]["cgroup_v2"]
     if is_on_cgroup_v1 and not node.ignores("SystemVerification"):
         ignored.append("SystemVerification")
-    member: kubeadm.Member = {**_identity(node, cluster), "ignore_preflight": ignored}
+    member: kubeadm.Member = {
+        "version": cluster.release.version,
+        "name": node.name,
+        "address": node.ip,
+        "runtime": node.runtime,
+        "ignore_preflight": ignored,
+    }
     if node.is_master:
         member["patches"] = patch_texts(config.kubeadm_patches) if config.kubeadm_patches else {}
     return member
@@ -28,15 +32,10 @@ def _member(node: Node, cluster: ClusterSettings) -> kubeadm.Member:
 def _control_plane_settings(node: Node, cluster: ClusterSettings) -> control_plane.Settings | None:
     if not cluster.has_control_plane(node):
         return None
-    settings: control_plane.Settings = {
-        **_member(node, cluster),
-        "pod_cidr": cluster.pod_cidr,
-        "service_cidr": cluster.service_cidr,
-        "image_repository": cluster.repository.kubernetes,
-        "dns_repository": cluster.repository.dns,
-        "endpoint": cluster.endpoint.address,
-        "protections": api_server.protections_of(cluster),
-    }
+    settings = cast(control_plane.Settings, _member(node, cluster))
+    settings["pod_cidr"], settings["service_cidr"] = cluster.pod_cidr, cluster.service_cidr
+    settings["image_repository"], settings["dns_repository"] = cluster.repository.kubernetes, cluster.repository.dns
+    settings["endpoint"], settings["protections"] = cluster.endpoint.address, api_server.protections_of(cluster)
     if cluster.release.etcd_pin:
         settings["etcd_tag"] = cluster.release.etcd_pin
     if not cluster.is_adopted:
@@ -47,7 +46,7 @@ def _control_plane_settings(node: Node, cluster: ClusterSettings) -> control_pla
 def _join_settings(node: Node, cluster: ClusterSettings) -> join.Settings | None:
     if cluster.has_control_plane(node):
         return None
-    settings: join.Settings = {**_member(node, cluster)}
+    settings = cast(join.Settings, _member(node, cluster))
     if node.is_master:
         settings["master"] = True
     return settings
@@ -57,7 +56,14 @@ def _address_settings(node: Node, cluster: ClusterSettings) -> api_address.Setti
     endpoint = cluster.endpoint
     if not (endpoint.publisher and node.seen.joined):
         return None
-    return {**_identity(node, cluster), "endpoint": endpoint.address, "publishes": node.name == endpoint.publisher}
+    return {
+        "version": cluster.release.version,
+        "name": node.name,
+        "address": node.ip,
+        "runtime": node.runtime,
+        "endpoint": endpoint.address,
+        "publishes": node.name == endpoint.publisher,
+    }
 
 
 CONTROL_PLANE = Concern(

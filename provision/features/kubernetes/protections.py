@@ -3,9 +3,8 @@
 import re
 from dataclasses import dataclass
 
-from provision.cluster.plugins.module_utils.core.change import Data
 from provision.cluster.plugins.module_utils.kube.labels import CONTROL_PLANE
-from provision.cluster.plugins.module_utils.kubeadm import api_protections, audit, encryption
+from provision.cluster.plugins.module_utils.kubeadm import api_protections, api_server, audit, encryption
 from provision.cluster.plugins.module_utils.kubeadm.api_protections import AUDIT, ENCRYPTION, Values
 from provision.config.kubeadm_patches import patch_texts
 from provision.features import hardening
@@ -16,7 +15,7 @@ _COMMENT = re.compile(r"(?m)(^|\s)#.*")
 
 
 def api_server_patches(masters: list[Node]) -> dict[str, str]:
-    """The files of KUBEADM_PATCHES that edit the API server."""
+    """Return the files of KUBEADM_PATCHES that edit the API server."""
     folders = [node.config.kubeadm_patches for node in masters if node.config.kubeadm_patches]
     texts = {name: text for folder in folders for name, text in patch_texts(folder).items()}
     return {name: text for name, text in texts.items() if name.startswith("kube-apiserver")}
@@ -27,7 +26,7 @@ class Servers:
     """The API servers of a cluster, as far as this run sees them."""
 
     #: What `api_server.observe` found on each master that has a control plane.
-    states: dict[str, Data]
+    states: dict[str, api_server.State]
     #: The masters that the cluster or env.conf knows, and that this run did not see.
     unseen: list[str]
     #: The protections that the site's patches take care of.
@@ -47,21 +46,22 @@ class Servers:
         return cls(states, unseen, patched)
 
     def _flags(self) -> list[Values]:
-        """Those of each server, and those that kubeadm has stored."""
-        return [state[key] or {} for state in self.states.values() for key in ("protections", "stored_protections")]
+        """Return the flags of each server, and those that kubeadm has stored."""
+        states = self.states.values()
+        return [flags or {} for state in states for flags in (state["protections"], state["stored_protections"])]
 
     def is_the_sites(self, protection: str) -> bool:
         test = api_protections.has_their_audit if protection == AUDIT else api_protections.has_their_encryption
         return protection in self.patched or any(map(test, self._flags()))
 
     def has_begun(self, protection: str) -> bool:
-        """Some master has ours, so the others follow whatever env.conf says."""
+        """Whether some master has ours, so that the others follow whatever env.conf says."""
         if protection == AUDIT:
             return any(flags.get("audit-policy-file") == audit.POLICY for flags in self._flags())
         return any(state["keys"] for state in self.states.values()) or self.writes_encrypted()
 
     def writes_encrypted(self) -> bool:
-        """Secrets may be stored with the key by now. A key file alone is left only when the last stage has ended."""
+        """Whether Secrets may be stored with the key by now. Only the last stage leaves a key file alone."""
         has_ended = any(
             state["keys"] and not state["reading_keys"] and encryption.FLAG not in state["protections"]
             for state in self.states.values()
@@ -78,7 +78,7 @@ class Servers:
         )
 
     def stage(self) -> str:
-        """The furthest stage of encryption at which every server can read what any other writes."""
+        """Return the furthest stage of encryption at which every server can read what any other writes."""
         if self.have_one_key() and self._all_run_with(encryption.CONFIG):
             return encryption.REWRITE
         all_can_read = self.have_one_key() and self._all_run_with(encryption.READING_CONFIG, encryption.CONFIG)
@@ -86,7 +86,7 @@ class Servers:
 
 
 def chosen(servers: Servers, masters: list[Node]) -> list[str]:
-    """The protections that provision gives this cluster."""
+    """Return the protections that provision gives this cluster."""
     is_wanted = all(hardening.is_wanted(node.config, [node.seen]) for node in masters)
-    ours = [name for name in api_protections.ALL if not servers.is_the_sites(name)]
-    return [name for name in ours if is_wanted or servers.has_begun(name)]
+    left_to_us = [name for name in api_protections.ALL if not servers.is_the_sites(name)]
+    return [name for name in left_to_us if is_wanted or servers.has_begun(name)]

@@ -32,8 +32,10 @@ def is_guarded(node: Node) -> bool:
 def default_runtime(node: Node) -> str:
     """Return the name of the default runtime that the running daemon has loaded."""
     if node.runtime == "docker":
-        return str((node.parts["docker"]["live"] or {}).get("default-runtime", ""))
-    return str((node.parts["containerd"]["live"] or {}).get(containerd.DEFAULT_RUNTIME, ""))
+        docker_runs_with = node.parts["docker"]["live"]
+        return docker_runs_with.get("default-runtime", "") if docker_runs_with else ""
+    containerd_runs_with = node.parts["containerd"]["live"]
+    return containerd_runs_with.get("default runtime", "") if containerd_runs_with else ""
 
 
 def _vendor_runtime(node: Node, cluster: ClusterSettings) -> daemon.VendorRuntime:

@@ -5,9 +5,9 @@ may start to use on any day, so every Docker node gets the image guard.
 """
 
 from pathlib import PurePosixPath
-from typing import TypedDict
 
 from provision.catalogue import Release
+from provision.cluster.plugins.module_utils.core.concern import BaseSettings
 from provision.cluster.plugins.module_utils.kubeadm import eviction, kubelet
 from provision.cluster.plugins.module_utils.linux import systemd
 from provision.cluster.plugins.module_utils.runtime import cri_dockerd
@@ -21,7 +21,7 @@ RESERVE_GIB = 50
 
 
 def hides_its_images(node: Node) -> bool:
-    """A runtime that is installed but stopped lists no images, whatever it holds."""
+    """Whether its runtime is installed but stopped. That lists no images, whatever it holds."""
     state = node.parts[node.runtime]
     return bool(state["version"]) and not state["service"]["active"]
 
@@ -32,7 +32,7 @@ def wants_guard(node: Node) -> bool:
 
 
 def _uses_dockershim(node: Node, release: Release) -> bool:
-    """Someone may have put cri-dockerd under a 1.23 kubelet too."""
+    """Whether kubelet talks to Docker itself. Someone may have put cri-dockerd under a 1.23 kubelet too."""
     return release.minor == 23 and "cri-docker" not in kubelet_facts.runtime_endpoint(node.parts["kubelet"])
 
 
@@ -47,7 +47,7 @@ def bypasses_guard(node: Node, release: Release) -> bool:
 
 
 def _holds_others_images(node: Node, ours: list[str]) -> bool:
-    """After a join pods bring images of their own, so then only a container or an earlier answer tells."""
+    """Whether Docker has other people's images. After a join, only a container or an earlier answer tells."""
     if set(kubelet.KEEP_IMAGES) <= set(node.parts["kubelet"]["next_flags"]):
         return True
     if node.seen.adopted:
@@ -58,14 +58,14 @@ def _holds_others_images(node: Node, ours: list[str]) -> bool:
 
 
 def _folders(node: Node) -> dict[str, str]:
-    """The measured folders that stand for kubelet's two filesystems."""
-    state, data_dir = node.parts[node.runtime], node.config.data_dir
-    if data_dir and not state["version"]:
+    """Return the measured folders that stand for kubelet's two filesystems."""
+    data_dir, containerd = node.config.data_dir, node.parts["containerd"]["live"]
+    if data_dir and not node.parts[node.runtime]["version"]:
         store = data_dir
     elif node.runtime == "docker":
-        store = state["data_root"]
+        store = node.parts["docker"]["data_root"] or "/var/lib/docker"
     else:
-        store = (state["live"] or {}).get("root") or "/var/lib/containerd"
+        store = (containerd.get("root") if containerd else "") or "/var/lib/containerd"
 
     def measured(folder: str) -> str:
         around = [folder, *map(str, PurePosixPath(folder).parents)]
@@ -76,7 +76,7 @@ def _folders(node: Node) -> dict[str, str]:
 
 
 def _thresholds(node: Node, folders: dict[str, str]) -> str:
-    """Later ones than kubelet's defaults, since deleting images may free nothing here. The operator's own stay."""
+    """Return later thresholds than kubelet's, since deleting images may free nothing here. The operator's stay."""
     state = node.parts["kubelet"]
     if eviction.operators_flags(state) or kubelet_facts.kubelet_config(state).get("evictionHard") is not None:
         return ""
@@ -91,7 +91,9 @@ def _thresholds(node: Node, folders: dict[str, str]) -> str:
     return ",".join(f"{signal}<{amount}" for signal, amount in thresholds.items())
 
 
-class StoreSettings(TypedDict):
+class StoreSettings(BaseSettings):
+    """Those of kubelet's settings that are about its disks and images."""
+
     keep_images: bool
     guard_images: bool
     eviction_hard: str
@@ -99,7 +101,7 @@ class StoreSettings(TypedDict):
 
 
 def kubelet_settings(node: Node, release: Release, our_images: list[str]) -> StoreSettings:
-    """Where the guard cannot stand, other people's images are kept at the price of eviction for disk space."""
+    """Choose the guard. Where it cannot stand, others' images are kept at the price of eviction for disk space."""
     is_guarded, folders = wants_guard(node) and not bypasses_guard(node, release), _folders(node)
     return {
         "keep_images": node.runtime == "docker" and not is_guarded and _holds_others_images(node, our_images),

@@ -1,5 +1,7 @@
 """What a node needs for NPUs, and a master for MindCluster."""
 
+from typing import cast
+
 from provision.cluster.plugins.module_utils.core.change import Change
 from provision.cluster.plugins.module_utils.core.installers import Download
 from provision.cluster.plugins.module_utils.vendors.ascend import (
@@ -27,7 +29,8 @@ def _named_file(config: Config, place: str) -> Download:
     if "://" not in place:
         return {"name": name, "path": place}
     instead = "ASCEND_DRIVER or ASCEND_FIRMWARE to its path"
-    return {"name": name, "urls": [place], "sha256": "", "instead": instead, **sources.listed_checksums(config)}
+    file: Download = {"name": name, "urls": [place], "sha256": "", "instead": instead}
+    return sources.with_checksums(config, file)
 
 
 def _gets_a_driver(node: Node) -> bool:
@@ -151,7 +154,11 @@ def _builds(node: Node, cluster: ClusterSettings) -> list[ascend_images.Build]:
 
 def _images_settings(node: Node, cluster: ClusterSettings) -> ascend_images.Settings | None:
     builds = _builds(node, cluster)
-    return {"runtime": node.runtime, "builds": builds, **download_route(node.config)} if builds else None
+    if not builds:
+        return None
+    settings = cast(ascend_images.Settings, download_route(node.config))
+    settings["runtime"], settings["builds"] = node.runtime, builds
+    return settings
 
 
 IMAGES = Concern(

@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator
-from typing import Literal
+from typing import Literal, cast
 
 from provision import catalogue
 from provision.catalogue.tables import Component
@@ -13,7 +13,7 @@ from provision.features.addons.volcano import VOLCANO
 from provision.features.vendors.ascend import chips, npu_pods, releases
 from provision.features.vendors.ascend.releases import ADDON
 from provision.findings import Finding
-from provision.model.addon import ADDON_KEYS, Addon
+from provision.model.addon import ADDON_KEYS, UNSUPPORTED, Addon
 from provision.model.checks import check, finding
 from provision.model.cluster_settings import Choices, ClusterSettings
 from provision.model.desired import Desired, Node
@@ -69,14 +69,10 @@ def _settings(cluster: ClusterSettings) -> mindcluster.Settings | None:
     # One DaemonSet serves every NPU node, so the first stands for all.
     with_npus = [hardware for _, hardware in sorted(cluster.hardware.items()) if chips.has_npus(hardware)]
     first = with_npus[0] if with_npus else Hardware()
-    settings: mindcluster.Settings = {
-        **common.fetched(cluster.config, ADDON, cluster.images[ADDON]),
-        "manifests": manifests,
-        "runtime": first.runtime,
-        "cri_dockerd": first.runtime == "docker" and cluster.release.minor > 23,
-        "kubelet_dir": first.kubelet_dir,
-        "small": cluster.config.addon_resources == "small",
-    }
+    settings = cast(mindcluster.Settings, common.fetched(cluster.config, ADDON, cluster.images[ADDON]))
+    settings["manifests"], settings["small"] = manifests, cluster.config.addon_resources == "small"
+    settings["runtime"], settings["kubelet_dir"] = first.runtime, first.kubelet_dir
+    settings["cri_dockerd"] = first.runtime == "docker" and cluster.release.minor > 23
     if admission := npu_pods.admission(cluster.stack, cluster.release.minor):
         settings["admission"] = admission
     return settings
@@ -97,7 +93,7 @@ def _release_that_works(minor: int, with_volcano: bool) -> str:
     return f"Use K8S_VERSION=1.{release['kubernetes']} with MindCluster {version}, or set ACCELERATOR=none."
 
 
-@check("addon-version-unsupported")
+@check(UNSUPPORTED)
 def supports_kubernetes(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     stack, minor = desired.stack, desired.release.minor
     with_volcano = desired.config.volcano != "no" and VOLCANO.name not in stack.foreign

@@ -63,7 +63,7 @@ def download(config: Config, stack: Stack, part: str, machine: str) -> Download:
         return file
     if release.get("sum_files"):
         file["sum_file"] = sum_files.OPTIONAL if config.file_mirror else sum_files.REQUIRED
-    return {**file, **sources.listed_checksums(config)}
+    return sources.with_checksums(config, file)
 
 
 def _own_image(config: Config, stack: Stack, component: str) -> OwnImage | None:

@@ -74,7 +74,7 @@ DRIVER = Concern(
     packages=Packages(
         lacking=_driver_lacking,
         choose_for_bundle=_choose_for_bundle,
-        rehearsal=lambda node, settings: {"nvidia": order(node, settings) or {}},
+        rehearsal=lambda node, settings: {"nvidia": order(node, settings)},
     ),
     needed_to_join=False,
 )
@@ -87,7 +87,7 @@ def _toolkit_version() -> str:
 def _toolkit_sources(config: Config, release: Release, platform: Platform) -> list[PackageSource]:
     family = platform.system.family
     folder = platform.architecture if family == "deb" else "$basearch"
-    return [
+    candidates: list[PackageSource] = [
         {
             "url": f"{root}/stable/{family}/{folder}",
             "key_url": f"{root}/gpgkey",
@@ -96,10 +96,10 @@ def _toolkit_sources(config: Config, release: Release, platform: Platform) -> li
             "family": family,
             "package": "nvidia-container-toolkit",
             "version": _toolkit_version(),
-            **sources.listed_checksums(config),
         }
         for root in sources.roots(config, catalogue.table("addons")["toolkit"]["roots"])
     ]
+    return [sources.with_checksums(config, source) for source in candidates]
 
 
 def _toolkit_settings(node: Node, cluster: ClusterSettings) -> nvidia_toolkit.Settings | None:
