@@ -4,7 +4,7 @@ HOST_PACKAGES := apt-utils bc bison build-essential ca-certificates createrepo-c
 	e2fsprogs ethtool flex gnupg iproute2 kmod libelf-dev libssl-dev mmdebstrap openssh-client openssl python3-venv \
 	rpm skopeo systemd xz-utils
 
-.PHONY: setup packages check demo test test-long bench record dist lock catalogue
+.PHONY: setup packages check demo test test-long bench record generate sanity dist lock catalogue
 .NOTPARALLEL:
 
 setup: packages .venv/.installed
@@ -29,10 +29,13 @@ check: .venv/.installed
 	PATH="$(CURDIR)/$(BIN):$$PATH" ANSIBLE_COLLECTIONS_PATH=.ansible/collections ansible-lint
 	$(PYTEST) -q --numprocesses 2 --dist loadfile tests/unit tests/command
 
+sanity: .venv/.installed
+	tests/sanity/run.sh
+
 demo: setup
 	lab/demo.sh
 
-test: setup check
+test: setup check sanity
 	$(PYTEST) -v -m 'not long' tests/cluster/test_access.py tests/cluster/test_fleet.py tests/api tests/roles
 
 test-long: setup
@@ -43,7 +46,7 @@ test-long: setup
 	$(PYTEST) -v tests/cluster/test_host_faults.py tests/cluster/test_inheritance.py tests/cluster/test_runtimes.py
 	$(PYTEST) -v tests/cluster/test_fleet.py
 	$(PYTEST) -v tests/cluster/test_fleet.py --k8s 1.23
-	$(PYTEST) -v tests/cluster/test_full_disk.py
+	$(PYTEST) -v tests/cluster/test_full_disk.py tests/cluster/test_time.py
 	$(PYTEST) -v tests/cluster/test_local.py
 	$(PYTEST) -v tests/versions tests/cluster/test_networks.py tests/cluster/test_offline.py tests/cluster/test_doctor.py
 	$(PYTEST) -v tests/cluster/test_safety.py tests/cluster/test_adopt.py tests/cluster/test_interruptions.py
@@ -61,6 +64,13 @@ record: setup
 dist: .venv/.installed
 	$(BIN)/python -m hatchling build --directory dist
 	$(BIN)/ansible-galaxy collection build --force --output-path dist
+
+# Rewrites the files that follow from the code: the playbooks' role lists, the roles' READMEs and three pages of docs.
+generate: .venv/.installed
+	$(BIN)/python -m provision.output.playbooks
+	$(BIN)/python -m provision.output.role_reference
+	$(BIN)/python -m provision.commands.config_docs > docs/env-conf.md
+	$(BIN)/python -m provision.output.explain > docs/findings.md
 
 # Needs the internet. Review what it prints, and the diff.
 catalogue: .venv/.installed
