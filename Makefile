@@ -25,7 +25,7 @@ check: .venv/.installed
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
-	$(BIN)/python -c 'import pathlib, provision.runner as r; r.link_collection(pathlib.Path(".ansible/collections"))'
+	$(BIN)/python -c 'import pathlib, provision.transport.runner as r; r.link_collection(pathlib.Path(".ansible/collections"))'
 	PATH="$(CURDIR)/$(BIN):$$PATH" ANSIBLE_COLLECTIONS_PATH=.ansible/collections ansible-lint
 	$(PYTEST) -q --numprocesses 2 --dist loadfile tests/unit tests/command
 
