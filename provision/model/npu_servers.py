@@ -31,10 +31,10 @@ class Server:
     @classmethod
     def of(cls, resource: str, labels: dict[str, str], chips: int) -> "Server":
         type = labels.get(SERVER_TYPE, "")
-        known = catalogue.table("accelerators")["server_types"].get(type, {})
-        policy = known.get("policy", "")
+        known = catalogue.table("accelerators")["server_types"].get(type)
+        policy, sp_block = (known["policy"], known.get("sp_block", False)) if known else ("", False)
         replicas = catalogue.table("npu_policies")["for_replicas"].get(policy, {"policy": "", "chips": 0})
-        return cls(resource, type, chips, policy, known.get("sp_block", False), replicas["policy"], replicas["chips"])
+        return cls(resource, type, chips, policy, sp_block, replicas["policy"], replicas["chips"])
 
     @property
     def selector(self) -> dict[str, str]:
@@ -45,20 +45,20 @@ class Server:
         return cast("npu_admission.Server", dataclasses.asdict(self))
 
     def annotations(self, count: int, replica: bool = False) -> dict[str, str]:
-        """Those of a pod that asks for `count` chips."""
+        """Return the annotations of a pod that asks for `count` chips."""
         if replica and count <= self.replica_chips:
             return {POLICY: self.replica_policy}
         return ({POLICY: self.policy} if self.policy else {}) | ({SP_BLOCK: str(count)} if self.sp_block else {})
 
 
 def in_words(server: Server, annotations: dict[str, str], with_selector: bool) -> list[str]:
-    """The fields, as a message names them."""
+    """Describe the fields that a pod must have, for a message."""
     selectors = [f"the nodeSelector {key}: {value}" for key, value in server.selector.items() if with_selector]
     return selectors + [f'the annotation {key}: "{value}"' for key, value in annotations.items()]
 
 
 def refusal(servers: Iterable[Server]) -> str:
-    """What the API server answers to a pod that the device plugin would refuse."""
+    """Return what the API server answers to a pod that the device plugin would refuse."""
     choices = set()
     for server in (server for server in servers if server.policy):
         annotations = {POLICY: server.policy} | ({SP_BLOCK: "<its number of chips>"} if server.sp_block else {})

@@ -5,20 +5,20 @@ from dataclasses import dataclass
 
 from provision import catalogue
 from provision.catalogue import Release
-from provision.cluster.plugins.module_utils.core.change import Data
+from provision.catalogue.tables import ImageMirror
 from provision.config import Config
 
 MASTER_ONLY = ("kube-apiserver", "kube-controller-manager", "kube-scheduler", "etcd")
 
 
-def _homes(config: Config) -> list[Data]:
+def _homes(config: Config) -> list[ImageMirror]:
     table = catalogue.table("mirrors")
     if config.image_registry:
-        return [{"root": config.image_registry, "layouts": table["site"]}]
+        return [{"region": "site", "root": config.image_registry, "layouts": table["site"]}]
     return [home for home in table["images"] if config.mirror in ("auto", home["region"])]
 
 
-def _reference(home: Data, original: str, architecture: str = "") -> str:
+def _reference(home: ImageMirror, original: str, architecture: str = "") -> str:
     """Return an image's name at a mirror. It is "" if that does not copy its registry, or needs an architecture."""
     registry, _, rest = original.partition("/")
     path, _, tag = rest.partition(":")
@@ -61,7 +61,7 @@ class Repository:
     dns: str
 
     @classmethod
-    def of(cls, home: Data) -> "Repository":
+    def of(cls, home: ImageMirror) -> "Repository":
         paths = (_reference(home, f"registry.k8s.io/{path}:tag") for path in ("pause", "coredns/coredns"))
         return cls(*(path.rpartition("/")[0] for path in paths))
 

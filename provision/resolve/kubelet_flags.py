@@ -33,7 +33,7 @@ class Lack(NamedTuple):
     remedy: str
 
 
-def _minor_of(kind: Kind, event: str, name: str) -> int | None:
+def _minor_of(kind: Kind, event: Literal["added", "removed"], name: str) -> int | None:
     listed: dict[int, list[str]] = catalogue.table("kubelet")[kind][event]
     return next((minor for minor, names in listed.items() if name in names), None)
 
