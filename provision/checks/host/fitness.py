@@ -123,24 +123,6 @@ def absent_mounts(node: Node, desired: Desired) -> Iterator[Finding]:
             yield finding("error", f"/etc/fstab lists {mount['point']}, which is not mounted. {holds}", fix)
 
 
-@check("clock-skew")
-def clocks(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
-    master = desired.master
-    for node in desired.nodes:
-        if master:
-            (low, high), (master_low, master_high) = node.seen.offset, master.seen.offset
-            apart = max(low - master_high, master_low - high)
-        else:
-            apart = abs(fleet.invitation.clock_offset) if fleet.invitation else 0
-        if apart > 10:
-            yield finding(
-                blocking(node) if apart > 60 else "warning",
-                f"Its clock is at least {apart:.0f} seconds from the master's, so new certificates may look invalid.",
-                "Synchronise both, as with `timedatectl set-ntp true`. A step in time can disturb running jobs.",
-                node=node.name,
-            )
-
-
 @node_check("hostname-uppercase")
 def hostnames(node: Node, desired: Desired) -> Iterator[Finding]:
     hostname = node.parts["facts"]["hostname"]
