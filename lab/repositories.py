@@ -16,6 +16,7 @@ RUNTIMES = ["docker.io", "containerd", "iptables", "conntrack", "ethtool"]
 #: What any release of kubelet depends on, beyond the runtimes' own needs.
 KUBELET_NEEDS = ["socat", "ebtables", "iproute2", "mount", "util-linux"]
 DEBIAN_PACKAGES = [*RUNTIMES, *KUBELET_NEEDS, "ufw", "firewalld", "netbase", "dnf", "rpm", "haproxy", "keepalived"]
+DEBIAN_PACKAGES += ["chrony"]
 
 
 def index(folder: Path) -> None:

@@ -14,6 +14,8 @@
       when: "'firewall' in provision_roles"
     - role: provision.cluster.bundle_packages
       when: "'bundle_packages' in provision_roles"
+    - role: provision.cluster.time_sync
+      when: "'time_sync' in provision_roles"
     - role: provision.cluster.ascend_driver
       when: "'ascend_driver' in provision_roles"
     - role: provision.cluster.nvidia_driver

@@ -8,7 +8,7 @@ from typing import Any
 
 from provision.features import cluster_roles
 from provision.features.addons import calico, extra_manifests, extra_schedulers, storage, volcano
-from provision.features.host import bundle_packages, firewall, host
+from provision.features.host import bundle_packages, firewall, host, time_sync
 from provision.features.kubernetes import api_server, kubelet, load_balancer, membership, packages, upkeep
 from provision.features.runtime import cri_dockerd, images, proxy, runtimes, ungiven_devices
 from provision.features.vendors.ascend.vendor import ASCEND
@@ -26,6 +26,7 @@ FEATURES: list[Feature] = [
     host.HOST,
     firewall.FIREWALL,
     bundle_packages.BUNDLE_PACKAGES,
+    time_sync.TIME_SYNC,
     proxy.PROXY,
     runtimes.DOCKER,
     runtimes.CONTAINERD,

@@ -66,6 +66,7 @@ def test_a_refused_key_and_an_absent_sudo():
 def test_faults_of_real_nodes_are_predicted_and_nothing_is_installed():
     on("w1", "modprobe dummy; ip link add enp189s0f1 type dummy; ip address add 10.20.0.13/24 dev enp189s0f1")
     on("w2", "sysctl kernel.hostname=NPU_02; ip link set enp1s0 mtu 1400; date -s '+10 minutes'")
+    on("w2", "lab-clock synchronised")
     put("w2", "/etc/cni/net.d/10-flannel.conflist", "{}")
     config = configure("faults.conf", IP_AUTODETECTION_IFACE="enp.*", POD_CIDR="10.20.0.0/16", K8S_VERSION="1.34.2")
     run = provision("apply --yes", config).expect(1)

@@ -107,7 +107,7 @@ def test_expired_certificates_are_named_and_cured(settings_file):
     # Or the master would cure itself.
     on("m1", "systemctl stop provision-renew.timer provision-backup.timer")
     for node in ("m1", "w1"):
-        on(node, "systemctl stop kubelet; date --set '+400 days'")
+        on(node, "systemctl stop kubelet; date --set '+400 days'; lab-clock synchronised")
     on("m1", "pkill -x kube-apiserver || :; systemctl start kubelet")
     on("w1", "systemctl start kubelet")
     assert {("m1", "certificates-expired"), ("w1", "certificates-expired")} <= set(
@@ -152,7 +152,7 @@ def test_reset_leaves_other_peoples_things_and_a_node_that_can_be_built_again(se
     assert provision("reset --yes").expect(0).changes() == []
 
     for node in ("m1", "w1"):
-        on(node, f"date --set @{time.time():.0f}")
+        on(node, f"date --set @{time.time():.0f}; lab-clock synchronised")
     provision("apply --yes --allow operator-setting").expect(0)
     assert is_ready("w1")
     on("m1", f"test -s {last['path']}")

@@ -21,6 +21,7 @@ from tests.command.standins import (
     system_calls,
     vendors,
 )
+from tests.command.standins.clock import Clock
 from tests.command.standins.disk import Disk
 from tests.command.standins.programs import Exit, Fault, Hang
 
@@ -53,6 +54,7 @@ class Node:
         self.node_name, self.must_register = "", False
         self.kind, self.slots, self.device_processes = None, [], []
         self.driver_is_loaded, self.driver_installs = False, 0
+        self.clock = Clock()
         self._last_pid = 100
         self.mend()
         base_system.install(self, _BARE)

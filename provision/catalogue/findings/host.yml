@@ -49,7 +49,19 @@ clock-skew:
   cause: The nodes disagree about the time, so a new certificate or token can look invalid.
   check: >-
     Each clock against the master's: a warning over 10 seconds, an error over 60. By hand: `date -u`.
-  fix: Synchronise both, as with `timedatectl set-ntp true`. A jump in time can disturb running jobs.
+  fix: >-
+    Where nothing keeps the clock right, `provision apply --allow clock-step` steps it. Otherwise give the nodes the same
+    time servers. A jump in time can disturb running jobs.
+
+time-not-synchronised:
+  layer: host
+  cause: Nothing keeps the node's clock right, so it drifts away from the others'.
+  check: >-
+    The kernel's estimate of its clock's error, and whether our chrony has a source. By hand: `timedatectl` and
+    `chronyc sources`.
+  fix: >-
+    `provision apply` starts chrony, unless the message names what stands in the way. Name the site's time servers in
+    NTP_SERVERS.
 
 hostname-uppercase:
   layer: host

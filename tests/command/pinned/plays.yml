@@ -2,6 +2,7 @@ apply:
 - - host
   - firewall
   - bundle_packages
+  - time_sync
   - ascend_driver
   - nvidia_driver
   - ascend_runtime
@@ -43,6 +44,7 @@ master:
 - - host
   - firewall
   - bundle_packages
+  - time_sync
   - ascend_driver
   - nvidia_driver
   - ascend_runtime
@@ -84,6 +86,7 @@ worker:
 - - host
   - firewall
   - bundle_packages
+  - time_sync
   - ascend_driver
   - nvidia_driver
   - ascend_runtime

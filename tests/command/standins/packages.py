@@ -15,6 +15,7 @@ _PROGRAMS = {
     "containerd": ("containerd", "containerd-shim-runc-v2", "ctr", "runc"),
     "cri-tools": ("crictl",),
     "docker.io": ("docker", "dockerd"),
+    "chrony": ("chronyc", "/usr/sbin/chronyd"),
     "nvidia-container-toolkit": (nvidia_toolkit.PROGRAM,),
     **{name: (name,) for name in ("kubelet", "kubeadm", "kubectl")},
     **{name: (f"/usr/sbin/{name}",) for name in ("haproxy", "keepalived")},

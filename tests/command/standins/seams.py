@@ -12,8 +12,8 @@ import pytest
 
 from provision.cluster.plugins import module_utils
 from provision.cluster.plugins.module_utils.core import change, files, step_lock, system
-from provision.cluster.plugins.module_utils.host import facts, host_basics, host_limits, later
-from provision.cluster.plugins.module_utils.inspection import look, probes, rehearsal
+from provision.cluster.plugins.module_utils.host import facts, host_basics, host_limits, later, time_sync
+from provision.cluster.plugins.module_utils.inspection import look, probes, rehearsal, snapshot
 from provision.cluster.plugins.module_utils.kube import etcd as real_etcd
 from provision.cluster.plugins.module_utils.kube import kubeconfigs
 from provision.cluster.plugins.module_utils.kubeadm import api_address, api_restart, kubelet_watch
@@ -36,6 +36,7 @@ from provision.engine import session
 from provision.transport import discovery
 from tests.command.standins import (
     api_paths,
+    clock,
     containerd,
     crictl,
     docker,
@@ -92,6 +93,7 @@ def _join_lines_get(world, endpoint, path, context, token=""):
 
 #: Each is replaced wherever the product has imported it.
 _FUNCTIONS = {
+    time_sync.kernel_is_synchronised: clock.kernel_is_synchronised,
     step_lock.alone: lambda name: contextlib.nullcontext(),
     files._replace: _replace_file,
     facts.observe: observers.facts,
@@ -154,6 +156,7 @@ def replaced(world):
         patch.setattr(system, "threading", types.SimpleNamespace(Thread=waiting.Thread))
         for module in (system, images, cri):
             patch.setattr(module, "time", waiting.Clock())
+        patch.setattr(snapshot, "time", types.SimpleNamespace(time=clock.now))
         # Loading this machine's authorities takes longer than a whole command.
         patch.setattr(ssl.SSLContext, "load_default_certs", _nothing)
         yield

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from provision import features
 from provision.cluster.plugins.module_utils.inspection import look, snapshot
 
 #: What `take` adds once the first observers have ended.
@@ -13,4 +14,6 @@ def test_every_observer_has_its_parts_declared():
     observers = [*snapshot._observers(request), *snapshot._advisers(request)]
     observed = {part for observer in observers for part in look.parts_of(observer)}
     declared = {part for base in snapshot.Parts.__mro__ for part in vars(base).get("__annotations__", {})}
-    assert observed | LATER == declared
+    # A concern that only its own declaration reads gets its type from there.
+    typed_by_a_concern = {concern.part_name for concern in features.concerns()}
+    assert declared <= observed | LATER <= declared | typed_by_a_concern
