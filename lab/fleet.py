@@ -26,13 +26,22 @@ for name in null zero random urandom; do touch dev/$name; mount --bind /dev/$nam
 chmod 755 run; mkdir -p run/sshd run/systemd/system
 exec setpriv --no-new-privs --bounding-set={_RIGHTS} chroot . /usr/sbin/sshd -D -e -o UsePAM=no
 """
+#: A stand-in, since these hosts run no systemd. It answers as on a server that has none of the units asked about.
+_SYSTEMCTL = """#!/bin/sh
+case $1 in show) shift ;; show-environment) exit 0 ;; *) echo "not in this stand-in: $1" >&2; exit 1 ;; esac
+gap=
+for word; do
+    case $word in --*) ;; *) printf "${gap}LoadState=not-found\\nActiveState=inactive\\nMainPID=0\\n"; gap='\\n' ;; esac
+done
+"""
 
 
 def _root() -> Path:
     def build(out: Path) -> None:
         sh("tar", "-xpf", disk() / "root.tar", "-C", out)
+        (out / "usr/bin/systemctl").write_text(_SYSTEMCTL)
 
-    return cached("fleet", [str(disk())], build)
+    return cached("fleet", [str(disk()), _SYSTEMCTL], build)
 
 
 def address(number: int) -> str:
