@@ -1,10 +1,13 @@
-"""Does the bundle hold what the nodes lack? An error is about the cluster, so that no node is left half built."""
+"""Checks that the bundle holds what the nodes lack."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 
 from provision.cluster.plugins.module_utils.core.change import some
 from provision.cluster.plugins.module_utils.runtime import images
 from provision.cluster.plugins.plugin_utils.artifacts import bundles, parcels
+from provision.features.host.bundle_packages import BUNDLE_PACKAGES
+from provision.features.runtime.images import IMAGES
 from provision.findings import Finding
 from provision.model.checks import check, finding
 from provision.model.desired import Desired, Node
@@ -12,30 +15,39 @@ from provision.model.snapshot import Snapshot
 from provision.supply import sources
 
 
+def _absent_images(node: Node, bundle: bundles.Bundle) -> list[str]:
+    settings = IMAGES.of(node)
+    needed = [settings["bundled"][name] for name in images.lacking(IMAGES.state(node), settings)]
+    return [name for name in needed if node.platform.architecture not in bundle.images.get(name, {})]
+
+
 def _shortfall(node: Node, desired: Desired, bundle: bundles.Bundle) -> str:
-    want, packages = node.settings["images"], node.settings.get("bundle_packages")
-    names = [want["bundled"][name] for name in images.lacking(node.parts["images"], want)]
-    absent = [name for name in names if node.platform.architecture not in bundle.images.get(name, {})]
-    other_version = bundle.kubernetes != desired.release.version
-    if packages and packages["platform"] not in bundle.platforms:
-        return f"packages for {packages['platform']}"
-    if other_version and (absent or (packages and "kubeadm" in packages["packages"])):
+    """Return, in words, the first thing that the node needs and the bundle lacks. It is empty if there is none."""
+    absent_images = _absent_images(node, bundle)
+    install = BUNDLE_PACKAGES.get(node)
+    if install and install["platform"] not in bundle.platforms:
+        return f"packages for {install['platform']}"
+    needs_kubeadm = install is not None and "kubeadm" in install["packages"]
+    if bundle.kubernetes != desired.release.version and (absent_images or needs_kubeadm):
         return f"Kubernetes {desired.release.version}"
-    if packages and (lacking := sorted(set(packages["packages"]) - parcels.package_names(packages))):
-        return f"the packages {some(lacking)}"
-    return f"{some(absent, 3)} for {node.platform.architecture}" if absent else ""
+    if install and (absent_packages := sorted(set(install["packages"]) - parcels.package_names(install))):
+        return f"the packages {some(absent_packages)}"
+    return f"{some(absent_images, 3)} for {node.platform.architecture}" if absent_images else ""
 
 
 @check(bundles.FAULT)
 def contents(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+    """Report each shortfall as an error of the whole cluster, so that no node is left half built."""
     bundle = sources.bundle(desired.config)
-    lacking: dict[str, list[str]] = {}
+    if bundle is None:
+        return
+    nodes_by_shortfall: dict[str, list[str]] = defaultdict(list)
     for node in desired.nodes:
-        if bundle and (what := _shortfall(node, desired, bundle)):
-            lacking.setdefault(what, []).append(node.name)
-    needed = " ".join(f"--platform {one}" for one in sorted({str(node.platform) for node in desired.nodes}))
-    for what, names in lacking.items():
-        assert bundle
-        fix = f"Make it again from this env.conf, with `provision bundle create FILE {needed}`."
-        evidence = f"it has Kubernetes {bundle.kubernetes} for {', '.join(bundle.platforms)}"
-        yield finding("error", f"The bundle lacks {what}, which {some(names)} would need.", fix, evidence)
+        if shortfall := _shortfall(node, desired, bundle):
+            nodes_by_shortfall[shortfall].append(node.name)
+    platforms = sorted({str(node.platform) for node in desired.nodes})
+    options = " ".join(f"--platform {platform}" for platform in platforms)
+    fix = f"Make it again from this env.conf, with `provision bundle create FILE {options}`."
+    evidence = f"it has Kubernetes {bundle.kubernetes} for {', '.join(bundle.platforms)}"
+    for shortfall, names in nodes_by_shortfall.items():
+        yield finding("error", f"The bundle lacks {shortfall}, which {some(names)} would need.", fix, evidence)

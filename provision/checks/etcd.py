@@ -1,9 +1,9 @@
-"""Can etcd take a write, and for how much longer?"""
+"""Checks that etcd can take a write, and is not about to stop."""
 
 import shlex
 from collections.abc import Iterator
 
-from provision.cluster.plugins.module_utils.core.change import Data
+from provision.checks.control_plane import flags_of
 from provision.cluster.plugins.module_utils.kube import etcd, membership
 from provision.findings import Finding
 from provision.model.checks import check, finding, node_check
@@ -15,52 +15,65 @@ DEFAULT_QUOTA = 2 << 30
 NEARLY_FULL = 0.85
 
 
-def _own_member(node: Node) -> Data:
-    """The one that has told its size. Empty where there is no etcd."""
-    return next((member for member in node.parts["etcd"] if "size" in member), {})
+def _local_member(node: Node) -> etcd.Member | None:
+    """Return the member that runs on this node. It is the only one that has told its size."""
+    return next((member for member in node.parts["etcd"] if "size" in member), None)
 
 
 def _quota(node: Node) -> int:
-    flags = node.parts["membership"]["static_pods"].get("etcd", {}).get("flags", {})
-    given = flags.get("quota-backend-bytes", "")
+    given = flags_of("etcd", node.seen).get("quota-backend-bytes", "")
     return int(given) if given.isdigit() and int(given) else DEFAULT_QUOTA
 
 
-def _usage(node: Node) -> str:
-    member = _own_member(node)
+def _usage(node: Node, member: etcd.Member) -> str:
     size, used, quota = (f"{number / (1 << 20):.1f} MiB" for number in (member["size"], member["used"], _quota(node)))
     return f"The database on {node.name} takes {size}, of which {used} is in use. Its quota is {quota}."
 
 
-def _make_room(node: Node, *then: str) -> str:
-    """Nodes have no etcdctl, so the commands use the one in etcd's own pod."""
+def _how_to_make_room(node: Node, member: etcd.Member, *last_commands: str) -> str:
+    """Return the fix for a full database. Nodes have no etcdctl, so it uses the one in etcd's own pod."""
     login = [f"--cacert={etcd.PKI}/ca.crt", f"--cert={etcd.PKI}/server.crt", f"--key={etcd.PKI}/server.key"]
     etcdctl = shlex.join(["kubectl", "-n", "kube-system", "exec", f"etcd-{node.name}", "--", "etcdctl", *login])
-    verbs = [f"compact {_own_member(node)['revision']}", "defrag --cluster", *then]
+    commands = [f"compact {member['revision']}", "defrag --cluster", *last_commands]
+    in_turn = ", then ".join(f"`{command}`" for command in commands)
     return (
-        f"Run `{etcdctl}` with " + ", then ".join(f"`{verb}`" for verb in verbs) + ". "
+        f"Run `{etcdctl}` with {in_turn}. "
         f"If it is still too large, raise --quota-backend-bytes in {membership.MANIFESTS}/etcd.yaml on each master."
     )
 
 
+def _how_to_replace(name: str) -> str:
+    which = "that master" if name else "any master that differs in `etcdctl endpoint hashkv --cluster`"
+    return (
+        f"Replace {which} with `provision remove {name or 'NAME'}`, and run `etcdctl alarm disarm`. "
+        "Or `provision restore` a backup."
+    )
+
+
+def _raised_alarms(master: Node, local: etcd.Member) -> dict[str, str]:
+    """Return each alarm with the name of its member, or with "" where it names none that is known."""
+    raised = dict.fromkeys(local.get("stray_alarms", []), "")
+    for member in master.parts["etcd"]:
+        for alarm in member.get("alarms", []):
+            raised[alarm] = member["name"] or member["address"]
+    return raised
+
+
 @check("etcd-alarm")
 def alarms(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
-    """An alarm keeps a node from joining. It must not stand in the way of a member's repairs."""
-    master = next((node for node in desired.masters if _own_member(node)), None)
-    if master is None:
+    """Report etcd's alarms. They are errors only for nodes that would join: a member's repairs must go on."""
+    master = next((node for node in desired.masters if _local_member(node)), None)
+    local = _local_member(master) if master else None
+    if master is None or local is None:
         return
-    raised = dict.fromkeys(_own_member(master).get("stray_alarms", []), "")
-    for member in master.parts["etcd"]:
-        raised |= dict.fromkeys(member.get("alarms", []), member["name"] or member["address"])
+    raised = _raised_alarms(master, local)
     for alarm, name in raised.items():
         whose = f" for {name}" if name else ""
         message = f"etcd has raised its {alarm} alarm{whose}, so the cluster cannot take a write."
         if alarm == "NOSPACE":
-            yield finding("warning", message, _make_room(master, "alarm disarm"), _usage(master))
+            yield finding("warning", message, _how_to_make_room(master, local, "alarm disarm"), _usage(master, local))
         else:
-            which = "that master" if name else "any master that differs in `etcdctl endpoint hashkv --cluster`"
-            fix = f"Replace {which} with `provision remove {name or 'NAME'}`, and run `etcdctl alarm disarm`."
-            yield finding("warning", message, f"{fix} Or `provision restore` a backup.")
+            yield finding("warning", message, _how_to_replace(name))
     for node in desired.nodes:
         if raised and not node.seen.joined:
             message = f"It cannot join while etcd's {' and '.join(raised)} alarm is raised."
@@ -68,9 +81,9 @@ def alarms(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
 
 
 @node_check("etcd-nearly-full")
-def room(node: Node, desired: Desired) -> Iterator[Finding]:
-    member = _own_member(node)
-    alarmed = any(one.get("alarms") or one.get("stray_alarms") for one in node.parts["etcd"])
-    if member and not alarmed and member["size"] >= NEARLY_FULL * _quota(node):
-        message = "etcd is near its quota. There it stops taking writes."
-        yield finding("warning", message, _make_room(node), _usage(node))
+def nearly_full(node: Node, desired: Desired) -> Iterator[Finding]:
+    local = _local_member(node)
+    has_an_alarm = any(member.get("alarms") or member.get("stray_alarms") for member in node.parts["etcd"])
+    if local and not has_an_alarm and local["size"] >= NEARLY_FULL * _quota(node):
+        message = "etcd is near its quota, at which it stops taking writes."
+        yield finding("warning", message, _how_to_make_room(node, local), _usage(node, local))

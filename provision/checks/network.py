@@ -1,4 +1,4 @@
-"""Will the pod network and its DNS work?"""
+"""Checks that the pod network and its DNS will work."""
 
 import re
 from collections.abc import Iterator
@@ -7,8 +7,8 @@ from ipaddress import IPv4Interface, IPv4Network
 from provision import catalogue
 from provision.cluster.plugins.module_utils.core.system import version_of
 from provision.config import interface_patterns
-from provision.features.addons.calico import CALICO_FILE, cni_configs, foreign_network
-from provision.features.kubernetes.kubelet import has_loopback
+from provision.features.addons.calico import CALICO, CALICO_FILE, cni_configs, foreign_network
+from provision.features.kubernetes.kubelet import KUBELET, has_loopback
 from provision.findings import Finding
 from provision.model.checks import blocking, check, finding, node_check
 from provision.model.desired import Desired, Node
@@ -16,110 +16,129 @@ from provision.model.snapshot import Snapshot
 from provision.resolve import ranges
 
 WRONG_INTERFACE = "calico-wrong-interface"
+_USUAL_MTU = 1500
+_FLANNELS_LINKS = ("cni0", "flannel.1")
 
 
 @check("cidr-overlap")
-def overlaps(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
-    wanted = {"POD_CIDR": IPv4Network(desired.pod_cidr), "SERVICE_CIDR": IPv4Network(desired.service_cidr)}
-    if wanted["POD_CIDR"].overlaps(wanted["SERVICE_CIDR"]):
+def overlapping_ranges(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+    networks = {"POD_CIDR": IPv4Network(desired.pod_cidr), "SERVICE_CIDR": IPv4Network(desired.service_cidr)}
+    if networks["POD_CIDR"].overlaps(networks["SERVICE_CIDR"]):
         yield finding("error", "The pod and service ranges overlap.", "Change POD_CIDR or SERVICE_CIDR.")
     for node in desired.nodes:
-        for key, network in wanted.items():
-            clashes = [f"{used} ({why})" for used, why in ranges.in_use(node) if used.overlaps(network)]
-            if clashes:
+        for key, network in networks.items():
+            clashes = [f"{used} ({use})" for used, use in ranges.in_use(node) if used.overlaps(network)]
+            if not clashes:
+                continue
+            message = f"{key} {network} overlaps addresses that {node.name} uses."
+            evidence = ", ".join(dict.fromkeys(clashes))
+            if fleet.running:
+                fix = "The cluster's ranges are fixed, so renumber that network."
+                yield finding(blocking(node), message, fix, evidence, node.name)
+            else:
+                # The range can still change, so no node may be built on it.
                 fix = f"Set {key} in {desired.config.where(key)} to a free range, or remove it."
-                yield finding(
-                    blocking(node),
-                    f"{key} {network} overlaps addresses that {node.name} uses.",
-                    "The cluster's ranges are fixed, so renumber that network." if fleet.running else fix,
-                    ", ".join(dict.fromkeys(clashes)),
-                    # Before the cluster exists the range can still change, so nothing may be built on it.
-                    node.name if fleet.running else None,
-                )
+                yield finding(blocking(node), message, fix, evidence)
+
+
+@check("cidr-overlap")
+def pools_outside_the_range(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     for pool in fleet.api.get("pools", []):
-        if ":" not in pool and not IPv4Network(pool).subnet_of(wanted["POD_CIDR"]):
+        is_ipv4 = ":" not in pool
+        if is_ipv4 and not IPv4Network(pool).subnet_of(IPv4Network(desired.pod_cidr)):
             message = f"Calico's pool {pool} is outside the cluster's pod range {desired.pod_cidr}."
-            yield finding(
-                "warning", message, "Move the pods to a pool inside that range, as Calico's manual describes."
-            )
+            fix = "Move the pods to a pool inside that range, as Calico's manual describes."
+            yield finding("warning", message, fix)
 
 
-def selected_by_calico(node: Node, pattern: str) -> tuple[str, str] | None:
-    """Calico goes through the links backwards, and takes the first global address of one that matches."""
-    patterns = interface_patterns(pattern)
+def _selected_by_calico(node: Node, setting: str) -> tuple[str, str] | None:
+    """Return the link and the address that IP_AUTODETECTION_IFACE selects.
+
+    Calico goes through the links backwards, and takes the first global address of one that matches.
+    """
+    patterns = interface_patterns(setting)
     for link in reversed(node.parts["network"]["links"]):
+        if not any(pattern.search(link["name"]) for pattern in patterns):
+            continue
         for address in map(IPv4Interface, link["addresses"]):
-            if any(one.search(link["name"]) for one in patterns) and not (address.is_loopback or address.is_link_local):
+            if not address.is_loopback and not address.is_link_local:
                 return link["name"], str(address.ip)
     return None
 
 
 @node_check(WRONG_INTERFACE)
-def interfaces(node: Node, desired: Desired) -> Iterator[Finding]:
-    pattern = desired.config.ip_autodetection_iface
-    selected = selected_by_calico(node, pattern) if pattern else (node.link, node.ip)
-    if selected is None or selected[1] != node.ip:
-        choice = f"selects {selected[0]} ({selected[1]})" if selected else "selects no interface with an address"
-        where = desired.config.where("IP_AUTODETECTION_IFACE")
-        fix = f'remove IP_AUTODETECTION_IFACE from {where}, or set it to "^{re.escape(node.link)}$".'
-        message = f'"{pattern}" {choice}, but this node\'s address {node.ip} is on {node.link}.'
-        # Someone else's Calico may be meant to use another network, and the key does not reach it.
-        yield finding("warning" if node.seen.adopted and "calico" not in desired.addons else "error", message, fix)
+def wrong_interface(node: Node, desired: Desired) -> Iterator[Finding]:
+    setting = desired.config.ip_autodetection_iface
+    if not setting:
+        return
+    link, address = _selected_by_calico(node, setting) or ("", "")
+    if address == node.ip:
+        return
+    choice = f"{link} ({address})" if link else "no interface with an address"
+    message = f'"{setting}" selects {choice}, but this node\'s address {node.ip} is on {node.link}.'
+    where = desired.config.where("IP_AUTODETECTION_IFACE")
+    fix = f'remove IP_AUTODETECTION_IFACE from {where}, or set it to "^{re.escape(node.link)}$".'
+    # Someone else's Calico may be meant to use another network, and the key does not reach it.
+    is_foreign = node.seen.adopted and CALICO.get(desired) is None
+    yield finding("warning" if is_foreign else "error", message, fix)
 
 
-def _link_mtu(node: Node) -> int:
-    return next((int(link["mtu"]) for link in node.parts["network"]["links"] if link["name"] == node.link), 1500)
+def _path_mtu(node: Node) -> int:
+    """Return the size of the largest packet that gets from this node to the others."""
+    network = node.parts["network"]
+    link_mtu = next((link["mtu"] for link in network["links"] if link["name"] == node.link), _USUAL_MTU)
+    return min(link_mtu, network["path_mtu"] or link_mtu)
 
 
 def _detected_mtu(node: Node, version: str) -> int:
-    """The host's MTU as that release of Calico finds it."""
+    """Return the host's MTU as a release of Calico detects it."""
     calico = catalogue.table("calico")
-    since = max((first for first in calico["mtu_rules"] if version_of(first) <= version_of(version)), key=version_of)
-    rule = calico["mtu_rules"][since]
+    earlier_rules = [since for since in calico["mtu_rules"] if version_of(since) <= version_of(version)]
+    rule = calico["mtu_rules"][max(earlier_rules, key=version_of)]
     links = [link for link in node.parts["network"]["links"] if link["up"] or not rule["only_up"]]
     counted = [link["mtu"] for link in links if re.match(rule["links"], link["name"])]
     return int(min(counted, default=calico["mtu_fallback"]))
 
 
 @check("calico-mtu-too-large")
-def mtus(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+def large_mtu(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     if not desired.nodes or foreign_network(fleet):
         return
-    calico = catalogue.table("calico")
-    paths = {node.name: min(_link_mtu(node), node.parts["network"]["path_mtu"] or 1 << 16) for node in desired.nodes}
-    narrowest = min(paths, key=lambda name: paths[name])
-    limit = paths[narrowest] - calico["tunnel_overhead"]
-
+    overhead = catalogue.table("calico")["tunnel_overhead"]
+    narrowest = min(desired.nodes, key=_path_mtu)
+    fitting = _path_mtu(narrowest) - overhead
     detected = max(_detected_mtu(node, desired.release.calico) for node in desired.nodes)
-    largest = desired.config.calico_mtu or detected - calico["tunnel_overhead"]
-    if largest > limit:
+    largest = desired.config.calico_mtu or detected - overhead
+    if largest > fitting:
         yield finding(
             "warning" if fleet.running else "error",
-            f"Pods would get an MTU of {largest}, but only {limit} fits between the nodes: large packets vanish.",
-            f"Set CALICO_MTU={limit} in env.conf. Pods that exist already must be created again.",
-            f"the path from {narrowest} carries {paths[narrowest]} bytes",
+            f"Pods would get an MTU of {largest}, but only {fitting} fits between the nodes: large packets vanish.",
+            f"Set CALICO_MTU={fitting} in env.conf. Pods that exist already must be created again.",
+            f"the path from {narrowest.name} carries {_path_mtu(narrowest)} bytes",
         )
+
+
+def _is_in_calicos_way(cni_file: str) -> bool:
+    """Whether a file of CNI settings is flannel's, or comes before Calico's. The runtime takes the first by name."""
+    return cni_file < CALICO_FILE or "flannel" in cni_file
 
 
 @check("cni-leftover")
 def cni_leftovers(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
-    # A worker on its own cannot see which pod network the cluster has, once it is part of it.
-    nodes = [node for node in desired.nodes if fleet.master or not node.seen.joined]
-    for node in [] if foreign_network(fleet) else nodes:
-        configs = cni_configs(node.seen)
-        links = [link["name"] for link in node.parts["network"]["links"] if link["name"] in ("cni0", "flannel.1")]
-        others = [name for name in configs if name != CALICO_FILE and (name < CALICO_FILE or "flannel" in name)]
-        if others or links:
-            steps = [f"mv /etc/cni/net.d/{name} /root/" for name in others] + [
-                f"ip link delete {name}" for name in links
-            ]
-            yield finding(
-                blocking(node),
-                "An earlier pod network has left files or links that would get in Calico's way.",
-                f"If nothing uses them: {'; '.join(steps)}",
-                ", ".join(others + links),
-                node.name,
-            )
+    if foreign_network(fleet):
+        return
+    for node in desired.nodes:
+        # A worker on its own cannot see which pod network the cluster has, once it is part of it.
+        if node.seen.joined and not fleet.master:
+            continue
+        files = [name for name in cni_configs(node.seen) if _is_in_calicos_way(name)]
+        links = [link["name"] for link in node.parts["network"]["links"] if link["name"] in _FLANNELS_LINKS]
+        if files or links:
+            commands = [f"mv /etc/cni/net.d/{name} /root/" for name in files]
+            commands += [f"ip link delete {name}" for name in links]
+            message = "An earlier pod network has left files or links that would get in Calico's way."
+            fix = f"If nothing uses them: {'; '.join(commands)}"
+            yield finding(blocking(node), message, fix, ", ".join(files + links), node.name)
 
 
 @node_check("bridged-guests-at-risk")
@@ -135,17 +154,18 @@ def bridged_guests(node: Node, desired: Desired) -> Iterator[Finding]:
 
 
 @node_check("coredns-loop")
-def resolvers(node: Node, desired: Desired) -> Iterator[Finding]:
-    found_files, path = node.parts["network"]["resolvers"], node.settings["kubelet"]["resolv_conf"]
-    fix = "Put the site's real name servers in a file on the node, and name it in RESOLV_CONF."
-    if node.seen.adopted and not node.config.resolv_conf and path not in found_files:
-        # kubelet's own choice, which we have not read.
+def name_servers(node: Node, desired: Desired) -> Iterator[Finding]:
+    servers_by_file, path = node.parts["network"]["resolvers"], KUBELET.of(node)["resolv_conf"]
+    if node.seen.adopted and not node.config.resolv_conf and path not in servers_by_file:
+        # It is kubelet's own choice, which we have not read.
         return
-    if has_loopback(found_files.get(path, [])):
+    servers = servers_by_file.get(path, [])
+    fix = "Put the site's real name servers in a file on the node, and name it in RESOLV_CONF."
+    if has_loopback(servers):
         message = f"{path} names a server on loopback, so CoreDNS would forward to itself and crash."
-        yield finding(blocking(node), message, fix, ", ".join(found_files[path]))
-    elif not found_files.get(path):
+        yield finding(blocking(node), message, fix, ", ".join(servers))
+    elif not servers:
         yield finding(blocking(node), f"{path} names no name server, and CoreDNS does not start without one.", fix)
-    elif has_loopback(found_files.get("/etc/resolv.conf", [])) and not node.seen.joined:
+    elif has_loopback(servers_by_file.get("/etc/resolv.conf", [])) and not node.seen.joined:
         message = f"/etc/resolv.conf names a server on loopback, so pods get the servers in {path}."
         yield finding("warning", message, "Nothing.", repair="auto")

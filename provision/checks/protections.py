@@ -1,18 +1,17 @@
-"""Are Secrets encrypted and requests audited, where no role is about to see to it?"""
+"""Checks that Secrets are encrypted and requests audited, where no role is about to see to it."""
 
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
-from provision.cluster.plugins.module_utils.core.change import some
+from provision.cluster.plugins.module_utils.core.change import Data, some
 from provision.cluster.plugins.module_utils.inspection.look import lost_parts
-from provision.cluster.plugins.module_utils.kubeadm import encryption
+from provision.cluster.plugins.module_utils.kubeadm import api_server, encryption
 from provision.cluster.plugins.module_utils.kubeadm.api_protections import AUDIT, ENCRYPTION, has_their_encryption
-from provision.cluster.plugins.module_utils.kubeadm.api_server import NOT_AUDITED, NOT_ENCRYPTED
 from provision.cluster.plugins.plugin_utils.reading import user_yaml
 from provision.features import hardening
 from provision.features.kubernetes import protections
+from provision.features.kubernetes.api_server import API_SERVER
 from provision.features.kubernetes.protections import Servers
 from provision.findings import Finding
 from provision.model.checks import check, finding
@@ -20,12 +19,15 @@ from provision.model.desired import Desired
 from provision.model.snapshot import Snapshot
 
 NOT_STORED = "encryption-flag-not-stored"
+_EDIT_KUBEADMS_SETTINGS = "`kubectl -n kube-system edit configmap kubeadm-config`"
 
 
 def _is_left_out(protection: str, servers: Servers, desired: Desired) -> bool:
-    is_known = servers.states and not any("api_server" in lost_parts(node.parts) for node in desired.masters)
-    is_given = protection in protections.chosen(servers, desired.masters)
-    return bool(is_known) and not (is_given or servers.is_the_sites(protection))
+    """Whether it is certain that neither provision nor the site gives the cluster a protection."""
+    has_a_gap = any(API_SERVER.part_name in lost_parts(node.parts) for node in desired.masters)
+    if not servers.states or has_a_gap:
+        return False
+    return protection not in protections.chosen(servers, desired.masters) and not servers.is_the_sites(protection)
 
 
 def _lacks_kubeadms_settings(fleet: Snapshot, servers: Servers) -> bool:
@@ -33,21 +35,23 @@ def _lacks_kubeadms_settings(fleet: Snapshot, servers: Servers) -> bool:
     return "nodes" in fleet.api and is_unread and not servers.writes_encrypted()
 
 
-@check(NOT_ENCRYPTED)
+@check(api_server.NOT_ENCRYPTED)
 def secrets_in_plain_text(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     servers = Servers.of(fleet, desired.masters)
+    is_chosen = ENCRYPTION in protections.chosen(servers, desired.masters)
+    is_half_done = any(state["reading_keys"] for state in servers.states.values())
     if _is_left_out(ENCRYPTION, servers, desired):
         yield finding("warning", "Secrets lie in etcd, and in its snapshots, as plain text.", hardening.ON_REQUEST)
-    elif ENCRYPTION in protections.chosen(servers, desired.masters) and _lacks_kubeadms_settings(fleet, servers):
+    elif is_chosen and _lacks_kubeadms_settings(fleet, servers):
         message = "Secrets lie in etcd as plain text, and kubeadm's settings, which must name the key, cannot be read."
-        yield finding("warning", message, "Correct them with `kubectl -n kube-system edit configmap kubeadm-config`.")
-    elif servers.unseen and "nodes" in fleet.api and any(state["reading_keys"] for state in servers.states.values()):
+        yield finding("warning", message, f"Correct them with {_EDIT_KUBEADMS_SETTINGS}.")
+    elif is_half_done and servers.unseen and "nodes" in fleet.api:
         message = "Secrets are not all encrypted until one run reaches every master."
         fix = "List them all in MASTERS, and bring them up or `provision remove` them. Then run `provision apply`."
         yield finding("warning", message, fix, some(servers.unseen))
 
 
-@check(NOT_AUDITED)
+@check(api_server.NOT_AUDITED)
 def no_audit_log(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     if _is_left_out(AUDIT, Servers.of(fleet, desired.masters), desired):
         yield finding("warning", "Nothing records who changes the cluster or reads a Secret.", hardening.ON_REQUEST)
@@ -62,27 +66,36 @@ def different_keys(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
         yield finding("warning", "The masters have different keys for Secrets.", fix, evidence)
 
 
-def _new_commands(patch: Any) -> list[Any]:
-    """What a patch puts in place of a container's whole command. A list is a JSON patch."""
+def _replaces_a_command(operation: Data) -> bool:
+    return operation["op"] != "test" and bool(re.fullmatch(r"/spec/containers/\d+/command", operation["path"]))
+
+
+def _new_commands(patch: Data | list[Data]) -> list[object]:
+    """Return what a patch puts in place of a container's whole command. A list is a JSON patch."""
     if isinstance(patch, list):
-        whole = [one for one in patch if re.fullmatch(r"/spec/containers/\d+/command", one["path"])]
-        return [one.get("value") for one in whole if one["op"] != "test"]
+        return [operation.get("value") for operation in patch if _replaces_a_command(operation)]
     spec = patch.get("spec")
     containers = spec.get("containers") if isinstance(spec, dict) else None
-    listed = containers if isinstance(containers, list) else []
-    return [one["command"] for one in listed if isinstance(one, dict) and "command" in one]
+    if not isinstance(containers, list):
+        return []
+    return [container["command"] for container in containers if isinstance(container, dict) and "command" in container]
+
+
+@check("kubeadm-patch-drops-flags")
+def patch_names_another_key(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+    """Refuse a patch with its own file of keys. After the next upgrade or join, that server could read no Secret."""
+    servers = Servers.of(fleet, desired.masters)
+    files_in_use = {state["protections"].get(encryption.FLAG) for state in servers.states.values()}
+    if ENCRYPTION in servers.patched and encryption.CONFIG in files_in_use:
+        message = "KUBEADM_PATCHES names another encryption file than the one with which Secrets are stored."
+        fix = f"Edit {encryption.CONFIG} instead. Or copy its key into your file on every master, and skip this check."
+        yield finding("error", message, fix)
 
 
 @check("kubeadm-patch-drops-flags")
 def patch_drops_the_key(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
-    """After the next upgrade or join, that API server could read no Secret."""
-    servers = Servers.of(fleet, desired.masters)
-    in_use = {state["protections"].get(encryption.FLAG) for state in servers.states.values()}
-    if ENCRYPTION in servers.patched and encryption.CONFIG in in_use:
-        message = "KUBEADM_PATCHES names another encryption file than the one with which Secrets are stored."
-        fix = f"Edit {encryption.CONFIG} instead. Or copy its key into your file on every master, and skip this check."
-        yield finding("error", message, fix)
-    if ENCRYPTION not in protections.chosen(servers, desired.masters):
+    """Refuse a patch that gives the API server a whole new command, without our file of keys."""
+    if ENCRYPTION not in protections.chosen(Servers.of(fleet, desired.masters), desired.masters):
         return
     for name, text in protections.api_server_patches(desired.masters).items():
         documents = user_yaml.read(Path(name), user_yaml.SETTINGS, content=text.encode()).documents()
@@ -94,7 +107,10 @@ def patch_drops_the_key(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
 
 @check(NOT_STORED)
 def key_only_in_the_static_pod(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
-    """kubeadm makes an upgraded or a further API server from its stored settings, which lack the site's file."""
+    """Report a site's own file of keys that kubeadm does not know of.
+
+    kubeadm makes an upgraded or a further API server from its stored settings.
+    """
     servers = Servers.of(fleet, desired.masters)
     unstored = [
         name
@@ -105,7 +121,7 @@ def key_only_in_the_static_pod(fleet: Snapshot, desired: Desired) -> Iterator[Fi
     if not unstored or ENCRYPTION in servers.patched:
         return
     message = f"Only the static pod has --{encryption.FLAG}, so an API server that kubeadm makes could read no Secret."
-    fix = "Add the flag and its volume under `apiServer`, with `kubectl -n kube-system edit configmap kubeadm-config`."
+    fix = f"Add the flag and its volume under `apiServer`, with {_EDIT_KUBEADMS_SETTINGS}."
     yield finding("error" if fleet.assumed else "warning", message, fix, some(unstored))
     for node in desired.masters:
         if not node.seen.joined:

@@ -1,9 +1,9 @@
-"""Will STORAGE give what it promises, and harm nothing?"""
+"""Checks that the provisioner of STORAGE can make volumes on each node."""
 
 from collections.abc import Iterator
 
 from provision.cluster.plugins.module_utils.runtime import images
-from provision.features.runtime.images import pulls
+from provision.features.runtime.images import IMAGES, pulls
 from provision.findings import Finding
 from provision.model.checks import finding, node_check
 from provision.model.desired import Desired, Node
@@ -12,10 +12,12 @@ HELPER_MISSING = "storage-helper-image-missing"
 
 
 @node_check(HELPER_MISSING)
-def helper_image(node: Node, desired: Desired) -> Iterator[Finding]:
-    """One that cannot be pulled is an error among those of the sources."""
+def missing_helper_image(node: Node, desired: Desired) -> Iterator[Finding]:
+    """Warn of a member that lacks local-path's helper, and can pull it. One that cannot gets the sources' error."""
     helper = desired.helper_image
-    lacking = node.seen.joined and helper in images.lacking(node.parts["images"], node.settings["images"])
-    if lacking and not node.parts["probes"].get(pulls(node).get(helper, "")):
+    if not node.seen.joined or helper not in images.lacking(IMAGES.state(node), IMAGES.of(node)):
+        return
+    failure = node.parts["probes"].get(pulls(node).get(helper, ""))
+    if not failure:
         message = f"It lacks {helper}, which local-path runs to make each volume."
         yield finding("warning", message, "`provision apply` repairs this.", repair="auto")

@@ -1,4 +1,4 @@
-"""Would the installs work, with the node's own sources and packages as they are?"""
+"""Reports what the rehearsal of each node's installs showed, with its own sources and packages as they are."""
 
 from collections.abc import Iterator
 
@@ -11,30 +11,33 @@ from provision.model.desired import Desired, Node
 from provision.resolve import rehearsals
 
 
-def _severity(id: str, in_flux: bool) -> Severity:
-    """In the middle of someone else's install, packages can look broken that will not be."""
-    is_certain = id == package_manager.BROKEN_FAULT or not in_flux
-    return "error" if is_certain and id != rehearsal.UNTOLD else "warning"
+def _severity(fault: str, is_busy: bool) -> Severity:
+    """Return "error" only for what is certain. During someone else's install, sound packages can look broken."""
+    is_certain = fault == package_manager.BROKEN_FAULT or not is_busy
+    return "error" if is_certain and fault != rehearsal.UNTOLD else "warning"
 
 
 @node_check(rehearsal.FAULT)
-def installs(node: Node, desired: Desired) -> Iterator[Finding]:
-    """A first look may have rehearsed an install that is not due, which then does not count."""
+def failing_installs(node: Node, desired: Desired) -> Iterator[Finding]:
+    """Report the problems of the installs that are due. A first look may have rehearsed others too."""
     roles = rehearsals.done(node)
-    problems = node.parts["rehearsal"]["problems"] if roles else []
-    in_flux = any(problem["id"] == package_manager.BUSY_FAULT for problem in problems)
+    if not roles:
+        return
+    problems = node.parts["rehearsal"]["problems"]
+    is_busy = any(problem["id"] == package_manager.BUSY_FAULT for problem in problems)
     for problem in problems:
-        if problem["role"] in {"", *roles}:
-            severity = _severity(problem["id"], in_flux)
+        if not problem["role"] or problem["role"] in roles:
+            severity = _severity(problem["id"], is_busy)
             yield Finding(problem["id"], severity, None, problem["message"], problem["evidence"], problem["fix"])
 
 
 @node_check(package_manager.DISRUPTED)
 def replaced_runtimes(node: Node, desired: Desired) -> Iterator[Finding]:
     roles = rehearsals.done(node)
-    for change in node.parts["rehearsal"]["held"] if roles else []:
+    if not roles:
+        return
+    for change in node.parts["rehearsal"]["held"]:
         if change["role"] in roles:
+            message = f"Running containers would stop. To do: {change['summary']}."
             fix = f"When that suits their owners, give {consent.option_for(change['consent'])}."
-            yield finding(
-                "warning", f"Running containers would stop. To do: {change['summary']}.", fix, repair="consent"
-            )
+            yield finding("warning", message, fix, repair="consent")

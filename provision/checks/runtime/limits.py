@@ -2,46 +2,59 @@
 
 import re
 from collections.abc import Iterator
+from typing import NamedTuple
 
-from provision.cluster.plugins.module_utils.core.change import Data, Problem
+from provision.cluster.plugins.module_utils.core.change import Problem
 from provision.cluster.plugins.module_utils.linux.named_paths import line_of
-from provision.cluster.plugins.module_utils.runtime import docker_settings, runtime_unit
+from provision.cluster.plugins.module_utils.runtime import docker, docker_settings, runtime_unit
+from provision.cluster.plugins.module_utils.runtime.runtime_limits import Limit
+from provision.features.runtime.runtimes import DOCKER
 from provision.findings import Finding
 from provision.model.checks import blocking, finding, node_check
 from provision.model.desired import Desired, Node
 
-#: For each limit: what it counts, the least with which a node's own pods run, and the least for a busy node.
+
+class _Need(NamedTuple):
+    counted: str
+    #: The least with which a node's own pods run.
+    least: int
+    #: The least for a busy node.
+    enough: int
+
+
 #: Every pod's shim is a dozen threads of the runtime's service.
 _NEEDS = {
-    "LimitNOFILE": ("open files", 1025, 65535),
-    "LimitNPROC": ("processes", 256, 4096),
-    "TasksMax": ("threads", 256, 2048),
-    "MemoryMax": ("bytes of memory", 128 << 20, 1 << 30),
+    "LimitNOFILE": _Need("open files", 1025, 65535),
+    "LimitNPROC": _Need("processes", 256, 4096),
+    "TasksMax": _Need("threads", 256, 2048),
+    "MemoryMax": _Need("bytes of memory", 128 << 20, 1 << 30),
 }
+_UNITS = {"": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30, "T": 1 << 40}
 
 
-def _number(value: str) -> int | None:
-    """The hard limit. None for infinity, and for a share of the machine."""
-    parts = re.fullmatch(r"(\d+)([KMGT]?)", value.rpartition(":")[2])
-    return int(parts[1]) << 10 * " KMGT".index(parts[2] or " ") if parts else None
+def _hard_limit(value: str) -> int | None:
+    """Return the number in systemd's `soft:hard`. It is None for infinity, and for a share of the machine."""
+    size = re.fullmatch(r"(\d+)([KMGT]?)", value.rpartition(":")[2])
+    return int(size[1]) * _UNITS[size[2]] if size else None
 
 
-def _place(limit: Data) -> str:
+def _place(limit: Limit) -> str:
     return f"{limit['source']}: {limit['name']}={limit['value']}"
 
 
 @node_check("runtime-limit-low")
 def low_limits(node: Node, desired: Desired) -> Iterator[Finding]:
     for service, limits in node.parts[node.runtime]["unit"]["limits"].items():
-        for key, (counted, least, enough) in _NEEDS.items():
-            number = _number(limits[key]["value"]) if key in limits else None
-            if number is not None and number < enough:
-                message = f"{service} will start with a limit of {number} {counted}, so pods may fail to start."
-                fix = f"Raise it to {enough} or more, or take the line out. Then restart {service}."
-                yield finding(blocking(node) if number < least else "warning", message, fix, _place(limits[key]))
+        for key, need in _NEEDS.items():
+            number = _hard_limit(limits[key]["value"]) if key in limits else None
+            if number is not None and number < need.enough:
+                message = f"{service} will start with a limit of {number} {need.counted}, so pods may fail to start."
+                fix = f"Raise it to {need.enough} or more, or take the line out. Then restart {service}."
+                yield finding(blocking(node) if number < need.least else "warning", message, fix, _place(limits[key]))
 
 
-def _dockers_default_limit(state: Data) -> str:
+def _place_of_dockers_memlock(state: docker.State) -> str:
+    """Return where Docker is told to limit its containers' locked memory, or ""."""
     try:
         limits = docker_settings.parse(state["path"], state["text"]).get("default-ulimits")
     except Problem:
@@ -55,13 +68,14 @@ def _dockers_default_limit(state: Data) -> str:
 
 @node_check(runtime_unit.FAULT)
 def locked_memory(node: Node, desired: Desired) -> Iterator[Finding]:
-    """We lift the limit on an accelerator node, except where the operator has set one."""
+    """Report the operator's own limits on an accelerator node. Where there is none, `apply` lifts the limit."""
     if not node.hardware.usable:
         return
-    state = node.parts[node.runtime]
-    theirs = [runtime_unit.their_memory_limit(state["unit"], name) for name in state["unit"]["limits"]]
-    places = [_place(limit) for limit in theirs if limit]
-    places += [_dockers_default_limit(state)] if node.runtime == "docker" else []
-    for place in filter(None, places):
+    unit = node.parts[node.runtime]["unit"]
+    limits = [runtime_unit.their_memory_limit(unit, service) for service in unit["limits"]]
+    places = [_place(limit) for limit in limits if limit]
+    if node.runtime == "docker" and (place := _place_of_dockers_memlock(DOCKER.state(node))):
+        places.append(place)
+    for place in places:
         message = "A setting of yours limits the memory that pods may lock, which RDMA and collective libraries need."
         yield finding("warning", message, "Take that setting out, and run `provision apply`.", place)

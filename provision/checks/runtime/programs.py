@@ -3,84 +3,96 @@
 import re
 from collections.abc import Iterator
 
-from provision.cluster.plugins.module_utils.core.change import Data
 from provision.cluster.plugins.module_utils.core.system import version_of
 from provision.cluster.plugins.module_utils.inspection.look import lost_parts
-from provision.cluster.plugins.module_utils.runtime.runtime_programs import SHIM
+from provision.cluster.plugins.module_utils.runtime.runtime_programs import SHIM, Program
+from provision.features.runtime.runtimes import CONTAINERD, DOCKER, default_runtime
 from provision.findings import Finding
 from provision.model.checks import blocking, finding, node_check
 from provision.model.desired import Desired, Node
 
+UNUSABLE = "runtime-program-unusable"
 _PACKAGED = ("/usr/bin/", "/usr/sbin/", "/bin/", "/sbin/")
+#: Higher than the number of any release candidate.
 _RELEASED = 1000
-#: The first runc that runs containers on cgroup v2. On v1, openEuler still ships a patched 1.0.0-rc3.
-_FOR_CGROUP_V2, _FOR_CGROUP_V1 = "1.0.0-rc91", "1.0.0-rc3"
+#: By the version of cgroups, the first runc that runs containers. On v1, openEuler still ships a patched 1.0.0-rc3.
+_OLDEST_RUNC = {1: "1.0.0-rc3", 2: "1.0.0-rc91"}
 
 
 def _order(version: str) -> tuple[int, ...]:
-    """A release candidate comes before its release."""
+    """Return a key that sorts versions, with a release candidate before its release."""
+    numbers = (*version_of(version), 0, 0)[:3]
     candidate = re.search(r"rc\.?(\d+)", version)
-    return (*(*version_of(version), 0, 0)[:3], int(candidate[1]) if candidate else _RELEASED)
+    return (*numbers, int(candidate[1]) if candidate else _RELEASED)
 
 
-def _fix(program: Data) -> str:
+def _how_to_replace(program: Program) -> str:
     if program["path"].startswith(_PACKAGED):
         return "Install its package again, or upgrade it."
     return f"Replace {program['path']}, or move it away so that the packaged one is used."
 
 
 def _uses_runc(node: Node) -> bool:
-    """The vendors' runtimes wrap it. Another default, such as crun, does not."""
-    live = node.parts[node.runtime]["live"] or {}
-    return node.hardware.usable or live.get("default-runtime", live.get("default runtime", "runc")) == "runc"
+    """Whether pods start through runc. The vendors' runtimes wrap it, and another default, such as crun, does not."""
+    return default_runtime(node) in ("", "runc") or node.hardware.usable
 
 
-@node_check("runtime-program-unusable")
-def daemons(node: Node, desired: Desired) -> Iterator[Finding]:
+@node_check(UNUSABLE)
+def missing_daemons(node: Node, desired: Desired) -> Iterator[Finding]:
     for service, program in node.parts[node.runtime]["unit"]["missing_programs"].items():
-        comes_with_the_package = not node.parts[service]["version"] and program["path"].startswith(_PACKAGED)
+        is_installed = bool(node.seen.part(service)["version"])
+        comes_with_the_package = not is_installed and program["path"].startswith(_PACKAGED)
         if not comes_with_the_package:
             message = f"{service}.service needs {program['path']}, which {program['fault']}."
             fix = "Put it there, or correct the line that names it."
             yield finding(blocking(node), message, fix, program["source"])
 
 
-@node_check("runtime-program-unusable")
-def runc(node: Node, desired: Desired) -> Iterator[Finding]:
-    copies, severity = node.parts["containerd"]["programs"]["runc"], blocking(node) if _uses_runc(node) else "warning"
+@node_check(UNUSABLE)
+def missing_runc(node: Node, desired: Desired) -> Iterator[Finding]:
+    if CONTAINERD.state(node)["programs"]["runc"] or CONTAINERD.part_name in lost_parts(node.parts):
+        return
+    if node.parts[node.runtime]["version"] and _uses_runc(node):
+        message = f"{node.runtime} finds no runc that it may run, so it can start no container."
+        fix = "Install runc's package again. Check PATH in `systemctl cat containerd`."
+        yield finding(blocking(node), message, fix)
+
+
+@node_check(UNUSABLE)
+def unfit_runc(node: Node, desired: Desired) -> Iterator[Finding]:
+    copies = CONTAINERD.state(node)["programs"]["runc"]
     if not copies:
-        if node.parts[node.runtime]["version"] and _uses_runc(node) and "containerd" not in lost_parts(node.parts):
-            message = f"{node.runtime} finds no runc that it may run, so it can start no container."
-            yield finding(severity, message, "Install runc's package again. Check PATH in `systemctl cat containerd`.")
         return
-    used, cgroup_v2 = copies[0], node.parts["facts"]["cgroup_v2"]
-    oldest = _FOR_CGROUP_V2 if cgroup_v2 else _FOR_CGROUP_V1
-    hidden = [one for one in copies[1:] if one["version"] and _order(one["version"]) > _order(used["version"])]
+    used, *hidden = copies
+    path, version, fix = used["path"], used["version"], _how_to_replace(used)
+    severity = blocking(node) if _uses_runc(node) else "warning"
+    cgroup = 2 if node.parts["facts"]["cgroup_v2"] else 1
+    oldest = _OLDEST_RUNC[cgroup]
+    newer = [copy for copy in hidden if copy["version"] and _order(copy["version"]) > _order(version)]
     if used["error"]:
-        yield finding(severity, f"{used['path']}, which starts every container, fails.", _fix(used), used["error"])
-    elif used["version"] and _order(used["version"]) < _order(oldest):
-        message = f"{used['path']} is runc {used['version']}, and cgroup v{1 + cgroup_v2} needs {oldest} or later."
-        yield finding(severity, message, _fix(used))
-    elif used["version"] and hidden:
-        message = f"{used['path']} is runc {used['version']}, and hides {hidden[0]['version']} in {hidden[0]['path']}."
-        yield finding("warning", message, _fix(used))
+        yield finding(severity, f"{path}, which starts every container, fails.", fix, used["error"])
+    elif version and _order(version) < _order(oldest):
+        yield finding(severity, f"{path} is runc {version}, and cgroup v{cgroup} needs {oldest} or later.", fix)
+    elif version and newer:
+        message = f"{path} is runc {version}, and hides {newer[0]['version']} in {newer[0]['path']}."
+        yield finding("warning", message, fix)
 
 
-@node_check("runtime-program-unusable")
-def shim(node: Node, desired: Desired) -> Iterator[Finding]:
-    """Docker before 20.10 uses another shim."""
-    state = node.parts["containerd"]
-    if node.runtime == "docker" and [0] < node.parts["docker"]["version"] < [20, 10]:
+@node_check(UNUSABLE)
+def unfit_shim(node: Node, desired: Desired) -> Iterator[Finding]:
+    # Docker before 20.10 uses another shim.
+    if node.runtime == "docker" and [0] < DOCKER.state(node)["version"] < [20, 10]:
         return
-    foreign, own = state["programs"]["foreign_shim"], tuple(state["version"])
-    if own >= (1, 4) and not state["programs"]["has_shim"]:
+    state = CONTAINERD.state(node)
+    shim, version = state["programs"]["foreign_shim"], tuple(state["version"])
+    if version >= (1, 4) and not state["programs"]["has_shim"]:
         message = f"containerd finds no {SHIM} that it may run, so it can start no container."
         yield finding(blocking(node), message, "Install containerd's package again.")
-    elif foreign and foreign["error"]:
-        message = f"{foreign['path']}, which containerd starts for every pod, fails."
-        yield finding(blocking(node), message, _fix(foreign), foreign["error"])
-    elif foreign and own and foreign["version"] and version_of(foreign["version"])[:2] != own[:2]:
-        message = f"containerd {own[0]}.{own[1]} will start {foreign['path']}, which is from {foreign['version']}."
+    elif shim and shim["error"]:
+        message = f"{shim['path']}, which containerd starts for every pod, fails."
+        yield finding(blocking(node), message, _how_to_replace(shim), shim["error"])
+    elif shim and version and shim["version"] and version_of(shim["version"])[:2] != version[:2]:
+        message = f"containerd {version[0]}.{version[1]} will start {shim['path']}, which is from {shim['version']}."
         # From 2.0 a shim answers in a form that containerd 1.x does not understand.
-        is_too_new = version_of(foreign["version"])[0] > own[0]
-        yield finding(blocking(node) if is_too_new else "warning", message, _fix(foreign))
+        is_too_new = version_of(shim["version"])[0] > version[0]
+        yield finding(blocking(node) if is_too_new else "warning", message, _how_to_replace(shim))
