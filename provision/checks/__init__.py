@@ -22,6 +22,7 @@ def _general_checks() -> list[Check]:
 
 
 def all_checks() -> list[Check]:
+    """Return every declared check. `planning.precheck.run_checks` runs them."""
     of_vendors = [check for vendor in features.VENDORS for check in vendor.checks]
     return [*_general_checks(), *of_vendors, *(check for feature in features.roles() for check in feature.checks)]
 

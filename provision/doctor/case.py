@@ -1,4 +1,7 @@
-"""All that `doctor` saw. It holds no secret, so it is also the content of a support file."""
+"""All that `doctor` saw. It holds no secret, so it is also the content of a support file.
+
+The fields are that file's format. A new one needs a default, so that earlier files still open.
+"""
 
 import functools
 from collections import defaultdict
@@ -10,6 +13,7 @@ from provision import features
 from provision.config.nodes import MAX_NODES
 from provision.findings import Finding
 
+DEFAULT_SCHEDULER = "default-scheduler"
 _Entry = TypeVar("_Entry")
 #: Checking ends at the first bad entry. A damaged support file may hold a million.
 _List = Annotated[list[_Entry], FailFast()]
@@ -20,6 +24,9 @@ class _Record(BaseModel):
 
 
 class _Spec(_Record):
+    """What a pod and a workload's template have in common."""
+
+    #: As namespace/name.
     key: str
     images: _List[str]
     selector: dict[str, str] = {}
@@ -34,8 +41,15 @@ class _Spec(_Record):
         return self.key.partition("/")[0]
 
     @property
+    def selector_text(self) -> str:
+        return ",".join(f"{key}={value}" for key, value in self.selector.items())
+
+    def selects(self, node: "Node") -> bool:
+        return self.selector.items() <= node.labels.items()
+
+    @property
     def plugin_of(self) -> str:
-        """The vendor, if it is a device plugin."""
+        """The name of the vendor whose device plugin this is. Empty for anything else."""
         text = f"{self.key} {' '.join(self.images)}"
         if "device-plugin" not in text and "deviceplugin" not in text:
             return ""
@@ -51,6 +65,11 @@ class Container(_Record):
     last_exit: str = ""
     restarts: int = 0
 
+    @property
+    def lacks_its_image(self) -> bool:
+        """Whether its reason is ErrImagePull, ImagePullBackOff or the like."""
+        return "Image" in self.reason
+
 
 class Pod(_Spec):
     owner: str
@@ -59,7 +78,7 @@ class Pod(_Spec):
     annotations: dict[str, str] | None = None
     node: str = ""
     bound_by_hand: bool = False
-    scheduler: str = "default-scheduler"
+    scheduler: str = DEFAULT_SCHEDULER
     phase: str
     ready: bool
     #: When it was made, or last became ready or unready.
@@ -105,7 +124,7 @@ class Claim(_Record):
 class StorageClass(_Record):
     key: str
     provisioner: str
-    #: For the first consumer.
+    #: It makes a volume only once a pod that uses it has a node.
     waits: bool
 
 
@@ -128,15 +147,22 @@ class Webhook(_Record):
 
 
 class Settings(_Record):
+    """The ConfigMap of a local-path provisioner."""
+
     keys: _List[str]
     helper: str
 
 
 class Cluster(_Record):
+    """The cluster as its API server shows it."""
+
     error: str = ""
     version: str = ""
+    #: When it was looked at, in seconds since 1970.
     taken: int = 0
+    #: The API versions that it serves.
     served: _List[str] = []
+    #: By the name of a list below, why the server did not give it.
     unseen: dict[str, str] = {}
     nodes: Annotated[_List[Node], Field(max_length=MAX_NODES)] = []
     pods: _List[Pod] = []
@@ -176,12 +202,12 @@ class Host(_Record):
     usable: bool = False
     resource: str = ""
     hardware_labels: dict[str, str] = {}
-    #: The first thing that an NVIDIA GPU would lack here. Empty when one works.
+    #: The first thing that a GPU would lack here. Empty when one works. See `device_faults.vendor_of_the_obstacle`.
     gpu_obstacle: str = ""
     static_cpus: bool = False
-    #: Those in Docker, where kubelet uses containerd.
+    #: The images in Docker's store, where kubelet uses containerd.
     stray_images: _List[str] = []
-    #: Those that containerd asks over plain HTTP.
+    #: The registries that containerd asks over plain HTTP.
     plain_registries: _List[str] = []
     services: dict[str, Service] = {}
     #: When each ends, and what time the node thought it was.
@@ -194,7 +220,7 @@ class Host(_Record):
 
 class Case(_Record):
     hosts: Annotated[_List[Host], Field(max_length=MAX_NODES)] = []
-    #: Those that follow from env.conf and the nodes' own files, which are not kept, as they may hold anyone's secrets.
+    #: What follows from env.conf and the nodes' own files. Those are not kept, as they may hold anyone's secrets.
     findings: _List[Finding] = []
     #: None when no master was reached.
     cluster: Cluster | None = None
@@ -213,15 +239,16 @@ class Case(_Record):
 
     @functools.cached_property
     def events(self) -> dict[str, list[Event]]:
-        """By kind and key, as in `Pod default/web`."""
-        found = defaultdict(list)
+        """The events by the kind and key of their object, as in `Pod default/web`."""
+        by_object = defaultdict(list)
         for event in self.api.events:
-            found[event.about].append(event)
-        return dict(found)
+            by_object[event.about].append(event)
+        return dict(by_object)
 
     @functools.cached_property
     def pods_of(self) -> dict[str, list[Pod]]:
-        found = defaultdict(list)
+        """The pods by the key of their owner."""
+        by_owner = defaultdict(list)
         for pod in self.api.pods:
-            found[pod.owner].append(pod)
-        return dict(found)
+            by_owner[pod.owner].append(pod)
+        return dict(by_owner)

@@ -35,7 +35,7 @@ _FROM_THE_RUNTIME = r"OCI runtime|sandbox|failed to create (containerd task|shim
 
 
 def borne_out_by(sign: Sign) -> list[Suspect]:
-    """The faults of its node that a sign points to."""
+    """Return the faults of its node that a sign's words point to."""
     text = f"{sign.message} {sign.evidence}"
     is_symptom = re.search(_FROM_THE_RUNTIME, text) if sign.pod else sign.id in _SYMPTOMS
     if not (sign.node and is_symptom):

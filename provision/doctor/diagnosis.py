@@ -1,9 +1,9 @@
-"""From signs to findings: each symptom goes under its cause, and the deepest causes come first."""
+"""Turns signs into findings: each symptom goes under its cause, and the deepest causes come first."""
 
 from collections import Counter
 from dataclasses import dataclass, field
 
-from provision.doctor import devices, hosts, pods, schedulers, storage, webhooks, writes
+from provision.doctor import device_faults, devices, hosts, pods, schedulers, storage, webhooks, writes
 from provision.doctor.case import Case
 from provision.doctor.causes import borne_out_by
 from provision.doctor.signs import ANY, Sign, Suspect
@@ -17,9 +17,10 @@ _CHECKS = (
     *devices.CHECKS,
     *webhooks.CHECKS,
     *schedulers.CHECKS,
-    *storage.CHECKS,
-    pods.workloads,
+    storage.waiting_claims,
+    pods.workloads_without_pods,
 )
+#: The worst first.
 _SEVERITIES: tuple[Severity, ...] = ("error", "warning", "info")
 
 
@@ -38,77 +39,99 @@ class _Cause:
     signs: list[Sign] = field(default_factory=list)
     symptoms: list[Sign] = field(default_factory=list)
 
+    def bears_on(self, pod: str) -> bool:
+        return any(sign.pod == pod or pod in sign.explains for sign in self.signs + self.symptoms)
+
 
 def _parents(signs: list[Sign]) -> list[int]:
-    """For each sign, the place of the one that it is a symptom of, or its own."""
-    places: dict[Suspect, int] = {}
-    explained: dict[str, int] = {}
-    for place, sign in enumerate(signs):
+    """Return, for each sign, the index of the one that it is a symptom of, or its own index."""
+    by_suspect: dict[Suspect, int] = {}
+    by_explained_pod: dict[str, int] = {}
+    for index, sign in enumerate(signs):
         # A note explains nothing, and what a pod says counts only where nothing else does.
-        if sign.severity != "info" and not sign.pod:
-            for about in (sign.node or "", sign.topic or ANY, ANY):
-                places.setdefault((sign.id, about), place)
-            for pod in sign.explains:
-                explained.setdefault(pod, place)
+        if sign.severity == "info" or sign.pod:
+            continue
+        for about in (sign.node or "", sign.topic or ANY, ANY):
+            by_suspect.setdefault((sign.id, about), index)
+        for pod in sign.explains:
+            by_explained_pod.setdefault(pod, index)
 
-    def parent(place: int, sign: Sign) -> int:
-        found = (places.get(suspect, place) for suspect in [*sign.suspects, *borne_out_by(sign)])
-        return next((one for one in found if one != place), explained.get(sign.pod, place))
+    def parent(index: int, sign: Sign) -> int:
+        for suspect in [*sign.suspects, *borne_out_by(sign)]:
+            if (other := by_suspect.get(suspect, index)) != index:
+                return other
+        return by_explained_pod.get(sign.pod, index)
 
-    return [parent(place, sign) for place, sign in enumerate(signs)]
+    return [parent(index, sign) for index, sign in enumerate(signs)]
+
+
+def _root(index: int, parents: list[int]) -> int:
+    """Follow a sign down to its deepest cause. Of signs that suspect each other, the first is taken for that."""
+    path = [index]
+    while (parent := parents[path[-1]]) not in path:
+        path.append(parent)
+    loop = path[path.index(parent) :]
+    return min(loop)
 
 
 def _causes(signs: list[Sign]) -> list[_Cause]:
-    parents, causes = _parents(signs), dict[tuple[str, str], _Cause]()
-    for place, sign in enumerate(signs):
-        path = [place]
-        while parents[path[-1]] not in path:
-            path.append(parents[path[-1]])
-        # Of signs that suspect each other, the first is taken for the cause.
-        root = min(path[path.index(parents[path[-1]]) :])
+    parents = _parents(signs)
+    causes: dict[tuple[str, str], _Cause] = {}
+    for index, sign in enumerate(signs):
+        root = _root(index, parents)
+        # A sign with no topic is merged with no other.
         cause = causes.setdefault((signs[root].id, signs[root].topic or str(root)), _Cause())
-        (cause.signs if root == place else cause.symptoms).append(sign)
+        if root == index:
+            cause.signs.append(sign)
+        else:
+            cause.symptoms.append(sign)
     return [cause for cause in causes.values() if not cause.signs[0].faint]
 
 
-def _finding(cause: _Cause) -> Diagnosis:
-    first, entry = cause.signs[0], explain.entry(cause.signs[0].id) or {}
+def _symptom_lines(symptoms: list[Sign]) -> tuple[str, ...]:
+    counts = Counter(f"{sign.id}: {sign.message}" for sign in symptoms)
+    lines = [f"{line} ({count} times)" if count > 1 else line for line, count in counts.items()]
+    if len(lines) <= MOST_SYMPTOMS:
+        return tuple(lines)
+    return (*lines[:MOST_SYMPTOMS], f"and {len(lines) - MOST_SYMPTOMS} more")
+
+
+def _diagnosis(cause: _Cause) -> Diagnosis:
+    first, *alike = cause.signs
+    explanation = explain.entry(first.id)
     nodes = tuple(sorted({sign.node for sign in cause.signs if sign.node}))
-    lines = Counter(f"{sign.id}: {sign.message}" for sign in cause.symptoms)
-    symptoms = [line + (f" ({count} times)" if count > 1 else "") for line, count in lines.items()]
-    more = [f"and {len(symptoms) - MOST_SYMPTOMS} more"] if len(symptoms) > MOST_SYMPTOMS else []
     return Diagnosis(
         id=first.id,
         severity=min((sign.severity for sign in cause.signs + cause.symptoms), key=_SEVERITIES.index),
         node=nodes[0] if len(nodes) == 1 else None,
-        message=first.message + (f" So do {len(cause.signs) - 1} more pods." if first.pod and cause.signs[1:] else ""),
+        message=f"{first.message} So do {len(alike)} more pods." if first.pod and alike else first.message,
         evidence=first.evidence or next((sign.evidence for sign in cause.symptoms if sign.evidence), ""),
-        fix=first.fix or entry.get("fix", ""),
+        fix=first.fix or (explanation["fix"] if explanation else ""),
         repair=first.repair,
-        layer=entry.get("layer", "tool"),
+        layer=explanation["layer"] if explanation else device_faults.layer_of(first.id) or "tool",
         nodes=nodes,
-        symptoms=(*symptoms[:MOST_SYMPTOMS], *more),
+        symptoms=_symptom_lines(cause.symptoms),
     )
 
 
 def _about_the_pod(case: Case, asked: str, causes: list[_Cause]) -> list[_Cause]:
+    """Keep the causes that bear on one pod. With no list of pods, any of them might."""
     if not case.api.version or "pods" in case.api.unseen:
         return causes
-    own = [
-        cause
-        for cause in causes
-        if any(sign.pod == asked or asked in sign.explains for sign in cause.signs + cause.symptoms)
-    ]
-    if own:
-        return own
+    if relevant := [cause for cause in causes if cause.bears_on(asked)]:
+        return relevant
     if any(pod.key == asked for pod in case.api.pods):
         return [_Cause([Sign("pod-healthy", "info", f"Nothing was found wrong with {asked}.")])]
     return [_Cause([Sign("pod-not-found", "error", f"There is no pod {asked}, or it has completed.")])]
 
 
 def diagnose(case: Case, asked: str = "") -> list[Diagnosis]:
-    """With `asked`, only what bears on that pod."""
+    """Return the causes of all that is wrong, or with `asked` only those that bear on that pod."""
     signs = [sign for check in _CHECKS for sign in check(case)]
-    causes = _causes([*signs, *pods.troubles(case, asked), *pods.running(case, asked)])
-    found = map(_finding, _about_the_pod(case, asked, causes) if asked else causes)
-    return sorted(found, key=lambda one: (_SEVERITIES.index(one.severity), explain.LAYERS.index(one.layer)))
+    causes = _causes([*signs, *pods.in_trouble(case, asked), *pods.running(case, asked)])
+    if asked:
+        causes = _about_the_pod(case, asked, causes)
+    return sorted(
+        map(_diagnosis, causes),
+        key=lambda diagnosis: (_SEVERITIES.index(diagnosis.severity), explain.LAYERS.index(diagnosis.layer)),
+    )

@@ -9,11 +9,13 @@ from provision.cluster.plugins.module_utils.core.scrub import MASK, scrub
 from provision.doctor.case import Case
 
 _FREE_TEXT = {"message", "evidence", "why", "log", "logs", "control_plane_logs", "rejected_token"}
-#: A shorter one would mask ordinary words, and show itself by that.
+#: A shorter password would mask ordinary words, and show itself by that.
 SHORTEST = 6
 
 
 def _rewritten(case: Case, mask: Callable[[str], str]) -> Case:
+    """Return the case with `mask` applied to all its free text. Names and keys stay as they are."""
+
     def walk(value: object, is_free: bool) -> object:
         if isinstance(value, dict):
             return {key: walk(item, is_free or key in _FREE_TEXT) for key, item in value.items()}
@@ -24,16 +26,20 @@ def _rewritten(case: Case, mask: Callable[[str], str]) -> Case:
     return Case.model_validate(walk(case.model_dump(mode="json", exclude_defaults=True), False))
 
 
+def _spellings(url: str) -> tuple[str, str, str]:
+    """Return a URL's password decoded, as the URL writes it, and as HTTP's basic login sends it."""
+    as_written = url.rpartition("@")[0].rpartition(":")[2]
+    return logins.parts(url)[1], as_written, logins.basic(url)
+
+
 def without(urls: Iterable[str], case: Case) -> Case:
-    """Take out the passwords of env.conf's URLs. Unlike other secrets, they are known in any company."""
-    forms = {
-        form
-        for url in urls
-        for form in (logins.parts(url)[1], url.rpartition("@")[0].rpartition(":")[2], logins.basic(url))
-        if len(form) >= SHORTEST
-    }
-    pattern = re.compile("|".join(map(re.escape, sorted(forms, key=len, reverse=True))))
-    return _rewritten(case, functools.partial(pattern.sub, MASK)) if forms else case
+    """Take out the passwords of env.conf's URLs. They are known, so they are found whatever stands around them."""
+    secrets = {spelling for url in urls for spelling in _spellings(url) if len(spelling) >= SHORTEST}
+    if not secrets:
+        return case
+    longest_first = sorted(secrets, key=len, reverse=True)
+    pattern = re.compile("|".join(map(re.escape, longest_first)))
+    return _rewritten(case, functools.partial(pattern.sub, MASK))
 
 
 def scrubbed(case: Case) -> Case:

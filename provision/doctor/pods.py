@@ -1,177 +1,157 @@
-"""Signs in pods, and in workloads that get none."""
+"""Finds the signs in pods, and in workloads that get none."""
 
 import re
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 
+from provision import features
 from provision.cluster.plugins.module_utils.core.change import some
 from provision.cluster.plugins.module_utils.core.scrub import decisive
-from provision.cluster.plugins.module_utils.runtime.images import full_name
-from provision.doctor import npu_pods, schedulers
-from provision.doctor.case import Case, Pod
-from provision.doctor.signs import ANY, DEVICES, NETWORK, NODE_DOWN, Sign, Suspect, below, on
+from provision.doctor import complaints, device_faults, npu_pods, schedulers, webhooks
+from provision.doctor.case import DEFAULT_SCHEDULER, Case, Node, Pod, Workload
+from provision.doctor.signs import ANY, NETWORK, NODE_DOWN, Sign, Suspect, on
 from provision.findings import Severity
 
-#: A pod gets this long to start, and a failed one is old news after a day.
-GRACE, STALE = 120, 86400
-_SYSTEM = ("kube-system", "volcano-system", "mindx-dl", "npu-exporter")
+#: A pod gets this many seconds to start.
+GRACE = 120
+#: A failed one is old news after a day.
+STALE = 86400
+_PENDING = "pod-pending"
+_SYSTEM_NAMESPACES = ("kube-system", "volcano-system")
 _STARTING = ("", "ContainerCreating", "PodInitializing")
-#: What a failing pod, or the cluster about it, says. Where the node's own state shows the same, that finding leads.
-_SAYS = (
-    (
-        "nvidia-driver-library-mismatch",
-        r"(?i)driver/library version mismatch",
-        "the driver's libraries and module differ",
-    ),
-    (
-        "nvidia-driver-unavailable",
-        r"nvidia-container-cli.*(driver error|driver not loaded|load library failed|nvml error)",
-        "NVIDIA's runtime finds no usable GPU",
-    ),
-    (
-        "nvidia-runtime-not-default",
-        r"could not load NVML library|Incompatible strategy detected",
-        "it runs without NVIDIA's runtime",
-    ),
-    ("nvidia-fabric-manager-down", r"[Ee]rror 802|system not yet initialized", "the GPUs' fabric is not up"),
-    ("device-access-lost", r"Failed to initialize NVML: Unknown Error", "it has lost access to its GPU"),
-    ("ascend-runtime-missing", r"libc_sec\.so|libdcmi\.so.*(No such|cannot open)", "it runs without Ascend's runtime"),
-    ("ascend-device-busy", r"dcmi module initialize failed\. ret is -80(05|20)", "something else may hold its NPU"),
-    ("hami-webhook-unreachable", r"no binding pod found", "HAMi had no part in placing it"),
-    ("image-wrong-architecture", r"exec format error|no match for platform", "its image is for another CPU"),
-    (
-        "pause-image-unreachable",
-        r"failed to get sandbox image|failed pulling image \S*pause",
-        "the runtime lacks its pause image",
-    ),
-    ("registry-plain-http", r"server gave HTTP response to HTTPS client", "its registry speaks only plain HTTP"),
-    ("certificate-untrusted", r"[Pp]ull.*x509: ", "its registry's certificate is not trusted"),
-    ("registry-login-needed", r"no basic auth credentials|[Pp]ull.*401 Unauthorized", "its registry wants a login"),
-    ("cni-leftover", r"/run/flannel/subnet\.env", "the node still uses flannel's settings"),
-    (
-        "no-proxy-incomplete",
-        r"error getting ClusterInformation.*(proxyconnect|Service Unavailable|Gateway)",
-        "Calico's plugin asks the proxy for the API",
-    ),
-    (
-        "calico-wrong-interface",
-        r"is already using the IPv4 address|no valid host interfaces found",
-        "Calico picks the wrong interface",
-    ),
-    ("coredns-loop", r"plugin/loop: Loop", "CoreDNS forwards to itself"),
-    (
-        "cgroup-driver-mismatch",
-        r"expected cgroupsPath to be of format",
-        "kubelet and the runtime use different cgroup drivers",
-    ),
-)
-_PATTERNS = [(id, re.compile(pattern), meaning) for id, pattern, meaning in _SAYS]
+#: A pod may ask for a share of a device's memory or compute, which is no resource of a Node's.
+_SHARE = re.compile(r"gpumem|gpucores|-memory$|-core$")
 
 
-def _severity(pod: Pod) -> Severity:
-    return "error" if pod.namespace in _SYSTEM else "warning"
+@dataclass(frozen=True)
+class _Obstacle:
+    """Why no node could ever take a pod. With no reason, some node could."""
+
+    reason: str = ""
+    fault: str = _PENDING
+    suspects: list[Suspect] = field(default_factory=list)
+
+
+def _severity(subject: Pod | Workload) -> Severity:
+    """Return "error" for what the cluster itself needs, and "warning" for a user's own work."""
+    is_a_vendors = any(subject.namespace in vendor.diagnosis.namespaces for vendor in features.VENDORS)
+    return "error" if subject.namespace in _SYSTEM_NAMESPACES or is_a_vendors else "warning"
 
 
 def _words(case: Case, pod: Pod) -> str:
-    """Its log comes last, as the most telling."""
+    """Return all that is said of a pod. Its log comes last, as the most telling."""
     events = [event.message for event in case.events.get(f"Pod {pod.key}", []) if event.reason != "BackOff"]
-    own = [text for one in pod.containers for text in (one.last_exit, one.message)]
-    parts = [pod.message, *events[-3:], *own, case.api.logs.get(pod.key, "")]
-    return "\n".join(dict.fromkeys(filter(None, parts)))
+    of_containers = [text for container in pod.containers for text in (container.last_exit, container.message)]
+    texts = [pod.message, *events[-3:], *of_containers, case.api.logs.get(pod.key, "")]
+    return "\n".join(dict.fromkeys(filter(None, texts)))
 
 
-def _fell_back(case: Case, pod: Pod, words: str) -> bool:
-    """When a plain-HTTP registry lacks an image, containerd tries HTTPS too, and reports only how that failed."""
-    host, asked = case.host.get(pod.node), re.search(r"https://([^/\s]+)/v2/.*gave HTTP response", words)
-    return bool(host and asked and asked[1] in host.plain_registries)
+def _involves_devices(pod: Pod, words: str) -> bool:
+    names_a_runtime = any(word in words for vendor in features.VENDORS for word in vendor.diagnosis.runtime_words)
+    return bool(pod.devices or pod.plugin_of) or names_a_runtime
 
 
-def _recognised(case: Case, pod: Pod, words: str) -> Sign | None:
-    host = case.host.get(pod.node)
-    for container in pod.containers:
-        if "Image" in container.reason and host and full_name(container.image) in host.stray_images:
-            message = f"{container.image} is in Docker's store, and kubelet reads containerd's."
-            return Sign("image-in-wrong-store", "error", message, node=pod.node, topic=f"{pod.node} {container.image}")
-    for id, pattern, meaning in _PATTERNS:
-        if line := next((line for line in words.splitlines() if pattern.search(line)), None):
-            if id == "registry-plain-http" and _fell_back(case, pod, line):
-                continue
-            if id == "nvidia-driver-unavailable" and host and host.gpu_obstacle:
-                meaning += f", because {host.gpu_obstacle}"
-            suspects = on(pod.node, [*(below(id) if id in DEVICES else ()), id]) + on(ANY, [id] if "hami" in id else [])
-            return Sign(
-                id, "error", f"{pod.owner} fails: {meaning}.", line, pod.node, topic=pod.owner, suspects=suspects
-            )
-    return None
+def _unrecognised(case: Case, pod: Pod, words: str) -> Sign:
+    """Describe a failing pod whose words give no known fault away, and name what may lie below."""
+    container = next((container for container in pod.containers if container.reason != "PodInitializing"), None)
+    evidence = "\n".join(words.splitlines()[-6:])
+    if container and container.lacks_its_image:
+        id, state, causes = "pod-image-unavailable", f"cannot pull {container.image}", ["runtime-proxy-missing"]
+        evidence = decisive(words)
+        if complaints.fell_back_to_https(case.host.get(pod.node), words):
+            state += ", which its registry lacks"
+    elif pod.phase == "Pending" and (not container or container.reason in _STARTING):
+        id, state, causes = _PENDING, "has a node, but does not start", list(NETWORK)
+    else:
+        id = "pod-failing"
+        causes = list(NETWORK) if re.search("timeout|no route|BIRD|BGP", words) else []
+        if container and container.last_exit:
+            state = f"fails ({container.last_exit})"
+        else:
+            state = "has failed" if pod.phase == "Failed" else "is not ready"
+    if _involves_devices(pod, words):
+        causes += device_faults.bottom_up()
+    if "Evicted" in pod.message:
+        causes += ["disk-pressure-image-gc", "node-pressure"]
+    if pod.owner == "kube-system/coredns":
+        causes.append("coredns-loop")
+    message = f"{pod.owner} {state}."
+    return Sign(id, _severity(pod), message, evidence, pod.node, topic=pod.owner, suspects=on(pod.node, causes))
 
 
 def _failing(case: Case, pod: Pod) -> Sign:
-    words, first = _words(case, pod), next((one for one in pod.containers if one.reason != "PodInitializing"), None)
-    if sign := _recognised(case, pod, words):
-        return sign
-    if first and "Image" in first.reason:
-        id, state, causes = "pod-image-unavailable", f"cannot pull {first.image}", ["runtime-proxy-missing"]
-        state += ", which its registry lacks" * _fell_back(case, pod, words)
-    elif pod.phase == "Pending" and (not first or first.reason in _STARTING):
-        id, state, causes = "pod-pending", "has a node, but does not start", list(NETWORK)
-    else:
-        state = (first and first.last_exit and f"fails ({first.last_exit})") or (
-            "has failed" if pod.phase == "Failed" else "is not ready"
-        )
-        id, causes = "pod-failing", [*NETWORK] if re.search("timeout|no route|BIRD|BGP", words) else []
-    by_vendor = re.search("nvidia-container-|ascend-docker-", words)
-    causes += DEVICES if pod.devices or pod.plugin_of or by_vendor else ()
-    causes += ["disk-pressure-image-gc", "node-pressure"] if "Evicted" in pod.message else []
-    causes += ["coredns-loop"] if pod.owner == "kube-system/coredns" else []
-    evidence = decisive(words) if id == "pod-image-unavailable" else "\n".join(words.splitlines()[-6:])
-    return Sign(
-        id, _severity(pod), f"{pod.owner} {state}.", evidence, pod.node, topic=pod.owner, suspects=on(pod.node, causes)
+    """Return the sign of a pod that has a node, and is not ready."""
+    words = _words(case, pod)
+    sign = complaints.recognise(case, pod, words) or _unrecognised(case, pod, words)
+    node = case.node.get(pod.node)
+    if node is None or not node.ready:
+        sign.suspects = on(pod.node, NODE_DOWN) + sign.suspects
+    return sign
+
+
+def _no_node_has_the_labels(case: Case, pod: Pod) -> _Obstacle:
+    present = {f"{key}={node.labels[key]}" for node in case.api.nodes for key in pod.selector if key in node.labels}
+    reason = f"no Node has {pod.selector_text}"
+    if present:
+        reason += f" (there are {some(sorted(present), 6)})"
+    selects_hardware = any(
+        label in pod.selector for vendor in features.VENDORS for label in vendor.diagnosis.selected_labels
     )
+    return _Obstacle(reason, device_faults.LABEL_MISMATCH if selects_hardware else _PENDING)
 
 
-def _obstacle(case: Case, pod: Pod) -> tuple[str, str, list[Suspect]]:
-    """If no node could ever take it: the id, the reason, and the possible causes."""
-    nodes = [node for node in case.api.nodes if pod.selector.items() <= node.labels.items()]
-    if not nodes and pod.selector:
-        hardware = {"accelerator", "accelerator-type", "host-arch"} & set(pod.selector)
-        there = {f"{key}={node.labels[key]}" for node in case.api.nodes for key in pod.selector if key in node.labels}
-        wanted = ",".join(f"{key}={value}" for key, value in pod.selector.items())
-        reason = f"no Node has {wanted}" + (f" (there are {some(sorted(there), 6)})" if there else "")
-        return "accelerator-label-mismatch" if hardware else "pod-pending", reason, []
-    # HAMi's shares of memory and compute are no resource of a Node's.
-    for name in [name for name in pod.devices if not re.search(r"gpumem|gpucores|-memory$|-core$", name)]:
-        count, most = pod.devices[name], max((node.offers.get(name, 0) for node in nodes), default=0)
-        if most < count:
-            able = [host.name for host in case.hosts if host.resource == name and host.found >= count]
-            reason = f"it asks for {count} {name}, and no node offers {f'more than {most}' if most else 'any'}"
-            return "pod-pending", reason, [suspect for host in able for suspect in on(host, DEVICES)]
-    return "", "", []
+def _no_node_has_the_devices(case: Case, pod: Pod, nodes: list[Node]) -> _Obstacle:
+    for resource, count in pod.devices.items():
+        most = max((node.offers.get(resource, 0) for node in nodes), default=0)
+        if most >= count or _SHARE.search(resource):
+            continue
+        offer = f"more than {most}" if most else "any"
+        able = [host.name for host in case.hosts if host.resource == resource and host.found >= count]
+        faults = device_faults.bottom_up()
+        suspects = [suspect for name in able for suspect in on(name, faults)]
+        return _Obstacle(f"it asks for {count} {resource}, and no node offers {offer}", suspects=suspects)
+    return _Obstacle()
 
 
-def _unplaced(pod: Pod, id: str, reason: str, suspects: list[Suspect]) -> Sign:
+def _obstacle(case: Case, pod: Pod) -> _Obstacle:
+    selected = [node for node in case.api.nodes if pod.selects(node)]
+    if pod.selector and not selected:
+        return _no_node_has_the_labels(case, pod)
+    return _no_node_has_the_devices(case, pod, selected)
+
+
+def _unplaced(pod: Pod, obstacle: _Obstacle) -> Sign:
+    """Return the sign of a pod that has no node."""
     if not pod.considered:
-        causes = [schedulers.RIGHTS, schedulers.REMOVED] if pod.scheduler != "default-scheduler" else []
+        causes = [] if pod.scheduler == DEFAULT_SCHEDULER else [schedulers.RIGHTS, schedulers.REMOVED]
         message = f"No scheduler named {pod.scheduler} has looked at its pods."
         return Sign("scheduler-absent", "error", message, pod.key, topic=pod.scheduler, suspects=on(ANY, causes))
-    # Waiting for room is what a busy cluster's pods do.
-    queued = not reason and "Insufficient" in pod.message
-    suspects = suspects or on(ANY, ["node-not-ready"] if "not-ready" in pod.message else [])
-    message = f"{pod.owner} is not placed: {reason or ('it waits for room' if queued else 'no node suits it')}."
-    severity: Severity = "info" if queued else "error" if id not in ("", "pod-pending") else _severity(pod)
-    return Sign(id or "pod-pending", severity, message, pod.message, topic=pod.owner, suspects=suspects)
+    severity: Severity
+    if not obstacle.reason and "Insufficient" in pod.message:
+        # Waiting for room is what a busy cluster's pods do.
+        reason, severity = "it waits for room", "info"
+    else:
+        reason = obstacle.reason or "no node suits it"
+        severity = _severity(pod) if obstacle.fault == _PENDING else "error"
+    suspects = obstacle.suspects or on(ANY, ["node-not-ready"] if "not-ready" in pod.message else [])
+    message = f"{pod.owner} is not placed: {reason}."
+    return Sign(obstacle.fault, severity, message, pod.message, topic=pod.owner, suspects=suspects)
 
 
 def _is_news(case: Case, pod: Pod) -> bool:
+    """Whether a pod that is not ready is worth a word: it is neither just starting nor long dead."""
     age = case.api.taken - pod.since
     if pod.phase == "Failed":
         return age < STALE
-    evident = any(one.reason not in _STARTING or one.last_exit for one in pod.containers)
-    return age > GRACE or evident or (not pod.node and pod.considered)
+    has_failed = any(container.reason not in _STARTING or container.last_exit for container in pod.containers)
+    was_turned_down = not pod.node and pod.considered
+    return age > GRACE or has_failed or was_turned_down
 
 
-def troubles(case: Case, asked: str) -> Iterator[Sign]:
-    """The pod that was asked about gets no time to start."""
-    # Many pods ask for the same.
-    obstacles: dict[str, tuple[str, str, list[Suspect]]] = {}
+def in_trouble(case: Case, asked: str) -> Iterator[Sign]:
+    """Yield a sign for each pod that is not ready. The pod that was asked about gets no time to start."""
+    # Many pods ask for the same, so both answers are kept.
+    obstacles: dict[str, _Obstacle] = {}
     missing_fields: dict[str, str] = {}
     for pod in case.api.pods:
         if pod.ready or pod.phase == "Terminating" or not (pod.key == asked or _is_news(case, pod)):
@@ -180,57 +160,51 @@ def troubles(case: Case, asked: str) -> Iterator[Sign]:
             sign = incomplete
         elif pod.node:
             sign = _failing(case, pod)
-            sign.suspects = (
-                on(pod.node, NODE_DOWN if pod.node not in case.node or not case.node[pod.node].ready else ())
-                + sign.suspects
-            )
         else:
-            wish = f"{pod.selector} {pod.devices}"
-            obstacles[wish] = obstacles.get(wish) or _obstacle(case, pod)
-            sign = _unplaced(pod, *obstacles[wish])
+            request = f"{pod.selector} {pod.devices}"
+            if request not in obstacles:
+                obstacles[request] = _obstacle(case, pod)
+            sign = _unplaced(pod, obstacles[request])
         sign.pod = pod.key
         yield sign
 
 
 def running(case: Case, asked: str) -> Iterator[Sign]:
-    """For a pod that is ready, and may still be without its device."""
+    """Judge the pod that was asked about, if it is ready. It may still be without its device."""
     pod = next((pod for pod in case.api.pods if pod.key == asked and pod.ready), None)
-    if pod and (sign := _recognised(case, pod, case.api.logs.get(asked, ""))):
+    if pod is None:
+        return
+    offers = case.node[pod.node].offers if pod.node in case.node else {}
+    if sign := complaints.recognise(case, pod, case.api.logs.get(asked, "")):
         sign.pod = asked
         yield sign
-    elif pod and pod.devices:
-        suspects = on(pod.node, [*DEVICES, "device-access-lost", "ascend-device-busy", "accelerator-unhealthy"])
+    elif pod.devices:
+        felt_by_pods = [complaint.fault for complaint in device_faults.complaints()]
+        causes = [*device_faults.bottom_up(), device_faults.ACCESS_LOST, *felt_by_pods, "accelerator-unhealthy"]
         message = f"{asked} runs, but may be without its device."
+        suspects = on(pod.node, causes)
         yield Sign("pod-failing", "warning", message, node=pod.node, suspects=suspects, pod=asked, faint=True)
-    elif (
-        pod
-        and pod.node in case.node
-        and (offers := [name for name, count in case.node[pod.node].offers.items() if count])
-    ):
-        message = f"{asked} runs, and asks for no device. Its node offers {some(offers)}."
+    elif resources := [resource for resource, count in offers.items() if count]:
+        message = f"{asked} runs, and asks for no device. Its node offers {some(resources)}."
         yield Sign("pod-requests-no-device", "info", message, node=pod.node, pod=asked)
 
 
-def workloads(case: Case) -> Iterator[Sign]:
-    for kind, listed in (("Deployment", case.api.deployments), ("DaemonSet", case.api.daemonsets)):
-        for one in listed:
-            refusals = [
-                event.message for event in case.events.get(f"{kind} {one.key}", []) if event.reason == "FailedCreate"
-            ]
-            if one.pods < one.wanted and (said := one.message or "".join(refusals[-1:])):
-                causes = [
-                    "volcano-admission-down",
-                    "webhook-unavailable",
-                    "webhook-certificate-stale",
-                    "control-plane-proxy-leak",
-                ]
-                suspects = on(ANY, causes if "webhook" in said else [])
-                severity: Severity = "error" if one.namespace in _SYSTEM else "warning"
+def _refusal(case: Case, kind: str, workload: Workload) -> str:
+    """Return the API server's last reason for refusing a workload's pods, or ""."""
+    events = case.events.get(f"{kind} {workload.key}", [])
+    refusals = (event.message for event in reversed(events) if event.reason == "FailedCreate")
+    return workload.message or next(refusals, "")
+
+
+def workloads_without_pods(case: Case) -> Iterator[Sign]:
+    for kind, workloads in (("Deployment", case.api.deployments), ("DaemonSet", case.api.daemonsets)):
+        for workload in workloads:
+            if workload.pods < workload.wanted and (refusal := _refusal(case, kind, workload)):
                 yield Sign(
                     "workload-unavailable",
-                    severity,
-                    f"{one.key} cannot create its pods.",
-                    said,
-                    topic=one.key,
-                    suspects=suspects,
+                    _severity(workload),
+                    f"{workload.key} cannot create its pods.",
+                    refusal,
+                    topic=workload.key,
+                    suspects=on(ANY, webhooks.REFUSING if "webhook" in refusal else []),
                 )

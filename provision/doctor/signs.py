@@ -1,15 +1,23 @@
 """A sign is something wrong, before we know whether it is a cause or another's symptom."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from provision.doctor.case import Case
 from provision.findings import Repair, Severity
 
-#: In a suspicion, stands for any node and any topic.
+#: In a suspect, stands for any node and any topic.
 ANY = "*"
 #: The id of a possible cause, and the node or topic that it must be about.
 Suspect = tuple[str, str]
+
+#: What keeps us from looking at a node.
+OUT_OF_REACH = ("node-unreachable", "node-hung")
+#: What keeps a node's kubelet from reporting.
+KUBELET_DOWN = (*OUT_OF_REACH, "service-failed", "runtime-unresponsive")
+#: What takes a whole node out.
+NODE_DOWN = (*KUBELET_DOWN, "node-not-ready")
+#: What breaks the pods' network.
+NETWORK = ("firewall-blocks-cluster", "cni-leftover", "calico-wrong-interface", "no-proxy-incomplete", "cidr-overlap")
 
 
 @dataclass
@@ -35,35 +43,5 @@ class Sign:
 
 
 def on(place: str, ids: Iterable[str]) -> list[Suspect]:
+    """Return some faults as suspects on one node or topic."""
     return [(id, place) for id in ids]
-
-
-Check = Callable[[Case], Iterator[Sign]]
-
-#: What takes a whole node out.
-NODE_DOWN = ("node-unreachable", "node-hung", "service-failed", "runtime-unresponsive", "node-not-ready")
-#: What keeps a vendor's devices from pods, from the bottom up.
-DEVICES = (
-    "accelerator-missing",
-    "accelerator-tool-hung",
-    "nouveau-loaded",
-    "nvidia-driver-library-mismatch",
-    "nvidia-driver-unavailable",
-    "ascend-driver-unavailable",
-    "nvidia-fabric-manager-down",
-    "nvidia-mig-enabled",
-    "nvidia-runtime-not-default",
-    "ascend-path-untrusted",
-    "ascend-runtime-missing",
-    "ascend-dcmi-permissions",
-    "accelerator-label-mismatch",
-    "device-plugin-missing",
-    "gpu-plugin-conflict",
-    "device-not-offered",
-)
-#: What breaks the pods' network.
-NETWORK = ("firewall-blocks-cluster", "cni-leftover", "calico-wrong-interface", "no-proxy-incomplete", "cidr-overlap")
-
-
-def below(id: str) -> tuple[str, ...]:
-    return DEVICES[: DEVICES.index(id)]

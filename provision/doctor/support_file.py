@@ -1,4 +1,4 @@
-"""A case on disk: gzipped JSON, whose own checksum shows damage."""
+"""Saves and loads a case. The file is gzipped JSON, and gzip's own checksum shows damage."""
 
 import gzip
 import json
@@ -17,7 +17,7 @@ FORMAT = 1
 KIND = "provision-support"
 
 
-def _starts_as_one(head: bytes) -> bool:
+def _starts_as_a_support_file(head: bytes) -> bool:
     try:
         return zlib.decompressobj(wbits=31).decompress(head, 100).startswith(f'{{"kind": "{KIND}"'.encode())
     except zlib.error:
@@ -25,7 +25,7 @@ def _starts_as_one(head: bytes) -> bool:
 
 
 #: For its owner alone: it names the site's machines and pods.
-FILE = FileKind("a support file", _starts_as_one)
+FILE = FileKind("a support file", _starts_as_a_support_file)
 
 
 def save(case: Case, path: Path) -> None:
@@ -34,6 +34,7 @@ def save(case: Case, path: Path) -> None:
 
 
 def load(path: Path) -> Case:
+    """Read a support file. One that is damaged, too large or too new is a UsageError."""
     fix = "Make it again with `provision doctor --save FILE`, and copy it as it is."
     try:
         document = support_limits.document(path)

@@ -1,4 +1,4 @@
-"""The sign of a cluster that answers and stores nothing. Its Nodes and pods then look as they last did."""
+"""Finds a cluster that answers, but stores nothing. Its Nodes and pods then look as they last did."""
 
 from collections.abc import Iterator
 

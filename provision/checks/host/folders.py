@@ -49,7 +49,7 @@ class Folder:
 
 
 def _store(node: Node) -> str:
-    """Return where the runtime keeps images and containers, or will. DATA_DIR moves only that of one that we install."""
+    """Return where the runtime keeps images and containers, or will. DATA_DIR counts only if we install it."""
     if node.runtime == "docker":
         docker = DOCKER.state(node)
         if docker["version"] or docker["data_root"] not in (None, "", _DOCKER_STORE):

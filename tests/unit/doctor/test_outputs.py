@@ -63,12 +63,8 @@ def test_markup_and_escapes_stay_text_on_the_terminal_and_the_page(saved, tmp_pa
 def test_the_grid_tells_sound_from_unseen(site):
     del site.has("swap-enabled").hosts["m1"]
     grid = page.grid(site.case, diagnose(site.case))
-    assert [grid[name][layer]["state"] for name in ("m1", "w1") for layer in ("host", "pod")] == [
-        "unseen",
-        "ok",
-        "warning",
-        "ok",
-    ]
+    assert (grid["m1"]["host"].state, grid["m1"]["pod"].state) == ("unseen", "ok")
+    assert (grid["w1"]["host"].state, grid["w1"]["pod"].state) == ("warning", "ok")
 
 
 def test_what_an_earlier_release_left_in_a_support_file_is_not_passed_on(site, tmp_path):
