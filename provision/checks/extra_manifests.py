@@ -2,27 +2,17 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TypedDict
 
 from provision import catalogue
+from provision.catalogue.tables import RemovedApi
 from provision.cluster.plugins.module_utils.core.change import Data
 from provision.cluster.plugins.module_utils.kube import kinds
 from provision.findings import Finding
 
 
-class _Removal(TypedDict):
-    """An entry of the catalogue's removed_apis.yml."""
-
-    minor: int
-    version: str
-    kinds: list[str]
-    instead: str
-
-
-def _removal(item: Data, minor: int) -> _Removal | None:
+def _removal(item: Data, minor: int) -> RemovedApi | None:
     """Return the entry by which this minor of Kubernetes no longer serves an object's API, if there is one."""
-    removals: list[_Removal] = catalogue.table("removed_apis")["removed"]
-    for removal in removals:
+    for removal in catalogue.table("removed_apis")["removed"]:
         if removal["minor"] <= minor and removal["version"] == item["apiVersion"] and item["kind"] in removal["kinds"]:
             return removal
     return None

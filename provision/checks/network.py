@@ -97,7 +97,7 @@ def _detected_mtu(node: Node, version: str) -> int:
     rule = calico["mtu_rules"][max(earlier_rules, key=version_of)]
     links = [link for link in node.parts["network"]["links"] if link["up"] or not rule["only_up"]]
     counted = [link["mtu"] for link in links if re.match(rule["links"], link["name"])]
-    return int(min(counted, default=calico["mtu_fallback"]))
+    return min(counted, default=calico["mtu_fallback"])
 
 
 @check("calico-mtu-too-large")

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from provision.catalogue.tables import AssumptionKind
 from provision.checks.host.requirements import gets_calico, requirements
 from provision.cluster.plugins.module_utils.core.change import some
 from provision.cluster.plugins.module_utils.linux import kernel
@@ -27,7 +28,7 @@ class _Module:
     bans: list[kernel.Ban]
 
 
-def _lacking(table: str, present: list[str], node: Node, desired: Desired) -> list[str]:
+def _lacking(table: AssumptionKind, present: list[str], node: Node, desired: Desired) -> list[str]:
     choices = [choice for entry in requirements(table, node, desired) for choice in entry["names"]]
     return [choice for choice in choices if not any(name in present for name in choice.split("|"))]
 

@@ -1,20 +1,9 @@
 """Picks, from the catalogue's host.yml and folders.yml, what one node must offer."""
 
-from typing_extensions import NotRequired, TypedDict
-
 from provision import catalogue
+from provision.catalogue.tables import Assumption, AssumptionKind
 from provision.features.addons.calico import CALICO, CALICO_NODE
 from provision.model.desired import Desired, Node
-
-
-class Requirement(TypedDict):
-    #: All are needed. In `a|b`, either will do.
-    names: list[str]
-    #: For modules: the program that needs them.
-    user: NotRequired[str]
-    #: For programs: their package, and kubeadm's preflight check for them.
-    package: NotRequired[str]
-    check: NotRequired[str]
 
 
 def gets_calico(desired: Desired) -> bool:
@@ -28,7 +17,7 @@ def is_for(user: str | None, node: Node, desired: Desired) -> bool:
     return user in (None, node.role) or user in node.settings or user == node.platform.system.entry["family"]
 
 
-def requirements(table: str, node: Node, desired: Desired) -> list[Requirement]:
+def requirements(table: AssumptionKind, node: Node, desired: Desired) -> list[Assumption]:
     """Return the entries of a table in host.yml that apply to this node's cgroups and this release."""
     cgroup = 2 if node.parts["facts"]["cgroup_v2"] else 1
     minor = desired.release.minor

@@ -15,7 +15,8 @@ def pod(key, node="w1", ready=False, **more):
 
 def crashing(key, message="", reason="CrashLoopBackOff", **more):
     container = {"name": "main", "image": "app:1", "reason": reason, "message": message}
-    return pod(key, containers=[container | {"last_exit": "Error, exit code 1" * ("Crash" in reason)}], **more)
+    last_exit = "Error, exit code 1" if "Crash" in reason else ""
+    return pod(key, containers=[container | {"last_exit": last_exit}], **more)
 
 
 def workload(key, ready=1, **more):
@@ -41,7 +42,9 @@ class Site:
         }
         self.m1, self.w1 = self.hosts.values()
         self.w1 |= {"vendor": "nvidia", "usable": True, "found": 4, "healthy": 4, "resource": GPU}
-        self.nodes = {name: {"key": name, "ready": True, "address": one["address"]} for name, one in self.hosts.items()}
+        self.nodes = {
+            name: {"key": name, "ready": True, "address": host["address"]} for name, host in self.hosts.items()
+        }
         self.nodes["w1"]["offers"] = {GPU: 4}
         self.plugin = pod("kube-system/nvidia-device-plugin-1", ready=True)
         self.api = {"version": "v1.34.3", "taken": NOW, "served": ["policy/v1"], "pods": [self.plugin]}
@@ -62,9 +65,9 @@ class Site:
         return Case(hosts=list(self.hosts.values()), findings=self.earlier, cluster=cluster)
 
     def ids(self, asked=""):
-        return [one.id for one in diagnose(self.case, asked) if asked or one.id != "not-examined"]
+        return [finding.id for finding in diagnose(self.case, asked) if asked or finding.id != "not-examined"]
 
     def only(self, asked=""):
-        (found,) = (one for one in diagnose(self.case, asked) if one.id != "not-examined")
-        assert found.fix
-        return found
+        (finding,) = (finding for finding in diagnose(self.case, asked) if finding.id != "not-examined")
+        assert finding.fix
+        return finding

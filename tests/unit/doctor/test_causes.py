@@ -22,8 +22,8 @@ def stopped(site, log):
     ],
 )
 def test_a_fault_leads_only_when_kubelets_words_bear_it_out(site, id, log):
-    found = stopped(site, log).has(id).only()
-    assert (found.id, found.severity) == (id, "error")
+    finding = stopped(site, log).has(id).only()
+    assert (finding.id, finding.severity) == (id, "error")
     assert "service-failed" in stopped(site, "signal: killed").ids()
 
 

@@ -24,9 +24,14 @@ def test_a_dead_driver_is_one_finding(site):
     site.add(
         pods=[crashing("a/gpu-1", HOOK_ERROR), crashing("a/gpu-2", HOOK_ERROR), pod("a/next", "", devices={GPU: 1})]
     )
-    found = site.only()
-    assert (found.id, found.severity, found.node, found.layer) == ("nvidia-driver-unavailable", "error", "w1", "driver")
-    assert symptom_ids(found) == {
+    finding = site.only()
+    assert (finding.id, finding.severity, finding.node, finding.layer) == (
+        "nvidia-driver-unavailable",
+        "error",
+        "w1",
+        "driver",
+    )
+    assert symptom_ids(finding) == {
         "nvidia-runtime-not-default",
         "nvidia-driver-unavailable",
         "pod-failing",
@@ -36,8 +41,12 @@ def test_a_dead_driver_is_one_finding(site):
 
 def test_on_a_machine_with_no_gpu_the_first_missing_layer_is_named(site):
     site.m1["gpu_obstacle"] = "the PCI bus has no such device"
-    found = site.add(pods=[crashing("a/scv-1", HOOK_ERROR, node="m1")]).only()
-    assert (found.id, found.evidence, "PCI bus" in found.message) == ("nvidia-driver-unavailable", HOOK_ERROR, True)
+    finding = site.add(pods=[crashing("a/scv-1", HOOK_ERROR, node="m1")]).only()
+    assert (finding.id, finding.evidence, "PCI bus" in finding.message) == (
+        "nvidia-driver-unavailable",
+        HOOK_ERROR,
+        True,
+    )
 
 
 @pytest.mark.parametrize(
@@ -58,11 +67,11 @@ def test_a_stopped_runtime_leads_its_kubelet_and_a_broken_file_leads_both(site):
 
 
 @pytest.mark.parametrize(
-    ("days", "found"), [(-1, ["certificates-expired"]), (9, ["api-server-down", "certificates-expired"])]
+    ("days", "ids"), [(-1, ["certificates-expired"]), (9, ["api-server-down", "certificates-expired"])]
 )
-def test_certificates_are_read_with_the_api_down(site, days, found):
+def test_certificates_are_read_with_the_api_down(site, days, ids):
     site.api, site.m1["certificates"] = {"error": "connection refused"}, {"/apiserver.crt": NOW + days * DAY}
-    assert site.ids() == found
+    assert site.ids() == ids
 
 
 @pytest.mark.parametrize(
@@ -110,8 +119,8 @@ def test_an_image_that_only_docker_has(site):
     ],
 )
 def test_why_a_pod_has_no_node(site, wish, id, severity, words):
-    found = site.add(pods=[pod("a/job", "", **wish)]).only()
-    assert (found.id, found.severity, words in found.message) == (id, severity, True)
+    finding = site.add(pods=[pod("a/job", "", **wish)]).only()
+    assert (finding.id, finding.severity, words in finding.message) == (id, severity, True)
 
 
 @pytest.mark.parametrize(
@@ -127,8 +136,12 @@ def test_the_reasons_for_an_unreached_hami_are_told_apart(site, state, proxy, wo
     failed = pod("a/gpu", phase="Failed", devices={GPU: 1}, message="no binding pod found on node w1")
     site.add(pods=[failed, pod("kube-system/kube-apiserver-m1", "m1", True, proxy=proxy)])
     site.add(webhooks=[hook("vgpu.hami.io", "kube-system/hami-scheduler", **state)])
-    found = site.add(dry_runs={"vgpu.hami.io": "a pod keeps the scheduler default-scheduler"}).only()
-    assert (found.id, words in found.message, "a/gpu" in found.evidence) == ("hami-webhook-unreachable", True, True)
+    finding = site.add(dry_runs={"vgpu.hami.io": "a pod keeps the scheduler default-scheduler"}).only()
+    assert (finding.id, words in finding.message, "a/gpu" in finding.evidence) == (
+        "hami-webhook-unreachable",
+        True,
+        True,
+    )
 
 
 def test_a_leaked_proxy_is_one_finding_though_the_manifest_and_the_pod_both_show_it(site):
@@ -150,8 +163,8 @@ def test_a_leaked_proxy_is_one_finding_though_the_manifest_and_the_pod_both_show
 )
 def test_a_webhook_that_fails_closed_leads_the_workloads_that_it_blocks(site, service, state, id):
     blocked = workload("a/web", 0, pods=0, message="failed calling webhook")
-    found = site.add(webhooks=[hook("check", service, fails_closed=True, **state)], deployments=[blocked]).only()
-    assert (found.id, symptom_ids(found)) == (id, {"workload-unavailable"})
+    finding = site.add(webhooks=[hook("check", service, fails_closed=True, **state)], deployments=[blocked]).only()
+    assert (finding.id, symptom_ids(finding)) == (id, {"workload-unavailable"})
 
 
 def test_a_second_scheduler_with_both_faults(site):
@@ -172,8 +185,8 @@ def test_claims(site):
     site.add(deployments=[workload(PROVISIONER, images=["rancher/local-path-provisioner:v0"])])
     assert site.ids() == []
     site.add(settings={PROVISIONER: {"keys": ["config.json"], "helper": ""}}, pods=[pod("a/db", "", claims=["a/new"])])
-    found = site.only()
-    assert (found.id, "helperPod.yaml" in found.message, found.evidence) == (
+    finding = site.only()
+    assert (finding.id, "helperPod.yaml" in finding.message, finding.evidence) == (
         "storage-provisioner-broken",
         True,
         "a/new",

@@ -17,14 +17,14 @@ VOLCANO = {"scheduler": "volcano"}
 
 
 def site(servers, count, replicas=0, **more):
-    found, key = Site(), "default/app-1" if replicas else "default/app"
+    npu_site, key = Site(), "default/app-1" if replicas else "default/app"
     for number, (type, resource, chips) in enumerate(servers):
         node = {"key": f"npu-{number}", "ready": True, "labels": {"accelerator-type": type}}
-        found.nodes[node["key"]] = node | {"offers": {resource: chips}}
+        npu_site.nodes[node["key"]] = node | {"offers": {resource: chips}}
     asking = pod(key, node="") | {"devices": {servers[0][1]: count}, "annotations": {}} | more
     deployments = [workload("default/app", wanted=replicas, pods=replicas)] if replicas else []
     plugin = workload("kube-system/ascend-device-plugin", flags=["-volcanoType=true"])
-    return found.add(pods=[asking], deployments=deployments, daemonsets=[plugin]), key
+    return npu_site.add(pods=[asking], deployments=deployments, daemonsets=[plugin]), key
 
 
 @pytest.mark.parametrize(
@@ -44,8 +44,8 @@ def site(servers, count, replicas=0, **more):
     ],
 )
 def test_the_missing_fields_are_named_with_and_without_asking_about_the_pod(case, named, not_named):
-    found, key = case
-    for finding in (found.only(), found.only(key)):
+    npu_site, key = case
+    for finding in (npu_site.only(), npu_site.only(key)):
         assert finding.id == ID
         assert [field for field in named + not_named if field in finding.message] == named
 

@@ -6,9 +6,9 @@ def test_static_cpus_are_named_on_an_npu_node_and_the_fix_leaves_the_plugin_alon
     site.w1 |= {"vendor": "ascend", "resource": "huawei.com/Ascend910", "static_cpus": True, "hardware_labels": {}}
     site.nodes["w1"]["offers"] = {"huawei.com/Ascend910": 8}
     site.plugin |= {"images": ["ascend-k8sdeviceplugin:v26.1.0"], "flags": flags}
-    found = site.only()
-    assert found.id == "device-access-lost"
-    assert "cpuManagerPolicy" in found.fix and "useAscendDocker" not in found.fix
+    finding = site.only()
+    assert finding.id == "device-access-lost"
+    assert "cpuManagerPolicy" in finding.fix and "useAscendDocker" not in finding.fix
 
 
 def test_static_cpus_do_a_gpu_node_no_harm(site):

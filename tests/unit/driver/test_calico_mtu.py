@@ -28,7 +28,7 @@ def test_a_link_that_is_down_counts_only_in_early_releases(bare, calico):
 def predicted(bare, calico, *links):
     """On nodes whose own link is a bond, and whose path is so narrow that the finding names any MTU."""
     for parts in bare.parts.values():
-        own = [one | {"name": "bond0"} for one in parts["network"]["links"] if one["name"] == "enp1s0"]
-        parts["network"] |= {"links": [*own, *links], "path_mtu": 1000}
+        bond = [link | {"name": "bond0"} for link in parts["network"]["links"] if link["name"] == "enp1s0"]
+        parts["network"] |= {"links": [*bond, *links], "path_mtu": 1000}
     message = bare.set(K8S_VERSION=KUBERNETES[calico]).finding("calico-mtu-too-large").message
     return int(re.search(r"MTU of (\d+)", message)[1])

@@ -172,7 +172,7 @@ def test_cgroup_v1_matters_from_1_35(bare):
     bare.w1["facts"]["cgroup_v2"] = False
     assert bare.found("kernel-unsupported") == []
     assert bare.set(K8S_VERSION="1.35").found("kernel-unsupported") == WARNING
-    assert ["SystemVerification" in bare.node(one).settings["join"]["ignore_preflight"] for one in ("w1", "w2")] == [
+    assert ["SystemVerification" in bare.node(name).settings["join"]["ignore_preflight"] for name in ("w1", "w2")] == [
         True,
         False,
     ]

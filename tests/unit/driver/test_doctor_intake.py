@@ -2,7 +2,7 @@ from provision.doctor import intake
 
 
 def ids(fleet):
-    return sorted((one.node, one.id) for one in intake.findings(*fleet.observe()))
+    return sorted((finding.node, finding.id) for finding in intake.findings(*fleet.observe()))
 
 
 def test_a_recorded_healthy_cluster_has_nothing(built):

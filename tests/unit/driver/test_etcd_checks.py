@@ -23,10 +23,10 @@ def report(fleet, size, *errors):
 
 def test_a_full_database_gives_the_way_out(fleet):
     report(fleet, 2 * GIB, "memberID:17 alarm:NOSPACE ")
-    found = fleet.finding("etcd-alarm")
-    assert "NOSPACE alarm for m1" in found.message
-    assert "`compact 4711`, then `defrag --cluster`, then `alarm disarm`" in found.fix
-    assert "2048.0 MiB, of which 1024.0 MiB is in use" in found.evidence
+    finding = fleet.finding("etcd-alarm")
+    assert "NOSPACE alarm for m1" in finding.message
+    assert "`compact 4711`, then `defrag --cluster`, then `alarm disarm`" in finding.fix
+    assert "2048.0 MiB, of which 1024.0 MiB is in use" in finding.evidence
     assert (found.severity, fleet.found("etcd-nearly-full")) == ("warning", [])
 
 

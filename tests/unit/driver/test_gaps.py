@@ -39,7 +39,7 @@ def test_a_vendors_part_is_needed_where_its_hardware_is(bare):
 )
 def test_a_master_that_may_hold_a_cluster_stops_every_node(bare, name, observer, blamed):
     bare.parts[name]["gaps"] = [gap(observer)]
-    assert [(one.severity, one.node) for one in unknown_members(bare.desired)] == [("error", blamed)]
+    assert [(finding.severity, finding.node) for finding in unknown_members(bare.desired)] == [("error", blamed)]
     assert bare.found("path-unreadable") == []
 
 

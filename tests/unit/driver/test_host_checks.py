@@ -36,7 +36,13 @@ def healthy(fleet):
             "modules": {name: {"present": False, "on_disk": True, "bans": []} for name in assumed["modules"]},
         }
         parts["kernel"]["modules"]["ipt_MASQUERADE"]["on_disk"] = False
-        parts["basics"] = {"missing_programs": [], "localhost": ["::1", "127.0.0.1"], "kmsg": True}
+        parts["basics"] = {
+            "missing_programs": [],
+            "localhost": ["::1", "127.0.0.1"],
+            "kmsg": True,
+            "legacy_rules": 0,
+            "not_forwarding": [],
+        }
         parts["limits"] = {"kernel.pid_max": [400, 32768], "user.max_net_namespaces": [0, 7000]}
     return fleet
 
@@ -44,7 +50,7 @@ def healthy(fleet):
 def new_findings(fleet, fault):
     before = fleet.findings()
     fault(fleet.w1)
-    return [one for one in fleet.findings() if one not in before]
+    return [finding for finding in fleet.findings() if finding not in before]
 
 
 def test_a_stock_server_gives_no_finding(bare):
@@ -100,7 +106,7 @@ ERRORS = {
     "it gives ::1": ("localhost-unresolved", part("basics", localhost=["::1"])),
     "line 2 is `nameserver`": (
         "resolv-conf-unfit",
-        part("network", resolver_details={"/etc/resolv.conf": {"empty_servers": [2]}}),
+        part("network", resolver_details={"/etc/resolv.conf": {"search": [], "empty_servers": [2]}}),
     ),
     "log-watcher (pid 7) holds 125": ("inotify-exhausted", EXHAUSTED),
     "kernel.pid_max is 500": ("host-limit-reached", part("limits", **{"kernel.pid_max": [400, 500]})),
@@ -135,7 +141,7 @@ def test_no_fault_keeps_a_member_from_repairs(built):
     for _, fault in ERRORS.values():
         fault(built.w1)
     assert built.found("inotify-exhausted") == [("warning", "w1")]
-    assert [one for one in built.findings() if one.severity == "error"] == []
+    assert [finding for finding in built.findings() if finding.severity == "error"] == []
 
 
 def test_etcd_may_be_on_tmpfs_but_needs_room(bare):

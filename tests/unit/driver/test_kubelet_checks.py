@@ -4,11 +4,11 @@ import dataclasses
 
 import pytest
 
-from provision.checks import run_checks
 from provision.cluster.plugins.module_utils.core import system
 from provision.cluster.plugins.module_utils.kube import packages_path
 from provision.cluster.plugins.module_utils.kubeadm import kubelet, kubelet_start
 from provision.cluster.plugins.module_utils.linux import proxy, systemd
+from provision.planning.precheck import run_checks
 from provision.planning.repairs import repairs
 from provision.resolve import resolve
 from tests.unit.driver.fleets import Fleet
@@ -52,7 +52,7 @@ def look(tmp_path, monkeypatch):
 
 
 def about_kubelet(findings):
-    return [one for one in findings if one.id.startswith(("kubelet-", "kubernetes-programs"))]
+    return [finding for finding in findings if finding.id.startswith(("kubelet-", "kubernetes-programs"))]
 
 
 def extra(flags):
@@ -204,8 +204,8 @@ def test_an_inherited_proxy_gets_no_cluster_traffic(look, texts, manager, source
     [("", True, [["operator-setting"], []]), ("NO_PROXY=198.51.100.0/24", True, []), ("", None, [])],
 )
 def test_a_member_loses_its_own_proxy_only_with_consent_and_only_if_it_can_do_without(look, more, registered, consent):
-    theirs = {"etc/kubelet.service.d/proxy.conf": f"[Service]\nEnvironment=HTTPS_PROXY={PROXY} {more}"}
-    fleet = look(PACKAGED | theirs, "built-1.34")
+    drop_in = {"etc/kubelet.service.d/proxy.conf": f"[Service]\nEnvironment=HTTPS_PROXY={PROXY} {more}"}
+    fleet = look(PACKAGED | drop_in, "built-1.34")
     fleet.w1["kubelet"]["registered"] = registered
     assert [change.consent for change in kubelets_changes(fleet)] == consent
 
@@ -220,4 +220,4 @@ def test_copies_that_shadow_the_packaged_programs_are_named_and_not_used(look):
 def test_the_static_cpu_policy_needs_a_reserved_cpu(look, reserved):
     findings = about_kubelet(look(extra(f"--cpu-manager-policy=static {reserved}")).findings())
     expected = [] if "cpu" in reserved else [("kubelet-flag-conflict", "error")]
-    assert [(one.id, one.severity) for one in findings] == expected
+    assert [(finding.id, finding.severity) for finding in findings] == expected

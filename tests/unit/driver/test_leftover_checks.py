@@ -13,8 +13,8 @@ ID = "kubeadm-folder-not-empty"
 
 def holding(tmp_path, name, names, policies=None, recording="bare"):
     fleet = Fleet(recording, tmp_path)
-    found = {"names": {folder: names.get(folder, []) for folder in FOLDERS}, "policies": policies or {}}
-    fleet.parts[name]["membership"]["leftovers"] = found
+    leftovers = {"names": {folder: names.get(folder, []) for folder in FOLDERS}, "policies": policies or {}}
+    fleet.parts[name]["membership"]["leftovers"] = leftovers
     return fleet
 
 

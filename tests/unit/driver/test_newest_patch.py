@@ -7,7 +7,6 @@ from types import SimpleNamespace
 import pytest
 
 from provision import catalogue, features
-from provision.checks import run_checks
 from provision.cluster.plugins.module_utils.inspection import probes
 from provision.config import values
 from provision.config.mistakes import Invalid
@@ -15,6 +14,7 @@ from provision.engine import observing
 from provision.model.options import Options
 from provision.model.snapshot import targets
 from provision.planning import upgrades
+from provision.planning.precheck import run_checks
 from provision.resolve import releases
 from provision.resolve.recommendation import recommend
 from provision.store.workspace import Workspace
