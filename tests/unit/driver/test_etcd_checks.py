@@ -27,7 +27,7 @@ def test_a_full_database_gives_the_way_out(fleet):
     assert "NOSPACE alarm for m1" in finding.message
     assert "`compact 4711`, then `defrag --cluster`, then `alarm disarm`" in finding.fix
     assert "2048.0 MiB, of which 1024.0 MiB is in use" in finding.evidence
-    assert (found.severity, fleet.found("etcd-nearly-full")) == ("warning", [])
+    assert (finding.severity, fleet.found("etcd-nearly-full")) == ("warning", [])
 
 
 def test_an_alarm_names_its_own_member_and_keeps_a_new_node_out(fleet, tmp_path):
