@@ -191,5 +191,6 @@ def test_a_whole_look_outlives_a_failing_observer(bare, monkeypatch, tmp_path):
     monkeypatch.setattr(snapshot, "_observers", lambda request: real(request) | recorded)
     taken = snapshot.take(request)
     assert {"kernel", "basics", "limits", "inotify", "later", "folders", "disks", "firewall"} <= set(taken)
-    bare.w1 |= taken
+    unrecorded = {name for name in recorded if name not in bare.w1}
+    bare.w1 |= {name: part for name, part in taken.items() if name not in unrecorded}
     assert (bare.found("step-failed"), bare.finding("step-failed").evidence) == ([("error", "w1")], "DBUS_ERROR")
