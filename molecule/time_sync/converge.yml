@@ -5,3 +5,4 @@
   roles:
     - role: provision.cluster.time_sync
       time_sync_clients: [127.0.0.0/8]
+      time_sync_pool: false

@@ -1,7 +1,8 @@
 ---
 # README.md describes every variable, also those that have no default.
 time_sync_servers: []
-time_sync_pool: false
+# With neither servers nor the pool, chrony would have no source.
+time_sync_pool: "{{ time_sync_servers | length == 0 }}"
 time_sync_clients: []
 time_sync_step: false
 time_sync_proxy: "{{ provision_proxy | default({}) }}"
