@@ -9,9 +9,10 @@ from typing import TypedDict
 
 import yaml
 
+from provision import features
 from provision.cluster.plugins.module_utils.kube import health
 from provision.config.nodes import destination
-from provision.features.cluster_roles import HEALTH, LABELS, PLUGIN_RESTART, SHARED_DEVICES
+from provision.features.cluster_roles import HEALTH, NodeObjectRole
 from provision.model.desired import Desired, Node, RoleSettings
 from provision.model.snapshot import Target
 from provision.transport import ssh_config
@@ -128,15 +129,15 @@ def role_settings(
     """
     if node is not desired.gateway:
         return node.settings
-    wanted: dict[str, Mapping[str, object]] = {
-        LABELS.name: desired.labels,
-        SHARED_DEVICES.name: desired.shared,
-        PLUGIN_RESTART.name: desired.plugin_pods,
-    }
+    wanted = {role.name: role.wanted(desired) for role in _node_object_roles()}
     on_node_objects = {
         role: {"nodes": {name: wanted[role][name] for name in names}} for role, names in chosen.items() if names
     }
     return {**node.settings, **desired.addons, **on_node_objects, HEALTH.name: _health_settings(desired, awaited)}
+
+
+def _node_object_roles() -> list[NodeObjectRole]:
+    return [feature for feature in features.roles() if isinstance(feature, NodeObjectRole)]
 
 
 def _health_settings(desired: Desired, awaited: Collection[str]) -> health.Settings:
@@ -157,7 +158,7 @@ def variables(settings: Mapping[str, RoleSettings]) -> Variables:
 
 def resolved(desired: Desired) -> Inventory:
     """Return the inventory that runs every role on every node."""
-    chosen: dict[str, Collection[str]] = {LABELS.name: desired.labels, SHARED_DEVICES.name: desired.shared}
+    chosen = {role.name: role.wanted(desired) for role in _node_object_roles() if role.keeps_state}
     return build(
         (name, node.seen.target, variables(role_settings(desired, node, chosen, awaited=desired.labels)))
         for name, node in host_names(desired).items()
