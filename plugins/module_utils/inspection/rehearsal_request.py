@@ -20,6 +20,7 @@ from ..net.web import Web
 from ..runtime import containerd, docker
 from ..vendors import accelerators
 from . import probes, rehearsal
+from .probes import Routes, Verdict
 
 
 class Order(TypedDict, total=False):
@@ -53,14 +54,14 @@ class Parts(TypedDict):
     packages: packages.State
     docker: docker.State
     containerd: containerd.State
-    routes: dict[str, probes.Routes]
-    probes: dict[str, probes.Verdict]
+    routes: dict[str, Routes]
+    probes: dict[str, Verdict]
 
 
 def _our_source_files(parts: Parts) -> str:
     """Return the text of the source files that we have added for Kubernetes and for the vendors."""
     names = ["packages", *(role for vendor in accelerators.VENDORS for role in vendor.package_sources)]
-    states = cast("Mapping[str, package_source.State]", parts)
+    states = cast(Mapping[str, package_source.State], parts)
     return " ".join(states[name]["source"] or "" for name in names)
 
 

@@ -10,6 +10,7 @@ from typing import cast
 from ..core import files, unfinished
 from ..core.typed import Literal, NotRequired, TypedDict
 from ..host import facts, firewall, host, host_basics, host_limits, later
+from ..host.facts import Disk
 from ..kube import applied, certificates, cluster, etcd, membership
 from ..kubeadm import api_address, api_server, kubeadm, kubelet, load_balancer, packages
 from ..lifecycle import notes, upkeep
@@ -21,6 +22,7 @@ from ..vendors import accelerators, ungiven_devices, vendor
 from ..vendors.ascend import ascend_host
 from . import probes, rehearsal, rehearsal_request
 from .look import Gap, Look, Observers
+from .probes import Routes, Verdict
 
 SECONDS = 120
 STORAGE_SECONDS = folders.SECONDS + 2
@@ -103,18 +105,18 @@ class Parts(accelerators.Parts):
     device_pods: NotRequired[device_pods.State]
     folders: NotRequired[folders.State]
 
-    disks: dict[str, facts.Disk]
+    disks: dict[str, Disk]
     absent_mounts: list[mounts.AbsentMount]
     #: By image reference or URL: how each route to it did, and the failure where none works.
-    routes: dict[str, probes.Routes]
-    probes: dict[str, probes.Verdict]
+    routes: dict[str, Routes]
+    probes: dict[str, Verdict]
     rehearsal: NotRequired[rehearsal.State]
     gaps: NotRequired[list[Gap]]
     #: The node's time as the look began, and as it ended.
     clock: list[float]
 
 
-def _probe(request: Request, parts: Parts) -> dict[str, probes.Routes]:
+def _probe(request: Request, parts: Parts) -> dict[str, Routes]:
     """Test the sources. The runtime may have a proxy and registries of the operator's, which apply to its pulls."""
     uses_docker = request["runtime"] == "docker"
     service = parts["docker"]["service"] if uses_docker else parts["containerd"]["service"]
