@@ -24,7 +24,7 @@ def bundle(config: Config) -> bundles.Bundle | None:
     return bundles.opened(config.bundle) if config.bundle else None
 
 
-def _in_region(config: Config, by_region: Mapping[str, T]) -> list[T]:
+def in_region(config: Config, by_region: Mapping[str, T]) -> list[T]:
     return [value for region, value in by_region.items() if config.mirror in ("auto", region)]
 
 
@@ -35,7 +35,7 @@ def site_url(config: Config, host_and_path: str) -> str:
 
 def roots(config: Config, by_region: Mapping[str, str]) -> list[str]:
     """Return the URLs of something that each region serves under its own name. FILE_MIRROR copies the official one."""
-    places = [by_region["official"]] if config.file_mirror else _in_region(config, by_region)
+    places = [by_region["official"]] if config.file_mirror else in_region(config, by_region)
     return [site_url(config, place) for place in places]
 
 
@@ -116,7 +116,7 @@ def file_urls(config: Config, host_and_path: str) -> list[str]:
     """Return a public file's URL at each mirror that env.conf allows."""
     if config.file_mirror:
         return [site_url(config, host_and_path)]
-    return [root + host_and_path for root in _in_region(config, catalogue.table("mirrors")["files"])]
+    return [root + host_and_path for root in in_region(config, catalogue.table("mirrors")["files"])]
 
 
 def program(config: Config, name: str, machine: str) -> Download:
