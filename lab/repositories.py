@@ -17,6 +17,8 @@ RUNTIMES = ["docker.io", "containerd", "iptables", "conntrack", "ethtool"]
 KUBELET_NEEDS = ["socat", "ebtables", "iproute2", "mount", "util-linux"]
 DEBIAN_PACKAGES = [*RUNTIMES, *KUBELET_NEEDS, "ufw", "firewalld", "netbase", "dnf", "rpm", "haproxy", "keepalived"]
 DEBIAN_PACKAGES += ["chrony"]
+#: These conflict with one of the above, so apt fetches them apart.
+RIVAL_PACKAGES = ["systemd-timesyncd"]
 
 
 def index(folder: Path) -> None:
@@ -47,6 +49,7 @@ def newer(suite: str) -> Path:
 def _debian(out: Path) -> None:
     # With what every node has already, since a bundle takes all of a package's dependencies.
     _slice(Suite("bookworm"), DEBIAN_PACKAGES, out)
+    _slice(Suite("bookworm"), RIVAL_PACKAGES, out)
     for stand_in in nvidia_packages.PACKAGES:
         package(out, *stand_in)
     index(out)
@@ -54,7 +57,7 @@ def _debian(out: Path) -> None:
 
 def debian() -> Path:
     stand_ins = [LAB / "nvidia_packages.py", *sorted(HARDWARE.glob("nvidia-[df]*"))]
-    return cached("apt-debian", [*DEBIAN_PACKAGES, str(base()), str(keys()), *stand_ins], _debian)
+    return cached("apt-debian", [*DEBIAN_PACKAGES, *RIVAL_PACKAGES, str(base()), str(keys()), *stand_ins], _debian)
 
 
 def package(out: Path, name: str, version: str, files: dict[str, Path], depends: str = "libc6") -> None:

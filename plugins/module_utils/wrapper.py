@@ -165,7 +165,8 @@ def converge(
             try:
                 concern.apply(state, want, changes)
             except Held as held:
-                return _held([*changes_due(want), held.change], want["consent"])
+                others = [change for change in changes_due(want) if change.summary != held.change.summary]
+                return _held([*others, held.change], want["consent"])
             still_due = changes_due(want) if look_again else []
             if still_due:
                 raise _did_not_hold(still_due)

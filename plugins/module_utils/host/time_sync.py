@@ -8,13 +8,14 @@ from __future__ import annotations
 
 import ctypes
 import glob
+import hashlib
 import os
 import re
 import time
 from functools import partial
 
 from ..core import files
-from ..core.change import Change, Problem
+from ..core.change import Change, Held, Problem
 from ..core.consent import OPERATOR_SETTING
 from ..core.system import attempt, output, run, wait_until, which
 from ..core.typed import NotRequired, TypedDict
@@ -32,7 +33,11 @@ FAULT, SKEW_FAULT = "time-not-synchronised", "clock-skew"
 MOST_SLEWED = 10
 #: A daemon that has run for fewer seconds may still be finding its servers.
 SETTLING_SECONDS = 300
-_SYNC_SECONDS = 180
+#: How long to wait for a source: when a step is known to be due, and when a node is about to get certificates.
+_SYNC_SECONDS, _FIRST_SYNC_SECONDS = 180, 12
+#: The variable in chronyd's environment that holds the checksum of the settings that it was started with.
+_LOADED = "PROVISION_SETTINGS"
+_CERTIFICATES = ("/etc/kubernetes/pki/*.crt", "/var/lib/kubelet/pki/*")
 
 #: The daemons that systems come with. Ours can take their place.
 _TIMESYNCD = "systemd-timesyncd"
@@ -40,7 +45,10 @@ _STOCK = ("chrony", "chronyd", _TIMESYNCD)
 _DROP_INS = [f"/etc/systemd/system/{name}.service.d/provision.conf" for name in _STOCK]
 #: Installing chrony would uninstall these, so they count even while they are off.
 _NTP_DAEMONS = ("ntp", "ntpd", "ntpsec", "openntpd")
-_PTP_DAEMONS = ("phc2sys", "timemaster")
+#: These go by their processes, since their units have other names on each system.
+_PTP_PROGRAMS = ("phc2sys", "ptp4l", "ptpd", "sfptpd")
+#: Where a DHCP client leaves the time servers that it was given.
+_FROM_DHCP = ("/run/chrony-dhcp/*", "/var/lib/dhclient/chrony.servers.*", "/var/lib/dhcp/chrony.servers.*")
 #: chrony's reference ids for no source, and for the node's own clock.
 _NO_SOURCE = ("00000000", "7F7F0101")
 
@@ -68,8 +76,10 @@ class State(TypedDict):
     # The rest is looked at only where the clock is not kept right, or where we keep it.
     installed: NotRequired[bool]
     service: NotRequired[systemd.Service]
-    #: Our chrony has started since its settings were written.
-    loaded: NotRequired[bool]
+    #: The checksum of the settings that our running chrony has read.
+    loaded: NotRequired[str | None]
+    #: For how many seconds the newest of the node's certificates has been valid. None where it has none.
+    certificates_age: NotRequired[float | None]
     #: It has only just started.
     settling: NotRequired[bool]
     tracking: NotRequired[Tracking]
@@ -84,6 +94,10 @@ class Settings(package_manager.InstallSettings):
     pool: NotRequired[bool]
     #: The networks that may ask this node. It then serves its own clock while it has no source.
     clients: NotRequired[list[str]]
+    #: The stratum at which it does so. Of several such nodes, the others follow the one with the lowest.
+    stratum: NotRequired[int]
+    #: The node is about to get certificates, so find out now whether its clock is far off.
+    joining: NotRequired[bool]
     #: The clock is known to be far off, so step it as soon as chrony has a source.
     step: NotRequired[bool]
 
@@ -102,9 +116,13 @@ def _texts_at(*patterns: str) -> list[str]:
 
 
 def _is_configured(name: str) -> bool:
+    """Whether a daemon has servers of the site's, from a file or from the network's settings."""
     if name == _TIMESYNCD:
-        texts = _texts_at("/etc/systemd/timesyncd.conf", "/etc/systemd/timesyncd.conf.d/*.conf")
-        return any(re.search(r"(?m)^\s*(Fallback)?NTP\s*=\s*\S", text) for text in texts)
+        files_of_it = [f"/{top}/systemd/timesyncd.conf{rest}" for top in ("etc", "run") for rest in ("", ".d/*.conf")]
+        texts = _texts_at(*files_of_it, "/run/systemd/netif/state")
+        return any(re.search(r"(?m)^[ \t]*(Fallback)?NTP[ \t]*=[ \t]*\S", text) for text in texts)
+    if any(text.strip() for text in _texts_at(*_FROM_DHCP)):
+        return True
     on_rpm_systems = files.read("/etc/chrony.conf")
     if on_rpm_systems:
         return not package_manager.current().as_packaged("/etc/chrony.conf", on_rpm_systems, [PACKAGE])
@@ -134,7 +152,13 @@ def _stock_daemons() -> list[Daemon]:
 
 def _rivals() -> list[str]:
     ntp = [name for name in _NTP_DAEMONS if systemd.unit(name)["exists"]]
-    return ntp + [name for name in _PTP_DAEMONS if systemd.unit(name)["active"]]
+    running = {(files.peek(path) or "").strip() for path in glob.glob("/proc/[0-9]*/comm")}
+    return ntp + [name for name in _PTP_PROGRAMS if name in running]
+
+
+def _certificates_age() -> float | None:
+    written = [os.lstat(path).st_mtime for pattern in _CERTIFICATES for path in glob.glob(pattern)]
+    return time.time() - max(written) if written else None
 
 
 def _tracking() -> Tracking:
@@ -154,13 +178,12 @@ def observe() -> State:
 
 
 def _with_daemons(state: State) -> State:
-    with systemd.at_one_moment(SERVICE, *_STOCK, *_NTP_DAEMONS, *_PTP_DAEMONS):
+    with systemd.at_one_moment(SERVICE, *_STOCK, *_NTP_DAEMONS):
         service, state["stock"], state["rivals"] = systemd.unit(SERVICE), _stock_daemons(), _rivals()
     state["installed"] = bool(which("chronyd")) and PACKAGE not in package_manager.half_installed()
     state["service"], state["settling"] = service, _is_settling(service)
-    state["loaded"] = (
-        service["active"] and bool(state["files"][CONFIG]) and os.stat(CONFIG).st_mtime < service["started"]
-    )
+    state["loaded"] = systemd.running_environment(service).get(_LOADED)
+    state["certificates_age"] = _certificates_age()
     if service["active"] and state["installed"]:
         state["tracking"] = _tracking()
     return state
@@ -173,7 +196,9 @@ def present_servers(state: State) -> list[str]:
 
 def _take_over(state: State, want: Settings) -> list[Change]:
     """Write our files, then install chrony. In that order, its package cannot start it with its own settings."""
-    texts = {CONFIG: want["texts"]["chrony.conf"], UNIT: want["texts"]["provision-chrony.service"]}
+    config = want["texts"]["chrony.conf"]
+    checksum = hashlib.sha256(config.encode()).hexdigest()
+    texts = {CONFIG: config, UNIT: want["texts"]["provision-chrony.service"].replace("@SETTINGS_CHECKSUM@", checksum)}
     texts.update(dict.fromkeys(_DROP_INS, want["texts"]["stand-aside.conf"]))
     changes = []
     for path, text in texts.items():
@@ -189,23 +214,37 @@ def _take_over(state: State, want: Settings) -> list[Change]:
         changes[0].diff = f"{reason}\n{changes[0].diff}"
     if not state["installed"]:
         changes.append(Change(PACKAGE, "Install chrony", step=("install",)))
-    if changes or not (state["loaded"] and state["service"]["enabled"]):
+    if changes or not (state["loaded"] == checksum and state["service"]["enabled"]):
         summary = "Start chrony now and at every boot, to slew the clock"
         changes.append(Change(f"{SERVICE}.service", summary, fault="" if is_ours(state) else FAULT, step=("restart",)))
     return changes
 
 
+def would_outdate_certificates(state: State) -> bool:
+    """Whether a step back would put the clock before the time at which the node's certificates begin."""
+    age = state.get("certificates_age")
+    return "tracking" in state and age is not None and state["tracking"]["offset"] < -max(age, MOST_SLEWED)
+
+
+def _step_by(offset: float) -> Change:
+    summary = f"Step the clock {'forward' if offset > 0 else 'back'} by {abs(offset):.0f} seconds"
+    return Change("clock", summary, consent=[CLOCK_STEP], fault=SKEW_FAULT, step=("step",))
+
+
+def is_far_off(tracking: Tracking) -> bool:
+    return tracking["has_source"] and abs(tracking["offset"]) > MOST_SLEWED
+
+
 def _step(state: State, want: Settings, restarts: bool) -> list[Change]:
     tracking = state.get("tracking")
-    if tracking and tracking["has_source"]:
-        # An offset that shows just after a start is left to the next run, so that this one has a definite end.
-        is_certain = want.get("step") or not (restarts or state["settling"])
-        is_due = bool(is_certain) and abs(tracking["offset"]) > MOST_SLEWED
-        direction = "forward" if tracking["offset"] > 0 else "back"
-        summary = f"Step the clock {direction} by {abs(tracking['offset']):.0f} seconds"
-    else:
-        is_due, summary = want.get("step", False), "Step the clock to the time of its source"
-    return [Change("clock", summary, consent=[CLOCK_STEP], fault=SKEW_FAULT, step=("step",))] if is_due else []
+    if not (tracking and tracking["has_source"]):
+        summary = "Step the clock to the time of its source"
+        unmeasured = Change("clock", summary, consent=[CLOCK_STEP], fault=SKEW_FAULT, step=("step",))
+        return [unmeasured] if want.get("step") and state["certificates_age"] is None else []
+    # On a member, an offset that shows just after a start is left to the next run, so that this one has an end.
+    is_settled = want.get("step") or want.get("joining") or not (restarts or state["settling"])
+    is_due = is_settled and is_far_off(tracking) and not would_outdate_certificates(state)
+    return [_step_by(tracking["offset"])] if is_due else []
 
 
 def diff(state: State, want: Settings) -> list[Change]:
@@ -223,7 +262,7 @@ def _answers() -> bool:
     return attempt("chronyc", "-n", "tracking").returncode == 0
 
 
-def _step_the_clock(want: Settings) -> None:
+def _step_the_clock() -> None:
     if not wait_until(lambda: _tracking()["has_source"], _SYNC_SECONDS, 1):
         sources = attempt("chronyc", "-n", "sources").stdout
         fix = "See that the node reaches UDP port 123 of its time servers, or name others in NTP_SERVERS."
@@ -231,10 +270,29 @@ def _step_the_clock(want: Settings) -> None:
     run("chronyc", "makestep")
 
 
+def _correct_before_joining(want: Settings) -> None:
+    """Step a clock that turns out to be far off, before certificates are issued by it."""
+    has_servers = bool(want["servers"] or want.get("pool"))
+    if not (has_servers and wait_until(lambda: _tracking()["has_source"], _FIRST_SYNC_SECONDS, 1)):
+        return
+    for change in _step(observe(), want, restarts=False):
+        if CLOCK_STEP not in want["consent"]:
+            raise Held(change)
+        _step_the_clock()
+
+
+def _start(state: State) -> None:
+    for daemon in state["stock"]:
+        # systemd must know their drop-ins before anyone starts one of them.
+        systemd.reread(daemon["name"])
+    systemd.enable(SERVICE)
+    systemd.restart(SERVICE, _answers)
+
+
 def apply(state: State, want: Settings, changes: list[Change]) -> None:
     if not is_ours(state):
-        running = [daemon["name"] for daemon in state["stock"] if daemon["active"]]
-        files.save_record(RECORD, {"ran": running, "was_installed": state["installed"]})
+        had_a_daemon = state["installed"] or any(daemon["active"] for daemon in state["stock"])
+        files.save_record(RECORD, {"had_a_daemon": had_a_daemon})
     for action, *arguments in (change.step for change in changes):
         if action == "write":
             files.write(*arguments)
@@ -243,29 +301,26 @@ def apply(state: State, want: Settings, changes: list[Change]) -> None:
         elif action == "install":
             package_manager.install({PACKAGE: ""}, want)
         elif action == "restart":
-            systemd.enable(SERVICE)
-            systemd.restart(SERVICE, _answers)
+            _start(state)
         else:
-            _step_the_clock(want)
+            _step_the_clock()
+    if want.get("joining"):
+        _correct_before_joining(want)
 
 
 def _give_back(paths: list[str]) -> None:
-    """Start what ran before. On a node that had no daemon, the package that we brought is not to start at boot."""
-    earlier = files.load_record(RECORD)
+    """Leave any daemon of the system's to start at the next boot. Started now, it would step the clock."""
     attempt("systemctl", "disable", "--no-reload", "--now", SERVICE)
-    if not (earlier.get("ran") or earlier.get("was_installed")):
+    if not files.load_record(RECORD).get("had_a_daemon"):
         for name in ("chrony", "chronyd"):
             attempt("systemctl", "disable", "--no-reload", name)
     for path in paths:
         remove_file(path)
-    for name in earlier.get("ran", []):
-        systemd.reread(name)
-        attempt("systemctl", "start", name)
     files.save_record(RECORD, {})
 
 
 def undo(order: Order) -> list[Removal]:
     paths = [path for path in (*_DROP_INS, UNIT, CONFIG) if os.path.exists(path)]
-    shown = "\n".join(f"-{path}" for path in paths)
-    changes = [Change(f"{SERVICE}.service", "Stop our chrony, and remove its files", shown)] if paths else []
+    summary = "Stop our chrony and remove its files. Any time daemon of the system's starts at the next boot"
+    changes = [Change(f"{SERVICE}.service", summary, "\n".join(f"-{path}" for path in paths))] if paths else []
     return [Removal(changes, partial(_give_back, paths))]

@@ -5,14 +5,14 @@ from __future__ import annotations
 import re
 import tempfile
 from pathlib import Path
-from typing import Iterator, Mapping, cast
+from typing import Iterator, Mapping, Optional, cast
 
 from ..core import logins
 from ..core.change import Held, Problem, ProblemDetails, PublishedChange, some
 from ..core.scrub import scrub
 from ..core.typed import NotRequired, Protocol
 from ..kubeadm import packages
-from ..linux import bundle_packages, distribution, package_manager, package_source
+from ..linux import apt, bundle_packages, distribution, package_manager, package_source
 from ..linux.package_manager import BROKEN_FAULT, BUSY_FAULT, DISRUPTED, Transaction
 from ..linux.package_types import PackageSource
 from ..net import signing_keys
@@ -195,7 +195,7 @@ class _Rehearsal:
 
         A vendor's driver may need further packages, whose names depend on the sources.
         """
-        orders = cast("Mapping[str, PackageOrder | None]", install)
+        orders = cast(Mapping[str, Optional[PackageOrder]], install)
         for vendor in accelerators.VENDORS:
             order = orders.get(vendor.name)
             if order and vendor.select_packages:
@@ -216,7 +216,9 @@ class _Rehearsal:
             package_manager.guard(effects, [])
         except Held as held:
             self.held.append({"role": role, **held.change.public()})
-        removed = [name for name, action in effects.items() if action == "remove"]
+        removed = [
+            name for name, action in effects.items() if action == "remove" and name not in apt.replaced_by(wanted)
+        ]
         if removed and not self._family.MAY_REMOVE:
             raise Problem(FAULT, f"It would have to remove {some(removed)}, and we remove no one's packages.")
         self._specs += transaction.specs

@@ -8,7 +8,7 @@ import os
 import re
 from pathlib import Path
 from subprocess import CompletedProcess
-from typing import Mapping
+from typing import Iterable, Mapping
 
 from ..core import files
 from ..core.system import attempt, last_lines, output, run
@@ -27,6 +27,8 @@ FETCHED: tuple[str, ...] = (
     "/var/cache/apt/archives/*",
 )
 _LOCKS = ("/var/lib/dpkg/lock*", "/var/lib/apt/lists/lock", "/var/cache/apt/archives/lock")
+#: Debian lets only one time daemon be installed.
+_REPLACES = {"chrony": "systemd-timesyncd"}
 _INSTALL = ("install", "--yes", "--no-install-recommends", "--allow-downgrades")
 
 
@@ -132,11 +134,26 @@ def transaction(printed: str) -> dict[str, str]:
     return effects
 
 
+def replaced_by(names: Iterable[str]) -> set[str]:
+    """Return the packages that these may take the place of. No other package is ever removed."""
+    return {_REPLACES[name] for name in names if name in _REPLACES}
+
+
+def _removes_only_what_it_replaces(specs: list[str], options: list[str], environment: Mapping[str, str]) -> bool:
+    if not replaced_by(specs):
+        return False
+    effects = transaction(install(specs, options, environment, [], simulate=True).stdout)
+    removed = {name for name, effect in effects.items() if effect == "remove"}
+    return bool(removed) and removed <= replaced_by(specs)
+
+
 def install(
     specs: list[str], options: list[str], environment: Mapping[str, str], lifted: list[str], simulate: bool = False
 ) -> CompletedProcess[str]:
     """Install packages, keeping every settings file that exists. The holds on those in `lifted` do not count."""
-    careful = ["--simulate"] if simulate else ["--no-remove", "-oDpkg::Options::=--force-confold"]
+    careful = ["--simulate"] if simulate else ["-oDpkg::Options::=--force-confold"]
+    if not (simulate or _removes_only_what_it_replaces(specs, options, environment)):
+        careful.append("--no-remove")
     patient = ["-oDPkg::Lock::Timeout=300", "-oAcquire::Retries=3"]
     again = ["--reinstall", "--allow-change-held-packages"] if lifted else []
     command = ["apt-get", *options, *_INSTALL, *careful, *patient, *again, *specs]

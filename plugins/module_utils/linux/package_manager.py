@@ -303,7 +303,11 @@ def install(
     if announce:
         announce(list(packages), effects)
 
-    note = {**_load_note(), "packages": list(packages), "effects": list(effects)}
+    note = {
+        **_load_note(),
+        "packages": list(packages),
+        "effects": [name for name in effects if effects[name] != "remove"],
+    }
     files.save_record(NOTE, note)
     try:
         transaction.run()

@@ -22,6 +22,8 @@ from provision.model.stages import Stage
 from provision.supply import sources
 
 NAME, NTP_PORT = "time_sync", 123
+#: The strata at which the masters serve their own clocks. Any real time server has a lower one.
+FIRST_STRATUM, LAST_STRATUM = 10, 14
 #: The seconds from the master's clock that get a warning, and those that keep a node from joining.
 NOTABLE_SKEW, HARMFUL_SKEW = 10, 60
 
@@ -43,7 +45,8 @@ def _cannot_get_chrony(node: Node) -> bool:
             "packages": {},
             "cache": "",
         }
-        return PACKAGE not in parcels.package_names(asked)
+        if PACKAGE not in parcels.package_names(asked):
+            return True
     rehearsal = node.parts.get("rehearsal")
     was_rehearsed = rehearsal is not None and NAME in rehearsal.get("installs", {})
     return bool(rehearsal and was_rehearsed and any(problem["role"] in ("", NAME) for problem in rehearsal["problems"]))
@@ -57,6 +60,10 @@ def _obstacle(node: Node, state: time_sync.State) -> tuple[str, str] | None:
         return f"{state['rivals'][0]} is installed", "Make it work. Or uninstall it, and run `provision apply`."
     if configured and not is_asked_for:
         return f"someone has set up {configured[0]}", "Make it work, or set NTP_SERVERS to have it replaced."
+    running = [daemon["name"] for daemon in state["stock"] if daemon["active"]]
+    if running and node.seen.joined and not is_asked_for:
+        # Its servers may only be out for a while.
+        return f"{running[0]} runs there", "See that it reaches its servers, or set NTP_SERVERS to have it replaced."
     if not (is_asked_for or hardening.is_wanted(node.config, [node.seen])):
         return "provision did not set this node up", "Set NTP_SERVERS, or HARDEN=yes, then run `provision apply`."
     if not state["installed"] and _cannot_get_chrony(node):
@@ -73,18 +80,36 @@ def _needs_ours(state: time_sync.State | None) -> bool:
 
 def _runs_ours(node: Node) -> bool:
     state = _state(node)
-    return state is not None and _needs_ours(state) and _obstacle(node, state) is None
+    if state is None or not _needs_ours(state) or _obstacle(node, state):
+        return False
+    # A first install that failed would keep the later roles from bringing a member's kubelet back.
+    awaits_repair = node.seen.joined and not node.parts["kubelet"]["service"]["active"]
+    return time_sync.is_ours(state) or not awaits_repair
+
+
+def _rank(master: Node) -> int:
+    """Return a master's place in MASTERS. Each follows those before it, so the first one's clock is the cluster's."""
+    entry = master.seen.target.entry
+    return master.config.masters.index(entry) if entry else 0
+
+
+def _masters_serve(cluster: ClusterSettings) -> bool:
+    """They do unless one has time sync of its own, from which the others' own clocks would drift away."""
+    return all(_state(master) is None or _runs_ours(master) for master in cluster.masters)
 
 
 def _serving_masters(node: Node, cluster: ClusterSettings) -> list[str]:
-    """Return the addresses of the other masters that serve the time. One that cannot be seen stays as it is."""
+    """Return the addresses of the masters that a node follows. While one cannot be seen, none is dropped."""
     if not cluster.masters and cluster.config.local:
         return [address for address in [cluster.config.host_ip] if address and address not in node.seen.addresses]
-    serving = {master.ip for master in cluster.masters if _runs_ours(master)}
+    if not _masters_serve(cluster):
+        return []
+    ahead = [master for master in cluster.masters if not node.is_master or _rank(master) < _rank(node)]
+    serving = {master.ip for master in ahead if _runs_ours(master)}
     is_one_silent = any(target.role == "master" for target in cluster.fleet.unseen)
     if is_one_silent or any(_state(master) is None for master in cluster.masters):
         serving.update(time_sync.present_servers(TIME_SYNC.state(node)))
-    return sorted(serving - {node.ip})
+    return sorted(serving)
 
 
 def _skew(node: Node, fleet: Snapshot) -> float:
@@ -95,12 +120,8 @@ def _skew(node: Node, fleet: Snapshot) -> float:
     return max(earliest - master_latest, master_earliest - latest)
 
 
-def _must_step(node: Node, cluster: ClusterSettings) -> bool:
-    """Whether a node that is to join is too far off. With servers of the site's, the master may be the wrong one."""
-    too_far = [other for other in cluster.nodes if not other.seen.joined and _skew(other, cluster.fleet) > HARMFUL_SKEW]
-    if node.is_master:
-        return bool(too_far and node.config.ntp_servers)
-    return any(other is node or other.seen is node.seen for other in too_far)
+def _is_too_far_to_join(node: Node, fleet: Snapshot) -> bool:
+    return not node.seen.joined and _skew(node, fleet) > HARMFUL_SKEW
 
 
 def _settings(node: Node, cluster: ClusterSettings) -> time_sync.Settings | None:
@@ -111,13 +132,16 @@ def _settings(node: Node, cluster: ClusterSettings) -> time_sync.Settings | None
     # A worker on its own cannot tell whether its master serves the time.
     follows_the_masters = bool(servers and cluster.masters) and not node.is_master
     pool = is_online and not named and not follows_the_masters
-    if not (servers or pool or node.is_master):
+    serves = node.is_master and not named and _masters_serve(cluster)
+    if not (servers or pool or serves):
         return None
     return {
         "servers": servers,
         "pool": pool,
-        "clients": cluster.peers.subnets + cluster.peers.strays if node.is_master and not named else [],
-        "step": bool(servers) and _must_step(node, cluster),
+        "clients": cluster.peers.subnets + cluster.peers.strays if serves else [],
+        "stratum": min(FIRST_STRATUM + _rank(node), LAST_STRATUM) if serves else FIRST_STRATUM,
+        "joining": not node.seen.joined,
+        "step": bool(servers) and _is_too_far_to_join(node, cluster.fleet),
         "proxy": {},
     }
 
@@ -140,6 +164,15 @@ def unkept_clocks(node: Node, desired: Desired) -> Iterator[Finding]:
     if has_tried and not state["tracking"]["has_source"] and not settings["clients"]:
         fix = "See that it reaches their UDP port 123, or name others in NTP_SERVERS. `chronyc sources` shows more."
         yield finding("warning", "None of its time servers answers.", fix, ", ".join(settings["servers"]))
+
+
+@node_check(SKEW_FAULT)
+def clocks_that_cannot_go_back(node: Node, desired: Desired) -> Iterator[Finding]:
+    state = _state(node)
+    if state and time_sync.would_outdate_certificates(state) and time_sync.is_far_off(state["tracking"]):
+        message = f"Its clock is {-state['tracking']['offset']:.0f} seconds ahead of its time servers."
+        fix = "A step now would put it before its certificates. Wait that long, and `provision apply` offers one."
+        yield finding("warning", message, fix)
 
 
 def _is_to_be_stepped(node: Node) -> bool:
@@ -171,5 +204,5 @@ TIME_SYNC: Concern[time_sync.State, time_sync.Settings] = Concern(
     udp_ports=lambda settings: [NTP_PORT] if settings["clients"] else [],
     consents={CLOCK_STEP: "Make these clocks jump, although running jobs and databases may be disturbed?"},
     keys=("NTP_SERVERS",),
-    checks=(unkept_clocks, skewed_clocks),
+    checks=(unkept_clocks, clocks_that_cannot_go_back, skewed_clocks),
 )

@@ -16,6 +16,12 @@ argument_specs:
         description: The networks that may ask this node, which then serves its own clock while it has no source
         type: list
         elements: str
+      time_sync_stratum: &stratum
+        description: The stratum at which it serves its own clock, from 1 to 15. Clients prefer a lower one
+        type: int
+      time_sync_joining: &joining
+        description: Whether the node is about to get certificates. If its clock proves far off, it is then stepped first
+        type: bool
       time_sync_step: &step
         description: Whether to wait for a source, and step the clock if it is more than 10 seconds off
         type: bool
@@ -32,6 +38,8 @@ argument_specs:
           servers: {<<: *servers, required: true}
           pool: *pool
           clients: *clients
+          stratum: *stratum
+          joining: *joining
           step: *step
           proxy: {<<: *proxy, required: true}
           offline: *offline

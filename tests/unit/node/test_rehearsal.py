@@ -136,6 +136,19 @@ def test_a_package_that_would_have_to_go_is_named(node, rehearse):
     assert "remove their-tool" in only(rehearse(), REFUSED, "containerd")
 
 
+@pytest.mark.parametrize(("installed", "may_go"), [("systemd-timesyncd", True), ("ntpsec", False)])
+def test_chrony_may_take_the_place_of_timesyncd_alone(node, installed, may_go):
+    one_daemon = {"Provides": "time-daemon", "Conflicts": "time-daemon"}
+    node.write("etc/apt/sources.list", f"deb {node.publish('system', {'chrony': one_daemon})} /\n")
+    node.has(installed, **one_daemon)
+    found = rehearsal.rehearse({"time_sync": {"packages": {"chrony": ""}}}, Web({}))
+    assert [problem["id"] for problem in found["problems"]] == ([] if may_go else [REFUSED])
+
+    node.update()
+    installing = apt.install(["chrony"], ["--download-only"], {}, [])
+    assert ("remove is disabled" not in installing.stderr) is may_go
+
+
 def test_podman_is_named_when_it_stands_in_the_way(node, rehearse):
     node.has("podman", Conflicts="containerd")
     assert "containerd cannot be installed beside podman" in only(
