@@ -1,162 +1,66 @@
-"""The command line. The work is imported only when a command runs, so that --help stays quick."""
+"""The command line: one Typer function for each command, whose docstring is its help.
 
-import dataclasses
-import functools
+Each imports its work only when it runs, so that --help and completion stay quick.
+"""
+
 import importlib.metadata
-import inspect
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, NoReturn
 
 import typer
 
 from provision.model.options import Doctoring, Options, Packing
 
+if TYPE_CHECKING:
+    from provision.commands.command import Command, Forms
+
 app = typer.Typer(
-    help="Turns bare GPU and NPU servers into a Kubernetes cluster, and keeps it that way.",
     no_args_is_help=True,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 
-Names = list[str] | None
+ENV_CONF = Path("env.conf")
+Words = list[str] | None
+
+# The options that several commands share.
 Config = Annotated[Path, typer.Option("-c", "--config", envvar="ENV_FILE", metavar="FILE", help="The env.conf to use.")]
-Json = Annotated[bool, typer.Option("--json", help="Print one JSON document.")]
-Limit = Annotated[Names, typer.Option(metavar="NODE[,NODE]", help="Change only these nodes.")]
-Yes = Annotated[bool, typer.Option("--yes", help="Consent to what interrupts work, and to nothing that loses.")]
-Allow = Annotated[Names, typer.Option(metavar="KIND[,KIND]", help="Consent to these kinds of change.")]
-Skip = Annotated[Names, typer.Option(metavar="ID[,ID]", help="Do not let these checks stop the run.")]
-Verbose = Annotated[bool, typer.Option("-v", "--verbose", help="Show every diff.")]
-Join = Annotated[
-    str | None, typer.Option(metavar="LINE", help="Local mode: the line that `master` printed; - reads it.")
+Json = Annotated[bool, typer.Option("--json", help="Print the result as one JSON document.")]
+Verbose = Annotated[bool, typer.Option("-v", "--verbose", help="Show every change with its diff, and the time spent.")]
+Limit = Annotated[Words, typer.Option(metavar="NODE[,NODE]", help="Work only on these nodes, by name or address.")]
+Yes = Annotated[
+    bool, typer.Option("--yes", help="Ask nothing. Allow what interrupts work, but nothing that loses data or access.")
 ]
-NodeName = Annotated[str | None, typer.Option(metavar="NAME", help="Local mode: this node's name.")]
-Resolve = Annotated[bool, typer.Option("--resolve", help="Look at the nodes, and fill in every role's variables.")]
-Action = Annotated[str, typer.Argument(metavar="[ACTION]", show_default=False)]
-File = Annotated[str | None, typer.Argument(metavar="[FILE]", show_default=False)]
-Platforms = Annotated[
-    Names, typer.Option(metavar="SYSTEM/ARCH", help="create: such as openeuler-22.03/arm64. Else this machine's.")
+Allow = Annotated[
+    Words, typer.Option(metavar="KIND[,KIND]", help="Allow these kinds of change. A held change names its kind.")
 ]
-Repositories = Annotated[
-    Names, typer.Option(metavar="'URL [SUITE PARTS]'", help="create: get the system's own packages from here.")
-]
-Keyring = Annotated[
-    Path | None, typer.Option(metavar="FILE", exists=True, dir_okay=False, help="create: the key of those packages.")
-]
-Pythons = Annotated[
-    list[Path] | None,
-    typer.Option(metavar="FILE", exists=True, dir_okay=False, help="create: your copy of a standalone Python 3.11."),
-]
-Pod = Annotated[str, typer.Option(metavar="NAMESPACE/NAME", help="Say only why this pod does not work.")]
-Kubeconfig = Annotated[
-    Path | None, typer.Option(metavar="FILE", exists=True, dir_okay=False, help="Use only this, and no env.conf.")
-]
-Save = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write a redacted support file.")]
-Source = Annotated[Path | None, typer.Option("--from", metavar="FILE", help="Read a support file, and no cluster.")]
-Html = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write the report as one page.")]
+SkipCheck = Annotated[Words, typer.Option(metavar="ID[,ID]", help="Treat these findings as notes, not as errors.")]
 Batch = Annotated[int, typer.Option(metavar="N", min=1, help="Interrupt the work of N workers at a time.")]
-Reboot = Annotated[bool, typer.Option("--reboot", help="Carry out the reboots that are due.")]
-Metrics = Annotated[Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Write gauges for Prometheus.")]
-Node = Annotated[str, typer.Argument(metavar="NODE", show_default=False)]
-Id = Annotated[str, typer.Argument(metavar="ID", show_default=False)]
-DEFAULT_CONFIG = Path("env.conf")
-
-COMMANDS = {
-    "init": "Write a commented env.conf, filled in from this host and any cluster that it is the master of.",
-    "trust": "Record the nodes' host keys, and install an SSH key given a password.",
-    "precheck": "Predict whether an install will work. Changes nothing.",
-    "master": "Converge the control plane and the cluster's add-ons.",
-    "worker": "Converge the workers, join and label them, and add what their accelerators need.",
-    "apply": "Do both, overlapping the work that can overlap.",
-    "plan": "Show what apply would change. On a built cluster, this is the drift report.",
-    "status": "Show a row for each node and add-on.",
-    "doctor": "Find why the cluster, or an accelerator in it, does not work. Changes nothing.",
-    "explain": "Give the cause, the check and the fix for a finding's id.",
-    "verify": "Prove the cluster and its accelerators with short-lived pods.",
-    "remove": "Drain a node, take it out of the cluster and clean it. It may be dead.",
-    "reset": "Destroy the cluster, and take off the nodes what provision put on them.",
-    "certs": "List when the certificates expire. `renew` renews them.",
-    "backup": "Write etcd's snapshot, the PKI and env.conf to one file.",
-    "restore": "Rebuild the control plane from a backup.",
-    "upgrade": "Take the cluster to K8S_VERSION, one minor at a time.",
-    "inventory": "Print the generated Ansible inventory.",
-    "images": "List the images that env.conf needs. `load FILE|NAME` puts one of yours on the nodes.",
-    "bundle": "`create FILE` packs all that an offline install needs; `verify FILE` checks it; "
-    "`push FILE` fills IMAGE_REGISTRY.",
-}
-ONLY_FOR = {
-    "join": ("precheck", "plan", "worker"),
-    "node_name": ("precheck", "plan", "master", "worker", "apply"),
-    "batch": ("master", "worker", "apply", "upgrade"),
-    "reboot": ("plan", "master", "worker", "apply"),
-    "resolve": ("inventory",),
-    "action": ("images", "bundle", "certs"),
-    "file": ("images", "bundle", "backup", "restore"),
-    "node": ("remove",),
-    **dict.fromkeys(["platform", "repository", "keyring", "python"], ("bundle",)),
-    **dict.fromkeys(["pod", "kubeconfig", "save", "source", "html"], ("doctor",)),
-    "id": ("explain",),
-    "metrics": ("plan",),
-}
+Reboot = Annotated[bool, typer.Option("--reboot", help="Also reboot the nodes that need it.")]
+Join = Annotated[
+    str | None,
+    typer.Option(metavar="LINE", help="Without MASTERS: the line that `master` printed, or - to read it from stdin."),
+]
+NodeName = Annotated[str | None, typer.Option(metavar="NAME", help="Without MASTERS: the name to give this node.")]
+File = Annotated[str | None, typer.Argument(metavar="FILE", show_default=False)]
 
 
-def _split(values: Names) -> list[str]:
-    return [name for value in values or [] for name in value.replace(",", " ").split()]
+def _split(values: Words) -> list[str]:
+    """Return the words of an option that may be repeated, and that takes lists with commas or spaces."""
+    return [word for value in values or [] for word in value.replace(",", " ").split()]
 
 
-def _command(
-    context: typer.Context,
-    config: Config = DEFAULT_CONFIG,
-    json: Json = False,
-    limit: Limit = None,
-    yes: Yes = False,
-    allow: Allow = None,
-    skip_check: Skip = None,
-    verbose: Verbose = False,
-    batch: Batch = 1,
-    reboot: Reboot = False,
-    join: Join = None,
-    node_name: NodeName = None,
-    resolve: Resolve = False,
-    action: Action = "",
-    file: File = None,
-    platform: Platforms = None,
-    repository: Repositories = None,
-    keyring: Keyring = None,
-    python: Pythons = None,
-    pod: Pod = "",
-    kubeconfig: Kubeconfig = None,
-    save: Save = None,
-    source: Source = None,
-    html: Html = None,
-    id: Id = "",
-    node: Node = "",
-    metrics: Metrics = None,
-) -> None:
-    from provision.commands import execute
-
-    name = str(context.info_name)
-    # Any user can read a command line, and that one holds a token.
-    join = sys.stdin.read().strip() if join == "-" else join
-    lists = (limit or [], yes, _split(allow), _split(skip_check))
-    options = Options(name, config, json, *lists, verbose, join, node_name, resolve, action, file)
-    options = dataclasses.replace(options, batch=batch, reboot=reboot, node=node)
-    packing = Packing(_split(platform), repository or [], keyring, python or [])
-    doctor = Doctoring(pod, kubeconfig, save, source, html)
-    raise typer.Exit(execute(dataclasses.replace(options, packing=packing, doctor=doctor, id=id, metrics=metrics)))
+def _join_line(given: str | None) -> str | None:
+    """Return the join line. It holds a token, and any user can read a command line, so it may come from stdin."""
+    return sys.stdin.read().strip() if given == "-" else given
 
 
-def _register(name: str, summary: str) -> None:
-    """Every command takes the common options, and those of ONLY_FOR that name it."""
-    command, signature = functools.update_wrapper(functools.partial(_command), _command), inspect.signature(_command)
-    own = [option for option in signature.parameters.values() if name in ONLY_FOR.get(option.name, COMMANDS)]
-    command.__signature__ = signature.replace(parameters=own)  # type: ignore[attr-defined]
-    app.command(name, help=summary)(command)
+def _run(command: "Command | Forms", options: Options) -> NoReturn:
+    from provision.commands.running import execute
 
-
-for _name, _summary in COMMANDS.items():
-    _register(_name, _summary)
+    raise typer.Exit(execute(command, options))
 
 
 def _print_version(wanted: bool) -> None:
@@ -167,21 +71,544 @@ def _print_version(wanted: bool) -> None:
 
 @app.callback()
 def _program(
-    version: Annotated[bool, typer.Option("--version", callback=_print_version, is_eager=True)] = False,
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version and exit.")
+    ] = False,
 ) -> None:
-    pass
+    """Turns bare GPU and NPU servers into a Kubernetes cluster, and keeps it that way.
+
+    To begin, run `provision init`, edit the env.conf that it writes, and run `provision precheck` and then
+    `provision apply`. For more on a command, run `provision COMMAND --help`.
+    """
+
+
+@app.command()
+def init(config: Config = ENV_CONF, json: Json = False) -> None:
+    """Write an env.conf to start from.
+
+    It is filled in from this machine, and from any cluster that this machine is the master of. A file that exists is
+    never replaced.
+    """
+    from provision.commands.init import INIT
+
+    _run(INIT, Options("init", config, json))
+
+
+@app.command()
+def trust(
+    config: Config = ENV_CONF,
+    json: Json = False,
+    verbose: Verbose = False,
+    limit: Limit = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Record new host keys without showing them first.")] = False,
+) -> None:
+    """Set up SSH to the nodes, given their password.
+
+    Records each node's host key, and installs your SSH key there. It asks for the password, or reads SSH_PASSWORD.
+    """
+    from provision.commands.trust import TRUST
+
+    _run(TRUST, Options("trust", config, json, verbose, limit=limit or [], yes=yes))
+
+
+@app.command()
+def precheck(
+    config: Config = ENV_CONF,
+    json: Json = False,
+    verbose: Verbose = False,
+    limit: Limit = None,
+    allow: Allow = None,
+    skip_check: SkipCheck = None,
+    join: Join = None,
+    node_name: NodeName = None,
+) -> None:
+    """Predict whether an install will work. Changes nothing."""
+    from provision.commands.converge import PRECHECK
+
+    options = Options(
+        "precheck",
+        config,
+        json,
+        verbose,
+        limit=limit or [],
+        allow=_split(allow),
+        skip_check=_split(skip_check),
+        join=_join_line(join),
+        node_name=node_name,
+    )
+    _run(PRECHECK, options)
+
+
+@app.command()
+def plan(
+    config: Config = ENV_CONF,
+    json: Json = False,
+    verbose: Verbose = False,
+    limit: Limit = None,
+    allow: Allow = None,
+    skip_check: SkipCheck = None,
+    reboot: Annotated[bool, typer.Option("--reboot", help="Also show the reboots that are due.")] = False,
+    join: Join = None,
+    node_name: NodeName = None,
+    metrics: Annotated[
+        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write the result as Prometheus gauges.")
+    ] = None,
+) -> None:
+    """Show what apply would change. Changes nothing.
+
+    On a cluster that is built, this shows what has drifted from env.conf. It exits with 3 when changes are pending.
+    """
+    from provision.commands.converge import PLAN
+
+    options = Options(
+        "plan",
+        config,
+        json,
+        verbose,
+        limit=limit or [],
+        allow=_split(allow),
+        skip_check=_split(skip_check),
+        reboot=reboot,
+        join=_join_line(join),
+        node_name=node_name,
+        metrics=metrics,
+    )
+    _run(PLAN, options)
+
+
+@app.command()
+def apply(
+    config: Config = ENV_CONF,
+    json: Json = False,
+    verbose: Verbose = False,
+    limit: Limit = None,
+    yes: Yes = False,
+    allow: Allow = None,
+    skip_check: SkipCheck = None,
+    batch: Batch = 1,
+    reboot: Reboot = False,
+    node_name: NodeName = None,
+) -> None:
+    """Build the cluster, or bring it back to what env.conf says.
+
+    It checks first, and asks before anything that interrupts work. It is safe to run again: what is right already is
+    left alone.
+    """
+    from provision.commands.converge import APPLY
+
+    options = Options(
+        "apply",
+        config,
+        json,
+        verbose,
+        limit=limit or [],
+        yes=yes,
+        allow=_split(allow),
+        skip_check=_split(skip_check),
+        batch=batch,
+        reboot=reboot,
+        node_name=node_name,
+    )
+    _run(APPLY, options)
+
+
+@app.command()
+def master(
+    config: Config = ENV_CONF,
+    json: Json = False,
+    verbose: Verbose = False,
+    limit: Limit = None,
+    yes: Yes = False,
+    allow: Allow = None,
+    skip_check: SkipCheck = None,
+    batch: Batch = 1,
+    reboot: Reboot = False,
+    node_name: NodeName = None,
+) -> None:
+    """Do apply's work on the masters and the add-ons only.
+
+    It also prints the line with which a worker can join.
+    """
+    from provision.commands.converge import MASTER
+
+    options = Options(
+        "master",
+        config,
+        json,
+        verbose,
+        limit=limit or [],
+        yes=yes,
+        allow=_split(allow),
+        skip_check=_split(skip_check),
+        batch=batch,
+        reboot=reboot,
+        node_name=node_name,
+    )
+    _run(MASTER, options)
+
+
+@app.command()
+def worker(
+    config: Config = ENV_CONF,
+    json: Json = False,
+    verbose: Verbose = False,
+    limit: Limit = None,
+    yes: Yes = False,
+    allow: Allow = None,
+    skip_check: SkipCheck = None,
+    batch: Batch = 1,
+    reboot: Reboot = False,
+    join: Join = None,
+    node_name: NodeName = None,
+) -> None:
+    """Do apply's work on the workers only.
+
+    It prepares, joins and labels them, and installs the add-ons that their accelerators need.
+    """
+    from provision.commands.converge import WORKER
+
+    options = Options(
+        "worker",
+        config,
+        json,
+        verbose,
+        limit=limit or [],
+        yes=yes,
+        allow=_split(allow),
+        skip_check=_split(skip_check),
+        batch=batch,
+        reboot=reboot,
+        join=_join_line(join),
+        node_name=node_name,
+    )
+    _run(WORKER, options)
+
+
+@app.command()
+def status(
+    config: Config = ENV_CONF,
+    json: Json = False,
+    verbose: Verbose = False,
+    allow: Allow = None,
+    skip_check: SkipCheck = None,
+) -> None:
+    """Show the state of each node and add-on."""
+    from provision.commands.inspection import STATUS
+
+    _run(STATUS, Options("status", config, json, verbose, allow=_split(allow), skip_check=_split(skip_check)))
+
+
+@app.command()
+def doctor(
+    config: Config = ENV_CONF,
+    json: Json = False,
+    verbose: Verbose = False,
+    skip_check: SkipCheck = None,
+    pod: Annotated[str, typer.Option(metavar="NAMESPACE/NAME", help="Say only why this pod does not work.")] = "",
+    kubeconfig: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE", exists=True, dir_okay=False, help="Ask only this cluster's API. Needs no env.conf."
+        ),
+    ] = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write a support file, without secrets.")
+    ] = None,
+    source: Annotated[
+        Path | None, typer.Option("--from", metavar="FILE", help="Read a support file in place of a cluster.")
+    ] = None,
+    html: Annotated[
+        Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write the report as a web page.")
+    ] = None,
+) -> None:
+    """Find why a cluster, accelerator or pod does not work.
+
+    It changes nothing, and lists the deepest cause first.
+    """
+    from provision.commands.inspection import DOCTOR, DOCTOR_WITHOUT_NODES
+
+    asked = Doctoring(pod, kubeconfig, save, source, html)
+    options = Options("doctor", config, json, verbose, skip_check=_split(skip_check), doctor=asked)
+    _run(DOCTOR_WITHOUT_NODES if kubeconfig or source else DOCTOR, options)
+
+
+@app.command()
+def explain(
+    id: Annotated[str, typer.Argument(metavar="ID", show_default=False, help="Such as swap-enabled.")] = "",
+    config: Config = ENV_CONF,
+    json: Json = False,
+) -> None:
+    """Explain a finding: its cause, how to check it, and the fix."""
+    from provision.commands.inspection import EXPLAIN
+
+    _run(EXPLAIN, Options("explain", config, json, id=id))
+
+
+@app.command()
+def verify(
+    config: Config = ENV_CONF,
+    json: Json = False,
+    verbose: Verbose = False,
+    limit: Limit = None,
+    skip_check: SkipCheck = None,
+) -> None:
+    """Test the cluster and its accelerators with short-lived pods."""
+    from provision.commands.inspection import VERIFY
+
+    _run(VERIFY, Options("verify", config, json, verbose, limit=limit or [], skip_check=_split(skip_check)))
+
+
+@app.command()
+def remove(
+    node: Annotated[str, typer.Argument(metavar="NODE", show_default=False, help="Its name or address.")] = "",
+    config: Config = ENV_CONF,
+    json: Json = False,
+    verbose: Verbose = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Remove it without asking. Any other loss needs --allow.")] = False,
+    allow: Allow = None,
+    skip_check: SkipCheck = None,
+) -> None:
+    """Take a node out of the cluster.
+
+    It is drained and cleaned first. A node that is dead can be removed too.
+    """
+    from provision.commands.lifecycle import REMOVE
+
+    options = Options(
+        "remove", config, json, verbose, yes=yes, allow=_split(allow), skip_check=_split(skip_check), node=node
+    )
+    _run(REMOVE, options)
+
+
+@app.command()
+def reset(
+    config: Config = ENV_CONF,
+    json: Json = False,
+    verbose: Verbose = False,
+    limit: Limit = None,
+    yes: Annotated[bool, typer.Option("--yes", help="Destroy it without asking for the cluster's name.")] = False,
+    allow: Allow = None,
+    skip_check: SkipCheck = None,
+) -> None:
+    """Destroy the cluster, and undo provision's changes.
+
+    Packages, images, drivers and the data of volumes stay on the nodes.
+    """
+    from provision.commands.lifecycle import RESET
+
+    options = Options(
+        "reset", config, json, verbose, limit=limit or [], yes=yes, allow=_split(allow), skip_check=_split(skip_check)
+    )
+    _run(RESET, options)
+
+
+@app.command()
+def certs(
+    action: Annotated[str, typer.Argument(metavar="[renew]", show_default=False)] = "",
+    config: Config = ENV_CONF,
+    json: Json = False,
+    verbose: Verbose = False,
+    limit: Limit = None,
+    yes: Yes = False,
+    allow: Allow = None,
+    skip_check: SkipCheck = None,
+) -> None:
+    """List when the certificates expire, or renew them.
+
+    \b
+    provision certs          lists them
+    provision certs renew    renews them, and restarts what uses them
+    """
+    from provision.commands.lifecycle import CERTS
+
+    options = Options(
+        "certs",
+        config,
+        json,
+        verbose,
+        limit=limit or [],
+        yes=yes,
+        allow=_split(allow),
+        skip_check=_split(skip_check),
+        action=action,
+    )
+    _run(CERTS, options)
+
+
+@app.command()
+def backup(
+    file: File = None,
+    config: Config = ENV_CONF,
+    json: Json = False,
+    verbose: Verbose = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Replace FILE if it is an earlier backup.")] = False,
+    skip_check: SkipCheck = None,
+) -> None:
+    """Save the control plane and env.conf to one file.
+
+    The file holds etcd's data and the cluster's keys, and so every secret of the cluster.
+    """
+    from provision.commands.lifecycle import BACKUP
+
+    _run(BACKUP, Options("backup", config, json, verbose, yes=yes, skip_check=_split(skip_check), file=file))
+
+
+@app.command()
+def restore(
+    file: File = None,
+    config: Config = ENV_CONF,
+    json: Json = False,
+    verbose: Verbose = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Restore without asking. Any other loss needs --allow.")] = False,
+    allow: Allow = None,
+    skip_check: SkipCheck = None,
+) -> None:
+    """Rebuild the control plane from a backup.
+
+    What was created or changed in the cluster since the backup is lost.
+    """
+    from provision.commands.lifecycle import RESTORE
+
+    options = Options(
+        "restore", config, json, verbose, yes=yes, allow=_split(allow), skip_check=_split(skip_check), file=file
+    )
+    _run(RESTORE, options)
+
+
+@app.command()
+def upgrade(
+    config: Config = ENV_CONF,
+    json: Json = False,
+    verbose: Verbose = False,
+    limit: Limit = None,
+    yes: Yes = False,
+    allow: Allow = None,
+    skip_check: SkipCheck = None,
+    batch: Batch = 1,
+) -> None:
+    """Upgrade the cluster to env.conf's K8S_VERSION.
+
+    It goes one minor version at a time, and takes a backup before each.
+    """
+    from provision.commands.lifecycle import UPGRADE
+
+    options = Options(
+        "upgrade",
+        config,
+        json,
+        verbose,
+        limit=limit or [],
+        yes=yes,
+        allow=_split(allow),
+        skip_check=_split(skip_check),
+        batch=batch,
+    )
+    _run(UPGRADE, options)
+
+
+@app.command()
+def inventory(
+    config: Config = ENV_CONF,
+    json: Json = False,
+    verbose: Verbose = False,
+    resolve: Annotated[
+        bool, typer.Option("--resolve", help="Contact the nodes, and add every role's variables.")
+    ] = False,
+) -> None:
+    """Print an Ansible inventory, to run the roles yourself."""
+    from provision.commands.inspection import INVENTORY, RESOLVED_INVENTORY
+
+    _run(RESOLVED_INVENTORY if resolve else INVENTORY, Options("inventory", config, json, verbose))
+
+
+@app.command()
+def images(
+    action: Annotated[str, typer.Argument(metavar="[load]", show_default=False)] = "",
+    file: Annotated[str | None, typer.Argument(metavar="[FILE|NAME]", show_default=False)] = None,
+    config: Config = ENV_CONF,
+    json: Json = False,
+    verbose: Verbose = False,
+    limit: Limit = None,
+    yes: Yes = False,
+    allow: Allow = None,
+    skip_check: SkipCheck = None,
+) -> None:
+    """List the images that are needed, or load one of yours.
+
+    \b
+    provision images              lists them, each with its sources
+    provision images load FILE    puts an archive's images on the nodes
+    provision images load NAME    does so for an image in the local Docker
+    """
+    from provision.commands.supplies import IMAGES
+
+    options = Options(
+        "images",
+        config,
+        json,
+        verbose,
+        limit=limit or [],
+        yes=yes,
+        allow=_split(allow),
+        skip_check=_split(skip_check),
+        action=action,
+        file=file,
+    )
+    _run(IMAGES, options)
+
+
+@app.command()
+def bundle(
+    action: Annotated[str, typer.Argument(metavar="create|verify|push", show_default=False)] = "",
+    file: File = None,
+    config: Config = ENV_CONF,
+    json: Json = False,
+    verbose: Verbose = False,
+    yes: Annotated[bool, typer.Option("--yes", help="create: replace FILE if it is an earlier bundle.")] = False,
+    platform: Annotated[
+        Words,
+        typer.Option(
+            metavar="SYSTEM/ARCH",
+            help="create: the nodes' system, such as openeuler-22.03/arm64. By default, this machine's.",
+        ),
+    ] = None,
+    repository: Annotated[
+        Words, typer.Option(metavar="'URL [SUITE PARTS]'", help="create: get the system's own packages from here.")
+    ] = None,
+    keyring: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", exists=True, dir_okay=False, help="create: the key that signs those packages."),
+    ] = None,
+    python: Annotated[
+        list[Path] | None,
+        typer.Option(
+            metavar="FILE", exists=True, dir_okay=False, help="create: your copy of a standalone Python 3.11."
+        ),
+    ] = None,
+) -> None:
+    """Pack everything for an install without internet.
+
+    \b
+    provision bundle create FILE    packs packages, images and provision itself
+    provision bundle verify FILE    checks a bundle's checksums
+    provision bundle push FILE      copies its images to IMAGE_REGISTRY
+    """
+    from provision.commands.supplies import BUNDLE
+
+    packing = Packing(_split(platform), repository or [], keyring, python or [])
+    _run(BUNDLE, Options("bundle", config, json, verbose, yes=yes, action=action, file=file, packing=packing))
 
 
 def main() -> None:
+    """Run the command line. With --json, even Typer's own errors about usage are one JSON document."""
     if "--json" not in sys.argv[1:]:
         app()
     try:
         sys.exit(app(standalone_mode=False))
     except Exception as error:
-        # Typer's errors about usage: with --json they too are one document.
-        describe: Any = getattr(error, "format_message", None)
-        if describe is None:
+        # Those errors have this method. Their class is not part of Typer's public interface.
+        if not hasattr(error, "format_message"):
             raise
-        from provision.commands import reject
+        from provision.commands.running import reject
 
-        sys.exit(reject(sys.argv[1], describe()))
+        sys.exit(reject(sys.argv[1], error.format_message()))

@@ -27,7 +27,7 @@ _WITH_LIMITS = (
 
 
 def render_template(values: Mapping[str, str], examples: Mapping[str, str] | None = None) -> str:
-    """A commented env.conf that assigns `values` and shows every other key commented out, with its example."""
+    """Return an env.conf that assigns `values`, and shows every other key commented out with its example."""
     live = {name.upper(): value for name, value in values.items()}
     keys = {name: key for name, key in KEYS.items() if key.scope != "node"}
     if unknown := live.keys() - keys.keys():

@@ -1,4 +1,4 @@
-"""`provision init`."""
+"""`provision init`, which writes an env.conf for a new cluster or for the one on this machine."""
 
 import contextlib
 import datetime
@@ -6,7 +6,7 @@ import os
 
 from provision import features
 from provision.catalogue import Release
-from provision.cluster.plugins.module_utils.core.change import Data, Problem
+from provision.cluster.plugins.module_utils.core.change import Problem
 from provision.cluster.plugins.module_utils.host import facts
 from provision.cluster.plugins.module_utils.kube import cluster, membership
 from provision.cluster.plugins.module_utils.kube.kubeconfigs import ADMIN
@@ -14,6 +14,7 @@ from provision.cluster.plugins.module_utils.kube.kubectl import Kubectl
 from provision.cluster.plugins.module_utils.kubeadm import kubelet
 from provision.cluster.plugins.module_utils.linux import network, proxy, systemd
 from provision.cluster.plugins.module_utils.runtime import docker
+from provision.commands.command import Standalone
 from provision.commands.config_docs import render_template
 from provision.config import accepts
 from provision.features.addons.calico import CALICO_NODE
@@ -30,11 +31,12 @@ API_SECONDS = 15
 
 
 def _own_address() -> str:
-    """That of the link with the default route, else the first."""
-    found = network.observe({})
-    preferred = [route["link"] for route in found["routes"] if route["to"] == "default"]
-    links = sorted(found["links"], key=lambda link: link["name"] not in preferred)
-    return next((own.split("/")[0] for link in links if link["name"] != "lo" for own in link["addresses"]), "")
+    """Return the address of the link with the default route, or else of the first link."""
+    state = network.observe({})
+    preferred = [route["link"] for route in state["routes"] if route["to"] == "default"]
+    links = sorted(state["links"], key=lambda link: link["name"] not in preferred)
+    addresses = [address for link in links if link["name"] != "lo" for address in link["addresses"]]
+    return addresses[0].split("/")[0] if addresses else ""
 
 
 def _about_the_release(release: Release, vendors: list[Vendor], today: datetime.date) -> list[str]:
@@ -51,6 +53,7 @@ def _about_the_release(release: Release, vendors: list[Vendor], today: datetime.
 
 
 def _for_a_new_cluster() -> tuple[str, list[str]]:
+    """Return the text of env.conf, and the notes to print."""
     devices, today = facts.pci_devices(), datetime.date.today()
     vendors = [vendor for vendor in features.VENDORS if vendor.pci.among(devices)]
     release = recommend(vendors, today)
@@ -61,40 +64,48 @@ def _for_a_new_cluster() -> tuple[str, list[str]]:
     return render_template({key: value for key, value in values.items() if value}), [*notes, "Next: provision precheck"]
 
 
-def _master() -> Data | None:
-    """What this machine knows of the cluster that it is the master of. Docker and the API server may be down."""
+def _master() -> adoption.MasterView | None:
+    """Return what this machine knows of the cluster that it is the master of. Docker and the API may be down."""
     if os.geteuid() != 0 or not (member := membership.observe())["static_pods"]:
         return None
-    found: Data = {"membership": member, "kubelet": kubelet.observe(), "nodes": {}, "calico": None, "insecure": []}
-    found["environments"] = {name: systemd.next_start(systemd.unit(name))[1] for name in proxy.DAEMONS}
+    view: adoption.MasterView = {
+        "membership": member,
+        "kubelet": kubelet.observe(),
+        "environments": {name: systemd.next_start(systemd.unit(name))[1] for name in proxy.DAEMONS},
+        "nodes": {},
+        "calico": None,
+        "insecure": [],
+    }
     with contextlib.suppress(Problem):
-        found["insecure"] = (docker.observe()["live"] or {}).get("insecure-registries", [])
+        if live := docker.observe()["live"]:
+            view["insecure"] = live.get("insecure-registries", [])
     with contextlib.suppress(Problem):
-        kubectl, path = Kubectl(), "/apis/apps/v1/namespaces/{}/daemonsets/{}".format(*CALICO_NODE.split("/"))
-        found["calico"] = kubectl.get(path, API_SECONDS)
-        found["nodes"] = cluster.nodes(kubectl)
-    return found
+        kubectl = Kubectl()
+        namespace, name = CALICO_NODE.split("/")
+        view["calico"] = kubectl.get(f"/apis/apps/v1/namespaces/{namespace}/daemonsets/{name}", API_SECONDS)
+        view["nodes"] = cluster.nodes(kubectl)
+    return view
 
 
-def _for_this_cluster(running: Running, found: Data) -> tuple[str, list[str]]:
-    values = {key: value for key, value in adoption.settings(running, found).items() if value}
+def _for_this_cluster(running: Running, view: adoption.MasterView) -> tuple[str, list[str]]:
+    """Return the text of an env.conf that describes the cluster as it is, and the notes to print."""
+    values = {key: value for key, value in adoption.settings(running, view).items() if value}
     values.setdefault("HOST_IP", _own_address())
-    unusable = [key for key, value in values.items() if not accepts(key, value)]
-    notes = [
-        f"It describes the Kubernetes {running.version} cluster on this machine.",
-        *(f"{key} is left out: the value here is not one that env.conf takes." for key in unusable),
-        *([] if found["nodes"] else ["The API server did not answer, so it lacks the workers and Calico's interface."]),
-        "To drive all its nodes over SSH, remove the # before MASTERS and WORKERS.",
-        "Next: provision plan",
+    usable = {key: value for key, value in values.items() if accepts(key, value)}
+    notes = [f"It describes the Kubernetes {running.version} cluster on this machine."]
+    notes += [
+        f"{key} is left out: the value here is not one that env.conf takes." for key in values if key not in usable
     ]
-    usable = {key: value for key, value in values.items() if key not in unusable}
-    return render_template(usable, adoption.node_lists(values["HOST_IP"], found)), notes
+    if not view["nodes"]:
+        notes.append("The API server did not answer, so it lacks the workers and Calico's interface.")
+    notes += ["To drive all its nodes over SSH, remove the # before MASTERS and WORKERS.", "Next: provision plan"]
+    return render_template(usable, adoption.node_lists(values["HOST_IP"], view)), notes
 
 
 def init(options: Options, outcome: Outcome) -> None:
-    found = _master()
-    if found and (running := Running.from_static_pods(found["membership"]["static_pods"])):
-        text, notes = _for_this_cluster(running, found)
+    view = _master()
+    if view and (running := Running.from_static_pods(view["membership"]["static_pods"])):
+        text, notes = _for_this_cluster(running, view)
     else:
         text, notes = _for_a_new_cluster()
         if os.geteuid() != 0 and os.path.exists(ADMIN):
@@ -105,3 +116,6 @@ def init(options: Options, outcome: Outcome) -> None:
         message = f"{options.config} exists already, and is left as it is."
         raise UsageError.of(message, "Edit it, or name another file with -c.") from None
     outcome.next += [f"Wrote {options.config}. {notes[0]}", *notes[1:]]
+
+
+INIT = Standalone(init)

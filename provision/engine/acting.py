@@ -1,72 +1,70 @@
-"""For the commands of a cluster's later life, whose steps are modules that no role holds."""
+"""Runs modules that no role holds. They are the steps of `reset`, `remove`, `restore`, `upgrade` and `certs renew`."""
 
 from collections.abc import Mapping
 
-from provision.cluster.plugins.module_utils.core.change import Data
-from provision.engine.advice import advise_on_holds
-from provision.engine.asking import ask_consent
-from provision.engine.session import Session
-from provision.engine.survey import changes_in, secrets_for
-from provision.findings import Finding
+from provision.engine.playing import secrets_for
+from provision.engine.results import changes_in, has_failed, result_of, state_after
+from provision.engine.run import Run
 from provision.model.desired import Node
-from provision.model.steps import State, Step
+from provision.model.outcome import Outcome
+from provision.model.steps import Step
 from provision.transport.runner import Event
 
-#: Nodes, each with the settings of its modules by their names.
-Orders = list[tuple[Node, Mapping[str, Data]]]
+#: The settings of some modules, by their names in a playbook.
+Modules = Mapping[str, Mapping[str, object]]
+#: Nodes, each with the modules to run on it.
+Orders = list[tuple[Node, Modules]]
 
 
-def refuse(session: Session, id: str, message: str, fix: str, evidence: str = "", node: str | None = None) -> None:
-    session.outcome.findings.append(Finding(id, "error", node, message, evidence, fix))
-
-
-def _play(session: Session, playbook: str, orders: Orders, consent: list[str] | None) -> tuple[list[Step], bool]:
+def _play(run: Run, playbook: str, orders: Orders, dry_run: bool) -> tuple[list[Step], bool]:
+    """Return the steps that the modules report, and whether none of them failed or was held."""
     steps, failures = [], []
 
     def listen(event: Event) -> None:
-        failures.append(event.status in ("failed", "unreachable"))
-        if "changes" in event.result:
-            state: State = "held" if event.result.get("held") else "planned" if consent is None else "done"
-            steps.append(Step(event.host, event.module, changes_in(event), state))
+        failures.append(has_failed(event))
+        if "changes" in result_of(event):
+            step = Step(event.host, event.module, changes_in(event), state_after(event))
+            if dry_run and step.state == "done":
+                step.state = "planned"
+            steps.append(step)
 
-    hosts = {
-        node.name: (node.seen.target, {"provision_steps": dict(own), "provision_consent": consent or []})
-        for node, own in orders
-    }
-    if any(own for _, own in orders):
-        secrets = {node.name: secrets_for(session, node) for node, _ in orders}
-        session.play(playbook, hosts, secrets, listen, check=consent is None)
+    if any(modules for _, modules in orders):
+        consent = [] if dry_run else run.consent
+        hosts = {
+            node.name: (node.seen.target, {"provision_steps": dict(modules), "provision_consent": consent})
+            for node, modules in orders
+        }
+        secrets = {node.name: secrets_for(run.session, node) for node, _ in orders}
+        run.session.play(playbook, hosts, secrets, listen, check=dry_run)
     return steps, not any(failures)
 
 
-def predict(session: Session, playbook: str, orders: Orders) -> list[Step]:
-    """By the modules' own dry run, for what the snapshot does not show."""
-    return [step for step in _play(session, playbook, orders, None)[0] if step.changes]
+def predict(run: Run, playbook: str, orders: Orders) -> list[Step]:
+    """Return the steps that the modules' own dry run finds, for what the snapshot does not show."""
+    steps, _ = _play(run, playbook, orders, dry_run=True)
+    return [step for step in steps if step.changes]
 
 
-def act(session: Session, playbook: str, orders: Orders, consent: list[str], owner: str = "") -> bool:
-    """False: something failed or was held. `owner` is the node that the changes are about, if not where they ran."""
-    reported, went_well = _play(session, playbook, orders, consent)
-    outcome = session.outcome
+def _replace_the_planned(outcome: Outcome, reported: Step) -> None:
+    """Put a reported step in the place of the one that was planned for it. One that changed nothing is dropped."""
+    place = len(outcome.steps)
+    for index, step in enumerate(outcome.steps):
+        if (step.node, step.role, step.state) == (reported.node, reported.role, "planned"):
+            place = index
+            del outcome.steps[index]
+            break
+    if reported.changes:
+        outcome.steps.insert(place, reported)
+
+
+def act(run: Run, playbook: str, orders: Orders, owner: str = "") -> bool:
+    """Run the modules. Return False when one failed or was held.
+
+    `owner` is the node that the changes are about, if that is not the one where they ran.
+    """
+    reported, went_well = _play(run, playbook, orders, dry_run=False)
     for step in reported:
         step.node = owner or step.node
-        expected = [
-            one for one in outcome.steps if (one.node, one.role, one.state) == (step.node, step.role, "planned")
-        ]
-        place = outcome.steps.index(expected[0]) if expected else len(outcome.steps)
-        outcome.steps[place : place + 1] = [step] if step.changes else []
-        for change in step.changes:
-            session.workspace.log(f"{step.node}: {step.state}: {change.target}: {change.summary}")
+        _replace_the_planned(run.outcome, step)
+        run.session.log_changes(step)
     return went_well
-
-
-def consent_for_all(session: Session, steps: list[Step]) -> list[str] | None:
-    """None when any step is held. Half of such a command is worse than none of it, so all then wait."""
-    session.outcome.steps = steps
-    consent = ask_consent(session, steps)
-    if not any(step.consent - set(consent) for step in steps):
-        return consent
-    for step in steps:
-        step.state = "held"
-    advise_on_holds(session.outcome)
-    return None

@@ -1,7 +1,6 @@
 """Asks for consent on a terminal, before anything changes."""
 
 import dataclasses
-from collections.abc import Collection
 
 from rich.prompt import Confirm
 
@@ -9,41 +8,48 @@ from provision import features
 from provision.checks.accelerators import MISSING
 from provision.cluster.plugins.module_utils.core.consent import FEWER_DEVICES
 from provision.engine.session import Session
+from provision.features.cluster_roles import DRAIN
 from provision.model import consent
 from provision.model.steps import Step
 from provision.output import report
 
 
-def confirmed(session: Session, question: str) -> bool:
+def _confirmed(session: Session, question: str) -> bool:
     try:
         return Confirm.ask(question, default=False, console=session.console)
     except EOFError:
         return False
 
 
-def _needing(steps: list[Step], kinds: Collection[str]) -> list[Step]:
-    """The steps, cut down to their changes that wait for one of these kinds."""
-    cut = [Step(step.node, step.role, [one for one in step.changes if set(one.consent) & set(kinds)]) for step in steps]
-    return [step for step in cut if step.changes]
+def _needing(steps: list[Step], kind: str) -> list[Step]:
+    """Return the steps that need a kind of consent, cut down to the changes that need it."""
+    return [
+        Step(step.node, step.role, [change for change in step.changes if kind in change.consent])
+        for step in steps
+        if kind in step.consent
+    ]
 
 
 def ask_consent(session: Session, steps: list[Step]) -> list[str]:
     """Return the kinds that are given. One question covers all that interrupt, and each that loses has its own."""
-    given, due = consent.given(session.options), [step for step in steps if step.due]
+    given = consent.given(session.options)
     if not session.may_ask:
         return given
-    lacking = {kind for step in due for kind in step.consent} - set(given)
-    if interrupting := lacking & set(consent.INTERRUPTING):
-        shown = [step for step in due if step.consent & interrupting or step.role == "drain"]
-        report.steps(session.console, "These changes interrupt work", shown, diffs=True)
-        if confirmed(session, "Go ahead with them?"):
+    due = [step for step in steps if step.due]
+    lacking = {kind for step in due for kind in step.consent if kind not in given}
+    if interrupting := lacking.intersection(consent.INTERRUPTING):
+        shown = [step for step in due if step.consent & interrupting or step.role == DRAIN.name]
+        report.steps(session.console, "These changes interrupt work", shown)
+        if _confirmed(session, "Go ahead with them?"):
             given += sorted(interrupting)
+        else:
+            # A step that is held anyway is not worth a further question.
+            due = [step for step in due if step.consent.isdisjoint(interrupting)]
     for kind, question in features.losing_consents().items():
-        refused = (lacking & set(consent.INTERRUPTING)) - set(given)
-        # A step that is held anyway is not worth a question.
-        if kind in lacking and (shown := _needing([step for step in due if not step.consent & refused], [kind])):
-            report.steps(session.console, "This does not come back by itself", shown, diffs=True)
-            given += [kind] if confirmed(session, question) else []
+        if kind in lacking and (shown := _needing(due, kind)):
+            report.steps(session.console, "This does not come back by itself", shown)
+            if _confirmed(session, question):
+                given.append(kind)
     return given
 
 
@@ -53,11 +59,12 @@ def accept_missing_devices(session: Session) -> bool:
     if not (missing and session.may_ask):
         return False
     report.findings(session.console, missing)
-    if is_accepted := confirmed(session, consent.LOSING[FEWER_DEVICES]):
+    if is_accepted := _confirmed(session, consent.LOSING[FEWER_DEVICES]):
         keep_consent(session, [FEWER_DEVICES])
     return is_accepted
 
 
 def keep_consent(session: Session, kinds: list[str]) -> None:
     """Make these kinds count as given for the rest of the command, so that it does not ask for them again."""
-    session.options = dataclasses.replace(session.options, allow=list(dict.fromkeys([*session.options.allow, *kinds])))
+    allowed = list(dict.fromkeys([*session.options.allow, *kinds]))
+    session.options = dataclasses.replace(session.options, allow=allowed)

@@ -1,77 +1,106 @@
-"""What would change in the add-ons."""
+"""Works out what would change in the add-ons."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import cast
 
 from provision import features
 from provision.checks.extra_manifests import refusals as manifest_refusals
 from provision.cluster.plugins.module_utils.core.change import Change, Data, Problem, pack
 from provision.cluster.plugins.module_utils.kube.addons import objects
 from provision.cluster.plugins.plugin_utils.addons import addons, extra_manifests, patches
+from provision.cluster.plugins.plugin_utils.addons.settings import AddonSettings
 from provision.engine.fetching import fetch
-from provision.engine.session import Session
+from provision.engine.results import result_of
+from provision.engine.run import Run
+from provision.features.addons.extra_manifests import EXTRA_MANIFESTS
 from provision.findings import Finding
-from provision.model.desired import Desired
-from provision.model.snapshot import Snapshot
+from provision.model.desired import Node
 from provision.model.stages import Stage
 from provision.model.steps import Step, refusal
 from provision.supply import proxies
 from provision.transport.runner import Event
 
-
-def _unused_patches(session: Session, wanted: list[Data]) -> list[Finding]:
-    return [
-        Finding(
-            "addon-patch-unused",
-            "warning",
-            None,
-            f"ADDON_PATCHES edits {patch['kind']} {patch['metadata']['name']}, which no add-on here has.",
-            fix="Correct its kind, name or namespace, or remove it.",
-        )
-        for patch in patches.load(str(session.config.addon_patches or ""))
-        if not any(patches.matches(patch, item) for item in wanted)
-    ]
+#: Add-ons by name, each with its settings, which include the objects that it should have.
+_Wanted = dict[str, AddonSettings]
 
 
-def addon_steps(session: Session, fleet: Snapshot, desired: Desired, roles: list[str], compare: bool) -> list[Step]:
-    """Fetch each manifest. Where the API answers, the server's own dry run then finds the drift."""
-    master, api = desired.master, fleet.api
+def _unused_patches(run: Run, wanted: _Wanted) -> Iterator[Finding]:
+    items = [item for settings in wanted.values() for item in settings["objects"]]
+    for patch in patches.load(str(run.session.config.addon_patches or "")):
+        if not any(patches.matches(patch, item) for item in items):
+            message = f"ADDON_PATCHES edits {patch['kind']} {patch['metadata']['name']}, which no add-on here has."
+            fix = "Correct its kind, name or namespace, or remove it."
+            yield Finding("addon-patch-unused", "warning", None, message, fix=fix)
+
+
+def _build(run: Run, names: list[str]) -> _Wanted:
+    """Fetch the add-ons' manifests, and make their objects."""
+    logins = proxies.secrets(run.session.config)
+    chosen = {name: cast(AddonSettings, run.desired.addons[name]) for name in names}
+    for settings in chosen.values():
+        fetch(run.session, addons.files(settings), settings, logins)
+    return {name: {**settings, "objects": addons.objects(settings, logins)} for name, settings in chosen.items()}
+
+
+def _users_objects(run: Run, names: list[str]) -> list[tuple[Path, Data]]:
+    settings = EXTRA_MANIFESTS.get(run.desired) if EXTRA_MANIFESTS.name in names else None
+    return extra_manifests.read(settings["paths"] if settings else [])
+
+
+def _check(run: Run, wanted: _Wanted, users_objects: list[tuple[Path, Data]]) -> None:
+    """Report the user's objects that cannot be applied, and the user's patches that edit nothing."""
+    our_objects = [item for name in wanted if name != EXTRA_MANIFESTS.name for item in wanted[name]["objects"]]
+    served = run.fleet.api.get("api_versions")
+    run.session.report(manifest_refusals(users_objects, our_objects, run.desired.release.minor, served))
+    if wanted.keys() == run.desired.addons.keys():
+        run.session.report(_unused_patches(run, wanted))
+
+
+def _compare(run: Run, master: Node, wanted: _Wanted) -> list[Step]:
+    """Find the drift by the API server's own dry run."""
     steps: list[Step] = []
-    settings = {role: desired.addons[role] for role in roles}
-    if not (master and settings):
-        return []
-    try:
-        logins = proxies.secrets(session.config)
-        for want in settings.values():
-            fetch(session, addons.files(want), want, logins)
-        wanted = {role: addons.objects(want, logins) for role, want in settings.items()}
-        own = extra_manifests.read(settings.get("extra_manifests", {}).get("paths", []))
-    except Problem as problem:
-        session.outcome.findings.append(refusal(problem, None))
-        return []
-    ours = [item for role, items in wanted.items() if role != "extra_manifests" for item in items]
-    session.report(list(manifest_refusals(own, ours, desired.release.minor, api.get("api_versions"))))
-    if settings == desired.addons:
-        session.report(_unused_patches(session, [item for items in wanted.values() for item in items]))
-    if not api:
-        unseen = objects.unobserved()
-        return [Step(None, role, objects.diff(unseen, {**settings[role], "objects": wanted[role]})) for role in roles]
-    if "error" in api:
-        # Which of the other add-ons are wanted, and whose they are, only the API can tell.
-        change = "Compare it once the API server is back"
-        return [
-            Step(None, role, [Change(role, change)], blocked=features.stage_of(role) != Stage.POD_NETWORK)
-            for role in roles
-        ]
-
-    declared = {addon.name: addon for addon in features.addons()}
 
     def listen(event: Event) -> None:
-        found = event.result.get("by_role", {})
-        steps.extend(Step(None, role, [Change(**one) for one in found[role]]) for role in roles if found.get(role))
-        for step in steps:
-            declared[step.role].guard(step, desired)
+        by_role = result_of(event).get("by_role", {})
+        for name in wanted:
+            if by_role.get(name):
+                steps.append(Step(None, name, [Change(**change) for change in by_role[name]]))
 
-    if compare:
-        packed = pack({role: settings[role] | {"objects": wanted[role]} for role in roles})
-        session.play(
-            "compare", {master.name: (master.seen.target, {})}, {master.name: {"provision_addons": packed}}, listen
-        )
+    # The objects may hold secrets.
+    secrets = {master.name: {"provision_addons": pack(wanted)}}
+    run.session.play("compare", {master.name: (master.seen.target, {})}, secrets, listen)
+    declared = {addon.name: addon for addon in features.addons()}
+    for step in steps:
+        declared[step.role].guard(step, run.desired)
     return steps
+
+
+def check_addons(run: Run, names: list[str]) -> _Wanted:
+    """Fetch and check some add-ons. Return their objects, or nothing when they could not be made."""
+    if not (run.desired.master and names):
+        return {}
+    try:
+        wanted, users_objects = _build(run, names), _users_objects(run, names)
+    except Problem as problem:
+        run.outcome.add(refusal(problem, None))
+        return {}
+    _check(run, wanted, users_objects)
+    return wanted
+
+
+def addon_steps(run: Run, names: list[str]) -> list[Step]:
+    """Fetch and check some add-ons, and return a step for each that would change."""
+    master, wanted = run.desired.master, check_addons(run, names)
+    if not (master and wanted):
+        return []
+    if not run.fleet.api:
+        return [Step(None, name, objects.diff(objects.unobserved(), settings)) for name, settings in wanted.items()]
+    if run.api_is_down:
+        # Only the API can tell which add-ons beside the pod network are wanted, and whose they are.
+        summary = "Compare it once the API server is back"
+        return [
+            Step(None, name, [Change(name, summary)], blocked=features.stage_of(name) != Stage.POD_NETWORK)
+            for name in wanted
+        ]
+    return _compare(run, master, wanted)

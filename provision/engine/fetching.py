@@ -1,24 +1,32 @@
 """Gets and checks the files that a run will need, while nothing has changed yet."""
 
+from collections.abc import Mapping
+from typing import cast
+
 from provision import features
-from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.core.installers import Download, Route
 from provision.cluster.plugins.plugin_utils.artifacts import downloads
 from provision.engine.session import Session
 from provision.model.steps import Step
 from provision.supply import sources
 
 
-def fetch(session: Session, files: list[Data], want: Data, logins: Data) -> None:
+def fetch(session: Session, files: list[Download], settings: Mapping[str, object], logins: dict[str, str]) -> None:
+    """Download a role's files into the cache. The settings of a role that has files also give their route."""
     for file in files:
-        downloads.fetch_for(file, want, logins, session.progress.meter(downloads.name_of(file)))
+        downloads.fetch_for(file, cast(Route, settings), logins, session.progress.meter(downloads.name_of(file)))
     session.progress.clear()
 
 
-def verify_bundle(session: Session, steps: list[Step]) -> None:
-    """It takes seconds for each gigabyte, so a run with nothing to do on the nodes leaves it out."""
-    bundle = sources.bundle(session.config)
-    if bundle and (
-        session.options.command == "precheck" or any(step.role in features.concern_names() for step in steps)
-    ):
+def verify_bundle(session: Session) -> None:
+    """Check the bundle's checksums, if env.conf names one."""
+    if bundle := sources.bundle(session.config):
         bundle.verify(session.progress.meter(f"Check {bundle.path.name}"))
         session.progress.clear()
+
+
+def verify_bundle_for(session: Session, steps: list[Step]) -> None:
+    """Check the bundle only if a step changes a node, since it takes seconds for each gigabyte."""
+    concerns = features.concern_names()
+    if any(step.role in concerns for step in steps):
+        verify_bundle(session)

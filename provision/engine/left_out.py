@@ -1,37 +1,39 @@
 """Names the changes that --limit keeps out of a run, so that a limited run is not taken for a whole one."""
 
 import dataclasses
+from collections import defaultdict
 
 from provision.cluster.plugins.module_utils.core.change import some
 from provision.engine.comparing import addon_steps
-from provision.engine.scope import addon_roles, within
-from provision.engine.session import Session
+from provision.engine.run import Run
+from provision.engine.scope import addons_within, nodes_within
 from provision.findings import Finding
-from provision.model.desired import Desired
-from provision.model.snapshot import Snapshot
 from provision.model.steps import Step
 from provision.planning import plan
 
 
-def _of_the_addons(session: Session, fleet: Snapshot, desired: Desired) -> list[Step]:
-    """What goes wrong in comparing them is only a warning, since this run does not touch them."""
-    findings, included = session.outcome.findings, addon_roles(session, desired, session.options.limit)
-    earlier, roles = len(findings), [role for role in addon_roles(session, desired, []) if role not in included]
-    steps = addon_steps(session, fleet, desired, roles, compare=True) if "nodes" in fleet.api else []
-    findings[earlier:] = [dataclasses.replace(one, severity="warning") for one in findings[earlier:]]
+def _of_the_addons(run: Run) -> list[Step]:
+    """Compare the add-ons that are left out. What goes wrong is only a warning, since this run does not touch them."""
+    if "nodes" not in run.fleet.api:
+        return []
+    included = addons_within(run, run.options.limit)
+    findings: list[Finding] = []
+    with run.outcome.collecting_in(findings):
+        steps = addon_steps(run, [name for name in addons_within(run, []) if name not in included])
+    run.outcome.add(*(dataclasses.replace(finding, severity="warning") for finding in findings))
     return steps
 
 
-def name_what_is_left_out(session: Session, fleet: Snapshot, desired: Desired, scope: set[str]) -> None:
-    others = within(session.options.command, desired, []) - scope
-    steps = _of_the_addons(session, fleet, desired)
-    steps += [step for node in desired.nodes if node.name in others for step in plan.for_node(node)[0]]
-    steps += plan.for_labels(fleet, desired, others)
-    session.outcome.left_out = steps
-    roles: dict[str, list[str]] = {}
+def name_what_is_left_out(run: Run) -> None:
+    others = nodes_within(run, []) - run.scope
+    steps = _of_the_addons(run)
+    steps += [step for node in run.desired.nodes if node.name in others for step in plan.for_node(node)[0]]
+    steps += plan.for_labels(run.fleet, run.desired, others)
+    run.outcome.left_out = steps
+    roles_by_node: dict[str, list[str]] = defaultdict(list)
     for step in steps:
-        roles.setdefault(step.node or "the cluster", []).append(step.role)
-    if roles:
-        evidence = some([f"{name} ({some(own, 4)})" for name, own in roles.items()], 8)
+        roles_by_node[step.node or "the cluster"].append(step.role)
+    if steps:
+        evidence = some([f"{name} ({some(roles, 4)})" for name, roles in roles_by_node.items()], 8)
         message, fix = "Changes are pending outside --limit.", "`provision plan` without --limit shows them."
-        session.report([Finding("limit-leaves-changes", "warning", None, message, evidence, fix)])
+        run.session.report([Finding("limit-leaves-changes", "warning", None, message, evidence, fix)])

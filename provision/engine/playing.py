@@ -1,81 +1,118 @@
 """Runs the roles of some steps, and notes what they report."""
 
+from collections.abc import Mapping, Sequence
+
 from provision import features
 from provision.cluster.plugins.module_utils.core.change import Data
+from provision.cluster.plugins.module_utils.kube import health
+from provision.engine.results import changes_in, has_failed, result_of, state_after
+from provision.engine.run import Run
 from provision.engine.session import Session
-from provision.engine.survey import changes_in, secrets_for
-from provision.features.cluster_roles import NodeObjectRole
-from provision.model.desired import Desired
+from provision.features.cluster_roles import DRAIN, HEALTH, NodeObjectRole
+from provision.model.desired import Node, RoleSettings
 from provision.model.stages import ENDPOINT_MOVE, MEMBERSHIP, Stage
 from provision.model.steps import Step
+from provision.planning import rollout
 from provision.transport import inventory
 from provision.transport.runner import Event
 
+#: How long an API server may take to start.
+API_SECONDS = 300
 
-def _record(session: Session, event: Event, owners: list[str | None]) -> None:
-    """Replace the steps that we expected of a role by what it reports."""
-    changes, outcome = changes_in(event), session.outcome
-    outcome.steps = [
-        step for step in outcome.steps if step.state == "done" or step.role != event.role or step.node not in owners
-    ]
+
+def secrets_for(session: Session, node: Node) -> Data:
+    """Return the variables of a node that must stay out of the inventory."""
+    join = {"provision_join_line": session.options.join} if session.options.join else {}
+    return {"provision_logins": node.logins, **join}
+
+
+def _record(session: Session, event: Event, owners: Sequence[str | None]) -> None:
+    """Replace the steps that we expected of a role by what it reports. `owners` are the nodes that it worked for."""
+    outcome = session.outcome
+
+    def was_expected(step: Step) -> bool:
+        return step.state != "done" and step.role == event.role and step.node in owners
+
+    outcome.steps = [step for step in outcome.steps if not was_expected(step)]
+    reported = changes_in(event)
+    serves_many_nodes = isinstance(features.by_name().get(event.role), NodeObjectRole)
     for owner in owners:
-        if own := [
-            change
-            for change in changes
-            if not isinstance(features.by_name().get(event.role), NodeObjectRole) or change.target == f"node/{owner}"
-        ]:
-            outcome.steps.append(Step(owner, event.role, own, "held" if event.result.get("held") else "done"))
-            for change in own:
-                session.workspace.log(
-                    f"{owner or 'cluster'}: {outcome.steps[-1].state}: {change.target}: {change.summary}"
-                )
+        changes = [change for change in reported if not serves_many_nodes or change.target == f"node/{owner}"]
+        if changes:
+            step = Step(owner, event.role, changes, state_after(event))
+            outcome.steps.append(step)
+            session.log_changes(step)
 
 
-def play(
-    session: Session, desired: Desired, playbook: str, due: list[Step], awaited: list[str], consent: list[str]
-) -> None:
-    """Run the roles of `due`, and no others. The node that talks to the API then waits for `awaited`."""
-    chosen = {
+def _may_join_at_once(run: Run, due: list[Step]) -> bool:
+    """Whether workers can join without waiting for a master to found, join or move the cluster first."""
+    masters = {node.name for node in run.desired.masters}
+    return not any(
+        step.node in masters and features.stage_of(step.role) in (*MEMBERSHIP, *ENDPOINT_MOVE) for step in due
+    )
+
+
+def play(run: Run, playbook: str, due: list[Step], awaited: Sequence[str] = ()) -> None:
+    """Do as `run_roles` does, but spare Ansible's start when there is nothing to do."""
+    if due or awaited:
+        run_roles(run, playbook, due, awaited)
+
+
+def run_roles(run: Run, playbook: str, due: list[Step], awaited: Sequence[str] = ()) -> None:
+    """Run the roles of `due`, and no others. The node that talks to the API then waits for `awaited` to be Ready."""
+    session, desired, concerns = run.session, run.desired, features.concern_names()
+    nodes_by_role = {
         role: [step.node for step in due if step.node and step.role == role]
         for role in features.names_in(Stage.LABELS, Stage.DEVICES)
     }
-    hosts, secrets, concerns = {}, {}, features.concern_names()
-    masters = {node.name for node in desired.masters}
-    at_once = not any(
-        step.node in masters and features.stage_of(step.role) in (*MEMBERSHIP, *ENDPOINT_MOVE) for step in due
-    )
+    through_the_api = {step.role for step in due if step.role not in concerns}
+    if awaited:
+        through_the_api.add(HEALTH.name)
+    shared = {"provision_consent": run.consent, "provision_joins_at_once": _may_join_at_once(run, due)}
+    hosts, secrets = {}, {}
     for name, node in inventory.host_names(desired).items():
         roles = {step.role for step in due if step.node == node.name and step.role in concerns}
         if node is desired.gateway:
-            roles |= {step.role for step in due if step.role not in concerns} | ({"health"} if awaited else set())
-        settings = inventory.role_settings(desired, node, chosen, awaited)
+            roles |= through_the_api
         # The master is always there: workers get their tokens from it.
         if roles or node is desired.master:
-            variables = inventory.variables({role: value for role, value in settings.items() if role in roles})
-            hosts[name] = (
-                node.seen.target,
-                variables | {"provision_consent": consent, "provision_joins_at_once": at_once},
-            )
+            settings = inventory.role_settings(desired, node, nodes_by_role, list(awaited))
+            variables = inventory.variables({role: settings[role] for role in settings if role in roles})
+            hosts[name] = node.seen.target, variables | shared
             secrets[name] = secrets_for(session, node)
 
+    def owners_of(event: Event) -> Sequence[str | None]:
+        return [None] if event.role in desired.addons else nodes_by_role.get(event.role, [event.host])
+
     def listen(event: Event) -> None:
-        if "changes" in event.result and (event.result.get("held") or not event.result["dry_run"]):
-            owners = {**chosen, **dict.fromkeys(desired.addons, (None,))}.get(event.role, [event.host])
-            _record(session, event, list(owners))
+        result = result_of(event)
+        if "changes" in result and (result.get("held") or not result["dry_run"]):
+            _record(session, event, owners_of(event))
 
     session.play(playbook, hosts, secrets, listen)
 
 
-def on_the_api(session: Session, desired: Desired, settings: dict[str, Data], consent: list[str]) -> bool:
-    """Run some of the cluster's roles with these settings. False: one failed or was held."""
-    gateway, failures = desired.gateway, []
+def on_the_api(run: Run, settings: Mapping[str, RoleSettings], names: Sequence[str]) -> bool:
+    """Run some of the cluster's roles for the Nodes `names`. Return False when one failed or was held."""
+    gateway = run.desired.gateway
+    failures = []
 
     def listen(event: Event) -> None:
-        failures.append(event.status in ("failed", "unreachable"))
-        if "changes" in event.result:
-            _record(session, event, settings[event.role]["nodes"])
+        failures.append(has_failed(event))
+        if "changes" in result_of(event):
+            _record(run.session, event, names)
 
     if gateway:
-        variables = inventory.variables(settings) | {"provision_consent": consent}
-        session.play("cluster", {gateway.name: (gateway.seen.target, variables)}, {}, listen)
+        variables = inventory.variables(settings) | {"provision_consent": run.consent}
+        run.session.play("cluster", {gateway.name: (gateway.seen.target, variables)}, {}, listen)
     return not any(failures)
+
+
+def drain(run: Run, names: list[str]) -> bool:
+    """Drain some Nodes. Return False when that failed or was held."""
+    return on_the_api(run, {DRAIN.name: rollout.drain_settings(run.desired, names)}, names)
+
+
+def wait_for(run: Run, wanted: health.Settings) -> bool:
+    """Wait for the API server, and for the Nodes and workloads that `wanted` names. Return whether they came up."""
+    return on_the_api(run, {HEALTH.name: wanted}, wanted["nodes"])

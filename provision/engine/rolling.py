@@ -1,15 +1,17 @@
 """Takes the nodes through their interruptions a batch at a time: drain, change, wait, uncordon."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from fnmatch import fnmatch
 
-from provision.cluster.plugins.module_utils.core.change import Data, some
-from provision.engine.playing import on_the_api, play
-from provision.engine.session import Session
-from provision.engine.survey import Survey
+from provision.cluster.plugins.module_utils.core.change import some
+from provision.cluster.plugins.module_utils.kube import health
+from provision.cluster.plugins.module_utils.kube.cluster import Workload
+from provision.engine.playing import drain, on_the_api, play, wait_for
+from provision.engine.run import Run
+from provision.features.cluster_roles import DRAIN, HEALTH, REBOOT, UNCORDON
 from provision.findings import Finding
 from provision.model.desired import Node
-from provision.model.steps import Step
 from provision.planning import rollout
 from provision.transport.inventory import READY_SECONDS
 from provision.transport.runner import Event
@@ -18,71 +20,96 @@ from provision.transport.runner import Event
 Work = Callable[[list[Node]], None]
 
 
-def _health(found: Survey, names: list[str], kind: str) -> Data:
-    """Only the add-ons that worked before. This run may be about to repair the others."""
-    working = [name for name, one in found.fleet.api.get(kind, {}).items() if one["ready"]]
-    patterns = found.vital or found.desired.workloads
-    own = [name for name in working if any(fnmatch(name, pattern) for pattern in patterns)]
-    return {"nodes": names, "workloads": own, "seconds": READY_SECONDS}
+@dataclass
+class _Turn:
+    """One batch's interruption."""
 
+    run: Run
+    batch: list[Node]
+    own_work: Work | None
+    #: Patterns of the workloads that must run again before the next batch.
+    vital: list[str]
 
-def _reboot(session: Session, batch: list[Node], steps: list[Step]) -> None:
-    by_node = {step.node: step for step in steps}
-    nodes = [node for node in batch if node.name in by_node]
+    def take(self) -> bool:
+        """Go through the parts in order. Return False as soon as one fails or is held."""
+        outcome = self.run.outcome
+        errors, held = len(outcome.errors), outcome.steps_in("held")
+        for part in (self._drain, self._change, self._run_roles, self._reboot, self._wait, self._uncordon):
+            part()
+            if len(outcome.errors) > errors or any(step not in held for step in outcome.steps_in("held")):
+                return False
+        return True
 
-    def listen(event: Event) -> None:
-        if event.module == "reboot" and event.status == "ok":
-            by_node[event.host].state = "done"
+    def _due_for(self, role: str) -> list[str]:
+        return [str(step.node) for step in self.run.due([role], [node.name for node in self.batch])]
 
-    if nodes:
-        session.play("reboot", {node.name: (node.seen.target, {}) for node in nodes}, {}, listen)
-        session.lock_again([node.seen.target for node in nodes])
+    def _health(self, workloads: Mapping[str, Workload]) -> health.Settings:
+        """Return what to wait for: only workloads that ran before, since this run may be about to repair the others."""
+        working = [name for name, workload in workloads.items() if workload["ready"]]
+        vital = [name for name in working if any(fnmatch(name, pattern) for pattern in self.vital)]
+        return {"nodes": rollout.awaited(self.run.fleet, self.batch), "workloads": vital, "seconds": READY_SECONDS}
 
+    def _drain(self) -> None:
+        if names := self._due_for(DRAIN.name):
+            drain(self.run, names)
 
-def _take_turn(session: Session, found: Survey, batch: list[Node], consent: list[str], first: Work | None) -> bool:
-    outcome, desired, names = session.outcome, found.desired, [node.name for node in batch]
-    errors = len(outcome.errors)
+    def _change(self) -> None:
+        if self.own_work:
+            self.own_work(self.batch)
 
-    def due(role: str) -> list[Step]:
-        return [step for step in outcome.steps if step.due and step.role == role and step.node in names]
+    def _run_roles(self) -> None:
+        due = [step for step in self.run.outcome.steps if step.due]
+        play(self.run, "nodes", [step for step in due if any(rollout.in_its_turn(step, node) for node in self.batch)])
 
-    def went_well() -> bool:
-        held = any(step.state == "held" and step not in waiting for step in outcome.steps)
-        return len(outcome.errors) == errors and not held
+    def _reboot(self) -> None:
+        steps = {step.node: step for step in self.run.due([REBOOT.name])}
+        targets = {node.name: node.seen.target for node in self.batch if node.name in steps}
 
-    waiting = [step for step in outcome.steps if step.state == "held"]
-    if drains := [str(step.node) for step in due("drain")]:
-        on_the_api(session, desired, {"drain": rollout.drain_settings(desired, drains)}, consent)
-    if first and went_well():
-        first(batch)
-    own = [step for step in outcome.steps if step.due and any(rollout.in_its_turn(step, node) for node in batch)]
-    if own and went_well():
-        play(session, desired, "nodes", own, [], consent)
-    if went_well():
-        _reboot(session, batch, due("reboot"))
-    if (awaited := rollout.awaited(found.fleet, batch)) and went_well():
+        def listen(event: Event) -> None:
+            if event.module == "reboot" and event.status == "ok":
+                steps[event.host].state = "done"
+
+        if targets:
+            self.run.session.play("reboot", {name: (target, {}) for name, target in targets.items()}, {}, listen)
+            self.run.session.lock_again(list(targets.values()))
+
+    def _wait(self) -> None:
+        wanted = self._health(self.run.fleet.api.get("daemonsets", {}))
         # A worker on its own may not read the heartbeats.
-        restarted = {"restarted": awaited} if desired.master else {}
-        on_the_api(session, desired, {"health": _health(found, awaited, "daemonsets") | restarted}, consent)
-    if (cordoned := [str(step.node) for step in due("uncordon")]) and went_well():
-        settings = {"uncordon": {"nodes": cordoned}, "health": _health(found, awaited, "deployments")}
-        on_the_api(session, desired, settings, consent)
-    return went_well()
+        if self.run.desired.master:
+            wanted["restarted"] = wanted["nodes"]
+        if wanted["nodes"]:
+            wait_for(self.run, wanted)
+
+    def _uncordon(self) -> None:
+        if names := self._due_for(UNCORDON.name):
+            wanted = self._health(self.run.fleet.api.get("deployments", {}))
+            on_the_api(self.run, {UNCORDON.name: {"nodes": names}, HEALTH.name: wanted}, names)
 
 
-def roll_out(session: Session, found: Survey, consent: list[str], first: Work | None = None) -> bool:
-    """False: it stopped at a failure, and the nodes that had not had their turn are left as they were."""
-    outcome = session.outcome
-    batches = rollout.batches(found.desired, outcome.steps, session.options.batch)
-    for index, batch in enumerate(batches):
-        if _take_turn(session, found, batch, consent, first):
-            continue
-        stopped = [node.name for later in batches[index:] for node in later]
-        for step in outcome.steps:
-            step.blocked |= step.state != "done" and step.node in stopped
-        if spared := stopped[len(batch) :]:
-            message = f"The rollout stopped at {some(stopped[: len(batch)])}, and has not touched {some(spared)}."
-            fix = "Run the same command again once that is in order. It also lifts any cordon of ours."
-            outcome.findings.append(Finding("rollout-stopped", "warning", None, message, fix=fix))
-        return False
+def batches(run: Run) -> list[list[Node]]:
+    return rollout.batches(run.desired, run.outcome.steps, run.options.batch)
+
+
+def _give_up(run: Run, failed: list[str], spared: list[str]) -> None:
+    for step in run.outcome.pending:
+        if step.node in (*failed, *spared):
+            step.blocked = True
+    if spared:
+        message = f"The rollout stopped at {some(failed)}, and has not touched {some(spared)}."
+        fix = "Run the same command again once that is in order. It also lifts any cordon of ours."
+        run.outcome.add(Finding("rollout-stopped", "warning", None, message, fix=fix))
+
+
+def roll_out(run: Run, own_work: Work | None = None, vital: list[str] | None = None) -> bool:
+    """Give each batch its turn. Return False when one failed, in which case the later ones are left as they were.
+
+    Between batches it waits for the `vital` workloads, which by default are all of ours.
+    """
+    waiting = batches(run)
+    while waiting:
+        batch = waiting.pop(0)
+        if not _Turn(run, batch, own_work, vital or run.desired.workloads).take():
+            _give_up(run, [node.name for node in batch], [node.name for later in waiting for node in later])
+            return False
     return True

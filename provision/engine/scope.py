@@ -1,49 +1,53 @@
-"""Which nodes and add-ons a command may change."""
+"""Says which nodes and add-ons a command may change."""
 
 from provision import features
 from provision.checks.network import WRONG_INTERFACE
-from provision.engine.session import Session
-from provision.findings import Finding
+from provision.engine.run import Run
 from provision.model.desired import Desired, Node
-from provision.model.snapshot import Snapshot
 from provision.model.stages import FOR_HARDWARE
 
 
 def aliases(node: Node) -> set[str]:
+    """Return every name and address by which the user may call a node."""
     entry = node.seen.target.entry
     return {node.name, node.ip, node.seen.target.alias, *([entry.host] if entry else [])}
 
 
-def _known(desired: Desired) -> dict[str, set[str]]:
-    """Each Node with its aliases. A master on its own also labels its workers."""
-    known = {name: {name} for name in desired.labels if desired.config.local}
-    return known | {node.name: aliases(node) for node in desired.nodes}
+def _aliases_by_node(desired: Desired) -> dict[str, set[str]]:
+    """Return each Node's aliases. A master in local mode knows its workers by name alone, and still labels them."""
+    by_name_alone = {name: {name} for name in desired.labels} if desired.config.local else {}
+    return by_name_alone | {node.name: aliases(node) for node in desired.nodes}
 
 
-def within(command: str, desired: Desired, limit: list[str]) -> set[str]:
-    """The Nodes of the command's role that a limit lets through."""
-    other_role = {node.name for node in desired.nodes if command in ("master", "worker") and node.role != command}
-    return {name for name, own in _known(desired).items() if name not in other_role and (not limit or own & set(limit))}
+def nodes_within(run: Run, limit: list[str]) -> set[str]:
+    """Return the Nodes of the command's role that a limit lets through. An empty limit lets all through."""
+    role = run.options.traits.only_role
+    of_another_role = {node.name for node in run.desired.nodes if role and node.role != role}
+    named = {name for name, known_as in _aliases_by_node(run.desired).items() if not limit or known_as & set(limit)}
+    return named - of_another_role
 
 
-def addon_roles(session: Session, desired: Desired, limit: list[str]) -> list[str]:
-    """Add-ons go with the master. `worker` adds those that hardware needs, unless the limit leaves the master out."""
-    master, command = desired.master, session.options.command
+def addons_within(run: Run, limit: list[str]) -> list[str]:
+    """Return the add-ons that a limit lets through.
+
+    They go with the master. A command for workers adds those that their hardware needs.
+    """
+    master = run.desired.master
     # A wrong interface on one node would reach it through the DaemonSet, whichever nodes are blocked.
-    if not master or any(one.id == WRONG_INTERFACE for one in session.outcome.errors):
+    if not master or any(error.id == WRONG_INTERFACE for error in run.outcome.errors):
         return []
-    if master.name in within(command, desired, limit):
-        return list(desired.addons)
-    permitted = command == "worker" and (not limit or aliases(master) & set(limit))
-    for_hardware = [role for role in desired.addons if features.stage_of(role) in FOR_HARDWARE]
-    return for_hardware if permitted and master.seen.joined else []
+    if master.name in nodes_within(run, limit):
+        return list(run.desired.addons)
+    limit_has_the_master = not limit or not aliases(master).isdisjoint(limit)
+    if run.options.traits.only_role == "worker" and limit_has_the_master and master.seen.joined:
+        return [name for name in run.desired.addons if features.stage_of(name) in FOR_HARDWARE]
+    return []
 
 
-def scope(session: Session, fleet: Snapshot, desired: Desired) -> set[str]:
-    """The Nodes that this command may change. A name in --limit that is no node's is an error."""
-    limit, known = session.options.limit, _known(desired)
-    unseen = {name for target in fleet.unseen if target.entry for name in (target.alias, target.entry.host)}
-    if not fleet.unseen and (strangers := set(limit) - unseen.union(*known.values())):
-        message, fix = f"--limit names no node: {', '.join(sorted(strangers))}.", f"Use some of {', '.join(known)}."
-        session.outcome.findings.append(Finding("limit-unknown-node", "error", None, message, fix=fix))
-    return within(session.options.command, desired, limit)
+def refuse_unknown_names(run: Run) -> None:
+    """Refuse a name in --limit that is no node's. While a node is silent, any name may be its own."""
+    known = _aliases_by_node(run.desired)
+    unknown = set(run.options.limit).difference(*known.values())
+    if unknown and not run.fleet.unseen:
+        message = f"--limit names no node: {', '.join(sorted(unknown))}."
+        run.session.refuse("limit-unknown-node", message, f"Use some of {', '.join(known)}.")

@@ -1,10 +1,12 @@
 """One command's contact with the nodes: holding their locks, running playbooks, and counting calls."""
 
+import contextlib
 import dataclasses
 import getpass
 import os
 import shutil
 import sys
+import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
@@ -16,12 +18,13 @@ from provision.cluster.plugins.module_utils.core.change import Data, locked
 from provision.cluster.plugins.module_utils.core.consent import FEWER_DEVICES
 from provision.cluster.plugins.plugin_utils.artifacts import parcels
 from provision.config import Config
+from provision.engine.results import has_failed, result_of
 from provision.findings import Finding
 from provision.model.desired import Node
 from provision.model.options import Options
 from provision.model.outcome import Outcome, Row
-from provision.model.snapshot import Running, Target, targets
-from provision.model.steps import refusal
+from provision.model.snapshot import NodeRole, Running, Target, targets
+from provision.model.steps import Step, refusal
 from provision.output.progress import Progress
 from provision.resolve import identity
 from provision.store.workspace import Workspace
@@ -30,62 +33,101 @@ from provision.transport import failures, inventory
 from provision.transport.locks import Locked, Locks
 from provision.transport.runner import Event, Runner
 
+#: The hosts of a playbook by their names in its inventory, each with its Ansible variables.
+Hosts = Mapping[str, tuple[Target, Data]]
+Listener = Callable[[Event], None]
+
+
+def _wants_a_password(finding: Finding) -> bool:
+    return finding.id == "sudo-unavailable" and "password is required" in finding.evidence
+
 
 class Session:
+    """Making one contacts no node. It must be closed, which releases the locks and the connections."""
+
     def __init__(self, options: Options, config: Config, outcome: Outcome) -> None:
         self.options, self.config, self.outcome = options, config, outcome
         self.workspace = Workspace(config.path, options.command)
         self.console = Console(stderr=True)
-        self.progress, self._runner = Progress(self.console), Runner()
-        self._locks, self._has_locked = Locks(options.command, self._runner.ssh_options), False
+        self.progress = Progress(self.console)
+        self._runner = Runner()
+        self._locks = Locks(options.command, self._runner.ssh_options)
+        self._has_locked = False
+        self._scratch = contextlib.ExitStack()
         # Taken out, so that no program that we start has it.
         self._sudo_password = os.environ.pop("SUDO_PASSWORD", "")
-        as_worker = options.command == "worker" or options.join is not None
-        self.targets = targets(config, "worker" if as_worker else "master", options.node_name)
+        local_role: NodeRole = "worker" if options.join is not None else options.traits.only_role or "master"
+        self.targets = targets(config, local_role, options.node_name)
+        #: The report's row for each target, by its alias.
         self.rows = {
             target.alias: Row(target.alias, target.entry.host if target.entry else str(config.host_ip), target.role)
             for target in self.targets
         }
         outcome.rows = list(self.rows.values())
-        #: What the looks that follow take the cluster for.
+        #: What an upgrade or a restore is about to make of the cluster. Snapshots then take it for that.
         self.assumed: Running | None = None
-
-    def only_masters(self) -> None:
-        self.targets = [target for target in self.targets if target.role == "master"]
-        self.outcome.rows = [self.rows[target.alias] for target in self.targets]
-
-    def tolerate(self, targets: Iterable[Target]) -> None:
-        """For a command that does its whole job although these do not answer."""
-        names = {self.rows[target.alias].name for target in targets}
-        self.outcome.findings = [
-            dataclasses.replace(one, severity="warning") if one.severity == "error" and one.node in names else one
-            for one in self.outcome.findings
-        ]
 
     def close(self) -> None:
         self.progress.clear()
         self._locks.close()
         self._runner.close()
+        self._scratch.close()
         # A `status` or a refused run must not take away the parcels of the run that holds the lock.
         # Nor may this run take those of another cluster's, whose env file is in the same folder.
         if self._has_locked and self.workspace.is_alone():
             shutil.rmtree(Path(download_route(self.config)["cache"], parcels.FOLDER), ignore_errors=True)
-        for finding in self.outcome.findings:
-            self.workspace.log(
-                f"{finding.severity} {finding.node or 'cluster'} {finding.id}: {finding.message} {finding.evidence}"
-            )
+        for finding in self.outcome.all_findings:
+            where = finding.node or "cluster"
+            self.workspace.log(f"{finding.severity} {where} {finding.id}: {finding.message} {finding.evidence}")
         self.workspace.close()
 
-    def play(
-        self,
-        playbook: str,
-        hosts: Mapping[str, tuple[Target, Data]],
-        secrets: Mapping[str, Data],
-        listen: Callable[[Event], None],
-        check: bool = False,
-    ) -> None:
-        """Run a playbook. A failure becomes a finding; `listen` hears of everything."""
+    @property
+    def masters(self) -> list[Target]:
+        """The masters, or in local mode this machine."""
+        return [target for target in self.targets if target.role == "master"] or self.targets
 
+    def scratch_folder(self) -> Path:
+        """Return a new private folder, which goes when the session is closed."""
+        return Path(self._scratch.enter_context(tempfile.TemporaryDirectory(dir=self.workspace.folder)))
+
+    def leave_out_workers(self) -> None:
+        self.targets = [target for target in self.targets if target.role == "master"]
+        self.outcome.rows = [self.rows[target.alias] for target in self.targets]
+
+    # Findings
+
+    def report(self, findings: Iterable[Finding]) -> None:
+        """Add checks' findings. A skipped check still speaks, but no longer blocks."""
+        skipped = set(self.options.skip_check)
+        if FEWER_DEVICES in self.options.allow:
+            skipped.add(MISSING)
+        for finding in findings:
+            self.outcome.add(dataclasses.replace(finding, severity="info") if finding.id in skipped else finding)
+
+    def refuse(self, id: str, message: str, fix: str, evidence: str = "", node: str | None = None) -> None:
+        """Add an error that --skip-check cannot skip."""
+        self.outcome.add(Finding(id, "error", node, message, evidence, fix))
+
+    def tolerate(self, targets: Iterable[Target]) -> None:
+        """Turn the errors of some nodes into warnings, for a command that does its whole job without them."""
+        names = {self.rows[target.alias].name for target in targets}
+
+        def tolerated(finding: Finding) -> Finding:
+            is_theirs = finding.severity == "error" and finding.node in names
+            return dataclasses.replace(finding, severity="warning") if is_theirs else finding
+
+        self.outcome.revise(lambda findings: list(map(tolerated, findings)))
+
+    def log_changes(self, step: Step) -> None:
+        for change in step.changes:
+            self.workspace.log(f"{step.node or 'cluster'}: {step.state}: {change.target}: {change.summary}")
+
+    # Playbooks
+
+    def play(
+        self, playbook: str, hosts: Hosts, secrets: Mapping[str, Data], listen: Listener, check: bool = False
+    ) -> None:
+        """Run a playbook, as a dry run if `check` is set. A failure becomes a finding. `listen` hears of everything."""
         began: dict[str, float] = {}
 
         def handle(event: Event) -> None:
@@ -96,33 +138,37 @@ class Session:
             if event.status != "start":
                 self.workspace.log(f"{row.name}: {event.task}: {event.status}")
             if event.module:
-                row.task = event.task.rpartition(" : ")[2] if event.status == "start" else ""
-                self.progress.phase(row.name, row.task)
-                if event.status == "start":
-                    began[event.host] = time.monotonic()
-                else:
-                    self.outcome.note_time(event.role or event.module, began.get(event.host, time.monotonic()))
-            if event.module and event.status in ("ok", "failed"):
-                # A worker's token is made on the master.
-                maker = next((one for one, _ in hosts.values() if one.role == "master"), target)
-                self.rows[(maker if event.module == "access" else target).alias].calls += 1
-            if event.status in ("failed", "unreachable") and not event.result.get("held"):
+                self._follow_module(event, hosts, began)
+            if has_failed(event) and not result_of(event).get("held"):
                 row.unreachable = event.status == "unreachable"
-                self.outcome.findings.append(failures.explain(event, target, row.name))
+                self.outcome.add(failures.explain(event, target, row.name))
             listen(event)
 
-        run = {"provision_run": self._locks.run}
-        built = inventory.build((name, target, variables | run) for name, (target, variables) in hosts.items())
+        lock = {"provision_run": self._locks.run}
+        built = inventory.build((name, target, variables | lock) for name, (target, variables) in hosts.items())
         sudo = {"ansible_become_password": self._sudo_password} if self._sudo_password else {}
         try:
             self._runner.play(playbook, built, {name: secrets.get(name, {}) | sudo for name in hosts}, handle, check)
         finally:
             self.progress.clear()
 
-    @property
-    def masters(self) -> list[Target]:
-        """In local mode, this machine."""
-        return [target for target in self.targets if target.role == "master"] or self.targets
+    def _follow_module(self, event: Event, hosts: Hosts, began: dict[str, float]) -> None:
+        """Show that a module starts or ends on a node, and count its call and its time."""
+        target = hosts[event.host][0]
+        row = self.rows[target.alias]
+        row.task = event.task.rpartition(" : ")[2] if event.status == "start" else ""
+        self.progress.task(row.name, row.task)
+        if event.status == "start":
+            began[event.host] = time.monotonic()
+            return
+        self.outcome.note_time(event.role or event.module, began.get(event.host, time.monotonic()))
+        if event.module == "access":
+            # A worker's token is made on the master.
+            target = next((other for other, _ in hosts.values() if other.role == "master"), target)
+        if event.status != "unreachable":
+            self.rows[target.alias].calls += 1
+
+    # The terminal
 
     @property
     def has_terminal(self) -> bool:
@@ -134,57 +180,58 @@ class Session:
         return self.has_terminal and not self.options.yes
 
     def ask_for_sudos_password(self) -> list[str]:
-        """On a terminal, once for all the nodes that wanted one. Returns those."""
-        findings = self.outcome.findings
-        refusals = [one for one in findings if one.id == "sudo-unavailable" and "password is required" in one.evidence]
+        """Ask once, on a terminal, for all the nodes whose sudo wanted a password. Return those nodes."""
+        refusals = list(filter(_wants_a_password, self.outcome.all_findings))
         if not refusals or not self.has_terminal:
             return []
         self._sudo_password = getpass.getpass("Password for sudo on the nodes: ")
-        findings[:] = [one for one in findings if one not in refusals]
-        return [str(one.node) for one in refusals]
+        self.outcome.revise(lambda findings: [finding for finding in findings if not _wants_a_password(finding)])
+        return [str(finding.node) for finding in refusals]
+
+    # Connections and locks
 
     def connect(self) -> None:
-        """A master's lock opens its connection at once."""
-        locking = self.masters if self.options.changes_nodes else []
-        self._runner.connect([one for one in self.targets if one not in locking and not self._locks.answer(one).state])
+        """Start to log in to the nodes, except those where a lock has opened the connection or is about to."""
+        about_to_lock = self.masters if self.options.traits.changes_nodes else []
+        others = [target for target in self.targets if target not in about_to_lock]
+        self._runner.connect([target for target in others if not self._locks.answer(target).state])
+
+    def _show_waiting(self, target: Target, step: str) -> None:
+        self.progress.task(self.rows[target.alias].name, f"Wait for what a timer or an earlier run began: {step}")
 
     def lock(self, targets: list[Target] | None = None) -> None:
-        """The masters come first and in order, so that of two runs which start together one gets every node."""
+        """Lock some nodes, or all, if the command changes nodes. A master that refuses ends the command.
 
-        def waiting(target: Target, step: str) -> None:
-            self.progress.phase(self.rows[target.alias].name, f"Wait for what a timer or an earlier run began: {step}")
-
-        if not self.options.changes_nodes:
+        The masters come first and in order, so that of two runs which start together one gets every node.
+        """
+        if not self.options.traits.changes_nodes:
             return
         due = self.targets if targets is None else targets
         masters = [target for target in self.masters if target in due]
         for master in masters:
-            self._locks.take([master], self._sudo_password, waiting)
+            self._locks.take([master], self._sudo_password, self._show_waiting)
             answer, row = self._locks.answer(master), self.rows[master.alias]
             if answer.state == "refused":
                 row.name = master.given_name or identity.valid_name(answer.hostname)
                 raise Locked(refusal(locked(answer.detail), row.name))
         self._has_locked = True
-        self._locks.take([target for target in due if target not in masters], self._sudo_password, waiting)
+        workers = [target for target in due if target not in masters]
+        self._locks.take(workers, self._sudo_password, self._show_waiting)
 
     def lock_again(self, rebooted: list[Target]) -> None:
         for target in rebooted:
             self._locks.release(target)
         self.lock(rebooted)
 
-    def unlocked(self, nodes: list[Node]) -> Iterator[Finding]:
-        if self.options.changes_nodes:
-            self.lock([node.seen.target for node in nodes])
-            for node, answer in ((node, self._locks.answer(node.seen.target)) for node in nodes):
-                if answer.state == "refused":
-                    yield refusal(locked(answer.detail), node.name)
-                elif answer.state != "held":
-                    fix = "See that /run is writable there, then run the same command again."
-                    yield Finding("lock-failed", "error", node.name, "It could not be locked.", answer.detail, fix)
-
-    def report(self, findings: list[Finding]) -> None:
-        """Add checks' findings. A skipped check still speaks, but no longer blocks."""
-        accepted = [MISSING] if FEWER_DEVICES in self.options.allow else []
-        for finding in findings:
-            skipped = finding.id in (*self.options.skip_check, *accepted)
-            self.outcome.findings.append(dataclasses.replace(finding, severity="info") if skipped else finding)
+    def lock_failures(self, nodes: list[Node]) -> Iterator[Finding]:
+        """Try once more to lock the nodes that have answered, and yield an error for each that is not locked."""
+        if not self.options.traits.changes_nodes:
+            return
+        self.lock([node.seen.target for node in nodes])
+        for node in nodes:
+            answer = self._locks.answer(node.seen.target)
+            if answer.state == "refused":
+                yield refusal(locked(answer.detail), node.name)
+            elif answer.state != "held":
+                fix = "See that /run is writable there, then run the same command again."
+                yield Finding("lock-failed", "error", node.name, "It could not be locked.", answer.detail, fix)

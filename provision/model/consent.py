@@ -37,16 +37,18 @@ LOSING = {
     kinds.REMOVE_NODE: "Take the node out of the cluster, and clean it?",
     kinds.RESTORE: "Replace the cluster's state by the backup's?",
 }
-#: Typing one of these commands names its loss, so `--yes` confirms that much.
-_NAMED_BY_COMMAND = {"remove": kinds.REMOVE_NODE, "restore": kinds.RESTORE}
 
 
 def given(options: Options) -> list[str]:
-    """The kinds that the command line consents to."""
-    own = [_NAMED_BY_COMMAND[options.command]] if options.command in _NAMED_BY_COMMAND else []
-    return list(dict.fromkeys([*([*INTERRUPTING, *own] if options.yes else []), *options.allow]))
+    """Return the kinds that the command line consents to."""
+    by_yes = list(INTERRUPTING) if options.yes else []
+    if options.yes and options.traits.named_loss:
+        by_yes.append(options.traits.named_loss)
+    return list(dict.fromkeys([*by_yes, *options.allow]))
 
 
 def option_for(needed: Collection[str]) -> str:
-    """The words that give these kinds, for a finding's fix."""
-    return f"--allow {','.join(sorted(needed))}" + (" or --yes" if set(needed) <= set(INTERRUPTING) else "")
+    """Return the options that consent to these kinds, for a finding's fix."""
+    allow = f"--allow {','.join(sorted(needed))}"
+    only_interrupts = all(kind in INTERRUPTING for kind in needed)
+    return f"{allow} or --yes" if only_interrupts else allow

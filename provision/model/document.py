@@ -1,5 +1,6 @@
 """The shape of the document that `--json` prints. docs/commands.md describes the same fields for users."""
 
+from collections.abc import Mapping
 from typing import Literal, TypedDict
 
 from provision.cluster.plugins.module_utils.core.change import Data, PublishedChange
@@ -165,7 +166,7 @@ class Extras(TypedDict, total=False):
     host_keys: list[HostKey]
     explanation: Explanation
     #: An Ansible inventory, and the same as text.
-    inventory: Data
+    inventory: Mapping[str, object]
     yaml: str
 
 

@@ -1,7 +1,9 @@
-"""What the command line asked for."""
+"""What the command line asked for, and the traits of the command that it named."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
+
+from provision.model.traits import Traits
 
 
 @dataclass(frozen=True)
@@ -9,7 +11,7 @@ class Packing:
     """The options of `bundle create`."""
 
     platforms: list[str] = field(default_factory=list)
-    #: In place of the catalogue's repositories of the system, and of their key.
+    #: These replace the catalogue's repositories of the system, and `keyring` replaces their key.
     repositories: list[str] = field(default_factory=list)
     keyring: Path | None = None
     pythons: list[Path] = field(default_factory=list)
@@ -28,32 +30,33 @@ class Doctoring:
 
 @dataclass(frozen=True)
 class Options:
+    #: The command's name, for messages, logs and locks. Code that needs to know what it does asks `traits`.
     command: str
     config: Path
     json: bool = False
+    verbose: bool = False
     limit: list[str] = field(default_factory=list)
     yes: bool = False
     allow: list[str] = field(default_factory=list)
     skip_check: list[str] = field(default_factory=list)
-    verbose: bool = False
+    #: How many workers may be interrupted at a time.
+    batch: int = 1
+    reboot: bool = False
     join: str | None = field(default=None, repr=False)
     node_name: str | None = None
-    resolve: bool = False
-    #: The word after `bundle`, `images` or `certs`, and the file or image that the command is about.
+    #: The word after `bundle`, `images` or `certs`.
     action: str = ""
+    #: The file or image that the command is about.
     file: str | None = None
-    packing: Packing = field(default_factory=Packing)
-    doctor: Doctoring = field(default_factory=Doctoring)
     #: The node to remove.
     node: str = ""
     #: The finding to explain.
     id: str = ""
     metrics: Path | None = None
-    #: How many workers may be interrupted at a time.
-    batch: int = 1
-    reboot: bool = False
+    packing: Packing = field(default_factory=Packing)
+    doctor: Doctoring = field(default_factory=Doctoring)
+    traits: Traits = field(default_factory=Traits)
 
     @property
     def changes_nodes(self) -> bool:
-        always = ("master", "worker", "apply", "remove", "reset", "restore", "upgrade")
-        return self.command in always or (self.command, self.action) in (("images", "load"), ("certs", "renew"))
+        return self.traits.changes_nodes

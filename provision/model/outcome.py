@@ -1,19 +1,30 @@
-"""What a command ends with: the contract's JSON document and its exit status."""
+"""What a command ends with: its findings and steps, from which the report, the JSON and the exit status follow."""
 
+import contextlib
 import dataclasses
 import time
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import cast
 
-from provision.cluster.plugins.module_utils.core.change import Data
 from provision.findings import Finding
-from provision.model.steps import Step
+from provision.model.document import ChangeEntry, Document, Extras, FindingEntry, NodeEntry, NodeOutcome, NodeStatus
+from provision.model.steps import State, Step
+from provision.model.traits import Traits
 
 SCHEMA = 1
 DONE, FAILED, BAD_USAGE, PENDING = 0, 1, 2, 3
 
 
+def nodes_of(finding: Finding) -> Sequence[str]:
+    """Return the nodes that a finding is about: none for the cluster's, and maybe several for one of `doctor`'s."""
+    return getattr(finding, "nodes", None) or ([finding.node] if finding.node else [])
+
+
 @dataclass
 class Row:
+    """One node's line in the report."""
+
     name: str
     address: str
     role: str
@@ -21,76 +32,132 @@ class Row:
     unreachable: bool = False
     #: What it is doing at the moment.
     task: str = ""
-    #: Further fields, from `status`.
-    details: Data = field(default_factory=dict)
+    details: NodeStatus = field(default_factory=NodeStatus)
 
 
 @dataclass
 class Outcome:
     command: str
     rows: list[Row] = field(default_factory=list)
+    #: The findings that stay true for the whole command, such as a mistake in env.conf or a step that failed.
     findings: list[Finding] = field(default_factory=list)
     steps: list[Step] = field(default_factory=list)
+    #: The last lines of the report, which say what to do next.
     next: list[str] = field(default_factory=list)
-    #: Further fields of the document, such as the join line.
-    extra: Data = field(default_factory=dict)
+    extra: Extras = field(default_factory=Extras)
+    #: The findings about the latest snapshot of the nodes. They go when a new snapshot replaces it.
+    observed: list[Finding] = field(default_factory=list)
+    traits: Traits = field(default_factory=Traits)
     bad_usage: bool = False
     #: The pending steps that --limit kept out.
     left_out: list[Step] = field(default_factory=list)
     #: What `plan` saw of the cluster's health, by the name of a gauge and then by node.
     gauges: dict[str, dict[str, int]] = field(default_factory=dict)
-    #: The seconds of each phase, and when it last ended. A phase is a role, or a module that no role holds.
-    phases: dict[str, tuple[float, float]] = field(default_factory=dict)
+    #: The seconds spent in each role, or in each module that no role holds.
+    seconds_by_role: dict[str, float] = field(default_factory=dict)
     started: float = field(default_factory=time.monotonic)
+    _role_ended: dict[str, float] = field(default_factory=dict, init=False, repr=False)
+    _collector: list[Finding] | None = field(default=None, init=False, repr=False)
+
+    def add(self, *findings: Finding) -> None:
+        """Add findings. They are lasting ones, unless `collecting_in` has named another place."""
+        place = self.findings if self._collector is None else self._collector
+        place.extend(findings)
+
+    @contextlib.contextmanager
+    def collecting_in(self, place: list[Finding]) -> Iterator[None]:
+        """Put the findings that are added meanwhile in `place`."""
+        earlier, self._collector = self._collector, place
+        try:
+            yield
+        finally:
+            self._collector = earlier
+
+    def revise(self, revised: Callable[[list[Finding]], list[Finding]]) -> None:
+        """Pass the observed findings and the lasting ones through a function, and keep each in its place."""
+        for place in (self.observed, self.findings):
+            place[:] = revised(place)
+
+    @property
+    def all_findings(self) -> list[Finding]:
+        return [*self.observed, *self.findings]
 
     @property
     def errors(self) -> list[Finding]:
-        return [finding for finding in self.findings if finding.severity == "error"]
+        return [finding for finding in self.all_findings if finding.severity == "error"]
+
+    def has_cluster_error(self) -> bool:
+        return any(error.node is None for error in self.errors)
+
+    def has_error_on(self, *names: str) -> bool:
+        return any(error.node in names for error in self.errors)
+
+    def steps_in(self, state: State) -> list[Step]:
+        return [step for step in self.steps if step.state == state]
+
+    @property
+    def pending(self) -> list[Step]:
+        """The steps that are not done."""
+        return [step for step in self.steps if step.state != "done"]
 
     @property
     def status(self) -> int:
         if self.errors:
             return BAD_USAGE if self.bad_usage else FAILED
-        return PENDING if any(step.state != "done" for step in self.steps) else DONE
+        return PENDING if self.pending else DONE
 
-    def note_time(self, phase: str, since: float) -> None:
-        """Nodes go at their own pace, so a phase lasts as long as any node is in it."""
-        seconds, end = self.phases.get(phase, (0.0, 0.0))
-        now = time.monotonic()
-        self.phases[phase] = seconds + now - max(since, end), now
+    def note_time(self, role: str, since: float) -> None:
+        """Count the time that one node has just spent in a role.
 
-    def results(self) -> list[tuple[Row, str]]:
-        # One of `doctor`'s findings may be about several nodes.
-        failed = {name for one in self.errors for name in getattr(one, "nodes", None) or [one.node]}
-        changed = {step.node for step in self.steps if step.state == "done"}
-        # A command that reports on health cannot vouch for any node of a cluster that is at fault itself.
-        otherwise = "unknown" if None in failed and self.command in ("status", "doctor") else "ok"
+        Nodes go at their own pace, so time in which several of them were in it counts once.
+        """
+        now, uncounted_since = time.monotonic(), max(since, self._role_ended.get(role, 0.0))
+        self.seconds_by_role[role] = self.seconds_by_role.get(role, 0.0) + now - uncounted_since
+        self._role_ended[role] = now
 
-        def result(row: Row) -> str:
+    def results(self) -> list[tuple[Row, NodeOutcome]]:
+        """Return each node with the worst that happened to it."""
+        failed = {name for error in self.errors for name in nodes_of(error)}
+        changed = {step.node for step in self.steps_in("done")}
+        cannot_vouch = self.traits.judges_health and not all(map(nodes_of, self.errors))
+
+        def result(row: Row) -> NodeOutcome:
             if row.unreachable:
                 return "unreachable"
-            return "failed" if row.name in failed else "changed" if row.name in changed else otherwise
+            if row.name in failed:
+                return "failed"
+            if row.name in changed:
+                return "changed"
+            return "unknown" if cannot_vouch else "ok"
 
         return [(row, result(row)) for row in self.rows]
 
-    def document(self) -> Data:
+    def document(self) -> Document:
+        nodes: list[NodeEntry] = [
+            {
+                "name": row.name,
+                "address": row.address,
+                "role": row.role,
+                "outcome": result,
+                "calls": row.calls,
+                **row.details,
+            }
+            for row, result in self.results()
+        ]
+        changes: list[ChangeEntry] = [
+            {"node": step.node, "role": step.role, **change.public(), "state": step.state}
+            for step in self.steps
+            for change in step.changes
+        ]
         return {
             "schema": SCHEMA,
             "command": self.command,
             "ok": self.status == DONE,
             "seconds": round(time.monotonic() - self.started, 1),
-            "nodes": [
-                {"name": row.name, "address": row.address, "role": row.role, "outcome": result, "calls": row.calls}
-                | row.details
-                for row, result in self.results()
-            ],
-            "findings": [dataclasses.asdict(finding) for finding in self.findings],
-            "changes": [
-                {"node": step.node, "role": step.role, **change.public(), "state": step.state}
-                for step in self.steps
-                for change in step.changes
-            ],
+            "nodes": nodes,
+            "findings": [cast(FindingEntry, dataclasses.asdict(finding)) for finding in self.all_findings],
+            "changes": changes,
             "next": self.next,
-            "phases": {phase: round(seconds, 1) for phase, (seconds, _) in self.phases.items()},
+            "phases": {role: round(seconds, 1) for role, seconds in self.seconds_by_role.items()},
             **self.extra,
         }

@@ -35,35 +35,38 @@ MOST_SUGGESTIONS = 5
 
 @functools.cache
 def entries() -> dict[str, dict[str, str]]:
-    """Every finding by its id, from the files in catalogue/findings."""
+    """Return the description of every finding by its id, from the files in catalogue/findings."""
     files = sorted(Path(catalogue.__file__).with_name("findings").glob("*.yml"))
-    return {id: one for file in files for id, one in yaml.load(file.read_bytes(), LOADER).items()}
+    return {id: described for file in files for id, described in yaml.load(file.read_bytes(), LOADER).items()}
 
 
 def entry(id: str) -> dict[str, str] | None:
-    """Its layer, cause, check and fix."""
-    found = entries().get(id)
-    return dict(found) if found else None
+    """Return a finding's layer, cause, check and fix, or None for an id that no finding has."""
+    described = entries().get(id)
+    return dict(described) if described else None
 
 
 def _closest(id: str) -> list[str]:
+    """Return the ids that the user may have meant."""
     ids, word = list(entries()), id.strip().lower()
-    containing = [one for one in ids if word and word in one]
+    containing = [known for known in ids if word and word in known]
     return (containing or difflib.get_close_matches(word, ids))[:MOST_SUGGESTIONS]
 
 
 def explain(id: str, outcome: Outcome) -> None:
-    found = entry(id)
-    if found is None:
+    described = entry(id)
+    if described is None:
         guess = f"Did you mean {' or '.join(closest)}? " if (closest := _closest(id)) else ""
         raise UsageError.of(f"No finding has the id {id!r}.", f"{guess}docs/findings.md lists them all.")
-    outcome.extra["explanation"] = {"id": id, **found}
-    outcome.next.append(f"{id} (layer: {found['layer']})")
-    outcome.next += [f"{part.capitalize()}: {found[part]}" for part in ("cause", "check", "fix")]
+    layer, cause, check, fix = (described[part] for part in ("layer", "cause", "check", "fix"))
+    outcome.extra["explanation"] = {"id": id, "layer": layer, "cause": cause, "check": check, "fix": fix}
+    outcome.next += [f"{id} (layer: {layer})", f"Cause: {cause}", f"Check: {check}", f"Fix: {fix}"]
 
 
 def render_page() -> str:
-    layers = {layer: {id: one for id, one in entries().items() if one["layer"] == layer} for layer in LAYERS}
+    layers: dict[str, dict[str, dict[str, str]]] = {layer: {} for layer in LAYERS}
+    for id, described in entries().items():
+        layers[described["layer"]][id] = described
     return templates.environment().get_template("findings.md.j2").render(layers=layers, titles=_TITLES)
 
 

@@ -26,42 +26,55 @@ _HEALTH = {
 
 
 def health(fleet: Snapshot, desired: Desired) -> dict[str, dict[str, int]]:
-    """The values of the gauges of health, by node. What could not be told has no value."""
-    registered, equipped = (
-        fleet.api.get("nodes", {}),
-        {name: one for name, one in desired.hardware.items() if one.vendor},
-    )
-    earlier = {name: census.remembered(node, desired.config) for name, node in registered.items()}
-    expected = {name: one.count for name, one in earlier.items() if one}
-    expected |= {name: max(one.found, expected.get(name, 0)) for name, one in equipped.items()}
-    working = {name: one.healthy + len(one.mig) for name, one in desired.hardware.items() if name in expected}
+    """Return the gauges of health, each by node. What could not be told has no value."""
+    expected = {}
+    for name, registered in fleet.registered.items():
+        if remembered := census.remembered(registered, desired.config):
+            expected[name] = remembered.count
+    working = {}
+    for name, hardware in desired.hardware.items():
+        if hardware.vendor:
+            expected[name] = max(hardware.found, expected.get(name, 0))
+        if name in expected:
+            working[name] = hardware.healthy + len(hardware.mig)
     return {
         "api_up": {"": int("nodes" in fleet.api)},
-        "node_ready": {name: int(node["ready"]) for name, node in registered.items()},
+        "node_ready": {name: int(registered["ready"]) for name, registered in fleet.registered.items()},
         "devices_expected": expected,
         "devices_working": working,
     }
 
 
 def _drift(outcome: Outcome) -> list[Sample]:
-    """After an error, no change found does not mean that there is none."""
-    counts = Counter({} if outcome.errors else dict.fromkeys(["", *(row.name for row in outcome.rows)], 0))
+    """Count the pending changes by node. After an error there are no zeros, since some may have gone unseen."""
+    counts: Counter[str] = Counter()
+    if not outcome.errors:
+        counts.update(dict.fromkeys(["", *(row.name for row in outcome.rows)], 0))
     counts.update(step.node or "" for step in outcome.steps + outcome.left_out for _ in step.changes)
     return [({"node": name}, count) for name, count in counts.items()]
 
 
+def _findings(outcome: Outcome) -> list[Sample]:
+    serious = [finding for finding in outcome.all_findings if finding.severity != "info"]
+    counts = Counter((finding.node or "", finding.id, finding.severity) for finding in serious)
+    return [({"node": node, "id": id, "severity": severity}, count) for (node, id, severity), count in counts.items()]
+
+
+def _expiries(outcome: Outcome) -> list[Sample]:
+    certificates = outcome.extra.get("certificates", [])
+    ends = {(certificate["node"], certificate["path"]): certificate["expires"] for certificate in certificates}
+    return [({"node": node, "path": path}, end) for (node, path), end in ends.items()]
+
+
 def _gauges(outcome: Outcome) -> Iterator[tuple[str, str, list[Sample]]]:
+    """Yield each gauge's name, meaning and samples."""
     yield "plan_exit_status", "0 nothing to change, 1 failed, 2 bad env.conf, 3 drift.", [({}, outcome.status)]
     yield "plan_timestamp_seconds", "When plan ended.", [({}, int(time.time()))]
     yield "drift_changes", "Changes that apply would make. The cluster's have no node.", _drift(outcome)
-    findings = Counter((one.node or "", one.id, one.severity) for one in outcome.findings if one.severity != "info")
-    samples = [({"node": node, "id": id, "severity": level}, count) for (node, id, level), count in findings.items()]
-    yield "findings", "Errors and warnings.", samples
+    yield "findings", "Errors and warnings.", _findings(outcome)
     for name, values in outcome.gauges.items():
         yield name, _HEALTH[name], [({"node": node} if node else {}, value) for node, value in values.items()]
-    ends = {(one["node"], one["path"]): one["expires"] for one in outcome.extra.get("certificates", [])}
-    samples = [({"node": node, "path": path}, end) for (node, path), end in ends.items()]
-    yield "certificate_expiry_timestamp_seconds", "When a certificate runs out.", samples
+    yield "certificate_expiry_timestamp_seconds", "When a certificate runs out.", _expiries(outcome)
 
 
 def _labels(labels: dict[str, str]) -> str:

@@ -13,7 +13,8 @@ import pytest
 from rich.console import Console
 from rich.prompt import PromptBase
 
-from provision import cli, commands
+from provision import cli
+from provision.commands import running
 from tests import support
 from tests.command.standins import seams
 
@@ -58,7 +59,7 @@ def _attach_terminal(patch, answers, questions):
 
 def _note_exceptions(patch, raised):
     """The product turns a bug into a finding, which hides its traceback."""
-    real = commands._run
+    real = running._run
 
     def noting(*arguments):
         try:
@@ -67,7 +68,7 @@ def _note_exceptions(patch, raised):
             raised.append(error)
             raise
 
-    patch.setattr(commands, "_run", noting)
+    patch.setattr(running, "_run", noting)
 
 
 class _Input(io.StringIO):

@@ -6,7 +6,8 @@ import shlex
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from provision.commands import execute
+from provision.commands import inspection, supplies
+from provision.commands.running import execute
 from provision.config.model import KEYS
 from provision.model.options import Options
 
@@ -26,8 +27,11 @@ def lines(draw):
     return f"{name}={shlex.quote(draw(st.sampled_from([value, damaged, damaged])))}\n".encode()
 
 
+COMMANDS = {"inventory": inspection.INVENTORY, "images": supplies.IMAGES}
+
+
 def status_and_other_errors(site, capsys, command, content):
-    status = execute(Options(command, site.write("env.conf", content), json=True))
+    status = execute(COMMANDS[command], Options(command, site.write("env.conf", content), json=True))
     findings = json.loads(capsys.readouterr().out)["findings"]
     return status, [
         finding for finding in findings if finding["severity"] == "error" and finding["id"] != "config-invalid"

@@ -12,12 +12,13 @@ from types import SimpleNamespace
 import pytest
 from typer.testing import CliRunner
 
-from provision.cli import COMMANDS, app
+from provision.cli import app
 from provision.cluster.plugins.module_utils.host import facts
 from provision.config import load
 from provision.transport.runner import Runner
 from tests.unit.driver.fleets import pci
 
+COMMANDS = [command.callback.__name__ for command in app.registered_commands]
 FLEET = "MASTERS=m1=198.51.100.11\nWORKERS=198.51.100.21-22\nHTTP_PROXY='http://me:hunter2@proxy.example.com:3128'\n"
 
 
@@ -36,7 +37,28 @@ def run(*words, **environ):
 def test_help_lists_every_command():
     result = run("--help")
     assert result.exit_code == 0
-    assert [line.split()[0] for line in result.stdout.partition("Commands:\n")[2].splitlines()] == list(COMMANDS)
+    assert [line.split()[0] for line in result.stdout.partition("Commands:\n")[2].splitlines()] == COMMANDS
+
+
+def test_help_does_not_import_the_work():
+    program = "import sys, provision.cli; print(*sys.modules)"
+    loaded = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"provision.engine", "provision.config", "provision.features", "ansible_runner"} & set(loaded)
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_each_commands_summary_fits_its_line_in_the_help(command):
+    (line,) = [line for line in run("--help", COLUMNS="80").stdout.splitlines() if line.startswith(f"  {command} ")]
+    assert not line.endswith("...")
+    assert run(command, "--help").exit_code == 0
+
+
+@pytest.mark.parametrize(
+    "line", ["plan --yes", "status --limit w1", "restore old.zip --limit w1", "init --allow selinux"]
+)
+def test_a_command_refuses_an_option_that_it_would_ignore(line):
+    result = run(*line.split())
+    assert (result.exit_code, "No such option" in result.stderr) == (2, True)
 
 
 def test_bash_completes_commands():
@@ -84,7 +106,7 @@ def test_a_missing_env_conf_points_to_init():
 
 def test_an_unknown_kind_of_consent_is_bad_usage(tmp_path):
     (tmp_path / "env.conf").write_text(FLEET)
-    result = run("inventory", "--allow", "firewall,reboot", "--json")
+    result = run("images", "--allow", "firewall,reboot", "--json")
     assert result.exit_code == 2
     assert [one["message"] for one in json.loads(result.stdout)["findings"]] == ["--allow has no kind reboot."]
 
@@ -133,7 +155,7 @@ def test_init_writes_an_ended_release_only_for_npus(tmp_path, monkeypatch, devic
 
 def test_a_join_line_can_come_from_standard_input(monkeypatch):
     given = []
-    monkeypatch.setattr("provision.commands.execute", lambda options: given.append(options.join) or 0)
+    monkeypatch.setattr("provision.commands.running.execute", lambda _, options: given.append(options.join) or 0)
     CliRunner().invoke(app, ["worker", "--join", "-"], input="kubeadm join 198.51.100.11:6443\n")
     assert given == ["kubeadm join 198.51.100.11:6443"]
 
@@ -182,5 +204,5 @@ def test_a_wrong_form_of_bundle_or_images_is_bad_usage(tmp_path, monkeypatch, li
 
 def test_skipping_a_check_that_does_not_exist_gets_a_warning(tmp_path):
     (tmp_path / "env.conf").write_text(FLEET)
-    findings = json.loads(run("inventory", "--skip-check", "swap-enabled,swap-enbled", "--json").stdout)["findings"]
+    findings = json.loads(run("images", "--skip-check", "swap-enabled,swap-enbled", "--json").stdout)["findings"]
     assert [(one["severity"], "swap-enbled" in one["message"]) for one in findings] == [("warning", True)]

@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from provision.commands.remove import find
+from provision.engine.phases.remove import find
 from provision.planning import gates
 from tests.unit.driver.fleets import RECORDED
 

@@ -12,6 +12,7 @@ from provision.config import values
 from provision.config.mistakes import Invalid
 from provision.engine import observing
 from provision.model.options import Options
+from provision.model.outcome import Outcome
 from provision.model.snapshot import targets
 from provision.planning import upgrades
 from provision.planning.precheck import run_checks
@@ -35,11 +36,11 @@ class Site:
         """`packages` gives the versions by a part of a source's URL. `images` lists the registry's patches."""
         self.fleet, self.packages, self.images, self.looks = fleet, packages, images, 0
         self.config, self.targets, self.assumed = fleet.config, targets(fleet.config), None
-        self.masters, self.outcome = self.targets[:1], SimpleNamespace(findings=[])
+        self.masters, self.outcome = self.targets[:1], Outcome("precheck")
         self.options = Options("precheck", self.config.path)
         self.workspace = Workspace(self.config.path, "precheck")
         self.rows = {target.alias: SimpleNamespace() for target in self.targets}
-        self.connect = self.lock = self.ask_for_sudos_password = self.unlocked = self.report = lambda *nodes: []
+        self.connect = self.lock = self.ask_for_sudos_password = self.lock_failures = self.report = lambda *nodes: []
 
     def _package(self, source):
         versions = next((listed for part, listed in self.packages.items() if part in source["url"]), None)

@@ -5,8 +5,8 @@ import yaml
 
 from provision.cluster.plugins.plugin_utils.addons import addons
 from provision.cluster.plugins.plugin_utils.addons.npu_admission import MUTATING_API, POLICY
-from provision.commands import verify
 from provision.engine.advice import advise
+from provision.engine.phases import verify
 from provision.findings import Finding
 from provision.model.options import Options
 from provision.model.outcome import Outcome

@@ -4,7 +4,7 @@ import pytest
 
 from provision.cluster.plugins.module_utils.vendors.nvidia import nvidia_smi
 from provision.cluster.plugins.module_utils.vendors.nvidia.nvidia_packages import FABRIC
-from provision.commands import verify
+from provision.engine.phases import verify
 from provision.features.vendors.nvidia.vendor import NVIDIA
 from tests.unit.driver.fleets import pci
 from tests.unit.node.states import hardware, printed

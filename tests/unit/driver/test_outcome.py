@@ -46,6 +46,16 @@ def test_the_document_has_the_contracts_fields_and_no_private_step():
                      "diff": "+x", "consent": [], "state": "planned"}]}""")
 
 
+def test_a_snapshots_findings_have_a_place_of_their_own():
+    outcome, seen, failed = Outcome("apply"), Finding("seen", "error", "w1", ""), Finding("failed", "error", "w2", "")
+    with outcome.collecting_in(outcome.observed):
+        outcome.add(seen)
+    outcome.add(failed)
+    assert outcome.errors == [seen, failed]
+    outcome.observed.clear()
+    assert outcome.errors == [failed]
+
+
 def test_a_phase_counts_the_time_in_which_any_node_was_in_it(monkeypatch):
     outcome = Outcome("apply")
     for since, now in ((10, 14), (11, 15), (20, 21)):

@@ -7,9 +7,11 @@ from provision.cluster.plugins.module_utils.core.change import Change
 from provision.findings import Finding
 from provision.model.outcome import Outcome, Row
 from provision.model.steps import Step
+from provision.model.traits import Traits
 from provision.output import report
 
 NASTY = "[bold]x[/red] :smile: \x1b]0;title\x07"
+PLAN = Traits(only_predicts=True)
 
 
 def shown(outcome, verbose=False, terminal=False, encoding="utf-8"):
@@ -22,7 +24,7 @@ def shown(outcome, verbose=False, terminal=False, encoding="utf-8"):
 def test_markup_and_escapes_stay_text(terminal):
     findings = [Finding("id", "error", NASTY, NASTY, NASTY, NASTY)]
     steps = [Step("w1", "docker", [Change("file", NASTY, NASTY)])]
-    outcome = Outcome("plan", [Row(NASTY, "", "")], findings, steps, [NASTY], {"addons": []})
+    outcome = Outcome("plan", [Row(NASTY, "", "")], findings, steps, [NASTY], {"addons": []}, traits=PLAN)
     text = shown(outcome, terminal=terminal)
     assert text.count("[bold]x[/red] :smile: ?]0;title?") == 8
     assert "\x1b" not in text
@@ -40,18 +42,29 @@ def test_a_locale_without_our_marks_still_gets_the_report():
 
 
 @pytest.mark.parametrize(
-    ("command", "state", "verbose", "heading", "diff"),
+    ("traits", "state", "verbose", "heading", "diff"),
     [
-        ("plan", "planned", False, "Would change:", True),
-        ("apply", "planned", False, "Not done:", False),
-        ("apply", "held", False, "Held until you consent:", True),
-        ("apply", "done", False, "Changed:", False),
-        ("apply", "done", True, "Changed:", True),
+        (PLAN, "planned", False, "Would change:", True),
+        (Traits(), "planned", False, "Not done:", False),
+        (Traits(), "held", False, "Held until you consent:", True),
+        (Traits(), "done", False, "Changed:", False),
+        (Traits(), "done", True, "Changed:", True),
     ],
 )
-def test_diffs_are_shown_where_a_decision_is_due(command, state, verbose, heading, diff):
-    text = shown(Outcome(command, steps=[Step("w1", "docker", [Change("file", "Set it", "+new")], state)]), verbose)
+def test_diffs_are_shown_where_a_decision_is_due(traits, state, verbose, heading, diff):
+    steps = [Step("w1", "docker", [Change("file", "Set it", "+new")], state)]
+    text = shown(Outcome("any", steps=steps, traits=traits), verbose)
     assert (text.splitlines()[1], "+new" in text) == (heading, diff)
+
+
+def test_a_summary_names_few_changes_and_counts_many():
+    def done(node, role, count):
+        return Step(node, role, [Change(f"file{number}", "Set it") for number in range(count)], "done")
+
+    steps = [done("m1", "host", 1), *(done(node, role, 3) for node in ("w1", "w2") for role in ("host", "kubelet"))]
+    lines = [line.strip() for line in shown(Outcome("apply", steps=steps)).splitlines()]
+    assert lines == ["", "Changed:", "m1", "file0: Set it", "w1, w2", "6 changes in host, kubelet"]
+    assert shown(Outcome("apply", steps=steps), verbose=True).count("Set it") == 13
 
 
 def test_a_piped_table_cuts_nothing_short():

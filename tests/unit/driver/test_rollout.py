@@ -7,7 +7,7 @@ from provision.cluster.plugins.module_utils.core.change import Change
 from provision.cluster.plugins.module_utils.kube.drain import DRAINED
 from provision.engine import rolling
 from provision.engine.advice import retry_line
-from provision.engine.survey import Survey
+from provision.engine.run import Run
 from provision.findings import Finding
 from provision.model.options import Options
 from provision.model.outcome import Outcome, Row
@@ -60,10 +60,13 @@ def test_a_rollout_stops_at_the_first_failure(built, monkeypatch, failing, seen)
         played.append(role)
         outcome.findings += [Finding("step-failed", "error", "w1", "")] * (role == failing)
 
-    monkeypatch.setattr(rolling, "on_the_api", lambda session, desired, settings, consent: note(next(iter(settings))))
-    monkeypatch.setattr(rolling, "play", lambda session, desired, playbook, due, *_: note(due[0].role))
-    session = SimpleNamespace(outcome=outcome, options=Options("apply", Path()))
-    assert not rolling.roll_out(session, Survey(*built.observe(), set(NAMES), []), [])
+    monkeypatch.setattr(rolling, "drain", lambda run, names: note("drain"))
+    monkeypatch.setattr(rolling, "play", lambda run, playbook, due: note(due[0].role))
+    monkeypatch.setattr(rolling, "wait_for", lambda run, wanted: note("health"))
+    monkeypatch.setattr(rolling, "on_the_api", lambda run, settings, names: note("uncordon"))
+    run = Run(SimpleNamespace(outcome=outcome, options=Options("apply", Path())))
+    run.fleet, run.desired = built.observe()
+    assert not rolling.roll_out(run)
     assert played == ["drain", "containerd", "health"][:seen]
     assert not any(step.due for step in outcome.steps)
     assert outcome.findings[-1].message == "The rollout stopped at w1, and has not touched w2."

@@ -8,7 +8,7 @@ from provision import catalogue
 from provision.checks.extra_manifests import refusals
 from provision.cluster.plugins.plugin_utils.addons import addons
 from provision.cluster.plugins.plugin_utils.artifacts import downloads
-from provision.commands import verify
+from provision.engine.phases import verify
 from provision.findings import UsageError
 from provision.resolve.needs import Needs
 from tests.support import need

@@ -6,7 +6,7 @@ import pytest
 
 from provision.cluster.plugins.module_utils.kubeadm import kubeadm_documents
 from provision.cluster.plugins.module_utils.lifecycle import etcd_pin
-from provision.commands import upgrade
+from provision.engine.phases import upgrade
 from provision.model.snapshot import Running
 from provision.planning import upgrades
 from provision.resolve import resolve
@@ -68,7 +68,7 @@ def test_a_restore_runs_the_etcd_of_its_backup(bare, recorded, etcd):
 def test_an_upgrade_keeps_the_pin_only_while_it_is_needed(built, goal, etcd, pinned):
     fleet = runs(built, "1.23.0", SOUND).observe()[0]
     desired = resolve(built.config, dataclasses.replace(fleet, assumed=upgrades.assumed(fleet, goal)))
-    pin = upgrade._settings(desired.master, desired)["kubeadm_upgrade"]["etcd_pin"]
+    pin = upgrade.module_settings(desired.master, desired)["kubeadm_upgrade"]["etcd_pin"]
     config = etcd_pin.config_for({"etcd": {"local": {"dataDir": "/var/lib/etcd", "imageTag": SOUND}}}, **pin)
     assert config["etcd"]["local"] == {"dataDir": "/var/lib/etcd"} | ({"imageTag": SOUND} if pinned else {})
     assert etcd_images(desired.master) == [etcd]

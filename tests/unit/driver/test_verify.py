@@ -1,7 +1,7 @@
 import pytest
 
 from provision.cluster.plugins.module_utils.inspection.verify import FAILED, NOT_TESTED, PASSED, judge_isolation, result
-from provision.commands import verify
+from provision.engine.phases import verify
 from provision.features.vendors.ascend.trials import npu_peers, npu_tls
 from tests.unit.driver.fleets import port
 

@@ -6,8 +6,8 @@ import hashlib
 import pytest
 
 from provision import catalogue
-from provision.commands import bundle_release
 from provision.config import load
+from provision.engine import bundle_release
 from tests.unit.node.apt_node import node, signer  # noqa: F401
 
 

@@ -1,4 +1,4 @@
-"""The release that a new bundle holds."""
+"""Chooses the release that a new bundle holds."""
 
 import datetime
 import tempfile
@@ -14,7 +14,7 @@ from provision.supply import sources
 
 
 def _offered(config: Config, release: Release, platform: Platform) -> set[str]:
-    """The versions in the first source that answers. Empty when none does, which gathering the packages reports."""
+    """Return the versions in the first source that answers. If none does, gathering the packages reports that."""
     with tempfile.TemporaryDirectory(prefix="provision-bundle-") as scratch:
         options = packages.foreign_options(platform, Path(scratch))
         answers = (
@@ -26,17 +26,16 @@ def _offered(config: Config, release: Release, platform: Platform) -> set[str]:
 
 
 def choose(config: Config, platforms: Sequence[Platform]) -> Release:
-    """env.conf's release. For a minor, a patch that every platform's source offers."""
+    """Return env.conf's release. Where it names only a minor, that is a patch that every platform's source offers."""
     release = releases.release_for(config, None)
     if not releases.is_open(config):
         return release
-    return releases.for_a_bundle(
-        release.minor, set.intersection(*(_offered(config, release, one) for one in platforms))
-    )
+    offered_for_all = set.intersection(*(_offered(config, release, platform) for platform in platforms))
+    return releases.for_a_bundle(release.minor, offered_for_all)
 
 
 def notes(config: Config, release: Release) -> list[str]:
-    """What to say of a minor that we chose with no node in sight."""
+    """Return what to say of a minor that we chose with no node in sight."""
     if config.k8s_version or config.bundle:
         return []
     ended = ", which gets no more security fixes" if release.end_of_life < datetime.date.today() else ""

@@ -1,0 +1,1 @@
+"""The phases of the commands. `provision/commands` puts them in order."""

@@ -1,0 +1,113 @@
+"""The phases of `provision status`."""
+
+import dataclasses
+
+from provision import features
+from provision.checks import accelerators
+from provision.checks.cluster import readiness
+from provision.checks.gaps import gaps, with_failed_looks
+from provision.checks.masters import silent_servers
+from provision.cluster.plugins.module_utils.kube.cluster import RegisteredNode
+from provision.cluster.plugins.module_utils.kube.labels import CONTROL_PLANE
+from provision.engine.phase import Phase
+from provision.engine.predicting import api_down
+from provision.engine.run import Run
+from provision.findings import Finding
+from provision.model.document import NodeStatus
+from provision.model.hardware import Hardware
+from provision.model.outcome import Row
+
+_CHECKS = (
+    readiness,
+    silent_servers,
+    gaps,
+    accelerators.hung_tools,
+    accelerators.dead_drivers,
+    accelerators.missing_devices,
+    accelerators.health,
+)
+#: These are no obstacle to a run, so they are only warnings there. But a node that has one is not well.
+_GRAVE = ("node-not-ready", "api-server-down")
+_UNREGISTERED = "not registered"
+
+
+def _of_a_node(registered: RegisteredNode) -> NodeStatus:
+    state, info = "Ready" if registered["ready"] else "NotReady", registered["info"]
+    return {
+        "state": f"{state}, cordoned" if registered["cordoned"] else state,
+        "version": info.get("kubeletVersion", "").lstrip("v"),
+        "runtime": info.get("containerRuntimeVersion", "").replace("://", " "),
+    }
+
+
+def _without_a_node(run: Run, row: Row) -> NodeStatus:
+    """Return the status of a machine for which the API shows no Node."""
+    node = run.desired.node_named(row.name)
+    if row.unreachable:
+        return {"state": "unknown"}
+    if not (node and node.seen.joined):
+        return {"state": "not joined"}
+    return {"state": _UNREGISTERED if "nodes" in run.fleet.api else "unknown"}
+
+
+def _of_devices(hardware: Hardware, registered: RegisteredNode | None) -> NodeStatus:
+    if not hardware.vendor:
+        return {}
+    return {
+        "accelerator": hardware.product or f"{hardware.vendor} {hardware.chip}".strip(),
+        "driver": hardware.driver if hardware.working else "unavailable",
+        "found": hardware.found,
+        "healthy": hardware.healthy,
+        "allocatable": registered["offers"].get(hardware.resource, 0) if registered else 0,
+    }
+
+
+class ListStatus(Phase[Run]):
+    """Fill in a row for each node and each add-on, also for the Nodes that env.conf does not list."""
+
+    title = "List the nodes and add-ons"
+
+    def run(self, run: Run) -> None:
+        outcome, unlisted = run.outcome, dict(run.fleet.registered)
+        for row in outcome.rows:
+            # A node that does not answer is known only by the address that env.conf gives it.
+            names = (name for name in unlisted if name == row.name or unlisted[name]["address"] == row.address)
+            name = next(names, None)
+            row.details = _of_a_node(unlisted.pop(name)) if name else _without_a_node(run, row)
+        for name, registered in unlisted.items():
+            role = "master" if CONTROL_PLANE in registered["labels"] else "worker"
+            outcome.rows.append(Row(name, registered["address"], role, details=_of_a_node(registered)))
+        for row in outcome.rows:
+            hardware = run.desired.hardware.get(row.name, Hardware())
+            row.details.update(_of_devices(hardware, run.fleet.registered.get(row.name)))
+        outcome.extra["addons"] = [
+            {"name": name, "ready": workload["ready"], "wanted": workload["wanted"], "image": workload["image"]}
+            for name, workload in run.fleet.workloads.items()
+            if workload["ours"] or name in run.desired.workloads
+        ]
+
+
+class CheckHealth(Phase[Run]):
+    """Run the checks that tell whether the nodes and their accelerators work now."""
+
+    title = "Check their health"
+
+    def run(self, run: Run) -> None:
+        checks = [*_CHECKS, *(check for vendor in features.VENDORS for check in vendor.status_checks)]
+        grave = [*_GRAVE, *(fault for vendor in features.VENDORS for fault in vendor.driver.faults)]
+        findings = [
+            dataclasses.replace(finding, severity="error") if finding.id in grave else finding
+            for check in checks
+            for finding in check(run.fleet, run.desired)
+        ]
+        findings = with_failed_looks(findings, run.desired)
+        for row in run.outcome.rows:
+            if row.details["state"] == _UNREGISTERED:
+                message = "It has joined, but the cluster has no Node for it."
+                fix = "`provision apply` registers it again."
+                findings.append(Finding("node-not-registered", "error", row.name, message, fix=fix))
+        if run.api_is_down:
+            findings.append(api_down(run.fleet))
+        run.session.report(findings)
+        if not run.fleet.api and not run.outcome.errors:
+            run.outcome.next.append("There is no cluster yet. Next: provision precheck")

@@ -1,0 +1,52 @@
+"""What the collection's modules return, as the engine's listeners read it."""
+
+from typing import TypedDict, cast
+
+from provision.cluster.plugins.module_utils.core.change import Change, PublishedChange
+from provision.cluster.plugins.module_utils.inspection import verify
+from provision.cluster.plugins.module_utils.inspection.snapshot import Parts
+from provision.cluster.plugins.module_utils.lifecycle.backup_file import Facts
+from provision.model.steps import State
+from provision.transport.runner import Event
+
+
+class Result(TypedDict, total=False):
+    """A task's result has the keys of the module that it ran, and none of them when it failed or ran no module."""
+
+    # Every module that changes something.
+    changes: list[PublishedChange]
+    held: bool
+    dry_run: bool
+    # snapshot
+    snapshot: Parts
+    # comparison
+    by_role: dict[str, list[PublishedChange]]
+    # access
+    kubeconfig: str | None
+    join_line: str
+    # api_usage
+    requests: list[str]
+    # backup
+    backup: Facts
+    # examination: packed.
+    examination: str
+    # verify
+    checks: list[verify.Result]
+
+
+def result_of(event: Event) -> Result:
+    return cast(Result, event.result)
+
+
+def changes_in(event: Event) -> list[Change]:
+    return [Change(**change) for change in result_of(event).get("changes", [])]
+
+
+def has_failed(event: Event) -> bool:
+    """Whether a task failed, was held, or did not reach its node."""
+    return event.status in ("failed", "unreachable")
+
+
+def state_after(event: Event) -> State:
+    """Return the state of a step whose module has just reported its changes."""
+    return "held" if result_of(event).get("held") else "done"
