@@ -10,6 +10,7 @@ from provision.engine.predicting import api_down
 from provision.engine.remembering import remember
 from provision.engine.results import result_of
 from provision.engine.run import Run
+from provision.engine.settling import drop_what_is_repaired
 from provision.features.kubernetes.membership import API_ADDRESS
 from provision.model.desired import Node
 from provision.planning import gates
@@ -100,4 +101,5 @@ class SumUp(Phase[Run]):
         if run.api_is_down and not outcome.errors:
             # The changes that were to bring it back are held, or did not help.
             outcome.add(api_down(run.fleet))
+        drop_what_is_repaired(run)
         advise(outcome, run.fleet, run.desired, run.options)
