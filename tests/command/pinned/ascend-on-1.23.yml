@@ -576,11 +576,6 @@ apply:
   status: 0
   findings:
   - None warning kubernetes-end-of-life
-  - m1 warning br-netfilter-missing
-  - m1 warning swap-enabled
-  - w1 warning ascend-runtime-missing
-  - w1 warning br-netfilter-missing
-  - w1 warning swap-enabled
   changes: as planned
   playbooks:
   - observe

@@ -776,15 +776,7 @@ plan:
 apply:
   status: 0
   findings:
-  - m1 warning br-netfilter-missing
-  - m1 warning swap-enabled
-  - w1 warning br-netfilter-missing
-  - w1 warning nvidia-runtime-not-default
-  - w1 warning swap-enabled
-  - w2 warning ascend-runtime-missing
-  - w2 warning br-netfilter-missing
   - w2 warning npu-addresses-missing
-  - w2 warning swap-enabled
   changes: as planned
   playbooks:
   - observe

@@ -475,10 +475,6 @@ apply:
   status: 0
   findings:
   - None warning masters-even
-  - m1 warning br-netfilter-missing
-  - m1 warning swap-enabled
-  - m2 warning br-netfilter-missing
-  - m2 warning swap-enabled
   changes: as planned
   playbooks:
   - observe

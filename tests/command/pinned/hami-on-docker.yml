@@ -560,12 +560,7 @@ plan:
   acted: []
 apply:
   status: 0
-  findings:
-  - m1 warning br-netfilter-missing
-  - m1 warning swap-enabled
-  - w1 warning br-netfilter-missing
-  - w1 warning nvidia-runtime-not-default
-  - w1 warning swap-enabled
+  findings: []
   changes: as planned
   playbooks:
   - observe

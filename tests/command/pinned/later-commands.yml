@@ -74,10 +74,7 @@ remove w2 --yes:
   - m1 departure
 restore saved.zip --yes:
   status: 0
-  findings:
-  - w2 warning br-netfilter-missing
-  - w2 warning node-not-ready
-  - w2 warning swap-enabled
+  findings: []
   changes:
   - m1 set_aside control plane restore done
   - m1 restore control plane restore done

@@ -73,11 +73,8 @@ apply --yes:
 apply --yes --allow remove-settings:
   status: 0
   findings:
-  - None warning config-differs
-  - m1 warning runtime-proxy-missing
-  - w1 warning runtime-proxy-missing
+  - None info config-differs
   - w2 warning npu-addresses-missing
-  - w2 warning runtime-proxy-missing
   changes:
   - m1 proxy /etc/provision/containerd.env done
   - m1 proxy /etc/systemd/system/containerd.service.d/zz-provision-proxy.conf done

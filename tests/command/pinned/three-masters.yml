@@ -772,15 +772,7 @@ plan:
   acted: []
 apply:
   status: 0
-  findings:
-  - m1 warning br-netfilter-missing
-  - m1 warning swap-enabled
-  - m2 warning br-netfilter-missing
-  - m2 warning swap-enabled
-  - m3 warning br-netfilter-missing
-  - m3 warning swap-enabled
-  - w1 warning br-netfilter-missing
-  - w1 warning swap-enabled
+  findings: []
   changes: as planned
   playbooks:
   - observe
