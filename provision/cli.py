@@ -122,7 +122,7 @@ def precheck(
     join: Join = None,
     node_name: NodeName = None,
 ) -> None:
-    """Predict whether an install will work. Changes nothing."""
+    """Predict whether an install will work, changing nothing."""
     from provision.commands.converge import PRECHECK
 
     options = Options(
@@ -154,7 +154,7 @@ def plan(
         Path | None, typer.Option(metavar="FILE", dir_okay=False, help="Also write the result as Prometheus gauges.")
     ] = None,
 ) -> None:
-    """Show what apply would change. Changes nothing.
+    """Show what apply would change, without changing it.
 
     On a cluster that is built, this shows what has drifted from env.conf. It exits with 3 when changes are pending.
     """
@@ -404,7 +404,7 @@ def reset(
 
 @app.command()
 def certs(
-    action: Annotated[str, typer.Argument(metavar="[renew]", show_default=False)] = "",
+    action: Annotated[str, typer.Argument(metavar="renew", show_default=False)] = "",
     config: Config = ENV_CONF,
     json: Json = False,
     verbose: Verbose = False,
@@ -523,8 +523,8 @@ def inventory(
 
 @app.command()
 def images(
-    action: Annotated[str, typer.Argument(metavar="[load]", show_default=False)] = "",
-    file: Annotated[str | None, typer.Argument(metavar="[FILE|NAME]", show_default=False)] = None,
+    action: Annotated[str, typer.Argument(metavar="load", show_default=False)] = "",
+    file: Annotated[str | None, typer.Argument(metavar="FILE|NAME", show_default=False)] = None,
     config: Config = ENV_CONF,
     json: Json = False,
     verbose: Verbose = False,

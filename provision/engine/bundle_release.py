@@ -41,5 +41,5 @@ def notes(config: Config, release: Release) -> list[str]:
     ended = ", which gets no more security fixes" if release.end_of_life < datetime.date.today() else ""
     return [
         f"K8S_VERSION is not set, so this is for Kubernetes 1.{release.minor}{ended}. "
-        "A cluster that exists, or servers that provision can look at, may need another: then set K8S_VERSION."
+        "A cluster that exists, or servers that provision can observe, may need another: then set K8S_VERSION."
     ]

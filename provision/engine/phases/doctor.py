@@ -5,9 +5,9 @@ import shutil
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from provision.cluster.plugins.module_utils.core.change import Data, Problem, unpack
+from provision.cluster.plugins.module_utils.core.change import Problem, unpack
 from provision.cluster.plugins.module_utils.core.scrub import scrub
-from provision.cluster.plugins.module_utils.inspection import api_survey
+from provision.cluster.plugins.module_utils.inspection import api_survey, examination
 from provision.cluster.plugins.module_utils.kube.kubectl import Kubectl
 from provision.cluster.plugins.module_utils.kube.labels import CONTROL_PLANE
 from provision.doctor import intake, masking, page, support_file
@@ -40,16 +40,16 @@ class CollectEvidence(Phase[DoctorRun]):
         session.report(certificates.stale_kubeconfig(session.workspace.kubeconfig))
         clusters = (Cluster.model_validate(part["cluster"]) for part in evidence.values() if "cluster" in part)
         case = Case(
-            hosts=[intake.host(node, evidence.get(node.seen.target.alias, {})) for node in nodes],
+            hosts=[intake.host(node, evidence.get(node.seen.target.alias)) for node in nodes],
             findings=self._take_findings(run),
             cluster=next(clusters, None),
         )
         configs = [session.config, *(node.config for node in nodes)]
         run.case = masking.without([url for config in configs for url in proxies.secrets(config).values()], case)
 
-    def _collect(self, run: Run) -> dict[str, Data]:
+    def _collect(self, run: Run) -> dict[str, examination.State]:
         """Return what each node has gathered, by its alias."""
-        evidence: dict[str, Data] = {}
+        evidence: dict[str, examination.State] = {}
 
         def listen(event: Event) -> None:
             if packed := result_of(event).get("examination"):

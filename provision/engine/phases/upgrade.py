@@ -167,7 +167,7 @@ class ChooseVersions(Phase[UpgradeRun]):
 class ForEachVersion(Phase[UpgradeRun]):
     """Run two lists of phases for each version on the way. A cluster that is there already gets only the second."""
 
-    title = "Take the cluster through them"
+    title = "Take the cluster through each version"
     upgrade_nodes: Sequence[Phase[UpgradeRun]]
     converge: Sequence[Phase[Run]]
 

@@ -1,0 +1,58 @@
+"""A command shows the titles of its phases, and ends with only what is still true."""
+
+import re
+
+import pytest
+
+from provision.commands.converge import APPLY_PHASES
+
+
+def titles(run):
+    return re.findall(r"==> (.*)", run.printed)
+
+
+def warnings(run):
+    return {(finding["node"], finding["id"]) for finding in run.findings(severity="warning")}
+
+
+def test_an_install_shows_the_phases_that_it_needs_in_order(bare):
+    shown = list(dict.fromkeys(titles(bare.run("apply").expect(0))))
+    assert shown == [phase.title for phase in APPLY_PHASES if phase.title in shown]
+    assert "Converge the nodes" in shown and "Install drivers" not in shown
+
+
+def test_a_run_with_nothing_to_do_shows_no_phase_that_changes_nodes(built):
+    assert not [title for title in titles(built.run("apply").expect(0)) if title.startswith("Converge")]
+
+
+def test_an_install_does_not_warn_of_what_it_has_done(bare):
+    assert ("w1", "swap-enabled") in warnings(bare.run("precheck").expect(0)) & warnings(bare.run("plan").expect(3))
+    assert warnings(bare.run("apply").expect(0)) == set()
+
+
+def test_an_installs_report_is_a_few_lines_for_each_node(bare):
+    report = bare.run("apply", json=False).expect(0).printed.partition("\napply:")[0]
+    assert "To do" not in report
+    assert len(report.splitlines()) <= 10
+
+
+def test_verbose_shows_every_change_and_no_stale_warning(bare):
+    printed = bare.run("apply -v", json=False).expect(0).printed
+    assert "/etc/containerd/config.toml" in printed and "To do" not in printed
+
+
+def test_a_node_that_is_blocked_keeps_its_warnings(bare):
+    bare.w1.locked_by = "someone else"
+    assert {node for node, id in warnings(bare.run("apply").expect(1)) if id == "swap-enabled"} == {"w1"}
+
+
+def test_a_held_step_keeps_its_warnings(bare):
+    bare.w1.enforce_selinux()
+    predicted = {(node, id) for node, id in warnings(bare.run("plan")) if node == "w1"}
+    assert warnings(bare.run("apply --yes").expect(3)) == predicted != set()
+
+
+@pytest.mark.parametrize(("broken", "is_kept"), [("host", True), ("containerd", False)])
+def test_a_failure_keeps_the_warnings_of_the_steps_that_were_not_done(bare, broken, is_kept):
+    bare.w1.break_step(broken)
+    assert (("w1", "swap-enabled") in warnings(bare.run("apply").expect(1))) is is_kept
