@@ -9,10 +9,7 @@ import importlib
 import pkgutil
 
 from provision import features
-from provision.findings import Finding
 from provision.model.checks import Check, checks_in
-from provision.model.desired import Desired
-from provision.model.snapshot import Snapshot
 
 
 @functools.cache
@@ -25,7 +22,3 @@ def all_checks() -> list[Check]:
     """Return every declared check. `planning.precheck.run_checks` runs them."""
     of_vendors = [check for vendor in features.VENDORS for check in vendor.checks]
     return [*_general_checks(), *of_vendors, *(check for feature in features.roles() for check in feature.checks)]
-
-
-def run_checks(fleet: Snapshot, desired: Desired) -> list[Finding]:
-    return [finding for check in all_checks() for finding in check(fleet, desired)]
