@@ -6,7 +6,6 @@ from provision.model.snapshot import Snapshot
 from provision.store.workspace import Workspace
 
 OTHER_CLUSTER = "cluster-not-the-same"
-_FOUNDING = ("precheck", "plan", "master", "apply")
 
 
 def _refusal(message: str, evidence: str) -> list[Finding]:
@@ -15,16 +14,21 @@ def _refusal(message: str, evidence: str) -> list[Finding]:
 
 
 def other_cluster(fleet: Snapshot, workspace: Workspace, options: Options) -> list[Finding]:
-    """A restore compares with its backup instead."""
-    matters = options.command in _FOUNDING or (options.changes_nodes and options.command != "restore")
+    """Return an error if the master holds another cluster, or none, where the env file last led to one.
+
+    Commands such as `status` are let through. So is a restore, which compares the cluster with its backup instead.
+    """
+    traits = options.traits
+    matters = traits.founds_cluster or (traits.changes_nodes and not traits.replaces_cluster)
     if not (matters and fleet.master):
         return []
     name, known = options.config.name, workspace.known_cluster
     if not fleet.authority:
         message = f"{name} was last applied to a cluster that this master does not hold, so it would found another."
-        return _refusal(message, f"that cluster's CA is {known}") if known and options.command in _FOUNDING else []
+        return _refusal(message, f"that cluster's CA is {known}") if known and traits.founds_cluster else []
     expected = known or workspace.unclaimed_cluster
-    if expected in ("", fleet.authority) or fleet.master.parts["membership"]["unfinished"] == "init":
+    is_being_founded = fleet.master.parts["membership"]["unfinished"] == "init"
+    if not expected or expected == fleet.authority or is_being_founded:
         return []
     message = f"The master holds another cluster than the one that this folder has for {name}."
     return _refusal(message, f"its CA is {fleet.authority}, not {expected}")
