@@ -64,8 +64,8 @@ def test_two_env_files_in_one_folder_keep_their_own_kubeconfigs(built, two_clust
         for path in (built.home / ".kube/config", built.folder / ".provision/kubeconfig"):
             assert f"{built.m1.address}:" in path.read_text()
     assert built.t1.address in two_clusters.read_text()
-    assert "t1" in two_clusters.with_name("inventory.yml").read_text()
-    assert "t1" not in (built.folder / ".provision/inventory.yml").read_text()
+    assert built.t1.address in two_clusters.with_name("inventory.yml").read_text()
+    assert built.t1.address not in (built.folder / ".provision/inventory.yml").read_text()
 
 
 @pytest.mark.parametrize("config", [None, "test.conf"])
