@@ -24,6 +24,13 @@ def spec(role):
     return ArgumentSpecValidator({"settings": options[f"{role}_settings"]})
 
 
+def lose_the_time(fleet):
+    unkept = {"synchronised": False, "files": {}, "installed": False, "stock": [], "rivals": []}
+    for node in (fleet.m1, fleet.w1):
+        node["time_sync"] = unkept
+    return fleet
+
+
 def variant(folder, alter):
     fleet = Fleet("bare", folder)
     fleet.equip("w1", "a2", holders=[{"name": "container training", "devices": [0]}])
@@ -49,6 +56,7 @@ def test_every_roles_settings_fit_its_spec_and_hold_no_password(tmp_path):
         lambda fleet: fleet.set(STORAGE="local-path", EXTRA_SCHEDULERS="packer.yaml"),
         lambda fleet: fleet.set(API_VIP="198.51.100.9"),
         lambda fleet: fleet.set(MASTERS="198.51.100.11,198.51.100.21", WORKERS="198.51.100.22"),
+        lose_the_time,
         pack,
     ):
         desired = variant(tmp_path, alter)
