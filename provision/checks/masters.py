@@ -7,7 +7,7 @@ from provision.checks.cluster import LEFTOVER
 from provision.checks.kubelet import installed_version
 from provision.cluster.plugins.module_utils.core.change import some
 from provision.cluster.plugins.module_utils.core.system import version_of
-from provision.cluster.plugins.module_utils.kube.kubeconfigs import BALANCER
+from provision.cluster.plugins.module_utils.kube.kubeconfigs import BALANCER_ADDRESS
 from provision.cluster.plugins.module_utils.lifecycle import departure, kubeadm_upgrade
 from provision.features.kubernetes.load_balancer import LOAD_BALANCER
 from provision.features.kubernetes.membership import API_ADDRESS
@@ -98,7 +98,7 @@ def floating_address(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
 
 @node_check(LEFTOVER)
 def busy_balancer_port(node: Node, desired: Desired) -> Iterator[Finding]:
-    port = int(BALANCER.rpartition(":")[2])
+    port = int(BALANCER_ADDRESS.rpartition(":")[2])
     settings = LOAD_BALANCER.get(node)
     wants_haproxy = settings is not None and settings["masters"]
     has_haproxy = LOAD_BALANCER.state(node)["haproxy"]["service"]

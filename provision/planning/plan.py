@@ -81,7 +81,7 @@ def _for_shared_devices(name: str, fleet: Snapshot, desired: Desired) -> list[Ch
     """Compare with the Node as the `labels` role will have left it."""
     registered = fleet.registered.get(name)
     holders = desired.shared[name]
-    is_cordoned = labels.cordons(registered, desired.labels[name]) or shared_devices.has_our_cordon(registered)
+    is_cordoned = labels.needs_cordon(registered, desired.labels[name]) or shared_devices.has_our_cordon(registered)
     return [shared_devices.change(name, holders)] if is_cordoned else []
 
 

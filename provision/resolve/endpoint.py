@@ -2,7 +2,7 @@
 
 import dataclasses
 
-from provision.cluster.plugins.module_utils.kube.kubeconfigs import ADMIN, BALANCER
+from provision.cluster.plugins.module_utils.kube.kubeconfigs import ADMIN, BALANCER_ADDRESS
 from provision.cluster.plugins.module_utils.kube.labels import CONTROL_PLANE
 from provision.cluster.plugins.module_utils.kubeadm import kubeadm, load_balancer
 from provision.config import Config
@@ -40,7 +40,7 @@ def _floating_addresses(fleet: Snapshot) -> set[str]:
 
 def _balanced_masters(fleet: Snapshot) -> set[str]:
     """Return the masters that any node's HAProxy leads to now."""
-    return {address for node in fleet.nodes for address in load_balancer.balanced(node.parts["api_front"])}
+    return {address for node in fleet.nodes for address in load_balancer.balanced_masters(node.parts["api_front"])}
 
 
 def _wanted(config: Config, fleet: Snapshot, nodes: list[Node]) -> Endpoint:
@@ -55,16 +55,16 @@ def _wanted(config: Config, fleet: Snapshot, nodes: list[Node]) -> Endpoint:
         return Endpoint(asked if ":" in asked else f"{asked}:{kubeadm.API_PORT}", master.name, floating=floating)
 
     runs_our_haproxy = any(node.parts["api_front"]["haproxy"]["service"] for node in fleet.nodes)
-    is_our_balancer = now == BALANCER and (runs_our_haproxy or not master.seen.adopted)
+    is_our_balancer = now == BALANCER_ADDRESS and (runs_our_haproxy or not master.seen.adopted)
     if now and host_of(now) not in masters and not is_our_balancer:
         # It is someone else's load balancer.
         return Endpoint(now)
 
-    if now == BALANCER or len(config.masters) > 1:
+    if now == BALANCER_ADDRESS or len(config.masters) > 1:
         if fleet.unseen and "nodes" not in fleet.api:
             # Without the API, a master that is off cannot be told from one that was removed.
             masters |= _balanced_masters(fleet)
-        return Endpoint(BALANCER, master.name, tuple(sorted(masters)))
+        return Endpoint(BALANCER_ADDRESS, master.name, tuple(sorted(masters)))
     return Endpoint(now or f"{master.ip}:{kubeadm.API_PORT}", "" if master.seen.adopted else master.name)
 
 
@@ -73,7 +73,7 @@ def choose(config: Config, fleet: Snapshot, nodes: list[Node]) -> Endpoint:
     wanted = _wanted(config, fleet, nodes)
     in_use = {server for node in fleet.nodes for server in node.parts["api_address"]["servers"].values()}
     still_floating = _floating_addresses(fleet) & {host_of(server) for server in in_use}
-    still_balanced = _balanced_masters(fleet) if BALANCER in in_use else set()
+    still_balanced = _balanced_masters(fleet) if BALANCER_ADDRESS in in_use else set()
     return dataclasses.replace(
         wanted,
         masters=wanted.masters or tuple(sorted(still_balanced)),

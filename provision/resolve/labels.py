@@ -13,7 +13,7 @@ from provision.cluster.plugins.module_utils.kube.labels import (
     CORDONED,
     MASTER_TAINTS,
     WantedNode,
-    cordons,
+    needs_cordon,
 )
 from provision.config import Config
 from provision.model.census import DEVICES, PLUGIN_NEEDS
@@ -196,7 +196,7 @@ def shared_nodes(fleet: Snapshot, wanted: dict[str, WantedNode], hardware: dict[
 
     def is_cordoned(name: str) -> bool:
         registered = fleet.registered.get(name)
-        return cordons(registered, wanted[name]) or bool(registered and CORDONED in registered["annotations"])
+        return needs_cordon(registered, wanted[name]) or bool(registered and CORDONED in registered["annotations"])
 
     names = [name for name in wanted if is_cordoned(name)] if fleet.master else []
     return {name: list(hardware.get(name, Hardware()).holders) for name in names}

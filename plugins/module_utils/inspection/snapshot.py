@@ -121,7 +121,7 @@ def _probe(request: Request, parts: Parts) -> dict[str, Routes]:
     uses_docker = request["runtime"] == "docker"
     service = parts["docker"]["service"] if uses_docker else parts["containerd"]["service"]
     our_proxies = proxy.proxies(request)
-    operators_proxies = {name.upper(): value for name, value in proxy.theirs(service).items()}
+    operators_proxies = {name.upper(): value for name, value in proxy.operators_environment(service).items()}
     exclusions = f"{operators_proxies.get('NO_PROXY', '')},{our_proxies.get('NO_PROXY', '')}"
     runtime_proxies = {**operators_proxies, **our_proxies, "NO_PROXY": exclusions}
 

@@ -14,7 +14,7 @@ ADMIN = "/etc/kubernetes/admin.conf"
 KUBELET = "/etc/kubernetes/kubelet.conf"
 API_MANIFEST = "/etc/kubernetes/manifests/kube-apiserver.yaml"
 #: Where each node's own HAProxy listens.
-BALANCER = "127.0.0.1:6444"
+BALANCER_ADDRESS = "127.0.0.1:6444"
 _SCHEME = "https://"
 _REQUIRED = ("certificate-authority", "client-key")
 #: The keys that only kubectl knows how to obey.
@@ -84,5 +84,5 @@ def own_api_server() -> str:
 
 def portable(text: str) -> str:
     """Return a kubeconfig that works on another machine, which has no HAProxy of ours."""
-    server = own_api_server() if endpoint(text) == BALANCER else ""
+    server = own_api_server() if endpoint(text) == BALANCER_ADDRESS else ""
     return pointed_at(text, server) if server else text

@@ -112,7 +112,7 @@ def _taint_changes(name: str, node: RegisteredNode, wanted: WantedNode, record: 
     return []
 
 
-def cordons(node: RegisteredNode | None, wanted: WantedNode) -> bool:
+def needs_cordon(node: RegisteredNode | None, wanted: WantedNode) -> bool:
     """Tell whether a Node must be cordoned because its devices are held.
 
     It gets the cordon in the same patch as the label that brings the plugin, so no held device is ever offered.
@@ -134,7 +134,7 @@ def _cordon_changes(
     name: str, node: RegisteredNode | None, wanted: WantedNode
 ) -> tuple[list[Change], dict[str, str | None]]:
     """Return the change to our cordon, and the annotation that records it."""
-    if cordons(node, wanted):
+    if needs_cordon(node, wanted):
         holders = some(wanted["shared"]["holders"])
         return [Change(f"node/{name}", f"Cordon it: its devices are held by {holders}")], {CORDONED: holders}
     if node and CORDONED in node["annotations"] and not node["cordoned"]:

@@ -83,7 +83,7 @@ def floating_address(state: State) -> str:
     return match.group(1) if match else ""
 
 
-def balanced(state: State) -> list[str]:
+def balanced_masters(state: State) -> list[str]:
     """Return the masters' addresses in this node's settings for HAProxy."""
     return re.findall(r"([\d.]+):6443 check", state[HAPROXY]["files"][_config_path(HAPROXY)] or "")
 

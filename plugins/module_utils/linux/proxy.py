@@ -82,7 +82,7 @@ def _sealed(environment: dict[str, str]) -> dict[str, str]:
     return {name: seal(value) for name, value in environment.items() if _RELEVANT.fullmatch(name)}
 
 
-def theirs(service: systemd.Service) -> dict[str, str]:
+def operators_environment(service: systemd.Service) -> dict[str, str]:
     """Return the environment that a daemon gets from everyone but us."""
     return systemd.next_start(service, ignoring=drop_in_path(service["name"]))[1]
 
@@ -94,7 +94,7 @@ def _observe(daemon: str) -> DaemonState:
         "drop_in": files.read(drop_in_path(daemon)),
         "environment": text and seal(text),
         "private": text is None or not os.stat(path).st_mode & 0o077,
-        "theirs": _sealed(theirs(systemd.unit(daemon))),
+        "theirs": _sealed(operators_environment(systemd.unit(daemon))),
     }
 
 

@@ -57,12 +57,12 @@ def registries(live: docker_types.Live, want: Settings) -> dict[str, str]:
 
 def _proxy_files(state: docker.State) -> dict[str, str]:
     """Return the files that give containerd Docker's proxy, unless it has a proxy of its own."""
-    variables = {name.upper(): value for name, value in proxy.theirs(state["service"]).items()}
+    variables = {name.upper(): value for name, value in proxy.operators_environment(state["service"]).items()}
     in_daemon_json = docker_settings.parse(state["path"], state["text"]).get("proxies") or {}
     variables.update({name.upper().replace("-", "_"): value for name, value in in_daemon_json.items()})
     carried = {name: variables[name] for name in ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY") if variables.get(name)}
     docker_has_a_proxy = "HTTP_PROXY" in carried or "HTTPS_PROXY" in carried
-    containerd_has_a_proxy = "HTTPS_PROXY" in map(str.upper, proxy.theirs(systemd.unit("containerd")))
+    containerd_has_a_proxy = "HTTPS_PROXY" in map(str.upper, proxy.operators_environment(systemd.unit("containerd")))
     if containerd_has_a_proxy or not docker_has_a_proxy:
         return {}
     return {

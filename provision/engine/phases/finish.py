@@ -3,7 +3,7 @@
 import shlex
 
 from provision.checks.gaps import with_failed_looks
-from provision.cluster.plugins.module_utils.kube.kubeconfigs import BALANCER
+from provision.cluster.plugins.module_utils.kube.kubeconfigs import BALANCER_ADDRESS
 from provision.engine.advice import JOIN_LINE_HOURS, advise
 from provision.engine.phase import Phase
 from provision.engine.predicting import api_down
@@ -25,7 +25,7 @@ def _fetch_access(run: Run, master: Node) -> None:
     """Fetch the kubeconfig unless ours is current, and a join line if the command is for masters alone."""
     workspace, outcome = run.session.workspace, run.outcome
     # A worker in local mode has no HAProxy of ours to join through.
-    invites = run.options.traits.only_role == "master" and run.desired.endpoint != BALANCER
+    invites = run.options.traits.only_role == "master" and run.desired.endpoint != BALANCER_ADDRESS
     was_replaced = any(step.node == master.name and step.role in (API_ADDRESS.name, RENEWAL) for step in outcome.steps)
     is_stale = was_replaced or not workspace.has_kubeconfig(master.parts["membership"]["admin"])
 

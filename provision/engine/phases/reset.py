@@ -56,7 +56,7 @@ def _belongs_elsewhere(node: Node, desired: Desired, authority: str) -> bool:
     member = node.parts["membership"]
     if node.is_master or desired.config.local or not (member["joined"] or member["static_pods"]):
         return False
-    servers = {host_of(node.parts["kubelet"]["api_server"]), *load_balancer.balanced(node.parts["api_front"])}
+    servers = {host_of(node.parts["kubelet"]["api_server"]), *load_balancer.balanced_masters(node.parts["api_front"])}
     return bool(member["static_pods"]) or servers.isdisjoint(_listed_endpoints(desired))
 
 

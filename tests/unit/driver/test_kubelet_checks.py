@@ -45,7 +45,9 @@ def look(tmp_path, monkeypatch):
         state = fleet.w1["kubelet"]
         state |= {"start": kubelet_start.observe(state["service"], state["joined"], "deb"), "runs_with_proxy": False}
         state["api_server"] = "198.51.100.11:6443"
-        fleet.w1["proxy"]["containerd"]["theirs"] = proxy._sealed(proxy.theirs(fleet.w1["containerd"]["service"]))
+        fleet.w1["proxy"]["containerd"]["theirs"] = proxy._sealed(
+            proxy.operators_environment(fleet.w1["containerd"]["service"])
+        )
         return fleet
 
     return looked_at

@@ -2,7 +2,7 @@
 
 import pytest
 
-from provision.cluster.plugins.module_utils.kube.kubeconfigs import BALANCER
+from provision.cluster.plugins.module_utils.kube.kubeconfigs import BALANCER_ADDRESS
 from provision.cluster.plugins.module_utils.kubeadm import load_balancer
 from provision.cluster.plugins.module_utils.linux import daemon
 from provision.cluster.plugins.plugin_utils.templates import with_texts
@@ -45,12 +45,12 @@ def test_a_daemon_is_restarted_only_while_it_runs_on_other_settings(program, set
 
 
 def test_the_addresses_are_read_back_from_the_files():
-    assert load_balancer.balanced(set_up("haproxy", BALANCED)) == MASTERS
+    assert load_balancer.balanced_masters(set_up("haproxy", BALANCED)) == MASTERS
     assert load_balancer.floating_address(set_up("keepalived", FLOATING)) == FLOATING["floating"]
 
 
 def test_the_templates_name_the_address_and_the_script_that_the_code_knows():
-    assert f"bind {BALANCER}\n" in written(BALANCED)["/etc/provision/haproxy.conf"]
+    assert f"bind {BALANCER_ADDRESS}\n" in written(BALANCED)["/etc/provision/haproxy.conf"]
     assert f" {load_balancer.CHECK} " in written(FLOATING)["/etc/provision/keepalived.conf"]
 
 
