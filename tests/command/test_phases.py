@@ -56,3 +56,10 @@ def test_a_held_step_keeps_its_warnings(bare):
 def test_a_failure_keeps_the_warnings_of_the_steps_that_were_not_done(bare, broken, is_kept):
     bare.w1.break_step(broken)
     assert (("w1", "swap-enabled") in warnings(bare.run("apply").expect(1))) is is_kept
+
+
+def test_a_renewal_is_held_as_a_whole_and_then_takes_the_master_first(built):
+    held = built.run("certs renew").expect(3)
+    assert (held.effects, held.changes("planned"), titles(held)[-1]) == ([], [], "Check consent")
+    done = built.run("certs renew --yes").expect(0)
+    assert list(dict.fromkeys(change["node"] for change in done.changes("done"))) == ["m1", "w1", "w2"]
