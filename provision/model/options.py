@@ -56,7 +56,3 @@ class Options:
     packing: Packing = field(default_factory=Packing)
     doctor: Doctoring = field(default_factory=Doctoring)
     traits: Traits = field(default_factory=Traits)
-
-    @property
-    def changes_nodes(self) -> bool:
-        return self.traits.changes_nodes

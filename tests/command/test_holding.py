@@ -108,6 +108,7 @@ def test_yes_asks_nothing_on_a_terminal_either(bare):
 
 def test_every_kind_has_a_tier_and_the_manual_lists_it_there():
     named = {value for name, value in vars(kinds).items() if name.isupper()}
+    named |= {kind for feature in features.roles() for kind in feature.consents}
     assert named == {*consent.INTERRUPTING, *features.losing_consents(), kinds.RESET}
     _, interrupting, losing = re.split(r"\| \w+ \| Needed to \|", MANUAL.read_text().partition("## Exit status")[0])
 
