@@ -14,6 +14,17 @@ from provision.model.steps import Step
 from provision.planning.repairs import repairs
 
 _NOT_READY = "node-not-ready"
+#: These tell what a run works around, which is as true after it as before.
+_LASTING = ("hostname-uppercase", "coredns-loop", "no-proxy-incomplete")
+
+
+def _always_stays(finding: Finding) -> bool:
+    return finding.severity == "error" or finding.id in _LASTING
+
+
+def _gist(finding: Finding) -> tuple[str, str | None, str]:
+    """Return what tells a finding from others, whatever its severity has become."""
+    return finding.id, finding.node, finding.message
 
 
 def _finished(run: Run) -> set[str | None]:
@@ -43,22 +54,24 @@ def _still_to_do(run: Run) -> list[Step]:
 def _renew_repairs(run: Run) -> None:
     """Keep the plan's "To do" warnings only for the steps that are still to do."""
     outcome = run.outcome
-    announced = {(finding.id, finding.node, finding.message) for finding in repairs(run.planned)}
+    announced = set(map(_gist, repairs(run.planned)))
     outcome.observed[:] = [
-        finding for finding in outcome.observed if (finding.id, finding.node, finding.message) not in announced
+        finding for finding in outcome.observed if _always_stays(finding) or _gist(finding) not in announced
     ]
+    kept = set(map(_gist, outcome.observed))
     with outcome.collecting_in(outcome.observed):
-        run.session.report(repairs(_still_to_do(run)))
+        run.session.report(finding for finding in repairs(_still_to_do(run)) if _gist(finding) not in kept)
 
 
 def drop_what_is_repaired(run: Run) -> None:
     """Take back the snapshot's warnings that this run has made untrue. Errors always stay."""
     outcome, finished = run.outcome, _finished(run)
-    is_ready = set() if run.late_errors else set(run.awaited)
+    # A step that is held on its way ends the play before the wait for the nodes.
+    is_ready = set() if run.late_errors or outcome.steps_in("held") else set(run.awaited)
     losses_were_meant = REMOVE_SETTINGS in run.consent and not outcome.pending
 
     def settled(finding: Finding) -> Finding | None:
-        if finding.severity == "error":
+        if _always_stays(finding):
             return finding
         if finding.repair != "manual" and finding.node in finished:
             return None

@@ -188,7 +188,7 @@ def show(console: Console, outcome: Outcome, verbose: bool) -> None:
     shown = outcome.all_findings
     if outcome.steps and not verbose:
         # The changes below say the same as the warnings about what a role repairs.
-        shown = [finding for finding in shown if finding.repair == "manual"]
+        shown = [finding for finding in shown if finding.repair == "manual" or finding.severity == "error"]
     findings(console, shown, in_order=outcome.traits.ranks_findings)
     _changes(console, outcome, verbose)
     if outcome.rows:

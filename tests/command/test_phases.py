@@ -4,6 +4,8 @@ import re
 
 import pytest
 
+from provision.cluster.plugins.module_utils.core import files
+from provision.cluster.plugins.module_utils.vendors.ascend import ascend_driver
 from provision.commands.converge import APPLY_PHASES
 
 
@@ -56,6 +58,20 @@ def test_a_held_step_keeps_its_warnings(bare):
 def test_a_failure_keeps_the_warnings_of_the_steps_that_were_not_done(bare, broken, is_kept):
     bare.w1.break_step(broken)
     assert (("w1", "swap-enabled") in warnings(bare.run("apply").expect(1))) is is_kept
+
+
+def test_a_notice_that_nothing_repairs_outlasts_the_install(bare):
+    bare.w1.parts["facts"]["hostname"] = "W1"
+    assert warnings(bare.run("apply").expect(0)) == {("w1", "hostname-uppercase")}
+
+
+def test_a_failing_tool_stays_an_error_while_its_unfinished_install_is_held(mixed):
+    mixed.set(ASCEND_DRIVER=mixed.write("Ascend-hdk-910b-npu-driver_25.5.0_linux-x86-64.run", "a stand-in"))
+    with mixed.w2.entered():
+        files.save_record(ascend_driver.NOTE, {"since": 0})
+    mixed.w2.break_tool()
+    assert mixed.run("apply").expect(1).errors() == [("w2", "ascend-driver-unavailable")]
+    assert "ascend-driver-unavailable" in mixed.run("apply", json=False).printed
 
 
 def test_a_renewal_is_held_as_a_whole_and_then_takes_the_master_first(built):

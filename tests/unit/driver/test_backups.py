@@ -142,7 +142,8 @@ def test_a_field_that_is_missing_or_of_another_type_is_named(tmp_path, field):
         (contents(sha256={}), f"{ARCHIVE} does not match"),
         (contents(sha256=contents()["sha256"] | {"env.conf": "0"}), "it lacks env.conf"),
     ],
-    ids=lambda value: str(value)[-24:].encode("ascii", "replace").decode(),
+    # An archive holds the time of its making, so its checksum would give each process other ids.
+    ids=lambda value: value[-24:] if isinstance(value, str) else "",
 )
 def test_faulty_contents_are_refused_with_the_cause(tmp_path, document, words):
     assert words in cause(zipped(tmp_path / "b", {ARCHIVE: CONTENT, "backup.json": document}))
