@@ -65,13 +65,14 @@ def test_a_notice_that_nothing_repairs_outlasts_the_install(bare):
     assert warnings(bare.run("apply").expect(0)) == {("w1", "hostname-uppercase")}
 
 
-def test_a_failing_tool_stays_an_error_while_its_unfinished_install_is_held(mixed):
-    mixed.set(ASCEND_DRIVER=mixed.write("Ascend-hdk-910b-npu-driver_25.5.0_linux-x86-64.run", "a stand-in"))
-    with mixed.w2.entered():
+def test_a_failing_tool_stays_an_error_while_its_unfinished_install_is_held(built):
+    node = built.add("w3", "a2")
+    built.set(ASCEND_DRIVER=built.write("Ascend-hdk-910b-npu-driver_25.5.0_linux-x86-64.run", "a stand-in"))
+    with node.entered():
         files.save_record(ascend_driver.NOTE, {"since": 0})
-    mixed.w2.break_tool()
-    assert mixed.run("apply").expect(1).errors() == [("w2", "ascend-driver-unavailable")]
-    assert "ascend-driver-unavailable" in mixed.run("apply", json=False).printed
+    node.break_tool()
+    assert built.run("apply").expect(1).errors() == [("w3", "ascend-driver-unavailable")]
+    assert "ascend-driver-unavailable" in built.run("apply", json=False).printed
 
 
 def test_a_renewal_is_held_as_a_whole_and_then_takes_the_master_first(built):
