@@ -7,6 +7,7 @@ The wording of messages is not pinned.
 import hashlib
 import os
 import re
+import sys
 from pathlib import Path
 
 import pytest
@@ -67,7 +68,7 @@ def what_happened(run):
 def our_files(fleet):
     """A checksum of each file that says it is ours. The upkeep program is packed source code, and is left out."""
     return {
-        f"{name} {path}": hashlib.sha256(text.encode()).hexdigest()[:12]
+        f"{name} {path}": hashlib.sha256(text.replace(sys.executable, "PYTHON").encode()).hexdigest()[:12]
         for name, node in fleet.picture()["nodes"].items()
         for path, text in sorted(node["files"].items())
         if path.startswith("/etc/") and "Written by provision" in text

@@ -510,10 +510,10 @@ files:
   m1 /etc/provision/keepalived.conf: 5db3e38e23fe
   m1 /etc/sysctl.d/99-zz-provision.conf: 1943ac48a346
   m1 /etc/systemd/system/kubelet.service.d/20-provision.conf: 69222cf3b813
-  m1 /etc/systemd/system/provision-backup.service: b8c9ab00e41f
+  m1 /etc/systemd/system/provision-backup.service: 639d777bfd0d
   m1 /etc/systemd/system/provision-backup.timer: 1a9e85e278f8
   m1 /etc/systemd/system/provision-keepalived.service: 105f41a2270d
-  m1 /etc/systemd/system/provision-renew.service: a7db903d75aa
+  m1 /etc/systemd/system/provision-renew.service: 66696a674776
   m1 /etc/systemd/system/provision-renew.timer: 5388ea51c7ec
   m2 /etc/apt/sources.list.d/provision-kubernetes.list: cb8ac968abc3
   m2 /etc/kubernetes/pki/provision-audit-policy.yaml: d5636e635006
@@ -522,10 +522,10 @@ files:
   m2 /etc/provision/keepalived.conf: 8e3ece466814
   m2 /etc/sysctl.d/99-zz-provision.conf: 1943ac48a346
   m2 /etc/systemd/system/kubelet.service.d/20-provision.conf: 5a9a76e837ca
-  m2 /etc/systemd/system/provision-backup.service: b8c9ab00e41f
+  m2 /etc/systemd/system/provision-backup.service: 639d777bfd0d
   m2 /etc/systemd/system/provision-backup.timer: 1a9e85e278f8
   m2 /etc/systemd/system/provision-keepalived.service: cec971bf05ea
-  m2 /etc/systemd/system/provision-renew.service: a7db903d75aa
+  m2 /etc/systemd/system/provision-renew.service: 66696a674776
   m2 /etc/systemd/system/provision-renew.timer: 5388ea51c7ec
 rerun:
   status: 0

@@ -598,10 +598,10 @@ files:
   m1 /etc/sysctl.d/99-zz-provision.conf: 1943ac48a346
   m1 /etc/systemd/system/cri-docker.service: ef7494e75355
   m1 /etc/systemd/system/kubelet.service.d/20-provision.conf: 07e2c42ba7e7
-  m1 /etc/systemd/system/provision-backup.service: b8c9ab00e41f
+  m1 /etc/systemd/system/provision-backup.service: 639d777bfd0d
   m1 /etc/systemd/system/provision-backup.timer: 1a9e85e278f8
-  m1 /etc/systemd/system/provision-image-guard.service: 418b7344676c
-  m1 /etc/systemd/system/provision-renew.service: a7db903d75aa
+  m1 /etc/systemd/system/provision-image-guard.service: ee6168c53093
+  m1 /etc/systemd/system/provision-renew.service: 66696a674776
   m1 /etc/systemd/system/provision-renew.timer: 5388ea51c7ec
   w1 /etc/apt/sources.list.d/provision-kubernetes.list: cb8ac968abc3
   w1 /etc/apt/sources.list.d/provision-nvidia-container-toolkit.list: 45a0a1e420ab
@@ -613,7 +613,7 @@ files:
   w1 /etc/systemd/system/cri-docker.service: ef7494e75355
   w1 /etc/systemd/system/docker.service.d/00-provision-memlock.conf: b68e99ef75c2
   w1 /etc/systemd/system/kubelet.service.d/20-provision.conf: 1def4f4de52e
-  w1 /etc/systemd/system/provision-image-guard.service: 418b7344676c
+  w1 /etc/systemd/system/provision-image-guard.service: ee6168c53093
 rerun:
   status: 0
   findings: []

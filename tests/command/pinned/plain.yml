@@ -508,9 +508,9 @@ files:
   m1 /etc/sysctl.d/99-zz-provision.conf: 1943ac48a346
   m1 /etc/systemd/system/containerd.service.d/zz-provision-proxy.conf: 230cfcb48e93
   m1 /etc/systemd/system/kubelet.service.d/20-provision.conf: 69222cf3b813
-  m1 /etc/systemd/system/provision-backup.service: b8c9ab00e41f
+  m1 /etc/systemd/system/provision-backup.service: 639d777bfd0d
   m1 /etc/systemd/system/provision-backup.timer: 1a9e85e278f8
-  m1 /etc/systemd/system/provision-renew.service: a7db903d75aa
+  m1 /etc/systemd/system/provision-renew.service: 66696a674776
   m1 /etc/systemd/system/provision-renew.timer: 5388ea51c7ec
   w1 /etc/apt/sources.list.d/provision-kubernetes.list: cb8ac968abc3
   w1 /etc/modules-load.d/provision.conf: 0f3881eea64d

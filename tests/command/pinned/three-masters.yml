@@ -822,10 +822,10 @@ files:
   m1 /etc/provision/haproxy.conf: 8e18513be9b3
   m1 /etc/sysctl.d/99-zz-provision.conf: 1943ac48a346
   m1 /etc/systemd/system/kubelet.service.d/20-provision.conf: 69222cf3b813
-  m1 /etc/systemd/system/provision-backup.service: b8c9ab00e41f
+  m1 /etc/systemd/system/provision-backup.service: 639d777bfd0d
   m1 /etc/systemd/system/provision-backup.timer: 1a9e85e278f8
   m1 /etc/systemd/system/provision-haproxy.service: b85016d90116
-  m1 /etc/systemd/system/provision-renew.service: a7db903d75aa
+  m1 /etc/systemd/system/provision-renew.service: 66696a674776
   m1 /etc/systemd/system/provision-renew.timer: 5388ea51c7ec
   m2 /etc/apt/sources.list.d/provision-kubernetes.list: cb8ac968abc3
   m2 /etc/kubernetes/pki/provision-audit-policy.yaml: d5636e635006
@@ -833,10 +833,10 @@ files:
   m2 /etc/provision/haproxy.conf: 8e18513be9b3
   m2 /etc/sysctl.d/99-zz-provision.conf: 1943ac48a346
   m2 /etc/systemd/system/kubelet.service.d/20-provision.conf: 5a9a76e837ca
-  m2 /etc/systemd/system/provision-backup.service: b8c9ab00e41f
+  m2 /etc/systemd/system/provision-backup.service: 639d777bfd0d
   m2 /etc/systemd/system/provision-backup.timer: 1a9e85e278f8
   m2 /etc/systemd/system/provision-haproxy.service: b85016d90116
-  m2 /etc/systemd/system/provision-renew.service: a7db903d75aa
+  m2 /etc/systemd/system/provision-renew.service: 66696a674776
   m2 /etc/systemd/system/provision-renew.timer: 5388ea51c7ec
   m3 /etc/apt/sources.list.d/provision-kubernetes.list: cb8ac968abc3
   m3 /etc/kubernetes/pki/provision-audit-policy.yaml: d5636e635006
@@ -844,10 +844,10 @@ files:
   m3 /etc/provision/haproxy.conf: 8e18513be9b3
   m3 /etc/sysctl.d/99-zz-provision.conf: 1943ac48a346
   m3 /etc/systemd/system/kubelet.service.d/20-provision.conf: 7b3e2b1b6a8f
-  m3 /etc/systemd/system/provision-backup.service: b8c9ab00e41f
+  m3 /etc/systemd/system/provision-backup.service: 639d777bfd0d
   m3 /etc/systemd/system/provision-backup.timer: 1a9e85e278f8
   m3 /etc/systemd/system/provision-haproxy.service: b85016d90116
-  m3 /etc/systemd/system/provision-renew.service: a7db903d75aa
+  m3 /etc/systemd/system/provision-renew.service: 66696a674776
   m3 /etc/systemd/system/provision-renew.timer: 5388ea51c7ec
   w1 /etc/apt/sources.list.d/provision-kubernetes.list: cb8ac968abc3
   w1 /etc/modules-load.d/provision.conf: 0f3881eea64d

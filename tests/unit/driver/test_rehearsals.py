@@ -56,7 +56,7 @@ def test_an_install_that_was_not_rehearsed_is_asked_for_by_name(bare):
     bare.set(CONTAINER_RUNTIME="docker")
     assert looks_again(bare)
     installs = routes.further(bare.node("w1"), bare.desired)["rehearsal"]["installs"]
-    assert installs["docker"] == {"packages": {"docker.io": ""}, "sources": []}
+    assert installs["docker"] == {"packages": {"docker.io": ""}, "sources": [], "source": None}
     assert [source["url"] for source in installs["kubernetes_packages"]["sources"]] == [URL]
 
 
