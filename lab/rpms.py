@@ -44,7 +44,7 @@ def _build(out: Path) -> None:
         _package(out / "system", name, f"{MINOR}.99")
     _package(out / "kubernetes", "cri-tools", version, program=programs.standin(), command="crictl")
     _package(out / "kubernetes", "kubernetes-cni", "1.7.1")
-    tools = (("conntrack-tools", "1.4.7"), ("iptables", "1.8.9"), ("util-linux", "2.39.1"))
+    tools = (("conntrack-tools", "1.4.7"), ("iptables", "1.8.9"), ("util-linux", "2.39.1"), ("chrony", "4.3"))
     for name, own in (*tools, ("containerd", "1.2.0"), ("containerd", "1.6.22")):
         _package(out / "system", name, own)
     for folder in ("kubernetes", "system"):

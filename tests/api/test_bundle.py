@@ -97,7 +97,8 @@ def test_it_is_larger_than_our_memory_and_standard_tools_read_it(site, created, 
     sh("sha256sum", "--check", "--quiet", "SHA256SUMS", cwd=tmp_path)
     inspected = sh("skopeo", "inspect", "oci:images:registry.k8s.io/pause:3.10.1", cwd=tmp_path)
     assert json.loads(inspected)["Architecture"] == "amd64"
-    assert "Package: libc6\n" in (tmp_path / "packages/debian-12/amd64/Packages").read_text()
+    listed = (tmp_path / "packages/debian-12/amd64/Packages").read_text()
+    assert "Package: libc6\n" in listed and "Package: chrony\n" in listed
     sh("rm", "-r", *tmp_path.iterdir())
 
 
@@ -112,7 +113,7 @@ def test_dnf_gathers_for_another_system(site):
     assert {name.rpartition("-")[0] for name in files} == {
         *(f"{name}-1.34.3" for name in ("kubelet", "kubeadm", "kubectl", "cri-tools")),
         *("kubernetes-cni-1.7.1", "iptables-1.8.9", "util-linux-2.39.1"),
-        "containerd-1.6.22",
+        *("containerd-1.6.22", "chrony-4.3"),
     }
 
 
