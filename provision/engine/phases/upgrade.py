@@ -31,7 +31,7 @@ from provision.engine.rolling import roll_out
 from provision.engine.run import Run
 from provision.features.addons.calico import CALICO_NODE
 from provision.features.cluster_roles import KUBEADM_UPGRADE
-from provision.features.kubernetes.membership import CONTROL_PLANE, JOIN
+from provision.features.kubernetes.membership import member_settings
 from provision.features.kubernetes.packages import KUBERNETES_PACKAGES
 from provision.features.runtime.images import IMAGES
 from provision.features.runtime.runtimes import CONTAINERD
@@ -70,7 +70,7 @@ def _roles_before_kubeadm() -> list[str]:
 
 def module_settings(node: Node, desired: Desired) -> Modules:
     """Return a node's settings for the modules in playbooks/upgrade.yml."""
-    member = CONTROL_PLANE.get(node) or JOIN.of(node)
+    member = member_settings(node)
     pin = {"tag": catalogue.table("kubernetes")["sound_etcd"], "wanted": bool(desired.release.etcd_pin)}
     modules: dict[str, Mapping[str, object]] = {
         KUBEADM_UPGRADE.name: {**member, **KUBERNETES_PACKAGES.of(node), "etcd_pin": pin},
