@@ -4,6 +4,7 @@ import select
 import socket
 import ssl
 import subprocess
+import sys
 import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
@@ -53,11 +54,18 @@ class TlsHandler(Handler):
     handle = BaseHTTPRequestHandler.handle
 
 
+class Server(ThreadingHTTPServer):
+    def handle_error(self, request, client_address):
+        """A client may hang up on a slow page. The report would land in the output of whichever test runs by then."""
+        if not isinstance(sys.exception(), OSError):
+            super().handle_error(request, client_address)
+
+
 @contextlib.contextmanager
 def _serving(monkeypatch, context=None):
     for name in [name for name in os.environ if name.lower().endswith("_proxy")]:
         monkeypatch.delenv(name)
-    with ThreadingHTTPServer(("127.0.0.1", 0), TlsHandler if context else Handler) as http:
+    with Server(("127.0.0.1", 0), TlsHandler if context else Handler) as http:
         http.socket = context.wrap_socket(http.socket, server_side=True) if context else http.socket
         http.pages, http.requests, http.host = {}, [], f"127.0.0.1:{http.server_port}"
         http.url = f"{'https' if context else 'http'}://{http.host}"
