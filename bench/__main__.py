@@ -24,6 +24,8 @@ TARGETS = {
     "fleet_rss_mb": 1500,
     "help_seconds": 0.3,
 }
+#: The light hosts share this machine's kernel and have a read-only disk, so none of them could be a node.
+PRECHECK_OF_LIGHT_HOSTS = ("precheck", "--skip-check", "host-program-missing,mount-unfit,cgroup-controller-missing")
 #: For each key, what was measured and what it is divided by.
 samples: dict[str, tuple[list[float], list[float]]] = defaultdict(lambda: ([], []))
 
@@ -76,10 +78,10 @@ def many_hosts(rounds: int) -> None:
     settings, few = (WORK / "env.conf").read_text(), WORK / "ten.conf"
     few.write_text(settings.replace(f"-{fleet.FIRST + 99}\n", f"-{fleet.FIRST + 9}\n"))
     for _ in range(rounds):
-        baseline = provision("precheck", "-c", str(few))[0] / 10
-        note("fleet_ratio", provision("precheck")[0] / 100, baseline)
+        baseline = provision(*PRECHECK_OF_LIGHT_HOSTS, "-c", str(few))[0] / 10
+        note("fleet_ratio", provision(*PRECHECK_OF_LIGHT_HOSTS)[0] / 100, baseline)
     # Reading every process's pages takes time, so this run is not timed.
-    note("fleet_rss_mb", peak_memory("precheck"))
+    note("fleet_rss_mb", peak_memory(*PRECHECK_OF_LIGHT_HOSTS))
 
 
 def help_text(rounds: int) -> None:
