@@ -189,6 +189,13 @@ def _with_daemons(state: State) -> State:
     return state
 
 
+def likely_packages(state: State) -> list[str]:
+    """Return chrony for a node that lacks it, where nothing keeps the clock right or has been set up to."""
+    if state["synchronised"] or state["installed"] or state["rivals"]:
+        return []
+    return [] if any(daemon["settling"] or daemon["configured"] for daemon in state["stock"]) else [PACKAGE]
+
+
 def present_servers(state: State) -> list[str]:
     """Return the servers in our settings, as they are now."""
     return re.findall(r"(?m)^server (\S+)", state["files"][CONFIG] or "")

@@ -14,6 +14,7 @@ from ..core.typed import NotRequired, TypedDict
 from ..host import facts
 from ..kube import membership
 from ..kubeadm import packages
+from ..lifecycle.concerns import CONCERNS
 from ..linux import bundle_packages, package_manager, package_source, proxy
 from ..linux.package_types import PackageSource
 from ..net.web import Web
@@ -73,9 +74,16 @@ def _choose_source(candidates: list[PackageSource], parts: Parts) -> PackageSour
     return next(iter(listed or working), None)
 
 
+def _likely_installs(parts: Parts) -> dict[str, rehearsal.Install]:
+    """Ask each concern which of the system's packages it expects to install."""
+    states = cast(Mapping[str, object], parts)
+    likely = {entry.name: entry.likely_packages(states[entry.name]) for entry in CONCERNS if entry.likely_packages}
+    return {role: {"packages": dict.fromkeys(names, ""), "sources": []} for role, names in likely.items() if names}
+
+
 def _usual_installs(request: Request, parts: Parts) -> dict[str, rehearsal.Install]:
-    """Work out what most new nodes need: the system's own runtime, and Kubernetes."""
-    installs: dict[str, rehearsal.Install] = {}
+    """Work out what most new nodes need: the system's own runtime, Kubernetes, and what other concerns expect."""
+    installs = _likely_installs(parts)
     runtime, release = request["runtime"], parts["facts"]["os"]
     system = f"{release.get('ID', '')}-{release.get('VERSION_ID', '')}".lower()
     names = request["rehearsal"]["runtime_packages"].get(system)

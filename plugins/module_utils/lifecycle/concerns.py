@@ -7,7 +7,7 @@ only the files that it finds imported.
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Callable
+from typing import Any, Callable
 
 from ..core.undo import Order, Removal
 from ..host import firewall, host, host_undo, time_sync
@@ -28,6 +28,9 @@ class Entry:
     observe: Callable[[], object] | None = None
     #: Looks at the node, changing nothing, and returns what `reset` has to do.
     undo: Callable[[Order], list[Removal]] | None = None
+    #: Returns the system's packages that a new node in this state is likely to get. The first look rehearses them,
+    #: which saves a second.
+    likely_packages: Callable[[Any], list[str]] | None = None
 
 
 #: In the order in which `reset` undoes them.
@@ -44,7 +47,7 @@ CONCERNS = [
     Entry("containerd", containerd.observe, containerd.undo),
     Entry("device_guard", undo=cluster_undo.undo_device_guard),
     Entry("firewall", firewall.observe, firewall.undo),
-    Entry("time_sync", time_sync.observe, time_sync.undo),
+    Entry("time_sync", time_sync.observe, time_sync.undo, time_sync.likely_packages),
     Entry("host", host.observe, host_undo.undo),
     Entry("kubelet", kubelet.observe, kubelet.undo),
     Entry("proxy", undo=proxy.undo),

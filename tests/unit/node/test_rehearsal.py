@@ -233,7 +233,7 @@ def test_a_first_look_at_a_new_node_rehearses_the_usual_installs_from_a_source_t
     dead = source | {"url": f"{node.server.url}/dead/"}
     failures = {dead["url"]: {"cause": "missing"}, source["url"]: None}
     found = {part: bare(part) for part in ("facts", "packages", "containerd", "nvidia_toolkit")}
-    found |= {"membership": {"joined": joined}, "probes": failures}
+    found |= {"membership": {"joined": joined}, "probes": failures, "time_sync": {"synchronised": True}}
     found["routes"] = {url: {"direct": {"failure": failure, "hosts": []}} for url, failure in failures.items()}
     request = {"runtime": "containerd", "package_sources": [dead, source], "proxy": {}, "ca_bundle": ""}
     request["rehearsal"] = {"runtime_packages": {"debian-12": ["containerd"]}}
