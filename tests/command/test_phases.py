@@ -5,6 +5,9 @@ import re
 import pytest
 
 from provision.cluster.plugins.module_utils.core import files
+from provision.cluster.plugins.module_utils.core.change import Change, Held
+from provision.cluster.plugins.module_utils.core.consent import OPERATOR_SETTING
+from provision.cluster.plugins.module_utils.kube import labels
 from provision.cluster.plugins.module_utils.vendors.ascend import ascend_driver
 from provision.commands.converge import APPLY_PHASES
 
@@ -58,6 +61,19 @@ def test_a_held_step_keeps_its_warnings(bare):
 def test_a_failure_keeps_the_warnings_of_the_steps_that_were_not_done(bare, broken, is_kept):
     bare.w1.break_step(broken)
     assert (("w1", "swap-enabled") in warnings(bare.run("apply").expect(1))) is is_kept
+
+
+@pytest.mark.parametrize("is_cut_short", [False, True])
+def test_a_node_counts_as_ready_only_after_the_wait_for_it(built, monkeypatch, is_cut_short):
+    def hold(*_):
+        raise Held(Change("w2", "Replace a label that someone has just set", consent=[OPERATOR_SETTING]))
+
+    built.w1.stop("kubelet")
+    built.host_vars("w2", "NODE_LABELS: rack=7\n")
+    if is_cut_short:
+        monkeypatch.setattr(labels, "apply", hold)
+    run = built.run("apply").expect(3 if is_cut_short else 0)
+    assert (("w1", "node-not-ready") in warnings(run)) is is_cut_short
 
 
 def test_a_notice_that_nothing_repairs_outlasts_the_install(bare):
