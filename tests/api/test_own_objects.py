@@ -286,3 +286,34 @@ def test_a_run_that_is_cut_short_neither_loses_a_job_nor_repeats_one(site):
         site.converge(job(), job() | {"metadata": {"name": "Not a name"}})
     site.kubectl("delete job work")
     assert not any(change.step[0] == "apply" for change in site.plan(job()))
+
+
+def running_as(kind, **account):
+    if kind == "deployment":
+        made = web()
+        made["spec"]["template"]["spec"].update(account)
+        return made
+    template = {"spec": {"template": {"spec": pod_spec("work:1") | account}}}
+    return item("batch/v1", "CronJob", "web", spec={"schedule": "0 3 * * *", "jobTemplate": template})
+
+
+def account_of(site, kind):
+    spec = site.get(f"{kind}/web")["spec"]
+    return spec.get("jobTemplate", {"spec": spec})["spec"]["template"]["spec"].get("serviceAccountName")
+
+
+@pytest.mark.parametrize("kind", ["deployment", "cronjob"])
+@pytest.mark.parametrize("field", ["serviceAccountName", "serviceAccount"])
+def test_a_workloads_account_follows_its_file(site, kind, field):
+    for account in ("first", "second", None, "third"):
+        site.converge(running_as(kind, **({field: account} if account else {})))
+        assert account_of(site, kind) == account
+
+
+@pytest.mark.parametrize("in_the_file", [{}, {"serviceAccountName": "first"}])
+def test_an_account_that_someone_else_has_set_stays(site, in_the_file):
+    site.converge(running_as("deployment", serviceAccountName="first"))
+    site.converge(running_as("deployment", **in_the_file))
+    site.kubectl("set serviceaccount deployment/web theirs")
+    site.converge(running_as("deployment", **in_the_file))
+    assert account_of(site, "deployment") == "theirs"

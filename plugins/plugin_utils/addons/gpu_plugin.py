@@ -153,8 +153,6 @@ def edit(objects: list[Data], want: Settings) -> None:
         _keep_hami_from_the_hook(objects)
         return
     _leave_mig_out(plugin)
-    # The API server copies an account's name to `serviceAccount`, and brings it back from there if it is only left out.
-    daemonset["spec"]["template"]["spec"].setdefault("serviceAccountName", "default")
     if want["sharing"] == "time-slicing":
         _time_slicing(objects, daemonset, want["shares"])
 

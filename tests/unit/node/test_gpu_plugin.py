@@ -28,8 +28,8 @@ def test_nvidias_plugin_names_the_device_files_and_leaves_mig_out(sharing):
     (plugin,) = containers(daemonset)
     assert {"PASS_DEVICE_SPECS": "true", "MIG_STRATEGY": "mixed"}.items() <= variables(plugin).items()
     assert plugin["securityContext"] == {"privileged": True}
-    account = daemonset["spec"]["template"]["spec"]["serviceAccountName"]
-    assert account == ("default" if sharing == "none" else "provision-nvidia-device-plugin")
+    account = daemonset["spec"]["template"]["spec"].get("serviceAccountName")
+    assert account == (None if sharing == "none" else "provision-nvidia-device-plugin")
 
 
 def test_none_of_hamis_containers_relies_on_the_hook():

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import json
 import re
 
@@ -15,6 +16,8 @@ from .model import Runs, Settings, State
 from .taken_fields import STAMP, Taken, value_at
 
 _FIXED_IN_A_CLASS = ("provisioner", "parameters", "reclaimPolicy", "volumeBindingMode")
+#: A pod's ServiceAccount has two fields. The second is deprecated.
+_ACCOUNT = ("serviceAccountName", "serviceAccount")
 _SERVERS_METADATA = ("managedFields", "resourceVersion", "generation")
 _SECRET_VARIABLE = re.compile(r'(?i)("name": "[^"]*(?:pass|pwd|secret|token|key|credential)[^"]*",\s+"value": ).*')
 
@@ -42,10 +45,28 @@ def _left_to_others(state: State, want: Settings) -> dict[str, list[Taken]]:
         if name not in live or not is_editable(item, live[name], want):
             continue
         if ledger.is_users(want):
-            left[name] = taken_fields.left_by_user(item, live[name], is_ours=name in owned)
+            left[name] = taken_fields.left_by_user(item, live[name], is_listed=name in owned)
         else:
             left[name] = taken_fields.left_by_addon(item, live[name])
     return left
+
+
+def _with_both_account_fields(item: Data, live: Data) -> Data:
+    """Return a workload that names its ServiceAccount in both fields, if it drops or changes one that we set.
+
+    The server fills each field in from the other, so the former account would come back from the one left out.
+    """
+    job = ("f:spec", "f:jobTemplate") if kinds.of(item) == "CronJob" else ()
+    path = (*job, "f:spec", "f:template", "f:spec")
+    pod = value_at(item, path)
+    if not pod or kinds.is_custom(item):
+        return item
+    account = next(filter(None, map(pod.get, _ACCOUNT)), "")
+    is_changed = account != (value_at(live, (*path, "f:serviceAccountName")) or "")
+    if is_changed and any(taken_fields.is_ours(live, (*path, f"f:{field}")) for field in _ACCOUNT):
+        item = copy.deepcopy(item)
+        value_at(item, path).update(dict.fromkeys(_ACCOUNT, account))
+    return item
 
 
 def to_send(state: State, want: Settings) -> dict[str, Data]:
@@ -54,7 +75,9 @@ def to_send(state: State, want: Settings) -> dict[str, Data]:
     for item in want["objects"]:
         name = identity(item)
         whole = taken_fields.stamped(item) if ledger.is_users(want) and not run_once.applies_to(item) else item
-        bodies[name] = taken_fields.without(whole, state["live"].get(name, {}), left.get(name, []))
+        live = state["live"].get(name, {})
+        body = taken_fields.without(whole, live, left.get(name, []))
+        bodies[name] = _with_both_account_fields(body, live) if name in left else body
     return bodies
 
 
