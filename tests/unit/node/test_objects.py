@@ -5,7 +5,7 @@ import pytest
 
 from provision.cluster.plugins.module_utils.core.change import Problem
 from provision.cluster.plugins.module_utils.kube import kinds
-from provision.cluster.plugins.module_utils.kube.addons import objects
+from provision.cluster.plugins.module_utils.kube.addons import object_requests, objects
 from tests.unit.node.states import kubectl, summaries
 
 
@@ -144,3 +144,12 @@ def test_a_users_objects_wait_for_a_webhook_that_is_starting(monkeypatch):
     want = {"name": "own", "paths": ["own"], "objects": [item("Service")]}
     objects.apply(objects.unobserved(), want, objects.diff(objects.unobserved(), want))
     assert answers == []
+
+
+def test_a_new_crd_is_awaited_though_it_has_no_conditions_yet(monkeypatch):
+    stages = [None, *([{"type": "Established", "status": status}] for status in ("False", "True"))]
+    server = SimpleNamespace(get=lambda path: {"status": {"conditions": stages.pop(0)}})
+    monkeypatch.setattr("time.sleep", lambda _: None)
+    crd = item("CustomResourceDefinition", spec={"group": "example.com", "names": {"kind": "Route"}})
+    object_requests.await_definitions(server, [crd], [item("Route", apiVersion="example.com/v1")])
+    assert stages == []

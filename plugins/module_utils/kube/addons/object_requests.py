@@ -9,6 +9,7 @@ import json
 import subprocess
 
 from ...core.change import Data, Problem
+from ...core.system import wait_until
 from .. import kinds
 from ..kinds import identity, reference
 from ..kubectl import MANAGER, Kubectl, failure
@@ -95,13 +96,27 @@ def delete(kubectl: Kubectl, items: list[Data]) -> None:
     _check_but_for_unknown_kinds("delete", done)
 
 
+def _await_established(kubectl: Kubectl, name: str) -> None:
+    """Wait until the server serves a CRD. `kubectl wait` fails at once on a new one, whose conditions are null."""
+    conditions: list[Data] = []
+
+    def is_established() -> bool:
+        definition = kubectl.get(f"/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{name}") or {}
+        conditions[:] = definition.get("status", {}).get("conditions") or []
+        return any((condition["type"], condition["status"]) == ("Established", "True") for condition in conditions)
+
+    if not wait_until(is_established, 120):
+        reasons = "; ".join(condition.get("message", "") for condition in conditions)
+        raise failure("apply", f"The server has not begun to serve {name}. {reasons}")
+
+
 def await_definitions(kubectl: Kubectl, definitions: list[Data], items: list[Data]) -> None:
     """Wait until the server serves those of the CRDs that one of the items needs."""
     used = {(item["apiVersion"].split("/")[0], item["kind"]) for item in items}
     for definition in definitions:
         spec, name = definition.get("spec", {}), definition["metadata"]["name"]
         if (spec.get("group"), spec.get("names", {}).get("kind")) in used:
-            kubectl.run("wait", "--for=condition=Established", f"crd/{name}", "--timeout=120s")
+            _await_established(kubectl, name)
 
 
 def restart(kubectl: Kubectl, workloads: list[Data], after: list[Data]) -> None:
