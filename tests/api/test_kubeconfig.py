@@ -171,10 +171,11 @@ def test_a_secret_cannot_hold_a_lasting_token(api, alice):
     assert "would never expire" in alice.create(secret)
 
 
-def test_a_pod_stays_off_masters_and_cordoned_nodes(api, alice):
+def test_a_pod_stays_off_masters_and_closed_nodes(api, alice):
     with_policies(api)
     assert "skips the scheduler" in alice.create(pod(nodeName="m1"))
-    for key in ("", "node-role.kubernetes.io/control-plane", "node.kubernetes.io/unschedulable"):
+    ours = [f"provision.cluster/{reason}" for reason in ("device-fault", "maintenance", "driver-upgrade")]
+    for key in ("", "node-role.kubernetes.io/control-plane", "node.kubernetes.io/unschedulable", *ours):
         assert "cannot tolerate" in alice.create(pod(tolerations=[{"key": key, "operator": "Exists"}]))
     made = pod(tolerations=[{"key": "dedicated", "operator": "Exists"}])
     assert alice.create(made) == ""
@@ -190,10 +191,9 @@ def test_volcanos_jobs_can_be_run_but_no_queue_be_closed(api, alice):
     wanted = ("jobs.batch.volcano.sh", "podgroups.scheduling.volcano.sh", "commands.bus.volcano.sh")
     definitions = [one for one in documents if one and one["metadata"]["name"] in wanted]
     api.kubectl("create", "--validate=false", "--filename=-", stdin="\n".join(map(json.dumps, definitions)))
-    api.kubectl("wait", "--for=condition=Established", "crd", *wanted)
     eventually(lambda: alice.create(item("Job", "batch.volcano.sh/v1alpha1", spec={"minAvailable": 1})) == "", 30)
-    assert alice.create(item("PodGroup", "scheduling.volcano.sh/v1beta1", spec={"minMember": 1})) == ""
-    assert "forbidden" in alice.create(item("Command", "bus.volcano.sh/v1alpha1", action="CloseQueue"))
+    eventually(lambda: alice.create(item("PodGroup", "scheduling.volcano.sh/v1beta1", spec={"minMember": 1})) == "", 30)
+    eventually(lambda: "forbidden" in alice.create(item("Command", "bus.volcano.sh/v1alpha1", action="CloseQueue")), 30)
 
 
 def test_revoking_ends_every_file_at_once_and_for_good(api, new):

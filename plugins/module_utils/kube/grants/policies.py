@@ -5,18 +5,20 @@ from __future__ import annotations
 import json
 
 from ...core.change import Data
+from .. import marks
 from . import names
 
 API = "admissionregistration.k8s.io/v1"
 KIND = "ValidatingAdmissionPolicy"
 SERVICES, SECRETS, PODS = (f"{names.ROLE}-{resource}" for resource in ("services", "secrets", "pods"))
 
-#: The taints that keep pods off masters and cordoned nodes. A toleration with no key is for every taint.
+#: The taints that keep pods off masters and closed nodes. A toleration with no key is for every taint.
 _KEPT_TAINTS = [
     "",
     "node-role.kubernetes.io/control-plane",
     "node-role.kubernetes.io/master",
     "node.kubernetes.io/unschedulable",
+    *marks.ALL,
 ]
 _BY_A_HOLDER = f"request.userInfo.username.startsWith('{names.USER_PREFIX}')"
 #: Only an administrator can make a DaemonSet, and its pods always tolerate a cordon.
@@ -39,7 +41,7 @@ _POD_RULES = {
     "nodeName skips the scheduler: choose a node with the selector kubernetes.io/hostname": (
         f"{_IS_UPDATE} || object.spec.?nodeName.orValue('') == ''"
     ),
-    "a pod here cannot tolerate every taint, a master's, or a cordon: name the key of the taint that it needs": (
+    "a pod here cannot tolerate every taint, a master's, or a closed node's: name the key of the taint that it needs": (
         "object.spec.?tolerations.orValue([]).all(toleration, "
         f"!(toleration.?key.orValue('') in {json.dumps(_KEPT_TAINTS)}) "
         f"|| ({_IS_UPDATE} && toleration in oldObject.spec.?tolerations.orValue([])))"
