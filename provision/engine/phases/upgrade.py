@@ -201,7 +201,8 @@ class CheckUpgrade(Phase[Run]):
         errors = [finding for finding in run_checks(run.fleet, run.desired) if finding.severity == "error"]
         session.report(error for error in errors if error.id != UNFINISHED and error.node in (None, *run.scope))
         session.report(upgrades.unfit_nodes(run.fleet, run.scope, version))
-        resting = [name for name in run.fleet.in_maintenance if CONTROL_PLANE in run.fleet.registered[name]["labels"]]
+        masters = [name for name, node in run.fleet.registered.items() if CONTROL_PLANE in node["labels"]]
+        resting = [name for name in masters if name in run.fleet.in_maintenance]
         if resting:
             message = f"The masters go first, and {some(resting)} is in maintenance."
             session.refuse(upgrades.REFUSED, message, "End that with `provision maintain NODE --end`.")
