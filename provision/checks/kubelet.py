@@ -4,10 +4,10 @@ import os
 from collections.abc import Iterator
 
 from provision.cluster.plugins.module_utils.core.system import version_of
-from provision.cluster.plugins.module_utils.kube import kubeconfigs, membership
+from provision.cluster.plugins.module_utils.kube import amounts, kubeconfigs, membership
 from provision.cluster.plugins.module_utils.kubeadm import kubeadm, kubelet_start
 from provision.cluster.plugins.module_utils.kubeadm.kubelet_start import Flag
-from provision.cluster.plugins.module_utils.kubeadm.tuning import amounts, options
+from provision.cluster.plugins.module_utils.kubeadm.tuning import options
 from provision.features.kubernetes.kubelet import KUBELET
 from provision.findings import Finding, Severity
 from provision.model.checks import blocking, check, finding

@@ -8,7 +8,7 @@ from ipaddress import IPv4Address, IPv4Network
 from pathlib import Path, PurePosixPath
 
 from provision import catalogue
-from provision.cluster.plugins.module_utils.kubeadm.tuning import amounts
+from provision.cluster.plugins.module_utils.kube import amounts
 from provision.cluster.plugins.plugin_utils.reading.user_files import MEGABYTE
 from provision.config.files import read_text
 from provision.config.mistakes import Invalid

@@ -32,6 +32,20 @@ def api_down(fleet: Snapshot, being_repaired: bool = False) -> Finding:
     return Finding("api-server-down", "error", None, message, evidence, fix)
 
 
+def answering_master(run: Run) -> Node | None:
+    """Return a master whose API server answers, and excuse the silent nodes. Without one, report why."""
+    fleet, master = run.fleet, run.desired.master
+    if run.api_is_down:
+        run.outcome.add(api_down(fleet))
+        return None
+    if not (master and fleet.api and fleet.running):
+        fix = "In local mode, run this on the master."
+        run.session.refuse("control-plane-missing", "No master that answers has a cluster.", fix)
+        return None
+    run.session.tolerate(fleet.unseen)
+    return master
+
+
 def node_steps(session: Session, node: Node, only: Collection[str] | None = None) -> list[Step]:
     """Return a node's steps, for all roles or `only` some. Their files are fetched now, while nothing has changed."""
     steps, refusals = plan.for_node(node, only)

@@ -128,12 +128,16 @@ def _certificates(console: Console, certificates: list[CertificateEntry]) -> Non
     table(console, ["NODE", "CERTIFICATE", "EXPIRES", "DAYS LEFT"], rows)
 
 
+def moment(seconds: int) -> str:
+    return time.strftime("%F %H:%M UTC", time.gmtime(seconds))
+
+
 def _access(console: Console, holders: list[AccessEntry]) -> None:
     rows = []
     for holder in holders:
         numbers = sorted(set(holder["devices"].values()))
         devices = " to ".join(map(str, dict.fromkeys(numbers[:1] + numbers[-1:]))) or "no quota"
-        until = time.strftime("%F %H:%M UTC", time.gmtime(holder["expires"])) if holder["expires"] else ""
+        until = moment(holder["expires"]) if holder["expires"] else ""
         rows.append([holder["name"], holder["namespace"], devices, until, holder["state"]])
     table(console, ["NAME", "NAMESPACE", "DEVICES", "UNTIL", "STATE"], rows)
 

@@ -75,9 +75,9 @@ def _reported_labels(registered: RegisteredNode) -> dict[str, str]:
     return {key: value for key, value in asked.items() if not re.search(r"(^|\.)(kubernetes|k8s)\.io/", key)}
 
 
-def _reporting_worker(name: str, registered: RegisteredNode, config: Config) -> WantedNode:
+def _reporting_worker(name: str, fleet: Snapshot, config: Config) -> WantedNode:
     """Label a worker that a master in local mode knows only through the API."""
-    own = config.model_copy(update={"node_labels": {}}).for_node(registered["address"]).for_node(name)
+    registered, own = fleet.registered[name], fleet.config_of(name, config.model_copy(update={"node_labels": {}}))
     architecture = _host_arch(registered["info"].get("architecture", ""))
     labels = WORKER | architecture | _reported_labels(registered) | own.node_labels
     return {"labels": labels, "own_taints": list(own.node_taints)}
@@ -163,7 +163,7 @@ def for_cluster(config: Config, fleet: Snapshot, nodes: list[Node], release: Rel
     is_alone = not workers and not config.workers
     wanted = {node.name: _master(node, release, is_alone) if node.is_master else _worker(node) for node in nodes}
     if config.local and fleet.master:
-        wanted |= {name: _reporting_worker(name, registered[name], config) for name in workers}
+        wanted |= {name: _reporting_worker(name, fleet, config) for name in workers}
 
     configs = {node.name: node.config for node in nodes}
     for name, hardware in hardware_by_name(config, fleet, nodes).items():

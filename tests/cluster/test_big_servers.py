@@ -6,7 +6,7 @@ import json
 import pytest
 
 from lab.network import REGISTRY, WORK
-from provision.cluster.plugins.module_utils.kubeadm.tuning import amounts
+from provision.cluster.plugins.module_utils.kube import amounts
 from tests.cluster import workloads
 from tests.cluster.drifts import is_ready, node_object
 from tests.support import eventually, kubectl, lab, main_pid, on, provision

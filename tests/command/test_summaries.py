@@ -19,18 +19,16 @@ FAULTS = {
 
 
 def firing(fleet):
-    """The manual's alerts that match `plan`'s gauges. A stand-in for Prometheus, for one comparison, and `unless`."""
+    """The manual's alerts that match `plan`'s gauges. A stand-in for Prometheus, for one comparison."""
     fleet.run("plan --metrics gauges.prom")
     samples = re.findall(r"(?m)^(\w+)(\{.*\})? (\d+)$", (fleet.folder / "gauges.prom").read_text())
     values = {(name, labels): int(value) for name, labels, value in samples}
     rules = yaml.safe_load(re.search(r"(?s)```yaml\n(.*?)```", MANUAL.read_text())[1])["groups"][0]["rules"]
     found = set()
     for rule in rules:
-        if parts := re.fullmatch(r"(\w+)(?:\{(.*)\})? (==|<|>) (\w+)(?: unless (\w+) == 1)?", rule["expr"]):
-            gauge, selector, sign, other, excuse = parts.groups("")
+        if parts := re.fullmatch(r"(\w+)(?:\{(.*)\})? (==|<|>) (\w+)", rule["expr"]):
+            gauge, selector, sign, other = parts.groups("")
             for (name, labels), value in values.items():
-                if values.get((excuse, labels)) == 1:
-                    continue
                 bound = int(other) if other.isdigit() else values.get((other, labels))
                 if name == gauge and selector in labels and bound is not None and _COMPARISONS[sign](value, bound):
                     found.add(rule["alert"])

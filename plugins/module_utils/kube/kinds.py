@@ -34,6 +34,10 @@ def reference(item: Data) -> Data:
     return {"apiVersion": item["apiVersion"], "kind": item["kind"], "metadata": metadata}
 
 
+def labels_of(item: Data) -> dict[str, str]:
+    return item["metadata"].get("labels") or {}
+
+
 def annotations_of(item: Data) -> dict[str, str]:
     return item["metadata"].get("annotations") or {}
 

@@ -224,7 +224,7 @@ def _change_node(kubectl: Kubectl, name: str, due: list[Change], patch: Data) ->
     removals = [step for step in steps if step[0].endswith("-") and step[0].partition(":")[0] not in MASTER_TAINTS]
     for step in removals:
         kubectl.run("taint", "node", name, *step)
-    kubectl.run("patch", "node", name, "--type=merge", "--patch", json.dumps(patch))
+    kubectl.patch(f"node/{name}", patch)
     for step in steps:
         if step not in removals:
             kubectl.run("taint", "node", name, *step)

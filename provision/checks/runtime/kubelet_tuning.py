@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from provision import features
 from provision.cluster.plugins.module_utils.core.change import some
 from provision.cluster.plugins.module_utils.host import device_links
-from provision.cluster.plugins.module_utils.kubeadm.tuning import amounts, harm, options
-from provision.cluster.plugins.module_utils.kubeadm.tuning.amounts import CPU
+from provision.cluster.plugins.module_utils.kube import amounts
+from provision.cluster.plugins.module_utils.kube.amounts import CPU
+from provision.cluster.plugins.module_utils.kubeadm.tuning import harm, options
 from provision.features.kubernetes.kubelet import KUBELET
 from provision.features.kubernetes.kubelet_tuning import (
     MOST_NUMA_NODES,

@@ -8,7 +8,7 @@ from provision.cluster.plugins.module_utils.core.change import Change, some
 from provision.cluster.plugins.module_utils.lifecycle.backup_file import Facts
 from provision.cluster.plugins.module_utils.lifecycle.restore import ARCHIVE
 from provision.engine.phase import Phase
-from provision.engine.predicting import api_down
+from provision.engine.predicting import answering_master
 from provision.engine.results import result_of
 from provision.engine.run import Run
 from provision.findings import Finding, UsageError
@@ -102,13 +102,6 @@ class BackUp(Phase[Run]):
     title = "Back up the control plane"
 
     def run(self, run: Run) -> None:
-        fleet, master = run.fleet, run.desired.master
-        if run.api_is_down:
-            run.outcome.add(api_down(fleet))
-        elif not (master and fleet.api and fleet.running):
-            fix = "In local mode, run this on the master."
-            run.session.refuse("control-plane-missing", "No master that answers has a cluster.", fix)
-        else:
-            run.session.tolerate(fleet.unseen)
-            if take(run, master, _target(run)):
-                run.outcome.next.append(warning_about(run, _target(run)))
+        master = answering_master(run)
+        if master and take(run, master, _target(run)):
+            run.outcome.next.append(warning_about(run, _target(run)))

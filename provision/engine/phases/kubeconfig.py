@@ -13,13 +13,14 @@ from provision.cluster.plugins.module_utils.kube.grants import grant, revocation
 from provision.cluster.plugins.module_utils.kube.grants.holders import Holder
 from provision.engine.acting import act
 from provision.engine.phase import Phase, Stop
-from provision.engine.predicting import api_down
+from provision.engine.predicting import answering_master
 from provision.engine.results import changes_in, has_failed
 from provision.engine.run import Run
 from provision.findings import Finding
 from provision.model.desired import Node
 from provision.model.document import AccessEntry, AccessState
 from provision.model.steps import Step
+from provision.output.report import moment
 from provision.store import kubeconfig_file
 from provision.transport.runner import Event
 
@@ -72,10 +73,6 @@ def _note_as_done(run: Run, role: str, changes: list[Change]) -> None:
     run.session.log_changes(step)
 
 
-def _moment(seconds: int) -> str:
-    return time.strftime("%F %H:%M UTC", time.gmtime(seconds))
-
-
 class LeaveOutWorkers(Phase[Run]):
     """Keep to the masters, so that a worker that is down delays nothing."""
 
@@ -91,17 +88,10 @@ class FindApi(Phase[AccessRun]):
     title = "Check the API server"
 
     def run(self, run: AccessRun) -> None:
-        fleet, master = run.fleet, run.desired.master
-        if run.api_is_down:
-            run.outcome.add(api_down(fleet))
-        elif not (master and fleet.api and fleet.running):
-            fix = "In local mode, run this on the master."
-            run.session.refuse("control-plane-missing", "No master that answers has a cluster.", fix)
-        else:
-            run.master = master
-            run.session.tolerate(fleet.unseen)
-        if run.outcome.has_cluster_error() or run.outcome.has_error_on(run.master.name):
+        master = answering_master(run)
+        if not master or run.outcome.has_cluster_error() or run.outcome.has_error_on(master.name):
             raise Stop
+        run.master = master
 
 
 def _state_of(holder: Holder) -> AccessState:
@@ -184,13 +174,13 @@ def _advice(run: AccessRun, issued: tokens.Issued) -> list[str]:
     others = [holder["name"] for holder in holders if holder["namespace"] == namespace and holder["name"] != name]
     earlier = max((holder["expires"] for holder in holders if holder["name"] == name), default=0)
     lines = [
-        f"{path} lets {name} work in {namespace} until {_moment(issued['expires'])}, at https://{issued['server']}.",
+        f"{path} lets {name} work in {namespace} until {moment(issued['expires'])}, at https://{issued['server']}.",
         f"Pods there may use {limits} at once, under Pod Security's {level}.",
     ]
     if others:
         lines.append(f"{name} shares that quota, and all that is in {namespace}, with {some(others)}.")
     if earlier > time.time():
-        lines.append(f"Earlier files for {name} go on working, the last of them until {_moment(earlier)}.")
+        lines.append(f"Earlier files for {name} go on working, the last of them until {moment(earlier)}.")
     if not run.found["has_policies"]:
         lines.append(f"Before Kubernetes 1.30, {name} cannot create Services, and can put pods on any node.")
     return [
@@ -210,7 +200,7 @@ class WriteKubeconfig(Phase[AccessRun]):
         days, path = asked.days or DEFAULT_DAYS, kubeconfig_file.path_for(asked)
         request: tokens.Settings = {"name": asked.name, "seconds": days * DAY, "file": f"token-{secrets.token_hex(4)}"}
         issued = _ask(run, "grant_token", request, provision_destination=str(fetched))["issued"]
-        kubeconfig_file.write(asked, issued, fetched.read_text(encoding="utf-8"), _moment(issued["expires"]))
+        kubeconfig_file.write(asked, issued, fetched.read_text(encoding="utf-8"), moment(issued["expires"]))
         _note_as_done(run, "kubeconfig", [Change(str(path), f"Write a kubeconfig for {asked.name}")])
         run.outcome.extra["granted"] = {
             "name": asked.name,

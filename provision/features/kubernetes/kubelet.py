@@ -1,8 +1,9 @@
 """kubelet: this node's own flags, and that it runs."""
 
 from provision.cluster.plugins.module_utils.core.change import Change
+from provision.cluster.plugins.module_utils.kube import amounts
 from provision.cluster.plugins.module_utils.kubeadm import kubelet
-from provision.cluster.plugins.module_utils.kubeadm.tuning import amounts, harm, options
+from provision.cluster.plugins.module_utils.kubeadm.tuning import harm, options
 from provision.cluster.plugins.module_utils.linux import network
 from provision.features.kubernetes import kubelet_tuning
 from provision.features.kubernetes.packages import KUBERNETES_PACKAGES

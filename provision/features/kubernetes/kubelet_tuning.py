@@ -10,9 +10,10 @@ from functools import cached_property
 
 from provision.catalogue import Release
 from provision.cluster.plugins.module_utils.core.concern import BaseSettings
+from provision.cluster.plugins.module_utils.kube import amounts
+from provision.cluster.plugins.module_utils.kube.amounts import CPU, MEMORY, RESOURCES, Amounts
 from provision.cluster.plugins.module_utils.kubeadm import kubelet
-from provision.cluster.plugins.module_utils.kubeadm.tuning import amounts, harm, options
-from provision.cluster.plugins.module_utils.kubeadm.tuning.amounts import CPU, MEMORY, RESOURCES, Amounts
+from provision.cluster.plugins.module_utils.kubeadm.tuning import harm, options
 from provision.cluster.plugins.module_utils.kubeadm.tuning.options import Options
 from provision.config.kubeadm_patches import patch_texts
 from provision.features import hardening

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from provision.cluster.plugins.module_utils.kubeadm.tuning.amounts import CPU, MEMORY, MIB, Amounts
+from provision.cluster.plugins.module_utils.kube.amounts import CPU, MEMORY, MIB, Amounts
 
 
 class _Scale(NamedTuple):

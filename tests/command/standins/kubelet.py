@@ -3,9 +3,9 @@
 import json
 import re
 
-from provision.cluster.plugins.module_utils.kube import membership
+from provision.cluster.plugins.module_utils.kube import amounts, membership
 from provision.cluster.plugins.module_utils.kubeadm import kubelet_start
-from provision.cluster.plugins.module_utils.kubeadm.tuning import amounts, options
+from provision.cluster.plugins.module_utils.kubeadm.tuning import options
 from provision.cluster.plugins.module_utils.linux import systemd
 from tests.command.standins import devices, recording, services
 

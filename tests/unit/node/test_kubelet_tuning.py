@@ -2,7 +2,8 @@
 
 import pytest
 
-from provision.cluster.plugins.module_utils.kubeadm.tuning import amounts, harm, load, options
+from provision.cluster.plugins.module_utils.kube import amounts
+from provision.cluster.plugins.module_utils.kubeadm.tuning import harm, load, options
 from provision.features.kubernetes import reservation
 from tests.unit.node.states import bare, consents
 

@@ -7,9 +7,10 @@ from typing import Iterator
 
 from ...core.change import Data
 from ...core.typed import TypedDict
+from ..kinds import labels_of
 from ..kubectl import Kubectl
 from . import names, quotas
-from .names import RBAC, labels_of
+from .names import RBAC
 
 #: The API's root for each resource that makes pods. Their Jobs and ReplicaSets show as pods.
 _CONTROLLERS = {"deployments": "apps/v1", "statefulsets": "apps/v1", "daemonsets": "apps/v1", "cronjobs": "batch/v1"}

@@ -10,10 +10,9 @@ from ...core.concern import BaseSettings
 from ...core.consent import OPERATOR_SETTING
 from ...core.typed import NotRequired, TypedDict
 from .. import kinds
-from ..kinds import annotations_of, identity
+from ..kinds import annotations_of, identity, labels_of
 from ..kubectl import Access, Kubectl
 from . import contents, enforcement, holders, names, policies, quotas, rights
-from .names import labels_of
 
 #: The quota of a namespace that has had none, unless its pods hold more.
 DEFAULT_DEVICES = 1

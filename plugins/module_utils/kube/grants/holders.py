@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from ...core.change import Data
 from ...core.typed import TypedDict
-from ..kinds import annotations_of
+from ..kinds import annotations_of, labels_of
 from ..kubectl import Kubectl
 from . import names, quotas
-from .names import labels_of
 
 
 class Holder(TypedDict):

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from ...core.change import Data
-
 #: The namespace of the holders' ServiceAccounts. No holder has a right there, so none can make a token of their own.
 HOME = "provision-access"
 #: Not the add-ons' manager: applying a namespace of EXTRA_MANIFESTS would then take our labels off it.
@@ -31,7 +29,3 @@ RBAC = "rbac.authorization.k8s.io"
 ACCOUNTS = f"/api/v1/namespaces/{HOME}/serviceaccounts"
 #: How the API server's name for every holder starts.
 USER_PREFIX = f"system:serviceaccount:{HOME}:"
-
-
-def labels_of(item: Data) -> dict[str, str]:
-    return item["metadata"].get("labels") or {}

@@ -6,12 +6,12 @@ import re
 from typing import Collection, Mapping
 
 from ...core.change import Data
+from .. import amounts
 from . import names
 
 _REQUESTS = "requests."
 #: A resource that measures a part of a device's memory or time, and so is no number of devices.
 _AMOUNT = re.compile(r"mem|cores$")
-_FACTORS = {"": 1, "k": 10**3, "M": 10**6, "G": 10**9, "Ki": 2**10, "Mi": 2**20, "Gi": 2**30}
 
 
 def is_device(resource: str, known: Collection[str]) -> bool:
@@ -20,16 +20,10 @@ def is_device(resource: str, known: Collection[str]) -> bool:
     return any(other.startswith(f"{domain}/") for other in known) and not _AMOUNT.search(name)
 
 
-def _count(quantity: object) -> int | None:
-    """Read a whole quantity. The API server writes 1000 as "1k"."""
-    found = re.fullmatch(r"(\d+(?:e\d+)?)([kMG]|[KMG]i|)", str(quantity))
-    return int(float(found.group(1))) * _FACTORS[found.group(2)] if found else None
-
-
 def counts(quantities: Mapping[str, object]) -> dict[str, int]:
     """Return the extended resources among a container's limits or a quota's, by their own names."""
-    read = {re.sub(r"^requests\.", "", key): _count(value) for key, value in quantities.items() if "/" in key}
-    return {resource: count for resource, count in read.items() if count is not None}
+    extended = {re.sub(r"^requests\.", "", key): value for key, value in quantities.items() if "/" in key}
+    return {resource: amounts.parse(resource, value) for resource, value in extended.items()}
 
 
 def limits_of(quota: Data | None) -> dict[str, int]:

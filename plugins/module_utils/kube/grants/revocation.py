@@ -4,10 +4,9 @@ from __future__ import annotations
 
 from ...core.change import Change, Data, Problem, some
 from ...core.typed import NotRequired, TypedDict
-from ..kinds import annotations_of
+from ..kinds import annotations_of, labels_of
 from ..kubectl import Access, Kubectl
 from . import contents, holders, names
-from .names import labels_of
 
 
 class Settings(Access):

@@ -7,7 +7,8 @@ from typing import Iterator, Mapping
 from ...core.change import Change, Problem, some
 from ...core.consent import OPERATOR_SETTING, REMOVE_SETTINGS, RUNTIME_RESTART
 from ...core.typed import NotRequired
-from . import amounts, checkpoint, load, options
+from ...kube import amounts
+from . import checkpoint, load, options
 from .options import CPU_POLICY, POLICIES, Options
 
 #: The consent to leave a node's pods less than they need.

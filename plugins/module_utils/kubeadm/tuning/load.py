@@ -9,11 +9,10 @@ from ...core import files
 from ...core.change import Data, Problem
 from ...core.typed import TypedDict
 from ...host.swap_contents import CGROUPS
-from ...kube import drain
+from ...kube import amounts, drain
+from ...kube.amounts import CPU, MEMORY, RESOURCES, Amounts
 from ...kube.kubeconfigs import KUBELET
 from ...kube.kubectl import Kubectl
-from . import amounts
-from .amounts import CPU, MEMORY, RESOURCES, Amounts
 
 #: For cgroup v2 and v1: their root, the file of a cgroup's usage, and the line of memory.stat that is only cache.
 _ACCOUNTS = (

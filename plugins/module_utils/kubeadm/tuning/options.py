@@ -13,9 +13,9 @@ from typing import Iterable, Mapping, NamedTuple
 
 from ...core import files, yaml_text
 from ...core.typed import NotRequired, TypedDict
+from ...kube import amounts
 from ...linux import systemd
 from .. import kubelet_start
-from . import amounts
 
 SYSTEM_RESERVED, KUBE_RESERVED = "system-reserved", "kube-reserved"
 RESERVED_CPUS, RESERVED_MEMORY = "reserved-cpus", "reserved-memory"

@@ -217,10 +217,7 @@ def diff(state: State, want: Settings) -> list[Change]:
 
 
 def _choose_packages(due: PackageOrder, options: list[str], environment: Mapping[str, str]) -> dict[str, str]:
-    selection = nvidia_packages.select(package_manager.current(), due, options, environment)
-    if selection["lacking"]:
-        raise nvidia_packages.unavailable(selection)
-    return selection["packages"]
+    return nvidia_packages.select_or_refuse(due, options, environment)["packages"]
 
 
 def hold_our_packages() -> None:

@@ -159,3 +159,11 @@ def unavailable(selection: PackageSelection) -> Problem:
         "\n".join(f"For {part}, the sources have {offers}" for part, offers in lacking.items()),
         "Add NVIDIA's CUDA repository for this system to the node's sources, or use a driver whose version they match.",
     )
+
+
+def select_or_refuse(order: PackageOrder, options: list[str], environment: Mapping[str, str]) -> PackageSelection:
+    """Work out an order's packages with this node's package manager, and raise if its sources lack a part."""
+    selection = select(package_manager.current(), order, options, environment)
+    if selection["lacking"]:
+        raise unavailable(selection)
+    return selection

@@ -87,9 +87,8 @@ def _signs(gpu: ElementTree.Element) -> list[tuple[str, Remedy]]:
     return list(dict.fromkeys(signs))
 
 
-def _health(gpu: ElementTree.Element) -> str:
+def _health(gpu: ElementTree.Element, signs: list[tuple[str, Remedy]]) -> str:
     """Say why a pod could not compute on the whole GPU, or return "OK"."""
-    signs = _signs(gpu)
     if signs:
         return signs[0][0]
     if gpu.findtext("compute_mode") == "Prohibited":
@@ -102,7 +101,8 @@ def _in_mig_mode(gpu: ElementTree.Element) -> bool:
 
 
 def _device(index: int, gpu: ElementTree.Element) -> Gpu:
-    health = _health(gpu)
+    signs = _signs(gpu)
+    health = _health(gpu, signs)
     device: Gpu = {
         "index": index,
         "bus": gpu.get("id", ""),
@@ -113,7 +113,7 @@ def _device(index: int, gpu: ElementTree.Element) -> Gpu:
         "healthy": health == "OK",
         "uuid": gpu.findtext("uuid", ""),
         "divisible": gpu.findtext("mig_mode/current_mig") in ("Enabled", "Disabled"),
-        "signs": _signs(gpu),
+        "signs": signs,
         "recovered": gpu.findtext("gpu_recovery_action") == "None",
         "lanes": _number(gpu, "pci/pci_gpu_link_info/link_widths/current_link_width"),
     }

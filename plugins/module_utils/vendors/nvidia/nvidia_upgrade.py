@@ -92,9 +92,7 @@ def _order(state: State, want: Settings) -> PackageOrder:
 
 def _choose(order: PackageOrder, options: list[str], environment: Mapping[str, str]) -> dict[str, str]:
     """Choose the packages. When a branch ends, Ubuntu keeps its name for a package that brings a later one."""
-    selection = nvidia_packages.select(package_manager.current(), order, options, environment)
-    if selection["lacking"]:
-        raise nvidia_packages.unavailable(selection)
+    selection = nvidia_packages.select_or_refuse(order, options, environment)
     name, version = order["packages"][0], selection["version"]
     branch = _BRANCH.search(name)
     if branch and version and not version.startswith(f"{branch[1]}."):

@@ -1,4 +1,4 @@
-"""Reads and writes amounts of CPU and memory, as Kubernetes spells them."""
+"""Reads and writes amounts of CPU, memory and devices, as Kubernetes spells them."""
 
 from __future__ import annotations
 
