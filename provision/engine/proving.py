@@ -76,6 +76,12 @@ def _comes_up(run: Run, names: list[str]) -> bool:
     )
 
 
+def _passes_vendors_checks(run: Run, names: list[str]) -> bool:
+    checks = [check for vendor in features.VENDORS for check in vendor.proof_checks]
+    findings = [finding for check in checks for finding in check(run.fleet, run.desired)]
+    return _report_as_errors(run, [finding for finding in findings if finding.node in names])
+
+
 def _pods_get_devices(run: Run, names: list[str]) -> bool:
     """Run a pod that asks for a device on each node that has a device plugin, ours or someone else's."""
     desired, registered = run.desired, run.fleet.registered
@@ -111,7 +117,7 @@ def prove(run: Run, names: list[str], key: str) -> bool:
     try:
         if _mark_all(run, names, key, "Let a test's pods onto it", cordoned=False):
             observe_again(run, names)
-            has_passed = drivers_work(run, names) and _pods_get_devices(run, names)
+            has_passed = all(test(run, names) for test in (drivers_work, _passes_vendors_checks, _pods_get_devices))
     finally:
         if not has_passed:
             _mark_all(run, names, key, "Cordon it again", cordoned=True)

@@ -220,6 +220,8 @@ class Vendor:
     status_checks: tuple[Check, ...] = ()
     #: What `upgrade drivers` checks on the nodes that it is about to upgrade. Only that command runs them.
     upgrade_checks: tuple[Check, ...] = ()
+    #: What a closed node must pass to be opened, once it is Ready. Only that test runs them.
+    proof_checks: tuple[Check, ...] = ()
     diagnosis: Diagnosis
     #: For `verify`: returns why a pod on this Node would prove nothing, if there is such a reason.
     obstacle: Callable[[str, Snapshot, Desired], Result | None] = lambda name, fleet, desired: None

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from tests.command.fleet import Fleet
-from tests.command.standins import modules, packages
+from tests.command.standins import modules, packages, services
 
 OLD, NEW = "nvidia-driver-580-server", "nvidia-driver-590-server"
 UPGRADE = "upgrade drivers --yes --reboot"
@@ -140,6 +140,23 @@ def test_the_vendors_services_and_the_mig_instances_come_back(gpus):
     gpus.set(NVIDIA_DRIVER=NEW).run("upgrade drivers --yes --limit w1").expect(0)
     assert gpus.w1.runs("nvidia-persistenced") and gpus.w1.offers == {"nvidia.com/mig-3g.71gb": 8}
     assert drivers(gpus)[:2] == ["590.10.01", "580.178.04"]
+
+
+def test_a_driver_that_leaves_one_gpu_undivided_at_boot_is_taken_back(gpus, monkeypatch):
+    gpus.host_vars("w1", "MIG_PROFILES: 3g.71gb*2\n")
+    gpus.run("apply --yes").expect(0)
+    gpus.w1.has_a_desktop = True
+    divide = services.ON_START["provision-mig"]
+
+    def divide_all_but_one(node):
+        divide(node)
+        if node.nvidia.version.startswith("590"):
+            node.nvidia.gpus[1].instances = []
+
+    monkeypatch.setitem(services.ON_START, "provision-mig", divide_all_but_one)
+    run = gpus.set(NVIDIA_DRIVER=NEW).run(UPGRADE).expect(1)
+    assert set(run.errors()) == {("w1", "nvidia-mig-refused"), ("w1", "driver-upgrade-failed")}
+    assert set(drivers(gpus)) == {"580.178.04"} and gpus.w1.offers["nvidia.com/mig-3g.71gb"] == 8 and is_open(gpus.w1)
 
 
 def test_a_run_that_is_killed_before_any_of_its_steps_is_finished_by_the_next(converged, monkeypatch):

@@ -57,7 +57,7 @@ nvidia-mig-refused:
   layer: driver
   cause: >-
     MIG_PROFILES names a GPU that is not there or has no MIG, a profile that it lacks, or more than fits. The GPUs keep
-    the instances that they had.
+    the instances that they had. In a driver's upgrade: the new driver does not make them again.
   check: The GPUs' number and their 7 slices before any change, and then what `nvidia-smi mig` answers.
   fix: Correct MIG_PROFILES. `nvidia-smi mig -lgip` lists what a GPU can hold.
 

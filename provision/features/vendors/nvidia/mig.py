@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from provision.cluster.plugins.module_utils.core.change import Problem, some
 from provision.cluster.plugins.module_utils.vendors import freeing
-from provision.cluster.plugins.module_utils.vendors.nvidia import nvidia_mig
+from provision.cluster.plugins.module_utils.vendors.nvidia import mig_layout, nvidia_mig
 from provision.cluster.plugins.module_utils.vendors.nvidia.declaration import VENDOR
 from provision.config import Config
 from provision.config.vendors import MIG_ENTRY
@@ -52,6 +52,16 @@ def held_gpus(node: Node, desired: Desired) -> Iterator[Finding]:
         if settings and holders and nvidia_mig.to_divide(MIG.state(node), settings):
             message = "Its GPUs cannot be divided anew while they are in use outside Kubernetes."
             yield finding("error", message, "End that work, or put MIG_PROFILES back as it was.", some(holders))
+
+
+@node_check(nvidia_mig.FAULT)
+def lost_instances(node: Node, desired: Desired) -> Iterator[Finding]:
+    """Report the GPUs that we divided and that have no instances, as when the unit has failed at boot."""
+    if MIG.get(node):
+        state = MIG.state(node)
+        if lost := [index for index, gpu in state["gpus"].items() if index in state["ours"] and not gpu["profiles"]]:
+            fix = f"See `journalctl -u {mig_layout.SERVICE}` there."
+            yield finding("error", f"GPU {some(lost)} did not get its MIG instances back.", fix)
 
 
 MIG: Concern[nvidia_mig.State, nvidia_mig.Settings] = Concern(

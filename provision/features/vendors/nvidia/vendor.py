@@ -54,6 +54,7 @@ NVIDIA = Vendor(
     plugin_is_stale=checks.plugin_is_stale,
     checks=checks_in(checks),
     status_checks=(checks.library_mismatch,),
+    proof_checks=(mig.lost_instances,),
     upgrade_checks=checks_in(upgrade_checks),
     diagnosis=diagnosis.DIAGNOSIS,
     obstacle=checks.obstacle,
