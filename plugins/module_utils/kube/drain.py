@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 from fnmatch import fnmatch
+from subprocess import CompletedProcess
 
 from ..core.change import Change, Data, Problem, some
 from ..core.concern import BaseSettings
 from ..core.consent import EMPTYDIR_DATA, UNOWNED_PODS
 from ..core.system import last_lines
 from ..core.typed import NotRequired, TypedDict
-from . import cluster
+from . import cluster, leases
 from .kubectl import Access, Kubectl
 
 #: On a Node that we cordoned for a drain. Someone else's cordon never gets it, and is never lifted.
@@ -135,23 +136,33 @@ def obstacles(printed: str) -> str:
     return "\n".join(errors[:4]) or last_lines(printed, 4)
 
 
-def apply(state: State, want: Settings, changes: list[Change]) -> None:
-    kubectl, seconds = Kubectl.given(want), want["seconds"]
-    nodes = {change.target: state["nodes"][change.target.partition("/")[2]] for change in changes}
-    cordoned_by_us = [target for target, node in nodes.items() if not node["cordoned"]]
-    for target in cordoned_by_us:
-        kubectl.patch(target, CORDON)
-
-    options = ["--ignore-daemonsets", "--delete-emptydir-data", f"--timeout={seconds}s"]
+def _evict(kubectl: Kubectl, names: list[str], want: Settings) -> CompletedProcess[str] | None:
+    """Have kubectl drain some Nodes, and return its result if it fails."""
+    options = ["--ignore-daemonsets", "--delete-emptydir-data", f"--timeout={want['seconds']}s"]
     if UNOWNED_PODS in want["consent"]:
         options.append("--force")
-    if not all(node["ready"] for node in nodes.values()):
-        # A pod that is being deleted on a Node that is down would be waited for in vain.
-        options.append("--skip-wait-for-delete-timeout=1")
-    done = kubectl.attempt("drain", *nodes, *options, timeout=(seconds + 60) * len(nodes))
-    if done.returncode:
+    down = leases.nodes_that_are_down(kubectl, names)
+    running = [name for name in names if name not in down]
+    # A pod that is being deleted on a Node that is down would be waited for in vain. On any other it gets its time.
+    for group, waiting in ((running, []), (sorted(down), ["--skip-wait-for-delete-timeout=1"])):
+        if group:
+            targets = [f"node/{name}" for name in group]
+            done = kubectl.attempt("drain", *targets, *options, *waiting, timeout=(want["seconds"] + 60) * len(group))
+            if done.returncode:
+                return done
+    return None
+
+
+def apply(state: State, want: Settings, changes: list[Change]) -> None:
+    kubectl, names = Kubectl.given(want), [change.target.partition("/")[2] for change in changes]
+    cordoned_by_us = [f"node/{name}" for name in names if not state["nodes"][name]["cordoned"]]
+    for target in cordoned_by_us:
+        kubectl.patch(target, CORDON)
+    failed = _evict(kubectl, names, want)
+    if failed:
         for target in cordoned_by_us:
             kubectl.patch(target, LIFT)
         fix = "If a disruption budget holds it up, add a replica or relax the budget. DRAIN_SECONDS sets the limit."
-        message = f"{some(list(nodes))} could not be drained in {seconds} seconds, and was left running."
-        raise Problem("drain-failed", message, obstacles(done.stderr), fix)
+        targets = some([change.target for change in changes])
+        message = f"{targets} could not be drained in {want['seconds']} seconds, and was left running."
+        raise Problem("drain-failed", message, obstacles(failed.stderr), fix)

@@ -10,13 +10,12 @@ from ..core.change import Data, Problem
 from ..core.concern import BaseSettings
 from ..core.system import wait_until
 from ..core.typed import NotRequired
-from . import cluster, trial_pods
+from . import cluster, leases, trial_pods
 from .cluster import RegisteredNode
 from .kubeconfigs import KUBELET
 from .kubectl import Access, Kubectl
 
 QUEUE = "/apis/scheduling.volcano.sh/v1beta1/queues/default"
-_LEASES = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases"
 
 
 class Settings(BaseSettings, Access):
@@ -182,7 +181,7 @@ def _silent_kubelets(kubectl: Kubectl, heartbeats: dict[str, set[str]]) -> list[
 
     A Node stays Ready for a while after a restart, whatever has become of it. Two new heartbeats outlast that.
     """
-    for lease in kubectl.items(_LEASES):
+    for lease in kubectl.items(leases.OF_NODES):
         if lease["metadata"]["name"] in heartbeats:
             heartbeats[lease["metadata"]["name"]].add(lease["spec"].get("renewTime"))
     return [f"{name}: its kubelet does not report" for name, times in heartbeats.items() if len(times) < 3]

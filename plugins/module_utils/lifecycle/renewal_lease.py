@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import calendar
 import json
 import time
 
 from ..core.change import Data, Problem
+from ..kube import leases
 from ..kube.kubectl import Kubectl
 
 NAME = "provision-renewal"
 PATH = f"/apis/coordination.k8s.io/v1/namespaces/kube-system/leases/{NAME}"
 #: The renewal's unit has the same time limit, so the Lease cannot run out under its holder.
 SECONDS = 3 * 3600
-_TIME = "%Y-%m-%dT%H:%M:%S"
 
 
 def holder(lease: Data | None, now: float) -> str:
@@ -21,7 +20,7 @@ def holder(lease: Data | None, now: float) -> str:
     spec = (lease or {}).get("spec", {})
     if not (spec.get("holderIdentity") and spec.get("renewTime")):
         return ""
-    age = now - calendar.timegm(time.strptime(spec["renewTime"][:19], _TIME))
+    age = leases.age(spec, now)
     return str(spec["holderIdentity"]) if -86400 < age < spec.get("leaseDurationSeconds", SECONDS) else ""
 
 
@@ -50,7 +49,7 @@ def take(name: str) -> None:
     other = holder(observed, time.time())
     if other not in ("", name):
         raise _taken(other)
-    now = f"{time.strftime(_TIME, time.gmtime(time.time()))}.000000Z"
+    now = f"{time.strftime(leases.TIME, time.gmtime(time.time()))}.000000Z"
     _write(kubectl, observed, {"holderIdentity": name, "leaseDurationSeconds": SECONDS, "renewTime": now})
 
 
