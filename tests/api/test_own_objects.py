@@ -317,3 +317,21 @@ def test_an_account_that_someone_else_has_set_stays(site, in_the_file):
     site.kubectl("set serviceaccount deployment/web theirs")
     site.converge(running_as("deployment", **in_the_file))
     assert account_of(site, "deployment") == "theirs"
+
+
+def test_an_account_that_someone_else_has_applied_stays(site):
+    for account in ("first", "second"):
+        site.converge(running_as("deployment", serviceAccountName=account))
+    theirs = item("apps/v1", "Deployment", "web", spec={"template": {"spec": {"serviceAccountName": "theirs"}}})
+    options = ("--server-side", "--force-conflicts", "--field-manager=argo", "--validate=false", "--filename=-")
+    site.api.kubectl("apply", f"--namespace={site.name}", *options, stdin=json.dumps(theirs))
+    site.converge(running_as("deployment", serviceAccountName="second"))
+    assert account_of(site, "deployment") == "theirs"
+
+
+def test_a_pod_template_that_is_a_list_gets_the_servers_refusal(site):
+    site.converge(web())
+    mistyped = web()
+    mistyped["spec"]["template"]["spec"] = [mistyped["spec"]["template"]["spec"]]
+    with pytest.raises(Problem):
+        site.plan(mistyped)

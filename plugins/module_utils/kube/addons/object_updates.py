@@ -11,6 +11,7 @@ from ...core.consent import ADDON_RESTART, DELETE_OBJECTS, OPERATOR_SETTING
 from ...core.scrub import scrub
 from .. import kinds
 from ..kinds import identity
+from ..kubectl import MANAGER
 from . import ledger, run_once, taken_fields
 from .model import Runs, Settings, State
 from .taken_fields import STAMP, Taken, value_at
@@ -45,25 +46,26 @@ def _left_to_others(state: State, want: Settings) -> dict[str, list[Taken]]:
         if name not in live or not is_editable(item, live[name], want):
             continue
         if ledger.is_users(want):
-            left[name] = taken_fields.left_by_user(item, live[name], is_listed=name in owned)
+            left[name] = taken_fields.left_by_user(item, live[name], is_ours=name in owned)
         else:
             left[name] = taken_fields.left_by_addon(item, live[name])
     return left
 
 
 def _with_both_account_fields(item: Data, live: Data) -> Data:
-    """Return a workload that names its ServiceAccount in both fields, if it drops or changes one that we set.
+    """Return a workload that names its ServiceAccount in both fields, if it drops or changes one that we alone set.
 
     The server fills each field in from the other, so the former account would come back from the one left out.
     """
     job = ("f:spec", "f:jobTemplate") if kinds.of(item) == "CronJob" else ()
     path = (*job, "f:spec", "f:template", "f:spec")
     pod = value_at(item, path)
-    if not pod or kinds.is_custom(item):
+    if not isinstance(pod, dict) or kinds.is_custom(item):
         return item
     account = next(filter(None, map(pod.get, _ACCOUNT)), "")
     is_changed = account != (value_at(live, (*path, "f:serviceAccountName")) or "")
-    if is_changed and any(taken_fields.is_ours(live, (*path, f"f:{field}")) for field in _ACCOUNT):
+    of_the_name, of_the_alias = (taken_fields.managers_of(live, (*path, f"f:{field}")) for field in _ACCOUNT)
+    if is_changed and (of_the_name or of_the_alias) == {MANAGER}:
         item = copy.deepcopy(item)
         value_at(item, path).update(dict.fromkeys(_ACCOUNT, account))
     return item

@@ -90,9 +90,9 @@ def managers(live: Data) -> set[str]:
     return {entry["manager"] for entry in live["metadata"].get("managedFields") or []}
 
 
-def is_ours(live: Data, path: Path) -> bool:
+def managers_of(live: Data, path: Path) -> set[str]:
     entries = live["metadata"].get("managedFields") or []
-    return any(_is_in(entry.get("fieldsV1") or {}, path) for entry in entries if entry["manager"] == MANAGER)
+    return {entry["manager"] for entry in entries if _is_in(entry.get("fieldsV1") or {}, path)}
 
 
 def taken(item: Data, live: Data) -> list[Taken]:
@@ -102,7 +102,7 @@ def taken(item: Data, live: Data) -> list[Taken]:
     if entries and value_at(item, _REPLICAS) and value_at(live, _REPLICAS) == 0:
         # A Scale leaves out a count of zero, so the server takes the field from us and gives it to no one.
         manager_of.setdefault(_REPLICAS, "someone else")
-    return [Taken(path, who) for path, who in manager_of.items() if not is_ours(live, path)]
+    return [Taken(path, who) for path, who in manager_of.items() if MANAGER not in managers_of(live, path)]
 
 
 def _place_of_entry(entry: Any) -> str:
@@ -149,10 +149,10 @@ def _is_as_stamped(item: Data, path: Path, stamp: str) -> bool:
     return not digests.isdisjoint(current)
 
 
-def left_by_user(item: Data, live: Data, is_listed: bool) -> list[Taken]:
+def left_by_user(item: Data, live: Data, is_ours: bool) -> list[Taken]:
     """Return the taken fields that the file has not changed. With no stamp: all if the object is ours, else none."""
     stamp = stamp_of(live)
-    return [field for field in taken(item, live) if (_is_as_stamped(item, field.path, stamp) if stamp else is_listed)]
+    return [field for field in taken(item, live) if (_is_as_stamped(item, field.path, stamp) if stamp else is_ours)]
 
 
 def left_by_addon(item: Data, live: Data) -> list[Taken]:
