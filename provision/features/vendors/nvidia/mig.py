@@ -57,9 +57,10 @@ def held_gpus(node: Node, desired: Desired) -> Iterator[Finding]:
 @node_check(nvidia_mig.FAULT)
 def lost_instances(node: Node, desired: Desired) -> Iterator[Finding]:
     """Report the GPUs that we divided and that have no instances, as when the unit has failed at boot."""
-    if MIG.get(node):
+    if settings := MIG.get(node):
         state = MIG.state(node)
-        if lost := [index for index, gpu in state["gpus"].items() if index in state["ours"] and not gpu["profiles"]]:
+        divided = [index for index in state["ours"] if index in settings["gpus"]]
+        if lost := [index for index, gpu in state["gpus"].items() if index in divided and not gpu["profiles"]]:
             fix = f"See `journalctl -u {mig_layout.SERVICE}` there."
             yield finding("error", f"GPU {some(lost)} did not get its MIG instances back.", fix)
 
