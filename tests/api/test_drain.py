@@ -19,6 +19,7 @@ class Node:
         self._create("coordination.k8s.io/v1", "Lease", "kube-node-lease", {})
         api.kubectl("create", "serviceaccount", self.name)
         pod = {"nodeName": self.name, "serviceAccountName": self.name, "containers": [{"name": "a", "image": "a:1"}]}
+        pod["terminationGracePeriodSeconds"] = 1
         self._create("v1", "Pod", "default", pod)
         self.report(ready=ready)
         self.beat(silent_seconds)
@@ -52,7 +53,7 @@ def node(api):
         api.kubectl("delete", f"pod/{one.name}", f"node/{one.name}", "--force", "--grace-period=0")
 
 
-def drain_them(api, *nodes, seconds=4):
+def drain_them(api, *nodes, seconds=6):
     want = {"nodes": [node.name for node in nodes], "seconds": seconds, "consent": ["unowned-pods"]} | api.access
     state = drain.observe(want)
     drain.apply(state, want, drain.diff(state, want))
@@ -70,7 +71,7 @@ def after_the_first_look(monkeypatch, event):
 def test_a_kubelet_that_has_just_died_is_not_waited_for(api, node, monkeypatch):
     dead = node(ready=True, silent_seconds=20)
     after_the_first_look(monkeypatch, lambda: dead.report(ready=False))
-    drain_them(api, dead, seconds=60)
+    drain_them(api, dead, seconds=30)
     assert api.kubectl("get", "pod", dead.name, "--output=jsonpath={.metadata.deletionTimestamp}")
 
 
@@ -84,5 +85,5 @@ def test_a_kubelet_that_was_only_late_is_waited_for(api, node, monkeypatch):
 def test_a_node_that_is_down_cuts_short_no_other_nodes_wait(api, node):
     dead, running = node(ready=False, silent_seconds=600), node(ready=True, silent_seconds=0)
     with pytest.raises(Problem, match="could not be drained") as failure:
-        drain_them(api, dead, running)
+        drain_them(api, dead, running, seconds=10)
     assert running.name in failure.value.details["evidence"]

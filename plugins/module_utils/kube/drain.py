@@ -143,8 +143,9 @@ def _evict(kubectl: Kubectl, names: list[str], want: Settings) -> CompletedProce
         options.append("--force")
     down = leases.nodes_that_are_down(kubectl, names)
     running = [name for name in names if name not in down]
-    # A pod that is being deleted on a Node that is down would be waited for in vain. On any other it gets its time.
-    for group, waiting in ((running, []), (sorted(down), ["--skip-wait-for-delete-timeout=1"])):
+    # A pod that is being deleted on a Node that is down never ends, so only its grace period is waited for.
+    # Those that are down go first, since their pods count against the budgets that the others' must keep.
+    for group, waiting in ((sorted(down), ["--skip-wait-for-delete-timeout=1"]), (running, [])):
         if group:
             targets = [f"node/{name}" for name in group]
             done = kubectl.attempt("drain", *targets, *options, *waiting, timeout=(want["seconds"] + 60) * len(group))

@@ -1,6 +1,7 @@
 """A stand-in for a cluster's controllers and schedulers. It does at once what they would do in time."""
 
 import json
+import time
 import zlib
 
 from provision.cluster.plugins.module_utils.kube import trial_pods
@@ -121,7 +122,7 @@ def _publish(cluster, members):
                 "coordination.k8s.io/v1",
                 "Lease",
                 f"kube-node-lease/{name}",
-                spec={"renewTime": cluster.serial()},
+                spec={"renewTime": f"{time.strftime('%FT%T', time.gmtime(time.time()))}.{cluster.serial():06}Z"},
             )
     servers = [{"ip": node.address} for node in members.values() if node.runs_pod("kube-apiserver")]
     _put(cluster, "v1", "Endpoints", "default/kubernetes", subsets=[{"addresses": servers}])
