@@ -7,8 +7,10 @@ from provision import features
 from provision.cluster.plugins.module_utils.core.change import Change, some
 from provision.cluster.plugins.module_utils.core.consent import RUNTIME_RESTART, UNOWNED_CONTAINERS, UPGRADE
 from provision.cluster.plugins.module_utils.kube import drain, marks, uncordon
+from provision.cluster.plugins.module_utils.kubeadm.tuning import harm
 from provision.cluster.plugins.module_utils.linux import containers
 from provision.features.cluster_roles import DRAIN, REBOOT, UNCORDON
+from provision.features.kubernetes.kubelet import KUBELET
 from provision.findings import Finding
 from provision.model.concern import Concern
 from provision.model.desired import Desired, Node
@@ -69,7 +71,13 @@ def to_drain(fleet: Snapshot, steps: list[Step]) -> list[str]:
 
 
 def drain_settings(desired: Desired, names: Collection[str]) -> drain.Settings:
-    return {"nodes": list(names), "seconds": desired.config.drain_seconds, "own_workloads": desired.workloads}
+    members = [node for node in desired.nodes if node.name in names and node.seen.joined]
+    return {
+        "nodes": list(names),
+        "seconds": desired.config.drain_seconds,
+        "own_workloads": desired.workloads,
+        "crashing": [node.name for node in members if harm.is_blocked_by_its_checkpoint(KUBELET.state(node))],
+    }
 
 
 def uncordons(fleet: Snapshot, names: Collection[str], drains: list[Step]) -> Iterator[Step]:

@@ -256,6 +256,7 @@ def test_lost_files_come_back_with_no_drain(static):
 
 
 def test_a_kubelet_that_refuses_its_checkpoint_is_repaired(static):
+    static.api.add_pod("default/web", "w1")
     static.w1.disk.write(CHECKPOINT, '{"policyName": "none"}')
     static.w1.reboot()
     assert not static.w1.runs("kubelet")

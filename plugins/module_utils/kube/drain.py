@@ -45,6 +45,8 @@ class Settings(BaseSettings, Access):
     seconds: int
     #: Patterns of "namespace/name" for our add-ons' workloads, whose emptyDir data may go unasked.
     own_workloads: NotRequired[list[str]]
+    #: The Nodes whose kubelet exits at each start. It may renew its Lease before that, and so keep its Node Ready.
+    crashing: NotRequired[list[str]]
 
 
 def _holds_data(volume: Data, ended: bool) -> bool:
@@ -141,7 +143,8 @@ def _evict(kubectl: Kubectl, names: list[str], want: Settings) -> CompletedProce
     options = ["--ignore-daemonsets", "--delete-emptydir-data", f"--timeout={want['seconds']}s"]
     if UNOWNED_PODS in want["consent"]:
         options.append("--force")
-    down = leases.nodes_that_are_down(kubectl, names)
+    down = set(names).intersection(want.get("crashing") or [])
+    down |= leases.nodes_that_are_down(kubectl, set(names) - down)
     running = [name for name in names if name not in down]
     # A pod that is being deleted on a Node that is down never ends, so only its grace period is waited for.
     # Those that are down go first, since their pods count against the budgets that the others' must keep.

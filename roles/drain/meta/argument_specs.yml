@@ -14,6 +14,10 @@ argument_specs:
         description: Workloads whose emptyDir data may go unasked, as patterns of namespace/name
         type: list
         elements: str
+      drain_crashing: &crashing
+        description: Nodes whose kubelet keeps exiting. Only their pods' grace periods are waited for
+        type: list
+        elements: str
       drain_kubeconfig: &kubeconfig
         description: The path of a kubeconfig on the node, to use in place of kubeadm's
         type: str
@@ -27,6 +31,7 @@ argument_specs:
           nodes: {<<: *nodes, required: true}
           seconds: {<<: *seconds, required: true}
           own_workloads: *own_workloads
+          crashing: *crashing
           kubeconfig: *kubeconfig
           kubectl: *kubectl
       provision_consent:

@@ -3,7 +3,7 @@
 import json
 
 from provision.cluster.plugins.module_utils.kube.kubeconfigs import KUBELET
-from tests.command.standins import admission, api_paths, not_simulated
+from tests.command.standins import admission, api_paths, kubelet, not_simulated
 from tests.command.standins.api import Refusal, name_of
 from tests.command.standins.programs import Exit, options, program
 
@@ -167,6 +167,9 @@ class _Call:
                 raise Exit("error: cannot delete Pods with local storage (use --delete-emptydir-data to override)")
             for pod in moving:
                 self._cluster.evict(name_of(pod))
+            ends_pods = any(one.node_name == node and kubelet.is_alive(one) for one in self._cluster.members)
+            if moving and not (ends_pods or "skip-wait-for-delete-timeout" in self._given):
+                raise Exit(f'error when waiting for pod "{name_of(moving[0])}" to terminate: context deadline exceeded')
 
     def logs(self):
         """No pod has said anything."""

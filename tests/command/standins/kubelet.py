@@ -11,6 +11,8 @@ from tests.command.standins import devices, recording, services
 
 _RECORDED = next(item for item in recording("api")["objects"] if item["kind"] == "Node")["status"]["nodeInfo"]
 CNI_FILE = "/etc/cni/net.d/10-calico.conflist"
+#: Such a kubelet renews its Lease at each start, before it exits. So its Node stays Ready.
+_REFUSES_ITS_CHECKPOINT = "kubelet refuses its checkpoint"
 
 
 def _comes_up(node, settings):
@@ -20,7 +22,8 @@ def _comes_up(node, settings):
         return False
     path = f"{settings.value('root-dir') or '/var/lib/kubelet'}/cpu_manager_state"
     saved = json.dumps({"policyName": policy})
-    if node.disk.read(path) not in (None, saved):
+    node.loaded[_REFUSES_ITS_CHECKPOINT] = node.disk.read(path) not in (None, saved)
+    if node.loaded[_REFUSES_ITS_CHECKPOINT]:
         return False
     node.disk.write(path, saved)
     return not any(settings.value(name) == value for name, value in node.fatal_kubelet_flags.items())
@@ -70,6 +73,8 @@ def register(cluster, node):
 def report(cluster, item, node):
     """Give a Node its status. `node` is None when no machine stands behind it any more."""
     status = item.setdefault("status", {})
+    if node and node.is_on and node.loaded.get(_REFUSES_ITS_CHECKPOINT):
+        return
     if not (node and is_alive(node)):
         status["conditions"] = [
             {"type": "Ready", "status": "Unknown", "message": "Kubelet stopped posting node status."}
