@@ -2,6 +2,7 @@
 
 import dataclasses
 import time
+from collections.abc import Iterable
 
 from provision import features
 from provision.checks import accelerators, device_health
@@ -14,6 +15,7 @@ from provision.engine.playing import on_the_api, set_marks, wait_for
 from provision.engine.run import Run
 from provision.features.cluster_roles import PLUGIN_RESTART
 from provision.findings import Finding
+from provision.model.checks import Check
 from provision.model.desired import Node
 
 #: How long a node may take to be Ready and to offer its devices.
@@ -39,6 +41,10 @@ def _report_as_errors(run: Run, findings: list[Finding]) -> bool:
     return len(run.outcome.errors) == errors
 
 
+def _findings(run: Run, names: list[str], checks: Iterable[Check]) -> list[Finding]:
+    return [finding for check in checks for finding in check(run.fleet, run.desired) if finding.node in names]
+
+
 def _is_starting(node: Node) -> bool:
     vendor = features.vendor_of(node.hardware)
     return vendor is not None and vendor.driver.is_starting(vendor.driver_state(node.seen))
@@ -56,12 +62,10 @@ def drivers_work(run: Run, names: list[str]) -> bool:
     """Judge the latest snapshot: the driver answers, every device is there, and none is at fault."""
     _await_drivers(run, names)
     checks = [*_CHECKS, *(check for vendor in features.VENDORS for check in vendor.status_checks)]
-    findings = [finding for check in checks for finding in check(run.fleet, run.desired)]
-    findings += [finding for finding in gaps(run.fleet, run.desired) if finding.severity == "error"]
+    findings = _findings(run, names, checks)
+    findings += [gap for gap in gaps(run.fleet, run.desired) if gap.severity == "error" and gap.node in names]
     silent = {run.session.rows[target.alias].name for target in run.fleet.unseen}
-    return _report_as_errors(run, [finding for finding in findings if finding.node in names]) and silent.isdisjoint(
-        names
-    )
+    return _report_as_errors(run, findings) and silent.isdisjoint(names)
 
 
 def _comes_up(run: Run, names: list[str]) -> bool:
@@ -78,8 +82,7 @@ def _comes_up(run: Run, names: list[str]) -> bool:
 
 def _passes_vendors_checks(run: Run, names: list[str]) -> bool:
     checks = [check for vendor in features.VENDORS for check in vendor.proof_checks]
-    findings = [finding for check in checks for finding in check(run.fleet, run.desired)]
-    return _report_as_errors(run, [finding for finding in findings if finding.node in names])
+    return _report_as_errors(run, _findings(run, names, checks))
 
 
 def _pods_get_devices(run: Run, names: list[str]) -> bool:
