@@ -12,6 +12,7 @@ import yaml
 from lab import manifests, programs
 from lab.apiserver import api_server_on, etcd
 from provision.cluster.plugins.module_utils.core.change import Problem
+from provision.cluster.plugins.module_utils.kube.addons import object_requests
 from provision.cluster.plugins.module_utils.kube.grants import enforcement, grant, holders, names, revocation, tokens
 from provision.cluster.plugins.module_utils.kube.kubectl import Kubectl
 from provision.model.options import Granting
@@ -191,9 +192,13 @@ def test_volcanos_jobs_can_be_run_but_no_queue_be_closed(api, alice):
     wanted = ("jobs.batch.volcano.sh", "podgroups.scheduling.volcano.sh", "commands.bus.volcano.sh")
     definitions = [one for one in documents if one and one["metadata"]["name"] in wanted]
     api.kubectl("create", "--validate=false", "--filename=-", stdin="\n".join(map(json.dumps, definitions)))
-    eventually(lambda: alice.create(item("Job", "batch.volcano.sh/v1alpha1", spec={"minAvailable": 1})) == "", 30)
-    eventually(lambda: alice.create(item("PodGroup", "scheduling.volcano.sh/v1beta1", spec={"minMember": 1})) == "", 30)
-    eventually(lambda: "forbidden" in alice.create(item("Command", "bus.volcano.sh/v1alpha1", action="CloseQueue")), 30)
+    job = item("Job", "batch.volcano.sh/v1alpha1", spec={"minAvailable": 1})
+    group = item("PodGroup", "scheduling.volcano.sh/v1beta1", spec={"minMember": 1})
+    command = item("Command", "bus.volcano.sh/v1alpha1", action="CloseQueue")
+    object_requests.await_definitions(Kubectl.given(api.access), definitions, [job, group, command])
+    eventually(lambda: alice.create(job) == "", 30)
+    assert alice.create(group) == ""
+    assert "forbidden" in alice.create(command)
 
 
 def test_revoking_ends_every_file_at_once_and_for_good(api, new):
