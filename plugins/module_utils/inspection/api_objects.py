@@ -5,15 +5,13 @@ A `key` is NAMESPACE/NAME, or the name alone for an object of the whole cluster.
 
 from __future__ import annotations
 
-import calendar
 import re
-import time
 
 from ..core.change import Data
 from ..core.logins import redact
 from ..core.scrub import scrub
 from ..core.typed import TypedDict
-from ..kube import cluster, marks
+from ..kube import cluster, marks, timestamps
 
 _KEPT_FLAGS = re.compile(r"-(?:useAscendDocker|volcanoType)=\w+")
 _KEPT_ANNOTATIONS = (
@@ -153,7 +151,7 @@ def key(item: Data) -> str:
 
 
 def _seconds(stamp: str | None) -> int:
-    return calendar.timegm(time.strptime(stamp[:19], "%Y-%m-%dT%H:%M:%S")) if stamp else 0
+    return timestamps.seconds(stamp) if stamp else 0
 
 
 def _conditions(item: Data) -> dict[str, Data]:

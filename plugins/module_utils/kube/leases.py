@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-import calendar
 import time
 from typing import Collection
 
 from ..core.change import Data
 from ..core.system import wait_until
-from . import cluster
+from . import cluster, timestamps
 from .kubectl import Kubectl
 
 OF_NODES = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases"
-TIME = "%Y-%m-%dT%H:%M:%S"
 #: kubelet renews its Lease every 10 seconds.
 _OVERDUE_SECONDS = 12
 #: The control plane calls a Node NotReady after 40 or 50 seconds of silence, and looks every 5.
@@ -20,7 +18,7 @@ _VERDICT_SECONDS = 60
 
 
 def age(spec: Data, now: float) -> float:
-    return now - calendar.timegm(time.strptime(spec["renewTime"][:19], TIME))
+    return now - timestamps.seconds(spec["renewTime"])
 
 
 def _heartbeat(kubectl: Kubectl, name: str) -> Data:

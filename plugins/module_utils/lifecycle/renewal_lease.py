@@ -6,7 +6,7 @@ import json
 import time
 
 from ..core.change import Data, Problem
-from ..kube import leases
+from ..kube import leases, timestamps
 from ..kube.kubectl import Kubectl
 
 NAME = "provision-renewal"
@@ -49,7 +49,7 @@ def take(name: str) -> None:
     other = holder(observed, time.time())
     if other not in ("", name):
         raise _taken(other)
-    now = f"{time.strftime(leases.TIME, time.gmtime(time.time()))}.000000Z"
+    now = f"{time.strftime(timestamps.FORMAT, time.gmtime(time.time()))}.000000Z"
     _write(kubectl, observed, {"holderIdentity": name, "leaseDurationSeconds": SECONDS, "renewTime": now})
 
 

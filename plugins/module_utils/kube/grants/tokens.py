@@ -6,7 +6,6 @@ ServiceAccount of the same name does not revive it.
 
 from __future__ import annotations
 
-import calendar
 import json
 import os
 import time
@@ -14,7 +13,7 @@ import time
 from ...core import files, installers
 from ...core.change import Problem
 from ...core.typed import TypedDict
-from .. import kubeconfigs
+from .. import kubeconfigs, timestamps
 from ..kubectl import Access, Kubectl
 from . import holders, names
 
@@ -67,7 +66,7 @@ def request(kubectl: Kubectl, name: str, seconds: int) -> tuple[str, Issued]:
     asked_at = time.time()
     answer = kubectl.run("create", f"--raw={names.ACCOUNTS}/{name}/token", "--filename=-", stdin=json.dumps(body))
     status = json.loads(answer)["status"]
-    expires = calendar.timegm(time.strptime(status["expirationTimestamp"], "%Y-%m-%dT%H:%M:%SZ"))
+    expires = timestamps.seconds(status["expirationTimestamp"])
     last_expires = max(expires, holders.expiry(account))
     note = json.dumps({"metadata": {"annotations": {names.EXPIRES: str(last_expires)}}})
     kubectl.run("patch", f"serviceaccount/{name}", f"--namespace={names.HOME}", "--type=merge", "--patch", note)
