@@ -16,7 +16,7 @@ from provision.model.outcome import Outcome
 from provision.model.snapshot import targets
 from provision.model.traits import Traits
 from provision.output import explain
-from provision.transport import inventory
+from provision.transport import inventory, inventory_text
 
 #: A run that would change things is more patient with a node's daemons and tools.
 DOCTOR_SECONDS = 24
@@ -46,7 +46,7 @@ def _diagnose_without_nodes(options: Options, outcome: Outcome) -> None:
 
 def _list_hosts(options: Options, config: Config, outcome: Outcome) -> None:
     hosts = inventory.build((target.alias, target, {}) for target in targets(config))
-    outcome.extra.update({"inventory": hosts, "yaml": inventory.dump(hosts)})
+    outcome.extra.update({"inventory": hosts, "yaml": inventory_text.dump(hosts)})
 
 
 STATUS = OnNodes(

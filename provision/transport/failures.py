@@ -7,7 +7,7 @@ from provision.cluster.plugins.module_utils.core.change import ProblemDetails
 from provision.cluster.plugins.module_utils.core.logins import redact
 from provision.findings import Finding
 from provision.model.snapshot import Target
-from provision.transport import inventory
+from provision.transport import connection
 from provision.transport.runner import Event
 
 #: The id, message and fix.
@@ -122,7 +122,7 @@ def explain(event: Event, target: Target, node: str) -> Finding:
 def _ssh_names(target: Target) -> tuple[str, str]:
     """Return how a user names a node to `ssh`, and to `ssh-keygen -R`."""
     host = target.entry.host if target.entry else "localhost"
-    user, port = inventory.login(target)
+    user, port = connection.login(target)
     login = f"{user}@{host}" if user else host
     if port in (None, 22):
         return login, host

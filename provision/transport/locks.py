@@ -22,7 +22,7 @@ from typing import Literal
 from provision.cluster.plugins.module_utils.core import run_lock
 from provision.findings import Finding
 from provision.model.snapshot import Target
-from provision.transport import inventory
+from provision.transport import connection
 from provision.transport.runner import MOST_FORKS
 
 #: How long the program on a node may take to start.
@@ -64,7 +64,7 @@ def command(target: Target, ssh_options: list[str], arguments: list[str], with_p
     script = f'exec $([ "$(id -u)" = 0 ] || echo {sudo}) {program}'
     if target.entry is None:
         return ["sh", "-c", script]
-    return [*inventory.ssh_command(target, ssh_options), f"sh -c {shlex.quote(script)}"]
+    return [*connection.ssh_command(target, ssh_options), f"sh -c {shlex.quote(script)}"]
 
 
 class Locks:

@@ -18,7 +18,7 @@ import ansible_runner
 
 from provision.cluster.plugins.module_utils.core.change import Data
 from provision.model.snapshot import Target
-from provision.transport import inventory
+from provision.transport import connection, inventory_text
 from provision.transport.inventory import Inventory
 
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -154,7 +154,7 @@ class Runner:
         """Log in while Ansible is still starting. What fails here fails again there, and is then reported."""
         remote = [target for target in targets if target.entry]
         for target in remote[: _MOST_EARLY_LOGINS - len(self._opening)]:
-            self._opening.append(_start_quietly([*inventory.ssh_command(target, self.ssh_options), "true"]))
+            self._opening.append(_start_quietly([*connection.ssh_command(target, self.ssh_options), "true"]))
 
     def close(self) -> None:
         """End the shared connections, and with them any worker of Ansible's that still waits on one."""
@@ -198,9 +198,9 @@ class Runner:
         with tempfile.TemporaryDirectory(dir=self._folder) as private:
             secrets_file = Path(private, "inventory/secrets.yml")
             secrets_file.parent.mkdir()
-            secrets_file.with_name("hosts.yml").write_text(inventory.dump(hosts), encoding="utf-8")
+            secrets_file.with_name("hosts.yml").write_text(inventory_text.dump(hosts), encoding="utf-8")
             secrets_file.touch(0o600)
-            secrets_file.write_text(inventory.dump({"all": {"hosts": secrets}}), encoding="utf-8")
+            secrets_file.write_text(inventory_text.dump({"all": {"hosts": secrets}}), encoding="utf-8")
             handler = _EventHandler(listen, secrets_file)
             self._playing = True
             ended = ansible_runner.run(

@@ -14,7 +14,7 @@ from provision.engine.settling import drop_what_is_repaired
 from provision.features.kubernetes.membership import API_ADDRESS
 from provision.model.desired import Node
 from provision.planning import gates
-from provision.transport import inventory
+from provision.transport import inventory, inventory_text
 from provision.transport.runner import Event
 
 #: The module that renews a node's certificates.
@@ -77,7 +77,7 @@ class HandOver(Phase[Run]):
             _give_access(run, master)
         if not run.api_is_down:
             remember(run)
-            run.session.workspace.keep_inventory(inventory.dump(inventory.resolved(run.desired)))
+            run.session.workspace.keep_inventory(inventory_text.dump(inventory.resolved(run.desired)))
 
 
 class RefreshKubeconfig(Phase[Run]):

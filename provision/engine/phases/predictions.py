@@ -10,7 +10,7 @@ from provision.model.desired import Desired
 from provision.model.document import Resolved
 from provision.output import metrics
 from provision.planning import routes
-from provision.transport import inventory
+from provision.transport import inventory, inventory_text
 
 
 def _resolved(desired: Desired) -> Resolved:
@@ -78,7 +78,7 @@ class WriteInventory(Phase[Run]):
 
     def run(self, run: Run) -> None:
         hosts = inventory.resolved(run.desired)
-        run.outcome.extra.update({"inventory": hosts, "yaml": inventory.dump(hosts)})
+        run.outcome.extra.update({"inventory": hosts, "yaml": inventory_text.dump(hosts)})
         if any(node.logins for node in run.desired.nodes):
             message = "The logins are left out."
             fix = "Give them to ansible-playbook in provision_logins, from a vault."

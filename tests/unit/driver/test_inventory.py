@@ -5,7 +5,7 @@ from ansible.parsing.dataloader import DataLoader
 from ansible.template import Templar
 
 from provision.model.snapshot import targets
-from provision.transport import inventory
+from provision.transport import connection, inventory, inventory_text
 
 
 def as_ansible_sees(path):
@@ -21,13 +21,13 @@ def test_every_value_reaches_ansible_as_it_was(tmp_path):
     texts = ["{{ 7 * 7 }}", "{% if 1 %}x{% endif %}", "$(id)", "`id`", "3", "1.30", "true", "no", "null", "", "节点"]
     values = {"texts": texts, "nested": {"key": "{{ 7 * 7 }}"}, "others": [3, True, None]}
     path = tmp_path / "hosts.yml"
-    path.write_text(inventory.dump(values) + "untagged: 'a{{ 7 * 7 }}'\n", encoding="utf-8")
+    path.write_text(inventory_text.dump(values) + "untagged: 'a{{ 7 * 7 }}'\n", encoding="utf-8")
     assert as_ansible_sees(path) == values | {"untagged": "a49"}
 
 
 def test_the_resolved_inventory_survives_ansible_and_holds_no_password(bare, tmp_path):
     resolved = inventory.resolved(bare.set(HTTP_PROXY="http://me:hunter2@proxy.example.com:3128").desired)
-    (tmp_path / "hosts.yml").write_text(text := inventory.dump(resolved))
+    (tmp_path / "hosts.yml").write_text(text := inventory_text.dump(resolved))
     assert as_ansible_sees(tmp_path / "hosts.yml") == resolved
     assert "proxy.example.com" in text and "hunter2" not in text
 
@@ -45,17 +45,17 @@ def test_nodes_that_share_a_name_stay_apart(bare):
 
 @pytest.mark.parametrize(("entry", "login"), [("198.51.100.11", ("ops", 2200)), ("me@198.51.100.11:22", ("me", 22))])
 def test_an_entrys_own_login_beats_the_common_one(bare, entry, login):
-    variables = inventory.connection(targets(bare.set(MASTERS=entry, SSH_USER="ops", SSH_PORT="2200").config)[0])
+    variables = connection.variables(targets(bare.set(MASTERS=entry, SSH_USER="ops", SSH_PORT="2200").config)[0])
     assert (variables["ansible_user"], variables["ansible_port"]) == login
 
 
 def test_a_jump_host_gets_our_key(bare, tmp_path):
     (key := tmp_path / "my key").touch()
     target = targets(bare.set(SSH_KEY=key, SSH_JUMP="admin@198.51.100.2:2222").config)[0]
-    command = shlex.split(inventory.connection(target)["ansible_ssh_common_args"])[-1]
+    command = shlex.split(connection.variables(target)["ansible_ssh_common_args"])[-1]
     assert shlex.split(command)[-5:] == ["-i", str(key), "ssh://admin@198.51.100.2:2222", "-W", "%h:%p"]
 
 
 def test_local_mode_uses_no_ssh(bare):
     (target,) = targets(bare.on_its_own("m1", "master").config)
-    assert inventory.connection(target)["ansible_connection"] == "local"
+    assert connection.variables(target)["ansible_connection"] == "local"

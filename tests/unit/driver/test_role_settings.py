@@ -10,7 +10,7 @@ from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 from provision.engine.phases.maintain import mark_for
 from provision.model.maintenance import Maintenance
 from provision.planning import rollout
-from provision.transport import inventory
+from provision.transport import inventory, inventory_text
 from tests.command.standins import rdma
 from tests.unit.driver.fleets import OPENEULER, PUBLIC_SOURCES, Fleet, failure, port
 from tests.unit.driver.test_bundled import pack
@@ -71,7 +71,7 @@ def test_every_roles_settings_fit_its_spec_and_hold_no_password(tmp_path):
         pack,
     ):
         desired = variant(tmp_path, alter)
-        assert "hunter2" not in inventory.dump(inventory.resolved(desired)) + repr(desired)
+        assert "hunter2" not in inventory_text.dump(inventory.resolved(desired)) + repr(desired)
         for node in desired.nodes:
             rolling = {"drain": rollout.drain_settings(desired, ["w1"]), "uncordon": {"nodes": ["w1"]}}
             rolling["marks"] = {"nodes": {"w1": mark_for(Maintenance(reason="a fan", by="me", at="now"))}}
