@@ -8,6 +8,8 @@ description:
 author: [The provision contributors (!UNKNOWN)]
 options:
   token_lifetime: {description: Make a token that lasts this long and return C(join_line), type: str}
+  await_cluster: {description: First wait until this master has founded its cluster, type: bool, default: false}
+  idle_seconds: {description: End that wait once no step has run on the master for this long, type: int, default: 30}
   kubeconfig: {description: Return C(kubeconfig), type: bool, default: false}
   authorities: {description: Return C(authorities) for a further master, type: bool, default: false}
   kubelet: {description: Return C(kubelet) for a Node. It takes C(node) and this master's own settings, type: dict}
@@ -26,6 +28,7 @@ join_line: {description: A C(kubeadm join) line. It is empty without O(token_lif
 kubeconfig: {description: The administrator's kubeconfig., returned: when asked for, type: str}
 authorities: {description: The packed keys and certificates that masters share., returned: when asked for, type: str}
 kubelet: {description: The packed credentials of a kubelet., returned: when asked for, type: str}
+unfounded: {description: The wait ended without a cluster. Nothing else is returned., returned: then, type: bool}
 problem:
   description: The failure's C(id), C(message), C(evidence) and C(fix).
   returned: failure
@@ -40,13 +43,15 @@ from ..module_utils.core.system import run
 from ..module_utils.kube import kubeconfigs, packages_path
 from ..module_utils.kube.kubeconfigs import ADMIN
 from ..module_utils.kube.kubectl import Kubectl
-from ..module_utils.kubeadm import kubeadm
+from ..module_utils.kubeadm import founding, kubeadm
 from ..module_utils.lifecycle import renewal
 from ..module_utils.wrapper import answer
 
 
 def access(module: AnsibleModule) -> Data:
     asked = module.params
+    if asked["await_cluster"] and not founding.await_cluster(asked["idle_seconds"]):
+        return {"unfounded": True}
     result = {"kubeconfig": kubeconfigs.portable(files.read(ADMIN) or "") if asked["kubeconfig"] else None}
     result["join_line"] = ""
     if asked["token_lifetime"] and not module.check_mode:
@@ -65,6 +70,8 @@ def main() -> None:
     answer(
         access,
         token_lifetime={"type": "str", "no_log": False},
+        await_cluster={"type": "bool", "default": False},
+        idle_seconds={"type": "int", "default": 30},
         kubeconfig={"type": "bool", "default": False},
         authorities={"type": "bool", "default": False},
         kubelet={"type": "dict"},

@@ -10,7 +10,7 @@ from provision.engine.run import Run
 from provision.engine.session import Session
 from provision.features.cluster_roles import DRAIN, HEALTH, MARKS, NodeObjectRole
 from provision.model.desired import Node, RoleSettings
-from provision.model.stages import ENDPOINT_MOVE, MEMBERSHIP, Stage
+from provision.model.stages import ENDPOINT_MOVE, Stage
 from provision.model.steps import Step
 from provision.planning import rollout
 from provision.transport import inventory
@@ -45,11 +45,9 @@ def _record(session: Session, event: Event, owners: Sequence[str | None]) -> Non
 
 
 def _may_join_at_once(run: Run, due: list[Step]) -> bool:
-    """Whether workers can join without waiting for a master to found, join or move the cluster first."""
-    masters = {node.name for node in run.desired.masters}
-    return not any(
-        step.node in masters and features.stage_of(step.role) in (*MEMBERSHIP, *ENDPOINT_MOVE) for step in due
-    )
+    """Whether each worker may join once it is prepared. Not while the way to a running API server is changing."""
+    serving = {node.name for node in run.desired.masters if node.seen.joined}
+    return not any(step.node in serving and features.stage_of(step.role) in ENDPOINT_MOVE for step in due)
 
 
 def play(run: Run, playbook: str, due: list[Step], awaited: Sequence[str] = ()) -> None:
@@ -68,7 +66,12 @@ def run_roles(run: Run, playbook: str, due: list[Step], awaited: Sequence[str] =
     through_the_api = {step.role for step in due if step.role not in concerns}
     if awaited:
         through_the_api.add(HEALTH.name)
-    shared = {"provision_consent": run.consent, "provision_joins_at_once": _may_join_at_once(run, due)}
+    shared = {
+        "provision_consent": run.consent,
+        # Every role has something to do, so none needs to look first.
+        "provision_planned": True,
+        "provision_joins_at_once": _may_join_at_once(run, due),
+    }
     hosts, secrets = {}, {}
     for name, node in inventory.host_names(desired).items():
         roles = {step.role for step in due if step.node == node.name and step.role in concerns}

@@ -846,9 +846,9 @@ apply:
   - w1 images
   - m1 control_plane
   - m1 calico
+  - w1 join
   - m2 join
   - m3 join
-  - w1 join
   - m1 upkeep
   - m2 upkeep
   - m3 upkeep

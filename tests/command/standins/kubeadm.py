@@ -207,6 +207,8 @@ def _kubeadm(node, arguments, stdin):
         case ["join"]:
             _join(node, documents[0])
         case ["token", "create"]:
+            if node.cluster is None:
+                raise Exit("failed to load admin kubeconfig: open /etc/kubernetes/admin.conf: no such file")
             return _join_line(node.cluster)
         case ["version"]:
             return f"v{node.packages['kubeadm']['version'].partition('-')[0]}\n"

@@ -80,6 +80,9 @@ class _PlaybookRun:
             given = {name: scope[name] for name in task.arguments if name in scope}
             errors = ArgumentSpecValidator(task.arguments).validate(given, validate_role_argument_spec=True)
             return {"failed": bool(errors.error_messages), "msg": "\n".join(errors.error_messages)}
+        if task.action == "ansible.builtin.set_fact":
+            variables.update(scope.render(task.arguments))
+            return {}
         reached = self._variables[scope.render(keywords["delegate_to"])] if "delegate_to" in keywords else variables
         node = self._world.reach(reached.get("ansible_host"))
         if node is None:
