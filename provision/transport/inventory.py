@@ -71,15 +71,16 @@ def _node_object_roles() -> list[NodeObjectRole]:
 
 
 def _health_settings(desired: Desired, awaited: Collection[str]) -> health.Settings:
+    names = set(awaited)
     settings: health.Settings = {
         "nodes": list(awaited),
         "workloads": desired.workloads,
-        "devices": {name: resource for name, resource in desired.devices.items() if name in awaited},
+        "devices": {name: resource for name, resource in desired.devices.items() if name in names},
         "schedulers": desired.schedulers,
         "trial_image": desired.pause_image,
         "seconds": READY_SECONDS,
     }
-    if hoped_for := {name: resource for name, resource in desired.hoped_for.items() if name in awaited}:
+    if hoped_for := {name: resource for name, resource in desired.hoped_for.items() if name in names}:
         settings["hoped_for"] = hoped_for
     return {**settings, "excused": sorted(desired.left_alone)} if desired.left_alone else settings
 

@@ -198,7 +198,9 @@ class Runner:
         with tempfile.TemporaryDirectory(dir=self._folder) as private:
             secrets_file = Path(private, "inventory/secrets.yml")
             secrets_file.parent.mkdir()
-            secrets_file.with_name("hosts.yml").write_text(inventory_text.dump(hosts), encoding="utf-8")
+            secrets_file.with_name("hosts.yml").write_text(
+                inventory_text.dump(hosts, with_aliases=True), encoding="utf-8"
+            )
             secrets_file.touch(0o600)
             secrets_file.write_text(inventory_text.dump({"all": {"hosts": secrets}}), encoding="utf-8")
             handler = _EventHandler(listen, secrets_file)

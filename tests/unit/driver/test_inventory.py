@@ -1,8 +1,11 @@
 import shlex
 
 import pytest
+import yaml
 from ansible.parsing.dataloader import DataLoader
 from ansible.template import Templar
+from hypothesis import given
+from hypothesis import strategies as st
 
 from provision.model.snapshot import targets
 from provision.transport import connection, inventory, inventory_text
@@ -23,6 +26,39 @@ def test_every_value_reaches_ansible_as_it_was(tmp_path):
     path = tmp_path / "hosts.yml"
     path.write_text(inventory_text.dump(values) + "untagged: 'a{{ 7 * 7 }}'\n", encoding="utf-8")
     assert as_ansible_sees(path) == values | {"untagged": "a49"}
+
+
+_TEXTS = st.text() | st.text("01.e_-:#&*!<=~ \n\x85\u2028'\"\\") | st.sampled_from(["yes", "null", "2027-01-04", "<<"])
+_JSON = st.recursive(
+    st.none() | st.booleans() | st.integers() | st.floats(allow_nan=False) | _TEXTS,
+    lambda inner: st.lists(inner) | st.dictionaries(_TEXTS, inner),
+    max_leaves=10,
+)
+
+
+class _Loader(yaml.CSafeLoader):
+    """Reads !unsafe as Ansible does, which works out the value's type as if it had no quotes."""
+
+
+_Loader.add_constructor(
+    "!unsafe",
+    lambda loader, node: loader.resolve(yaml.ScalarNode, node.value, (True, False)).endswith(":str") and node.value,
+)
+
+
+@given(_JSON, _JSON, st.booleans())
+def test_any_json_is_read_back_as_it_was(common, own, with_aliases):
+    hosts = {"w1": {"common": common, "own": own}, "w2": {"own": [own], "common": common}}
+    written = {"all": {"children": {"workers": {"hosts": hosts}}}}
+    assert repr(yaml.load(inventory_text.dump(written, with_aliases), _Loader)) == repr(written)
+
+
+def test_a_play_has_what_hosts_share_once_and_still_as_no_template(tmp_path):
+    hosts = {name: {"settings": {"mirrors": ["{{ 7 * 7 }}"]}, "own": [name]} for name in ("w1", "w2", "w3")}
+    written = {"all": {"children": {"workers": {"hosts": hosts}}}}
+    (tmp_path / "hosts.yml").write_text(text := inventory_text.dump(written, with_aliases=True))
+    assert as_ansible_sees(tmp_path / "hosts.yml") == written
+    assert (text.count("mirrors"), inventory_text.dump(written).count("mirrors")) == (1, 3)
 
 
 def test_the_resolved_inventory_survives_ansible_and_holds_no_password(bare, tmp_path):
