@@ -1,5 +1,6 @@
 """Runs modules that no role holds. They are the steps of `reset`, `remove`, `restore`, `upgrade` and `certs renew`."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 
 from provision.engine.playing import secrets_for
@@ -45,16 +46,19 @@ def predict(run: Run, playbook: str, orders: Orders) -> list[Step]:
     return [step for step in steps if step.changes]
 
 
-def _replace_the_planned(outcome: Outcome, reported: Step) -> None:
-    """Put a reported step in the place of the one that was planned for it. One that changed nothing is dropped."""
-    place = len(outcome.steps)
-    for index, step in enumerate(outcome.steps):
-        if (step.node, step.role, step.state) == (reported.node, reported.role, "planned"):
-            place = index
-            del outcome.steps[index]
-            break
-    if reported.changes:
-        outcome.steps.insert(place, reported)
+def _replace_the_planned(outcome: Outcome, reported: list[Step]) -> None:
+    """Put each reported step in the place of the one that was planned for it. One that changed nothing is dropped."""
+    places = defaultdict(list)
+    for place, step in enumerate(outcome.steps):
+        if step.state == "planned":
+            places[step.node, step.role].append(place)
+    steps: list[Step | None] = [*outcome.steps]
+    for step in reported:
+        if planned := places[step.node, step.role]:
+            steps[planned.pop(0)] = step if step.changes else None
+        elif step.changes:
+            steps.append(step)
+    outcome.steps[:] = filter(None, steps)
 
 
 def act(run: Run, playbook: str, orders: Orders, owner: str = "") -> bool:
@@ -65,6 +69,6 @@ def act(run: Run, playbook: str, orders: Orders, owner: str = "") -> bool:
     reported, went_well = _play(run, playbook, orders, dry_run=False)
     for step in reported:
         step.node = owner or step.node
-        _replace_the_planned(run.outcome, step)
         run.session.log_changes(step)
+    _replace_the_planned(run.outcome, reported)
     return went_well

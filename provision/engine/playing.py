@@ -1,6 +1,8 @@
 """Runs the roles of some steps, and notes what they report."""
 
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from contextlib import closing
 
 from provision import features
 from provision.cluster.plugins.module_utils.core.change import Data
@@ -26,22 +28,35 @@ def secrets_for(session: Session, node: Node) -> Data:
     return {"provision_logins": node.logins, **join}
 
 
-def _record(session: Session, event: Event, owners: Sequence[str | None]) -> None:
-    """Replace the steps that we expected of a role by what it reports. `owners` are the nodes that it worked for."""
-    outcome = session.outcome
+class _Reports:
+    """Replaces the steps that we expected of roles by what they report, once their play has ended or been cut short."""
 
-    def was_expected(step: Step) -> bool:
-        return step.state != "done" and step.role == event.role and step.node in owners
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._steps: list[Step] = []
+        #: By node and role, what was reported last. It may have no changes.
+        self._latest: dict[tuple[str | None, str], Step] = {}
 
-    outcome.steps = [step for step in outcome.steps if not was_expected(step)]
-    reported = changes_in(event)
-    serves_many_nodes = isinstance(features.by_name().get(event.role), NodeObjectRole)
-    for owner in owners:
-        changes = [change for change in reported if not serves_many_nodes or change.target == f"node/{owner}"]
-        if changes:
-            step = Step(owner, event.role, changes, state_after(event))
-            outcome.steps.append(step)
-            session.log_changes(step)
+    def add(self, event: Event, owners: Sequence[str | None]) -> None:
+        """Take what a role reports. `owners` are the nodes that it worked for."""
+        reported = changes_in(event)
+        by_target = defaultdict(list)
+        for change in reported:
+            by_target[change.target].append(change)
+        serves_many_nodes = isinstance(features.by_name().get(event.role), NodeObjectRole)
+        for owner in owners:
+            changes = by_target[f"node/{owner}"] if serves_many_nodes else list(reported)
+            step = self._latest[owner, event.role] = Step(owner, event.role, changes, state_after(event))
+            if changes:
+                self._steps.append(step)
+                self._session.log_changes(step)
+
+    def _stands(self, step: Step) -> bool:
+        return step.state == "done" or self._latest.get((step.node, step.role), step) is step
+
+    def close(self) -> None:
+        outcome = self._session.outcome
+        outcome.steps = list(filter(self._stands, [*outcome.steps, *self._steps]))
 
 
 def _may_join_at_once(run: Run, due: list[Step]) -> bool:
@@ -72,14 +87,16 @@ def run_roles(run: Run, playbook: str, due: list[Step], awaited: Sequence[str] =
         "provision_planned": True,
         "provision_joins_at_once": _may_join_at_once(run, due),
     }
+    roles_by_node = defaultdict(set)
+    for step in due:
+        if step.role in concerns:
+            roles_by_node[step.node].add(step.role)
     hosts, secrets = {}, {}
     for name, node in inventory.host_names(desired).items():
-        roles = {step.role for step in due if step.node == node.name and step.role in concerns}
-        if node is desired.gateway:
-            roles |= through_the_api
+        roles = roles_by_node[node.name] | (through_the_api if node is desired.gateway else set())
         # The master is always there: workers get their tokens from it.
         if roles or node is desired.master:
-            settings = inventory.role_settings(desired, node, nodes_by_role, list(awaited))
+            settings = inventory.role_settings(desired, node, nodes_by_role, awaited)
             variables = inventory.variables({role: settings[role] for role in settings if role in roles})
             hosts[name] = node.seen.target, variables | shared
             secrets[name] = secrets_for(session, node)
@@ -90,9 +107,10 @@ def run_roles(run: Run, playbook: str, due: list[Step], awaited: Sequence[str] =
     def listen(event: Event) -> None:
         result = result_of(event)
         if "changes" in result and (result.get("held") or not result["dry_run"]):
-            _record(session, event, owners_of(event))
+            reports.add(event, owners_of(event))
 
-    session.play(playbook, hosts, secrets, listen)
+    with closing(_Reports(session)) as reports:
+        session.play(playbook, hosts, secrets, listen)
 
 
 def on_the_api(run: Run, settings: Mapping[str, RoleSettings], names: Sequence[str]) -> bool:
@@ -103,11 +121,12 @@ def on_the_api(run: Run, settings: Mapping[str, RoleSettings], names: Sequence[s
     def listen(event: Event) -> None:
         failures.append(has_failed(event))
         if "changes" in result_of(event):
-            _record(run.session, event, names)
+            reports.add(event, names)
 
     if gateway:
         variables = inventory.variables(settings) | {"provision_consent": run.consent}
-        run.session.play("cluster", {gateway.name: (gateway.seen.target, variables)}, {}, listen)
+        with closing(_Reports(run.session)) as reports:
+            run.session.play("cluster", {gateway.name: (gateway.seen.target, variables)}, {}, listen)
     return not any(failures)
 
 

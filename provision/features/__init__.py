@@ -3,7 +3,7 @@
 The playbooks' role lists, the plan, precheck, bundles and the proxy's route all follow from these lists.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 from provision.features import cluster_roles
@@ -62,23 +62,43 @@ FEATURES: list[Feature] = [
 VENDORS: list[Vendor] = [ASCEND, NVIDIA]
 
 
+class _Index:
+    """The features in order, and by name. Every step of every node asks for them."""
+
+    def __init__(self, vendors: list[Vendor]) -> None:
+        self.vendors = vendors
+        of_vendors = [
+            feature
+            for vendor in vendors
+            for feature in (vendor.driver.concern, *vendor.concerns, vendor.plugin, *vendor.addons)
+        ]
+        self.roles = sorted([*FEATURES, *of_vendors], key=lambda feature: feature.stage)
+        self.by_name = {feature.name: feature for feature in (*self.roles, *cluster_roles.WITHOUT_A_ROLE)}
+        self.concerns = [feature for feature in self.roles if isinstance(feature, Concern)]
+
+
+_last_index = _Index(VENDORS)
+
+
+def _index() -> _Index:
+    global _last_index
+    if _last_index.vendors is not VENDORS:
+        _last_index = _Index(VENDORS)
+    return _last_index
+
+
 def roles() -> list[Feature]:
     """Return every feature, the vendors' too, in the order in which their roles run."""
-    of_vendors = [
-        feature
-        for vendor in VENDORS
-        for feature in (vendor.driver.concern, *vendor.concerns, vendor.plugin, *vendor.addons)
-    ]
-    return sorted([*FEATURES, *of_vendors], key=lambda feature: feature.stage)
+    return list(_index().roles)
 
 
-def by_name() -> dict[str, Feature]:
+def by_name() -> Mapping[str, Feature]:
     """Return the feature behind each name that a step may have."""
-    return {feature.name: feature for feature in (*roles(), *cluster_roles.WITHOUT_A_ROLE)}
+    return _index().by_name
 
 
 def concerns() -> list[Concern[Any, Any]]:
-    return [feature for feature in roles() if isinstance(feature, Concern)]
+    return list(_index().concerns)
 
 
 def addons() -> list[Addon[Any]]:

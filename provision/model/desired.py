@@ -139,19 +139,24 @@ class Desired:
         """The resource that each Node should offer too, though the cluster counts as ready without it."""
         return {name: resource for addon in self.leniency.values() for name, resource in addon.resources.items()}
 
-    @property
+    @cached_property
     def masters(self) -> list[Node]:
         return [node for node in self.nodes if node.is_master]
 
-    @property
-    def unknown(self) -> set[str]:
+    @cached_property
+    def unknown(self) -> frozenset[str]:
         """The nodes whose accelerators this look could not tell."""
-        return {node.name for node in self.nodes if node.standing.unknown}
+        return frozenset(node.name for node in self.nodes if node.standing.unknown)
 
     @property
     def gateway(self) -> Node | None:
         """The node that talks to the API: the master, or a worker on its own with kubelet's credentials."""
         return self.master or (self.nodes[0] if self.config.local and self.nodes else None)
 
+    @cached_property
+    def _by_name(self) -> dict[str, Node]:
+        return {node.name: node for node in reversed(self.nodes)}
+
     def node_named(self, name: str) -> Node | None:
-        return next((node for node in self.nodes if node.name == name), None)
+        """Return the first node of that name."""
+        return self._by_name.get(name)

@@ -1,5 +1,7 @@
 """Reads from a snapshot what a node's kubelet is set to."""
 
+import functools
+
 import yaml
 
 from provision.cluster.plugins.module_utils.core.change import Data
@@ -10,9 +12,14 @@ from provision.model.snapshot import Runtime, Seen
 
 
 def kubelet_config(kubelet: State) -> Data:
-    """Return the keys of kubelet's file. A damaged file has none."""
+    """Return the keys of kubelet's file. A damaged file has none. Nodes with the same file share them."""
+    return _keys_in(kubelet["config"] or "")
+
+
+@functools.lru_cache(maxsize=256)
+def _keys_in(text: str) -> Data:
     try:
-        config = yaml.safe_load(kubelet["config"] or "")
+        config = yaml.safe_load(text)
     except yaml.YAMLError:
         return {}
     return config if isinstance(config, dict) else {}

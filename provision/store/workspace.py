@@ -7,6 +7,7 @@ import hashlib
 import json
 import os
 import pwd
+import time
 from pathlib import Path
 
 from provision.cluster.plugins.module_utils.core.change import Problem
@@ -117,8 +118,9 @@ class Workspace:
         _hide_from_git(self.folder)
         for old in sorted(self.folder.glob("logs/*.log"))[: 1 - LOGS_KEPT]:
             old.unlink(missing_ok=True)
-        self._log = self.folder / f"logs/{datetime.datetime.now():%Y%m%d-%H%M%S.%f}-{command}.log"
-        write_private(self._log, f"# provision log, format {LOG_FORMAT}\n")
+        log = self.folder / f"logs/{datetime.datetime.now():%Y%m%d-%H%M%S.%f}-{command}.log"
+        write_private(log, f"# provision log, format {LOG_FORMAT}\n")
+        self._log = os.open(log, os.O_WRONLY | os.O_APPEND)
         self.log(f"settings: {config_file.name}")
         #: Every run holds a shared lock on the folder, so that `is_alone` can tell.
         self._presence = os.open(self.folder, os.O_RDONLY)
@@ -132,11 +134,11 @@ class Workspace:
         return False
 
     def close(self) -> None:
+        os.close(self._log)
         os.close(self._presence)
 
     def log(self, line: str) -> None:
-        with self._log.open("a", encoding="utf-8", errors="replace") as stream:
-            stream.write(f"{datetime.datetime.now():%H:%M:%S} {line}\n")
+        os.write(self._log, f"{time.strftime('%H:%M:%S')} {line}\n".encode(errors="replace"))
 
     def _known(self) -> dict[Path, str]:
         """Return the path of each env file's note, with the cluster that it names."""

@@ -1,6 +1,8 @@
 """Parses containerd's files, and tells where each version of config.toml keeps the CRI plugin's settings."""
 
 import dataclasses
+import functools
+import pickle
 
 import tomlkit
 from tomlkit.exceptions import TOMLKitError
@@ -30,6 +32,17 @@ def parse(path: str, text: str | None) -> tomlkit.TOMLDocument:
         return tomlkit.parse(text or "")
     except TOMLKitError as error:
         raise invalid(path, error) from error
+
+
+@functools.lru_cache(maxsize=256)
+def _pickled_keys(path: str, text: str | None) -> bytes:
+    return pickle.dumps(parse(path, text).unwrap())
+
+
+def keys_of(path: str, text: str | None) -> Data:
+    """Return a file's keys as plain data, which the caller may change. A text that many nodes have is parsed once."""
+    keys: Data = pickle.loads(_pickled_keys(path, text))
+    return keys
 
 
 @dataclasses.dataclass(frozen=True)
@@ -91,7 +104,7 @@ class File:
 
     @classmethod
     def read(cls, path: str, text: str | None) -> "File":
-        return cls(path, text, parse(path, text).unwrap())
+        return cls(path, text, keys_of(path, text))
 
     @property
     def layout(self) -> Layout:

@@ -9,7 +9,7 @@ from ...module_utils.linux import daemon
 from ...module_utils.net.registry import DOCKER_HUB, Mirrors
 from ...module_utils.runtime import containerd
 from ...module_utils.runtime.containerd import Endpoint, Settings, State
-from .containerd_layout import File, imported, invalid, parse, recorded
+from .containerd_layout import File, imported, invalid, keys_of, recorded
 
 #: Matches the place just before each `[host.…]` table.
 _HEADING = re.compile(r"""(?m)^(?=[ \t]*\[\s*host\s*\.)""")
@@ -87,7 +87,7 @@ def _certificates(state: State, path: str) -> list[owned.Setting]:
 
 def _in_hosts_file(state: State, path: str, endpoints: list[Endpoint]) -> list[owned.Setting]:
     """Return our settings for one registry's hosts.toml."""
-    document = parse(path, state["hosts"].get(path))
+    document = keys_of(path, state["hosts"].get(path))
     our_keys = [entry["path"] for entry in recorded(state, path)]
     settings = _certificates(state, path)
     for url, skip_verify in endpoints:
@@ -146,7 +146,7 @@ def has_mirror(state: State, registry: str, url: str) -> bool:
     hosts = {path: text for path, text in state["hosts"].items() if _registry_of(path) == registry}
     try:
         listed = owned.lookup(main.config, [*main.layout.registry, "mirrors", registry, "endpoint"], [])
-        is_in_a_hosts_file = any(url in parse(path, text).get("host", {}) for path, text in hosts.items())
+        is_in_a_hosts_file = any(url in keys_of(path, text).get("host", {}) for path, text in hosts.items())
         return is_in_a_hosts_file or _as_an_older_endpoint(registry, url) in listed
     except (owned.WrongType, AttributeError, TypeError) as error:
         raise invalid(main.path, error) from error
@@ -155,7 +155,7 @@ def has_mirror(state: State, registry: str, url: str) -> bool:
 def with_the_registry_last(path: str, text: str, want: Settings) -> str:
     """Move a registry's own tables in its hosts.toml behind our mirrors. containerd tries them in the file's order."""
     registry = _registry_of(path)
-    before, mirrors = parse(path, text).unwrap(), _mirrors(want).get(registry, [])
+    before, mirrors = keys_of(path, text), _mirrors(want).get(registry, [])
     urls = list(before.get("host", {}))
     its_own = [url for url in urls if re.fullmatch(_own_address(registry), url) and url not in mirrors]
     behind_its_own = urls[urls.index(its_own[0]) :] if its_own else []
@@ -167,4 +167,4 @@ def with_the_registry_last(path: str, text: str, want: Settings) -> str:
 
     top, *tables = _HEADING.split(text if text.endswith("\n") else f"{text}\n")
     moved = "".join([top, *sorted(tables, key=is_its_own)])
-    return moved if parse(path, moved).unwrap() == before else text
+    return moved if keys_of(path, moved) == before else text

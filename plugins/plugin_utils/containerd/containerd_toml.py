@@ -7,7 +7,7 @@ from ...module_utils.runtime import containerd
 from ...module_utils.runtime.containerd_types import Edit, FileChange, Settings, State
 from ...module_utils.runtime.guards import device_guard
 from . import containerd_pulls, containerd_registries, containerd_rules, containerd_settings, toml_text
-from .containerd_layout import File, invalid, parse, recorded
+from .containerd_layout import File, invalid, keys_of, recorded
 
 
 def _replaces_a_default(edit: owned.Edit) -> bool:
@@ -39,7 +39,7 @@ def _edit(state: State, want: Settings | None) -> Edit:
         text, edits, record = toml_text.merge(path, observed.get(path), wanted.get(path, []), recorded(state, path))
         changes = _changes(state, path, edits)
         if want and path == main.path:
-            merged = File(path, main.text, parse(path, text).unwrap())
+            merged = File(path, main.text, keys_of(path, text))
             containerd_rules.check(state, merged)
             result["expected"] = containerd_settings.expected(state, want, merged)
         elif want and (reordered := containerd_registries.with_the_registry_last(path, text, want)) != text:

@@ -1,7 +1,8 @@
 """Merges our settings into the text of a TOML file, and keeps its comments and its layout."""
 
 import contextlib
-import copy
+import functools
+import pickle
 from collections.abc import Iterator
 
 import tomlkit
@@ -9,7 +10,7 @@ from tomlkit.exceptions import TOMLKitError
 
 from ...module_utils.core import owned
 from ...module_utils.core.change import Data
-from .containerd_layout import invalid, parse
+from .containerd_layout import invalid, keys_of, parse
 
 
 def _differences(before: Data, after: Data, table: list[str]) -> Iterator[tuple[list[str], object]]:
@@ -55,15 +56,20 @@ def _with_key(path: str, text: str, key: list[str], value: object) -> str:
     raise invalid(path, f"its tables are laid out so that {'.'.join(key)} cannot be edited safely")
 
 
+@functools.lru_cache(maxsize=256)
+def _with_keys(path: str, text: str, pickled_keys: bytes) -> str:
+    """Edit a text until it has just these keys. It takes milliseconds, and most nodes need the very same edit."""
+    differences = _differences(keys_of(path, text), pickle.loads(pickled_keys), [])
+    # Removals come last: a table with no heading of its own would vanish along with its last key.
+    for key, value in sorted(differences, key=lambda pair: pair[1] is owned.ABSENT):
+        text = _with_key(path, text, key, value)
+    return text
+
+
 def merge(
     path: str, text: str | None, settings: list[owned.Setting], record: list[owned.Entry]
 ) -> tuple[str, list[owned.Edit], list[owned.Entry]]:
     """Return the new text, the edits that lead to it, and the new record."""
-    before = parse(path, text).unwrap()
-    after = copy.deepcopy(before)
-    edits, new_record = owned.merge(after, settings, record)
-    merged = text or ""
-    # Removals come last: a table with no heading of its own would vanish along with its last key.
-    for key, value in sorted(_differences(before, after, []), key=lambda pair: pair[1] is owned.ABSENT):
-        merged = _with_key(path, merged, key, value)
-    return merged, edits, new_record
+    keys = keys_of(path, text)
+    edits, new_record = owned.merge(keys, settings, record)
+    return _with_keys(path, text or "", pickle.dumps(keys)), edits, new_record
