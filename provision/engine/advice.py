@@ -10,6 +10,7 @@ from provision.model.desired import Desired
 from provision.model.options import Options
 from provision.model.outcome import Outcome
 from provision.model.snapshot import Snapshot
+from provision.output.ranges import compact
 from provision.planning import gates
 
 JOIN_LINE_HOURS = 2
@@ -76,7 +77,7 @@ def retry_line(outcome: Outcome, options: Options) -> str:
     workers = [row.name for row in outcome.rows if row.role == "worker" and row.name in unfinished]
     only_workers_are_left = len(workers) == len(unfinished) and len(outcome.rows) > 1
     # A command that replaces the whole cluster takes no --limit.
-    limit = workers if only_workers_are_left and not options.traits.replaces_cluster else options.limit
+    limit = compact(workers if only_workers_are_left and not options.traits.replaces_cluster else options.limit)
     if options.node:
         limit = []
     words = ["provision", options.command, *filter(None, [options.action, options.file, options.node])]

@@ -12,6 +12,7 @@ from provision.features.cluster_roles import DRAIN
 from provision.model import consent
 from provision.model.steps import Step
 from provision.output import report
+from provision.output.folding import Folder
 
 
 def _confirmed(session: Session, question: str) -> bool:
@@ -19,6 +20,11 @@ def _confirmed(session: Session, question: str) -> bool:
         return Confirm.ask(question, default=False, console=session.console)
     except EOFError:
         return False
+
+
+def show_for_consent(session: Session, heading: str, steps: list[Step]) -> None:
+    """Print the steps that a question is about, leaving out nothing."""
+    report.steps(session.console, Folder(session.outcome.rows, in_full=True), heading, steps)
 
 
 def _needing(steps: list[Step], kind: str) -> list[Step]:
@@ -39,7 +45,7 @@ def ask_consent(session: Session, steps: list[Step]) -> list[str]:
     lacking = {kind for step in due for kind in step.consent if kind not in given}
     if interrupting := lacking.intersection(consent.INTERRUPTING):
         shown = [step for step in due if step.consent & interrupting or step.role == DRAIN.name]
-        report.steps(session.console, "These changes interrupt work", shown)
+        show_for_consent(session, "These changes interrupt work", shown)
         if _confirmed(session, "Go ahead with them?"):
             given += sorted(interrupting)
         else:
@@ -47,7 +53,7 @@ def ask_consent(session: Session, steps: list[Step]) -> list[str]:
             due = [step for step in due if step.consent.isdisjoint(interrupting)]
     for kind, question in features.losing_consents().items():
         if kind in lacking and (shown := _needing(due, kind)):
-            report.steps(session.console, "This does not come back by itself", shown)
+            show_for_consent(session, "This does not come back by itself", shown)
             if _confirmed(session, question):
                 given.append(kind)
     return given
@@ -58,7 +64,7 @@ def accept_missing_devices(session: Session) -> bool:
     missing = [finding for finding in session.outcome.errors if finding.id == MISSING]
     if not (missing and session.may_ask):
         return False
-    report.findings(session.console, missing)
+    report.findings(session.console, Folder(session.outcome.rows, in_full=True), missing)
     if is_accepted := _confirmed(session, consent.LOSING[FEWER_DEVICES]):
         keep_consent(session, [FEWER_DEVICES])
     return is_accepted

@@ -1,5 +1,7 @@
 """The last phases of `precheck`, `plan` and `inventory --resolve`, which say what an `apply` would do."""
 
+from collections import defaultdict
+
 from provision.checks.gaps import with_failed_looks
 from provision.engine.advice import nothing_to_change
 from provision.engine.phase import Phase
@@ -9,6 +11,7 @@ from provision.model import certificates
 from provision.model.desired import Desired
 from provision.model.document import Resolved
 from provision.output import metrics
+from provision.output.folding import Folder
 from provision.planning import routes
 from provision.transport import inventory, inventory_text
 
@@ -25,6 +28,19 @@ def _resolved(desired: Desired) -> Resolved:
     if desired.stack.volcano:
         resolved["volcano"] = desired.stack.volcano_version
     return resolved
+
+
+def _accelerators(desired: Desired, folder: Folder) -> list[str]:
+    """Return a line for each set of nodes that have the same accelerators and driver."""
+    names: dict[str, list[str]] = defaultdict(list)
+    for node in desired.nodes:
+        hardware = node.hardware
+        if hardware.usable:
+            names[f"{hardware.found} × {hardware.product}, with driver {hardware.driver}"].append(node.name)
+    return [
+        f"{folder.names(nodes)} {'has' if len(nodes) == 1 else 'have'} {devices}."
+        for devices, nodes in folder.odd_last(names.items(), lambda pair: pair[1])
+    ]
 
 
 class SumUpPrecheck(Phase[Run]):
@@ -44,11 +60,7 @@ class SumUpPrecheck(Phase[Run]):
             f"Ready for Kubernetes {desired.release.version} with Calico {desired.release.calico}, "
             f"pods in {desired.pod_cidr} and services in {desired.service_cidr}."
         )
-        for node in desired.nodes:
-            hardware = node.hardware
-            if hardware.usable:
-                devices = f"{hardware.found} × {hardware.product}"
-                outcome.next.append(f"{node.name} has {devices}, with driver {hardware.driver}.")
+        outcome.next += _accelerators(desired, Folder(outcome.rows, in_full=run.options.verbose))
         outcome.next.append("Next: provision master" if desired.master else "Next: provision worker --join LINE")
 
 

@@ -8,12 +8,11 @@ from provision.cluster.plugins.module_utils.kubeadm import load_balancer
 from provision.cluster.plugins.module_utils.lifecycle import kept_backups
 from provision.cluster.plugins.plugin_utils.containerd.containerd_toml import containerd_edit
 from provision.engine.acting import Modules, Orders, act, predict
-from provision.engine.asking import ask_consent
+from provision.engine.asking import ask_consent, show_for_consent
 from provision.engine.phase import Phase, Stop
 from provision.engine.run import Run
 from provision.model.desired import Desired, Node
 from provision.model.outcome import Outcome
-from provision.output import report
 from provision.resolve.endpoint import host_of
 
 _LEFTOVER = "kubeadm-leftover-state"
@@ -139,7 +138,7 @@ class ConfirmReset(Phase[Run]):
         if not run.session.may_ask:
             return run.options.yes
         console, name = run.session.console, (run.desired.masters or run.desired.nodes)[0].name
-        report.steps(console, "This cannot be undone", run.outcome.steps)
+        show_for_consent(run.session, "This cannot be undone", run.outcome.steps)
         try:
             return Prompt.ask(f"To go ahead, type the cluster's name, {name}", console=console).strip() == name
         except EOFError:

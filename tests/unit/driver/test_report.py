@@ -64,7 +64,7 @@ def test_a_summary_names_few_changes_and_counts_many():
     steps = [done("m1", "host", 1), *(done(node, role, 3) for node in ("w1", "w2") for role in ("host", "kubelet"))]
     lines = [line.strip() for line in shown(Outcome("apply", steps=steps)).splitlines()]
     assert lines == ["", "Changed:", "m1", "file0: Set it", "w1, w2", "6 changes in host, kubelet"]
-    assert shown(Outcome("apply", steps=steps), verbose=True).count("Set it") == 13
+    assert shown(Outcome("apply", steps=steps), verbose=True).count("Set it") == 7
 
 
 def test_a_piped_table_cuts_nothing_short():
