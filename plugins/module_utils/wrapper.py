@@ -5,18 +5,14 @@
 
 from __future__ import annotations
 
-import errno
-import json
 import os
 from typing import Any, Callable, Mapping, overload
 
 from ansible.module_utils.basic import AnsibleModule
 
-from .core import step_lock
-from .core.change import Change, Data, Held, Problem, ProblemDetails, PublishedChange, disk_full, unpack
+from .core import answers, step_lock
+from .core.change import Change, Data, Held, Problem, PublishedChange, unpack
 from .core.concern import Convergence, NodeConcern, SettingsT, StateT
-from .core.logins import redact
-from .core.scrub import scrub
 from .core.typed import NotRequired, TypedDict
 from .vendors import gpu_access, reloads
 
@@ -34,36 +30,6 @@ class Result(TypedDict):
     msg: NotRequired[str]
 
 
-class Failure(TypedDict):
-    """What any module returns when a problem stops it."""
-
-    problem: ProblemDetails
-    msg: str
-
-
-def printable(value: Any) -> Any:
-    """Replace the bytes that are not UTF-8. Files on a node may hold them, and Ansible's results may not."""
-    as_bytes = json.dumps(value, ensure_ascii=False).encode(errors="surrogateescape")
-    return json.loads(as_bytes.decode(errors="replace"))
-
-
-def _failure(problem: Problem) -> Failure:
-    """Turn a problem into a result that holds no secret."""
-    details: ProblemDetails = {
-        "id": problem.details["id"],
-        "message": redact(problem.details["message"]),
-        "evidence": scrub(redact(problem.details["evidence"])),
-        "fix": redact(problem.details["fix"]),
-    }
-    return {"problem": details, "msg": f"{details['message']} {details['evidence']} {details['fix']}"}
-
-
-def _as_problem(error: OSError) -> Problem:
-    if error.errno in (errno.ENOSPC, errno.EDQUOT):
-        return disk_full(str(error))
-    return Problem("step-failed", f"{error}.", fix="Correct this on the node, then run the same command again.")
-
-
 def answer(work: Callable[[AnsibleModule], Mapping[str, object]], **arguments: Data) -> None:
     """Run a module's work, and turn whatever stops it into a problem that the driver can show.
 
@@ -71,16 +37,11 @@ def answer(work: Callable[[AnsibleModule], Mapping[str, object]], **arguments: D
     """
     module = AnsibleModule(arguments, supports_check_mode=True)
     os.umask(0o022)
-    try:
-        result = work(module)
-    except Problem as problem:
-        result = _failure(problem)
-    except OSError as error:
-        result = _failure(_as_problem(error))
+    result = answers.of(lambda: work(module))
     if "msg" in result:
-        module.fail_json(**printable(result))
+        module.fail_json(**result)
     else:
-        module.exit_json(**printable(result))
+        module.exit_json(**result)
 
 
 def _described(changes: list[Change]) -> str:

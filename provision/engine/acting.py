@@ -9,7 +9,7 @@ from provision.engine.run import Run
 from provision.model.desired import Node
 from provision.model.outcome import Outcome
 from provision.model.steps import Step
-from provision.transport.runner import Event
+from provision.transport.events import Event
 
 #: The settings of some modules, by their names in a playbook.
 Modules = Mapping[str, Mapping[str, object]]

@@ -7,7 +7,7 @@ from typing import cast
 
 from provision import features
 from provision.checks.extra_manifests import refusals as manifest_refusals
-from provision.cluster.plugins.module_utils.core.change import Change, Data, Problem, pack
+from provision.cluster.plugins.module_utils.core.change import Change, Data, Problem
 from provision.cluster.plugins.module_utils.kube.addons import objects
 from provision.cluster.plugins.plugin_utils.addons import addons, extra_manifests, patches
 from provision.cluster.plugins.plugin_utils.addons.settings import AddonSettings
@@ -20,7 +20,7 @@ from provision.model.desired import Leniency, Node
 from provision.model.stages import Stage
 from provision.model.steps import Step, refusal
 from provision.supply import proxies
-from provision.transport.runner import Event
+from provision.transport.events import Event
 
 #: Add-ons by name, each with its settings, which include the objects that it should have.
 _Wanted = dict[str, AddonSettings]
@@ -77,14 +77,12 @@ def _compare(run: Run, master: Node, wanted: _Wanted) -> list[Step]:
     steps: list[Step] = []
 
     def listen(event: Event) -> None:
-        by_role = result_of(event).get("by_role", {})
+        by_role = result_of(event).get("comparison", {})
         for name in wanted:
             if by_role.get(name):
                 steps.append(Step(None, name, [Change(**change) for change in by_role[name]]))
 
-    # The objects may hold secrets.
-    secrets = {master.name: {"provision_addons": pack(wanted)}}
-    run.session.play("compare", {master.name: (master.seen.target, {})}, secrets, listen)
+    run.session.look("comparison", {master.name: (master.seen.target, {"addons": wanted})}, listen)
     declared = {addon.name: addon for addon in features.addons()}
     for step in steps:
         declared[step.role].guard(step, run.desired)

@@ -1,17 +1,21 @@
 """Takes the snapshot of the nodes, and settles what is desired of them."""
 
 import dataclasses
+import functools
+import json
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
 from provision import catalogue
 from provision.catalogue import Release
 from provision.checks.gaps import unknown_members
-from provision.cluster.plugins.module_utils.core.change import Problem
+from provision.cluster.plugins.module_utils.core.change import Problem, pack
 from provision.cluster.plugins.module_utils.inspection.snapshot import Parts
+from provision.cluster.plugins.plugin_utils.artifacts import parcels
 from provision.engine.leaving_alone import set_aside
 from provision.engine.results import result_of
 from provision.engine.run import Run
+from provision.engine.scope import aliases
 from provision.engine.session import Session
 from provision.model.desired import Desired, Node
 from provision.model.snapshot import Seen, Snapshot, Target
@@ -22,7 +26,7 @@ from provision.resolve.request import Further, Probe, snapshot_request
 from provision.store.cluster_identity import other_cluster
 from provision.supply import proxies
 from provision.transport import discovery
-from provision.transport.runner import Event
+from provision.transport.events import Event
 
 #: The further rounds that can be needed to settle a release: for the minor that suits the nodes, for its newest patch
 #: that is offered, for all other patches, and for the one chosen.
@@ -52,13 +56,16 @@ def _ask_nodes(session: Session, asked: Mapping[str, Further], release: Release,
     """Run the snapshot module once on each target in `asked`. Return those that answered, by alias."""
     targets = {target.alias: target for target in session.targets if target.alias in asked}
     masters, patience = _master_addresses(session), session.options.traits.patience_seconds
+    # Most nodes need the same index of a bundle's packages.
+    index_of = functools.cache(lambda settings: pack(parcels.package_index(json.loads(settings))))
     hosts = {}
     for alias, target in targets.items():
         request = snapshot_request(target, release, masters, probe, asked[alias])
         if patience:
             request["seconds"] = patience
-        hosts[alias] = target, {"provision_request": request}
-    secrets = {alias: {"provision_logins": proxies.secrets(target.config)} for alias, target in targets.items()}
+        bundled = request.get("rehearsal", {}).get("bundle")
+        index = index_of(json.dumps(bundled)) if bundled else ""
+        hosts[alias] = target, {**request, "index": index, "logins": proxies.secrets(target.config)}
     seen: dict[str, Seen] = {}
     started: dict[str, float] = {}
 
@@ -70,7 +77,7 @@ def _ask_nodes(session: Session, asked: Mapping[str, Further], release: Release,
             offset = (ended_there - event.time, began_there - started[event.host] + 1)
             seen[event.host] = Seen(_with_role(session, targets[event.host], parts), parts, offset)
 
-    session.play("observe", hosts, secrets, listen)
+    session.look("snapshot", hosts, listen)
     return seen
 
 
@@ -160,6 +167,12 @@ def _settle_sources(
     return fleet, desired
 
 
+def _to_change(session: Session, desired: Desired) -> list[Node]:
+    """Return the masters, and the workers that the command is about. Only now are all their names known."""
+    named = session.named
+    return [node for node in desired.nodes if not named or node.is_master or not named.isdisjoint(aliases(node))]
+
+
 def observe(session: Session, probe: bool) -> tuple[Snapshot, Desired]:
     """Lock the nodes, take their snapshot, and resolve env.conf against it.
 
@@ -183,7 +196,7 @@ def observe(session: Session, probe: bool) -> tuple[Snapshot, Desired]:
     _name_rows(session, desired)
     session.workspace.select(fleet.authority)
     session.report(other_cluster(fleet, session.workspace, session.options))
-    session.outcome.add(*session.lock_failures(desired.nodes))
+    session.outcome.add(*session.lock_failures(_to_change(session, desired)))
     fleet, desired = _settle_sources(session, fleet, desired, release, probe)
     session.outcome.add(*unknown_members(desired))
     return fleet, desired

@@ -16,7 +16,7 @@ from provision.model.stages import ENDPOINT_MOVE, Stage
 from provision.model.steps import Step
 from provision.planning import rollout
 from provision.transport import inventory
-from provision.transport.runner import Event
+from provision.transport.events import Event
 
 #: How long an API server may take to start.
 API_SECONDS = 300

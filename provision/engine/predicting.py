@@ -19,7 +19,7 @@ from provision.model.steps import Step, refusal
 from provision.planning import fault_marks, plan, rollout
 from provision.resolve import endpoint
 from provision.transport import inventory
-from provision.transport.runner import Event
+from provision.transport.events import Event
 
 
 def api_down(fleet: Snapshot, being_repaired: bool = False) -> Finding:

@@ -3,11 +3,11 @@
 from typing import TypedDict, cast
 
 from provision.cluster.plugins.module_utils.core.change import Change, PublishedChange
-from provision.cluster.plugins.module_utils.inspection import load_pods, server_info, verify
+from provision.cluster.plugins.module_utils.inspection import examination, load_pods, server_info, verify
 from provision.cluster.plugins.module_utils.inspection.snapshot import Parts
 from provision.cluster.plugins.module_utils.lifecycle.backup_file import Facts
 from provision.model.steps import State
-from provision.transport.runner import Event
+from provision.transport.events import Event
 
 
 class Result(TypedDict, total=False):
@@ -20,7 +20,7 @@ class Result(TypedDict, total=False):
     # snapshot
     snapshot: Parts
     # comparison
-    by_role: dict[str, list[PublishedChange]]
+    comparison: dict[str, list[PublishedChange]]
     # access
     kubeconfig: str | None
     join_line: str
@@ -28,8 +28,8 @@ class Result(TypedDict, total=False):
     requests: list[str]
     # backup
     backup: Facts
-    # examination: packed.
-    examination: str
+    # examination
+    examination: examination.State
     # server_info
     server: server_info.State
     # verify

@@ -13,8 +13,8 @@ from provision.features.cluster_roles import DRAIN, HEALTH, REBOOT, UNCORDON
 from provision.findings import Finding
 from provision.model.desired import Node
 from provision.planning import rollout
+from provision.transport.events import Event
 from provision.transport.inventory import READY_SECONDS
-from provision.transport.runner import Event
 
 #: What a command has to do on drained nodes, ahead of their roles.
 Work = Callable[[list[Node]], None]

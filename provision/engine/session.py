@@ -10,6 +10,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
+from typing import cast
 
 from rich.console import Console
 
@@ -30,8 +31,10 @@ from provision.resolve import identity
 from provision.store.workspace import Workspace
 from provision.supply.downloads import download_route
 from provision.transport import failures, inventory
+from provision.transport.events import Event
 from provision.transport.locks import Locked, Locks
-from provision.transport.runner import Event, Runner
+from provision.transport.looks import Requests
+from provision.transport.runner import Runner
 
 #: The hosts of a playbook by their names in its inventory, each with its Ansible variables.
 Hosts = Mapping[str, tuple[Target, Data]]
@@ -51,7 +54,9 @@ class Session:
         self.console = Console(stderr=True)
         self.progress = Progress(self.console)
         self._runner = Runner()
-        self._locks = Locks(options.command, self._runner.ssh_options)
+        self._locks = Locks(options.command, self._runner.programs)
+        #: The aliases of the nodes that were asked for their locks, whatever they answered.
+        self._asked_to_lock: set[str] = set()
         self._has_locked = False
         self._scratch = contextlib.ExitStack()
         # Taken out, so that no program that we start has it.
@@ -69,7 +74,9 @@ class Session:
 
     def close(self) -> None:
         self.progress.clear()
-        self._locks.close()
+        # A second Ctrl-C leaves the remaining leases to the next run.
+        with contextlib.suppress(KeyboardInterrupt):
+            self._locks.close(self._sudo_password)
         self._runner.close()
         self._scratch.close()
         # A `status` or a refused run must not take away the parcels of the run that holds the lock.
@@ -122,17 +129,15 @@ class Session:
         for change in step.changes:
             self.workspace.log(f"{step.node or 'cluster'}: {step.state}: {change.target}: {change.summary}")
 
-    # Playbooks
+    # Looks and playbooks
 
-    def play(
-        self, playbook: str, hosts: Hosts, secrets: Mapping[str, Data], listen: Listener, check: bool = False
-    ) -> None:
-        """Run a playbook, as a dry run if `check` is set. A failure becomes a finding. `listen` hears of everything."""
+    def _following(self, hosts: Requests, listen: Listener) -> Listener:
+        """Return a listener that logs and shows each event, makes a finding of a failure, and then calls `listen`."""
         began: dict[str, float] = {}
 
         def handle(event: Event) -> None:
             target, variables = hosts[event.host]
-            if event.role and event.role not in variables["provision_roles"]:
+            if event.role and event.role not in cast(list[str], variables["provision_roles"]):
                 return
             row = self.rows[target.alias]
             if event.status != "start":
@@ -144,15 +149,35 @@ class Session:
                 self.outcome.add(failures.explain(event, target, row.name))
             listen(event)
 
-        lock = {"provision_run": self._locks.run}
-        built = inventory.build((name, target, variables | lock) for name, (target, variables) in hosts.items())
-        sudo = {"ansible_become_password": self._sudo_password} if self._sudo_password else {}
+        return handle
+
+    def look(self, look: str, requests: Requests, listen: Listener) -> None:
+        """Have some nodes take one of `asked_looks.LOOKS`. A failure becomes a finding."""
         try:
-            self._runner.play(playbook, built, {name: secrets.get(name, {}) | sudo for name in hosts}, handle, check)
+            self._runner.look(look, requests, self._sudo_password, self._following(requests, listen))
         finally:
             self.progress.clear()
 
-    def _follow_module(self, event: Event, hosts: Hosts, began: dict[str, float]) -> None:
+    def play(
+        self, playbook: str, hosts: Hosts, secrets: Mapping[str, Data], listen: Listener, check: bool = False
+    ) -> None:
+        """Run a playbook, as a dry run if `check` is set. A failure becomes a finding. `listen` hears of everything."""
+        targets = [target for target, _ in hosts.values()]
+        if not check:
+            self.lock([target for target in targets if target.alias not in self._asked_to_lock])
+        lock = {"provision_run": self._locks.run} if self._asked_to_lock else {}
+        built = inventory.build(
+            (name, target, variables | self._runner.route(target) | lock) for name, (target, variables) in hosts.items()
+        )
+        sudo = {"ansible_become_password": self._sudo_password} if self._sudo_password else {}
+        private = {name: secrets.get(name, {}) | sudo for name in hosts}
+        forks = self._runner.forks(targets)
+        try:
+            self._runner.play(playbook, built, private, self._following(hosts, listen), check, forks)
+        finally:
+            self.progress.clear()
+
+    def _follow_module(self, event: Event, hosts: Requests, began: dict[str, float]) -> None:
         """Show that a module starts or ends on a node, and count its call and its time."""
         target = hosts[event.host][0]
         row = self.rows[target.alias]
@@ -191,36 +216,50 @@ class Session:
     # Connections and locks
 
     def connect(self) -> None:
-        """Start to log in to the nodes, except those where a lock has opened the connection or is about to."""
-        about_to_lock = self.masters if self.options.traits.changes_nodes else []
-        others = [target for target in self.targets if target not in about_to_lock]
-        self._runner.connect([target for target in others if not self._locks.answer(target).state])
+        """Start to log in to the nodes, first to those that the command is about."""
+        first = {target.alias for target in self._to_lock_first()}
+        self._runner.connect(sorted(self.targets, key=lambda target: target.alias not in first), self._sudo_password)
+
+    @property
+    def named(self) -> set[str]:
+        """The names and addresses of the only workers that the command is about. It is empty if it is about all."""
+        return {*self.options.limit, self.options.node.lower()} - {""}
+
+    def _to_lock_first(self) -> list[Target]:
+        """Return the masters, and the workers that the command is about, as far as env.conf shows them."""
+        named = self.named
+
+        def is_about(target: Target) -> bool:
+            known_as = {target.alias, target.entry.host, target.entry.host.lower()} if target.entry else named
+            return not named or target.role == "master" or not named.isdisjoint(known_as)
+
+        return list(filter(is_about, self.targets))
 
     def _show_waiting(self, target: Target, step: str) -> None:
         self.progress.task(self.rows[target.alias].name, f"Wait for what a timer or an earlier run began: {step}")
 
     def lock(self, targets: list[Target] | None = None) -> None:
-        """Lock some nodes, or all, if the command changes nodes. A master that refuses ends the command.
+        """Lock some nodes, or all that the command is about, if it changes nodes.
 
-        The masters come first and in order, so that of two runs which start together one gets every node.
+        The masters come first and in order, so that of two runs which start together one gets every node. A master
+        that refuses ends the command.
         """
         if not self.options.traits.changes_nodes:
             return
-        due = self.targets if targets is None else targets
-        masters = [target for target in self.masters if target in due]
-        for master in masters:
+        due = {target.alias: target for target in (self._to_lock_first() if targets is None else targets)}
+        self._asked_to_lock.update(due)
+        for master in [due.pop(target.alias) for target in self.masters if target.alias in due]:
             self._locks.take([master], self._sudo_password, self._show_waiting)
             answer, row = self._locks.answer(master), self.rows[master.alias]
             if answer.state == "refused":
                 row.name = master.given_name or identity.valid_name(answer.hostname)
                 raise Locked(refusal(locked(answer.detail), row.name))
         self._has_locked = True
-        workers = [target for target in due if target not in masters]
-        self._locks.take(workers, self._sudo_password, self._show_waiting)
+        self._locks.take(due.values(), self._sudo_password, self._show_waiting)
 
     def lock_again(self, rebooted: list[Target]) -> None:
         for target in rebooted:
-            self._locks.release(target)
+            self._locks.forget(target)
         self.lock(rebooted)
 
     def lock_failures(self, nodes: list[Node]) -> Iterator[Finding]:
@@ -232,6 +271,6 @@ class Session:
             answer = self._locks.answer(node.seen.target)
             if answer.state == "refused":
                 yield refusal(locked(answer.detail), node.name)
-            elif answer.state != "held":
+            elif not answer.is_locked:
                 fix = "See that /run is writable there, then run the same command again."
                 yield Finding("lock-failed", "error", node.name, "It could not be locked.", answer.detail, fix)

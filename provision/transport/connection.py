@@ -1,7 +1,9 @@
 """Says how to reach a node and become root there, both for Ansible and for an ssh command of our own."""
 
+import re
 import shlex
 import sys
+from dataclasses import dataclass
 from pathlib import Path
 
 from provision.config.nodes import destination
@@ -10,9 +12,27 @@ from provision.transport import ssh_config
 
 _SSH_OPTIONS = ("BatchMode=yes", "ServerAliveInterval=10", "ServerAliveCountMax=3")
 _BECOME = {"ansible_become": True, "ansible_become_method": "provision.cluster.root"}
+#: A jump host's sshd turns connections away while ten have not logged in.
+MOST_LOGINS = 8
+#: A jump host as `ssh -G` prints it.
+_JUMP = re.compile(r"(?:(?P<user>.*)@)?(?:\[(?P<address>.*)\]|(?P<name>[^:]*))(?::(?P<port>\d+))?")
 
 
-def variables(target: Target) -> dict[str, object]:
+@dataclass(frozen=True)
+class Sharing:
+    """How a command's ssh processes share connections, through sockets in a private folder."""
+
+    folder: Path
+    #: A node's connection closes soon after its last use, so that a large fleet has few open at once.
+    node_options = ("ControlMaster=auto", "ControlPersist=5s")
+
+    @property
+    def jump_options(self) -> list[str]:
+        """One connection to a jump host carries those of all nodes."""
+        return ["-oControlMaster=auto", "-oControlPersist=30m", "-S", f"{self.folder}/ssh-jump-%C"]
+
+
+def variables(target: Target, sharing: Sharing | None = None) -> dict[str, object]:
     """Return the variables that tell Ansible how to reach a node and become root there."""
     if target.entry is None:
         return {"ansible_connection": "local", "ansible_python_interpreter": sys.executable, **_BECOME}
@@ -24,22 +44,24 @@ def variables(target: Target) -> dict[str, object]:
         "ansible_user": user,
         "ansible_port": port,
         "ansible_ssh_private_key_file": config.ssh_key and str(config.ssh_key),
-        "ansible_ssh_common_args": shlex.join(_ssh_options(target, target.entry.host)),
+        "ansible_ssh_common_args": shlex.join(_ssh_options(target, target.entry.host, sharing)),
         "ansible_python_interpreter": config.node_python,
         **_BECOME,
     }
     return {name: value for name, value in candidates.items() if value}
 
 
-def ssh_command(target: Target, options: list[str]) -> list[str]:
-    """Return the ssh command that makes the same connection as Ansible. The remote command is still to be added."""
+def ssh_command(target: Target, sharing: Sharing, keep: bool) -> list[str]:
+    """Return the ssh command that reaches a node as Ansible does. The remote command is still to be added.
+
+    With `keep` it shares Ansible's connection. Otherwise it has one of its own, which closes with it.
+    """
     assert target.entry, "this machine is not reached over SSH"
     user, port = login(target)
-    command = ["ssh", "-T", *options]
-    for flag, value in (("-l", user), ("-p", port), ("-i", target.config.ssh_key)):
-        if value:
-            command += [flag, str(value)]
-    return [*command, *_ssh_options(target, target.entry.host), "--", target.entry.host]
+    command = ["ssh", "-T", "-oConnectTimeout=10", "-S", f"{sharing.folder}/ssh-%C" if keep else "none"]
+    command += [f"-o{option}" for option in sharing.node_options]
+    command += _flags(("-l", user), ("-p", port), ("-i", target.config.ssh_key))
+    return [*command, *_ssh_options(target, target.entry.host, sharing), "--", target.entry.host]
 
 
 def login(target: Target) -> tuple[str | None, int | None]:
@@ -50,25 +72,52 @@ def login(target: Target) -> tuple[str | None, int | None]:
     return entry.user or config.ssh_user, entry.port or config.ssh_port
 
 
-def _ssh_options(target: Target, host: str) -> list[str]:
+def _users_setting(target: Target, name: str) -> str:
+    return dict(ssh_config.settings(target.entry.host, *login(target))).get(name, "") if target.entry else ""
+
+
+def has_own_proxy(target: Target) -> bool:
+    """Whether a ProxyCommand of the user's leads to a node. Each connection may then be a new login on the way."""
+    return not target.config.ssh_jump and bool(_users_setting(target, "proxycommand"))
+
+
+def is_indirect(target: Target) -> bool:
+    """Whether a node is reached through some other host."""
+    has_jump = target.entry and (target.config.ssh_jump or _users_setting(target, "proxyjump"))
+    return bool(has_jump) or has_own_proxy(target)
+
+
+def _flags(*pairs: tuple[str, object]) -> list[str]:
+    return [word for flag, value in pairs if value for word in (flag, str(value))]
+
+
+def _ssh_options(target: Target, host: str, sharing: Sharing | None) -> list[str]:
     options = [*_SSH_OPTIONS, ssh_config.host_key_option(host, *login(target))]
     if target.config.ssh_jump:
-        options.append(_proxy_command(target.config.ssh_jump, target.config.ssh_key))
+        # It is not ProxyJump, whose own connection would get neither our key nor our options, and would prompt.
+        *earlier, last = target.config.ssh_jump.split(",")
+        user, jump, port = destination(last)
+        ours = ["ConnectTimeout=10", *_SSH_OPTIONS, ssh_config.host_key_option(jump, user, port)]
+        words = [*(f"-o{option}" for option in ours), *_flags(("-i", target.config.ssh_key))]
+        options.append(_proxy_command(words, earlier, (jump, user, port), sharing))
+    elif sharing and (jumps := _users_setting(target, "proxyjump")):
+        *earlier, last = jumps.split(",")
+        if found := _JUMP.fullmatch(last):
+            named = found["address"] or found["name"], found["user"], int(found["port"] or 0) or None
+            options.append(_proxy_command([], earlier, named, sharing))
     return [word for option in options for word in ("-o", option)]
 
 
-def _proxy_command(jumps: str, key: Path | None) -> str:
-    """Return the option that connects through the jump hosts.
+def _proxy_command(
+    options: list[str], earlier: list[str], jump: tuple[str, str | None, int | None], sharing: Sharing | None
+) -> str:
+    """Return the option that connects through a jump host, given as its host, user and port.
 
-    It is not ProxyJump, whose own connection would get neither our key nor our options, and would prompt.
+    A user who shares connections to it may have logged in there with a second factor, so that sharing stays.
     """
-    *earlier, last = jumps.split(",")
-    user, host, port = destination(last)
-    options = [*_SSH_OPTIONS, ssh_config.host_key_option(host, user, port)]
-    words = ["ssh", "-oConnectTimeout=10", *(f"-o{option}" for option in options)]
-    if key:
-        words += ["-i", str(key)]
-    if earlier:
-        words += ["-J", ",".join(earlier)]
-    command = shlex.join([*words, f"ssh://{last}"]).replace("%", "%%")
-    return f"ProxyCommand={command} -W %h:%p"
+    host, user, port = jump
+    if sharing and "controlpath" not in dict(ssh_config.settings(*jump)):
+        options = [*options, *sharing.jump_options]
+    words = ["ssh", *options, *_flags(("-J", ",".join(earlier)), ("-l", user), ("-p", port))]
+    before, after = (shlex.join(part).replace("%", "%%") for part in (words, ["--", host]))
+    return f"ProxyCommand={before} -W '[%h]:%p' {after}"

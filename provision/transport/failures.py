@@ -8,7 +8,7 @@ from provision.cluster.plugins.module_utils.core.logins import redact
 from provision.findings import Finding
 from provision.model.snapshot import Target
 from provision.transport import connection
-from provision.transport.runner import Event
+from provision.transport.events import Event
 
 #: The id, message and fix.
 UNKNOWN_HOST_KEY = (

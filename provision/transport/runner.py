@@ -8,51 +8,29 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from subprocess import DEVNULL
-from typing import Literal
-
-import ansible_runner
 
 from provision.cluster.plugins.module_utils.core.change import Data
 from provision.model.snapshot import Target
 from provision.transport import connection, inventory_text
+from provision.transport.events import Event, Status
 from provision.transport.inventory import Inventory
+from provision.transport.looks import Looks, Requests
+from provision.transport.programs import Programs
 
 PACKAGE = Path(__file__).resolve().parents[1]
 #: A fork mostly waits for its node, so memory is the limit: it and its ssh take up to 40 MB.
 MOST_FORKS = max(5, min(50, os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // 2 // (40 << 20)))
-#: Observing a node is short, so more at once only queue for this machine's cores, and crowd the mirrors that they test.
-_MOST_OBSERVING_FORKS = min(MOST_FORKS, 8 * max(2, os.cpu_count() or 0))
 _MODULES = ("provision.cluster.", "ansible.builtin.copy", "ansible.builtin.fetch", "ansible.builtin.reboot")
 _SCRATCH = "provision-run-"
-_SHARING = ("ControlMaster=auto", "ControlPersist=60s")
-#: A jump host's sshd turns connections away while ten have not logged in.
-_MOST_EARLY_LOGINS = 8
-Status = Literal["start", "ok", "failed", "unreachable"]
 _STATUSES: dict[str, Status] = {
     "runner_on_start": "start",
     "runner_on_ok": "ok",
     "runner_on_failed": "failed",
     "runner_on_unreachable": "unreachable",
 }
-
-
-@dataclass(frozen=True)
-class Event:
-    """The start or the result of one task on one host."""
-
-    status: Status
-    host: str
-    role: str
-    task: str
-    #: The name of the module, when the task runs one.
-    module: str
-    #: Ansible's JSON of the task's result. Its keys depend on the module.
-    result: Data
-    time: float
 
 
 class Aborted(Exception):
@@ -76,11 +54,15 @@ def _clear_up_after_killed_runs() -> None:
                 try:
                     os.kill(process_id, 0)
                 except ProcessLookupError:
+                    _close_connections(folder)
                     shutil.rmtree(folder)
 
 
-def _start_quietly(command: Sequence[str | Path]) -> subprocess.Popen[bytes]:
-    return subprocess.Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL)
+def _close_connections(folder: Path) -> None:
+    """End the shared connections, and with them any worker of Ansible's that still waits on one."""
+    commands = [["ssh", "-Oexit", "-S", str(socket), "node"] for socket in folder.glob("ssh-*")]
+    for process in [subprocess.Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL) for command in commands]:
+        process.wait()
 
 
 class _EventHandler:
@@ -121,7 +103,7 @@ def _task_event(status: Status, details: Data) -> Event:
 
 
 class Runner:
-    """Runs playbooks. It lives for one command, so that they share their SSH connections."""
+    """Runs playbooks and looks. It lives for one command, so that they share their SSH connections."""
 
     def __init__(self) -> None:
         # Not under TMPDIR or the user's folder: the path of an SSH control socket must be short.
@@ -129,10 +111,9 @@ class Runner:
         self._scratch = tempfile.TemporaryDirectory(prefix=prefix, dir="/tmp", ignore_cleanup_errors=True)
         self._folder = Path(self._scratch.name)
         self._playing = self._interrupted = False
-        self._opening: list[subprocess.Popen[bytes]] = []
-        sharing = [f"-o{option}" for option in _SHARING]
-        #: For a connection of our own that is shared with Ansible's.
-        self.ssh_options = [*sharing, "-oConnectTimeout=10", "-S", f"{self._folder}/ssh-%C"]
+        self._sharing = connection.Sharing(self._folder)
+        self.programs = Programs(self._sharing)
+        self._looks = Looks(self.programs)
         _clear_up_after_killed_runs()
         link_collection(self._folder)
         # The user's own settings for Ansible must not change what a run does.
@@ -150,20 +131,28 @@ class Runner:
         if not self._playing:
             raise KeyboardInterrupt
 
-    def connect(self, targets: list[Target]) -> None:
-        """Log in while Ansible is still starting. What fails here fails again there, and is then reported."""
-        remote = [target for target in targets if target.entry]
-        for target in remote[: _MOST_EARLY_LOGINS - len(self._opening)]:
-            self._opening.append(_start_quietly([*connection.ssh_command(target, self.ssh_options), "true"]))
+    def connect(self, targets: list[Target], password: str) -> None:
+        """Start to log in to nodes, in the background. What fails is reported by their first look."""
+        self._looks.prepare(targets, password)
+
+    def look(self, look: str, requests: Requests, password: str, listen: Callable[[Event], None]) -> None:
+        """Have some nodes take a look, and pass each one's start and result to `listen`."""
+        self._looks.take(look, requests, password, listen)
+
+    def route(self, target: Target) -> dict[str, object]:
+        """Return the variables by which Ansible reaches a node through this command's connections."""
+        return connection.variables(target, self._sharing)
+
+    def forks(self, targets: list[Target]) -> int:
+        """Return on how many of these nodes Ansible may work at once."""
+        logs_in_anew = [target for target in targets if not self._looks.keeps(target)]
+        is_narrow = len(logs_in_anew) > connection.MOST_LOGINS and any(map(connection.has_own_proxy, logs_in_anew))
+        return min(connection.MOST_LOGINS if is_narrow else MOST_FORKS, MOST_FORKS, len(targets) or 1)
 
     def close(self) -> None:
-        """End the shared connections, and with them any worker of Ansible's that still waits on one."""
-        for process in self._opening:
-            process.terminate()
-            process.wait()
-        closing = [_start_quietly(["ssh", "-Oexit", "-S", socket, "node"]) for socket in self._folder.glob("ssh-*")]
-        for process in closing:
-            process.wait()
+        self._looks.close()
+        self.programs.close()
+        _close_connections(self._folder)
         self._scratch.cleanup()
 
     def environment(self) -> dict[str, str]:
@@ -172,7 +161,7 @@ class Runner:
             "ANSIBLE_CONFIG": str(PACKAGE / "transport/ansible.cfg"),
             "ANSIBLE_HOME": str(self._folder / "home"),
             "ANSIBLE_COLLECTIONS_PATH": str(self._folder),
-            "ANSIBLE_SSH_ARGS": " ".join(f"-o {option}" for option in _SHARING),
+            "ANSIBLE_SSH_ARGS": " ".join(f"-o {option}" for option in self._sharing.node_options),
             "ANSIBLE_SSH_CONTROL_PATH_DIR": str(self._folder),
             "ANSIBLE_SSH_CONTROL_PATH": "%(directory)s/ssh-%%C",
             # ansible-runner turns this off unless it is given.
@@ -187,14 +176,16 @@ class Runner:
         hosts: Inventory,
         secrets: Mapping[str, Mapping[str, object]],
         listen: Callable[[Event], None],
-        check: bool = False,
+        check: bool,
+        forks: int,
     ) -> None:
         """Run a playbook, and pass each task's start and result to `listen`.
 
         `secrets` are variables by host. They are in a private folder only until Ansible has read them.
         """
-        host_count = sum(len(group["hosts"]) for group in hosts["all"]["children"].values())
-        most_forks = _MOST_OBSERVING_FORKS if playbook == "observe" else MOST_FORKS
+        # It is slow to import, and a command that only looks has no need of it.
+        import ansible_runner
+
         with tempfile.TemporaryDirectory(dir=self._folder) as private:
             secrets_file = Path(private, "inventory/secrets.yml")
             secrets_file.parent.mkdir()
@@ -209,7 +200,7 @@ class Runner:
                 private_data_dir=private,
                 playbook=f"provision.cluster.{playbook}",
                 cmdline="--check" if check else None,
-                forks=min(most_forks, host_count or 1),
+                forks=forks,
                 envvars=self.environment(),
                 settings={"pexpect_timeout": 0.2, "suppress_output_file": True},
                 event_handler=handler.handle,

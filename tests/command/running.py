@@ -25,7 +25,7 @@ class Run(support.Run):
 
     #: What was asked on the terminal.
     questions: list[str]
-    #: The calls of a concern's `apply`, the objects that were deleted, and the playbooks, each in order.
+    #: The calls of a concern's `apply`, the objects that were deleted, and the looks and playbooks, each in order.
     effects: list
     deletions: list[str]
     playbooks: list[str]
@@ -79,7 +79,7 @@ def run(world, line, config, home, env, answers, as_json):
     arguments = [*shlex.split(line), "--config", str(config), *(["--json"] if as_json else [])]
     environment = {"HOME": str(home), "PATH": "", "COLUMNS": "200", "TERM": "dumb", **env}
     printed, complaints, questions, raised = io.StringIO(), io.StringIO(), [], []
-    world.effects, world.playbooks = [], []
+    world.effects, world.playbooks, world.locked = [], [], []
     earlier = {authority: len(cluster.deletions) for authority, cluster in world.clusters.items()}
     with (
         pytest.MonkeyPatch.context() as patch,

@@ -163,7 +163,7 @@ def test_a_run_that_is_killed_before_any_of_its_steps_is_finished_by_the_next(co
     real, allowed = modules.run, [0]
 
     def run_until_killed(node, task, arguments, check):
-        if not check and task.action != "provision.cluster.snapshot":
+        if not check:
             allowed[0] -= 1
             if allowed[0] < 0:
                 raise KeyboardInterrupt

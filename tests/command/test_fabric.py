@@ -69,7 +69,7 @@ def test_a_port_that_only_manages_the_node_counts_only_when_asked_for(built):
     onboard = {"link_layer": "Ethernet", "rate": 25.0, "driver": "hns3", "netdev": link["name"]}
     rdma.plug(built.w1, port(0, **onboard, address=link["addresses"][0]), port(1, **SPARE | onboard))
     idle = built.run("apply --yes").expect(0)
-    assert (idle.effects, idle.playbooks.count("observe"), _said(idle)) == ([], 1, [])
+    assert (idle.effects, idle.playbooks.count("snapshot"), _said(idle)) == ([], 1, [])
     built.set(RDMA="yes").run("apply").expect(0)
     assert RESOURCE in built.w1.offers
 

@@ -58,6 +58,16 @@ def test_a_locked_worker_is_left_alone(bare):
     assert bare.api.names("Node") == ["m1", "w2"]
 
 
+@pytest.mark.parametrize("line", ["apply --limit w2", "apply --limit 198.51.100.22", "maintain w2 --yes --reason x"])
+def test_a_command_about_some_workers_locks_only_them_and_the_masters(built, line):
+    built.w1.lock()
+    built.w2.lock()
+    assert ("w2", "node-locked") in built.run(line).expect(1).errors()
+    built.w2.lock("")
+    built.run(line).expect(0)
+    assert built.world.locked == ["m1", "w2"]
+
+
 def test_a_look_needs_no_lock(built):
     built.m1.lock()
     assert built.run("plan").expect(0).errors() == []

@@ -35,7 +35,7 @@ def test_a_second_run_changes_nothing(tmp_path, masters, workers, settings):
 
 def test_the_phases_come_in_order(bare):
     run = bare.run("apply").expect(0)
-    assert run.playbooks == ["observe", "nodes", "cluster", "access", "applied"]
+    assert run.playbooks == ["snapshot", "nodes", "cluster", "access", "applied"]
     assert run.roles("m1") == [*ON_EVERY_NODE, "control_plane", "calico", "upkeep", "labels"]
     assert run.roles("w1") == [*ON_EVERY_NODE, "join"]
     roles = [effect.role for effect in run.effects]
@@ -76,7 +76,7 @@ def test_drivers_go_first_and_the_nodes_are_looked_at_again(built):
     built.set(NVIDIA_DRIVER="nvidia-driver", ASCEND_DRIVER=installer)
     run = built.run("apply --yes").expect(0)
     assert run.roles("w3")[:2] == ["host", "nvidia_driver"]
-    assert run.playbooks[run.playbooks.index("nodes") + 1] == "observe"
+    assert run.playbooks[run.playbooks.index("nodes") + 1] == "snapshot"
     assert (gpus.driver_installs, npus.driver_installs) == (1, 1)
     assert gpus.labels["nvidia.com/gpu.count"] == "4"
     assert_converged(built)

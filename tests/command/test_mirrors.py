@@ -21,7 +21,7 @@ def test_another_registrys_mirror_needs_no_restart_and_goes_only_with_consent(bu
     built.set(REGISTRY_MIRRORS=BOTH).run("apply").expect(0)
     assert (MIRROR in built.w1.disk.read(HOSTS), built.w1.service("containerd").starts) == (True, starts)
     run = built.run("apply").expect(0)
-    assert (run.changes(), run.playbooks.count("observe")) == ([], 1)
+    assert (run.changes(), run.playbooks.count("snapshot")) == ([], 1)
     built.set(REGISTRY_MIRRORS=HUB).run("apply --yes").expect(3)
     built.run("apply --allow remove-settings").expect(0)
     assert built.w1.disk.read(HOSTS) is None

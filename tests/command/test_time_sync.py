@@ -45,7 +45,7 @@ def test_a_clock_that_is_kept_right_is_left_alone(bare):
 def test_a_new_node_that_needs_chrony_is_looked_at_no_more_often(bare):
     with_a_kept_clock = bare.run("precheck").expect(0).playbooks
     unkept(*bare.nodes)
-    assert bare.run("precheck").expect(0).playbooks == with_a_kept_clock == ["observe"]
+    assert bare.run("precheck").expect(0).playbooks == with_a_kept_clock == ["snapshot"]
 
 
 def test_the_masters_serve_a_site_that_has_no_time_server(bare):

@@ -40,8 +40,8 @@ class World:
         self.nodes, self.clusters = {}, {}
         #: The machine that provision runs on, in local mode.
         self.here = None
-        #: What the present command has done, and the playbooks that it has run.
-        self.effects, self.playbooks = [], []
+        #: What the present command has done, the looks and playbooks that it has run, and the nodes that it locked.
+        self.effects, self.playbooks, self.locked = [], [], []
 
     def add(self, name, address):
         self.nodes[name] = Node(self, name, address)

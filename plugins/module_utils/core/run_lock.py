@@ -2,6 +2,7 @@
 
 The driver runs this file there as a program, and sends it a line every second. It ends when those stop, and the kernel
 then frees the lock. Each step holds a second lock of its own, so one that outlives its run still keeps the next out.
+In a large fleet most workers get a lease in its place, which is a file and needs no connection.
 It imports nothing of ours, because it is sent alone.
 """
 
@@ -17,6 +18,9 @@ import time
 from typing import IO
 
 RUN, STEP = "/run/provision-run.lock", "/run/provision.lock"
+LEASE = "/run/provision-run.lease"
+#: A lease lasts for this long after it was given, or after its run's last step here.
+LEASE_SECONDS = 1800
 #: In a step's environment: the id of the run that it belongs to.
 VARIABLE = "PROVISION_RUN"
 MARK = "provision-lock "
@@ -53,6 +57,31 @@ def signature(lock: IO[str]) -> tuple[str, str]:
     return run, who
 
 
+def lease() -> dict[str, str]:
+    """Return the lease in force, if any: its `run`, `who` has it, and the `masters` whose locks that run holds."""
+    try:
+        with open(LEASE, encoding="utf-8") as file:
+            return dict(json.load(file)) if abs(time.time() - os.fstat(file.fileno()).st_mtime) < LEASE_SECONDS else {}
+    except (FileNotFoundError, ValueError):
+        return {}
+
+
+def lessee(run: str, masters: str = "") -> str:
+    """Say which other run has a lease, if any does.
+
+    It has ended if we hold the lock of one of its masters, which are listed with spaces between them.
+    """
+    found = lease()
+    if not found or found["run"] == run or set(masters.split()) & set(found["masters"].split()):
+        return ""
+    return f"{found['who']}. If that run has died, delete {LEASE} here, or wait {LEASE_SECONDS // 60} minutes"
+
+
+def _end_lease() -> None:
+    if os.path.exists(LEASE):
+        os.unlink(LEASE)
+
+
 def _say(state: str, detail: str = "") -> None:
     """Report to the driver."""
     print(MARK + json.dumps({"state": state, "detail": detail, "hostname": os.uname().nodename}), flush=True)
@@ -81,9 +110,9 @@ def _outwait(lock: IO[str]) -> bool:
     return True
 
 
-def _step_has_ended(path: str) -> bool:
+def _step_has_ended() -> bool:
     """Wait for a step that an earlier run or a timer has started. Return False if it takes too long."""
-    with opened(path) as step:
+    with opened(STEP) as step:
         deadline = time.monotonic() + STEP_SECONDS
         if not take(step):
             _say("waiting", signature(step)[1])
@@ -95,22 +124,40 @@ def _step_has_ended(path: str) -> bool:
     return True
 
 
-def hold(run: str, who: str, path: str = RUN, step_path: str = STEP) -> None:
-    """Take the run's lock, and hold it for as long as the driver keeps sending lines."""
-    with opened(path) as lock:
+def main(action: str, run: str, who: str, masters: str) -> None:
+    """Take the run's lock to "hold" it for as long as the driver keeps sending lines, or to "lease" the node.
+
+    "release" ends this run's lease.
+    """
+    with opened(RUN) as lock:
         holding = threading.Event()
         follower = threading.Thread(target=_follow_the_driver, args=(holding, lock), daemon=True)
+        if action == "release":
+            if take(lock) and lease().get("run") == run:
+                _end_lease()
+            _say("released")
+            return
         follower.start()
         _say("started")
         if not _outwait(lock):
             _say("refused", signature(lock)[1])
             return
+        if lessee(run, masters):
+            _say("refused", lessee(run, masters))
+            return
         sign(lock, run, who)
+        _end_lease()
         holding.set()
-        if _step_has_ended(step_path):
+        if not _step_has_ended():
+            return
+        if action == "lease":
+            with opened(LEASE) as file:
+                json.dump({"run": run, "who": signature(lock)[1], "masters": masters}, file)
+            _say("leased")
+        else:
             _say("held")
             follower.join()
 
 
 if __name__ == "__main__":
-    hold(*sys.argv[1:])
+    main(*sys.argv[1:])

@@ -16,7 +16,7 @@ from provision.model.desired import Node
 from provision.model.steps import Step
 from provision.store import backups, site_files
 from provision.store.output_files import FileKind
-from provision.transport.runner import Event
+from provision.transport.events import Event
 
 _INCOMPLETE = "backup-incomplete"
 

@@ -10,7 +10,7 @@ import urllib.parse
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from provision.cluster.plugins.module_utils.core.change import Problem, unpack
+from provision.cluster.plugins.module_utils.core.change import Problem
 from provision.cluster.plugins.module_utils.core.scrub import scrub
 from provision.cluster.plugins.module_utils.inspection import api_survey, examination
 from provision.cluster.plugins.module_utils.kube import membership
@@ -29,7 +29,7 @@ from provision.model.outcome import Outcome, Row
 from provision.output import pages
 from provision.store.cluster_identity import cluster_name
 from provision.supply import proxies
-from provision.transport.runner import Event
+from provision.transport.events import Event
 
 
 @dataclass
@@ -67,16 +67,15 @@ class CollectEvidence(Phase[DoctorRun]):
         evidence: dict[str, examination.State] = {}
 
         def listen(event: Event) -> None:
-            if packed := result_of(event).get("examination"):
-                evidence[event.host] = unpack(packed)
+            if event.status == "ok":
+                evidence[event.host] = result_of(event)["examination"]
 
         hosts = {}
         for node in run.desired.nodes:
             reads_the_api = node is run.desired.master
             request = {"services": intake.services(node), "api": reads_the_api, "pod": run.options.doctor.pod}
-            hosts[node.seen.target.alias] = node.seen.target, {"provision_request": request}
-        if hosts:
-            run.session.play("examine", hosts, {}, listen)
+            hosts[node.seen.target.alias] = node.seen.target, request
+        run.session.look("examination", hosts, listen)
         return evidence
 
     def _take_findings(self, run: Run) -> list[Finding]:

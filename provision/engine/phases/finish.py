@@ -15,7 +15,7 @@ from provision.features.kubernetes.membership import API_ADDRESS
 from provision.model.desired import Node
 from provision.planning import gates
 from provision.transport import inventory, inventory_text
-from provision.transport.runner import Event
+from provision.transport.events import Event
 
 #: The module that renews a node's certificates.
 RENEWAL = "renewal"

@@ -18,7 +18,7 @@ from provision.model.desired import Node
 from provision.model.steps import Step
 from provision.store import image_archives
 from provision.store.image_archives import Image
-from provision.transport.runner import Event
+from provision.transport.events import Event
 
 _ARCHIVE = "images.tar"
 #: The first Docker that reads OCI archives.

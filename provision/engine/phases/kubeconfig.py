@@ -22,7 +22,7 @@ from provision.model.document import AccessEntry, AccessState
 from provision.model.steps import Step
 from provision.output.report import moment
 from provision.store import kubeconfig_file
-from provision.transport.runner import Event
+from provision.transport.events import Event
 
 DEFAULT_DAYS = 30
 DAY = 86400

@@ -20,7 +20,7 @@ from provision.model.outcome import Row
 from provision.output.acceptance import page
 from provision.store.cluster_identity import cluster_name
 from provision.supply import proxies
-from provision.transport.runner import Event
+from provision.transport.events import Event
 
 _NOT_ASKED: server_info.State = {"machine": server_info.UNKNOWN_MACHINE, "nameplates": [], "unread": []}
 _NO_VERSIONS: cluster.Versions = {"system": "", "kernel": "", "kubelet": "", "runtime": ""}

@@ -44,7 +44,7 @@ from provision.planning import upgrades
 from provision.planning.plan import guarded
 from provision.planning.precheck import run_checks
 from provision.resolve import identity
-from provision.transport.runner import Event
+from provision.transport.events import Event
 
 #: The modules that move a node from Docker to containerd, in order.
 _DOCKER_LEGACY, _DOCKER_IMAGES, _RUNTIME_MOVE = _MOVE = ("docker_legacy", "docker_images", "runtime_move")

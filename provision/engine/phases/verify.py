@@ -24,7 +24,7 @@ from provision.model.hardware import RESERVATION
 from provision.model.snapshot import Snapshot
 from provision.model.vendor import Vendor
 from provision.resolve import detection
-from provision.transport.runner import Event
+from provision.transport.events import Event
 
 POD_SECONDS = 240
 _HOSTNAME = "kubernetes.io/hostname"

@@ -1,6 +1,7 @@
 """Runs the collection's real modules on a simulated node, and stands in for the few of Ansible's own."""
 
 import functools
+import json
 from dataclasses import dataclass
 from pathlib import Path
 from unittest import mock
@@ -10,6 +11,7 @@ from ansible.module_utils.common.parameters import remove_values
 
 from provision.cluster.plugins.module_utils import wrapper
 from provision.cluster.plugins.module_utils.core.change import Problem
+from provision.cluster.plugins.module_utils.inspection import asked_looks
 from tests.command.standins import not_simulated, plain, playbooks, system_calls
 from tests.command.standins.programs import Hang
 
@@ -101,6 +103,20 @@ def run_module(node, name, arguments, check=False, role=""):
     except Exception as error:
         raise Crash(f"{name} on {node.name}") from error
     raise Crash(f"{name} gave no result")
+
+
+def take_look(node, look, request):
+    """The answer to a look that the driver asks for."""
+    if look in node.broken_steps:
+        return {"msg": "", "problem": _broken(look).details}
+    node.world.settle()
+    try:
+        with system_calls.on(node):
+            return json.loads(asked_looks.answer(look, request))
+    except Hang:
+        return {"msg": "Error: no answer within 300 seconds."}
+    except Exception as error:
+        raise Crash(f"{look} on {node.name}") from error
 
 
 def _run_builtin(node, name, arguments):

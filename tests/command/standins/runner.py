@@ -11,12 +11,18 @@ import jinja2
 from ansible.errors import AnsibleFilterError, AnsibleLookupError
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
+from provision.transport.events import Event
 from provision.transport.locks import Answer
-from provision.transport.runner import _MODULES, Event
+from provision.transport.looks import TASKS
+from provision.transport.runner import _MODULES
 from tests.command.standins import modules, not_simulated, plain, playbooks
 from tests.command.standins.templates import Scope
 
 _CENSORED = "the output has been hidden due to the fact that 'no_log: true' was specified for this result"
+
+
+def _no_route(host):
+    return {"unreachable": True, "msg": f"ssh: connect to host {host} port 22: No route to host"}
 
 
 class _PlaybookRun:
@@ -86,10 +92,7 @@ class _PlaybookRun:
         reached = self._variables[scope.render(keywords["delegate_to"])] if "delegate_to" in keywords else variables
         node = self._world.reach(reached.get("ansible_host"))
         if node is None:
-            return {
-                "unreachable": True,
-                "msg": f"ssh: connect to host {reached['ansible_host']} port 22: No route to host",
-            }
+            return _no_route(reached["ansible_host"])
         result = {"skipped": True}
         for item in scope.render(keywords["loop"]) if "loop" in keywords else [None]:
             arguments = Scope(variables | {"item": item}, task.variables, task.defaults).render(task.arguments)
@@ -98,18 +101,33 @@ class _PlaybookRun:
 
 
 class Runner:
-    ssh_options = ()
+    programs = None
 
     def __init__(self, world):
         self._world = world
 
-    def connect(self, targets):
+    def connect(self, targets, password):
         """There is no connection to open."""
+
+    def route(self, target):
+        return {}
+
+    def forks(self, targets):
+        return 1
 
     def close(self):
         """There is none to close."""
 
-    def play(self, playbook, hosts, secrets, listen, check=False):
+    def look(self, look, requests, password, listen):
+        self._world.playbooks.append(look)
+        for host, (target, request) in requests.items():
+            listen(Event("start", host, "", TASKS[look], look, {}, time.time()))
+            node = self._world.reach(target.entry and target.entry.host)
+            result = modules.take_look(node, look, plain(request)) if node else _no_route(target.entry.host)
+            status = "unreachable" if node is None else "failed" if "msg" in result else "ok"
+            listen(Event(status, host, "", TASKS[look], look, result, time.time()))
+
+    def play(self, playbook, hosts, secrets, listen, check, forks):
         self._world.playbooks.append(playbook)
         run = _PlaybookRun(self._world, hosts, secrets, listen, check)
         for play in playbooks.load(playbook):
@@ -123,15 +141,16 @@ class Locks:
         self._world, self._answers = world, {}
 
     def take(self, targets, password, waiting):
-        for target in targets:
+        for target in [target for target in targets if target.alias not in self._answers]:
             if node := self._world.reach(target.entry and target.entry.host):
+                self._world.locked.append(node.name)
                 self._answers[target.alias] = Answer("refused" if node.locked_by else "held", node.locked_by, node.name)
 
     def answer(self, target):
         return self._answers.get(target.alias, Answer())
 
-    def release(self, target):
+    def forget(self, target):
         self._answers.pop(target.alias, None)
 
-    def close(self):
+    def close(self, password):
         self._answers.clear()

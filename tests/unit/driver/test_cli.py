@@ -196,7 +196,7 @@ def test_images_lists_each_image_with_its_sources_in_order(tmp_path):
     ],
 )
 def test_a_wrong_form_of_bundle_or_images_is_bad_usage(tmp_path, monkeypatch, line, cause):
-    monkeypatch.setattr(Runner, "play", lambda *_: pytest.fail("a node was contacted"))
+    monkeypatch.setattr(Runner, "connect", lambda *_: pytest.fail("a node was contacted"))
     (tmp_path / "env.conf").write_text(FLEET)
     result = run(*line.split(), "--json")
     (finding,) = json.loads(result.stdout)["findings"]

@@ -2,7 +2,7 @@ import pytest
 
 from provision.model.snapshot import targets
 from provision.transport import failures
-from provision.transport.runner import Event
+from provision.transport.events import Event
 
 SSH = "Task failed: Failed to connect to the host via ssh: "
 ADDED = "Warning: Permanently added '198.51.100.11' (ED25519) to the list of known hosts.\r\n"

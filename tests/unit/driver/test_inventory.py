@@ -89,7 +89,7 @@ def test_a_jump_host_gets_our_key(bare, tmp_path):
     (key := tmp_path / "my key").touch()
     target = targets(bare.set(SSH_KEY=key, SSH_JUMP="admin@198.51.100.2:2222").config)[0]
     command = shlex.split(connection.variables(target)["ansible_ssh_common_args"])[-1]
-    assert shlex.split(command)[-5:] == ["-i", str(key), "ssh://admin@198.51.100.2:2222", "-W", "%h:%p"]
+    assert shlex.split(command)[-10:] == f"-i,{key},-l,admin,-p,2222,-W,[%h]:%p,--,198.51.100.2".split(",")
 
 
 def test_local_mode_uses_no_ssh(bare):

@@ -19,7 +19,7 @@ from provision.planning.precheck import run_checks
 from provision.resolve import releases
 from provision.resolve.recommendation import recommend
 from provision.store.workspace import Workspace
-from provision.transport.runner import Event
+from provision.transport.events import Event
 from tests.unit.driver.fleets import OPENEULER, PUBLIC_SOURCES, failure
 
 KNOWN = int(catalogue.release("1.34").version.rpartition(".")[2])
@@ -36,7 +36,7 @@ class Site:
         """`packages` gives the versions by a part of a source's URL. `images` lists the registry's patches."""
         self.fleet, self.packages, self.images, self.looks = fleet, packages, images, 0
         self.config, self.targets, self.assumed = fleet.config, targets(fleet.config), None
-        self.masters, self.outcome = self.targets[:1], Outcome("precheck")
+        self.masters, self.outcome, self.named = self.targets[:1], Outcome("precheck"), set()
         self.options = Options("precheck", self.config.path)
         self.workspace = Workspace(self.config.path, "precheck")
         self.rows = {target.alias: SimpleNamespace() for target in self.targets}
@@ -51,13 +51,10 @@ class Site:
         lacking = self.images is not None and "/kube-" in name and name.rpartition(":v")[2] not in self.images
         return {"failure": failure("missing") if lacking and ":v1." in name else None, "hosts": []}
 
-    def play(self, playbook, hosts, secrets, listen):
+    def look(self, look, hosts, listen):
         self.looks += 1
-        for alias, (target, variables) in hosts.items():
-            parts, request = (
-                copy.deepcopy(self.fleet.parts[self.fleet.hosts[target.entry.host]]),
-                variables["provision_request"],
-            )
+        for alias, (target, request) in hosts.items():
+            parts = copy.deepcopy(self.fleet.parts[self.fleet.hosts[target.entry.host]])
             own = [source for source in request["package_sources"] if source["family"] == parts["packages"]["family"]]
             answers = {source["url"]: self._package(source) for source in own}
             answers |= {name: self._image(name) for name in request["images"]}

@@ -81,7 +81,7 @@ def test_only_exact_copies_of_admin_conf_follow_and_no_link_is_written_through(t
 
 def test_a_timers_job_stays_out_while_a_run_holds_the_node(tmp_path, monkeypatch):
     monkeypatch.setattr(os, "setsid", lambda: None)
-    for name in ("RUN", "STEP"):
+    for name in ("RUN", "STEP", "LEASE"):
         monkeypatch.setattr(run_lock, name, str(tmp_path / name))
     with run_lock.opened(run_lock.RUN) as lock:
         run_lock.take(lock)
