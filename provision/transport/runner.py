@@ -11,7 +11,9 @@ import time
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from subprocess import DEVNULL
+from typing import cast
 
+from provision import features
 from provision.cluster.plugins.module_utils.core.change import Data
 from provision.model.snapshot import Target
 from provision.transport import connection, inventory_text
@@ -63,6 +65,14 @@ def _close_connections(folder: Path) -> None:
     commands = [["ssh", "-Oexit", "-S", str(socket), "node"] for socket in folder.glob("ssh-*")]
     for process in [subprocess.Popen(command, stdin=DEVNULL, stdout=DEVNULL, stderr=DEVNULL) for command in commands]:
         process.wait()
+
+
+def _skipping(hosts: Inventory) -> list[str]:
+    """Return the option that leaves out the roles which no host gets. Ansible would fork to skip each task."""
+    variables = [own for group in hosts["all"]["children"].values() for own in group["hosts"].values()]
+    wanted = {role for own in variables for role in cast(list[str], own.get("provision_roles", []))}
+    unwanted = [role.name for role in features.roles() if role.name not in wanted]
+    return [f"--skip-tags={','.join(unwanted)}"] if wanted else []
 
 
 class _EventHandler:
@@ -199,7 +209,7 @@ class Runner:
             ended = ansible_runner.run(
                 private_data_dir=private,
                 playbook=f"provision.cluster.{playbook}",
-                cmdline="--check" if check else None,
+                cmdline=" ".join(["--check"] * check + _skipping(hosts)) or None,
                 forks=forks,
                 envvars=self.environment(),
                 settings={"pexpect_timeout": 0.2, "suppress_output_file": True},

@@ -8,7 +8,7 @@ import subprocess
 import pytest
 
 from provision.cluster.plugins.module_utils.core import files, system
-from provision.cluster.plugins.module_utils.inspection import snapshot
+from provision.cluster.plugins.module_utils.inspection import asked_looks, snapshot
 from tests.command.standins import recording, seams
 from tests.command.standins.api import Refusal
 
@@ -63,7 +63,7 @@ def snapshots(fleet, monkeypatch):
         parts = real(request)
         return taken.setdefault(parts["facts"]["hostname"], parts)
 
-    monkeypatch.setattr(snapshot, "take", take)
+    monkeypatch.setitem(asked_looks.LOOKS, "snapshot", take)
     fleet.run("plan")
     return taken
 

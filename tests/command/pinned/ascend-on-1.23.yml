@@ -587,8 +587,8 @@ plan:
   - m1 labels node/m1 planned
   - w1 labels node/w1 planned
   playbooks:
-  - observe
-  - observe
+  - snapshot
+  - snapshot
   acted: []
 apply:
   status: 0
@@ -596,8 +596,8 @@ apply:
   - None warning kubernetes-end-of-life
   changes: as planned
   playbooks:
-  - observe
-  - observe
+  - snapshot
+  - snapshot
   - nodes
   - cluster
   - access
@@ -652,8 +652,8 @@ rerun:
   - None warning kubernetes-end-of-life
   changes: []
   playbooks:
-  - observe
-  - compare
+  - snapshot
+  - comparison
   acted: []
 reset:
   status: 0
@@ -712,7 +712,7 @@ reset:
   - w1 reset /etc/fstab reset done
   - w1 reset /var/lib/provision reset done
   playbooks:
-  - observe
+  - snapshot
   - reset
   - reset
   - reset

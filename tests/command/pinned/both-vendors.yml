@@ -803,8 +803,8 @@ plan:
   - w1 labels node/w1 planned
   - w2 labels node/w2 planned
   playbooks:
-  - observe
-  - observe
+  - snapshot
+  - snapshot
   acted: []
 apply:
   status: 0
@@ -812,8 +812,8 @@ apply:
   - w2 warning npu-addresses-missing
   changes: as planned
   playbooks:
-  - observe
-  - observe
+  - snapshot
+  - snapshot
   - nodes
   - cluster
   - access
@@ -879,8 +879,8 @@ rerun:
   - w2 warning npu-addresses-missing
   changes: []
   playbooks:
-  - observe
-  - compare
+  - snapshot
+  - comparison
   acted: []
 reset:
   status: 0
@@ -990,7 +990,7 @@ reset:
   - w2 reset /etc/fstab reset done
   - w2 reset /var/lib/provision reset done
   playbooks:
-  - observe
+  - snapshot
   - reset
   - reset
   - reset

@@ -488,8 +488,8 @@ plan:
   - m1 labels node/m1 planned
   - m2 labels node/m2 planned
   playbooks:
-  - observe
-  - observe
+  - snapshot
+  - snapshot
   acted: []
 apply:
   status: 0
@@ -497,8 +497,8 @@ apply:
   - None warning masters-even
   changes: as planned
   playbooks:
-  - observe
-  - observe
+  - snapshot
+  - snapshot
   - nodes
   - cluster
   - access
@@ -555,8 +555,8 @@ rerun:
   - None warning masters-even
   changes: []
   playbooks:
-  - observe
-  - compare
+  - snapshot
+  - comparison
   acted: []
 reset:
   status: 0
@@ -629,7 +629,7 @@ reset:
   - m2 reset /etc/fstab reset done
   - m2 reset /var/lib/provision reset done
   playbooks:
-  - observe
+  - snapshot
   - reset
   - reset
   acted:

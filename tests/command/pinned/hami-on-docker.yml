@@ -580,16 +580,16 @@ plan:
   - w1 labels node/w1 planned
   - w1 labels node/w1 planned
   playbooks:
-  - observe
-  - observe
+  - snapshot
+  - snapshot
   acted: []
 apply:
   status: 0
   findings: []
   changes: as planned
   playbooks:
-  - observe
-  - observe
+  - snapshot
+  - snapshot
   - nodes
   - cluster
   - access
@@ -646,8 +646,8 @@ rerun:
   findings: []
   changes: []
   playbooks:
-  - observe
-  - compare
+  - snapshot
+  - comparison
   acted: []
 reset:
   status: 0
@@ -710,7 +710,7 @@ reset:
   - w1 reset /etc/fstab reset done
   - w1 reset /var/lib/provision reset done
   playbooks:
-  - observe
+  - snapshot
   - reset
   - reset
   - reset

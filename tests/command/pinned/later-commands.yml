@@ -3,22 +3,22 @@ status:
   findings: []
   changes: []
   playbooks:
-  - observe
+  - snapshot
   acted: []
 doctor:
   status: 0
   findings: []
   changes: []
   playbooks:
-  - observe
-  - examine
+  - snapshot
+  - examination
   acted: []
 certs:
   status: 0
   findings: []
   changes: []
   playbooks:
-  - observe
+  - snapshot
   acted: []
 backup saved.zip:
   status: 0
@@ -26,7 +26,7 @@ backup saved.zip:
   changes:
   - cluster backup BACKUP done
   playbooks:
-  - observe
+  - snapshot
   - backup
   acted: []
 remove w2 --yes:
@@ -62,7 +62,7 @@ remove w2 --yes:
   - w2 departure node/w2 remove-node done
   - w2 drain node/w2 done
   playbooks:
-  - observe
+  - snapshot
   - cluster
   - reset
   - reset
@@ -99,12 +99,12 @@ restore saved.zip --yes:
   - w2 kubelet kubelet.service done
   - w2 join cluster done
   playbooks:
-  - observe
+  - snapshot
   - nodes
   - restore
   - restore
-  - observe
-  - compare
+  - snapshot
+  - comparison
   - nodes
   - cluster
   acted:

@@ -489,16 +489,16 @@ plan:
   - m1 labels node/m1 planned
   - w1 labels node/w1 planned
   playbooks:
-  - observe
-  - observe
+  - snapshot
+  - snapshot
   acted: []
 apply:
   status: 0
   findings: []
   changes: as planned
   playbooks:
-  - observe
-  - observe
+  - snapshot
+  - snapshot
   - nodes
   - cluster
   - access
@@ -547,8 +547,8 @@ rerun:
   findings: []
   changes: []
   playbooks:
-  - observe
-  - compare
+  - snapshot
+  - comparison
   acted: []
 reset:
   status: 0
@@ -616,7 +616,7 @@ reset:
   - w1 reset /etc/fstab reset done
   - w1 reset /var/lib/provision reset done
   playbooks:
-  - observe
+  - snapshot
   - reset
   - reset
   - reset

@@ -23,8 +23,8 @@ apply:
   - w1 labels node/w1 done
   - w2 labels node/w2 done
   playbooks:
-  - observe
-  - compare
+  - snapshot
+  - comparison
   - cluster
   - applied
   acted:
@@ -42,8 +42,8 @@ worker --yes --limit w1:
   - w1 containerd /etc/containerd/certs.d/docker.io/hosts.toml remove-settings held
   - w1 containerd containerd.service held
   playbooks:
-  - observe
-  - compare
+  - snapshot
+  - comparison
   acted: []
 apply --yes:
   status: 3
@@ -67,8 +67,8 @@ apply --yes:
   - w2 containerd /etc/containerd/certs.d/docker.io/hosts.toml remove-settings held
   - w2 containerd containerd.service held
   playbooks:
-  - observe
-  - compare
+  - snapshot
+  - comparison
   acted: []
 apply --yes --allow remove-settings:
   status: 0
@@ -89,8 +89,8 @@ apply --yes --allow remove-settings:
   - w2 containerd /etc/containerd/certs.d/docker.io/hosts.toml remove-settings done
   - w2 containerd containerd.service done
   playbooks:
-  - observe
-  - compare
+  - snapshot
+  - comparison
   - nodes
   - cluster
   - applied
