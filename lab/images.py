@@ -95,6 +95,10 @@ def _push_calico(registry: Registry, version: str, base: bytes, iptables: bytes)
     ):
         names = [f"{prefix}calico/{name}:v{version}" for prefix in ("", "docker.io/", "quay.io/")]
         registry.push(names, [base, iptables, program], Cmd=[command], User=user)
+    # This Typha only answers its probes.
+    probes = "cd /tmp && touch liveness readiness && exec httpd -f -p 127.0.0.1:9098"
+    names = [f"{prefix}calico/typha:v{version}" for prefix in ("", "docker.io/", "quay.io/")]
+    registry.push(names, [base], Cmd=["sh", "-c", probes], User="999")
 
 
 def _push_vendors(registry: Registry, base: bytes) -> None:

@@ -38,16 +38,16 @@ def _upstream(path: str, nearby: str) -> Path | None:
     return kept
 
 
-def _calico_path(minor: str) -> str:
-    return f"projectcalico/calico/v{CALICO[minor]}/manifests/calico.yaml"
+def _calico_path(minor: str, name: str = "calico") -> str:
+    return f"projectcalico/calico/v{CALICO[minor]}/manifests/{name}.yaml"
 
 
 def _volcano_path(minor: str) -> str:
     return f"volcano-sh/volcano/v{VOLCANO[minor]}/installer/volcano-development.yaml"
 
 
-def calico(minor: str) -> Path | None:
-    return _upstream(_calico_path(minor), f"calico/v{CALICO[minor]}/calico.yaml")
+def calico(minor: str, name: str = "calico") -> Path | None:
+    return _upstream(_calico_path(minor, name), f"calico/v{CALICO[minor]}/{name}.yaml")
 
 
 def volcano(minor: str) -> Path | None:
@@ -97,5 +97,6 @@ def on_github() -> dict[str, Path]:
     found = {NVIDIA_PLUGIN: nvidia_plugin(), DCGM_EXPORTER: dcgm_exporter(), RDMA_PLUGIN: rdma_plugin()}
     found |= storage() | metrics_server()
     for minor in CALICO:
-        found |= {_calico_path(minor): calico(minor), _volcano_path(minor): volcano(minor)}
+        found |= {_calico_path(minor, name): calico(minor, name) for name in ("calico", "calico-typha")}
+        found[_volcano_path(minor)] = volcano(minor)
     return {path: file for path, file in found.items() if file}

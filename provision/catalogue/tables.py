@@ -122,10 +122,12 @@ class MtuRule(TypedDict):
 class CalicoRelease(TypedDict):
     registry: str
     sha256: str
+    typha_sha256: str
 
 
 class Calico(TypedDict):
     manifest: str
+    typha_manifest: str
     images: list[str]
     mtu_rules: dict[str, MtuRule]
     x86_64_v2_from: str

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from ipaddress import IPv4Interface, IPv4Network
 
 from provision import catalogue
+from provision.cluster.plugins.module_utils.core.change import some
 from provision.cluster.plugins.module_utils.core.system import version_of
 from provision.config import interface_patterns
+from provision.features.addons import reflectors, typha
 from provision.features.addons.calico import CALICO, CALICO_FILE, cni_configs, foreign_network
 from provision.features.kubernetes.kubelet import KUBELET, has_loopback
 from provision.findings import Finding
@@ -117,6 +119,52 @@ def large_mtu(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
             f"Set CALICO_MTU={fitting} in env.conf. Pods that exist already must be created again.",
             f"the path from {narrowest.name} carries {_path_mtu(narrowest)} bytes",
         )
+
+
+@check("calico-not-scaled")
+def without_typha(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+    settings, config = CALICO.get(desired), desired.config
+    if not settings or settings.get("typha_replicas") or "error" in fleet.api or not typha.is_called_for(config, fleet):
+        return
+    if config.calico_manifest and not typha.is_in_manifest(config.calico_manifest):
+        source, remedy = "CALICO_MANIFEST", "Name a copy of Calico's calico-typha.yaml there"
+    else:
+        source, remedy = "the bundle", "Make it again with `provision bundle create`"
+    message = f"Calico goes without Typha, since {source} lacks it. Each node watches the API server itself."
+    yield finding("warning", message, f"{remedy}. Or set CALICO_TYPHA=no.", f"{fleet.node_count(config)} nodes")
+
+
+@check("calico-not-scaled")
+def without_reflectors(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+    settings, config = CALICO.get(desired), desired.config
+    keeps_the_mesh = settings is not None and settings.get("routes") == "mesh"
+    if keeps_the_mesh and reflectors.has_mesh(fleet) and reflectors.is_called_for(config, fleet):
+        message = "Calico keeps its full mesh, since the cluster has BGP peers that someone else has set up."
+        fix = "Switch the mesh off once those peers carry all routes, or set CALICO_REFLECTORS=no."
+        yield finding("warning", message, fix, some(fleet.api.get("bgp_peers", [])))
+
+
+@check("calico-reflectors-down")
+def few_reflectors(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+    down = [name for name, node in fleet.registered.items() if reflectors.is_reflector(node) and not node["ready"]]
+    if down and not reflectors.are_redundant(fleet):
+        message = "Fewer than two route reflectors are Ready. With none, pods lose their routes to other nodes."
+        fix = "Bring those nodes back, or `provision remove` them. The next `apply` then chooses others."
+        yield finding("warning", message, fix, f"not Ready: {some(down)}")
+
+
+@check("port-in-use")
+def typhas_ports(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
+    """Test them on members too, until Typha runs. Only a master is sure to get a copy."""
+    settings = CALICO.get(desired)
+    replicas = settings.get("typha_replicas", 0) if settings else 0
+    may_be_typhas = typha.DEPLOYMENT in fleet.workloads or "error" in fleet.api
+    for node in desired.nodes:
+        if typha.may_run_on(node, replicas) and not (may_be_typhas and node.seen.joined):
+            for port in sorted({typha.PORT, typha.HEALTH_PORT}.intersection(node.parts["network"]["listening"])):
+                message = f"Port {port}, which Calico's Typha needs, is in use."
+                fix = f"Find the program with `ss -ltnp sport = :{port}`, and stop or move it."
+                yield finding("error" if node.is_master else "warning", message, fix, node=node.name)
 
 
 def _is_in_calicos_way(cni_file: str) -> bool:

@@ -12,6 +12,7 @@ from provision.engine.phases.converge import (
     FinishApiServers,
     InstallDrivers,
     MarkNodes,
+    MoveToReflectors,
     RecoverApi,
     RollOut,
 )
@@ -32,6 +33,7 @@ APPLY_PHASES: Sequence[Phase[Run]] = [
     RollOut(),
     ConvergeNodes(),
     FinishApiServers(),
+    MoveToReflectors(),
     MarkNodes(),
     ConvergeCluster(),
     HandOver(),

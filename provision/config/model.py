@@ -440,6 +440,28 @@ class Config(BaseModel):
             local_file=True,
         ),
     ] = None
+    calico_typha: Annotated[
+        Literal["auto", "yes", "no"],
+        Key(
+            "Pod network",
+            "Whether to add Calico's Typha, which spares the API server: `yes`, `no`, or `auto` for more than 50 "
+            "nodes. Once it runs, it stays. See [large clusters](pod-network.md).",
+            "auto",
+            values.choice("auto", "yes", "no", true="yes", false="no"),
+            default="`auto`",
+        ),
+    ] = "auto"
+    calico_reflectors: Annotated[
+        Literal["auto", "yes", "no"],
+        Key(
+            "Pod network",
+            "Whether to replace Calico's full mesh by route reflectors: `yes`, `no`, or `auto` for more than 100 "
+            "nodes. Once a cluster has them, they stay.",
+            "auto",
+            values.choice("auto", "yes", "no", true="yes", false="no"),
+            default="`auto`",
+        ),
+    ] = "auto"
     resolv_conf: Annotated[
         str | None,
         Key(

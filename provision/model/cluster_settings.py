@@ -57,6 +57,8 @@ class Choices:
     storage: Storage
     #: False where someone else installed the pod network.
     own_network: bool
+    #: How many copies of Calico's Typha run.
+    typha_replicas: int = field(default=0, kw_only=True)
 
 
 @dataclass(frozen=True)

@@ -18,6 +18,7 @@ INTERRUPTING = (
     kinds.RENEW,
     kinds.UPGRADE,
     kinds.DEVICE_LAYOUT,
+    kinds.POD_NETWORK,
 )
 #: The kinds that lose something, each with the question that a terminal asks for it.
 LOSING = {

@@ -1,6 +1,6 @@
 """The names that each mirror has for an image."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from provision import catalogue
@@ -90,7 +90,9 @@ def kubernetes(config: Config, release: Release) -> Offer:
     )
 
 
-def calico(config: Config, release: Release) -> Offer:
+def calico(config: Config, release: Release, more: Sequence[str] = ()) -> Offer:
+    """Offer the images that every Calico has, and `more` of its images by their short names."""
     table = catalogue.table("calico")
     registry = table["releases"][release.calico]["registry"]
-    return Offer.of(config, {name: f"{registry}/calico/{name}:v{release.calico}" for name in table["images"]})
+    names = [*table["images"], *more]
+    return Offer.of(config, {name: f"{registry}/calico/{name}:v{release.calico}" for name in names})

@@ -163,6 +163,10 @@ class Snapshot:
         """The cluster's Nodes by name. Empty also when the API server is down."""
         return self.api.get("nodes", {})
 
+    def node_count(self, config: Config) -> int:
+        """Count the cluster's nodes, silent ones and those yet to join included. An older env.conf may list fewer."""
+        return max(len(config.masters) + len(config.workers), len(self.registered))
+
     def config_of(self, name: str, config: Config) -> Config:
         """Return the settings of a Node that only the API tells of."""
         registered = self.registered.get(name)

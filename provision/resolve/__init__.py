@@ -3,7 +3,7 @@
 from provision import features
 from provision.cluster.plugins.plugin_utils.addons.storage import HELPER
 from provision.config import Config
-from provision.features.addons import calico, storage
+from provision.features.addons import calico, reflectors, storage, typha
 from provision.model.cluster_settings import Choices, ClusterSettings
 from provision.model.desired import Desired, Node, RoleSettings
 from provision.model.hardware import Hardware
@@ -47,15 +47,19 @@ def resolve(config: Config, fleet: Snapshot) -> Desired:
     hardware = labels.hardware_by_name(config, fleet, nodes)
     doubtful = {node.name for node in nodes if detection.is_in_doubt(node)}
     certain = {name: devices for name, devices in hardware.items() if name not in doubtful}
+    own_network = not calico.foreign_network(fleet)
     choices = Choices(
         config=config,
         release=release,
         stack=stack.choose(config, fleet, nodes, certain, release.minor),
         storage=storage.choose(config, fleet),
-        own_network=not calico.foreign_network(fleet),
+        own_network=own_network,
+        typha_replicas=typha.replicas(config, fleet, release) if own_network else 0,
     )
     images = image_sources.choose(choices, fleet, nodes)
     wanted_labels = labels.for_cluster(config, fleet, nodes, release, images.by_part)
+    if own_network:
+        reflectors.mark(wanted_labels, config, fleet)
     cluster = ClusterSettings(
         **vars(choices),
         fleet=fleet,

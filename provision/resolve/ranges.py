@@ -53,10 +53,14 @@ def first_free(candidates: list[str], used: Iterable[IPv4Network]) -> str:
 
 
 def pod_candidates(count: int) -> list[str]:
-    """Return the ranges to try for so many nodes. Past a /16, they leave room for as many again."""
+    """Return the ranges to try for so many nodes: those with room for as many again, then those that just fit."""
+    return list(dict.fromkeys(_with_room_for(2 * count) + _with_room_for(count)))
+
+
+def _with_room_for(count: int) -> list[str]:
     if count <= pod_range.room(IPv4Network(POD_CANDIDATES[0])):
         return POD_CANDIDATES
-    length = pod_range.prefix_for(2 * count)
+    length = pod_range.prefix_for(count)
     blocks = [list(IPv4Network(text).subnets(new_prefix=length)) for text in ("10.0.0.0/8", "100.64.0.0/10")]
     return [str(network) for block in blocks for network in reversed(block)]
 

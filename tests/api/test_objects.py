@@ -1,11 +1,15 @@
 """Add-ons on real API servers."""
 
+import json
 from pathlib import Path
 
+import pytest
 import yaml
 
 from lab import manifests
-from provision.cluster.plugins.module_utils.kube.addons import objects
+from provision.cluster.plugins.module_utils.core.change import Problem
+from provision.cluster.plugins.module_utils.kube import cluster
+from provision.cluster.plugins.module_utils.kube.addons import objects, prerequisites
 from provision.cluster.plugins.module_utils.kube.kubectl import Kubectl
 from provision.cluster.plugins.plugin_utils.addons import addons
 from tests.support import need
@@ -73,3 +77,38 @@ def test_a_kubeconfig_that_only_kubectl_can_use_shows_the_same(api, tmp_path):
     assert [Kubectl.given(want).reads_directly for want in wants] == [True, False]
     direct, by_kubectl = (objects.diff(objects.observe(one), one) for one in wants)
     assert (direct, len(direct)) == (by_kubectl, 1)
+
+
+def test_calico_gains_typha_before_its_nodes_use_it_and_then_leaves_the_mesh(api, monkeypatch):
+    def calico(name, **settings):
+        path = need(manifests.calico(api.minor, name), "Calico's real manifest")
+        return {
+            "name": "calico",
+            "objects": addons.objects(SETTINGS | settings | {"manifest": {"path": str(path)}}, {}),
+        }
+
+    def uses_typha():
+        return "TYPHAK8SSERVICENAME" in api.kubectl("get", "daemonset/calico-node", "-n", "kube-system", "-o", "yaml")
+
+    api.converge(objects, **calico("calico"))
+    grown = calico("calico-typha", typha_replicas=1, routes="both")
+    monkeypatch.setattr(prerequisites, "SECONDS", 0)
+    with pytest.raises(Problem, match="calico-typha had no ready pod"):
+        api.converge(objects, **grown)
+    assert not uses_typha()
+
+    # No controller runs here.
+    path, kubectl = "/apis/apps/v1/namespaces/kube-system/deployments/calico-typha", Kubectl.given(api.access)
+    ready = kubectl.get(path) | {"status": {"replicas": 1, "readyReplicas": 1}}
+    api.kubectl("replace", "--raw", f"{path}/status", "-f", "-", stdin=json.dumps(ready))
+    api.converge(objects, **grown)
+    assert uses_typha()
+    assert cluster._bgp(kubectl) == {"bgp_peers": ["provision-route-reflectors"], "bgp_mesh": True}
+
+    api.converge(objects, **calico("calico-typha", typha_replicas=3, routes="reflectors"))
+    assert cluster._bgp(kubectl)["bgp_mesh"] is False
+    peering = kubectl.get("/apis/crd.projectcalico.org/v1/bgppeers/provision-route-reflectors")["spec"]
+    assert (peering["nodeSelector"], peering["peerSelector"]) == ("all()", "has(provision.cluster/route-reflector)")
+    typha = kubectl.get(path)["spec"]
+    assert (typha["replicas"], typha["template"]["spec"]["tolerations"]) == (3, [{"operator": "Exists"}])
+    api.converge(objects, **calico("calico"))

@@ -14,6 +14,7 @@ API_RESTART = "api-restart"
 RENEW = "renew"
 UPGRADE = "upgrade"
 DEVICE_LAYOUT = "device-layout"
+POD_NETWORK = "pod-network"
 
 # These lose something.
 OPERATOR_SETTING = "operator-setting"

@@ -87,6 +87,9 @@ class State(TypedDict):
     plugin_pods: NotRequired[list[plugin_restart.PluginPod]]
     #: The ranges of Calico's address pools.
     pools: NotRequired[list[str]]
+    #: The names of Calico's BGPPeers, and whether its settings leave the full mesh on.
+    bgp_peers: NotRequired[list[str]]
+    bgp_mesh: NotRequired[bool]
     #: The settings that were last applied. None: the cluster has no record of them.
     applied: NotRequired[dict[str, str] | None]
     #: The identities of the objects that each of the site's add-ons has installed.
@@ -213,6 +216,15 @@ def _pools(kubectl: Kubectl) -> list[str]:
     return [pool["spec"]["cidr"] for pool in kubectl.items("/apis/crd.projectcalico.org/v1/ippools")]
 
 
+def _bgp(kubectl: Kubectl) -> State:
+    peers = kubectl.items("/apis/crd.projectcalico.org/v1/bgppeers")
+    settings = kubectl.get("/apis/crd.projectcalico.org/v1/bgpconfigurations/default") or {}
+    return {
+        "bgp_peers": [peer["metadata"]["name"] for peer in peers],
+        "bgp_mesh": settings.get("spec", {}).get("nodeToNodeMeshEnabled", True),
+    }
+
+
 def _kubeadm_config(kubectl: Kubectl) -> str:
     config_map = kubectl.get(KUBEADM_CONFIG) or {}
     return str(config_map.get("data", {}).get("ClusterConfiguration", ""))
@@ -232,6 +244,7 @@ def _readers(kubectl: Kubectl, is_admin: bool) -> dict[str, Callable[[], State]]
         "plugin_pods": lambda: {"plugin_pods": plugin_restart.pods(kubectl)},
         "site_addons": partial(site_addons, kubectl),
         "pools": lambda: {"pools": _pools(kubectl)},
+        "bgp": partial(_bgp, kubectl),
     }
 
 

@@ -115,7 +115,7 @@ firewall-blocks-cluster:
     port 6443 is out of reach.
   fix: >-
     For ufw and firewalld, run `provision apply --allow firewall`. Elsewhere allow TCP 6443, 10250 and 179, IP protocol
-    4 and the pod range between the nodes.
+    4 and the pod range between the nodes, and TCP 5473 where Calico has Typha.
 
 default-route-missing:
   layer: host
@@ -199,7 +199,8 @@ port-in-use:
   layer: host
   cause: Another program listens on a port that kubelet, kube-proxy, etcd or Calico needs, and that kubeadm does not test.
   check: >-
-    Ports 10248, 10249, 10256, 2381, 179 and 9099, before a node joins. By hand: `ss -ltnp`.
+    Ports 10248, 10249, 10256, 2381, 179 and 9099, before a node joins. Ports 5473 and 9098, before Typha may run
+    there. By hand: `ss -ltnp`.
   fix: Stop or move that program.
 
 host-program-missing:

@@ -33,6 +33,22 @@ calico-mtu-too-large:
   check: Whether the pods' MTU and the tunnel fit the narrowest link, and the path that unfragmented pings find.
   fix: Set CALICO_MTU to the value that the finding gives, and run `provision apply`. Then create existing pods again.
 
+calico-not-scaled:
+  layer: network
+  cause: Calico is set up for a small cluster, and loads the API server or the nodes of this large one.
+  check: >-
+    Above 50 nodes, whether the bundle or CALICO_MANIFEST lacks Typha. Above 100, whether the site's own BGP peers keep
+    provision from replacing the full mesh.
+  fix: >-
+    Make the bundle again, name a copy of calico-typha.yaml in CALICO_MANIFEST, or switch the mesh off yourself. To stay
+    as you are, set CALICO_TYPHA=no or CALICO_REFLECTORS=no.
+
+calico-reflectors-down:
+  layer: network
+  cause: Nodes learn their routes from a few route reflectors, and lose them two minutes after the last one goes.
+  check: Whether a reflector is not Ready, and fewer than two are.
+  fix: Bring the nodes back. Or take them out with `provision remove`, and run `provision apply` to choose others.
+
 cni-leftover:
   layer: network
   cause: An earlier pod network left settings behind, which the runtime uses in place of Calico's.

@@ -45,7 +45,10 @@ def _calico(tables: Tables) -> Iterator[Pin]:
         place = ("calico", "releases", version)
         users = [minor for minor, entry in kubernetes["minors"].items() if entry["calico"] == version]
         mentions = [place, *(("kubernetes", "minors", minor, "calico") for minor in users)]
-        files: dict[Place, str] = {(*place, "sha256"): calico["manifest"].format(version=version)}
+        files: dict[Place, str] = {
+            (*place, "sha256"): calico["manifest"].format(version=version),
+            (*place, "typha_sha256"): calico["typha_manifest"].format(version=version),
+        }
         yield Pin("Calico", "" if version == kept else "projectcalico/calico", version, mentions, files)
 
 

@@ -20,7 +20,7 @@ _EFFECTS = {
     "selinux": ("makes SELinux enforce again", "Take that setting out, or set SELINUX=keep."),
     "firewall": (
         "drops traffic whenever the stored firewall rules are loaded",
-        "Allow TCP 6443, 10250 and 179, IP protocol 4 and the pod range there, between the nodes.",
+        "Allow TCP 6443, 10250, 179 and 5473, IP protocol 4 and the pod range there, between the nodes.",
     ),
     "flush": (
         "deletes the rules of kube-proxy and Calico whenever nftables reloads",

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from provision.cluster.plugins.module_utils.host import firewall
+from provision.cluster.plugins.module_utils.kubeadm.kubeadm import API_PORT
 from provision.features.host.firewall import FIREWALL
 from provision.findings import Finding
 from provision.model.checks import blocking, finding, node_check
@@ -18,7 +19,8 @@ def firewalls(node: Node, desired: Desired) -> Iterator[Finding]:
     state = FIREWALL.state(node)
     if state.get("drops_input"):
         message = "iptables drops incoming traffic by default, and neither ufw nor firewalld manages it."
-        fix = "Allow TCP 6443, 10250 and 179, IP protocol 4 and the pod range between the nodes."
+        ports = ", ".join(map(str, [API_PORT, *FIREWALL.of(node)["ports"]]))
+        fix = f"Allow TCP {ports}, IP protocol 4 and the pod range between the nodes."
         yield finding("warning", message, fix)
     if state.get("dormant"):
         fix = "Disable it, or start it and run this again to have the cluster's ports opened."

@@ -17,6 +17,7 @@ from provision.engine.run import Run
 from provision.findings import Finding
 from provision.model.stages import Stage
 from provision.model.steps import Step
+from provision.planning import pod_network
 from provision.planning.precheck import run_checks
 from provision.planning.repairs import repairs
 
@@ -106,6 +107,7 @@ class Plan(Phase[Run]):
         steps = run.planned + comparing.addon_steps(run, run.addons)
         steps += predicting.on_node_objects(run, steps)
         hold_what_was_dropped(run, steps)
+        pod_network.hold(steps, run.fleet, run.desired)
         if run.options.limit:
             name_what_is_left_out(run)
         return steps

@@ -10,14 +10,17 @@ from provision.engine.phase import Phase
 from provision.engine.phases.assess import assess_again
 from provision.engine.playing import API_SECONDS, play, set_marks, wait_for
 from provision.engine.run import Run
-from provision.features.cluster_roles import MARKS, REBOOT
+from provision.features.addons import reflectors
+from provision.features.addons.calico import CALICO, CALICO_NODE
+from provision.features.cluster_roles import LABELS, MARKS, REBOOT
 from provision.features.kubernetes.api_server import API_SERVER
 from provision.features.kubernetes.load_balancer import LOAD_BALANCER
 from provision.features.kubernetes.membership import API_ADDRESS, CONTROL_PLANE
 from provision.model.desired import Node
 from provision.model.stages import FOR_HARDWARE, Stage
 from provision.model.steps import Step
-from provision.planning import gates
+from provision.planning import gates, pod_network
+from provision.transport.inventory import READY_SECONDS
 
 
 def _is_starting(master: Node) -> bool:
@@ -144,6 +147,36 @@ class FinishApiServers(Phase[Run]):
                 return
             play(run, "nodes", due)
         assess_again(run)
+
+
+class MoveToReflectors(Phase[Run]):
+    """Mark a running cluster's route reflectors, then switch its mesh off. Each follows a new snapshot."""
+
+    title = "Move the pod network to route reflectors"
+
+    def is_needed(self, run: Run) -> bool:
+        settings = CALICO.get(run.desired)
+        is_moving = settings is not None and settings.get("routes") == "both"
+        return is_moving and (self._has_just_peered(run) or bool(self._marks(run)))
+
+    def _has_just_peered(self, run: Run) -> bool:
+        has_run = any(step.role == CALICO.name for step in run.outcome.steps_in("done"))
+        return has_run and not reflectors.has_peering(run.fleet)
+
+    def _marks(self, run: Run) -> list[Step]:
+        return run.due([LABELS.name], pod_network.new_reflectors(run.fleet, run.desired))
+
+    def run(self, run: Run) -> None:
+        if self._has_just_peered(run):
+            assess_again(run)
+        if marks := self._marks(run):
+            play(run, "cluster", marks)
+            names = [str(step.node) for step in marks]
+            if not wait_for(run, {"nodes": names, "workloads": [CALICO_NODE], "seconds": READY_SECONDS}):
+                return
+            assess_again(run)
+        play(run, "nodes", run.due([CALICO.name]))
+        run.close_gates()
 
 
 class ConvergeCluster(Phase[Run]):

@@ -7,10 +7,11 @@ from provision.catalogue import Release
 from provision.cluster.plugins.module_utils.core.installers import Download
 from provision.cluster.plugins.plugin_utils.addons import calico
 from provision.config import Config
-from provision.features.addons import common
+from provision.features.addons import common, reflectors, typha
 from provision.model import registries
 from provision.model.addon import ADDON_KEYS, Addon
 from provision.model.cluster_settings import Choices, ClusterSettings
+from provision.model.desired import Node
 from provision.model.feature import SOURCE_KEYS
 from provision.model.registries import Offer
 from provision.model.snapshot import Seen, Snapshot
@@ -48,8 +49,24 @@ def manifest(config: Config, release: Release) -> Download:
     return {"urls": urls, "sha256": table["releases"][version]["sha256"]}
 
 
+def _manifests(choices: Choices, machine: str) -> list[Download]:
+    """Return both of Calico's manifests, since a cluster may grow long after its bundle was made."""
+    config, release = choices.config, choices.release
+    return [manifest(config, release), *([] if config.calico_manifest else [typha.manifest(config, release)])]
+
+
 def _images(choices: Choices, in_use: Collection[str] | None) -> Offer:
-    return registries.calico(choices.config, choices.release) if choices.own_network else Offer({}, [{}])
+    more = [typha.IMAGE] if choices.typha_replicas or in_use is None else []
+    return registries.calico(choices.config, choices.release, more) if choices.own_network else Offer({}, [{}])
+
+
+def _images_for(node: Node, cluster: ClusterSettings) -> list[str]:
+    may_run_typha = typha.may_run_on(node, cluster.typha_replicas)
+    return [image for name, image in cluster.images["calico"].items() if name != typha.IMAGE or may_run_typha]
+
+
+def _workloads(cluster: ClusterSettings) -> list[str]:
+    return [CALICO_NODE, *([typha.DEPLOYMENT] if cluster.typha_replicas else [])] if cluster.own_network else []
 
 
 def _settings(cluster: ClusterSettings) -> calico.Settings | None:
@@ -57,12 +74,15 @@ def _settings(cluster: ClusterSettings) -> calico.Settings | None:
         return None
     config = cluster.config
     pattern = config.ip_autodetection_iface
+    source = typha.manifest if cluster.typha_replicas and not config.calico_manifest else manifest
     return {
         **common.fetched(config, "calico", cluster.images["calico"]),
-        "manifest": manifest(config, cluster.release),
+        "manifest": source(config, cluster.release),
         "pod_cidr": cluster.pod_cidr,
         "autodetection": f"interface={pattern}" if pattern else "kubernetes-internal-ip",
         "mtu": config.calico_mtu or 0,
+        "typha_replicas": cluster.typha_replicas,
+        "routes": reflectors.routes(config, cluster.fleet),
     }
 
 
@@ -70,9 +90,12 @@ CALICO = Addon(
     name="calico",
     stage=Stage.POD_NETWORK,
     settings=_settings,
-    manifests=lambda choices, machine: [manifest(choices.config, choices.release)],
+    manifests=_manifests,
     images=_images,
-    images_for=lambda node, cluster: list(cluster.images["calico"].values()),
-    workloads=lambda cluster: [CALICO_NODE] if cluster.own_network else [],
-    keys=(*SOURCE_KEYS, *ADDON_KEYS, "IP_AUTODETECTION_IFACE", "CALICO_MTU", "CALICO_MANIFEST"),
+    images_for=_images_for,
+    workloads=_workloads,
+    keys=(
+        *(*SOURCE_KEYS, *ADDON_KEYS, "IP_AUTODETECTION_IFACE"),
+        *("CALICO_MTU", "CALICO_MANIFEST", "CALICO_TYPHA", "CALICO_REFLECTORS"),
+    ),
 )

@@ -10,7 +10,7 @@ argument_specs:
         description: Calico's manifest, with a `path` on the controller or `urls` and a `sha256`
         type: dict
       calico_images: &images
-        description: Images to use in place of the manifest's, for `cni`, `node` and `kube-controllers`
+        description: Images to use in place of the manifest's, for `cni`, `node`, `kube-controllers` and `typha`
         type: dict
       calico_pod_cidr: &pod_cidr
         description: The pod range, which becomes Calico's first IP pool
@@ -21,6 +21,15 @@ argument_specs:
       calico_mtu: &mtu
         description: The pods' MTU; 0 lets Calico detect it
         type: int
+      calico_typha_replicas: &typha_replicas
+        description: How many copies of Typha run. It needs calico-typha.yaml as the manifest, and TCP port 5473 open
+        type: int
+      calico_routes: &routes
+        description: >-
+          From whom nodes learn their routes. Any but `mesh` peers them with the Nodes that have the label
+          provision.cluster/route-reflector, and `reflectors` also switches the mesh off
+        type: str
+        choices: [mesh, both, reflectors]
       calico_patches: &patches
         description: A folder on the controller with your own edits of the objects
         type: str
@@ -52,6 +61,8 @@ argument_specs:
           pod_cidr: {<<: *pod_cidr, required: true}
           autodetection: {<<: *autodetection, required: true}
           mtu: {<<: *mtu, required: true}
+          typha_replicas: *typha_replicas
+          routes: *routes
           patches: *patches
           cache: {<<: *cache, required: true}
           proxy: {<<: *proxy, required: true}

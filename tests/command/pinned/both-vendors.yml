@@ -25,6 +25,8 @@ inventory:
       patches: ''
       pod_cidr: 192.168.0.0/16
       proxy: {}
+      routes: mesh
+      typha_replicas: 0
     containerd_settings:
       accelerator: {}
       data_root: ''
@@ -591,6 +593,10 @@ images:
   image: quay.io/calico/kube-controllers:v3.32.1
   sources:
   - registry.lab:5000/calico/kube-controllers:v3.32.1
+- part: calico
+  image: quay.io/calico/typha:v3.32.1
+  sources:
+  - registry.lab:5000/calico/typha:v3.32.1
 - part: rdma_plugin
   image: ghcr.io/mellanox/k8s-rdma-shared-dev-plugin:v1.5.3
   sources:

@@ -21,6 +21,8 @@ inventory:
       proxy:
         HTTPS_PROXY: http://proxy.example.com:3128
         NO_PROXY: ''
+      routes: mesh
+      typha_replicas: 0
     containerd_settings:
       accelerator: {}
       data_root: ''
@@ -340,6 +342,10 @@ images:
   image: quay.io/calico/kube-controllers:v3.32.1
   sources:
   - registry.lab:5000/calico/kube-controllers:v3.32.1
+- part: calico
+  image: quay.io/calico/typha:v3.32.1
+  sources:
+  - registry.lab:5000/calico/typha:v3.32.1
 - part: rdma_plugin
   image: ghcr.io/mellanox/k8s-rdma-shared-dev-plugin:v1.5.3
   sources:

@@ -114,6 +114,8 @@ def _publish(cluster, members):
                 f"kube-node-lease/{name}",
                 spec={"renewTime": f"{time.strftime('%FT%T', time.gmtime(time.time()))}.{cluster.serial():06}Z"},
             )
+    for definition in cluster.stored("CustomResourceDefinition").values():
+        definition.setdefault("status", {"conditions": [{"type": "Established", "status": "True"}]})
     servers = [{"ip": node.address} for node in members.values() if node.runs_pod("kube-apiserver")]
     _put(cluster, "v1", "Endpoints", "default/kubernetes", subsets=[{"addresses": servers}])
     if "volcano-system/volcano-scheduler" in cluster.stored("Deployment"):

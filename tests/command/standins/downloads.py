@@ -12,6 +12,7 @@ from tests.command.standins import manifests, not_simulated
 
 _MANIFESTS = {
     "calico.yaml": manifests.calico,
+    "calico-typha.yaml": manifests.calico_with_typha,
     "volcano-development.yaml": lambda: manifests.volcano(community=True),
     "nvidia-device-plugin.yml": manifests.nvidia_plugin,
     "dcgm-exporter.yaml": manifests.dcgm_exporter,

@@ -34,11 +34,19 @@ def _workload(kind, name, image, arguments=(), config_map=None, **pod):
 def calico():
     on_masters = [{"key": "node-role.kubernetes.io/control-plane", "effect": "NoSchedule"}]
     return [
-        _definition("crd.projectcalico.org", "v1", "IPPool"),
+        *(_definition("crd.projectcalico.org", "v1", kind) for kind in ("IPPool", "BGPPeer", "BGPConfiguration")),
         _config_map("kube-system/calico-config", {"veth_mtu": "0"}),
         _workload("DaemonSet", "kube-system/calico-node", "node"),
         _workload("Deployment", "kube-system/calico-kube-controllers", "kube-controllers", tolerations=on_masters),
     ]
+
+
+def calico_with_typha():
+    objects = calico()
+    (daemonset,) = (item for item in objects if item["kind"] == "DaemonSet")
+    service = {"name": "FELIX_TYPHAK8SSERVICENAME", "value": "calico-typha"}
+    daemonset["spec"]["template"]["spec"]["containers"][0]["env"] = [service]
+    return [*objects, _workload("Deployment", "kube-system/calico-typha", "typha", hostNetwork=True)]
 
 
 def volcano(community):

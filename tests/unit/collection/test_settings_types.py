@@ -18,6 +18,7 @@ PLUGINS = "provision.cluster.plugins"
 ADDED = {"consent", "logins", "texts", "edit", "program", "objects", "index", "join_line", "authorities"}
 #: Any other annotation is that of a mapping.
 SPEC_TYPES = {"str": "str", "Literal": "str", "bool": "bool", "int": "int", "list": "list", "Sequence": "list"}
+SPEC_TYPES["Routes"] = SPEC_TYPES["Literal"]
 
 
 def settings_type(role):

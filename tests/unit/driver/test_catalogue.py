@@ -4,7 +4,7 @@ import pytest
 
 from provision import catalogue
 from provision.config import values
-from provision.features.addons import calico
+from provision.features.addons import calico, typha
 from provision.supply import sources
 from tests.unit.driver.fleets import pci
 
@@ -20,6 +20,7 @@ def test_it_knows_exactly_the_minors_that_env_conf_accepts():
 def test_every_minor_can_be_installed(bare, minor):
     release, config = catalogue.release(f"{minor}.0"), bare.set(PACKAGE_MIRROR="", MIRROR="cn").config
     assert re.fullmatch("[0-9a-f]{64}", calico.manifest(config, release)["sha256"])
+    assert re.fullmatch("[0-9a-f]{64}", typha.manifest(config, release)["sha256"])
     assert all(sources.package_sources(config, release, family) for family in ("deb", "rpm"))
     assert isinstance(release.pause, str), "YAML reads an unquoted 3.10 as 3.1"
 

@@ -165,8 +165,10 @@ def test_calico_follows_its_series_except_the_guides(upstream):
     new = next_patch(old)
     upstream.released("projectcalico/calico", "3.24.6", new, next_patch(new), "3.99.0", candidates=[next_patch(new)])
     checksum = upstream.put(catalogue.table("calico")["manifest"].format(version=new), "kind: DaemonSet")
+    with_typha = upstream.put(catalogue.table("calico")["typha_manifest"].format(version=new), "kind: Deployment")
     report, known = upstream.refresh(), upstream.get("calico", "releases")
     assert known[new]["sha256"] == checksum and old not in known and "3.24.5" in known
+    assert known[new]["typha_sha256"] == with_typha
     assert {entry["calico"] for entry in upstream.get("kubernetes", "minors").values()} == set(known)
     assert f"Calico: 3.99.0 is out, and the catalogue ends at {new}" in report.news
 

@@ -32,8 +32,8 @@ def needed(fleet, version, **settings):
 @pytest.mark.parametrize(
     ("pattern", "version", "settings"),
     [
-        ("calico/v3.24.5/calico.yaml", "1.23", {}),
-        ("calico/v3.32.1/calico.yaml", "1.34.3", {}),
+        ("calico/v3.24.5/calico*.yaml", "1.23", {}),
+        ("calico/v3.32.1/calico*.yaml", "1.34.3", {}),
         ("volcano/v1.7.0/*", "1.23", {}),
         ("volcano/v1.15.1/*", "1.34.3", {}),
         ("nvidia-device-plugin/*/*", "1.34.3", {}),

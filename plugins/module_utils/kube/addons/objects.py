@@ -12,7 +12,7 @@ from ...core.system import wait_until
 from .. import kinds
 from ..kinds import identity
 from ..kubectl import Kubectl, failure
-from . import ledger, object_requests, object_updates, pruning, run_once
+from . import ledger, object_requests, object_updates, prerequisites, pruning, run_once
 from .model import Runs, Settings, State
 
 __all__ = ["Settings", "State", "apply", "diff", "observe", "unobserved"]
@@ -144,7 +144,8 @@ def apply(state: State, want: Settings, changes: list[Change]) -> None:
     replaced, restarted = _named(changes, "rerun"), _named(changes, "restart")
     due = [item for name, item in object_updates.to_send(state, want).items() if name in sent]
     first = [item for item in due if item["kind"] in ledger.FOUNDATIONS]
-    rest = [item for item in due if item["kind"] not in ledger.FOUNDATIONS]
+    last = [item for item in due if prerequisites.has_one(item) and identity(item) in state["live"]]
+    rest = [item for item in due if item["kind"] not in ledger.FOUNDATIONS and item not in last]
     outdated = [item for item in ledger.entries(state) if identity(item) in deleted]
 
     # An object is listed before it is made, and until it has gone.
@@ -157,6 +158,9 @@ def apply(state: State, want: Settings, changes: list[Change]) -> None:
         _apply_users(kubectl, want, rest, listed, runs)
     elif rest:
         object_requests.apply(kubectl, rest)
+    for item in last:
+        prerequisites.wait(kubectl, item)
+        object_requests.apply(kubectl, [item])
     if restarted:
         workloads = [item for item in want["objects"] if identity(item) in restarted]
         object_requests.restart(kubectl, workloads, after=[] if ledger.is_users(want) else rest)
