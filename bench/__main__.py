@@ -16,14 +16,19 @@ from lab.cache import CHECKOUT, LabError
 from lab.network import WORK, address
 
 TARGETS = {
-    "install_ratio": 1.0,
-    "rerun_ratio": 4,
+    "install_ratio": 0.7,
+    "rerun_ratio": 2.5,
     "rerun_calls": 6,
     "precheck_ratio": 2.5,
-    "fleet_ratio": 1.0,
-    "fleet_rss_mb": 1500,
+    "repair_ratio": 4,
+    "pod_ratio": 2,
+    "fleet_ratio": 0.8,
+    "fleet_rss_mb": 800,
+    "growth_ratio": 11,
+    "large_rss_mb": 600,
     "help_seconds": 0.3,
 }
+FEW, MANY = 10, 200
 #: The light hosts share this machine's kernel and have a read-only disk, so none of them could be a node.
 PRECHECK_OF_LIGHT_HOSTS = ("precheck", "--skip-check", "host-program-missing,mount-unfit,cgroup-controller-missing")
 #: For each key, what was measured and what it is divided by.
@@ -55,6 +60,35 @@ def _rerun(key: str, rounds: int) -> int:
     return int(next(node["calls"] for node in document["nodes"] if node["name"] == "w1"))
 
 
+def _repair(rounds: int) -> None:
+    for _ in range(rounds):
+        timed("kubectl", "label", "node", "w1", "node-role.kubernetes.io/worker-")
+        baseline, (seconds, document) = ping(), provision("apply")
+        if [(change["target"], change["state"]) for change in document["changes"]] != [("node/w1", "done")]:
+            raise LabError(f"a repair did not restore just the label: {document['changes']}")
+        note("repair_ratio", seconds, baseline)
+
+
+def _pending_pod(rounds: int) -> None:
+    asking_too_much = {"name": "greedy", "image": "none", "resources": {"requests": {"cpu": "64"}}}
+    overrides = json.dumps({"spec": {"containers": [asking_too_much]}})
+    timed("kubectl", "run", "greedy", "--image=none", f"--overrides={overrides}")
+    timed("kubectl", "wait", "pod/greedy", "--for=condition=PodScheduled=false")
+    for _ in range(rounds):
+        baseline, (seconds, document) = ping(), provision("doctor", "--pod", "default/greedy", status=1)
+        if "greedy" not in json.dumps(document["findings"]):
+            raise LabError(f"doctor did not explain the pod: {document['findings']}")
+        note("pod_ratio", seconds, baseline)
+
+
+def everyday(rounds: int) -> None:
+    """On the cluster that is running."""
+    _rerun("rerun_ratio", rounds)
+    _repair(rounds)
+    _pending_pod(rounds)
+    timed("kubectl", "delete", "pod/greedy")
+
+
 def cluster(installs: int, rounds: int) -> None:
     for _ in range(installs):
         baseline = _by_hand()
@@ -64,7 +98,7 @@ def cluster(installs: int, rounds: int) -> None:
         seconds, document = provision("apply")
         print(document["phases"], file=sys.stderr)
         note("install_ratio", seconds, baseline)
-    _rerun("rerun_ratio", rounds)
+    everyday(rounds)
 
 
 def accelerators(rounds: int) -> None:
@@ -74,12 +108,12 @@ def accelerators(rounds: int) -> None:
 
 
 def many_hosts(rounds: int) -> None:
-    lab("fleet", "100")
-    settings, few = (WORK / "env.conf").read_text(), WORK / "ten.conf"
-    few.write_text(settings.replace(f"-{fleet.FIRST + 99}\n", f"-{fleet.FIRST + 9}\n"))
+    lab("fleet", str(MANY))
+    few = WORK / "few.conf"
+    few.write_text((WORK / "env.conf").read_text().replace(fleet.lists(MANY), fleet.lists(FEW)))
     for _ in range(rounds):
-        baseline = provision(*PRECHECK_OF_LIGHT_HOSTS, "-c", str(few))[0] / 10
-        note("fleet_ratio", provision(*PRECHECK_OF_LIGHT_HOSTS)[0] / 100, baseline)
+        baseline = provision(*PRECHECK_OF_LIGHT_HOSTS, "-c", str(few))[0] / FEW
+        note("fleet_ratio", provision(*PRECHECK_OF_LIGHT_HOSTS)[0] / MANY, baseline)
     # Reading every process's pages takes time, so this run is not timed.
     note("fleet_rss_mb", peak_memory(*PRECHECK_OF_LIGHT_HOSTS))
 
