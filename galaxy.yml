@@ -9,5 +9,5 @@ license: [Apache-2.0]
 # The project has no public home yet.
 repository: ""
 tags: [infrastructure, linux, kubernetes]
-build_ignore: [".*", "*/__pycache__", Makefile, bench, dist, env.conf, lab, molecule, provision, pyproject.toml,
-               requirements-dev.txt, tests]
+build_ignore: [".*", "*/__pycache__", Makefile, bench, context, dist, env.conf, execution-environment.yml, lab, molecule,
+               provision, pyproject.toml, requirements-dev.txt, tests]

@@ -6,7 +6,10 @@ from typing import TypedDict
 
 from provision import features
 from provision.cluster.plugins.module_utils.kube import health
+from provision.cluster.plugins.module_utils.kubeadm import api_address
+from provision.cluster.plugins.plugin_utils import slices
 from provision.features.cluster_roles import HEALTH, NodeObjectRole
+from provision.features.kubernetes.membership import API_ADDRESS
 from provision.model.desired import Desired, Node, RoleSettings
 from provision.model.snapshot import Target
 from provision.transport import connection
@@ -14,6 +17,9 @@ from provision.transport import connection
 FORMAT = 1
 #: How long a run waits for the cluster to become ready.
 READY_SECONDS = 600
+#: How long a worker waits for a master on which nothing happens. The slices of a job do not start together.
+MASTER_WAIT_SECONDS = 120
+PORTABLE_CACHE = "~/.cache/provision/downloads"
 
 #: The Ansible variables of one host.
 Variables = dict[str, object]
@@ -85,15 +91,45 @@ def _health_settings(desired: Desired, awaited: Collection[str]) -> health.Setti
     return {**settings, "excused": sorted(desired.left_alone)} if desired.left_alone else settings
 
 
-def variables(settings: Mapping[str, RoleSettings]) -> Variables:
+def variables(settings: Mapping[str, object]) -> Variables:
     """Return the variables that make a playbook run just these roles, with these settings."""
     return {"provision_roles": list(settings), **{f"{role}_settings": value for role, value in settings.items()}}
 
 
+def _portable(settings: RoleSettings) -> RoleSettings:
+    """Return a role's settings without the driver's own folder for downloads, which another controller lacks."""
+    return {**settings, "cache": PORTABLE_CACHE} if "cache" in settings else settings
+
+
+def _may_join_at_once(desired: Desired) -> bool:
+    """Whether the cluster is yet to be founded, or its masters and its endpoint stay as they are."""
+    joined = [node for node in desired.masters if node.seen.joined]
+    addresses = [(node.parts["api_address"], API_ADDRESS.get(node)) for node in joined]
+    moves = any(wanted and api_address.diff(state, wanted) for state, wanted in addresses)
+    return not joined or (len(joined) == len(desired.masters) and not moves)
+
+
+def _for_slices(masters: Mapping[str, Variables]) -> Variables:
+    """Return what a slice of a job must know of the masters, when they are not among its hosts."""
+    (first, own), *others = masters.items()
+    reach = {name: value for name, value in own.items() if name.startswith("ansible_")}
+    roles = {role: own[f"{role}_settings"] for role in slices.FOR_NODES if f"{role}_settings" in own}
+    fleet: slices.Fleet = {"guest": reach | variables(roles), "other_masters": dict(others)}
+    return {"provision_master": first, "provision_master_wait": MASTER_WAIT_SECONDS, "provision_fleet": fleet}
+
+
 def resolved(desired: Desired) -> Inventory:
-    """Return the inventory that runs every role on every node."""
+    """Return the inventory that runs every role on every node, from this controller or another."""
     chosen = {role.name: role.wanted(desired) for role in _node_object_roles() if role.keeps_state}
-    return build(
-        (name, node.seen.target, variables(role_settings(desired, node, chosen, awaited=desired.labels)))
-        for name, node in host_names(desired).items()
-    )
+
+    def variables_of(node: Node) -> Variables:
+        settings = role_settings(desired, node, chosen, awaited=desired.labels)
+        return variables({role: _portable(settings[role]) for role in settings})
+
+    built = build((name, node.seen.target, variables_of(node)) for name, node in host_names(desired).items())
+    # ansible-runner would otherwise accept any host key, whatever our options for ssh say.
+    built["all"]["vars"] |= {"ansible_ssh_host_key_checking": True, "ansible_pipelining": True}
+    if desired.master:
+        built["all"]["vars"]["provision_joins_at_once"] = _may_join_at_once(desired)
+        built["all"]["vars"] |= _for_slices(built["all"]["children"]["masters"]["hosts"])
+    return built

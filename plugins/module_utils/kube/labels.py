@@ -55,6 +55,8 @@ class WantedNode(TypedDict):
 
 class Settings(BaseSettings, Access):
     nodes: dict[str, WantedNode]
+    #: Take no lock on the master, so that runs for different Nodes can share it.
+    unlocked: NotRequired[bool]
 
 
 class State(TypedDict):

@@ -5,6 +5,7 @@ from __future__ import annotations
 from ..core.change import Change
 from ..core.concern import BaseSettings
 from ..core.consent import SHARED_DEVICES
+from ..core.typed import NotRequired
 from . import labels
 from .cluster import RegisteredNode
 from .kubectl import Access, Kubectl
@@ -18,6 +19,8 @@ observe = labels.observe
 class Settings(BaseSettings, Access):
     #: Who holds each Node's devices now.
     nodes: dict[str, list[str]]
+    #: Take no lock on the master, so that runs for different Nodes can share it.
+    unlocked: NotRequired[bool]
 
 
 def has_our_cordon(node: RegisteredNode | None) -> bool:

@@ -85,6 +85,10 @@ def _join(state: State, want: Settings) -> None:
 
 
 def apply(state: State, want: Settings, changes: list[Change]) -> None:
+    if not want["join_line"]:
+        message = "This node is prepared, but the first master has not founded the cluster, so there is none to join."
+        fix = "Run the same job again, once the run or the slice that has the first master has ended well."
+        raise Problem("join-token-failed", message, fix=fix)
     try:
         _join(state, want)
     except Problem as problem:

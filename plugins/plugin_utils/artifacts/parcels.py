@@ -23,7 +23,7 @@ def _parcel(bundle: Bundle, cache: str, members: Mapping[str, str], documents: M
     `members` maps a name in the parcel to one in the bundle, and `documents` to a value to write as JSON.
     """
     key = json.dumps([{name: bundle.sums[member] for name, member in members.items()}, documents], sort_keys=True)
-    path = Path(cache, FOLDER, f"{hashlib.sha256(key.encode()).hexdigest()[:16]}.tar")
+    path = Path(cache, FOLDER, f"{hashlib.sha256(key.encode()).hexdigest()[:16]}.tar").expanduser()
     with downloads.alone(path.parent):
         if not path.exists():
             with tarfile.open(path.with_suffix(".draft"), "w") as archive:

@@ -3,7 +3,7 @@ argument_specs:
   main:
     short_description: Join a worker or a further master to the cluster
     description:
-      - The token comes from the first host of the group `masters`, unless you give `provision_join_line`.
+      - The token comes from `provision_master`, unless you give `provision_join_line`.
     options:
       join_version: &version
         description: The full Kubernetes version, such as 1.34.3
@@ -43,3 +43,9 @@ argument_specs:
         description: A `kubeadm join` line, for a worker with no master in the inventory
         type: str
         no_log: true
+      provision_master:
+        description: The host that makes the token. If it is unset, that is the first of the group `masters`
+        type: str
+      provision_master_wait:
+        description: Wait for that host to found the cluster, until no step has run there for this many seconds
+        type: int

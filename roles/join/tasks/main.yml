@@ -17,8 +17,9 @@
         # Masters join one after another.
         token_lifetime: "{{ '1h' if join_wanted.master | default(false) else '15m' }}"
         authorities: "{{ join_wanted.master | default(false) }}"
-        await_cluster: "{{ join_early | default(false) }}"
-      delegate_to: "{{ groups.masters | default([inventory_hostname], true) | first }}"
+        await_cluster: "{{ join_early | default(false) or provision_master_wait is defined }}"
+        idle_seconds: "{{ provision_master_wait | default(30) }}"
+      delegate_to: "{{ provision_master | default(groups.masters | default([inventory_hostname], true) | first) }}"
       register: join_access
       no_log: true
       when:
@@ -30,7 +31,7 @@
         settings: "{{ join_wanted }}"
         join_line: "{{ provision_join_line | default(join_access.join_line | default('')) }}"
         authorities: "{{ join_access.authorities | default('') }}"
-      when: join_access.unfounded is not defined
+      when: not (join_access.unfounded is defined and join_early | default(false))
 
     - name: Leave the join to a later play
       ansible.builtin.set_fact:

@@ -12,6 +12,9 @@ argument_specs:
       shared_devices_kubectl: &kubectl
         description: The path of kubectl on the node
         type: str
+      shared_devices_unlocked: &unlocked
+        description: Take no lock on the master, so that runs for different Nodes can share it
+        type: bool
       shared_devices_settings:
         description: All of the above as one mapping, without the prefix. If it is set, they are not read
         type: dict
@@ -19,6 +22,7 @@ argument_specs:
           nodes: {<<: *nodes, required: true}
           kubeconfig: *kubeconfig
           kubectl: *kubectl
+          unlocked: *unlocked
       provision_consent:
         description: The kinds of disruptive change that are allowed
         type: list

@@ -10,7 +10,7 @@ inventory:
       autodetection: kubernetes-internal-ip
       bundle: ''
       ca_bundle: ''
-      cache: SITE/.provision/downloads
+      cache: ~/.cache/provision/downloads
       images:
         cni: registry.lab:5000/calico/cni:v3.24.5
         kube-controllers: registry.lab:5000/calico/kube-controllers:v3.24.5
@@ -178,7 +178,7 @@ inventory:
     mindcluster_settings:
       bundle: ''
       ca_bundle: ''
-      cache: SITE/.provision/downloads
+      cache: ~/.cache/provision/downloads
       cri_dockerd: false
       images:
         ascend-k8sdeviceplugin: registry.lab:5000/ascendhub/ascend-k8sdeviceplugin:v26.1.0-ubuntu22.04
@@ -240,7 +240,7 @@ inventory:
     volcano_settings:
       bundle: ''
       ca_bundle: ''
-      cache: SITE/.provision/downloads
+      cache: ~/.cache/provision/downloads
       images:
         ascend-k8sdeviceplugin: registry.lab:5000/ascendhub/ascend-k8sdeviceplugin:v26.1.0-ubuntu22.04
         clusterd: registry.lab:5000/ascendhub/clusterd:v26.1.0-ubuntu22.04
@@ -268,7 +268,7 @@ inventory:
       accept_eula: true
       bundle: ''
       ca_bundle: ''
-      cache: SITE/.provision/downloads
+      cache: ~/.cache/provision/downloads
       installer:
         instead: ASCEND_PACKAGES to its folder
         name: Ascend-docker-runtime_26.1.0_linux-x86_64.run

@@ -10,7 +10,7 @@ inventory:
       autodetection: kubernetes-internal-ip
       bundle: ''
       ca_bundle: ''
-      cache: SITE/.provision/downloads
+      cache: ~/.cache/provision/downloads
       images:
         cni: registry.lab:5000/calico/cni:v3.32.1
         kube-controllers: registry.lab:5000/calico/kube-controllers:v3.32.1
@@ -72,7 +72,7 @@ inventory:
     gpu_plugin_settings:
       bundle: ''
       ca_bundle: ''
-      cache: SITE/.provision/downloads
+      cache: ~/.cache/provision/downloads
       images:
         k8s-device-plugin: registry.lab:5000/nvidia/k8s-device-plugin:v0.20.0
         kube-scheduler: registry.lab:5000/kube-scheduler:v1.34.3
@@ -223,7 +223,7 @@ inventory:
           replica_chips: 0
       bundle: ''
       ca_bundle: ''
-      cache: SITE/.provision/downloads
+      cache: ~/.cache/provision/downloads
       cri_dockerd: false
       images:
         ascend-k8sdeviceplugin: registry.lab:5000/ascendhub/ascend-k8sdeviceplugin:v26.1.0-ubuntu22.04
@@ -286,7 +286,7 @@ inventory:
     volcano_settings:
       bundle: ''
       ca_bundle: ''
-      cache: SITE/.provision/downloads
+      cache: ~/.cache/provision/downloads
       images:
         ascend-k8sdeviceplugin: registry.lab:5000/ascendhub/ascend-k8sdeviceplugin:v26.1.0-ubuntu22.04
         clusterd: registry.lab:5000/ascendhub/clusterd:v26.1.0-ubuntu22.04
@@ -438,7 +438,7 @@ inventory:
       accept_eula: true
       bundle: ''
       ca_bundle: ''
-      cache: SITE/.provision/downloads
+      cache: ~/.cache/provision/downloads
       installer:
         instead: ASCEND_PACKAGES to its folder
         name: Ascend-docker-runtime_26.1.0_linux-x86_64.run

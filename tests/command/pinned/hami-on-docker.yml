@@ -4,7 +4,7 @@ inventory:
       autodetection: kubernetes-internal-ip
       bundle: ''
       ca_bundle: ''
-      cache: SITE/.provision/downloads
+      cache: ~/.cache/provision/downloads
       images:
         cni: registry.lab:5000/calico/cni:v3.32.1
         kube-controllers: registry.lab:5000/calico/kube-controllers:v3.32.1
@@ -48,7 +48,7 @@ inventory:
         - https://files.m.daocloud.io/github.com/Mirantis/cri-dockerd/releases/download/v0.3.25/cri-dockerd-0.3.25.amd64.tgz
       bundle: ''
       ca_bundle: ''
-      cache: SITE/.provision/downloads
+      cache: ~/.cache/provision/downloads
       guard_images: true
       pause_image: registry.lab:5000/pause:3.10.1
       proxy: {}
@@ -79,7 +79,7 @@ inventory:
     gpu_plugin_settings:
       bundle: ''
       ca_bundle: ''
-      cache: SITE/.provision/downloads
+      cache: ~/.cache/provision/downloads
       images:
         hami: registry.lab:5000/projecthami/hami:v2.10.0
         kube-scheduler: registry.lab:5000/kube-scheduler:v1.34.3
@@ -226,7 +226,7 @@ inventory:
     volcano_settings:
       bundle: ''
       ca_bundle: ''
-      cache: SITE/.provision/downloads
+      cache: ~/.cache/provision/downloads
       images:
         vc-controller-manager: registry.lab:5000/volcanosh/vc-controller-manager:v1.15.1
         vc-scheduler: registry.lab:5000/volcanosh/vc-scheduler:v1.15.1
@@ -252,7 +252,7 @@ inventory:
         - https://files.m.daocloud.io/github.com/Mirantis/cri-dockerd/releases/download/v0.3.25/cri-dockerd-0.3.25.amd64.tgz
       bundle: ''
       ca_bundle: ''
-      cache: SITE/.provision/downloads
+      cache: ~/.cache/provision/downloads
       guard_images: true
       pause_image: registry.lab:5000/pause:3.10.1
       proxy: {}

@@ -4,7 +4,7 @@ inventory:
       autodetection: kubernetes-internal-ip
       bundle: ''
       ca_bundle: ''
-      cache: SITE/.provision/downloads
+      cache: ~/.cache/provision/downloads
       images:
         cni: registry.lab:5000/calico/cni:v3.32.1
         kube-controllers: registry.lab:5000/calico/kube-controllers:v3.32.1
@@ -178,7 +178,7 @@ inventory:
     storage_settings:
       bundle: ''
       ca_bundle: ''
-      cache: SITE/.provision/downloads
+      cache: ~/.cache/provision/downloads
       class: default
       images:
         busybox: registry.lab:5000/library/busybox:1.36.1-musl

@@ -1,4 +1,5 @@
 apply:
+- []
 - - host
   - firewall
   - bundle_packages
@@ -47,6 +48,7 @@ apply:
   - extra_manifests
   - health
 master:
+- []
 - - host
   - firewall
   - bundle_packages
@@ -95,6 +97,7 @@ master:
   - extra_manifests
   - health
 worker:
+- []
 - - host
   - firewall
   - bundle_packages

@@ -11,7 +11,7 @@ inventory:
       autodetection: kubernetes-internal-ip
       bundle: ''
       ca_bundle: ''
-      cache: SITE/.provision/downloads
+      cache: ~/.cache/provision/downloads
       images:
         cni: registry.lab:5000/calico/cni:v3.32.1
         kube-controllers: registry.lab:5000/calico/kube-controllers:v3.32.1

@@ -54,7 +54,7 @@ def fetch(file, cache, *_, **__):
         # The product must refuse this without opening a connection.
         return real_fetch(file, cache, {})
     member = file.get("member", "")
-    kept = Path(cache, f"{member}{name_of(file)}")
+    kept = Path(cache, f"{member}{name_of(file)}").expanduser()
     if not kept.exists():
         kept.parent.mkdir(parents=True, exist_ok=True)
         kept.write_bytes(_content(name_of(file), member))

@@ -20,6 +20,7 @@ _OF_A_TASK = {
     "changed_when",
     "delegate_to",
     "loop",
+    "loop_control",
     "no_log",
     "timeout",
     "tags",

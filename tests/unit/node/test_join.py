@@ -23,5 +23,7 @@ def test_only_a_join_that_kubeadm_did_not_finish_is_done_again(monkeypatch, tool
     monkeypatch.setattr(kubelet_watch, "await_start", fails)
     tool("kubeadm", f"exit {status}")
     tool("journalctl", "true")
-    problem = refusal(join.apply, {"unfinished": "", "static_pods": {}}, {"name": "w1"}, [])
+    problem = refusal(
+        join.apply, {"unfinished": "", "static_pods": {}}, {"name": "w1", "join_line": "kubeadm join"}, []
+    )
     assert (problem["id"], files.load_record(kubeadm.NOTE).get("unfinished")) == ("kubeadm-failed", left)
