@@ -6,6 +6,8 @@ A key that has gone from env.conf may only mean an older copy of the file. So th
 import contextlib
 import functools
 import json
+import zlib
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,7 +16,7 @@ from typing import Any
 from pydantic import BaseModel
 
 from provision import features
-from provision.cluster.plugins.module_utils.core.change import Problem
+from provision.cluster.plugins.module_utils.core.change import Problem, pack, unpack
 from provision.cluster.plugins.module_utils.core.consent import (
     DELETE_OBJECTS,
     REMOVE_ADDON,
@@ -31,7 +33,10 @@ from provision.model.desired import Node
 from provision.model.document import AppliedEntry, DifferenceEntry
 from provision.model.steps import Step
 
-FORMAT = 1
+#: In the second format, `cluster` and `nodes` are packed. It is only for a record that a ConfigMap could not hold.
+FORMAT, PACKED_FORMAT = 1, 2
+#: A ConfigMap holds 1 MiB.
+_MOST_BYTES = 1000 << 10
 Value = str | list[str] | dict[str, str]
 Settings = dict[str, Value]
 
@@ -67,16 +72,20 @@ class Applied(BaseModel):
             return None
         where = f"The ConfigMap kube-system/{on_node.NAME}"
         try:
-            if int(data["format"]) > FORMAT:
+            if int(data["format"]) > PACKED_FORMAT:
                 raise Problem("record-unreadable", f"{where} is a newer provision's.", fix="Upgrade provision.")
-            return cls.model_validate({**data, **{key: json.loads(data[key]) for key in ("cluster", "nodes")}})
-        except (KeyError, ValueError) as error:
+            decode = unpack if int(data["format"]) == PACKED_FORMAT else json.loads
+            return cls.model_validate({**data, **{key: decode(data[key]) for key in ("cluster", "nodes")}})
+        except (KeyError, ValueError, zlib.error) as error:
             fix = "Check that env.conf is current, then delete the ConfigMap. The next run writes it anew."
             raise Problem("record-unreadable", f"{where} is damaged.", str(error)[:200], fix) from error
 
     def data(self) -> dict[str, str]:
         texts = {key: json.dumps(getattr(self, key), sort_keys=True) for key in ("cluster", "nodes")}
-        return {"format": str(FORMAT), "by": self.by, "at": self.at, "file": self.file, **texts}
+        form = FORMAT if sum(map(len, texts.values())) <= _MOST_BYTES else PACKED_FORMAT
+        if form == PACKED_FORMAT:
+            texts = {key: pack(json.loads(text)) for key, text in texts.items()}
+        return {"format": str(form), "by": self.by, "at": self.at, "file": self.file, **texts}
 
 
 @dataclass(frozen=True)
@@ -195,11 +204,26 @@ def differences(last: Applied, now: Applied) -> list[Difference]:
     return changed
 
 
+class _Steps:
+    """Finds the steps that a difference shapes, without going through every other node's."""
+
+    def __init__(self, steps: list[Step]) -> None:
+        self._all = steps
+        self._by_node: dict[str | None, list[Step]] = defaultdict(list)
+        for step in steps:
+            self._by_node[step.node].append(step)
+
+    def shaped_by(self, difference: Difference) -> list[Step]:
+        near = self._by_node[difference.node] + self._by_node[None] if difference.node else self._all
+        return list(filter(difference.shapes, near))
+
+
 def hold_for_dropped_keys(steps: list[Step], changed: list[Difference]) -> None:
     """Make each step that follows from a dropped key wait. One that asks to delete needs no second question."""
-    for step in [step for step in steps if not step.urgent]:
-        is_asked = not step.consent.isdisjoint({REMOVE_ADDON, DELETE_OBJECTS})
-        for difference in [difference for difference in changed if difference.dropped and difference.shapes(step)]:
+    waiting = _Steps([step for step in steps if not step.urgent])
+    for difference in [difference for difference in changed if difference.dropped]:
+        for step in waiting.shaped_by(difference):
+            is_asked = not step.consent.isdisjoint({REMOVE_ADDON, DELETE_OBJECTS})
             if not (is_asked and difference.consent == REMOVE_SETTINGS):
                 step.wait_for(difference.consent, str(difference))
 
@@ -212,9 +236,9 @@ def _with_what_was_dropped(difference: Difference) -> Value:
     return list(dict.fromkeys(before + now)) if isinstance(before, list) and isinstance(now, list) else before
 
 
-def _to_record(difference: Difference, steps: list[Step], unreached: set[str | None]) -> Value | None:
+def _to_record(difference: Difference, steps: _Steps, unreached: set[str | None]) -> Value | None:
     """Return the value to record. A dropped key stays until it has gone everywhere."""
-    states = {step.state for step in steps if difference.shapes(step)}
+    states = {step.state for step in steps.shaped_by(difference)}
     is_waiting = bool(states - {"done"})
     if not difference.dropped:
         return difference.before if is_waiting and "done" not in states else difference.now
@@ -231,8 +255,10 @@ def _to_record(difference: Difference, steps: list[Step], unreached: set[str | N
 def after_a_run(last: Applied, now: Applied, steps: list[Step], unreached: set[str | None]) -> Applied:
     """Return the record that a run leaves. `unreached` has the nodes it did not finish, and None for add-ons."""
     cluster, nodes = dict(now.cluster), {name: dict(keys) for name, keys in (last.nodes | now.nodes).items()}
+    of_the_run = _Steps(steps)
     for difference in differences(last, now):
-        keys, value = nodes[difference.node] if difference.node else cluster, _to_record(difference, steps, unreached)
+        keys = nodes[difference.node] if difference.node else cluster
+        value = _to_record(difference, of_the_run, unreached)
         if value is None:
             keys.pop(difference.key, None)
         elif value != difference.now:

@@ -40,7 +40,7 @@ def test_plan_shows_how_the_settings_differ(built):
     assert [(one["key"], one["dropped"]) for one in differences] == [("NODE_LABELS", False), ("CALICO_MTU", True)]
 
 
-@pytest.mark.parametrize("data", [{"format": "2"}, {"cluster": "{"}])
+@pytest.mark.parametrize("data", [{"format": "3"}, {"format": "2"}, {"cluster": "{"}])
 def test_a_record_that_cannot_be_read_stops_the_run(built, data):
     built.api.patch(*RECORD, {"data": data})
     built.w1.stop("kubelet")
