@@ -1,5 +1,6 @@
 """Defines every key of env.conf, once. The parser, the `init` template and the reference page follow from it."""
 
+import functools
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -1025,6 +1026,12 @@ class Config(BaseModel):
         for registry, url in map(values.split_mirror, self.registry_mirrors):
             mirrors.setdefault(registry, []).append(url)
         return mirrors
+
+    @functools.cached_property
+    def own_gpu_sharing(self) -> frozenset[str]:
+        """Every value that a group or host_vars gives GPU_SHARING."""
+        layers = [*self.host_vars.values(), *(group.layer for group in self.groups.values())]
+        return frozenset(layer.values["gpu_sharing"] for layer in layers if "gpu_sharing" in layer.values)
 
     @property
     def host_vars_names(self) -> tuple[str, ...]:

@@ -161,8 +161,7 @@ def _faults_of(node: Node, desired: Desired) -> Iterator[Finding]:
 
 def findings(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     """Yield what precheck and the plan have to say, as far as it is a fault of the cluster."""
-    faults = set(device_health.faults(fleet, desired))
-    others = [finding for finding in run_checks(fleet, desired) if finding not in faults]
+    others = run_checks(fleet, desired, but=device_health.faults)
     everything = [*device_health.as_errors(fleet, desired), *with_failed_looks(others, desired)]
     for node in desired.nodes:
         everything += _faults_of(node, desired)

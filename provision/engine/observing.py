@@ -13,7 +13,7 @@ from provision.cluster.plugins.module_utils.core.change import Problem, pack
 from provision.cluster.plugins.module_utils.inspection.snapshot import Parts
 from provision.cluster.plugins.plugin_utils.artifacts import parcels
 from provision.engine.leaving_alone import set_aside
-from provision.engine.results import result_of
+from provision.engine.results import result_of, with_shared_texts
 from provision.engine.run import Run
 from provision.engine.scope import aliases
 from provision.engine.session import Session
@@ -72,7 +72,7 @@ def _ask_nodes(session: Session, asked: Mapping[str, Further], release: Release,
     def listen(event: Event) -> None:
         started.setdefault(event.host, event.time)
         if event.status == "ok":
-            parts = result_of(event)["snapshot"]
+            parts = with_shared_texts(result_of(event)["snapshot"])
             began_there, ended_there = parts["clock"]
             offset = (ended_there - event.time, began_there - started[event.host] + 1)
             seen[event.host] = Seen(_with_role(session, targets[event.host], parts), parts, offset)
@@ -117,6 +117,8 @@ def _name_rows(session: Session, desired: Desired) -> None:
 def _was_asked_wrongly(node: Node, release: Release) -> bool:
     """Whether a node's own settings call for another request. They go by its name, which we may only now know."""
     unnamed = node.seen.target
+    if node.config is unnamed.config:
+        return False
     named = dataclasses.replace(unnamed, config=node.config)
     return snapshot_request(unnamed, release, [], "new", {}) != snapshot_request(named, release, [], "new", {})
 
@@ -208,8 +210,9 @@ def observe_again(run: Run, names: Collection[str]) -> None:
     asked = {node.seen.target.alias for node in run.desired.nodes if node.name in names or node is run.desired.master}
     further: Further = {}
     seen = _ask_nodes(session, dict.fromkeys(asked, further), run.desired.release, "never")
-    silent = [node.target for node in fleet.nodes if node.target.alias in asked - set(seen)]
-    nodes = [seen.get(node.target.alias, node) for node in fleet.nodes if node.target not in silent]
+    lost = asked - set(seen)
+    silent = [node.target for node in fleet.nodes if node.target.alias in lost]
+    nodes = [seen.get(node.target.alias, node) for node in fleet.nodes if node.target.alias not in lost]
     run.fleet = dataclasses.replace(fleet, nodes=nodes, unseen=[*fleet.unseen, *silent])
     run.desired = resolve(session.config, run.fleet)
 

@@ -1,6 +1,8 @@
 """Works out the steps of a run on the nodes. `planning` has the pure part, and this adds what needs the session."""
 
+from collections import defaultdict
 from collections.abc import Collection
+from functools import partial
 
 from provision import features
 from provision.cluster.plugins.module_utils.core import unfinished
@@ -109,15 +111,14 @@ def is_this_machine(node: Node) -> bool:
     return node.parts["facts"]["boot_id"] == unfinished.boot_id()
 
 
-def _reboot(run: Run, node: Node) -> list[Step]:
-    reasons = rollout.reboot_reasons(node, run.outcome.all_findings)
+def _reboot(run: Run, node: Node, findings: list[Finding]) -> list[Step]:
+    reasons = rollout.reboot_reasons(node, findings)
     if not reasons:
         return []
     if is_this_machine(node):
         message, fix = "provision runs on this machine, and cannot reboot it.", "Reboot it, then run this again."
         run.session.report([Finding("reboot-required", "warning", node.name, message, " ".join(reasons), fix)])
         return []
-    run.outcome.revise(lambda findings: rollout.awaiting_reboot(node, findings))
     return [rollout.reboot(node, reasons)]
 
 
@@ -126,7 +127,13 @@ def reboots(run: Run) -> list[Step]:
     if not run.options.reboot:
         return []
     rebooted = {step.node for step in run.outcome.steps_in("done") if step.role == REBOOT.name}
-    return [step for node in run.nodes_in_scope if node.name not in rebooted for step in _reboot(run, node)]
+    by_node = defaultdict(list)
+    for finding in run.outcome.all_findings:
+        by_node[finding.node].append(finding)
+    nodes = [node for node in run.nodes_in_scope if node.name not in rebooted]
+    steps = [step for node in nodes for step in _reboot(run, node, by_node[node.name])]
+    run.outcome.revise(partial(rollout.awaiting_reboot, {step.node for step in steps}))
+    return steps
 
 
 def drains(run: Run, names: list[str]) -> list[Step]:

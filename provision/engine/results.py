@@ -1,6 +1,7 @@
 """What the collection's modules return, as the engine's listeners read it."""
 
-from typing import TypedDict, cast
+import sys
+from typing import Any, TypedDict, TypeVar, cast
 
 from provision.cluster.plugins.module_utils.core.change import Change, PublishedChange
 from provision.cluster.plugins.module_utils.inspection import examination, load_pods, server_info, verify
@@ -8,6 +9,8 @@ from provision.cluster.plugins.module_utils.inspection.snapshot import Parts
 from provision.cluster.plugins.module_utils.lifecycle.backup_file import Facts
 from provision.model.steps import State
 from provision.transport.events import Event
+
+Json = TypeVar("Json")
 
 
 class Result(TypedDict, total=False):
@@ -41,6 +44,20 @@ class Result(TypedDict, total=False):
 
 def result_of(event: Event) -> Result:
     return cast(Result, event.result)
+
+
+def _interned(value: Any) -> Any:
+    kind = type(value)
+    if kind is str:
+        return sys.intern(value)
+    if kind is dict:
+        return {sys.intern(key): _interned(item) for key, item in value.items()}
+    return [_interned(item) for item in value] if kind is list else value
+
+
+def with_shared_texts(value: Json) -> Json:
+    """Copy a node's answer so that a text which many nodes give is in memory once. No list or mapping is shared."""
+    return cast(Json, _interned(value))
 
 
 def changes_in(event: Event) -> list[Change]:

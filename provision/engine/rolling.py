@@ -33,12 +33,15 @@ class _Turn:
     def take(self) -> bool:
         """Go through the parts in order. Return False as soon as one fails or is held."""
         outcome = self.run.outcome
-        errors, held = len(outcome.errors), outcome.steps_in("held")
+        errors, held = len(outcome.errors), self._held()
         for part in (self._drain, self._change, self._run_roles, self._reboot, self._wait, self._uncordon):
             part()
-            if len(outcome.errors) > errors or any(step not in held for step in outcome.steps_in("held")):
+            if len(outcome.errors) > errors or self._held() - held:
                 return False
         return True
+
+    def _held(self) -> set[tuple[str | None, str]]:
+        return {(step.node, step.role) for step in self.run.outcome.steps_in("held")}
 
     def _due_for(self, role: str) -> list[str]:
         return [str(step.node) for step in self.run.due([role], [node.name for node in self.batch])]
@@ -58,8 +61,9 @@ class _Turn:
             self.own_work(self.batch)
 
     def _run_roles(self) -> None:
-        due = [step for step in self.run.outcome.steps if step.due]
-        play(self.run, "nodes", [step for step in due if any(rollout.in_its_turn(step, node) for node in self.batch)])
+        nodes: dict[str | None, Node] = {node.name: node for node in self.batch}
+        due = [step for step in self.run.outcome.steps if step.due and step.node in nodes]
+        play(self.run, "nodes", [step for step in due if rollout.in_its_turn(step, nodes[step.node])])
 
     def _reboot(self) -> None:
         reboot(self.run, self.batch)
@@ -97,8 +101,9 @@ def batches(run: Run) -> list[list[Node]]:
 
 
 def give_up(run: Run, failed: list[str], spared: list[str]) -> None:
+    stopped = {*failed, *spared}
     for step in run.outcome.pending:
-        if step.node in (*failed, *spared):
+        if step.node in stopped:
             step.blocked = True
     if spared:
         message = f"The rollout stopped at {some(failed)}, and has not touched {some(spared)}."

@@ -84,7 +84,8 @@ class Run:
     def due(self, roles: Collection[str], nodes: Collection[str | None] | None = None) -> list[Step]:
         """Return the steps of some roles that may go ahead, on all nodes or on those named."""
         steps = [step for step in self.outcome.steps if step.due and step.role in roles]
-        return [step for step in steps if nodes is None or step.node in nodes]
+        named = set(nodes or ())
+        return [step for step in steps if nodes is None or step.node in named]
 
     def block_failed(self) -> None:
         """Block the steps that an error stands in the way of."""

@@ -99,11 +99,16 @@ class Outcome:
     def errors(self) -> list[Finding]:
         return [finding for finding in self.all_findings if finding.severity == "error"]
 
+    @property
+    def failed(self) -> set[str | None]:
+        """The nodes that have an error, and None if the cluster has one."""
+        return {error.node for error in self.errors}
+
     def has_cluster_error(self) -> bool:
-        return any(error.node is None for error in self.errors)
+        return None in self.failed
 
     def has_error_on(self, *names: str) -> bool:
-        return any(error.node in names for error in self.errors)
+        return not self.failed.isdisjoint(names)
 
     def steps_in(self, state: State) -> list[Step]:
         return [step for step in self.steps if step.state == state]

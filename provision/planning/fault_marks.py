@@ -98,5 +98,5 @@ def choose(
             marking.spared += [name] if may_taint else []
     due = {change.step for change in marks.diff({"nodes": fleet.registered}, {"nodes": marking.marks})}
     joining = {name for name in marking.marks if name not in fleet.registered and verdicts[name]}
-    marking.marks = {name: mark for name, mark in marking.marks.items() if name in due | joining}
+    marking.marks = {name: mark for name, mark in marking.marks.items() if name in due or name in joining}
     return marking

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from provision import features
 from provision.checks import all_checks
 from provision.findings import Finding
-from provision.model.checks import finding, node_check
+from provision.model.checks import Check, finding, node_check
 from provision.model.desired import Desired, Node
 from provision.model.snapshot import Snapshot
 from provision.planning import plan
@@ -41,5 +41,6 @@ def immutable_files(node: Node, desired: Desired) -> Iterator[Finding]:
         yield finding("error", f"{path} is immutable or append-only, and must be changed.", fix)
 
 
-def run_checks(fleet: Snapshot, desired: Desired) -> list[Finding]:
-    return [finding for check in (*all_checks(), immutable_files) for finding in check(fleet, desired)]
+def run_checks(fleet: Snapshot, desired: Desired, but: Check | None = None) -> list[Finding]:
+    checks = [check for check in (*all_checks(), immutable_files) if check is not but]
+    return [finding for check in checks for finding in check(fleet, desired)]

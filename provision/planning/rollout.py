@@ -36,13 +36,11 @@ def reboot_reasons(node: Node, findings: list[Finding]) -> list[str]:
     return reasons
 
 
-def awaiting_reboot(node: Node, findings: list[Finding]) -> list[Finding]:
-    """Return the findings, with the errors that the node's reboot may cure as warnings, which do not block it."""
+def awaiting_reboot(names: Collection[str | None], findings: list[Finding]) -> list[Finding]:
+    """Return the findings, with the errors that some nodes' reboots may cure as warnings, which do not block them."""
     curable = [*_cured_by_a_reboot(), *(vendor.driver.fault for vendor in features.VENDORS)]
     return [
-        dataclasses.replace(finding, severity="warning")
-        if finding.node == node.name and finding.id in curable
-        else finding
+        dataclasses.replace(finding, severity="warning") if finding.node in names and finding.id in curable else finding
         for finding in findings
     ]
 
@@ -71,7 +69,8 @@ def to_drain(fleet: Snapshot, steps: list[Step]) -> list[str]:
 
 
 def drain_settings(desired: Desired, names: Collection[str]) -> drain.Settings:
-    members = [node for node in desired.nodes if node.name in names and node.seen.joined]
+    chosen = set(names)
+    members = [node for node in desired.nodes if node.name in chosen and node.seen.joined]
     return {
         "nodes": list(names),
         "seconds": desired.config.drain_seconds,
@@ -127,5 +126,5 @@ def in_its_turn(step: Step, node: Node) -> bool:
 
 def awaited(fleet: Snapshot, batch: list[Node]) -> list[str]:
     """Return the nodes to wait for after their turn. One that was not Ready before would stop every rollout."""
-    sound = [name for name, node in fleet.registered.items() if node["ready"] or drain.DRAINED in node["annotations"]]
+    sound = {name for name, node in fleet.registered.items() if node["ready"] or drain.DRAINED in node["annotations"]}
     return [node.name for node in batch if node.name in sound and node.seen.joined]

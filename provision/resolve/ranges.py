@@ -1,8 +1,9 @@
 """The pod and service ranges, and the addresses that they must stay clear of."""
 
+import functools
 import re
 from collections.abc import Iterable, Iterator
-from ipaddress import IPv4Network, ip_network
+from ipaddress import IPv4Network
 from urllib.parse import urlsplit
 
 from provision.config import pod_range
@@ -35,14 +36,19 @@ def _claims(node: Node) -> Iterator[tuple[str, str]]:
     yield from ((urlsplit(url).hostname or "", "a proxy or source in env.conf") for url in urls if url)
 
 
+@functools.lru_cache(maxsize=256)
+def _network(text: str) -> IPv4Network | None:
+    try:
+        return IPv4Network(text, strict=False)
+    except ValueError:
+        return None
+
+
 def in_use(node: Node) -> Iterator[tuple[IPv4Network, str]]:
     """Yield each network that the node needs, and why. Names, IPv6 and a VPN's catch-all routes do not count."""
     for text, reason in _claims(node):
-        try:
-            network = ip_network(text, strict=False)
-        except ValueError:
-            continue
-        if isinstance(network, IPv4Network) and network.prefixlen >= 8:
+        network = _network(text)
+        if network and network.prefixlen >= 8:
             yield network, reason
 
 

@@ -1,5 +1,6 @@
 """Says what to ask a node, before anything is known about it."""
 
+import functools
 from collections.abc import Sequence
 from typing import Literal, TypedDict
 
@@ -9,7 +10,6 @@ from provision.cluster.plugins.module_utils.inspection.rehearsal_request import 
 from provision.cluster.plugins.module_utils.inspection.snapshot import Assumed, Request
 from provision.cluster.plugins.module_utils.linux.package_manager import MANAGERS
 from provision.cluster.plugins.module_utils.linux.package_types import PackageSource
-from provision.config import Config
 from provision.features.runtime import mirrors
 from provision.model import registries
 from provision.model.snapshot import Target
@@ -38,16 +38,17 @@ def _choices_in(lists: Sequence[list[str]]) -> list[str]:
     return sorted({name for names in lists for choice in names for name in choice.split("|")})
 
 
-def _assumed(config: Config) -> Assumed:
-    """Return the names and paths that the cluster's programs take for granted on a host."""
+@functools.lru_cache(maxsize=16)
+def _assumed(data_dir: str | None, storage_path: str) -> Assumed:
+    """Return the names and paths that the cluster's programs take for granted on a host. Requests share them."""
     host, places = catalogue.table("host"), catalogue.table("folders")
-    stores = [f"{config.data_dir}/{name}" for name in ("containerd", "docker", "kubelet") if config.data_dir]
+    stores = [f"{data_dir}/{name}" for name in ("containerd", "docker", "kubelet") if data_dir]
     return {
         "kernel_options": _choices_in([entry["names"] for entry in host["kernel_options"]]),
         # kubeadm loads `configs` when it finds the kernel's options nowhere else.
         "modules": [*_choices_in([entry["names"] for entry in host["modules"]]), "configs"],
         "programs": _choices_in([entry["names"] for entry in host["programs"]]),
-        "folders": [*places["folders"], *stores, config.storage_path],
+        "folders": [*places["folders"], *stores, storage_path],
         "files": [*places["files"], *places["replaced"]],
     }
 
@@ -68,7 +69,7 @@ def snapshot_request(target: Target, release: Release, masters: list[str], probe
         "vip": (config.api_vip or "") if target.role == "master" else "",
         "resolv_conf": config.resolv_conf or "",
         "folders": ["/", "/var/lib/kubelet", "/var/lib/containerd", *filter(None, [config.data_dir])],
-        "assumed": _assumed(config),
+        "assumed": _assumed(config.data_dir, config.storage_path),
         "probe": "never" if config.bundle else probe,
         "architectures": {name: entry["name"] for name, entry in catalogue.table("systems")["architectures"].items()},
         "runtime": runtime,

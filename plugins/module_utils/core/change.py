@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import base64
 import difflib
+import functools
 import json
 import zlib
 from dataclasses import dataclass, field
@@ -84,6 +85,7 @@ def disk_full(evidence: str) -> Problem:
     return Problem("disk-full", "A disk is full. The file that was being replaced is as it was.", evidence, fix)
 
 
+@functools.lru_cache(maxsize=256)
 def text_diff(before: str | None, after: str | None, context: int = 2) -> str:
     """Return a unified diff of two texts, without its headers and line numbers."""
     lines = difflib.unified_diff((before or "").splitlines(), (after or "").splitlines(), lineterm="", n=context)

@@ -105,11 +105,13 @@ def _identity(setting: Statement) -> str:
 def lookup(document: Any, path: list[str], default: Any = ABSENT) -> Any:
     """Return a copy of the value at `path`, made of plain JSON types. A null counts as absent."""
     for depth, key in enumerate(path):
-        if not isinstance(document, MutableMapping):
+        if not isinstance(document, (dict, MutableMapping)):
             raise WrongType(f"{'.'.join(path[:depth]) or 'the top level'} must be a table of keys")
         if document.get(key) is None:
             return default
         document = document[key]
+    if type(document) in (str, bool, int):
+        return document
     # tomlkit wraps its values, to keep their comments.
     value = document.unwrap() if hasattr(document, "unwrap") else document
     return json.loads(json.dumps(value, default=str))

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 import shutil
@@ -155,6 +156,7 @@ def run_in_batches(jobs: Mapping[str, Callable[[], T]], size: int) -> dict[str, 
     return results
 
 
+@functools.lru_cache(maxsize=1024)
 def version_of(text: str) -> tuple[int, ...]:
     """Return the first dotted number in a text, or () when there is none."""
     number = re.search(r"\d+(?:\.\d+)+", text)

@@ -6,6 +6,7 @@ then read /etc/sysctl.conf, and ufw loads a file of its own at each start.
 
 from __future__ import annotations
 
+import functools
 import os
 import re
 from typing import Callable, Iterator, List
@@ -51,6 +52,7 @@ def in_force(key: str) -> str:
     return (files.read(path_of(key)) or "").strip()
 
 
+@functools.lru_cache(maxsize=1024)
 def assignment(line: str) -> tuple[str, str]:
     """Return a line's key, spelt with dots, and its value. Both are empty for a comment."""
     match = re.match(r"\s*-?\s*([\w./*-]+)\s*=\s*(\S+)", line)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import math
 import re
 from fractions import Fraction
@@ -22,7 +23,12 @@ _UNITS = {
 
 def parse(resource: str, quantity: object) -> int:
     """Read a quantity such as 500m or 2Gi. One that is absent, or that Kubernetes would refuse, counts as 0."""
-    match = _QUANTITY.fullmatch(str(quantity).strip())
+    return _parse(resource, str(quantity).strip())
+
+
+@functools.lru_cache(maxsize=256)
+def _parse(resource: str, quantity: str) -> int:
+    match = _QUANTITY.fullmatch(quantity)
     if not match:
         return 0
     number, unit = match.groups()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import re
 from typing import Iterator, Mapping
 
@@ -35,14 +36,18 @@ def parse(flag: str) -> dict[str, str]:
 
 def in_force(flags: list[str], config: str | None) -> dict[str, str]:
     """Return the thresholds of a kubelet with these values of the flag, which add up, and this configuration file."""
-    if flags:
-        return parse(",".join(flags))
+    return parse(",".join(flags)) if flags else dict(_in_the_file(config))
+
+
+@functools.lru_cache(maxsize=256)
+def _in_the_file(config: str | None) -> dict[str, str]:
+    """The driver asks this of every node, and nearly all have the same file."""
     document = yaml_text.mapping(config)
     named = document.get("evictionHard")
     if not isinstance(named, dict):
-        return dict(DEFAULTS)
+        return DEFAULTS
     keeps_defaults = str(document.get("mergeDefaultEvictionSettings")).lower() == "true"
-    return {**DEFAULTS, **named} if keeps_defaults else dict(named)
+    return {**DEFAULTS, **named} if keeps_defaults else named
 
 
 def operators_flags(state: Kubelet) -> list[str]:

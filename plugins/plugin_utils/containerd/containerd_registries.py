@@ -1,5 +1,6 @@
 """Decides containerd's settings for mirrors and insecure registries, in config.toml or in hosts.toml files."""
 
+import functools
 import re
 from pathlib import PurePosixPath
 from urllib.parse import urlsplit
@@ -24,6 +25,7 @@ def _own_address(registry: str) -> str:
     return daemon.DOCKER_HUB if registry == DOCKER_HUB else rf"(https?://)?{re.escape(registry)}(:443)?(/v2)?/?"
 
 
+@functools.lru_cache(maxsize=256)
 def _registry_of(path: str) -> str:
     """Return the registry that a hosts.toml is for. Its folder may spell a port as _5000_."""
     return re.sub(r"_(\d+)_$", r":\1", PurePosixPath(path).parent.name)

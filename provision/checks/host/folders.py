@@ -4,7 +4,7 @@ import re
 import shlex
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from provision import catalogue
 from provision.checks.host.requirements import is_for
@@ -27,8 +27,7 @@ _OTHER_DISK = "Mount a local ext4 or xfs disk there, or set DATA_DIR to a folder
 _STORAGE_DRIVER = re.compile(r"""(?m)(?:^\s*snapshotter\s*=|"storage-driver"\s*:)\s*["']([^"']+)""")
 
 
-@dataclass(frozen=True)
-class Folder:
+class Folder(NamedTuple):
     """A folder that the node needs: what the look showed, and its entry in the catalogue."""
 
     path: str

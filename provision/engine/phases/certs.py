@@ -47,11 +47,12 @@ class PlanRenewal(Phase[Run]):
         _check_the_authority(run)
         if run.outcome.has_cluster_error():
             raise Stop
+        failed = run.outcome.failed
         for node in run.nodes_in_scope:
             if is_a_stranger(node, run.desired):
                 message, fix = "It belongs to another cluster.", "Check its address."
                 run.session.refuse("kubeadm-leftover-state", message, fix, node=node.name)
-            elif node.seen.joined and not run.outcome.has_error_on(node.name):
+            elif node.seen.joined and node.name not in failed:
                 changes = renewal.diff(node.parts["membership"], {})
                 run.outcome.steps.append(guarded(Step(node.name, RENEWAL, changes), node))
 

@@ -194,7 +194,7 @@ class ConvergeCluster(Phase[Run]):
         return sorted(gates.awaited(run.outcome.steps, run.outcome.errors, run.fleet, run.desired) & run.scope)
 
     def run(self, run: Run) -> None:
-        earlier = run.outcome.errors
+        earlier = set(run.outcome.errors)
         run.awaited = self._to_await(run)
         play(run, "cluster", self._due(run), run.awaited)
         run.late_errors = [error for error in run.outcome.errors if error not in earlier]

@@ -48,7 +48,8 @@ class CheckDrivers(Phase[DriversRun]):
                 *driver_upgrades.obstacles(upgrade, run.fleet, run.desired), *self._lacking_reboot(run, upgrade)
             )
             self._fetch(run, upgrade)
-        run.upgrades = [upgrade for upgrade in upgrades if not outcome.has_error_on(upgrade.name)]
+        failed = outcome.failed
+        run.upgrades = [upgrade for upgrade in upgrades if upgrade.name not in failed]
         if not (upgrades or outcome.errors):
             outcome.next.append("Nothing to change: no node runs another driver than env.conf names.")
         has_no_master = any(target.role == "master" for target in run.fleet.unseen) and not run.fleet.api

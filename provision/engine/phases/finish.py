@@ -67,7 +67,7 @@ class HandOver(Phase[Run]):
 
     def is_needed(self, run: Run) -> bool:
         master = run.desired.master
-        at_fault = {error.node for error in run.outcome.errors if error not in run.late_errors}
+        at_fault = {error.node for error in set(run.outcome.errors).difference(run.late_errors)}
         master_is_sound = master is None or master.name not in at_fault
         return run.desired.gateway is not None and None not in at_fault and master_is_sound
 

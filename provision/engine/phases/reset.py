@@ -96,8 +96,8 @@ class CheckReset(Phase[Run]):
 
 def _due(run: Run) -> list[Node]:
     """Return the nodes that have something to clean, and no error."""
-    planned = {step.node for step in run.outcome.steps}
-    return [node for node in run.nodes_in_scope if node.name in planned and not run.outcome.has_error_on(node.name)]
+    due = {step.node for step in run.outcome.steps} - run.outcome.failed
+    return [node for node in run.nodes_in_scope if node.name in due]
 
 
 class PlanReset(Phase[Run]):

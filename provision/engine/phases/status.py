@@ -79,10 +79,10 @@ class ListStatus(Phase[Run]):
 
     def run(self, run: Run) -> None:
         outcome, unlisted = run.outcome, dict(run.fleet.registered)
+        by_address = {registered["address"]: name for name, registered in reversed(unlisted.items())}
         for row in outcome.rows:
             # A node that does not answer is known only by the address that env.conf gives it.
-            names = (name for name in unlisted if name == row.name or unlisted[name]["address"] == row.address)
-            name = next(names, None)
+            name = next((name for name in (row.name, by_address.get(row.address)) if name in unlisted), None)
             row.details = _of_a_node(unlisted.pop(name)) if name else _without_a_node(run, row)
         for name, registered in unlisted.items():
             role = "master" if CONTROL_PLANE in registered["labels"] else "worker"

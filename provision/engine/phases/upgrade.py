@@ -2,6 +2,7 @@
 
 import dataclasses
 import time
+from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import partial
@@ -106,7 +107,8 @@ def _orders(nodes: list[Node], desired: Desired, wanted: Collection[tuple[str | 
 def _change(run: Run, nodes: list[Node], names: Collection[str]) -> bool:
     """Run some roles or some modules, as far as these nodes need them. Return False when one failed or is held."""
     due, errors = run.due(names, [node.name for node in nodes]), len(run.outcome.errors)
-    play(run, "nodes", [step for step in due if step.role in features.concern_names()])
+    concerns = features.concern_names()
+    play(run, "nodes", [step for step in due if step.role in concerns])
     went_well = act(run, "upgrade", _orders(nodes, run.desired, {(step.node, step.role) for step in due}))
     return went_well and len(run.outcome.errors) == errors and not run.outcome.steps_in("held")
 
@@ -199,7 +201,8 @@ class CheckUpgrade(Phase[Run]):
         session, version = run.session, run.desired.release.version
         run.scope = {node.name for node in run.nodes_in_scope if node.seen.joined}
         errors = [finding for finding in run_checks(run.fleet, run.desired) if finding.severity == "error"]
-        session.report(error for error in errors if error.id != UNFINISHED and error.node in (None, *run.scope))
+        concerned = {None, *run.scope}
+        session.report(error for error in errors if error.id != UNFINISHED and error.node in concerned)
         session.report(upgrades.unfit_nodes(run.fleet, run.scope, version))
         masters = [name for name, node in run.fleet.registered.items() if CONTROL_PLANE in node["labels"]]
         resting = [name for name in masters if name in run.fleet.in_maintenance]
@@ -219,8 +222,10 @@ class PlanUpgrade(Phase[UpgradeRun]):
     assesses = True
 
     def run(self, run: UpgradeRun) -> None:
-        moves = self._moves(run)
-        steps = [step for node in run.nodes_in_scope for step in self._of_node(run, node, moves)]
+        moves = defaultdict(list)
+        for move in self._moves(run):
+            moves[move.node].append(move)
+        steps = [step for node in run.nodes_in_scope for step in self._of_node(run, node, moves[node.name])]
         verify_bundle_for(run.session, steps)
         steps = predicting.with_drains(run, steps)
         if run.desired.master:
@@ -241,7 +246,7 @@ class PlanUpgrade(Phase[UpgradeRun]):
         changes = kubeadm_upgrade.diff(upgrades.state_of(node.seen), {"version": run.desired.release.version})
         steps = [
             *(step for step in of_roles if step.role in before),
-            *(step for step in moves if step.node == node.name),
+            *moves,
             guarded(Step(node.name, KUBEADM_UPGRADE.name, changes), node),
             *(step for step in of_roles if step.role in after),
         ]

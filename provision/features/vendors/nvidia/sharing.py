@@ -9,15 +9,10 @@ from provision.model.hardware import Hardware
 from provision.model.snapshot import Snapshot
 
 
-def _methods(config: Config) -> set[str]:
-    """Return every value that GPU_SHARING has in any file."""
-    layers = [*config.host_vars.values(), *(group.layer for group in config.groups.values())]
-    return {config.gpu_sharing, *(layer.values.get("gpu_sharing", "none") for layer in layers)}
-
-
 def method(config: Config) -> str:
     """Return how the cluster shares GPUs, if any node does. That chooses its one device plugin."""
-    return next((name for name in ("hami", "time-slicing") if name in _methods(config)), "none")
+    methods = {config.gpu_sharing, *config.own_gpu_sharing}
+    return next((name for name in ("hami", "time-slicing") if name in methods), "none")
 
 
 def shares(config: Config) -> int:
