@@ -7,7 +7,7 @@ import json
 import re
 import time
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 from multiprocessing.connection import Connection
 from pathlib import Path
 from typing import Any
@@ -19,8 +19,10 @@ from provision.commands import running
 from provision.engine import session
 from provision.model.outcome import Outcome
 from provision.model.snapshot import Target
-from provision.transport import inventory_text, locks, runner
+from provision.transport import connection, inventory_text, locks
+from provision.transport.events import Event
 from provision.transport.inventory import Inventory
+from provision.transport.looks import Requests
 
 
 class Parent:
@@ -39,32 +41,41 @@ class Parent:
 
 
 class Runner:
-    """A stand-in that does the driver's share of a play: it writes the inventory, and decodes every event."""
+    """A stand-in that does the driver's share: it writes each request and inventory, and decodes every event."""
 
-    ssh_options = ()
+    programs = None
 
     def __init__(self, parent: Parent) -> None:
-        self._parent = parent
+        self._parent, self._sharing = parent, connection.Sharing(Path.cwd())
 
-    def connect(self, targets: list[Target]) -> None:
+    def connect(self, *_: object) -> None:
         """There is no connection to open."""
 
     def close(self) -> None:
         """There is none to close."""
 
+    def route(self, target: Target) -> dict[str, object]:
+        return connection.variables(target, self._sharing)
+
+    def forks(self, targets: list[Target]) -> int:
+        return 1
+
+    def _hear(self, listen: session.Listener, *request: object) -> None:
+        with self._parent.ask(*request).open() as events:
+            for line in events:
+                listen(Event(**json.loads(line)))
+
+    def look(self, look: str, requests: Requests, password: str, listen: session.Listener) -> None:
+        with Path("requests.jsonl").open("w") as stream:
+            stream.writelines(f"{json.dumps([host, request])}\n" for host, (_, request) in requests.items())
+        self._hear(listen, "look", look)
+
     def play(
-        self,
-        playbook: str,
-        hosts: Inventory,
-        secrets: Mapping[str, object],
-        listen: Callable[[runner.Event], None],
-        check: bool = False,
+        self, playbook: str, hosts: Inventory, secrets: object, listen: session.Listener, check: bool, forks: int
     ) -> None:
         Path("hosts.yml").write_text(inventory_text.dump(hosts, with_aliases=True), encoding="utf-8")
         Path("secrets.yml").write_text(inventory_text.dump({"all": {"hosts": secrets}}), encoding="utf-8")
-        with self._parent.ask("play", playbook, hosts, secrets, check).open() as events:
-            for line in events:
-                listen(runner.Event(**json.loads(line)))
+        self._hear(listen, "play", playbook, check)
 
 
 class Locks:
@@ -81,7 +92,7 @@ class Locks:
     def answer(self, target: Target) -> locks.Answer:
         return self._answers.get(target.alias, locks.Answer())
 
-    def close(self) -> None:
+    def close(self, password: str) -> None:
         """There is no connection to close."""
 
 

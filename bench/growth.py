@@ -12,7 +12,9 @@ import sys
 import tempfile
 from collections import Counter
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import yaml
 
 from lab.cache import CHECKOUT, LabError
 from tests.command.crowd import Crowd
@@ -29,10 +31,29 @@ class Run(NamedTuple):
     changes: Counter[str | None]
 
 
+def _read(inventory: Path) -> Any:
+    return yaml.load(inventory.read_text(encoding="utf-8").replace('!unsafe "', '"'), yaml.CSafeLoader)
+
+
+def _answer(crowd: Crowd, kind: str, *details: Any) -> Any:
+    """Return the file that the driver has asked for: a download, or the events of a look or a play."""
+    folder = crowd.fleet.folder
+    if kind == "fetch":
+        return downloads.fetch(*details)
+    if kind == "look":
+        events = crowd.look(*details, dict(map(json.loads, (folder / "requests.jsonl").read_text().splitlines())))
+    else:
+        playbook, check = details
+        events = crowd.play(playbook, _read(folder / "hosts.yml"), _read(folder / "secrets.yml")["all"]["hosts"], check)
+    with (folder / "events.jsonl").open("w") as stream:
+        stream.writelines(f"{event}\n" for event in events)
+    return folder / "events.jsonl"
+
+
 def run(crowd: Crowd, *arguments: str) -> Run:
     """Run a command that must succeed, and answer for the nodes until it ends."""
     folder = crowd.fleet.folder
-    report, events = folder / "report.txt", folder / "events.jsonl"
+    report = folder / "report.txt"
     command = [sys.executable, "-m", "bench.driver_alone", *arguments, "--config", crowd.fleet.write_config("env.conf")]
     environment = {"HOME": str(crowd.fleet.home), "PATH": "", "PYTHONPATH": str(CHECKOUT), "LC_ALL": "C.UTF-8"}
     ours, theirs = multiprocessing.Pipe()
@@ -42,12 +63,7 @@ def run(crowd: Crowd, *arguments: str) -> Run:
         )
     with driver, ours, seams.replaced(crowd.fleet.world):
         while (request := ours.recv())[0] != "end":
-            if request[0] == "fetch":
-                ours.send(downloads.fetch(*request[1:]))
-                continue
-            with events.open("w") as stream:
-                stream.writelines(f"{event}\n" for event in crowd.play(*request[1:]))
-            ours.send(events)
+            ours.send(_answer(crowd, *request))
     if driver.returncode:
         raise LabError(f"{arguments} exited {driver.returncode}:\n{report.read_text()[-3000:]}")
     return Run(*request[1:])

@@ -1,20 +1,21 @@
 """A fleet of any size, in which a few simulated workers answer for many copies of themselves.
 
-Each play runs on the simulated nodes with the very settings that the driver has sent. A copy then says all that its
-model has said, under its own name and address, and the masters tell of its Node as they do of the model's.
+Each look and each play runs on the simulated nodes with the very settings that the driver has sent. A copy then says
+all that its model has said, under its own name and address, and the masters tell of its Node as of the model's.
 """
 
 import hashlib
 import json
 import re
+from types import SimpleNamespace
 
+from provision.cluster.plugins.module_utils.core.change import pack, unpack
+from provision.config import NodeEntry
 from tests.command.fleet import NETWORK, Fleet
-from tests.command.standins import plain, runner
+from tests.command.standins.runner import Runner
 
 KINDS = ("cpu", "nvidia", "a2")
 _PER_RACK = 250
-#: A test may put the crowd's own in its place.
-_PLAY = runner.Runner.play
 
 
 def _identity(name, address):
@@ -78,14 +79,21 @@ class Crowd:
                 grown += [json.loads(text) for _, text in self._models[name].as_each_copy(item)]
         return grown
 
-    def play(self, playbook, hosts, secrets, check):
-        """Run a playbook as `Runner.play` does. Return each event's fields as JSON, in order."""
+    def look(self, look, requests):
+        """Have some nodes take a look, given each one's request. Return each event's fields as JSON, in order."""
         events = []
-        simulated = plain(self._without_copies(hosts))
-        _PLAY(runner.Runner(self.fleet.world), playbook, simulated, secrets, events.append, check)
-        return self._as_all_would_say(
-            events, {name for group in hosts["all"]["children"].values() for name in group["hosts"]}
-        )
+        simulated = {
+            host: (SimpleNamespace(entry=NodeEntry(host=host)), request)
+            for host, request in self._without_copies(requests).items()
+        }
+        Runner(self.fleet.world).look(look, simulated, "", events.append)
+        return self._as_all_would_say(events, set(requests))
+
+    def play(self, playbook, hosts, secrets, check):
+        """Run a playbook on the hosts of an inventory. Return the same as `look`."""
+        events, groups = [], hosts["all"]["children"].values()
+        Runner(self.fleet.world).play(playbook, self._without_copies(hosts), secrets, events.append, check, 1)
+        return self._as_all_would_say(events, {name for group in groups for name in group["hosts"]})
 
     def _as_all_would_say(self, events, asked):
         for event in events:
@@ -93,4 +101,7 @@ class Crowd:
                 yield json.dumps(vars(event))
                 yield from (text for copy, text in model.as_each_copy(vars(event)) if not asked.isdisjoint(copy))
             else:
-                yield json.dumps(self._with_copies(vars(event)))
+                fields = self._with_copies(vars(event))
+                if packed := event.result.get("examination"):
+                    fields["result"]["examination"] = pack(self._with_copies(unpack(packed)))
+                yield json.dumps(fields)

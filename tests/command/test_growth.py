@@ -7,7 +7,8 @@ from collections import Counter
 import pytest
 
 from provision.cluster.plugins.plugin_utils.containerd import containerd_layout
-from provision.transport.runner import PACKAGE, Event
+from provision.transport.events import Event
+from provision.transport.runner import PACKAGE
 from tests.command.crowd import Crowd
 from tests.command.standins import runner
 
@@ -24,18 +25,26 @@ def lines_run(crowd, command):
         return count
 
     def on_call(frame, *_):
-        # A dataclass's own methods, such as the comparison behind `in`, come from a string.
-        return count if frame.f_code.co_filename.startswith((str(PACKAGE), "<string>")) else None
+        # `in` on a list of dataclasses calls their __eq__, which is in no file.
+        is_counted = frame.f_code.co_filename.startswith(str(PACKAGE)) or frame.f_code.co_name == "__eq__"
+        return count if is_counted else None
 
-    def play(_, playbook, hosts, secrets, listen, check=False):
+    def hear(listen, answer):
         sys.settrace(earlier)
-        events = [Event(**json.loads(text)) for text in crowd.play(playbook, hosts, secrets, check)]
+        events = [Event(**json.loads(text)) for text in answer()]
         sys.settrace(on_call)
         for event in events:
             listen(event)
 
+    class Runner(runner.Runner):
+        def look(self, look, requests, password, listen):
+            hear(listen, lambda: crowd.look(look, {host: request for host, (_, request) in requests.items()}))
+
+        def play(self, playbook, hosts, secrets, listen, check, forks):
+            hear(listen, lambda: crowd.play(playbook, hosts, secrets, check))
+
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(runner.Runner, "play", play)
+        patch.setattr(runner, "Runner", Runner)
         patch.setattr(runner.Locks, "answer", lambda *_: runner.Answer("held"))
         sys.settrace(on_call)
         try:
@@ -48,6 +57,9 @@ def lines_run(crowd, command):
 
 def test_no_function_works_more_than_in_proportion_to_the_nodes(tmp_path):
     crowds = [Crowd(tmp_path / str(count), count, masters=1) for count in (FEW, MANY)]
+    for crowd in crowds:
+        for number in range(1, crowd.count):
+            crowd.fleet.host_vars(f"w{number}", "NODE_LABELS: team=a\n")
     for _run in ("install", "rerun"):
         few, many = (lines_run(crowd, "apply") for crowd in crowds)
         # Work for each pair of nodes would be seven times as much.
