@@ -74,7 +74,8 @@ def install_and_rerun(count: int) -> tuple[Run, Run]:
     with tempfile.TemporaryDirectory() as folder:
         crowd = Crowd(Path(folder), count)
         install, rerun = run(crowd, "apply"), run(crowd, "apply")
-        saved = Path(folder, ".provision/inventory.yml").read_text().count("provision_roles")
+        groups = _read(Path(folder, ".provision/inventory.yml"))["all"]["children"]
+    saved = len(groups["masters"]["hosts"] | groups["workers"]["hosts"])
     changed = len(install.changes.keys() - {None})
     if {install.nodes, rerun.nodes, changed, saved} != {count} or rerun.changes:
         raise LabError(f"of {count} nodes, {changed} were installed and {saved} saved; the rerun made {rerun.changes}")
