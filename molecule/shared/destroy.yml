@@ -4,8 +4,7 @@
   gather_facts: false
   tasks:
     - name: Remove the container and its volumes
-      ansible.builtin.command:
-        cmd: docker rm --force --volumes {{ inventory_hostname }}
+      ansible.builtin.raw: docker rm --force --volumes {{ inventory_hostname }}
       vars:
         ansible_port: 22
       changed_when: true
