@@ -62,7 +62,8 @@ test-long: setup
 	$(PYTEST) -v tests/cluster/test_life.py tests/cluster/test_masters.py tests/cluster/test_upgrade.py
 	$(PYTEST) -v tests/cluster/test_life.py --k8s 1.23
 	$(PYTEST) -v tests/cluster/test_released.py
-	$(PYTEST) -v tests/cluster/test_install.py
+	$(PYTEST) -v tests/cluster/test_install.py tests/cluster/test_awx.py
+	$(PYTEST) -v tests/cluster/test_many_hosts.py
 
 bench: setup
 	@$(BIN)/python -m bench

@@ -89,17 +89,17 @@
 
 # Side by side: the endpoint may lead to any master, and each waits until that one's certificate names it.
 - name: Move the API endpoint on the masters
-  hosts: "{{ provision_hosts | default('all') }}"
+  hosts: "{{ provision_hosts | default('all') }}:&masters"
   gather_facts: false
   environment:
     PROVISION_RUN: "{{ provision_run | default('') }}"
   roles:
     - role: provision.cluster.api_address
       tags: [api_address]
-      when: "'api_address' in provision_roles and 'masters' in group_names"
+      when: "'api_address' in provision_roles"
 
 - name: Restart API servers and join further masters, one at a time
-  hosts: "{{ provision_hosts | default('all') }}"
+  hosts: "{{ provision_hosts | default('all') }}:&masters"
   gather_facts: false
   environment:
     PROVISION_RUN: "{{ provision_run | default('') }}"
@@ -110,7 +110,7 @@
       when: "'api_server' in provision_roles"
     - role: provision.cluster.join
       tags: [join]
-      when: "'join' in provision_roles and 'masters' in group_names"
+      when: "'join' in provision_roles"
 
 - name: Move the workers' API endpoint, join those that are left, and schedule the masters' upkeep
   hosts: "{{ provision_hosts | default('all') }}"

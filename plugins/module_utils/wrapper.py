@@ -5,7 +5,6 @@
 
 from __future__ import annotations
 
-import contextlib
 import os
 from typing import Any, Callable, Mapping, overload
 
@@ -140,7 +139,7 @@ def converge(
             want[packed] = unpack(want[packed])
         if module.check_mode:
             return {**_result(changes_due(want)), "dry_run": True}
-        with contextlib.nullcontext() if want.get("unlocked") else step_lock.alone(name):
+        with step_lock.beside_others() if want.get("unlocked") else step_lock.alone(name):
             return act(want)
 
     answer(

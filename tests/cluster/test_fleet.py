@@ -1,15 +1,16 @@
-"""One master and two workers, from bare nodes through drift. The tests share one lab and run in order."""
+"""A master, a plain worker and one with GPUs, from bare nodes through drift. The tests run in order."""
 
 import json
 import stat
 
 import pytest
 
+from lab import vendors
 from lab.network import HUB, PROXY, REGISTRY, RUN, WORK
 from provision.store import backups
-from tests.cluster import drifts, planted
+from tests.cluster import drifts, planted, workloads
 from tests.cluster.drifts import CONFIG_TOML, DAEMON_JSON, edit_daemon_json, is_ready, node_object
-from tests.support import STATE_OF_A_NODE, configure, eventually, kubectl, lab, main_pid, on, provision, put
+from tests.support import STATE_OF_A_NODE, configure, eventually, kubectl, lab, main_pid, need, on, provision, put
 
 NODES = ("m1", "w1", "w2")
 PASSWORD = "s3cr%40t%24%22"
@@ -22,10 +23,11 @@ def runtime(request):
     """Starts the lab, with someone else's settings already on w1."""
     k8s = request.config.getoption("--k8s")
     name = "docker" if k8s == "1.23" else "containerd"
-    lab("up", "--k8s", k8s)
+    need(vendors.available(), "The vendors' real manifests")
+    lab("up", "--k8s", k8s, "--workers", "cpu,nvidia")
     # The product's default sources, which the hub plays, through its proxy. tinyproxy drops repeated Accept headers
     # from plain HTTP, so the lab's own registry is reached directly.
-    configure(IMAGE_REGISTRY=None, PACKAGE_MIRROR=None, FILE_MIRROR=None, NODE_LABELS="site=lab")
+    configure(IMAGE_REGISTRY=None, PACKAGE_MIRROR=None, FILE_MIRROR=None, NODE_LABELS="site=lab", VOLCANO="no")
     configure(HTTP_PROXY=PROXY.replace("//", f"//ops:{PASSWORD}@"), NO_PROXY="registry.lab")
     (WORK / "host_vars").mkdir()
     (WORK / "host_vars/w2.yml").write_text("NODE_LABELS: {rack: '7'}\n")
@@ -44,7 +46,7 @@ def test_looking_at_bare_nodes_changes_nothing(runtime):
     before = {node: on(node, STATE_OF_A_NODE).splitlines() for node in NODES}
     checked, planned = provision("precheck").expect(0), provision("plan").expect(3)
     assert {node: on(node, STATE_OF_A_NODE).splitlines() for node in NODES} == before
-    assert [node["calls"] for node in checked.document["nodes"]] == [1, 1, 1]
+    assert [node["calls"] for node in checked.document["nodes"]] == [1, 1, 2]
     assert checked.findings(id="swap-enabled", node="w1", severity="warning", repair="auto")
     assert planned.changes("planned", node="m1", role="control_plane")
 
@@ -53,10 +55,18 @@ def test_master_then_worker_leave_every_node_ready(built, runtime):
     assert all(map(is_ready, NODES))
     assert built[0].document["join"].startswith("kubeadm join 198.51.100.11:6443 --token ")
     assert {change["node"] for change in built[0].changes("done")} == {"m1", None}
-    assert {change["node"] for change in built[1].changes("done")} == {"w1", "w2"}
+    assert {change["node"] for change in built[1].changes("done")} == {"w1", "w2", None}
     assert node_object("w1")["status"]["nodeInfo"]["containerRuntimeVersion"].startswith(runtime)
     assert int(on("m1", "grep -h VmLck /proc/$(pidof -s kube-apiserver)/status").split()[1]), "KUBEADM_PATCHES"
     assert (WORK / "home/.kube/config").read_text() == (WORK / ".provision/kubeconfig").read_text()
+
+
+def test_a_pod_gets_the_gpu_that_it_asks_for(built):
+    assert node_object("w2")["status"]["allocatable"]["nvidia.com/gpu"] == "4"
+    (pod,) = built[1].document["example_pods"]
+    with workloads.created(pod):
+        workloads.reach(f"pod {pod['metadata']['name']}", ".status.phase", "Succeeded")
+        assert len(kubectl(f"logs {pod['metadata']['name']}").split()) == 1
 
 
 def test_a_secret_is_audited_and_in_none_of_etcds_files(built):

@@ -45,3 +45,10 @@ def alone(name: str) -> Iterator[None]:
             raise locked(run_lock.signature(step_lock)[1])
         run_lock.sign(step_lock, our_run, f"the step `{name}` in process {os.getpid()}")
         yield
+
+
+@contextlib.contextmanager
+def beside_others() -> Iterator[None]:
+    """Let a step that only changes its own Nodes go on beside other steps, though not beside another run."""
+    _require_the_node(os.environ.get(run_lock.VARIABLE, ""))
+    yield

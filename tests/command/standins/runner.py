@@ -41,8 +41,9 @@ class _PlaybookRun:
 
     def play(self, play):
         pattern = Scope({}, play.variables).render(play.hosts)
-        found = re.fullmatch(r"(\w+)(\[0\])?", pattern) or not_simulated(f"the pattern {pattern}")
-        self._run_all(play.tasks, self._groups[found[1]][: 1 if found[2] else None])
+        found = re.fullmatch(r"(\w+)(\[0\])?(?::&(\w+))?", pattern) or not_simulated(f"the pattern {pattern}")
+        hosts = self._groups[found[1]][: 1 if found[2] else None]
+        self._run_all(play.tasks, [host for host in hosts if host in self._groups[found[3] or "all"]])
 
     def _run_all(self, tasks, hosts):
         for task in tasks:

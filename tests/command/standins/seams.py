@@ -104,6 +104,7 @@ def _join_lines_get(world, endpoint, path, context, token=""):
 _FUNCTIONS = {
     time_sync.kernel_is_synchronised: clock.kernel_is_synchronised,
     step_lock.alone: lambda name: contextlib.nullcontext(),
+    step_lock.beside_others: contextlib.nullcontext,
     files._replace: _replace_file,
     facts.observe: observers.facts,
     facts.disks: observers.disks,

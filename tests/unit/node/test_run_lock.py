@@ -122,6 +122,8 @@ def test_a_lease_keeps_out_other_runs_and_their_steps(leased, holder, step, tmp_
         refusal = holder("second", action=action, masters="x1:").says()
         assert (refusal["state"], refusal["detail"][:13]) == ("refused", "first, since ")
     assert "first, since" in step("") and "first, since" in step("second")
+    with pytest.raises(Problem), step_lock.beside_others():
+        pass
     assert step("first") == ""
     assert (tmp_path / "lease").stat().st_mode & 0o777 == 0o600
 
