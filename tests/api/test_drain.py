@@ -7,7 +7,8 @@ import uuid
 import pytest
 
 from provision.cluster.plugins.module_utils.core.change import Problem
-from provision.cluster.plugins.module_utils.kube import drain, leases
+from provision.cluster.plugins.module_utils.kube import drain
+from provision.cluster.plugins.module_utils.kube.client import watches
 
 
 class Node:
@@ -60,12 +61,19 @@ def drain_them(api, *nodes, seconds=6):
 
 
 def after_the_first_look(monkeypatch, event):
-    def wait_until(condition, *_):
-        assert not condition()
-        event()
-        assert condition()
+    real, events = watches.wait, [event]
 
-    monkeypatch.setattr(leases, "wait_until", wait_until)
+    def wait(mirrors, condition, seconds):
+        def look():
+            is_decided = condition()
+            if events:
+                assert not is_decided
+                events.pop()()
+            return is_decided
+
+        assert real(mirrors, look, seconds)
+
+    monkeypatch.setattr(watches, "wait", wait)
 
 
 def test_a_kubelet_that_has_just_died_is_not_waited_for(api, node, monkeypatch):

@@ -74,7 +74,7 @@ def test_a_kubeconfig_that_only_kubectl_can_use_shows_the_same(api, tmp_path):
     (tmp_path / "special").write_text(yaml.safe_dump(special))
     want = api.access | {"name": "both", "objects": [item | {"data": {"key": "2"}}]}
     wants = want, want | {"kubeconfig": str(tmp_path / "special")}
-    assert [Kubectl.given(want).reads_directly for want in wants] == [True, False]
+    assert [Kubectl.given(want).is_direct for want in wants] == [True, False]
     direct, by_kubectl = (objects.diff(objects.observe(one), one) for one in wants)
     assert (direct, len(direct)) == (by_kubectl, 1)
 

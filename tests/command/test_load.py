@@ -303,13 +303,13 @@ def test_the_images_are_listed_only_on_request(bare):
 
 
 def test_one_failed_read_of_the_api_does_not_end_a_long_run(servers, monkeypatch):
-    real, reads = Kubectl.items, itertools.count()
+    real, reads = Kubectl.get, itertools.count()
 
-    def items(self, path, timeout=45):
+    def get(self, path, timeout=45):
         if "labelSelector" in path and servers.world.playbooks[-1] == "load_pods" and next(reads) == 2:
             raise failure("get", "etcdserver: leader changed")
         return real(self, path, timeout)
 
-    monkeypatch.setattr(Kubectl, "items", items)
+    monkeypatch.setattr(Kubectl, "get", get)
     assert servers.run("verify --load").expect(0).findings() == []
     assert next(reads) > 3

@@ -5,17 +5,17 @@ from __future__ import annotations
 import json
 import re
 import time
-import urllib.parse
 from functools import partial
-from typing import Any, Callable, NamedTuple, cast
+from typing import Callable, NamedTuple, cast
 
 from ..core.change import Data, Problem
 from ..core.scrub import decisive, scrub
 from ..core.system import last_lines, run_parallel
 from ..core.typed import TypedDict
 from ..kube import trial_pods
+from ..kube.client.connections import Request
 from ..kube.cluster import METRICS_API
-from ..kube.kubectl import Kubectl, failure
+from ..kube.kubectl import Kubectl, failure, ignoring
 from . import api_objects, api_webhooks, trial_write
 from .api_objects import Pod, Workload
 
@@ -23,17 +23,17 @@ SECONDS, MOST_LOGS, AT_ONCE = 20, 40, 8
 LOCAL_PATH = "local-path-provisioner"
 _HOOKS = "/apis/admissionregistration.k8s.io/v1"
 _LISTS: dict[str, tuple[str, Callable[[Data], object]]] = {
-    "nodes": ("/api/v1/nodes?", api_objects.node),
-    "pods": ("/api/v1/pods?fieldSelector=status.phase!=Succeeded&", api_objects.pod),
-    "daemonsets": ("/apis/apps/v1/daemonsets?", api_objects.workload),
-    "deployments": ("/apis/apps/v1/deployments?", api_objects.workload),
-    "claims": ("/api/v1/persistentvolumeclaims?", api_objects.claim),
-    "classes": ("/apis/storage.k8s.io/v1/storageclasses?", api_objects.storage_class),
-    "events": ("/api/v1/events?fieldSelector=type=Warning&", api_objects.event),
-    "services": ("/api/v1/services?", api_objects.service),
-    "endpoints": ("/api/v1/endpoints?", api_objects.endpoints),
-    "mutating webhooks": (f"{_HOOKS}/mutatingwebhookconfigurations?", api_objects.hooks),
-    "validating webhooks": (f"{_HOOKS}/validatingwebhookconfigurations?", api_objects.hooks),
+    "nodes": ("/api/v1/nodes", api_objects.node),
+    "pods": ("/api/v1/pods?fieldSelector=status.phase!=Succeeded", api_objects.pod),
+    "daemonsets": ("/apis/apps/v1/daemonsets", api_objects.workload),
+    "deployments": ("/apis/apps/v1/deployments", api_objects.workload),
+    "claims": ("/api/v1/persistentvolumeclaims", api_objects.claim),
+    "classes": ("/apis/storage.k8s.io/v1/storageclasses", api_objects.storage_class),
+    "events": ("/api/v1/events?fieldSelector=type=Warning", api_objects.event),
+    "services": ("/api/v1/services", api_objects.service),
+    "endpoints": ("/api/v1/endpoints", api_objects.endpoints),
+    "mutating webhooks": (f"{_HOOKS}/mutatingwebhookconfigurations", api_objects.hooks),
+    "validating webhooks": (f"{_HOOKS}/validatingwebhookconfigurations", api_objects.hooks),
 }
 _REVIEWS = "/apis/authorization.k8s.io/v1/subjectaccessreviews"
 _ITS_OWN = "."
@@ -102,24 +102,23 @@ class State(TypedDict, total=False):
     dry_runs: dict[str, str]
 
 
-def _ask(kubectl: Kubectl, path: str) -> Any:
-    """Get a path with kubectl itself and not with `Kubectl.get`, since `doctor` shows kubectl's words as evidence."""
-    done = kubectl.attempt("get", "--raw", path, timeout=SECONDS)
-    if done.returncode:
-        raise failure("get", done.stderr)
-    return json.loads(done.stdout)
+def _ask(kubectl: Kubectl, path: str) -> Data:
+    """Read a path that every cluster has, so that its absence is a failure."""
+    answer = kubectl.get(path, SECONDS)
+    if answer is None:
+        raise _not_found(path)
+    return answer
 
 
 def _list(kubectl: Kubectl, path: str, cut_down: Callable[[Data], object]) -> list[object]:
-    """List objects page by page, so that a large cluster is never in memory whole."""
-    items: list[object] = []
-    token = ""
-    while True:
-        page = _ask(kubectl, f"{path}limit=1000&continue={urllib.parse.quote(token)}")
-        items += map(cut_down, page["items"] or [])
-        token = page["metadata"].get("continue")
-        if not token:
-            return items
+    listing = kubectl.listing(path, cut_down, SECONDS)
+    if listing.version is None:
+        raise _not_found(path)
+    return listing.summaries
+
+
+def _not_found(path: str) -> Problem:
+    return failure("get", f"Error from server (NotFound): {path}")
 
 
 def _last_words(problem: Problem) -> str:
@@ -187,7 +186,7 @@ def _is_allowed(kubectl: Kubectl, workload: Workload, right: _Right) -> bool:
         "resourceAttributes": attributes,
     }
     review = {"apiVersion": "authorization.k8s.io/v1", "kind": "SubjectAccessReview", "spec": spec}
-    answer = kubectl.run("create", "--raw", _REVIEWS, "--filename=-", stdin=json.dumps(review), timeout=SECONDS)
+    answer = kubectl.send(Request("POST", _REVIEWS, json.dumps(review)), SECONDS)
     return bool(json.loads(answer)["status"]["allowed"])
 
 
@@ -234,9 +233,8 @@ def _metrics_fault(kubectl: Kubectl) -> str:
 
 def _require_etcd(kubectl: Kubectl) -> None:
     """Raise unless the API server can read a stored object. It knows its version and its groups without etcd."""
-    done = kubectl.attempt("get", "--raw", "/api/v1/namespaces/kube-system", timeout=SECONDS / 2)
-    if done.returncode and "(Forbidden)" not in done.stderr:
-        raise failure("get", done.stderr)
+    with ignoring("Forbidden"):
+        kubectl.send(Request("GET", "/api/v1/namespaces/kube-system"), SECONDS / 2)
 
 
 def take(kubectl: Kubectl, asked: str, on_master: bool) -> State:

@@ -3,23 +3,19 @@
 from __future__ import annotations
 
 import json
-from functools import partial
 from typing import Callable
 
 from ..core import answers
 from ..core.change import Data, PublishedChange
-from ..core.system import run_parallel
 from ..kube.addons import objects
 from . import examination, snapshot
 
 
-def _changes(want: objects.Settings) -> list[PublishedChange]:
-    return [change.public() for change in objects.diff(objects.observe(want), want)]
-
-
 def _compare(request: Data) -> dict[str, list[PublishedChange]]:
     """Return what the role of each of the request's `addons` would change."""
-    return run_parallel({role: partial(_changes, want) for role, want in request["addons"].items()})
+    addons = request["addons"]
+    states = objects.observe_each(addons)
+    return {role: [change.public() for change in objects.diff(states[role], want)] for role, want in addons.items()}
 
 
 LOOKS: dict[str, Callable[..., object]] = {

@@ -11,7 +11,7 @@ from pathlib import Path
 from ..core.change import Data, Problem
 from ..core.system import run, run_in_batches
 from ..core.typed import NotRequired, TypedDict
-from ..kube import marks, trial_pods
+from ..kube import cluster, marks, trial_pods
 from ..kube.kinds import annotations_of
 from ..kube.kubectl import Access, Kubectl
 from ..kube.trial_pods import NAMESPACE, Trial, ended, placed, said
@@ -105,7 +105,7 @@ _BUSY: Output = {"is_busy": True, "log": "", "trouble": "", "layer": ""}
 
 
 def _others_pods(kubectl: Kubectl, run_name: str, node: str) -> list[Data]:
-    pods = kubectl.items(f"/api/v1/pods?fieldSelector=spec.nodeName={node}")
+    pods = kubectl.items(cluster.pods_path(node))
     return [pod for pod in pods if pod["metadata"].get("labels", {}).get(trial_pods.LABEL) != run_name]
 
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from ..core.change import Data
+from ..kube.cluster import VOLUMES
 from ..kube.kubectl import Kubectl
 from ..kube.trial_pods import NAMESPACE, Trial
 
@@ -14,10 +15,13 @@ def risk(kubectl: Kubectl, name: str) -> str:
     """Say why a claim of that class could not be taken back without a trace, or return "" if it can."""
     if (kubectl.get(f"/apis/storage.k8s.io/v1/storageclasses/{name}") or {}).get("reclaimPolicy") == "Retain":
         return f"the class {name} would retain the trial's volume"
-    for volume in kubectl.items("/api/v1/persistentvolumes"):
-        if volume["spec"].get("storageClassName") == name and not volume["spec"].get("claimRef"):
-            return f"the claim could take the free volume {volume['metadata']['name']}"
-    return ""
+
+    def if_free(volume: Data) -> str | None:
+        is_free = volume["spec"].get("storageClassName") == name and not volume["spec"].get("claimRef")
+        return volume["metadata"]["name"] if is_free else None
+
+    free = kubectl.summaries(VOLUMES, if_free)
+    return f"the claim could take the free volume {free[0]}" if free else ""
 
 
 def items(trial: Trial, name: str, nodes: list[str]) -> list[Data]:

@@ -8,9 +8,10 @@ from __future__ import annotations
 
 import json
 
-from ..core.scrub import scrub
+from ..core.change import Problem
 from ..core.system import last_lines
-from ..kube.kubectl import Kubectl, failure
+from ..kube.client.connections import Request
+from ..kube.kubectl import Kubectl, ignoring
 
 #: Longer than etcd waits for a quorum.
 SECONDS = 20
@@ -21,10 +22,11 @@ _TURNED_AWAY = ("(Forbidden)", "(Unauthorized)", "(BadRequest)", "is invalid", "
 
 def refusal(kubectl: Kubectl) -> str:
     """Say why the cluster cannot store anything, or return "" when it can. Raise when that cannot be told."""
-    request = ("create", "--raw", "/api/v1/namespaces", "--filename=-")
-    answer = kubectl.attempt(*request, stdin=json.dumps(_EXISTING), timeout=SECONDS).stderr
-    if "(AlreadyExists)" in answer:
-        return ""
-    if any(words in answer for words in _TURNED_AWAY):
-        raise failure("create", answer)
-    return scrub(last_lines(answer, 1))
+    try:
+        with ignoring("AlreadyExists"):
+            kubectl.send(Request("POST", "/api/v1/namespaces", json.dumps(_EXISTING)), SECONDS)
+    except Problem as problem:
+        if any(words in problem.details["evidence"] for words in _TURNED_AWAY):
+            raise
+        return last_lines(problem.details["evidence"], 1)
+    return ""

@@ -6,7 +6,7 @@ from typing import Iterable
 
 from ..core.change import Data
 from ..core.typed import NotRequired, TypedDict
-from ..kube import trial_pods
+from ..kube import cluster, trial_pods
 from ..kube.kubectl import Access, Kubectl
 from ..kube.trial_pods import Trial, ended, placed, said
 from . import trial_claim, trial_isolation, trial_streams
@@ -217,7 +217,7 @@ def _try_network(kubectl: Kubectl, trial: Trial, nodes: list[str], seconds: int)
 
 
 def _count_in_use(kubectl: Kubectl, node: str, device: Device) -> int:
-    pods = kubectl.items(f"/api/v1/pods?fieldSelector=spec.nodeName={node}")
+    pods = kubectl.items(cluster.pods_path(node))
     return devices_in_use(pods, node, device["resource"])
 
 

@@ -5,19 +5,24 @@ from __future__ import annotations
 import json
 import os
 from functools import partial
-from typing import Callable
+from typing import Callable, Collection
 
 from ..core.change import Data, Problem
 from ..core.system import run_parallel
 from ..core.typed import NotRequired, TypedDict
 from . import amounts, applied, membership, plugin_restart
+from .client import watches
+from .client.node_edits import NODES
 from .kinds import identity
 from .kubeconfigs import ADMIN, KUBELET
 from .kubectl import MANAGER, Kubectl
 
 KUBEADM_CONFIG = "/api/v1/namespaces/kube-system/configmaps/kubeadm-config"
+VOLUMES = "/api/v1/persistentvolumes"
 DEFAULT_CLASS = ("storageclass.kubernetes.io/is-default-class", "storageclass.beta.kubernetes.io/is-default-class")
 METRICS_API = "metrics.k8s.io/v1beta1"
+#: So many Nodes are read one by one, in place of a list of thousands.
+_FEW_NODES = 50
 #: The add-ons whose presence only their ledgers show.
 _LEDGERS = ("storage", "extra-schedulers", "extra-manifests", "metrics-server")
 
@@ -134,14 +139,36 @@ def versions(registered: RegisteredNode) -> Versions:
     }
 
 
-def nodes(kubectl: Kubectl) -> dict[str, RegisteredNode]:
-    """Read the Nodes, by name. With kubelet's credentials, only its own can be read."""
-    if kubectl.kubeconfig == KUBELET:
-        item = kubectl.get(f"/api/v1/nodes/{membership.node_name()}")
-        items = [item] if item else []
-    else:
-        items = kubectl.items("/api/v1/nodes")
-    return {item["metadata"]["name"]: node(item) for item in items}
+def _named_node(item: Data) -> tuple[str, RegisteredNode]:
+    return item["metadata"]["name"], node(item)
+
+
+def _readable(kubectl: Kubectl, names: Collection[str] | None) -> Collection[str] | None:
+    """With kubelet's credentials, only its own Node can be read."""
+    return [membership.node_name()] if kubectl.kubeconfig == KUBELET else names
+
+
+def nodes(kubectl: Kubectl, names: Collection[str] | None = None) -> dict[str, RegisteredNode]:
+    """Read the Nodes, by name. If `names` says which matter, others may be left out."""
+    names = _readable(kubectl, names)
+    if names is None or len(names) > (_FEW_NODES if kubectl.is_direct else 1):
+        return dict(kubectl.summaries(NODES, _named_node))
+    return dict(map(_named_node, filter(None, (kubectl.get(f"{NODES}/{name}") for name in names))))
+
+
+def mirror_nodes(kubectl: Kubectl, names: Collection[str] | None = None) -> watches.Mirror[RegisteredNode]:
+    """Mirror the Nodes for a wait. If `names` says which matter, others may be left out."""
+    return watches.Mirror(kubectl, watches.only(NODES, _readable(kubectl, names) or []), node)
+
+
+def pods_path(name: str) -> str:
+    """Return the path of the list of one Node's pods."""
+    return f"/api/v1/pods?fieldSelector=spec.nodeName={name}"
+
+
+def system_settings(kubectl: Kubectl, name: str) -> dict[str, str] | None:
+    """Read the data of one ConfigMap in kube-system, which may also hold one for each Node. None: there is none."""
+    return (kubectl.get(f"/api/v1/namespaces/kube-system/configmaps/{name}") or {}).get("data")
 
 
 def _was_applied_by_us(item: Data) -> bool:
@@ -159,8 +186,10 @@ def _workload(item: Data) -> Workload:
 
 
 def _workloads(kubectl: Kubectl, resource: str) -> dict[str, Workload]:
-    items = kubectl.items(f"/apis/apps/v1/{resource}")
-    return {f"{item['metadata']['namespace']}/{item['metadata']['name']}": _workload(item) for item in items}
+    def named(item: Data) -> tuple[str, Workload]:
+        return "{namespace}/{name}".format_map(item["metadata"]), _workload(item)
+
+    return dict(kubectl.summaries(f"/apis/apps/v1/{resource}", named))
 
 
 def is_default(storage_class: Data) -> bool:
@@ -174,12 +203,15 @@ def volume_name(item: Data) -> str:
     return f"{name} ({claim.get('namespace')}/{claim.get('name')})" if claim else name
 
 
+def _driver_and_name(volume: Data) -> tuple[str, str]:
+    provisioner = volume["metadata"].get("annotations", {}).get("pv.kubernetes.io/provisioned-by", "")
+    return volume["spec"].get("csi", {}).get("driver", provisioner), volume_name(volume)
+
+
 def _volumes(kubectl: Kubectl) -> dict[str, list[str]]:
     by_driver: dict[str, list[str]] = {}
-    for item in kubectl.items("/api/v1/persistentvolumes"):
-        provisioner = item["metadata"].get("annotations", {}).get("pv.kubernetes.io/provisioned-by", "")
-        driver = item["spec"].get("csi", {}).get("driver", provisioner)
-        by_driver.setdefault(driver, []).append(volume_name(item))
+    for driver, name in kubectl.summaries(VOLUMES, _driver_and_name):
+        by_driver.setdefault(driver, []).append(name)
     return by_driver
 
 
@@ -195,16 +227,14 @@ def _storage_class(item: Data, ledgers: dict[str, list[str]]) -> StorageClass:
 
 def site_addons(kubectl: Kubectl) -> State:
     """Read the settings last applied, what the site's add-ons have installed, and what those must fit in with."""
-    config_maps = kubectl.items("/api/v1/namespaces/kube-system/configmaps")
-    data = {item["metadata"]["name"]: item["data"] for item in config_maps if "data" in item}
     ledgers = {}
     for name in _LEDGERS:
-        references = json.loads(data.get(f"provision-{name}", {}).get("objects", "[]"))
+        references = json.loads((system_settings(kubectl, f"provision-{name}") or {}).get("objects", "[]"))
         ledgers[name] = [identity(reference) for reference in references]
     classes = kubectl.items("/apis/storage.k8s.io/v1/storageclasses")
     groups = (kubectl.get("/apis") or {}).get("groups", [])
     return {
-        "applied": data.get(applied.NAME),
+        "applied": system_settings(kubectl, applied.NAME),
         "ledgers": ledgers,
         "storage_classes": {item["metadata"]["name"]: _storage_class(item, ledgers) for item in classes},
         "volumes": _volumes(kubectl) if ledgers["storage"] else {},

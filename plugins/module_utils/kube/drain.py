@@ -11,6 +11,7 @@ from ..core.consent import EMPTYDIR_DATA, UNOWNED_PODS
 from ..core.system import last_lines
 from ..core.typed import NotRequired, TypedDict
 from . import cluster, leases
+from .client import node_edits
 from .kubectl import Access, Kubectl
 
 #: On a Node that we cordoned for a drain. Someone else's cordon never gets it, and is never lifted.
@@ -75,16 +76,16 @@ def pod(item: Data) -> Pod:
     }
 
 
+def pods_on(kubectl: Kubectl, name: str) -> list[Pod]:
+    return kubectl.summaries(cluster.pods_path(name), pod)
+
+
 def observe(want: Settings) -> State:
     kubectl = Kubectl.given(want)
     if not kubectl.await_api():
         return {"nodes": {}, "pods": {}}
-    pods: dict[str, list[Pod]] = {name: [] for name in want["nodes"]}
-    query = f"?fieldSelector=spec.nodeName={want['nodes'][0]}" if len(pods) == 1 else ""
-    for item in kubectl.items(f"/api/v1/pods{query}"):
-        if item["spec"].get("nodeName") in pods:
-            pods[item["spec"]["nodeName"]].append(pod(item))
-    return {"nodes": cluster.nodes(kubectl), "pods": pods}
+    pods = {name: pods_on(kubectl, name) for name in want["nodes"]}
+    return {"nodes": cluster.nodes(kubectl, want["nodes"]), "pods": pods}
 
 
 def _loses_something(pod: Pod) -> bool:
@@ -138,13 +139,14 @@ def obstacles(printed: str) -> str:
     return "\n".join(errors[:4]) or last_lines(printed, 4)
 
 
-def _evict(kubectl: Kubectl, names: list[str], want: Settings) -> CompletedProcess[str] | None:
+def _evict(kubectl: Kubectl, names: list[str], state: State, want: Settings) -> CompletedProcess[str] | None:
     """Have kubectl drain some Nodes, and return its result if it fails."""
     options = ["--ignore-daemonsets", "--delete-emptydir-data", f"--timeout={want['seconds']}s"]
     if UNOWNED_PODS in want["consent"]:
         options.append("--force")
     down = set(names).intersection(want.get("crashing") or [])
-    down |= leases.nodes_that_are_down(kubectl, set(names) - down)
+    down |= {name for name in names if not state["nodes"][name]["ready"]}
+    down |= leases.nodes_that_have_died(kubectl, set(names) - down)
     running = [name for name in names if name not in down]
     # A pod that is being deleted on a Node that is down never ends, so only its grace period is waited for.
     # Those that are down go first, since their pods count against the budgets that the others' must keep.
@@ -159,13 +161,11 @@ def _evict(kubectl: Kubectl, names: list[str], want: Settings) -> CompletedProce
 
 def apply(state: State, want: Settings, changes: list[Change]) -> None:
     kubectl, names = Kubectl.given(want), [change.target.partition("/")[2] for change in changes]
-    cordoned_by_us = [f"node/{name}" for name in names if not state["nodes"][name]["cordoned"]]
-    for target in cordoned_by_us:
-        kubectl.patch(target, CORDON)
-    failed = _evict(kubectl, names, want)
+    cordoned_by_us = [name for name in names if not state["nodes"][name]["cordoned"]]
+    node_edits.patch_all(kubectl, cordoned_by_us, CORDON)
+    failed = _evict(kubectl, names, state, want)
     if failed:
-        for target in cordoned_by_us:
-            kubectl.patch(target, LIFT)
+        node_edits.patch_all(kubectl, cordoned_by_us, LIFT)
         fix = "If a disruption budget holds it up, add a replica or relax the budget. DRAIN_SECONDS sets the limit."
         targets = some([change.target for change in changes])
         message = f"{targets} could not be drained in {want['seconds']} seconds, and was left running."

@@ -5,13 +5,14 @@ from __future__ import annotations
 import contextlib
 import secrets
 from fnmatch import fnmatch
-from typing import Callable
+from typing import Any, Callable, NamedTuple, Sequence
 
 from ..core.change import Data, Problem
 from ..core.concern import BaseSettings
 from ..core.system import wait_until
 from ..core.typed import NotRequired
 from . import cluster, leases, trial_pods
+from .client import watches
 from .cluster import RegisteredNode
 from .kubeconfigs import KUBELET
 from .kubectl import Access, Kubectl
@@ -40,50 +41,72 @@ class Settings(BaseSettings, Access):
     trial_image: NotRequired[str]
 
 
-def _is_ready(pod: Data) -> bool:
-    conditions = pod["status"].get("conditions", [])
-    ready = any(condition["type"] == "Ready" and condition["status"] == "True" for condition in conditions)
-    return ready and "deletionTimestamp" not in pod["metadata"]
+class Pod(NamedTuple):
+    name: str
+    labels: dict[str, str]
+    #: None until it has been scheduled.
+    node: str | None
+    ready: bool
+    #: What holds it up, if it says.
+    why: str
 
 
-def _why_not_ready(pods: list[Data]) -> str:
-    for status in (pod["status"] for pod in pods):
-        for container in status.get("initContainerStatuses", []) + status.get("containerStatuses", []):
-            waiting = container["state"].get("waiting", {})
-            if waiting.get("reason") not in (None, "PodInitializing"):
-                return f"{container['name']}: {waiting['reason']} {waiting.get('message', '')}".strip()
-        for condition in status.get("conditions", []):
-            if condition["status"] != "True" and condition.get("message"):
-                return str(condition["message"])
-    return "no current pod is ready"
+class _Namespace(NamedTuple):
+    """Mirrors what the wait needs of one namespace."""
+
+    daemonsets: watches.Mirror[Data]
+    deployments: watches.Mirror[Data]
+    pods: watches.Mirror[Pod]
+
+
+def _why_not_ready(status: Data) -> str:
+    for container in status.get("initContainerStatuses", []) + status.get("containerStatuses", []):
+        waiting = container["state"].get("waiting", {})
+        if waiting.get("reason") not in (None, "PodInitializing"):
+            return f"{container['name']}: {waiting['reason']} {waiting.get('message', '')}".strip()
+    unmet = (condition.get("message") for condition in status.get("conditions", []) if condition["status"] != "True")
+    return str(next(filter(None, unmet), ""))
+
+
+def pod(item: Data) -> Pod:
+    """Summarise a Pod object."""
+    metadata, status = item["metadata"], item.get("status", {})
+    is_ready = any(one["type"] == "Ready" and one["status"] == "True" for one in status.get("conditions", []))
+    ready = is_ready and "deletionTimestamp" not in metadata
+    labels, node = metadata.get("labels", {}), item["spec"].get("nodeName")
+    return Pod(metadata["name"], labels, node, ready, _why_not_ready(status))
 
 
 def _matches(selector: dict[str, str], labels: dict[str, str]) -> bool:
-    return all(labels.get(key) == value for key, value in selector.items())
+    return selector.items() <= labels.items()
 
 
-def _pods_of(workload: Data, pods: list[Data]) -> list[Data]:
-    """Return a workload's pods. For a DaemonSet, only those of its newest template count."""
+def _current_selector(workload: Data) -> dict[str, str]:
+    """Return the labels of a workload's pods. For a DaemonSet, only those of its newest template count."""
     selector = dict(workload["spec"]["selector"]["matchLabels"])
     generation = workload["metadata"].get("annotations", {}).get("deprecated.daemonset.template.generation")
     if generation:
         selector["pod-template-generation"] = generation
-    return [pod for pod in pods if _matches(selector, pod["metadata"].get("labels", {}))]
+    return selector
 
 
-def _pod_groups(workload: Data, pods: list[Data], nodes: dict[str, RegisteredNode]) -> dict[str, list[Data]]:
+def _pod_groups(workload: Data, pods: list[Pod], nodes: dict[str, RegisteredNode]) -> dict[str, list[Pod]]:
     """Split a workload's pods into titled groups, each of which needs one pod that is ready."""
-    title, status = workload["metadata"]["name"], workload.get("status", {})
+    title, status, current = workload["metadata"]["name"], workload.get("status", {}), _current_selector(workload)
+    own = [pod for pod in pods if _matches(current, pod.labels)]
     if workload["kind"] == "DaemonSet":
+        by_node: dict[str | None, list[Pod]] = {}
+        for pod in own:
+            by_node.setdefault(pod.node, []).append(pod)
         selector = workload["spec"]["template"]["spec"].get("nodeSelector", {})
         hosts = [name for name, node in nodes.items() if _matches(selector, node["labels"])]
-        return {f"{title} on {name}": [pod for pod in pods if pod["spec"].get("nodeName") == name] for name in hosts}
+        return {f"{title} on {name}": by_node.get(name, []) for name in hosts}
     is_rolling_out = status.get("updatedReplicas", 0) < status.get("replicas", 0)
     # During a rollout, a pod that is ready may be an old one.
-    return {title: [pod for pod in pods if not _is_ready(pod)] if is_rolling_out else pods}
+    return {title: [pod for pod in own if not pod.ready] if is_rolling_out else own}
 
 
-def troubles(names: list[str], nodes: dict[str, RegisteredNode], workloads: list[Data], pods: list[Data]) -> list[str]:
+def troubles(names: list[str], nodes: dict[str, RegisteredNode], workloads: list[Data], pods: list[Pod]) -> list[str]:
     """Say which of the named Nodes and of the workloads are not ready, and why.
 
     A DaemonSet must run on each named Node that it selects. A Deployment must run somewhere.
@@ -96,9 +119,10 @@ def troubles(names: list[str], nodes: dict[str, RegisteredNode], workloads: list
             complaints.append(f"{name}: {nodes[name]['why']}")
     named_nodes = {name: nodes[name] for name in names if name in nodes}
     for workload in workloads:
-        for title, group in _pod_groups(workload, _pods_of(workload, pods), named_nodes).items():
-            if not any(map(_is_ready, group)):
-                complaints.append(f"{title}: {_why_not_ready(group)}")
+        for title, group in _pod_groups(workload, pods, named_nodes).items():
+            if not any(pod.ready for pod in group):
+                why = next((pod.why for pod in group if pod.why), "no current pod is ready")
+                complaints.append(f"{title}: {why}")
     return complaints
 
 
@@ -111,53 +135,56 @@ def without_devices(wanted: dict[str, str], nodes: dict[str, RegisteredNode]) ->
     ]
 
 
-def _workloads_in(kubectl: Kubectl, namespace: str, patterns: list[str]) -> list[Data]:
-    """Read the DaemonSets and Deployments that the patterns name. The API leaves the kind out of a list's items."""
-    return [
-        {**item, "kind": kind}
-        for kind in ("DaemonSet", "Deployment")
-        for item in kubectl.items(f"/apis/apps/v1/namespaces/{namespace}/{kind.lower()}s")
-        if any(fnmatch(f"{namespace}/{item['metadata']['name']}", pattern) for pattern in patterns)
-    ]
-
-
-def next_in_a_stalled_rollout(daemonset: Data, pods: list[Data], nodes: dict[str, RegisteredNode]) -> Data | None:
+def next_in_a_stalled_rollout(daemonset: Data, pods: list[Pod], nodes: dict[str, RegisteredNode]) -> Pod | None:
     """Return the outdated pod that would be replaced next, if a Node that is down did not count as its turn."""
     if daemonset["spec"].get("updateStrategy", {}).get("type") == "OnDelete":
         return None
-    selector = daemonset["spec"]["selector"]["matchLabels"]
     ready_nodes = {name for name, node in nodes.items() if node["ready"]}
-    own = [pod for pod in pods if _matches(selector, pod["metadata"].get("labels", {}))]
-    elsewhere = [pod for pod in own if pod["spec"].get("nodeName") not in ready_nodes]
-    serving = [pod for pod in own if pod["spec"].get("nodeName") in ready_nodes]
-    is_at_rest = all(map(_is_ready, serving)) and len(own) >= daemonset.get("status", {}).get(
-        "desiredNumberScheduled", 0
-    )
-    current = _pods_of(daemonset, serving)
-    return next((pod for pod in serving if pod not in current), None) if elsewhere and is_at_rest else None
+    own = [pod for pod in pods if _matches(daemonset["spec"]["selector"]["matchLabels"], pod.labels)]
+    serving = [pod for pod in own if pod.node in ready_nodes]
+    has_all_pods = len(own) >= daemonset.get("status", {}).get("desiredNumberScheduled", 0)
+    is_at_rest = has_all_pods and all(pod.ready for pod in serving)
+    if len(serving) == len(own) or not is_at_rest:
+        return None
+    current = _current_selector(daemonset)
+    # The choice is always the same, so that a deletion which has not shown yet is not followed by a second one.
+    return min((pod for pod in serving if not _matches(current, pod.labels)), key=lambda pod: pod.name, default=None)
 
 
 def _carry_rollouts_on(
-    kubectl: Kubectl, workloads: list[Data], pods: list[Data], nodes: dict[str, RegisteredNode]
+    kubectl: Kubectl, workloads: list[Data], pods: list[Pod], nodes: dict[str, RegisteredNode]
 ) -> None:
     for daemonset in [workload for workload in workloads if workload["kind"] == "DaemonSet"]:
-        pod = next_in_a_stalled_rollout(daemonset, pods, nodes)
-        if pod:
-            where = f"--namespace={pod['metadata']['namespace']}"
-            kubectl.run("delete", "pod", pod["metadata"]["name"], where, "--ignore-not-found", "--wait=false")
+        outdated = next_in_a_stalled_rollout(daemonset, pods, nodes)
+        if outdated:
+            kubectl.delete_pods(daemonset["metadata"]["namespace"], [outdated.name])
 
 
-def _cluster_troubles(kubectl: Kubectl, want: Settings) -> list[str]:
+def _mirror_namespace(kubectl: Kubectl, namespace: str) -> _Namespace:
+    def workloads(kind: str) -> watches.Mirror[Data]:
+        # The API leaves the kind out of a list's items.
+        path = f"/apis/apps/v1/namespaces/{namespace}/{kind.lower()}s"
+        return watches.Mirror(kubectl, path, lambda item: {**item, "kind": kind})
+
+    pods = watches.Mirror(kubectl, f"/api/v1/namespaces/{namespace}/pods", pod)
+    return _Namespace(workloads("DaemonSet"), workloads("Deployment"), pods)
+
+
+def _cluster_troubles(
+    kubectl: Kubectl, want: Settings, nodes: dict[str, RegisteredNode], namespaces: dict[str, _Namespace]
+) -> list[str]:
     """Say what is not ready in the first namespace that has any trouble. A worker can judge only its Node."""
-    nodes = cluster.nodes(kubectl)
     if kubectl.kubeconfig == KUBELET:
         return troubles(want["nodes"], nodes, [], [])
-    namespaces = dict.fromkeys(["kube-system", *(pattern.split("/")[0] for pattern in want["workloads"])])
-    for namespace in namespaces:
-        workloads = _workloads_in(kubectl, namespace, want["workloads"])
-        pods = kubectl.items(f"/api/v1/namespaces/{namespace}/pods", 60)
+    down = {name for name, node in nodes.items() if not node["ready"]}
+    for namespace, mirrors in namespaces.items():
+        workloads = [
+            workload
+            for name, workload in [*mirrors.daemonsets.objects.items(), *mirrors.deployments.objects.items()]
+            if any(fnmatch(f"{namespace}/{name}", pattern) for pattern in want["workloads"])
+        ]
+        pods = list(mirrors.pods.objects.values())
         complaints = troubles(want["nodes"], nodes, workloads, pods)
-        down = {name for name, node in nodes.items() if not node["ready"]}
         if complaints and down and down.issubset(want.get("excused") or []):
             _carry_rollouts_on(kubectl, workloads, pods, nodes)
         complaints = complaints or without_devices(want.get("devices") or {}, nodes)
@@ -181,19 +208,18 @@ def _hami_troubles(kubectl: Kubectl, image: str) -> list[str]:
     return [complaint] if complaint else []
 
 
-def _silent_kubelets(kubectl: Kubectl, heartbeats: dict[str, set[str]]) -> list[str]:
-    """Add each Node's latest heartbeat to `heartbeats`, and say which have not yet sent two new ones.
+def _await(
+    look: Callable[[], list[str]],
+    seconds: int,
+    id: str,
+    message: str,
+    fix: str,
+    mirrors: Sequence[watches.Mirror[Any]] = (),
+) -> None:
+    """Wait until `look` has no complaint, or raise a Problem with its last ones.
 
-    A Node stays Ready for a while after a restart, whatever has become of it. Two new heartbeats outlast that.
+    It looks whenever one of `mirrors` changes. With none, it tries something anew every few seconds.
     """
-    for lease in kubectl.items(leases.OF_NODES):
-        if lease["metadata"]["name"] in heartbeats:
-            heartbeats[lease["metadata"]["name"]].add(lease["spec"].get("renewTime"))
-    return [f"{name}: its kubelet does not report" for name, times in heartbeats.items() if len(times) < 3]
-
-
-def _await(look: Callable[[], list[str]], seconds: int, id: str, message: str, fix: str) -> None:
-    """Wait until `look` has no complaint, or raise a Problem with its last ones."""
     complaints: list[str] = []
 
     def is_healthy() -> bool:
@@ -204,34 +230,61 @@ def _await(look: Callable[[], list[str]], seconds: int, id: str, message: str, f
             complaints = [problem.details["evidence"]]
         return not complaints
 
-    if not wait_until(is_healthy, seconds, 3):
-        evidence = "\n".join(complaints[:20])
-        raise Problem(id, f"{message} after {seconds} seconds.", evidence, f"{fix}, then run the same command again.")
+    try:
+        if watches.wait(mirrors, is_healthy, seconds) if mirrors else wait_until(is_healthy, seconds, 3):
+            return
+    except Problem as problem:
+        complaints = [problem.details["evidence"]]
+    evidence = "\n".join(complaints[:20])
+    raise Problem(id, f"{message} after {seconds} seconds.", evidence, f"{fix}, then run the same command again.")
+
+
+def _await_heartbeats(kubectl: Kubectl, names: list[str], seconds: int) -> None:
+    """Wait for two new heartbeats of each Node. It stays Ready for a while after a restart, and those outlast that."""
+    latest = leases.heartbeats(kubectl, names)
+    seen: dict[str, set[str]] = {name: set() for name in names}
+
+    def silent() -> list[str]:
+        for name, renewal in latest.objects.items():
+            if name in seen:
+                seen[name].add(renewal)
+        return [f"{name}: its kubelet does not report" for name, renewals in seen.items() if len(renewals) < 3]
+
+    fix = "See `journalctl -u kubelet` there"
+    _await(silent, seconds, "cluster-not-ready", "A restarted node was not back", fix, [latest])
+
+
+def _await_cluster(kubectl: Kubectl, want: Settings) -> None:
+    # Whether only excused Nodes are down shows only in all of them.
+    nodes = cluster.mirror_nodes(
+        kubectl, None if want.get("excused") else [*want["nodes"], *(want.get("devices") or {})]
+    )
+    names = ["kube-system", *(pattern.split("/")[0] for pattern in want["workloads"])]
+    namespaces = {} if kubectl.kubeconfig == KUBELET else {name: _mirror_namespace(kubectl, name) for name in names}
+    _await(
+        lambda: _cluster_troubles(kubectl, want, nodes.objects, namespaces),
+        want["seconds"],
+        "cluster-not-ready",
+        "The cluster was not ready",
+        "See `kubectl describe` and `kubectl logs` for what the evidence names",
+        [nodes, *(mirror for namespace in namespaces.values() for mirror in namespace)],
+    )
+
+
+def _hope_for(kubectl: Kubectl, resources: dict[str, str], seconds: int) -> None:
+    nodes = cluster.mirror_nodes(kubectl, resources)
+    with contextlib.suppress(Problem):
+        watches.wait([nodes], lambda: not without_devices(resources, nodes.objects), min(seconds, HOPEFUL_SECONDS))
 
 
 def wait(want: Settings) -> None:
     """Wait for restarted kubelets, then for Nodes and workloads, then for the schedulers."""
     kubectl, seconds, schedulers = Kubectl.given(want), want["seconds"], want.get("schedulers") or []
-    heartbeats: dict[str, set[str]] = {name: set() for name in want.get("restarted") or []}
-    if heartbeats:
-        _await(
-            lambda: _silent_kubelets(kubectl, heartbeats),
-            seconds,
-            "cluster-not-ready",
-            "A restarted node was not back",
-            "See `journalctl -u kubelet` there",
-        )
-    _await(
-        lambda: _cluster_troubles(kubectl, want),
-        seconds,
-        "cluster-not-ready",
-        "The cluster was not ready",
-        "See `kubectl describe` and `kubectl logs` for what the evidence names",
-    )
-    hoped_for = want.get("hoped_for")
-    if hoped_for:
-        with contextlib.suppress(Problem):
-            wait_until(lambda: not without_devices(hoped_for, cluster.nodes(kubectl)), min(seconds, HOPEFUL_SECONDS), 3)
+    if want.get("restarted"):
+        _await_heartbeats(kubectl, want["restarted"], seconds)
+    _await_cluster(kubectl, want)
+    if want.get("hoped_for"):
+        _hope_for(kubectl, want["hoped_for"], seconds)
     if "volcano" in schedulers:
         _await(
             lambda: _volcano_troubles(kubectl, want["trial_image"]),

@@ -73,8 +73,7 @@ def _root(version: str) -> str:
 
 def _served(kubectl: Kubectl, version: str) -> dict[str, Data]:
     """Ask the server for the kinds in an API version, by name."""
-    listed = (kubectl.get(_root(version)) or {}).get("resources", [])
-    return {resource["kind"]: resource for resource in listed if "/" not in resource["name"]}
+    return {resource["kind"]: resource for resource in kubectl.resources(_root(version)) if "/" not in resource["name"]}
 
 
 def paths(kubectl: Kubectl, objects: list[Data]) -> dict[str, Data]:

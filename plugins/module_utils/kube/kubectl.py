@@ -1,8 +1,9 @@
-"""Gives node code its access to the API: kubectl makes the changes, and Python's HTTPS client does the reading.
+"""Gives node code its access to the API, through Python's HTTPS client and through kubectl.
 
-Starting kubectl costs many times what a request does, and a run with nothing to do only reads. Our client knows only
-kubeconfigs like kubeadm's. With any other, such as one that has a token or a login program, kubectl also reads. The
-kubeconfig's text decides that once: a request that fails is never tried the other way.
+Starting kubectl costs many times what a request does. So reads, watches and changes to Nodes go over HTTPS, and
+kubectl is left with work of its own, such as applying and draining. Our client knows only kubeconfigs like kubeadm's.
+With any other, such as one that has a token or a login program, kubectl does everything. The kubeconfig's text
+decides that once: a request that fails is never tried the other way.
 """
 
 from __future__ import annotations
@@ -10,12 +11,14 @@ from __future__ import annotations
 import contextlib
 import json
 import os
+import re
 import ssl
 import subprocess
 import tempfile
-from http import HTTPStatus
-from http.client import HTTPResponse, HTTPSConnection
-from typing import Mapping
+import threading
+from http.client import responses
+from typing import Callable, Generic, Iterator, TypeVar
+from urllib.parse import quote
 
 from ..core import files, system
 from ..core.change import Data, Problem
@@ -23,12 +26,19 @@ from ..core.scrub import scrub
 from ..core.typed import NotRequired, TypedDict
 from ..net import mutual_tls
 from . import kubeconfigs, packages_path
+from .client.connections import Answer, Connections, Request, shared
 from .kubeconfigs import ADMIN, KUBELET
 
+T = TypeVar("T")
 #: Our name among the managers of an object's fields.
 MANAGER = "provision"
-#: How long to keep asking a server that says it is busy.
-BUSY_SECONDS = 30
+#: How many objects of a list are asked for at once, and so are in memory whole.
+PAGE = 500
+#: The reasons by which the server says that it has forgotten the version that a page or a watch goes on from.
+EXPIRED = ("Expired", "Gone")
+#: How often a list begins anew after that. Its version lasts five minutes at least.
+_MOST_RESTARTS = 2
+_VERBS = {"GET": "get", "POST": "create", "PUT": "replace", "PATCH": "patch", "DELETE": "delete"}
 
 
 class Access(TypedDict):
@@ -40,6 +50,22 @@ class Access(TypedDict):
     kubectl: NotRequired[str]
 
 
+class Failure(Problem):
+    """A request that failed."""
+
+    #: The server's reason, such as "NotFound" or "Conflict". It is empty if the server gave none.
+    reason = ""
+
+
+class Listing(Generic[T]):
+    """A whole list, as it was at one moment."""
+
+    def __init__(self) -> None:
+        self.summaries: list[T] = []
+        #: The version of that moment, from which a watch can go on. None: the server lacks the kind.
+        self.version: str | None = None
+
+
 class Kubectl:
     """A client of the API, by default with the best credentials that this node has.
 
@@ -49,14 +75,15 @@ class Kubectl:
     def __init__(self, kubeconfig: str = "", program: str = "kubectl") -> None:
         self.kubeconfig = kubeconfig or (ADMIN if os.path.exists(ADMIN) else KUBELET)
         self._kubeconfig_text = files.read(self.kubeconfig) or ""
-        #: Whether reads go over HTTPS, without kubectl.
-        self.reads_directly = kubeconfigs.is_plain(self._kubeconfig_text)
-        self._tls: ssl.SSLContext | None = None
+        #: Whether requests can go over HTTPS, without kubectl.
+        self.is_direct = kubeconfigs.is_plain(self._kubeconfig_text)
+        self._resources: dict[str, list[Data]] = {}
+        self._discovering = threading.Lock()
+        self._connections: Connections | None = None
+        self._caches: list[tempfile.TemporaryDirectory[str]] = []
         local_server = kubeconfigs.own_api_server() if self.kubeconfig in (ADMIN, KUBELET) else ""
         self._server = local_server or kubeconfigs.endpoint(self._kubeconfig_text)
-        # kubectl insists on a cache, and looking must leave no file behind. The folder goes when this object does.
-        self._cache = tempfile.TemporaryDirectory(prefix="provision-kubectl-")
-        self._command = [program, f"--kubeconfig={self.kubeconfig}", f"--cache-dir={self._cache.name}"]
+        self._command = [program, f"--kubeconfig={self.kubeconfig}"]
         if local_server:
             self._command.append(f"--server=https://{local_server}")
 
@@ -67,63 +94,120 @@ class Kubectl:
 
     def attempt(self, *arguments: str, stdin: str = "", timeout: float = 45) -> subprocess.CompletedProcess[str]:
         """Run kubectl, and return its result even if it fails."""
-        return system.attempt(*self._command, *arguments, stdin=stdin, timeout=timeout, env=packages_path.environment())
+        if not self._caches:
+            # kubectl insists on a cache, and looking must leave no file behind. The folder goes when this object does.
+            self._caches.append(tempfile.TemporaryDirectory(prefix="provision-kubectl-"))
+        command = [*self._command, f"--cache-dir={self._caches[0].name}", *arguments]
+        return system.attempt(*command, stdin=stdin, timeout=timeout, env=packages_path.environment())
 
     def run(self, *arguments: str, stdin: str = "", timeout: float = 300) -> str:
-        """Run kubectl and return its output, or raise a Problem."""
+        """Run kubectl and return its output, or raise a Failure."""
         done = self.attempt(*arguments, stdin=stdin, timeout=timeout)
         if done.returncode:
             raise failure(arguments[0], done.stderr)
         return done.stdout
 
-    def patch(self, target: str, edit: Data) -> None:
-        """Merge an edit into the object that `target` names, such as "node/gpu-01"."""
-        self.run("patch", target, "--type=merge", "--patch", json.dumps(edit))
-
-    def _credentials(self) -> ssl.SSLContext:
-        if self._tls is None:
+    def connections(self) -> Connections:
+        """Return the HTTPS connections of a client that `is_direct`."""
+        if self._connections is None:
             try:
-                self._tls = kubeconfigs.credentials(self._kubeconfig_text)
+                self._connections = shared(self._server, *kubeconfigs.identity(self._kubeconfig_text))
             except (ssl.SSLError, ValueError) as error:
                 raise failure("get", f"The credentials in {self.kubeconfig} cannot be loaded: {error}") from error
-        return self._tls
+        return self._connections
 
-    def ask(self, method: str, requests: Mapping[str, str | None], timeout: float = 45) -> list[str | None]:
-        """Send each path and body over one HTTPS connection, and return the answers. None: there is no such thing.
-
-        It is for reads and dry runs, and only for a client that `reads_directly`.
-        """
-        answers: list[str | None] = []
+    @contextlib.contextmanager
+    def _reaching_the_server(self, verb: str) -> Iterator[None]:
         try:
-            with mutual_tls.connect(self._credentials(), self._server, timeout) as connection:
-                for path, body in requests.items():
-                    response, text = _ask_patiently(connection, method, path, body)
-                    is_absent = method == "GET" and response.status == HTTPStatus.NOT_FOUND
-                    if response.status >= 300 and not is_absent:
-                        complaint = f"Error from server ({response.reason}): {_error_message(text)}"
-                        raise failure("apply" if body else "get", complaint)
-                    answers.append(None if is_absent else text)
+            yield
         except mutual_tls.FAILURES as error:
-            raise failure("get", f"Unable to connect to the server {self._server}: {error}") from error
-        return answers
+            raise failure(verb, f"Unable to connect to the server {self._server}: {error}") from error
+
+    def send(self, request: Request, timeout: float = 45) -> str:
+        """Send a request that is safe to repeat, and return the answer or raise a Failure.
+
+        Only a client that `is_direct` can send a PATCH.
+        """
+        verb = "apply" if "apply" in request.kind else _VERBS[request.method]
+        if not self.is_direct:
+            source = ["--filename=-"] if request.body else []
+            return self.run(verb, "--raw", request.path, *source, stdin=request.body or "", timeout=timeout)
+        with self._reaching_the_server(verb):
+            answer = self.connections().ask(request, timeout)
+        if answer.status >= 300:
+            raise failure(verb, _complaint(answer))
+        return answer.text
 
     def text(self, path: str, timeout: float = 45) -> str | None:
         """Read an API path. None: there is no such thing."""
-        if self.reads_directly:
-            return self.ask("GET", {path: None}, timeout)[0]
-        done = self.attempt("get", "--raw", path, timeout=timeout)
-        if done.returncode and "(NotFound)" not in done.stderr:
-            raise failure("get", done.stderr)
-        return None if done.returncode else done.stdout
+        with ignoring("NotFound"):
+            return self.send(Request("GET", path), timeout)
+        return None
 
     def get(self, path: str, timeout: float = 45) -> Data | None:
         """Read the JSON object at an API path. None: there is no such thing."""
         text = self.text(path, timeout)
-        return None if text is None else dict(json.loads(text))
+        return None if text is None else _parsed(text)
+
+    def resources(self, root: str) -> list[Data]:
+        """Return what the server serves under such a path as /apis/apps/v1. A client, made for one look, asks once."""
+        with self._discovering:
+            if root not in self._resources:
+                self._resources[root] = (self.get(root) or {}).get("resources", [])
+        return self._resources[root]
+
+    def _read_pages(self, path: str, summarise: Callable[[Data], T | None], timeout: float, size: int) -> Listing[T]:
+        listing: Listing[T] = Listing()
+        path = with_query(path, f"limit={size}")
+        page = self.get(path, timeout)
+        while page is not None:
+            listing.summaries += [summary for summary in map(summarise, page["items"] or []) if summary is not None]
+            listing.version = page["metadata"].get("resourceVersion", "")
+            token = quote(page["metadata"].get("continue", ""), safe="")
+            # Only the first page can say that there is no such kind. A later one that is missing is a failure.
+            page = _parsed(self.send(Request("GET", f"{path}&continue={token}"), timeout)) if token else None
+        return listing
+
+    def listing(
+        self, path: str, summarise: Callable[[Data], T | None], timeout: float = 45, size: int = PAGE
+    ) -> Listing[T]:
+        """Read a list page by page, and keep only what `summarise` makes of each object, unless that is None.
+
+        The result is the whole list or a Failure. If its version expires halfway, it is read again from the start.
+        """
+        for _restart in range(_MOST_RESTARTS):
+            with ignoring(*EXPIRED):
+                return self._read_pages(path, summarise, timeout, size)
+        return self._read_pages(path, summarise, timeout, size)
+
+    def summaries(self, path: str, summarise: Callable[[Data], T | None], timeout: float = 45) -> list[T]:
+        """Return the summaries of a `listing`. A kind that the server lacks has none."""
+        return self.listing(path, summarise, timeout).summaries
 
     def items(self, path: str, timeout: float = 45) -> list[Data]:
-        """Read the objects of a list. A kind that the server lacks has none."""
-        return list((self.get(path, timeout) or {}).get("items", []))
+        """Return a list's objects whole. For a list that grows with the cluster, use `summaries`."""
+        return self.summaries(path, lambda item: item, timeout)
+
+    def events(self, path: str, version: str, seconds: int) -> Iterator[Data]:
+        """Watch a list for so long, from a version on. kubectl gives the events only when the time is up."""
+        path = with_query(path, f"watch=1&resourceVersion={version}&allowWatchBookmarks=true&timeoutSeconds={seconds}")
+        timeout = seconds + 15
+        if not self.is_direct:
+            yield from map(_parsed, filter(None, self.send(Request("GET", path), timeout).split("\n")))
+            return
+        with self._reaching_the_server("get"), self.connections().stream(path, timeout) as response:
+            if response.status >= 300:
+                raise failure("get", _complaint(Answer(response.status, response.read().decode(errors="replace"))))
+            yield from (_parsed(line.decode(errors="replace")) for line in response)
+
+    def delete_pods(self, namespace: str, names: list[str]) -> None:
+        """Begin to delete those of some pods that exist."""
+        if not self.is_direct:
+            self.run("delete", "pods", *names, f"--namespace={namespace}", "--ignore-not-found", "--wait=false")
+            return
+        for name in names:
+            with ignoring("NotFound"):
+                self.send(Request("DELETE", f"/api/v1/namespaces/{namespace}/pods/{name}"))
 
     def complaint(self, timeout: float = 45) -> str:
         """Say why the API server is not ready. The text is empty when it is."""
@@ -150,30 +234,42 @@ class Kubectl:
         return True
 
 
-def _ask_patiently(connection: HTTPSConnection, method: str, path: str, body: str | None) -> tuple[HTTPResponse, str]:
-    """Send a request, and again after "Too Many Requests", as kubectl does.
-
-    A server that is busy answers so, and so does one that has just started, to the first request for a custom kind.
-    """
-    answers: list[tuple[HTTPResponse, str]] = []
-
-    def is_answered() -> bool:
-        response = mutual_tls.ask(connection, method, path, body)
-        answers.append((response, response.read().decode(errors="replace")))
-        return response.status != HTTPStatus.TOO_MANY_REQUESTS
-
-    system.wait_until(is_answered, BUSY_SECONDS, 1)
-    return answers[-1]
+def with_query(path: str, query: str) -> str:
+    return f"{path}{'&' if '?' in path else '?'}{query}"
 
 
-def _error_message(body: str) -> str:
-    """Return the message of a Status object, or else the lines of a health report that did not pass."""
-    with contextlib.suppress(ValueError, KeyError, TypeError):
-        return str(json.loads(body)["message"])
-    return " ".join(line for line in body.splitlines() if not line.startswith("[+]"))
+def _parsed(text: str) -> Data:
+    try:
+        return dict(json.loads(text))
+    except (ValueError, TypeError) as error:
+        raise failure("get", f"The server's answer is cut short, or is not JSON: {error}") from error
 
 
-def failure(verb: str, complaint: str) -> Problem:
-    """Make the Problem for a request that failed, with no secret in its evidence."""
+def _complaint(answer: Answer) -> str:
+    """Word a refusal as kubectl does: by its Status object, or else by a health report's lines that did not pass."""
+    reason = responses.get(answer.status, "").replace(" ", "")
+    try:
+        status = json.loads(answer.text)
+        reason, message = status.get("reason") or reason, status["message"]
+    except (ValueError, KeyError, AttributeError):
+        message = " ".join(line for line in answer.text.splitlines() if not line.startswith("[+]"))
+    return f"Error from server ({reason}): {message}"
+
+
+def failure(verb: str, complaint: str) -> Failure:
+    """Make the Failure of a request, with no secret in its evidence."""
     fix = "Correct what the evidence names, then run the same command again."
-    return Problem("api-request-failed", f"`kubectl {verb}` failed.", system.last_lines(scrub(complaint), 4), fix)
+    failed = Failure("api-request-failed", f"`kubectl {verb}` failed.", system.last_lines(scrub(complaint), 4), fix)
+    reason = re.search(r"Error from server \((\w+)\)", complaint)
+    failed.reason = reason.group(1) if reason else ""
+    return failed
+
+
+@contextlib.contextmanager
+def ignoring(*reasons: str) -> Iterator[None]:
+    """Leave the block quietly when the server refuses a request for one of these reasons."""
+    try:
+        yield
+    except Failure as failed:
+        if failed.reason not in reasons:
+            raise

@@ -6,7 +6,7 @@ Each Node carries the record of which labels and taints are ours, in an annotati
 from __future__ import annotations
 
 import json
-from typing import Iterable, cast
+from typing import Collection, Iterable, cast
 
 from ..core import owned
 from ..core.change import Change, Data, Problem, some
@@ -14,6 +14,7 @@ from ..core.concern import BaseSettings
 from ..core.consent import FEWER_DEVICES, OPERATOR_SETTING, REMOVE_SETTINGS, TAINT_EVICTION
 from ..core.typed import NotRequired, TypedDict
 from . import cluster
+from .client import node_edits
 from .cluster import RegisteredNode
 from .kubectl import Access, Kubectl
 
@@ -71,9 +72,13 @@ class _Record(TypedDict):
     untainted: NotRequired[bool]
 
 
-def observe(want: Access) -> State:
+def observe_named(want: Access, names: Collection[str]) -> State:
     kubectl = Kubectl.given(want)
-    return {"nodes": cluster.nodes(kubectl) if kubectl.await_api() else {}}
+    return {"nodes": cluster.nodes(kubectl, names) if kubectl.await_api() else {}}
+
+
+def observe(want: Settings) -> State:
+    return observe_named(want, want["nodes"])
 
 
 def _record(node: RegisteredNode) -> _Record:
@@ -98,7 +103,7 @@ def _label_edits(labels: dict[str, str], wanted: WantedNode, record: _Record) ->
 
 
 def _taint_changes(name: str, node: RegisteredNode, wanted: WantedNode, record: _Record) -> list[Change]:
-    """Return the change to a master's taint, and note it in `record`. Its step has the arguments of `kubectl taint`."""
+    """Return the change to a master's taint, and note it in `record`. Its step is the taints of a `node_edits.Edit`."""
     taints = wanted.get("taints")
     if taints is None:
         return []
@@ -131,7 +136,7 @@ def _own_taint_change(name: str, edit: owned.Edit, is_new: bool) -> Change:
     if edit.after.endswith(":NoExecute") and not is_new:
         consent.append(TAINT_EVICTION)
     shown = "" if edit.before is owned.ABSENT else f"-{edit.before}"
-    return Change(f"node/{name}", f"Taint it with {edit.after}", shown, consent, step=[edit.after, "--overwrite"])
+    return Change(f"node/{name}", f"Taint it with {edit.after}", shown, consent, step=[edit.after])
 
 
 def _own_taint_changes(name: str, node: RegisteredNode, wanted: WantedNode, record: _Record) -> list[Change]:
@@ -220,27 +225,17 @@ def diff(state: State, want: Settings) -> list[Change]:
     return [change for name, wanted in want["nodes"].items() for change in _compare(name, nodes.get(name), wanted)[0]]
 
 
-def _change_node(kubectl: Kubectl, name: str, due: list[Change], patch: Data) -> None:
-    """Patch the Node between its taints' changes, so that one of ours is never there without the record of it."""
-    steps = [change.step for change in due if change.step]
-    removals = [step for step in steps if step[0].endswith("-") and step[0].partition(":")[0] not in MASTER_TAINTS]
-    for step in removals:
-        kubectl.run("taint", "node", name, *step)
-    kubectl.patch(f"node/{name}", patch)
-    for step in steps:
-        if step not in removals:
-            kubectl.run("taint", "node", name, *step)
-
-
 def apply(state: State, want: Settings, changes: list[Change]) -> None:
-    kubectl, unregistered = Kubectl.given(want), []
+    """Give each Node one patch, so that a label or a taint of ours is never there without the record of it."""
+    edits, unregistered = {}, []
     for name, wanted in want["nodes"].items():
         if name not in state["nodes"]:
             unregistered.append(name)
             continue
         due, patch = _compare(name, state["nodes"][name], wanted)
         if due:
-            _change_node(kubectl, name, due, patch)
+            edits[name] = node_edits.Edit(patch, [taint for change in due for taint in change.step or []])
+    node_edits.apply(Kubectl.given(want), edits)
     if unregistered:
         fix = "See `journalctl -u kubelet` there, then run the same command again."
-        raise Problem("node-not-registered", f"The cluster has no Node named {', '.join(unregistered)}.", fix=fix)
+        raise Problem("node-not-registered", f"The cluster has no Node named {some(unregistered)}.", fix=fix)

@@ -6,8 +6,8 @@ import time
 from typing import Collection
 
 from ..core.change import Data
-from ..core.system import wait_until
 from . import cluster, timestamps
+from .client import watches
 from .kubectl import Kubectl
 
 OF_NODES = "/apis/coordination.k8s.io/v1/namespaces/kube-node-lease/leases"
@@ -21,28 +21,34 @@ def age(spec: Data, now: float) -> float:
     return now - timestamps.seconds(spec["renewTime"])
 
 
-def _heartbeat(kubectl: Kubectl, name: str) -> Data:
-    return dict((kubectl.get(f"{OF_NODES}/{name}") or {}).get("spec", {}))
+def _renewal(lease: Data) -> str:
+    return str(lease.get("spec", {}).get("renewTime") or "")
 
 
-def _is_overdue(heartbeat: Data) -> bool:
-    return "renewTime" in heartbeat and age(heartbeat, time.time()) > _OVERDUE_SECONDS
+def heartbeats(kubectl: Kubectl, names: Collection[str]) -> watches.Mirror[str]:
+    """Mirror when these Nodes' kubelets last renewed their Leases."""
+    return watches.Mirror(kubectl, watches.only(OF_NODES, names), _renewal)
 
 
-def nodes_that_are_down(kubectl: Kubectl, names: Collection[str]) -> set[str]:
-    """Return those of some Nodes that are not Ready.
+def nodes_that_have_died(kubectl: Kubectl, names: Collection[str]) -> set[str]:
+    """Return those of some Ready Nodes that turn out to be down.
 
     A Node stays Ready for a while after its kubelet has died. So one whose heartbeat is overdue is watched until it
     sends another, or the control plane gives it up.
     """
-    heartbeats = {name: _heartbeat(kubectl, name) for name in names}
-    overdue = {name for name in names if _is_overdue(heartbeats[name])}
-    down: set[str] = set()
+    last = {name: _renewal(kubectl.get(f"{OF_NODES}/{name}") or {}) for name in names}
+    now = time.time()
+    overdue = {name for name in names if last[name] and now - timestamps.seconds(last[name]) > _OVERDUE_SECONDS}
+    if not overdue:
+        return set()
+    nodes, renewals = cluster.mirror_nodes(kubectl, names), heartbeats(kubectl, overdue)
+
+    def down() -> set[str]:
+        return {name for name, node in nodes.objects.items() if not node["ready"]}.intersection(names)
 
     def is_decided() -> bool:
-        nonlocal down
-        down = {name for name, node in cluster.nodes(kubectl).items() if name in names and not node["ready"]}
-        return all(_heartbeat(kubectl, name) != heartbeats[name] for name in overdue - down)
+        latest = renewals.objects
+        return all(latest.get(name) != last[name] for name in overdue - down())
 
-    wait_until(is_decided, _VERDICT_SECONDS, 2)
-    return down
+    watches.wait([nodes, renewals], is_decided, _VERDICT_SECONDS)
+    return down()

@@ -5,10 +5,11 @@ Each reason has a taint and an annotation of its own. So lifting one leaves the 
 
 from __future__ import annotations
 
-from ..core.change import Change
+from ..core.change import Change, Data
 from ..core.concern import BaseSettings
 from ..core.typed import NotRequired, TypedDict
 from . import drain, labels
+from .client import node_edits
 from .cluster import RegisteredNode
 from .kubectl import Access, Kubectl
 
@@ -21,7 +22,6 @@ ALL = (DEVICE_FAULT, MAINTENANCE, DRIVER_UPGRADE)
 UNTIL_PROVED = (MAINTENANCE, DRIVER_UPGRADE)
 
 State = labels.State
-observe = labels.observe
 
 
 class Mark(TypedDict):
@@ -40,22 +40,27 @@ class Settings(BaseSettings, Access):
     nodes: dict[str, Mark]
 
 
+def observe(want: Settings) -> State:
+    return labels.observe_named(want, want["nodes"])
+
+
 def awaits_proof(node: RegisteredNode) -> bool:
     return any(key in node["annotations"] for key in UNTIL_PROVED)
 
 
-def _edits(node: RegisteredNode, mark: Mark) -> list[str]:
-    """List what differs, in an order that never leaves a taint without the annotation that explains it."""
-    key, has_our_cordon = mark["key"], drain.DRAINED in node["annotations"]
-    differs = {
-        "note": mark["note"] not in (None, node["annotations"].get(key)),
-        "taint": mark.get("closed") is True and key not in node["taints"],
-        "cordon": mark.get("cordoned") is True and not node["cordoned"],
-        "uncordon": mark.get("cordoned") is False and has_our_cordon,
-        "untaint": mark.get("closed") is False and key in node["taints"],
-        "forget": mark["note"] is None and key in node["annotations"],
-    }
-    return [edit for edit, is_due in differs.items() if is_due]
+def _edit(node: RegisteredNode, mark: Mark) -> node_edits.Edit | None:
+    """Return what differs, if anything. As one patch, it never leaves a taint without the note that explains it."""
+    key, closed, cordoned = mark["key"], mark.get("closed"), mark.get("cordoned")
+    annotations = {key: mark["note"]} if node["annotations"].get(key) != mark["note"] else {}
+    taints = [f"{key}:NoSchedule{'' if closed else '-'}"] if closed not in (None, key in node["taints"]) else []
+    cordon: Data = {}
+    if cordoned and not node["cordoned"]:
+        cordon = drain.CORDON
+    elif cordoned is False and drain.DRAINED in node["annotations"]:
+        cordon = drain.LIFT
+    annotations.update(cordon.get("metadata", {}).get("annotations", {}))
+    patch = {**cordon, "metadata": {"annotations": annotations}}
+    return node_edits.Edit(patch, taints) if annotations or taints else None
 
 
 def change(name: str, mark: Mark) -> Change:
@@ -64,17 +69,9 @@ def change(name: str, mark: Mark) -> Change:
 
 def diff(state: State, want: Settings) -> list[Change]:
     nodes = state["nodes"]
-    return [change(name, mark) for name, mark in want["nodes"].items() if name in nodes and _edits(nodes[name], mark)]
+    return [change(name, mark) for name, mark in want["nodes"].items() if name in nodes and _edit(nodes[name], mark)]
 
 
 def apply(state: State, want: Settings, changes: list[Change]) -> None:
-    kubectl = Kubectl.given(want)
-    for due in changes:
-        name, mark = due.step, want["nodes"][due.step]
-        for edit in _edits(state["nodes"][name], mark):
-            if edit in ("note", "forget"):
-                kubectl.patch(due.target, {"metadata": {"annotations": {mark["key"]: mark["note"]}}})
-            elif edit in ("cordon", "uncordon"):
-                kubectl.patch(due.target, drain.CORDON if edit == "cordon" else drain.LIFT)
-            else:
-                kubectl.run("taint", "node", name, f"{mark['key']}:NoSchedule{'-' if edit == 'untaint' else ''}")
+    edits = {due.step: _edit(state["nodes"][due.step], want["nodes"][due.step]) for due in changes}
+    node_edits.apply(Kubectl.given(want), {name: edit for name, edit in edits.items() if edit})

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from ..core.change import Change
+from ..core.change import Change, Data
 from ..core.concern import BaseSettings
 from ..core.typed import TypedDict
 from .kubectl import Access, Kubectl
@@ -29,13 +29,15 @@ class Settings(BaseSettings, Access):
     nodes: dict[str, list[str]]
 
 
+def _unless_leaving(pod: Data) -> PluginPod | None:
+    if "deletionTimestamp" in pod["metadata"]:
+        return None
+    return {"name": pod["metadata"]["name"], "node": pod["spec"].get("nodeName"), "uid": pod["metadata"]["uid"]}
+
+
 def pods(kubectl: Kubectl) -> list[PluginPod]:
     """List the pods of our device plugins, less those that are being deleted."""
-    return [
-        {"name": pod["metadata"]["name"], "node": pod["spec"].get("nodeName"), "uid": pod["metadata"]["uid"]}
-        for pod in kubectl.items(f"/api/v1/namespaces/kube-system/pods?labelSelector={LABEL}")
-        if "deletionTimestamp" not in pod["metadata"]
-    ]
+    return kubectl.summaries(f"/api/v1/namespaces/kube-system/pods?labelSelector={LABEL}", _unless_leaving)
 
 
 def observe(want: Settings) -> State:
@@ -57,5 +59,4 @@ def diff(state: State, want: Settings) -> list[Change]:
 
 
 def apply(state: State, want: Settings, changes: list[Change]) -> None:
-    names = [change.step for change in changes]
-    Kubectl.given(want).run("delete", "pods", *names, "--namespace=kube-system", "--ignore-not-found", "--wait=false")
+    Kubectl.given(want).delete_pods("kube-system", [change.step for change in changes])

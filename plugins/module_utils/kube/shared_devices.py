@@ -7,13 +7,13 @@ from ..core.concern import BaseSettings
 from ..core.consent import SHARED_DEVICES
 from ..core.typed import NotRequired
 from . import labels
+from .client import node_edits
 from .cluster import RegisteredNode
 from .kubectl import Access, Kubectl
 
 _LIFT = {"metadata": {"annotations": {labels.CORDONED: None}}, "spec": {"unschedulable": None}}
 
 State = labels.State
-observe = labels.observe
 
 
 class Settings(BaseSettings, Access):
@@ -21,6 +21,10 @@ class Settings(BaseSettings, Access):
     nodes: dict[str, list[str]]
     #: Take no lock on the master, so that runs for different Nodes can share it.
     unlocked: NotRequired[bool]
+
+
+def observe(want: Settings) -> State:
+    return labels.observe_named(want, want["nodes"])
 
 
 def has_our_cordon(node: RegisteredNode | None) -> bool:
@@ -39,6 +43,4 @@ def diff(state: State, want: Settings) -> list[Change]:
 
 
 def apply(state: State, want: Settings, changes: list[Change]) -> None:
-    kubectl = Kubectl.given(want)
-    for due in changes:
-        kubectl.patch(due.target, _LIFT)
+    node_edits.patch_all(Kubectl.given(want), [due.target.partition("/")[2] for due in changes], _LIFT)

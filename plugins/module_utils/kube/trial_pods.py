@@ -7,9 +7,9 @@ import json
 import time
 from typing import Callable, Iterable, Iterator
 
-from ..core.change import Data, Problem
-from ..core.system import wait_until
+from ..core.change import Data
 from . import amounts
+from .client import watches
 from .kubectl import Kubectl
 
 LABEL = "provision.cluster/trial"
@@ -18,7 +18,7 @@ NAMESPACE = "kube-system"
 #: A pod ends by itself after this long, should nobody be left to remove it.
 LIFETIME = 1800
 #: So many in a row end a wait. A few are no more than a change of etcd's leader.
-_MOST_FAILED_READS = 10
+_MOST_FAILED_READS = 20
 _KINDS = "pods,priorityclasses,persistentvolumeclaims,secrets"
 
 
@@ -67,6 +67,11 @@ def said(pod: Data) -> str:
     return str(next(filter(None, words), silence)).strip()[-400:]
 
 
+def _without_managers(pod: Data) -> Data:
+    """Leave out the larger half of a pod, which says who has set each field."""
+    return {**pod, "metadata": {key: value for key, value in pod["metadata"].items() if key != "managedFields"}}
+
+
 class Trial:
     """Makes and watches the pods of one run."""
 
@@ -104,22 +109,15 @@ class Trial:
     def watch(self, goals: dict[str, Callable[[Data], object]], seconds: float) -> dict[str, Data]:
         """Wait until each pod has reached its goal or the time is up, and return the pods by their short names."""
         pods: dict[str, Data] = {}
-        failures: list[Problem] = []
+        path = f"/api/v1/namespaces/{NAMESPACE}/pods?labelSelector={LABEL}={self._run}"
+        mirror = watches.Mirror(self._kubectl, path, _without_managers)
 
         def reached() -> bool:
-            try:
-                listed = self._kubectl.items(f"/api/v1/namespaces/{NAMESPACE}/pods?labelSelector={LABEL}={self._run}")
-            except Problem as problem:
-                failures.append(problem)
-                return len(failures) >= _MOST_FAILED_READS
-            failures.clear()
-            now = {pod["metadata"]["name"][len(self.name) + 1 :]: pod for pod in listed}
+            now = {name[len(self.name) + 1 :]: pod for name, pod in mirror.objects.items()}
             pods.update(now)
             return all(name not in now or goal(now[name]) for name, goal in goals.items())
 
-        wait_until(reached, seconds, 2)
-        if failures:
-            raise failures[-1]
+        watches.wait([mirror], reached, seconds, _MOST_FAILED_READS)
         gone = {"spec": {}, "status": {"message": "the pod was deleted"}}
         return {name: pods.get(name, gone) for name in goals}
 

@@ -5,15 +5,19 @@ from __future__ import annotations
 from ..core.change import Change
 from ..core.concern import BaseSettings
 from . import drain, labels, marks
+from .client import node_edits
 from .cluster import RegisteredNode
 from .kubectl import Access, Kubectl
 
 State = labels.State
-observe = labels.observe
 
 
 class Settings(BaseSettings, Access):
     nodes: list[str]
+
+
+def observe(want: Settings) -> State:
+    return labels.observe_named(want, want["nodes"])
 
 
 def change(name: str) -> Change:
@@ -26,11 +30,9 @@ def is_due(node: RegisteredNode) -> bool:
 
 
 def diff(state: State, want: Settings) -> list[Change]:
-    drained = [name for name, node in state["nodes"].items() if is_due(node)]
+    drained = {name for name, node in state["nodes"].items() if is_due(node)}
     return [change(name) for name in want["nodes"] if name in drained]
 
 
 def apply(state: State, want: Settings, changes: list[Change]) -> None:
-    kubectl = Kubectl.given(want)
-    for due in changes:
-        kubectl.patch(due.target, drain.LIFT)
+    node_edits.patch_all(Kubectl.given(want), [due.target.partition("/")[2] for due in changes], drain.LIFT)

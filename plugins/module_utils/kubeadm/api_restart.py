@@ -7,10 +7,11 @@ import os
 from typing import Callable, NamedTuple
 
 from ..core import files, unfinished, yaml_text
-from ..core.change import Problem
+from ..core.change import Data, Problem
 from ..core.scrub import decisive
 from ..core.system import wait_until
 from ..kube import static_pods
+from ..kube.client import watches
 from ..kube.kubeconfigs import API_MANIFEST
 from ..kube.kubectl import Kubectl
 from ..linux import systemd
@@ -23,6 +24,7 @@ SECONDS = 420
 LOGS = f"/var/log/pods/kube-system_{PROGRAM}-*/{PROGRAM}/*.log"
 #: The API's path to the masters' Nodes.
 MASTERS = "/api/v1/nodes?labelSelector=node-role.kubernetes.io%2Fcontrol-plane"
+_ENDPOINTS = "/api/v1/namespaces/default/endpoints"
 
 
 class OurFlags(NamedTuple):
@@ -74,10 +76,13 @@ def _last_words() -> str:
     return decisive(files.read(logs[-1]) or "") if logs else systemd.complaint("kubelet")
 
 
+def _servers_in(endpoints: Data) -> int:
+    return sum(len(subset.get("addresses", [])) for subset in endpoints.get("subsets", []))
+
+
 def count_servers(kubectl: Kubectl) -> int:
     """Count the cluster's running API servers. Each keeps its address in the Endpoints of the Service `kubernetes`."""
-    endpoints = kubectl.get("/api/v1/namespaces/default/endpoints/kubernetes") or {}
-    return sum(len(subset.get("addresses", [])) for subset in endpoints.get("subsets", []))
+    return _servers_in(kubectl.get(f"{_ENDPOINTS}/kubernetes") or {})
 
 
 def _await_another_server() -> None:
@@ -86,13 +91,10 @@ def _await_another_server() -> None:
     Masters restart in turn, and the one before may not have come back. An API that is down has nothing to lose.
     """
     kubectl = Kubectl()
-    if kubectl.complaint(15):
+    if kubectl.complaint(15) or len(kubectl.items(MASTERS)) < 2:
         return
-
-    def may_restart() -> bool:
-        return len(kubectl.items(MASTERS)) < 2 or count_servers(kubectl) > 1
-
-    if not wait_until(may_restart, min(SECONDS, 60), 2):
+    servers = watches.Mirror(kubectl, watches.only(_ENDPOINTS, ["kubernetes"]), _servers_in)
+    if not watches.wait([servers], lambda: servers.objects.get("kubernetes", 0) > 1, min(SECONDS, 60)):
         message = "No other master's API server runs, so this one was not restarted."
         fix = "Bring the other masters back, or take them out with `provision remove`. Then run the same command again."
         raise Problem("api-server-down", message, fix=fix)

@@ -4,11 +4,9 @@ from __future__ import annotations
 
 import json
 import os
-from typing import Iterator
-from urllib.parse import quote
 
 from ..core.change import Data
-from ..kube import etcd
+from ..kube import etcd, kinds
 from ..kube.kubectl import Kubectl, failure
 from . import encryption
 
@@ -16,16 +14,8 @@ from . import encryption
 PAGE = 100
 
 
-def _pages(kubectl: Kubectl) -> Iterator[list[Data]]:
-    """Yield every Secret a page at a time, each with only its name and namespace."""
-    token = ""
-    while True:
-        page = kubectl.get(f"/api/v1/secrets?limit={PAGE}&continue={quote(token, safe='')}") or {}
-        names = [{key: item["metadata"][key] for key in ("name", "namespace")} for item in page.get("items", [])]
-        yield [{"apiVersion": "v1", "kind": "Secret", "metadata": metadata} for metadata in names]
-        token = page.get("metadata", {}).get("continue")
-        if not token:
-            return
+def _reference(secret: Data) -> str:
+    return json.dumps(kinds.reference({**secret, "apiVersion": "v1", "kind": "Secret"}))
 
 
 def rewrite(kubectl: Kubectl) -> None:
@@ -34,8 +24,9 @@ def rewrite(kubectl: Kubectl) -> None:
     `kubectl replace` would change the annotation that `kubectl apply` goes by.
     """
     # The list's token ends after five minutes, so all names are read first.
-    for page in list(filter(None, _pages(kubectl))):
-        names = "\n".join(map(json.dumps, page))
+    references = kubectl.listing("/api/v1/secrets", _reference, size=PAGE).summaries
+    for start in range(0, len(references), PAGE):
+        names = "\n".join(references[start : start + PAGE])
         done = kubectl.attempt("patch", "--type=merge", "--patch={}", "--filename=-", stdin=names, timeout=600)
         complaints = [line for line in done.stderr.splitlines() if not line.startswith("Warning:")]
         were_deleted = bool(complaints) and all("(NotFound)" in line for line in complaints)

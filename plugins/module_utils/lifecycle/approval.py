@@ -16,7 +16,8 @@ from ..core import files
 from ..core.change import Data, Problem, some
 from ..core.system import run_parallel
 from ..kube import certificates, kinds, signing_requests, timestamps
-from ..kube.kubectl import Kubectl, failure
+from ..kube.client.connections import Request
+from ..kube.kubectl import Kubectl, ignoring
 from ..kube.labels import MASTER_TAINTS
 from ..kubeadm import kubeadm
 
@@ -54,9 +55,18 @@ def _reported(node: Data) -> set[str]:
     return {entry["address"] for entry in node.get("status", {}).get("addresses", [])}
 
 
-def _rival(name: str, address: str, nodes: dict[str, Data]) -> str:
-    """Name another Node that reports an address, if there is one."""
-    return next((other for other, node in nodes.items() if other != name and address in _reported(node)), "")
+def _cut_down(node: Data) -> tuple[str, Data]:
+    addresses = node.get("status", {}).get("addresses", [])
+    return node["metadata"]["name"], {"metadata": {"labels": kinds.labels_of(node)}, "status": {"addresses": addresses}}
+
+
+def by_address(nodes: dict[str, Data]) -> dict[str, list[str]]:
+    """Name the Nodes that report each address."""
+    reporters: dict[str, list[str]] = {}
+    for name, node in nodes.items():
+        for address in _reported(node):
+            reporters.setdefault(address, []).append(name)
+    return reporters
 
 
 def addresses_to_prove(name: str, spec: Data, nodes: dict[str, Data], api_names: list[str]) -> list[str]:
@@ -104,13 +114,14 @@ def names_at(address: str) -> list[str] | None:
     return certificate.names if certificate else []
 
 
-def prove(name: str, address: str, nodes: dict[str, Data], earlier: dict[str, str]) -> None:
+def prove(name: str, address: str, reporters: dict[str, list[str]], earlier: dict[str, str]) -> None:
     """Raise a Refusal unless a node holds an address.
 
     An earlier proof makes up for one of two flaws: another Node reports the address too, as any kubelet can, or this
     kubelet's certificate ran out while it was off, so that it has none to show.
     """
-    rival, was_proven = _rival(name, address, nodes), earlier.get(address) == name
+    rival = next((other for other in reporters.get(address, []) if other != name), "")
+    was_proven = earlier.get(address) == name
     if rival and not was_proven:
         raise Refusal(f"the Node {rival} has the same address")
     names = names_at(address)
@@ -125,14 +136,14 @@ def _approve(kubectl: Kubectl, request: Data) -> None:
     approved = {"apiVersion": "certificates.k8s.io/v1", "kind": "CertificateSigningRequest", **request}
     approved["status"] = {"conditions": [_APPROVED]}
     path = f"{REQUESTS}/{request['metadata']['name']}/approval"
-    done = kubectl.attempt("replace", "--raw", path, "--filename=-", stdin=json.dumps(approved))
-    if done.returncode and not any(reason in done.stderr for reason in ("(Conflict)", "(NotFound)")):
-        raise failure("replace", done.stderr)
+    with ignoring("Conflict", "NotFound"):
+        kubectl.send(Request("PUT", path, json.dumps(approved)))
 
 
 def _judge_all(kubectl: Kubectl, requests: dict[str, Data]) -> list[str]:
     """Approve those of the requests that can be proven, and say why each of the others was not."""
-    nodes = {node["metadata"]["name"]: node for node in kubectl.items("/api/v1/nodes")}
+    nodes = dict(kubectl.summaries("/api/v1/nodes", _cut_down))
+    reporters = by_address(nodes)
     api_server = certificates.decode(files.read(f"{kubeadm.PKI}/apiserver.crt"))
     if not api_server:
         raise Problem("upkeep-failed", "The API server's certificate cannot be read, so its names are not known.")
@@ -143,7 +154,7 @@ def _judge_all(kubectl: Kubectl, requests: dict[str, Data]) -> list[str]:
         try:
             addresses = addresses_to_prove(name, requests[name]["spec"], nodes, api_server.names)
             for address in addresses:
-                prove(name, address, nodes, earlier)
+                prove(name, address, reporters, earlier)
             _approve(kubectl, requests[name])
         except Refusal as refusal:
             return f"{name}: {refusal}."

@@ -7,19 +7,19 @@ import os
 import tarfile
 import tempfile
 import time
+from functools import partial
 from pathlib import Path
 from typing import IO, Callable
 
 from ..core import installers, yaml_text
 from ..core.change import Problem
-from ..kube import etcd, kubeconfigs, membership, static_pods
+from ..kube import cluster, etcd, kubeconfigs, membership, static_pods
 from ..kube.kubectl import Kubectl
 from ..kubeadm import api_restart, kubeadm, kubeadm_config
 from .backup_file import Facts, LocalFacts
 
 #: The names in the archive.
 DATABASE, FOLDER = "etcd.db", "kubernetes"
-_CONFIG_MAPS = "/api/v1/namespaces/kube-system/configmaps"
 
 
 def is_whole(database: IO[bytes]) -> bool:
@@ -36,10 +36,10 @@ def is_whole(database: IO[bytes]) -> bool:
 
 def _stored_settings(kubectl: Kubectl) -> tuple[str, str]:
     """Return kubeadm's stored settings for the cluster and for kubelet. Either is empty if it is missing."""
-    data = {item["metadata"]["name"]: item.get("data", {}) for item in kubectl.items(_CONFIG_MAPS)}
+    settings = partial(cluster.system_settings, kubectl)
     # Before 1.24 kubelet's ConfigMap has the minor in its name.
-    kubelet = data.get("kubelet-config") or data.get("kubelet-config-1.23", {})
-    return data.get("kubeadm-config", {}).get(kubeadm_config.KEY, ""), kubelet.get("kubelet", "")
+    kubelet = settings("kubelet-config") or settings("kubelet-config-1.23") or {}
+    return (settings("kubeadm-config") or {}).get(kubeadm_config.KEY, ""), kubelet.get("kubelet", "")
 
 
 def _shared_endpoint(kubectl: Kubectl, cluster_settings: str) -> str:

@@ -54,32 +54,27 @@ def _selects(term: Data, name: str, labels: Mapping[str, str]) -> bool:
     return by_label and all(_holds(rule, name) for rule in term.get("matchFields", []))
 
 
-def local_volumes(volumes: list[Data], nodes: Mapping[str, cluster.RegisteredNode], leaving: str) -> list[str]:
-    """List the PersistentVolumes that only this Node can reach, each named after its claim if it has one."""
-    names = []
-    for volume in volumes:
-        terms = volume["spec"].get("nodeAffinity", {}).get("required", {}).get("nodeSelectorTerms", [])
-        hosts = [name for name, node in nodes.items() if any(_selects(term, name, node["labels"]) for term in terms)]
-        if hosts == [leaving]:
-            names.append(cluster.volume_name(volume))
-    return names
+def local_volume(volume: Data, nodes: Mapping[str, cluster.RegisteredNode], leaving: str) -> str | None:
+    """Name a PersistentVolume, with its claim if it has one, if only this Node can reach it."""
+    terms = volume["spec"].get("nodeAffinity", {}).get("required", {}).get("nodeSelectorTerms", [])
+
+    def reaches(name: str) -> bool:
+        return any(_selects(term, name, nodes[name]["labels"]) for term in terms)
+
+    is_local = reaches(leaving) and not any(reaches(name) for name in nodes if name != leaving)
+    return cluster.volume_name(volume) if is_local else None
 
 
 def observe(want: Settings) -> State:
     members = etcd.with_health(etcd.members()) if want.get("seat") and etcd.is_here() else []
-    if not want.get("node"):
-        return {"members": members, "volumes": [], "nodes": {}, "pods": {}}
-    in_api = drain.observe(
-        {
-            "kubeconfig": want.get("kubeconfig", ""),
-            "kubectl": want.get("kubectl", ""),
-            "nodes": [want["node"]],
-            # Nothing is drained here, so there is nothing to wait for.
-            "seconds": 0,
-        }
-    )
-    volumes = Kubectl.given(want).items("/api/v1/persistentvolumes") if in_api["nodes"] else []
-    return {"members": members, "volumes": local_volumes(volumes, in_api["nodes"], want["node"]), **in_api}
+    state: State = {"members": members, "volumes": [], "nodes": {}, "pods": {}}
+    kubectl, name = Kubectl.given(want), want.get("node")
+    if name and kubectl.await_api():
+        nodes = state["nodes"] = cluster.nodes(kubectl)
+        state["pods"] = {name: drain.pods_on(kubectl, name)}
+        if name in nodes:
+            state["volumes"] = kubectl.summaries(cluster.VOLUMES, lambda volume: local_volume(volume, nodes, name))
+    return state
 
 
 def seat_of(members: list[etcd.Member], name: str, address: str) -> etcd.Member | None:

@@ -10,6 +10,7 @@ from typing import ContextManager
 
 #: Whatever keeps a request from being answered.
 FAILURES = (OSError, http.client.HTTPException)
+JSON = "application/json"
 
 
 def context(authority: str, client: str) -> ssl.SSLContext:
@@ -31,9 +32,8 @@ def connect(tls: ssl.SSLContext, address: str, timeout: float) -> ContextManager
 
 
 def ask(
-    connection: http.client.HTTPSConnection, method: str, path: str, body: str | None = None
+    connection: http.client.HTTPSConnection, method: str, path: str, body: str | None = None, kind: str = JSON
 ) -> http.client.HTTPResponse:
-    """Send a request with a JSON body, if any. A PATCH is sent as a server-side apply."""
-    kind = "application/apply-patch+yaml" if method == "PATCH" else "application/json"
+    """Send a request. `kind` is the media type of its body, if it has one."""
     connection.request(method, path, body, {"Content-Type": kind, "User-Agent": "provision"})
     return connection.getresponse()

@@ -11,7 +11,7 @@ api-server-down:
 api-request-failed:
   layer: control-plane
   cause: The API server refused a request, or dropped it.
-  check: How kubectl ended. The evidence has its own words.
+  check: The answer to the request, or how kubectl ended. The evidence has their own words.
   fix: Correct what the evidence names, then run the same command again.
 
 certificates-expired:

@@ -60,6 +60,12 @@ class Api:
         self.deletions = []
         #: The name of each pod that a drain has evicted.
         self.evictions = []
+        #: A page has at most so many objects. The real server may also send fewer than the limit.
+        self.most_per_page = 500
+        #: So many of the next requests for a further page, or for a watch, find their version compacted away.
+        self.compactions = 0
+        #: By token, what is left of a list. By list, its last version and a digest of each object that it then had.
+        self.further_pages, self.last_listed = {}, {}
         self._serial = 0
 
     def serial(self):
@@ -174,7 +180,10 @@ class Api:
         return self.get(kind, name)
 
     def patch(self, kind, name, patch, manager="kubectl-patch", subresource=""):
-        return self.update(merged(self.existing(kind, name), patch), manager, subresource)
+        live, version = self.existing(kind, name), patch.get("metadata", {}).get("resourceVersion")
+        if version not in (None, live["metadata"].get("resourceVersion")):
+            raise Refusal("Modified", f'Operation cannot be fulfilled on {kind.lower()}s "{name}"')
+        return self.update(merged(live, patch), manager, subresource)
 
     def scale(self, name, replicas):
         """As `kubectl scale` does to a Deployment."""

@@ -19,6 +19,8 @@ def _complaint(refusal):
             return f'error: resource mapping not found for "STDIN": {refusal}\nensure CRDs are installed first'
         case "Conflict":
             return f"error: {refusal}\n{_ADVICE}"
+        case "Modified":
+            return f"Error from server (Conflict): {refusal}: the object has been modified"
     return f"Error from server ({refusal.reason}): {refusal}"
 
 
@@ -122,23 +124,6 @@ class _Call:
         annotations = dict(pair.split("=", 1) for pair in pairs)
         self._cluster.patch("Node", name, {"metadata": {"annotations": annotations}}, "kubectl-annotate")
 
-    def taint(self):
-        _, name, *edits = self._words
-        taints = self._cluster.existing("Node", name).get("spec", {}).get("taints", [])
-        for edit in edits:
-            pair, effect = edit.removesuffix("-").split(":")
-            key, _, value = pair.partition("=")
-            others = [taint for taint in taints if (taint["key"], taint["effect"]) != (key, effect)]
-            if edit.endswith("-") and others == taints:
-                raise Exit(f'error: taint "{key}:{effect}" not found')
-            if not edit.endswith("-") and others != taints and "overwrite" not in self._given:
-                raise Exit(
-                    f"error: node {name} already has {key} taint(s) with same effect(s) and --overwrite is false"
-                )
-            added = {"key": key, "effect": effect, **({"value": value} if value else {})}
-            taints = others if edit.endswith("-") else [*others, added]
-        self._cluster.patch("Node", name, {"spec": {"taints": taints or None}}, "kubectl-taint")
-
     def rollout(self):
         if self._words.pop(0) != "restart":
             not_simulated("any rollout but a restart")
@@ -179,8 +164,10 @@ class _Call:
 
 def _check_kubelets_rights(node, verb, words):
     own = (f"/api/v1/nodes/{node.node_name}", f"node/{node.node_name}", "/readyz", "/version")
-    own_pods = f"/api/v1/pods?fieldSelector=spec.nodeName={node.node_name}"
-    is_own = bool(words) and (words[0].partition("&")[0] in (*own, own_pods) or words[:2] == ["node", node.node_name])
+    own += (f"/api/v1/pods?fieldSelector=spec.nodeName={node.node_name}",)
+    own += (f"/api/v1/nodes?fieldSelector=metadata.name={node.node_name}",)
+    targets = [word.partition("&")[0] for word in words if word.startswith(("/", "node/"))]
+    is_own = (bool(targets) and set(targets) <= set(own)) or words[:2] == ["node", node.node_name]
     if not (
         (is_own and verb in ("get", "patch", "annotate")) or (verb == "get" and "/kubeadm-config" in "".join(words))
     ):

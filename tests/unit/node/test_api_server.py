@@ -1,6 +1,7 @@
 """The API server's flags: at the founding, on a running master, and through an upgrade."""
 
 import json
+from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -48,16 +49,20 @@ class Master:
 
     def __init__(self, manifest):
         self.manifest, self.config, self.fails_on, self.replaced = manifest, CONFIG, "nothing", []
-        self.masters, self.running = 1, 1
+        self.masters, self.running, self.is_direct = 1, 1, False
         manifest.write_text(MANIFEST)
 
     def complaint(self, timeout=0):
         return "connection refused" if self.fails_on in self.manifest.read_text() else ""
 
     def get(self, path, timeout=0):
-        if path.endswith("/endpoints/kubernetes"):
-            return {"subsets": [{"addresses": [{"ip": f"198.51.100.1{n}"} for n in range(self.running)]}]}
         return {"metadata": {"name": "npus"}} if POLICIES in path else {"data": {"ClusterConfiguration": self.config}}
+
+    def listing(self, path, summarise):
+        assert path.endswith("/endpoints?fieldSelector=metadata.name=kubernetes")
+        addresses = [{"ip": f"198.51.100.1{n}"} for n in range(self.running)]
+        endpoints = {"metadata": {"name": "kubernetes"}, "subsets": [{"addresses": addresses}]}
+        return SimpleNamespace(summaries=[summarise(endpoints)], version=None)
 
     def items(self, path):
         if path.startswith("/api/v1/nodes"):

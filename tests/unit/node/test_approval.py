@@ -84,7 +84,7 @@ def test_what_is_anothers_is_refused_although_the_node_reports_it(name, address,
 def test_a_node_that_reports_anothers_address_neither_gets_it_nor_stops_its_renewal(earlier, shown, why, monkeypatch):
     monkeypatch.setattr(approval, "names_at", lambda address: shown)
     with pytest.raises(approval.Refusal, match=why) if why else contextlib.nullcontext():
-        approval.prove("w1", W1, {"w1": node(W1), "w2": node(W2, W1)}, earlier)
+        approval.prove("w1", W1, approval.by_address({"w1": node(W1), "w2": node(W2, W1)}), earlier)
 
 
 def test_one_node_cannot_keep_the_master_calling():

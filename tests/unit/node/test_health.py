@@ -1,3 +1,4 @@
+from provision.cluster.plugins.module_utils.kube import health
 from provision.cluster.plugins.module_utils.kube.health import next_in_a_stalled_rollout, troubles, without_devices
 
 NODES = {"m1": {"ready": True, "labels": {}}, "w1": {"ready": True, "labels": {"gpu": "on"}}}
@@ -11,7 +12,8 @@ def workload(kind, selector=None, **metadata):
 
 def pod(node, status=READY, generation="1", **metadata):
     labels = {"app": "a", "pod-template-generation": generation}
-    return {"metadata": {"labels": labels, **metadata}, "spec": {"nodeName": node}, "status": status}
+    metadata |= {"name": f"a-{node}", "labels": labels}
+    return health.pod({"metadata": metadata, "spec": {"nodeName": node}, "status": status})
 
 
 def look(one, *pods):

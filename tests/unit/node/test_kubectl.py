@@ -1,7 +1,6 @@
 """Which requests go to the API server without kubectl, and how."""
 
 import base64
-import contextlib
 import types
 from functools import partial
 
@@ -38,7 +37,6 @@ def asked(monkeypatch, tmp_path):
     def get(*statuses):
         bodies = {200: b'{"items": []}', 429: b'{"message": "storage is (re)initializing"}', 500: b"broken"}
         answers = (types.SimpleNamespace(status=code, reason=code, read=partial(bodies.get, code)) for code in statuses)
-        monkeypatch.setattr(mutual_tls, "connect", lambda *_: contextlib.nullcontext())
         monkeypatch.setattr(mutual_tls, "ask", lambda *_: next(answers))
         monkeypatch.setattr(system, "time", Clock())
         return client(tmp_path).get("/apis/crd.projectcalico.org/v1/ippools")
@@ -70,7 +68,7 @@ def test_another_failure_is_not_tried_again(asked):
     ],
 )
 def test_the_kubeconfigs_text_decides_who_reads(tmp_path, fields, directly):
-    assert client(tmp_path, **fields).reads_directly == directly
+    assert client(tmp_path, **fields).is_direct == directly
 
 
 def test_damaged_credentials_are_reported_and_kubectl_is_not_tried(tmp_path, monkeypatch):

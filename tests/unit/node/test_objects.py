@@ -148,8 +148,14 @@ def test_a_users_objects_wait_for_a_webhook_that_is_starting(monkeypatch):
 
 def test_a_new_crd_is_awaited_though_it_has_no_conditions_yet(monkeypatch):
     stages = [None, *([{"type": "Established", "status": status}] for status in ("False", "True"))]
-    server = SimpleNamespace(get=lambda path: {"status": {"conditions": stages.pop(0)}})
+
+    def attempt(self, verb, raw, path, **options):
+        live = {"metadata": {"name": "a", "resourceVersion": "1"}, "status": {"conditions": stages.pop(0)}}
+        answer = {"type": "MODIFIED", "object": live} if "watch" in path else live | {"items": [live]}
+        return SimpleNamespace(returncode=0, stdout=json.dumps(answer))
+
+    monkeypatch.setattr(objects.Kubectl, "attempt", attempt)
     monkeypatch.setattr("time.sleep", lambda _: None)
     crd = item("CustomResourceDefinition", spec={"group": "example.com", "names": {"kind": "Route"}})
-    object_requests.await_definitions(server, [crd], [item("Route", apiVersion="example.com/v1")])
+    object_requests.await_definitions(objects.Kubectl(), [crd], [item("Route", apiVersion="example.com/v1")])
     assert stages == []

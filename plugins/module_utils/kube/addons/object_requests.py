@@ -10,8 +10,9 @@ import re
 import subprocess
 
 from ...core.change import Data, Problem
-from ...core.system import wait_until
 from .. import kinds
+from ..client import watches
+from ..client.connections import Request
 from ..kinds import identity, reference
 from ..kubectl import MANAGER, Kubectl, failure
 
@@ -25,6 +26,8 @@ _APPLY = (
     "--validate=false",
     "--filename=-",
 )
+_APPLY_PATCH = "application/apply-patch+yaml"
+_DEFINITIONS = "/apis/apiextensions.k8s.io/v1/customresourcedefinitions"
 _GET = ("get", "--filename=-", "--output=json", "--ignore-not-found", "--show-managed-fields")
 #: What the server says while something that was applied a moment ago is still starting.
 STARTING = ("failed calling webhook", "error looking up service account")
@@ -53,9 +56,8 @@ def _check_but_for_unknown_kinds(verb: str, done: subprocess.CompletedProcess[st
 
 def fetch(kubectl: Kubectl, items: list[Data]) -> dict[str, Data]:
     """Read those of the objects that exist, by identity."""
-    if kubectl.reads_directly:
-        answers = kubectl.ask("GET", dict.fromkeys(kinds.paths(kubectl, items)), 300)
-        existing = [json.loads(text) for text in answers if text]
+    if kubectl.is_direct:
+        existing = list(filter(None, (kubectl.get(path, 300) for path in kinds.paths(kubectl, items))))
     else:
         done = kubectl.attempt(*_GET, stdin=_stream(list(map(reference, items))), timeout=300)
         _check_but_for_unknown_kinds("get", done)
@@ -64,11 +66,11 @@ def fetch(kubectl: Kubectl, items: list[Data]) -> dict[str, Data]:
 
 
 def _as_applied(kubectl: Kubectl, items: list[Data]) -> list[Data]:
-    if not kubectl.reads_directly:
+    if not kubectl.is_direct:
         return _listed(kubectl.run(*_APPLY, "--dry-run=server", "--output=json", stdin=_stream(items)))
     options = f"?dryRun=All&force=true&fieldManager={MANAGER}&fieldValidation=Ignore"
     bodies = {path + options: json.dumps(item) for path, item in kinds.paths(kubectl, items).items()}
-    return [json.loads(text) for text in kubectl.ask("PATCH", bodies, 300) if text]
+    return [json.loads(kubectl.send(Request("PATCH", path, body, _APPLY_PATCH), 300)) for path, body in bodies.items()]
 
 
 def dry_run(kubectl: Kubectl, items: list[Data], excuses: tuple[str, ...] = ()) -> dict[str, Data] | None:
@@ -99,17 +101,19 @@ def delete(kubectl: Kubectl, items: list[Data]) -> None:
     _check_but_for_unknown_kinds("delete", done)
 
 
+def _conditions(item: Data) -> list[Data]:
+    return item.get("status", {}).get("conditions") or []
+
+
 def _await_established(kubectl: Kubectl, name: str) -> None:
     """Wait until the server serves a CRD. `kubectl wait` fails at once on a new one, whose conditions are null."""
-    conditions: list[Data] = []
+    mirror = watches.Mirror(kubectl, watches.only(_DEFINITIONS, [name]), _conditions)
 
     def is_established() -> bool:
-        definition = kubectl.get(f"/apis/apiextensions.k8s.io/v1/customresourcedefinitions/{name}") or {}
-        conditions[:] = definition.get("status", {}).get("conditions") or []
-        return any((condition["type"], condition["status"]) == ("Established", "True") for condition in conditions)
+        return any((one["type"], one["status"]) == ("Established", "True") for one in mirror.objects.get(name, []))
 
-    if not wait_until(is_established, 120):
-        reasons = "; ".join(condition.get("message", "") for condition in conditions)
+    if not watches.wait([mirror], is_established, 120):
+        reasons = "; ".join(condition.get("message", "") for condition in mirror.objects.get(name, []))
         raise failure("apply", f"The server has not begun to serve {name}. {reasons}")
 
 

@@ -6,16 +6,19 @@ the identities that it concerns.
 
 from __future__ import annotations
 
+from functools import partial
+from typing import Mapping
+
 from ...core.change import Change, Data, some
 from ...core.consent import OPERATOR_SETTING
-from ...core.system import wait_until
+from ...core.system import run_parallel, wait_until
 from .. import kinds
 from ..kinds import identity
-from ..kubectl import Kubectl, failure
+from ..kubectl import Access, Kubectl, failure
 from . import ledger, object_requests, object_updates, prerequisites, pruning, run_once
 from .model import Runs, Settings, State
 
-__all__ = ["Settings", "State", "apply", "diff", "observe", "unobserved"]
+__all__ = ["Settings", "State", "apply", "diff", "observe", "observe_each", "unobserved"]
 
 
 def _is_crd_as_wanted(item: Data, live: Data) -> bool:
@@ -62,9 +65,20 @@ def _placed(state: State, want: Settings) -> Settings:
 
 
 def observe(want: Settings) -> State:
-    kubectl, blank = Kubectl.given(want), ledger.config_map(want, [], {})
-    if not kubectl.await_api():
-        return unobserved()
+    kubectl = Kubectl.given(want)
+    return _observe(kubectl, want) if kubectl.await_api() else unobserved()
+
+
+def observe_each(addons: Mapping[str, Settings]) -> dict[str, State]:
+    """Observe some add-ons of one cluster. They share a client, which asks only once what the server serves."""
+    kubectl = Kubectl.given(next(iter(addons.values()), Access()))
+    if not (addons and kubectl.await_api()):
+        return {name: unobserved() for name in addons}
+    return run_parallel({name: partial(_observe, kubectl, want) for name, want in addons.items()})
+
+
+def _observe(kubectl: Kubectl, want: Settings) -> State:
+    blank = ledger.config_map(want, [], {})
     state = ledger.read(object_requests.fetch(kubectl, [blank]).get(identity(blank)))
     state["scopes"] = kinds.scopes(kubectl, want["objects"], state["listed"]) if ledger.is_users(want) else {}
     want = _placed(state, want)

@@ -36,8 +36,9 @@ class Contents(TypedDict):
 
 def live_pods(kubectl: Kubectl, namespace: str) -> list[Data]:
     """Read the pods of a namespace that have not ended."""
-    pods = kubectl.items(f"/api/v1/namespaces/{namespace}/pods")
-    return [pod for pod in pods if pod.get("status", {}).get("phase") not in ("Succeeded", "Failed")]
+    not_ended = "status.phase!=Succeeded,status.phase!=Failed"
+    path = f"/api/v1/namespaces/{namespace}/pods?fieldSelector={not_ended}"
+    return kubectl.summaries(path, lambda pod: {"metadata": {"name": pod["metadata"]["name"]}, "spec": pod["spec"]})
 
 
 def _in_use(pods: list[Data]) -> dict[str, int]:

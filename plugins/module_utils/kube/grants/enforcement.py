@@ -10,17 +10,19 @@ from typing import Callable
 
 from ...core import system
 from ...core.change import Data, Problem
+from ..client import watches
 from ..kubectl import Kubectl
 from . import names, policies, quotas
 
 FAULT = "limits-not-enforced"
 SECONDS = 60
+_AGAIN = "Then run the same command again."
 
 
 def _await(complaint: Callable[[], str], message: str, fix: str) -> None:
     """Wait until there is nothing to complain of, or raise a Problem."""
     if not system.wait_until(lambda: not complaint(), SECONDS):
-        raise Problem(FAULT, message, system.last_lines(complaint(), 2), f"{fix} Then run the same command again.")
+        raise Problem(FAULT, message, system.last_lines(complaint(), 2), f"{fix} {_AGAIN}")
 
 
 def _trial_pod(namespace: str, fields: Data) -> Data:
@@ -45,19 +47,21 @@ def _unless_refused(kubectl: Kubectl, namespace: str, fields: Data, refuser: str
     return "" if refuser in done.stderr else done.stderr
 
 
-def _idle_quotas(kubectl: Kubectl, namespace: str) -> str:
-    root = f"/api/v1/namespaces/{namespace}/resourcequotas"
-    ours = (names.DEVICE_QUOTA, names.RDMA_QUOTA, names.PRIORITY_QUOTA)
-    idle = [name for name in ours if not quotas.is_in_force(kubectl.get(f"{root}/{name}"))]
-    return f"The status of {' and '.join(idle)} is not up to date." if idle else ""
+def _await_quotas(kubectl: Kubectl, namespace: str) -> None:
+    mirror = watches.Mirror(kubectl, f"/api/v1/namespaces/{namespace}/resourcequotas", lambda quota: quota)
+
+    def idle() -> list[str]:
+        ours = (names.DEVICE_QUOTA, names.RDMA_QUOTA, names.PRIORITY_QUOTA)
+        return [name for name in ours if not quotas.is_in_force(mirror.objects.get(name))]
+
+    if not watches.wait([mirror], lambda: not idle(), SECONDS):
+        evidence = f"The status of {' and '.join(idle())} is not up to date."
+        fix = f"See why kube-controller-manager does not work, with `provision doctor`. {_AGAIN}"
+        raise Problem(FAULT, f"The quotas of {namespace} have not come into force.", evidence, fix)
 
 
 def await_limits(kubectl: Kubectl, namespace: str, with_policies: bool) -> None:
-    _await(
-        lambda: _idle_quotas(kubectl, namespace),
-        f"The quotas of {namespace} have not come into force.",
-        "See why kube-controller-manager does not work, with `provision doctor`.",
-    )
+    _await_quotas(kubectl, namespace)
     _await(
         lambda: _unless_refused(kubectl, namespace, {"hostPID": True}, "violates PodSecurity"),
         f"Pod Security does not refuse a privileged pod in {namespace}.",

@@ -9,7 +9,7 @@ from ...core import files
 from ...core.change import Data, Problem
 from ...core.typed import TypedDict
 from ...host.swap_contents import CGROUPS
-from ...kube import amounts, drain
+from ...kube import amounts, cluster, drain
 from ...kube.amounts import CPU, MEMORY, RESOURCES, Amounts
 from ...kube.kubeconfigs import KUBELET
 from ...kube.kubectl import Kubectl
@@ -67,7 +67,7 @@ def _used_memory() -> int:
 def _pods(name: str) -> list[Data] | None:
     """List a Node's pods, or return None if the API server does not say. It answers this from its cache."""
     try:
-        return Kubectl(KUBELET).items(f"/api/v1/pods?fieldSelector=spec.nodeName={name}&resourceVersion=0", _SECONDS)
+        return Kubectl(KUBELET).items(f"{cluster.pods_path(name)}&resourceVersion=0", _SECONDS)
     except Problem:
         return None
 
