@@ -3,6 +3,7 @@
 Each imports its work only when it runs, so that --help and completion stay quick.
 """
 
+import atexit
 import gc
 import importlib.metadata
 import sys
@@ -722,6 +723,8 @@ def main() -> None:
     """Run the command line. With --json, even Typer's own errors about usage are one JSON document."""
     # What the nodes answer stays until the end, and the collector would go through all of it again and again.
     gc.set_threshold(100_000)
+    # Python would otherwise take every module apart at its exit, which is a third of the time that importing takes.
+    atexit.register(gc.freeze)
     if "--json" not in sys.argv[1:]:
         app()
     try:

@@ -3,6 +3,7 @@
 import ast
 import functools
 import io
+import re
 import zipfile
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,12 +11,14 @@ from pathlib import Path
 _SOURCES = Path(__file__).parents[2] / "module_utils"
 _ENTRY, _PACKAGE = "lifecycle.upkeep_jobs", "provision_upkeep"
 _MAIN = f"import sys\n\nfrom {_PACKAGE}.{_ENTRY} import main\n\nsys.exit(main(sys.argv[1:]))\n"
+#: Parsing the whole of each file would cost every run a tenth of a second.
+_RELATIVE_IMPORT = re.compile(r"^ *(from \.[\w.]* import (?:\([^)]*\)|.*))", re.MULTILINE)
 
 
 def _imported(path: Path) -> Iterator[Path]:
     """Yield the files of node code that one such file imports."""
-    for node in ast.walk(ast.parse(path.read_bytes())):
-        if isinstance(node, ast.ImportFrom) and node.level:
+    for node in ast.parse("\n".join(_RELATIVE_IMPORT.findall(path.read_text(encoding="utf-8")))).body:
+        if isinstance(node, ast.ImportFrom):
             origin = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
             modules = [origin / alias.name for alias in node.names] if origin.is_dir() else [origin]
             yield from (module.with_suffix(".py") for module in modules)
