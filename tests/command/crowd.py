@@ -9,7 +9,6 @@ import json
 import re
 from types import SimpleNamespace
 
-from provision.cluster.plugins.module_utils.core.change import pack, unpack
 from provision.config import NodeEntry
 from tests.command.fleet import NETWORK, Fleet
 from tests.command.standins.runner import Runner
@@ -64,7 +63,7 @@ class Crowd:
         return value
 
     def _with_copies(self, value):
-        """Repeat for each copy what a master tells of a model: under its name, or in a change or a pod of its Node."""
+        """Repeat for each copy what is told of a model: under its name, or in a list of Nodes, pods or changes."""
         if isinstance(value, dict):
             grown = {key: self._with_copies(item) for key, item in value.items()}
             for name in sorted(value.keys() & self._models.keys()):
@@ -74,7 +73,9 @@ class Crowd:
             return value
         grown = [self._with_copies(item) for item in value]
         for item in value:
-            name = isinstance(item, dict) and str(item.get("node") or item.get("target")).removeprefix("node/")
+            name = isinstance(item, dict) and str(
+                item.get("node") or item.get("target") or item.get("key")
+            ).removeprefix("node/")
             if name in self._models:
                 grown += [json.loads(text) for _, text in self._models[name].as_each_copy(item)]
         return grown
@@ -101,7 +102,4 @@ class Crowd:
                 yield json.dumps(vars(event))
                 yield from (text for copy, text in model.as_each_copy(vars(event)) if not asked.isdisjoint(copy))
             else:
-                fields = self._with_copies(vars(event))
-                if packed := event.result.get("examination"):
-                    fields["result"]["examination"] = pack(self._with_copies(unpack(packed)))
-                yield json.dumps(fields)
+                yield json.dumps(self._with_copies(vars(event)))
