@@ -16,7 +16,7 @@ from ..core.consent import REMOVE_SETTINGS
 from ..core.system import run
 from ..core.typed import NotRequired, TypedDict
 from ..linux import distribution, systemd
-from . import device_links, inotify_limits, selinux, swap, sysctl_files
+from . import device_links, raised_limits, selinux, swap, sysctl_files
 
 MODULES_FILE = "/etc/modules-load.d/provision.conf"
 SYSCTL_FILE = "/etc/sysctl.d/99-zz-provision.conf"
@@ -65,7 +65,8 @@ class State(TypedDict):
     #: The value of each of `SYSCTLS`, or "" where the kernel lacks it.
     sysctls: dict[str, str]
     sysctl_files: NotRequired[list[sysctl_files.File]]
-    inotify: inotify_limits.State
+    inotify: raised_limits.State
+    neighbours: NotRequired[raised_limits.State]
     #: The trust store was rebuilt after our file of authorities was written.
     trusted: NotRequired[bool]
     #: The text of each file of ours, by its path.
@@ -79,6 +80,8 @@ class Settings(BaseSettings):
     selinux: NotRequired[str]
     #: Raise the inotify limits.
     inotify: NotRequired[bool]
+    #: Raise the limits of the neighbour table.
+    neighbours: NotRequired[bool]
 
 
 class Earlier(TypedDict, total=False):
@@ -123,7 +126,8 @@ def observe() -> State:
         "modules": _loaded_modules(),
         "sysctls": {name: sysctl_files.in_force(name) for name in SYSCTLS},
         "sysctl_files": sysctl_files.observe(),
-        "inotify": inotify_limits.observe(),
+        "inotify": raised_limits.INOTIFY.observe(),
+        "neighbours": raised_limits.NEIGHBOURS.observe(),
         "trusted": _store_is_current(TRUST[family]),
         "files": {path: files.read(path) for path in our_files},
     }
@@ -160,17 +164,21 @@ def sysctl_rules(want: Settings) -> dict[str, sysctl_files.Contrary]:
     """Return, for each sysctl file of ours, the test for a line in another file that would undo it."""
     rules: dict[str, sysctl_files.Contrary] = {SYSCTL_FILE: _turns_off}
     if want.get("inotify"):
-        rules[inotify_limits.FILE] = inotify_limits.too_low
+        rules[raised_limits.INOTIFY.file] = raised_limits.INOTIFY.too_low
+    if want.get("neighbours"):
+        rules[raised_limits.NEIGHBOURS.file] = raised_limits.NEIGHBOURS.too_low
     return rules
 
 
 def _lasting_sysctl_changes(state: State, want: Settings) -> list[Change]:
-    """Raise the inotify limits, and keep other files from undoing our sysctls.
+    """Raise the limits of inotify and of the neighbour table, and keep other files from undoing our sysctls.
 
     Limits that we once raised stay: a node whose devices are out of sight still runs their jobs.
     """
     other_files = state.get("sysctl_files", [])
-    changes = inotify_limits.diff(state["inotify"], other_files) if want.get("inotify") else []
+    changes = raised_limits.INOTIFY.diff(state["inotify"], other_files) if want.get("inotify") else []
+    if want.get("neighbours") and "neighbours" in state:
+        changes += raised_limits.NEIGHBOURS.diff(state["neighbours"], other_files)
     return changes + sysctl_files.diff(other_files, sysctl_rules(want), OVERRIDDEN)
 
 
@@ -221,7 +229,8 @@ def _note_earlier(state: State, changes: list[Change]) -> None:
     record = load_earlier()
     targets = [change.target for change in changes]
     sysctls = {name: value for name, value in state["sysctls"].items() if value not in ("", "1")}
-    sysctls.update({name: str(state["inotify"]["limits"][name]) for name in targets if name in inotify_limits.LEAST})
+    limits = {**state["inotify"]["limits"], **(state["neighbours"]["limits"] if "neighbours" in state else {})}
+    sysctls.update({name: str(limits[name]) for name in targets if name in limits})
     earlier: Earlier = {
         "sysctls": {**sysctls, **record.get("sysctls", {})},
         "swap_units": sorted({*state["swap"]["units"], *record.get("swap_units", [])}),

@@ -11,7 +11,7 @@ from typing import Dict, List
 
 from ..core import files
 from ..core.typed import TypedDict
-from . import inotify_limits, sysctl_files
+from . import raised_limits, sysctl_files
 
 #: About what kubelet and the runtime open as they start.
 SPARE_INSTANCES = 10
@@ -46,10 +46,10 @@ def _exhausted() -> str:
         for _instance in range(SPARE_INSTANCES):
             descriptor = libc.inotify_init1(os.O_CLOEXEC)
             if descriptor < 0:
-                return inotify_limits.INSTANCES if ctypes.get_errno() == errno.EMFILE else ""
+                return raised_limits.INSTANCES if ctypes.get_errno() == errno.EMFILE else ""
             opened.callback(os.close, descriptor)
         if libc.inotify_add_watch(descriptor, b"/", _IN_DELETE_SELF) < 0 and ctypes.get_errno() == errno.ENOSPC:
-            return inotify_limits.WATCHES
+            return raised_limits.WATCHES
     return ""
 
 
@@ -64,7 +64,7 @@ def _holders(limit: str) -> list[InotifyHolder]:
         with contextlib.suppress(OSError):
             if os.readlink(link) == "anon_inode:inotify" and os.lstat(link).st_uid == os.geteuid():
                 pid = link.split("/")[2]
-                counts[pid] += _count_watches(link) if limit == inotify_limits.WATCHES else 1
+                counts[pid] += _count_watches(link) if limit == raised_limits.WATCHES else 1
     return [
         {"pid": int(pid), "name": (files.read(f"/proc/{pid}/comm") or "").strip(), "count": count}
         for pid, count in counts.most_common(3)
@@ -76,7 +76,7 @@ def inotify() -> Inotify:
     limit = _exhausted()
     return {
         "exhausted": limit,
-        "value": inotify_limits.limits().get(limit),
+        "value": raised_limits.INOTIFY.in_force().get(limit),
         "holders": _holders(limit) if limit else [],
     }
 

@@ -12,7 +12,7 @@ from ..core.system import attempt, run
 from ..core.typed import NotRequired, TypedDict
 from ..core.undo import Order, Removal, Stage, file_removals, remove_file
 from ..linux import distribution, systemd
-from . import device_links, host, inotify_limits, selinux, swap, sysctl_files
+from . import device_links, host, raised_limits, selinux, swap, sysctl_files
 
 
 class State(TypedDict):
@@ -52,7 +52,7 @@ def diff(state: State) -> list[Change]:
     changes = sysctl_files.undo(state.get("sysctl_files", []))
     for name, value in earlier.get("sysctls", {}).items():
         # Turning forwarding off would cut Docker's containers off.
-        if name in inotify_limits.LEAST or not state["docker"]:
+        if name not in host.SYSCTLS or not state["docker"]:
             changes.append(Change(name, f"Set it back to {value}", step=("sysctl", "-w", f"{name}={value}")))
     for name in earlier.get("swap_units", []):
         for verb in ("unmask", "enable"):
@@ -86,7 +86,8 @@ def _distrust(trust: host.Trust) -> None:
 def undo(order: Order) -> list[Removal]:
     trust = host.TRUST[distribution.family()]
     distrust = [Change("trust store", "Take the site's authorities out")] if os.path.exists(trust.our_file) else []
-    our_files = [host.MODULES_FILE, host.SYSCTL_FILE, inotify_limits.FILE, host.UNMANAGED_FILE, device_links.RULE]
+    our_files = [host.MODULES_FILE, host.SYSCTL_FILE, host.UNMANAGED_FILE, device_links.RULE]
+    our_files += [raised_limits.INOTIFY.file, raised_limits.NEIGHBOURS.file]
     changes = diff(observe())
     return [
         Removal(distrust, partial(_distrust, trust)),

@@ -23,7 +23,7 @@ UFW_DEFAULTS = "/etc/default/ufw"
 MARK = "#provision# "
 FORWARDING = "net.ipv4.ip_forward"
 _ALIASES = {f"net.ipv4.conf.{links}.forwarding": FORWARDING for links in ("all", "default", "*")}
-_RELEVANT = re.compile(r"forward|bridge-nf-call|inotify")
+_RELEVANT = re.compile(r"forward|bridge-nf-call|inotify|gc_thresh")
 #: Says whether a key's value undoes a setting of ours.
 Contrary = Callable[[str, str], bool]
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from provision import catalogue
 from provision.checks.host.requirements import is_for, requirements
-from provision.cluster.plugins.module_utils.host import inotify_limits, sysctl_files
+from provision.cluster.plugins.module_utils.host import raised_limits, sysctl_files
 from provision.features.host.host import HOST
 from provision.features.kubernetes.kubelet import KUBELET
 from provision.findings import Finding
@@ -115,7 +115,7 @@ def exhausted_inotify(node: Node, desired: Desired) -> Iterator[Finding]:
     if not state or not state["exhausted"]:
         return
     limit, value = state["exhausted"], state["value"] or 0
-    least = inotify_limits.LEAST[limit]
+    least = raised_limits.INOTIFY.least[limit]
     message = f"Root has used up {limit} ({value}), so kubelet and the runtime cannot watch their files."
     holders = ", ".join(
         f"{holder['name']} (pid {holder['pid']}) holds {holder['count']}" for holder in state["holders"]

@@ -17,6 +17,9 @@ argument_specs:
       host_inotify: &inotify
         description: Raise the limits on inotify watches and instances, as jobs on accelerators need
         type: bool
+      host_neighbours: &neighbours
+        description: Raise the limits of the kernel's neighbour table, as a cluster of more than 250 nodes needs
+        type: bool
       host_settings:
         description: All of the above as one mapping, without the prefix. If it is set, they are not read
         type: dict
@@ -24,6 +27,7 @@ argument_specs:
           ca_bundle: {<<: *ca_bundle, required: true}
           selinux: *selinux
           inotify: *inotify
+          neighbours: *neighbours
       provision_consent:
         description: The kinds of disruptive change that are allowed
         type: list

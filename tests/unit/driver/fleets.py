@@ -5,7 +5,7 @@ from pathlib import Path
 
 from provision.checks.sources import host_of
 from provision.cluster.plugins.module_utils.core import files
-from provision.cluster.plugins.module_utils.host import inotify_limits
+from provision.cluster.plugins.module_utils.host import raised_limits
 from provision.cluster.plugins.module_utils.inspection import probes
 from provision.cluster.plugins.module_utils.kube import labels
 from provision.cluster.plugins.module_utils.lifecycle import upkeep
@@ -172,8 +172,8 @@ class Fleet:
         memlock = "/etc/systemd/system/containerd.service.d/00-provision-memlock.conf"
         state["unit"]["drop_ins"][memlock] = f"{files.HEADER}[Service]\nLimitMEMLOCK=infinity\n"
         state["unit"]["memory_limited"] = []
-        text = files.HEADER + "".join(f"{key} = {value}\n" for key, value in inotify_limits.LEAST.items())
-        parts["host"]["inotify"] = {"limits": dict(inotify_limits.LEAST), "file": text}
+        text = files.HEADER + "".join(f"{key} = {value}\n" for key, value in raised_limits.INOTIFY.least.items())
+        parts["host"]["inotify"] = {"limits": dict(raised_limits.INOTIFY.least), "file": text}
         parts["ascend_runtime"]["version"] = node.settings.get("ascend_runtime", {}).get("version", "")
         parts["nvidia_toolkit"]["installed"] = "nvidia_toolkit" in node.settings
         patch = labels._compare(name, registered, desired.labels[name])[1]

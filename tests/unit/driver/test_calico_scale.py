@@ -72,6 +72,11 @@ def test_a_new_cluster_goes_by_the_listed_nodes(bare, count, replicas, routes):
     assert scale(listing(bare, count)) == (replicas, routes)
 
 
+@pytest.mark.parametrize(("count", "raised"), [(250, False), (251, True)])
+def test_a_large_fleet_gets_a_larger_neighbour_table(bare, count, raised):
+    assert listing(bare, count).node("w1").settings["host"].get("neighbours", False) == raised
+
+
 def test_an_older_env_conf_goes_by_the_clusters_nodes(built):
     assert scale(holding(built, 801)) == (5, "both")
 

@@ -3,7 +3,7 @@
 import pytest
 
 from provision.cluster.plugins.module_utils.core import system
-from provision.cluster.plugins.module_utils.host.inotify_limits import INSTANCES
+from provision.cluster.plugins.module_utils.host.raised_limits import INSTANCES
 from provision.cluster.plugins.module_utils.inspection import snapshot
 from provision.resolve.request import _assumed, snapshot_request
 from tests.unit.driver.test_gaps import gap

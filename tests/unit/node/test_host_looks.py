@@ -11,7 +11,7 @@ from types import SimpleNamespace
 import pytest
 
 from provision.cluster.plugins.module_utils.host import host_basics, host_limits, later
-from provision.cluster.plugins.module_utils.host.inotify_limits import INSTANCES, WATCHES
+from provision.cluster.plugins.module_utils.host.raised_limits import INSTANCES, WATCHES
 from provision.cluster.plugins.module_utils.linux import folders, kernel, mounts, network
 
 MODULES = f"lib/modules/{os.uname().release}"

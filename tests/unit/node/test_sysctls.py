@@ -3,8 +3,8 @@
 import pytest
 
 from provision.cluster.plugins.module_utils.core import files
-from provision.cluster.plugins.module_utils.host import host, host_undo, inotify_limits, swap, sysctl_files
-from provision.cluster.plugins.module_utils.host.inotify_limits import INSTANCES, WATCHES
+from provision.cluster.plugins.module_utils.host import host, host_undo, raised_limits, swap, sysctl_files
+from provision.cluster.plugins.module_utils.host.raised_limits import INSTANCES, WATCHES
 from provision.cluster.plugins.plugin_utils.templates import with_texts
 from tests.unit.node.states import bare
 
@@ -69,14 +69,14 @@ def test_other_lines_are_left(node, texts):
 
 
 def room(state):
-    changes = inotify_limits.diff(state["inotify"], state["sysctl_files"])
+    changes = raised_limits.INOTIFY.diff(state["inotify"], state["sysctl_files"])
     return [change.step[3] for change in changes[:-1]], changes[-1].step[2].replace(files.HEADER, "")
 
 
 def test_an_accelerator_node_gets_room_for_inotify(node):
     assert room(node()) == ([f"{INSTANCES}=8192", f"{WATCHES}=524288"], f"{INSTANCES} = 8192\n{WATCHES} = 524288\n")
-    assert inotify_limits.FILE in [change.target for change in host.diff(node(), WANT | {"inotify": True})]
-    assert inotify_limits.FILE not in [change.target for change in host.diff(node(), WANT)]
+    assert raised_limits.INOTIFY.file in [change.target for change in host.diff(node(), WANT | {"inotify": True})]
+    assert raised_limits.INOTIFY.file not in [change.target for change in host.diff(node(), WANT)]
 
 
 def test_a_higher_limit_is_kept_now_and_at_boot(node):
@@ -95,6 +95,24 @@ def test_reset_gives_the_limits_back_even_beside_docker(node, tmp_path, monkeypa
     host._note_earlier(state, host.diff(state, WANT | {"inotify": True}))
     earlier = {"earlier": files.load_record(host.RECORD), "selinux": "", "fstab": "", "docker": True}
     assert [change.step for change in host_undo.diff(earlier) if change.step] == [("sysctl", "-w", f"{INSTANCES}=128")]
+
+
+def test_the_neighbour_table_grows_only_when_asked_keeps_a_higher_limit_and_is_given_back(node, tmp_path, monkeypatch):
+    monkeypatch.setattr(files, "STATE", tmp_path / "state")
+    first, soft, hard = raised_limits.NEIGHBOURS.least
+    state = node({"etc/sysctl.conf": f"{soft}=600\n{hard}=65536\n"})
+    state["neighbours"] = {"limits": {first: 128, soft: 600, hard: 65536}, "file": None}
+    unasked = host.diff(state, WANT)
+    changes = [change for change in host.diff(state, WANT | {"neighbours": True}) if change not in unasked]
+    assert {change.target: change.step[3 if change.step[0] == "run" else 2] for change in changes} == {
+        first: f"{first}=4096",
+        soft: f"{soft}=8192",
+        raised_limits.NEIGHBOURS.file: f"{files.HEADER}{first} = 4096\n{soft} = 8192\n{hard} = 65536\n",
+        str(tmp_path / "etc/sysctl.conf"): f"#provision# {soft}=600\n{hard}=65536\n",
+    }
+    host._note_earlier(state, changes)
+    earlier = {"earlier": files.load_record(host.RECORD), "selinux": "", "fstab": "", "docker": True}
+    assert [change.step[2] for change in host_undo.diff(earlier) if change.step] == [f"{first}=128", f"{soft}=600"]
 
 
 def test_zram_that_the_next_boot_would_bring_is_a_swap_unit(tmp_path, monkeypatch):
