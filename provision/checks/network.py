@@ -18,6 +18,7 @@ from provision.model.desired import Desired, Node
 from provision.model.snapshot import Snapshot
 from provision.resolve import ranges
 
+REFLECTORS_DOWN = "calico-reflectors-down"
 WRONG_INTERFACE = "calico-wrong-interface"
 _USUAL_MTU = 1500
 _FLANNELS_LINKS = ("cni0", "flannel.1")
@@ -126,31 +127,34 @@ def without_typha(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     settings, config = CALICO.get(desired), desired.config
     if not settings or settings.get("typha_replicas") or "error" in fleet.api or not typha.is_called_for(config, fleet):
         return
-    if config.calico_manifest and not typha.is_in_manifest(config.calico_manifest):
-        source, remedy = "CALICO_MANIFEST", "Name a copy of Calico's calico-typha.yaml there"
-    else:
-        source, remedy = "the bundle", "Make it again with `provision bundle create`"
-    message = f"Calico goes without Typha, since {source} lacks it. Each node watches the API server itself."
-    yield finding("warning", message, f"{remedy}. Or set CALICO_TYPHA=no.", f"{fleet.node_count(config)} nodes")
+    if obstacle := typha.obstacle(config, fleet, desired.release, desired.nodes):
+        message = f"Calico goes without Typha, since {obstacle.cause}. Each node watches the API server itself."
+        evidence = obstacle.evidence or f"{fleet.node_count(config)} nodes"
+        yield finding("warning", message, f"{obstacle.remedy}. Or set CALICO_TYPHA=no.", evidence)
 
 
 @check("calico-not-scaled")
 def without_reflectors(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
-    settings, config = CALICO.get(desired), desired.config
-    keeps_the_mesh = settings is not None and settings.get("routes") == "mesh"
-    if keeps_the_mesh and reflectors.has_mesh(fleet) and reflectors.is_called_for(config, fleet):
-        message = "Calico keeps its full mesh, since the cluster has BGP peers that someone else has set up."
-        fix = "Switch the mesh off once those peers carry all routes, or set CALICO_REFLECTORS=no."
-        yield finding("warning", message, fix, some(fleet.api.get("bgp_peers", [])))
+    settings = CALICO.get(desired)
+    if not (settings and reflectors.has_mesh(fleet) and reflectors.is_called_for(desired.config, fleet)):
+        return
+    if settings.get("routes") == "mesh":
+        message = "Calico keeps its full mesh, since someone else has set up its BGP."
+        fix = "Switch the mesh off once peers of your own carry all routes, or set CALICO_REFLECTORS=no."
+        yield finding("warning", message, fix, some(reflectors.sites_settings(fleet)))
+    elif reflectors.has_peering(fleet) and not reflectors.runs_everywhere(fleet):
+        message = "Calico keeps its full mesh until calico-node is ready on every node that is Ready."
+        yield finding("warning", message, "See `provision doctor`, then run `provision apply`.")
 
 
-@check("calico-reflectors-down")
+@check(REFLECTORS_DOWN)
 def few_reflectors(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
-    down = [name for name, node in fleet.registered.items() if reflectors.is_reflector(node) and not node["ready"]]
-    if down and not reflectors.are_redundant(fleet):
-        message = "Fewer than two route reflectors are Ready. With none, pods lose their routes to other nodes."
-        fix = "Bring those nodes back, or `provision remove` them. The next `apply` then chooses others."
-        yield finding("warning", message, fix, f"not Ready: {some(down)}")
+    serving = reflectors.serving(fleet)
+    out = [name for name, node in fleet.registered.items() if reflectors.is_reflector(node) and name not in serving]
+    if reflectors.are_vital(fleet) and not reflectors.are_redundant(fleet):
+        message = "Fewer than two route reflectors are in service. With none, pods lose their routes to other nodes."
+        fix = "Bring them back, or run `provision apply --allow pod-network`, which chooses more."
+        yield finding("warning", message, fix, f"not in service: {some(out)}" if out else "")
 
 
 @check("port-in-use")
@@ -161,7 +165,7 @@ def typhas_ports(fleet: Snapshot, desired: Desired) -> Iterator[Finding]:
     may_be_typhas = typha.DEPLOYMENT in fleet.workloads or "error" in fleet.api
     for node in desired.nodes:
         if typha.may_run_on(node, replicas) and not (may_be_typhas and node.seen.joined):
-            for port in sorted({typha.PORT, typha.HEALTH_PORT}.intersection(node.parts["network"]["listening"])):
+            for port in typha.ports_in_use(node):
                 message = f"Port {port}, which Calico's Typha needs, is in use."
                 fix = f"Find the program with `ss -ltnp sport = :{port}`, and stop or move it."
                 yield finding("error" if node.is_master else "warning", message, fix, node=node.name)

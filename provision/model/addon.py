@@ -41,6 +41,8 @@ class Addon(Feature, Generic[Settings]):
     leniency: Callable[[ClusterSettings], Leniency] = lambda cluster: Leniency()
     #: If this gives any words, a bundle goes without a file or image of its that cannot be had. They end the warning.
     if_not_bundled: Callable[[Config], str] = lambda config: ""
+    #: The names of those of its files and images that a bundle must hold all the same.
+    always_bundled: Callable[[Choices], Collection[str]] = lambda choices: ()
     #: Patterns of the namespace/name of the workloads that must run before the cluster counts as ready.
     workloads: Callable[[ClusterSettings], list[str]] = lambda cluster: []
     #: The schedulers that it brings, which must place a pod before the cluster counts as ready.

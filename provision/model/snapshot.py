@@ -134,6 +134,8 @@ class Snapshot:
     leaving: str = ""
     #: The Nodes that are left alone for that reason. Their machines are among `unseen`, unless only they reach the API.
     in_maintenance: frozenset[str] = frozenset()
+    #: Why this machine could not get Typha's manifest, if it has tried in vain.
+    typha_failure: str = ""
 
     @functools.cached_property
     def masters(self) -> list[Seen]:

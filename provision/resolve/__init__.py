@@ -54,7 +54,7 @@ def resolve(config: Config, fleet: Snapshot) -> Desired:
         stack=stack.choose(config, fleet, nodes, certain, release.minor),
         storage=storage.choose(config, fleet),
         own_network=own_network,
-        typha_replicas=typha.replicas(config, fleet, release) if own_network else 0,
+        typha_replicas=typha.replicas(config, fleet, release, nodes) if own_network else 0,
     )
     images = image_sources.choose(choices, fleet, nodes)
     wanted_labels = labels.for_cluster(config, fleet, nodes, release, images.by_part)

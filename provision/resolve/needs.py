@@ -112,8 +112,9 @@ class Needs:
         consequences: dict[str, str] = {}
         for addon in features.addons():
             for choices in self.prospect.choices if (words := addon.if_not_bundled(self.config)) else []:
-                names = [*map(name_of, addon.manifests(choices, machine))]
-                consequences |= dict.fromkeys([*names, *addon.images(choices, None).originals.values()], words)
+                names = {*map(name_of, addon.manifests(choices, machine))}
+                names.update(addon.images(choices, None).originals.values())
+                consequences |= dict.fromkeys(names.difference(addon.always_bundled(choices)), words)
         return consequences
 
     def packages(self, platform: Platform) -> tuple[Pins, list[list[PackageSource]]]:

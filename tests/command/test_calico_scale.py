@@ -2,8 +2,11 @@
 
 import pytest
 
+from provision import catalogue
+from provision.cluster.plugins.module_utils.core.change import Problem
 from provision.cluster.plugins.plugin_utils.addons.calico import BGP_PEER, REFLECTOR_LABEL
-from tests.command.standins import controllers
+from provision.features.addons import typha
+from tests.command.standins import controllers, downloads
 
 TYPHA, CALICO_NODE = "kube-system/calico-typha", "kube-system/calico-node"
 BOTH = {"CALICO_TYPHA": "yes", "CALICO_REFLECTORS": "yes"}
@@ -111,3 +114,72 @@ def test_a_removed_reflector_is_replaced(large):
     large.run("apply").expect(3)
     large.run("apply --allow pod-network").expect(0)
     assert sorted(reflectors(large)) == ["m1", "w1", "w2"]
+
+
+@pytest.fixture(params=["bare", "built"])
+def without_typha(request, monkeypatch):
+    """A fleet that is large enough for Typha, before its install and after."""
+    fleet = request.getfixturevalue(request.param)
+    monkeypatch.setattr(typha, "ABOVE_NODES", 2)
+    return fleet
+
+
+def goes_without_typha_unless_asked(fleet, error):
+    for _ in range(2):
+        run = fleet.run("apply --yes").expect(0)
+        assert "Calico goes without Typha" in run.printed
+    assert (run.effects, uses_typha(fleet), fleet.api.get("Deployment", TYPHA)) == ([], False, None)
+    assert {id for _, id in fleet.set(CALICO_TYPHA="yes").run("apply --yes").expect(1).errors()} == {error}
+    assert not uses_typha(fleet)
+    fleet.unset("CALICO_TYPHA")
+
+
+def test_a_registry_without_typha_fails_no_run(without_typha):
+    image = f"registry.lab:5000/calico/typha:v{catalogue.release('1.34.3').calico}"
+    for node in without_typha.nodes:
+        node.mirror_faults[image] = {"direct": "refused"}
+    goes_without_typha_unless_asked(without_typha, "registry-unreachable")
+    for node in without_typha.nodes:
+        node.mirror_faults.clear()
+    without_typha.run("apply --yes").expect(0)
+    assert uses_typha(without_typha)
+
+
+def test_a_mirror_without_typhas_manifest_fails_no_run(without_typha, monkeypatch):
+    def content(name, member, real=downloads._content):
+        if name == "calico-typha.yaml":
+            raise Problem("download-failed", "Made to fail by the test.")
+        return real(name, member)
+
+    monkeypatch.setattr(downloads, "_content", content)
+    goes_without_typha_unless_asked(without_typha, "download-failed")
+
+
+def unmark(fleet, *names):
+    for name in names:
+        del fleet.api.stored("Node")[name]["metadata"]["labels"][REFLECTOR_LABEL]
+
+
+@pytest.mark.parametrize("command", ["remove w3 --yes", "maintain w3 --reason fan --yes", "reset --limit w3 --yes"])
+def test_the_last_reflector_is_not_taken_out_of_service(large, command):
+    large.set(CALICO_REFLECTORS="yes").run("apply --yes").expect(0)
+    unmark(large, "m1", "w2")
+    run = large.run(command).expect(1)
+    assert (run.errors(), run.effects) == ([("", "calico-reflectors-down")], [])
+    large.run("apply --allow pod-network").expect(0)
+    large.run(command).expect(0)
+
+
+def test_reflectors_in_maintenance_are_made_up_for(large):
+    large.set(CALICO_REFLECTORS="yes").run("apply --yes").expect(0)
+    for name in ("w2", "w3"):
+        large.run(f"maintain {name} --reason fan --yes").expect(0)
+    large.run("apply --allow pod-network").expect(0)
+    assert sorted(reflectors(large)) == ["m1", "w1", "w2", "w3"]
+
+
+def test_a_cluster_that_has_lost_every_reflector_is_repaired_without_consent(bare):
+    bare.set(**BOTH).run("apply").expect(0)
+    unmark(bare, "m1", "w1", "w2")
+    bare.run("apply").expect(0)
+    assert sorted(reflectors(bare)) == ["m1", "w1", "w2"]

@@ -92,7 +92,7 @@ class State(TypedDict):
     plugin_pods: NotRequired[list[plugin_restart.PluginPod]]
     #: The ranges of Calico's address pools.
     pools: NotRequired[list[str]]
-    #: The names of Calico's BGPPeers, and whether its settings leave the full mesh on.
+    #: The names of Calico's BGPPeers, and whether its BGPConfiguration, if it has one, leaves the full mesh on.
     bgp_peers: NotRequired[list[str]]
     bgp_mesh: NotRequired[bool]
     #: The settings that were last applied. None: the cluster has no record of them.
@@ -249,10 +249,10 @@ def _pools(kubectl: Kubectl) -> list[str]:
 def _bgp(kubectl: Kubectl) -> State:
     peers = kubectl.items("/apis/crd.projectcalico.org/v1/bgppeers")
     settings = kubectl.get("/apis/crd.projectcalico.org/v1/bgpconfigurations/default") or {}
-    return {
-        "bgp_peers": [peer["metadata"]["name"] for peer in peers],
-        "bgp_mesh": settings.get("spec", {}).get("nodeToNodeMeshEnabled", True),
-    }
+    state: State = {"bgp_peers": [peer["metadata"]["name"] for peer in peers]}
+    if settings:
+        state["bgp_mesh"] = settings.get("spec", {}).get("nodeToNodeMeshEnabled", True)
+    return state
 
 
 def _kubeadm_config(kubectl: Kubectl) -> str:

@@ -5,6 +5,7 @@ from typing import Literal
 from ...module_utils.core.change import Data
 from ...module_utils.core.typed import NotRequired
 from ...module_utils.kube.addons.prerequisites import NEEDS
+from ...module_utils.kube.kinds import identity
 from ...module_utils.kube.labels import CONTROL_PLANE
 from . import manifests, upstream
 from .settings import Logins, UpstreamSettings
@@ -43,7 +44,9 @@ def _edit_for_typha(objects: list[Data], replicas: int) -> None:
     # 3.24 has neither this nor the toleration. Its new pod would wait for the old one's port, or for a Ready node.
     typha["strategy"] = {"type": "RollingUpdate", "rollingUpdate": {"maxSurge": "100%", "maxUnavailable": 1}}
     pod = typha["template"]["spec"]
-    pod["tolerations"] = [{"operator": "Exists"}]
+    # The first that matches counts. With upstream's alone, a copy would stay on a dead node for good.
+    leaves_a_dead_node = {"key": "node.kubernetes.io/unreachable", "effect": "NoExecute", "tolerationSeconds": 300}
+    pod["tolerations"] = [{**leaves_a_dead_node, "operator": "Exists"}, {"operator": "Exists"}]
     pod.setdefault("affinity", {}).setdefault("nodeAffinity", _typhas_affinity(typha["replicas"]))
     pod["terminationGracePeriodSeconds"] = _TYPHA_SHUTDOWN_SECONDS
     manifests.set_variable(pod["containers"][0], "TYPHA_SHUTDOWNTIMEOUTSECS", str(_TYPHA_SHUTDOWN_SECONDS))
@@ -82,7 +85,12 @@ def edit(objects: list[Data], want: Settings) -> None:
         template["metadata"].setdefault("annotations", {})["provision.cluster/mtu"] = str(want["mtu"])
     if replicas := want.get("typha_replicas"):
         _edit_for_typha(objects, replicas)
-    objects += _bgp_objects(want.get("routes") or "mesh")
+    for ours in _bgp_objects(want.get("routes") or "mesh"):
+        # Sent twice, an object would lose what only its first copy says.
+        if theirs := next((item for item in objects if identity(item) == identity(ours)), None):
+            theirs.setdefault("spec", {}).update(ours["spec"])
+        else:
+            objects.append(ours)
 
 
 def build(want: Settings, logins: Logins) -> list[Data]:

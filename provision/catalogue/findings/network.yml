@@ -37,17 +37,19 @@ calico-not-scaled:
   layer: network
   cause: Calico is set up for a small cluster, and loads the API server or the nodes of this large one.
   check: >-
-    Above 50 nodes, whether the bundle or CALICO_MANIFEST lacks Typha. Above 100, whether the site's own BGP peers keep
-    provision from replacing the full mesh.
+    Above 50 nodes, whether Typha's manifest and image can be had, and its ports are free and open. Above 100, whether
+    the site's own BGP settings, or a calico-node that is not ready, keep provision from replacing the full mesh.
   fix: >-
-    Make the bundle again, name a copy of calico-typha.yaml in CALICO_MANIFEST, or switch the mesh off yourself. To stay
-    as you are, set CALICO_TYPHA=no or CALICO_REFLECTORS=no.
+    Follow the finding: most often, add Typha to your registry, mirror or bundle. To stay as you are, set
+    CALICO_TYPHA=no or CALICO_REFLECTORS=no.
 
 calico-reflectors-down:
   layer: network
   cause: Nodes learn their routes from a few route reflectors, and lose them two minutes after the last one goes.
-  check: Whether a reflector is not Ready, and fewer than two are.
-  fix: Bring the nodes back. Or take them out with `provision remove`, and run `provision apply` to choose others.
+  check: >-
+    Whether fewer than two reflectors are Ready and out of maintenance. For `remove`, `maintain` and `reset --limit`,
+    whether none would be left.
+  fix: Bring the nodes back, or run `provision apply --allow pod-network`, which chooses more.
 
 cni-leftover:
   layer: network

@@ -37,6 +37,8 @@ class Observe(Phase[Run]):
         run.outcome.observed.clear()
         run.addons, run.planned, run.awaited, run.late_errors = [], [], [], []
         run.fleet, run.desired = observe(run.session, self.probe)
+        if self.probe:
+            run.fleet, run.desired = fetching.try_typha(run.session, run.fleet, run.desired)
         scope.refuse_unknown_names(run)
         run.scope = scope.nodes_within(run, run.options.limit)
 

@@ -4,6 +4,7 @@ Some steps change what the nodes show. They go first, and the plan is then made 
 """
 
 from provision import features
+from provision.cluster.plugins.module_utils.kube import health
 from provision.cluster.plugins.module_utils.kubeadm import encryption
 from provision.engine import rolling
 from provision.engine.phase import Phase
@@ -171,8 +172,10 @@ class MoveToReflectors(Phase[Run]):
             assess_again(run)
         if marks := self._marks(run):
             play(run, "cluster", marks)
-            names = [str(step.node) for step in marks]
-            if not wait_for(run, {"nodes": names, "workloads": [CALICO_NODE], "seconds": READY_SECONDS}):
+            # A node whose calico-node is not running has no session with them yet.
+            ready = [name for name, node in run.fleet.registered.items() if node["ready"]]
+            wanted: health.Settings = {"nodes": ready, "workloads": [CALICO_NODE], "seconds": READY_SECONDS}
+            if not wait_for(run, {**wanted, "excused": sorted(run.fleet.in_maintenance)}):
                 return
             assess_again(run)
         play(run, "nodes", run.due([CALICO.name]))

@@ -18,6 +18,7 @@ from provision.features.cluster_roles import DRAIN, MARKS
 from provision.findings import Finding
 from provision.model.maintenance import Maintenance
 from provision.model.steps import Step
+from provision.planning import pod_network
 from provision.store import maintenance as copies
 from provision.transport.locks import invoker
 
@@ -71,6 +72,7 @@ class PlanMaintenance(Phase[MaintainRun]):
         if master is None:
             raise _refuse(run, "A worker cannot drain itself.", "Run this on the master.")
         self._protect_the_quorum(run)
+        run.session.report(pod_network.last_reflectors(run.fleet, [subject.name]))
         if subject.target and not subject.node:
             run.session.tolerate([subject.target])
         run.note = self._note(run)

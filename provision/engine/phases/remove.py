@@ -18,6 +18,7 @@ from provision.findings import Finding
 from provision.model.desired import Desired, Node
 from provision.model.snapshot import Snapshot, Target
 from provision.model.steps import Step
+from provision.planning import pod_network
 from provision.resolve import resolve
 from provision.resolve.endpoint import host_of, present
 
@@ -83,7 +84,7 @@ def _obstacle(leaver: Leaver, fleet: Snapshot, desired: Desired) -> Finding | No
     if host_of(present(fleet)) == leaver.address:
         fix = "Run `provision apply`, which moves it."
         return _refusal("Every node reaches the API at that master's address.", fix)
-    return None
+    return next(pod_network.last_reflectors(fleet, [leaver.name]), None)
 
 
 class FindLeaver(Phase[RemoveRun]):

@@ -13,6 +13,7 @@ from provision.engine.phase import Phase, Stop
 from provision.engine.run import Run
 from provision.model.desired import Desired, Node
 from provision.model.outcome import Outcome
+from provision.planning import pod_network
 from provision.resolve.endpoint import host_of
 
 _LEFTOVER = "kubeadm-leftover-state"
@@ -80,6 +81,8 @@ class CheckReset(Phase[Run]):
             message = "A master does not answer, and may still hold the cluster, so nothing is reset."
             fix = "Bring it back, or take it out of MASTERS. To clean only some workers, name them in --limit."
             session.refuse(_LEFTOVER, message, fix, some(silent))
+        if not any(node.is_master for node in nodes):
+            session.report(pod_network.last_reflectors(run.fleet, run.scope))
         self._protect_etcd(run, [node for node in nodes if node.name not in strangers])
 
     def _protect_etcd(self, run: Run, nodes: list[Node]) -> None:

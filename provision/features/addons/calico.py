@@ -6,6 +6,7 @@ from provision import catalogue
 from provision.catalogue import Release
 from provision.cluster.plugins.module_utils.core.installers import Download
 from provision.cluster.plugins.plugin_utils.addons import calico
+from provision.cluster.plugins.plugin_utils.artifacts.downloads import name_of
 from provision.config import Config
 from provision.features.addons import common, reflectors, typha
 from provision.model import registries
@@ -60,6 +61,16 @@ def _images(choices: Choices, in_use: Collection[str] | None) -> Offer:
     return registries.calico(choices.config, choices.release, more) if choices.own_network else Offer({}, [{}])
 
 
+def _if_not_bundled(config: Config) -> str:
+    consequence = "The bundle goes without Typha, which suits a cluster of up to 50 nodes that does not have it yet."
+    return "" if config.calico_typha == "yes" else consequence
+
+
+def _all_but_typha(choices: Choices) -> list[str]:
+    config, release = choices.config, choices.release
+    return [name_of(manifest(config, release)), *registries.calico(config, release).originals.values()]
+
+
 def _images_for(node: Node, cluster: ClusterSettings) -> list[str]:
     may_run_typha = typha.may_run_on(node, cluster.typha_replicas)
     return [image for name, image in cluster.images["calico"].items() if name != typha.IMAGE or may_run_typha]
@@ -93,6 +104,8 @@ CALICO = Addon(
     manifests=_manifests,
     images=_images,
     images_for=_images_for,
+    if_not_bundled=_if_not_bundled,
+    always_bundled=_all_but_typha,
     workloads=_workloads,
     keys=(
         *(*SOURCE_KEYS, *ADDON_KEYS, "IP_AUTODETECTION_IFACE"),
