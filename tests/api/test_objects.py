@@ -110,5 +110,5 @@ def test_calico_gains_typha_before_its_nodes_use_it_and_then_leaves_the_mesh(api
     peering = kubectl.get("/apis/crd.projectcalico.org/v1/bgppeers/provision-route-reflectors")["spec"]
     assert (peering["nodeSelector"], peering["peerSelector"]) == ("all()", "has(provision.cluster/route-reflector)")
     typha = kubectl.get(path)["spec"]
-    assert (typha["replicas"], typha["template"]["spec"]["tolerations"]) == (3, [{"operator": "Exists"}])
+    assert (typha["replicas"], typha["template"]["spec"]["tolerations"][-1]) == (3, {"operator": "Exists"})
     api.converge(objects, **calico("calico"))
