@@ -72,10 +72,17 @@ def test_earlier_secrets_end_encrypted_and_the_log_has_no_contents(minor, tmp_pa
         eventually(lambda: WORD.encode() in database())
 
     with server(writes=True) as api:
-        real = plain_secrets._pages
-        deleted = {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "gone", "namespace": "default"}}
-        monkeypatch.setattr(plain_secrets, "_pages", lambda kubectl: ([deleted, *page] for page in real(kubectl)))
-        plain_secrets.rewrite(Kubectl.given(api.access))
+        client, real = Kubectl.given(api.access), Kubectl.listing
+
+        def with_one_deleted_since(*arguments, **named):
+            listing = real(client, *arguments, **named)
+            listing.summaries.insert(
+                0, plain_secrets._reference({"metadata": {"name": "gone", "namespace": "default"}})
+            )
+            return listing
+
+        monkeypatch.setattr(client, "listing", with_one_deleted_since)
+        plain_secrets.rewrite(client)
         etcd.drop_history(str(data))
         etcd.drop_history(str(data))
         assert secrets(api) == before
