@@ -169,10 +169,11 @@ def _settle_sources(
     return fleet, desired
 
 
-def _to_change(session: Session, desired: Desired) -> list[Node]:
+def _to_change(session: Session, desired: Desired) -> list[Target]:
     """Return the masters, and the workers that the command is about. Only now are all their names known."""
     named = session.named
-    return [node for node in desired.nodes if not named or node.is_master or not named.isdisjoint(aliases(node))]
+    chosen = [node for node in desired.nodes if not named or node.is_master or not named.isdisjoint(aliases(node))]
+    return [node.seen.target for node in chosen]
 
 
 def observe(session: Session, probe: bool) -> tuple[Snapshot, Desired]:
@@ -192,6 +193,11 @@ def observe(session: Session, probe: bool) -> tuple[Snapshot, Desired]:
         seen |= _ask_nodes(session, {alias: everyone[alias] for alias in refused}, release, when)
     fleet = _snapshot(session, seen)
     desired = resolve(session.config, fleet)
+    if late := session.lock_the_rest(_to_change(session, desired)):
+        # Another run may have changed them between the look and the lock.
+        seen |= _ask_nodes(session, {target.alias: further for target in late}, release, when)
+        fleet = _snapshot(session, seen)
+        desired = resolve(session.config, fleet)
     if _recall_the_proxy(session, desired):
         fleet = _snapshot(session, _ask_nodes(session, everyone, release, when))
         desired = resolve(session.config, fleet)

@@ -21,7 +21,6 @@ from provision.cluster.plugins.plugin_utils.artifacts import parcels
 from provision.config import Config
 from provision.engine.results import has_failed, result_of
 from provision.findings import Finding
-from provision.model.desired import Node
 from provision.model.options import Options
 from provision.model.outcome import Outcome, Row
 from provision.model.snapshot import NodeRole, Running, Target, targets
@@ -164,7 +163,7 @@ class Session:
         """Run a playbook, as a dry run if `check` is set. A failure becomes a finding. `listen` hears of everything."""
         targets = [target for target, _ in hosts.values()]
         if not check:
-            self.lock([target for target in targets if target.alias not in self._asked_to_lock])
+            self._lock_or_stop([target for target in targets if target.alias not in self._asked_to_lock])
         lock = {"provision_run": self._locks.run} if self._asked_to_lock else {}
         built = inventory.build(
             (name, target, variables | self._runner.route(target) | lock) for name, (target, variables) in hosts.items()
@@ -262,15 +261,24 @@ class Session:
             self._locks.forget(target)
         self.lock(rebooted)
 
-    def lock_failures(self, nodes: list[Node]) -> Iterator[Finding]:
-        """Try once more to lock the nodes that have answered, and yield an error for each that is not locked."""
-        if not self.options.traits.changes_nodes:
-            return
-        self.lock([node.seen.target for node in nodes])
-        for node in nodes:
-            answer = self._locks.answer(node.seen.target)
+    def lock_the_rest(self, targets: list[Target]) -> list[Target]:
+        """Try once more to lock some nodes. Return those that are locked only now."""
+        lacking = [target for target in targets if not self._locks.answer(target).is_locked]
+        self.lock(lacking)
+        return [target for target in lacking if self._locks.answer(target).is_locked]
+
+    def lock_failures(self, targets: list[Target]) -> Iterator[Finding]:
+        """Yield an error for each of these nodes that should be locked, and is not."""
+        for target in targets if self.options.traits.changes_nodes else []:
+            answer, name = self._locks.answer(target), self.rows[target.alias].name
             if answer.state == "refused":
-                yield refusal(locked(answer.detail), node.name)
+                yield refusal(locked(answer.detail), name)
             elif not answer.is_locked:
                 fix = "See that /run is writable there, then run the same command again."
-                yield Finding("lock-failed", "error", node.name, "It could not be locked.", answer.detail, fix)
+                yield Finding("lock-failed", "error", name, "It could not be locked.", answer.detail, fix)
+
+    def _lock_or_stop(self, targets: list[Target]) -> None:
+        """Lock workers that the command did not name, and turns out to change. One that refuses ends it."""
+        self.lock(targets)
+        for failure in self.lock_failures(targets):
+            raise Locked(failure)

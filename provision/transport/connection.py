@@ -10,12 +10,15 @@ from provision.config.nodes import destination
 from provision.model.snapshot import Target
 from provision.transport import ssh_config
 
-_SSH_OPTIONS = ("BatchMode=yes", "ServerAliveInterval=10", "ServerAliveCountMax=3")
+_KEEP_ALIVE = ("ServerAliveInterval=10", "ServerAliveCountMax=3")
+_SSH_OPTIONS = ("BatchMode=yes", *_KEEP_ALIVE)
 _BECOME = {"ansible_become": True, "ansible_become_method": "provision.cluster.root"}
 #: A jump host's sshd turns connections away while ten have not logged in.
 MOST_LOGINS = 8
-#: A jump host as `ssh -G` prints it.
-_JUMP = re.compile(r"(?:(?P<user>.*)@)?(?:\[(?P<address>.*)\]|(?P<name>[^:]*))(?::(?P<port>\d+))?")
+#: The jump hosts as `ssh -G` prints them, if they have no token such as %r, which only ssh can expand.
+_JUMPS = re.compile(
+    r"(?!.*%)(?:(?P<earlier>.*),)?(?:(?P<user>.*)@)?(?:\[(?P<address>.*)\]|(?P<name>[^:]+))(?::(?P<port>\d+))?"
+)
 
 
 @dataclass(frozen=True)
@@ -24,12 +27,13 @@ class Sharing:
 
     folder: Path
     #: A node's connection closes soon after its last use, so that a large fleet has few open at once.
-    node_options = ("ControlMaster=auto", "ControlPersist=5s")
+    node_options = ("ControlMaster=auto", "ControlPersist=2s")
 
     @property
     def jump_options(self) -> list[str]:
         """One connection to a jump host carries those of all nodes."""
-        return ["-oControlMaster=auto", "-oControlPersist=30m", "-S", f"{self.folder}/ssh-jump-%C"]
+        options = ("ControlMaster=auto", "ControlPersist=30m", *_KEEP_ALIVE)
+        return [*(f"-o{option}" for option in options), "-S", f"{self.folder}/ssh-jump-%C"]
 
 
 def variables(target: Target, sharing: Sharing | None = None) -> dict[str, object]:
@@ -76,15 +80,15 @@ def _users_setting(target: Target, name: str) -> str:
     return dict(ssh_config.settings(target.entry.host, *login(target))).get(name, "") if target.entry else ""
 
 
-def has_own_proxy(target: Target) -> bool:
-    """Whether a ProxyCommand of the user's leads to a node. Each connection may then be a new login on the way."""
-    return not target.config.ssh_jump and bool(_users_setting(target, "proxycommand"))
-
-
 def is_indirect(target: Target) -> bool:
     """Whether a node is reached through some other host."""
-    has_jump = target.entry and (target.config.ssh_jump or _users_setting(target, "proxyjump"))
-    return bool(has_jump) or has_own_proxy(target)
+    ways = target.config.ssh_jump, _users_setting(target, "proxyjump"), _users_setting(target, "proxycommand")
+    return bool(target.entry) and any(ways)
+
+
+def has_own_proxy(target: Target) -> bool:
+    """Whether the user's way to a node is one that we cannot share. Each connection is then a new login on the way."""
+    return is_indirect(target) and not (target.config.ssh_jump or _JUMPS.fullmatch(_users_setting(target, "proxyjump")))
 
 
 def _flags(*pairs: tuple[str, object]) -> list[str]:
@@ -95,29 +99,27 @@ def _ssh_options(target: Target, host: str, sharing: Sharing | None) -> list[str
     options = [*_SSH_OPTIONS, ssh_config.host_key_option(host, *login(target))]
     if target.config.ssh_jump:
         # It is not ProxyJump, whose own connection would get neither our key nor our options, and would prompt.
-        *earlier, last = target.config.ssh_jump.split(",")
+        earlier, _, last = target.config.ssh_jump.rpartition(",")
         user, jump, port = destination(last)
         ours = ["ConnectTimeout=10", *_SSH_OPTIONS, ssh_config.host_key_option(jump, user, port)]
         words = [*(f"-o{option}" for option in ours), *_flags(("-i", target.config.ssh_key))]
         options.append(_proxy_command(words, earlier, (jump, user, port), sharing))
-    elif sharing and (jumps := _users_setting(target, "proxyjump")):
-        *earlier, last = jumps.split(",")
-        if found := _JUMP.fullmatch(last):
-            named = found["address"] or found["name"], found["user"], int(found["port"] or 0) or None
-            options.append(_proxy_command([], earlier, named, sharing))
+    elif sharing and (found := _JUMPS.fullmatch(_users_setting(target, "proxyjump"))):
+        named = found["address"] or found["name"], found["user"], int(found["port"] or 0) or None
+        options.append(_proxy_command([], found["earlier"] or "", named, sharing))
     return [word for option in options for word in ("-o", option)]
 
 
 def _proxy_command(
-    options: list[str], earlier: list[str], jump: tuple[str, str | None, int | None], sharing: Sharing | None
+    options: list[str], earlier: str, jump: tuple[str, str | None, int | None], sharing: Sharing | None
 ) -> str:
     """Return the option that connects through a jump host, given as its host, user and port.
 
     A user who shares connections to it may have logged in there with a second factor, so that sharing stays.
     """
     host, user, port = jump
-    if sharing and "controlpath" not in dict(ssh_config.settings(*jump)):
+    if sharing and not ssh_config.has_lasting_connection(*jump):
         options = [*options, *sharing.jump_options]
-    words = ["ssh", *options, *_flags(("-J", ",".join(earlier)), ("-l", user), ("-p", port))]
+    words = ["ssh", *options, *_flags(("-J", earlier), ("-l", user), ("-p", port))]
     before, after = (shlex.join(part).replace("%", "%%") for part in (words, ["--", host]))
     return f"ProxyCommand={before} -W '[%h]:%p' {after}"

@@ -64,6 +64,12 @@ _CAUSES = (
         "Correct SUDO_PASSWORD in this shell's environment.",
     ),
     _Cause(
+        r"python[\d.]*: (No such file|(command )?not found)|interpreter .* was not found",
+        "python-missing",
+        "It has no Python where we look for one.",
+        "Install python3 there, or name its path in NODE_PYTHON.",
+    ),
+    _Cause(
         r"sudo: (?!unable to resolve host|setrlimit)|sudoers|may not run sudo",
         "sudo-unavailable",
         "The login cannot become root through sudo.",
@@ -86,12 +92,6 @@ _CAUSES = (
         "python-too-old",
         "Its Python is too old for this ansible-core.",
         "For Python 3.7 or 3.8, install provision with the extra `old-nodes`. Or name a newer one in NODE_PYTHON.",
-    ),
-    _Cause(
-        r"python[\d.]*: (No such file|(command )?not found)|interpreter .* was not found",
-        "python-missing",
-        "It has no Python where we look for one.",
-        "Install python3 there, or name its path in NODE_PYTHON.",
     ),
 )
 

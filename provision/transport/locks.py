@@ -58,11 +58,13 @@ class Locks:
         #: These are by the node's alias. A program is listed once it has started, and so expects the heartbeat.
         self._listening: dict[str, Program] = {}
         self._answers: dict[str, Answer] = {}
+        #: The nodes that may have given us a lease.
         self._leased: dict[str, Target] = {}
         self._masters: dict[str, Target] = {}
         #: The nodes that are locked through a connection.
         self._keeping: set[str] = set()
         self._pool = ThreadPoolExecutor(MOST_KEPT)
+        self._closing = False
         self._closed = threading.Event()
         threading.Thread(target=self._beat, daemon=True).start()
 
@@ -83,15 +85,15 @@ class Locks:
         program = self._start(target, "hold" if target.alias in self._keeping else "lease", password)
         answer = Answer(**program.greeting or {})
         if answer.state:
-            # Not before: sudo would take our lines for further passwords.
+            # Not before: sudo would take our lines for passwords.
             self._listening[target.alias] = program
-        while answer.state in ("started", "waiting"):
+            if target.alias not in self._keeping:
+                self._leased[target.alias] = target
+        while answer.state in ("started", "waiting") and not self._closing:
             answer = Answer(**program.ask() or {})
             if answer.state == "waiting":
                 waiting(target, answer.detail)
         self._answers[target.alias] = answer if answer.state else Answer(detail=["", *program.printed][-1])
-        if answer.state == "leased":
-            self._leased[target.alias] = target
         if answer.state != "held":
             self._listening.pop(target.alias, None)
             self._programs.end(program)
@@ -120,11 +122,20 @@ class Locks:
         if program := self._listening.pop(target.alias, None):
             self._programs.end(program)
 
+    def _stop_asking(self) -> None:
+        """End the requests that an interruption has left under way, so that none gets a lease after the release."""
+        self._pool.shutdown(wait=False, cancel_futures=True)
+        for alias, program in list(self._listening.items()):
+            if alias not in self._answers:
+                self._programs.end(program)
+        self._pool.shutdown(wait=len(self._keeping) >= MOST_KEPT)
+
     def close(self, password: str) -> None:
         """End the leases, and then the locks. The masters go last, since whoever gets them may take over a lease."""
-        self._pool.shutdown(wait=False, cancel_futures=True)
+        self._closing = True
         releasing = ThreadPoolExecutor(MOST_KEPT)
         try:
+            self._stop_asking()
             leased = list(self._leased.values())
             list(releasing.map(lambda target: self._programs.end(self._start(target, "release", password)), leased))
         finally:

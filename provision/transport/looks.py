@@ -108,13 +108,16 @@ class Looks:
             except Exception as error:
                 events.put(error)
 
-        for host in requests:
-            self._pool.submit(work, host)
-        for _ in range(2 * len(requests)):
-            event = events.get()
-            if isinstance(event, Exception):
-                raise event
-            listen(event)
+        jobs = [self._pool.submit(work, host) for host in requests]
+        try:
+            for _ in range(2 * len(jobs)):
+                event = events.get()
+                if isinstance(event, Exception):
+                    raise event
+                listen(event)
+        finally:
+            for job in jobs:
+                job.cancel()
 
     def close(self) -> None:
         self._pool.shutdown(wait=False, cancel_futures=True)

@@ -7,7 +7,7 @@ from importlib.machinery import SourceFileLoader
 from pathlib import Path
 
 from provision.cluster.plugins import module_utils
-from provision.cluster.plugins.module_utils.inspection.look_server import MARK, PACKAGE
+from provision.cluster.plugins.module_utils.inspection.look_server import PACKAGE
 
 _SOURCES = Path(module_utils.__file__).parent
 #: The files whose text is itself installed on nodes, and compared with what is there.
@@ -24,7 +24,7 @@ def _module(path: Path, as_bytecode: bool) -> tuple[str, bytes]:
 
 @functools.cache
 def packed(as_bytecode: bool) -> bytes:
-    """Return all node code, after the mark and its length.
+    """Return all node code, after a line that gives its length.
 
     Compiling takes longer than a look does, so a node with our own version of Python gets bytecode.
     """
@@ -33,4 +33,4 @@ def packed(as_bytecode: bool) -> bytes:
         name = ".".join([PACKAGE, *path.relative_to(_SOURCES).with_suffix("").parts]).removesuffix(".__init__")
         modules[name] = _module(path, as_bytecode)
     content = zlib.compress(marshal.dumps(modules, _FORMAT), 1)
-    return f"{MARK}\n{len(content)}\n".encode() + content
+    return f"{len(content)}\n".encode() + content

@@ -25,12 +25,13 @@ START_SECONDS = 45
 MOST_KEPT = 50
 #: The exit status of ssh itself, when it has not reached the node or has lost it.
 _SSH_FAILED = 255
+_PROMPT = "provision-password:"
 
 
 class Program:
     """It is a file of node code, each of whose answers is a line of JSON after its `MARK`."""
 
-    def __init__(self, command: list[str], mark: str) -> None:
+    def __init__(self, command: list[str], mark: str, password: str) -> None:
         # Unlike a pipe, a socket can be given a time limit and be shut, whichever process still has its other end.
         self._socket, theirs = socket.socketpair()
         environment = os.environ | {"LC_ALL": "C.UTF-8"}
@@ -42,6 +43,8 @@ class Program:
             )
         self._lines = self._socket.makefile("rb")
         self._mark = mark
+        #: It is sent once, and only if sudo asks. sudo may log the input of a program.
+        self._password = password
         #: Its first answer. None: it did not start.
         self.greeting: Data | None = None
         #: The last lines that were no answer, such as what ssh or sudo printed.
@@ -77,14 +80,26 @@ class Program:
         return None
 
     def _next_answer(self) -> Data | None:
-        for line in (raw.decode(errors="replace").strip() for raw in self._lines):
+        while raw := self._lines.readline() if self.greeting else self._line_or_prompt():
+            line = raw.decode(errors="replace").strip()
             if self._mark in line:
                 return dict(json.loads(line.partition(self._mark)[2]))
-            if line:
+            if line.endswith(_PROMPT):
+                if not self._password:
+                    self.printed.append("Incorrect sudo password")
+                    return None
+                self.send(f"{self._password}\n".encode())
+                self._password = ""
+            elif line:
                 self.printed.append(line)
-            if "try again" in line:
-                break  # sudo has refused the password, and waits for another.
         return None
+
+    def _line_or_prompt(self) -> bytes:
+        """Read up to the end of a line, or of sudo's prompt, which has none."""
+        line = bytearray()
+        while not line.endswith((b"\n", _PROMPT.encode())) and (byte := self._lines.read(1)):
+            line += byte
+        return bytes(line)
 
     def end(self) -> None:
         """The program on the node ends with its input. sudo on this machine is not ours to kill."""
@@ -107,7 +122,7 @@ def _unpacking(source: ModuleType) -> str:
 def _script(target: Target, source: ModuleType, arguments: list[str], with_password: bool) -> str:
     python = target.config.node_python if target.entry else sys.executable
     program = shlex.join([python, "-IS", "-Xutf8", "-c", _unpacking(source), *arguments])
-    sudo = "sudo -H -S --prompt=" if with_password else "sudo -H -n"
+    sudo = f"sudo -H -S -p {_PROMPT}" if with_password else "sudo -H -n"
     return f'exec $([ "$(id -u)" = 0 ] || echo {sudo}) {program}'
 
 
@@ -131,9 +146,9 @@ class Programs:
         with self._starting[target.alias], self._logins if connection.is_indirect(target) else contextlib.nullcontext():
             if self._closed:
                 raise InterruptedError
-            program = Program(command, source.MARK)
+            program = Program(command, source.MARK, password)
             self._running.add(program)
-            program.greeting = program.ask(f"{password}\n".encode() if password else b"", START_SECONDS)
+            program.greeting = program.ask(seconds=START_SECONDS)
         if program.greeting is None:
             self.end(program)
         return program

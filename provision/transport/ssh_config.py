@@ -24,6 +24,21 @@ def _printed_by(program: str, host: str, user: str | None, port: int | None) -> 
     return [(name, value) for name, _, value in split_lines]
 
 
+def has_lasting_connection(host: str, user: str | None, port: int | None) -> bool:
+    """Tell whether the user's own settings share one connection to a host, which outlasts any of its uses."""
+    found = dict(settings(host, user, port))
+    if "controlpath" not in found:
+        return False
+    opens_one = found.get("controlmaster", "false") != "false" and found.get("controlpersist", "no") != "no"
+    return opens_one or _is_open(found["controlpath"])
+
+
+@functools.cache
+def _is_open(socket: str) -> bool:
+    command = ["ssh", "-Ocheck", "-S", socket.replace("%", "%%"), "host"]
+    return subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True).returncode == 0
+
+
 def is_strict(host: str, user: str | None, port: int | None) -> bool:
     """Tell whether `StrictHostKeyChecking yes` holds for a host. Settings that cannot be read count as that."""
     return dict(settings(host, user, port)).get("stricthostkeychecking", "true") in ("true", "yes")

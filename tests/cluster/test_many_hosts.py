@@ -4,6 +4,7 @@
 """
 
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -16,7 +17,7 @@ from lab import fleet, nodes
 from lab.cache import CHECKOUT, sh
 from lab.network import NAMESPACE, PROXY, RUN, WORK, inside
 from provision.cluster.plugins.module_utils.core import run_lock
-from tests.support import configure, errors, finish, lab, start
+from tests.support import configure, errors, eventually, finish, lab, start
 
 COUNT = int(os.environ.get("FLEET_HOSTS", fleet.MOST))
 LAST = fleet.address(COUNT - 1)
@@ -40,9 +41,24 @@ def succeeds_on_the_last(script):
     return subprocess.run(command, env=nodes.environment(), capture_output=True).returncode == 0
 
 
+def leases():
+    """Count the hosts that have one, through the root folders of their sshds."""
+    first = (RUN / "fleet.pid").read_text()
+    (keeper,) = Path(f"/proc/{first}/task/{first}/children").read_text().split()
+    servers = Path(f"/proc/{keeper}/task/{keeper}/children").read_text().split()
+    return sum(os.path.exists(f"/proc/{server}/root{run_lock.LEASE}") for server in servers)
+
+
 def ssh_processes():
     processes = ",".join(sh("ip", "netns", "pids", NAMESPACE).split())
     return sh("ps", "-o", "comm=", "-p", processes).split().count("ssh")
+
+
+def test_an_interrupted_run_leaves_no_lease():
+    run = begin()
+    eventually(lambda: leases() > 5)
+    run.send_signal(signal.SIGINT)
+    assert (errors(finish(run)), leases()) == ([("", "interrupted")], 0)
 
 
 def test_every_host_is_locked_and_changed_with_few_connections():
@@ -59,4 +75,4 @@ def test_every_host_is_locked_and_changed_with_few_connections():
     assert [node["outcome"] for node in done.document["nodes"]] == ["changed"] * COUNT
     assert [id for _, id in errors(rival)] == ["node-locked"]
     assert most < 500 and "MaxStartups" not in (RUN / "fleet.log").read_text()
-    assert succeeds_on_the_last(f"grep -q {PROXY} /etc/provision/containerd.env && ! test -e {run_lock.LEASE}")
+    assert succeeds_on_the_last(f"grep -q {PROXY} /etc/provision/containerd.env") and leases() == 0

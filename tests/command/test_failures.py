@@ -64,8 +64,10 @@ def test_a_command_about_some_workers_locks_only_them_and_the_masters(built, lin
     built.w2.lock()
     assert ("w2", "node-locked") in built.run(line).expect(1).errors()
     built.w2.lock("")
-    built.run(line).expect(0)
+    run = built.run(line).expect(0)
     assert built.world.locked == ["m1", "w2"]
+    # Only its first look shows which address is w2, so it gets another under the lock.
+    assert (run.node("w1")["calls"], run.node("w2")["calls"]) == (1, 2 if "w2" in line else 1)
 
 
 def test_a_look_needs_no_lock(built):

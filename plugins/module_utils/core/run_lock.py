@@ -133,7 +133,7 @@ def main(action: str, run: str, who: str, masters: str) -> None:
         holding = threading.Event()
         follower = threading.Thread(target=_follow_the_driver, args=(holding, lock), daemon=True)
         if action == "release":
-            if take(lock) and lease().get("run") == run:
+            if lease().get("run") == run and _outwait(lock) and lease().get("run") == run:
                 _end_lease()
             _say("released")
             return

@@ -80,9 +80,6 @@ def serve() -> None:
     os.umask(0o022)
     _say(json.dumps({"python": sys.version_info[:2], "magic": MAGIC_NUMBER.hex()}))
     requests = sys.stdin.buffer
-    # Where sudo did not ask for the password, that line comes first.
-    while requests.readline() not in (f"{MARK}\n".encode(), b""):
-        pass
     packed = requests.read(int(requests.readline()))
     sys.meta_path.insert(0, Code(marshal.loads(zlib.decompress(packed))))
     looks = importlib.import_module(ENTRY)

@@ -56,6 +56,7 @@ def test_the_fix_works_on_another_port(explain, text, command):
         ("ops is not in the sudoers file.", "sudo-unavailable"),
         ("/bin/sh: 1: /usr/bin/python3: not found", "python-missing"),
         ("The module interpreter '/usr/bin/python3' was not found.", "python-missing"),
+        ("sudo: /usr/bin/python3: command not found", "python-missing"),
         ("SyntaxError: future feature annotations is not defined", "python-too-old"),
         ("Ansible requires Python 3.8 or newer on the target. Current version: 3.7.3", "python-too-old"),
     ],

@@ -13,22 +13,28 @@ from provision.transport import connection, failures, looks, node_code, programs
 #: As ssh does, it prints its settings for -G, gives the last word to a shell, and exits 255 for a host that is down.
 SSH = """#!/bin/sh
 for last; do host=$command command=$last; done
-case $1 in -G) printf 'stricthostkeychecking ask\\n%s\\n' "$SETTING"; exit ;; esac
+case $1 in -G) printf 'stricthostkeychecking ask\\n%s\\n' "$SETTING"; exit ;; -Ocheck) exit 255 ;; esac
 case $host in down) echo "ssh: connect to host down port 22: No route to host" >&2; exit 255 ;; esac
 echo $$ >> "$0.log"
-echo Welcome
+echo If your login fails, try again later
 exec sh -c "$command"
+"""
+#: As sudo does under a German locale, it prompts with no newline, and again after a wrong password.
+SUDO = """#!/bin/sh
+until printf %s "$4" >&2; read -r given || exit 1; [ "$given" = right ]; do echo Das hat nicht funktioniert >&2; done
+shift 4
+exec "$@"
 """
 NO_ADDONS = {"addons": {}}
 
 
 class Site:
-    def __init__(self, folder, keys):
+    def __init__(self, folder, keys, password):
         (folder / "env.conf").write_text(f"MASTERS=m1\nNODE_PYTHON={sys.executable}\n{keys}\n")
         self.folder, self.targets = folder, targets(load(folder / "env.conf", {}))
         self.programs = programs.Programs(connection.Sharing(folder))
         self.looks = looks.Looks(self.programs)
-        self.looks.prepare(self.targets, "a password that sudo does not ask for")
+        self.looks.prepare(self.targets, password)
 
     def look(self, request=NO_ADDONS):
         events = []
@@ -42,12 +48,12 @@ class Site:
 
 @pytest.fixture
 def site(tmp_path, monkeypatch):
-    for name, text in (("ssh", SSH), ("id", "#!/bin/sh\necho 0\n")):
+    for name, text in (("ssh", SSH), ("sudo", SUDO), ("id", "#!/bin/sh\necho 0\n")):
         (tmp_path / name).write_text(text)
         (tmp_path / name).chmod(0o700)
     monkeypatch.setenv("PATH", f"{tmp_path}:{os.environ['PATH']}")
     made = []
-    yield lambda keys="": made.append(Site(tmp_path, keys)) or made[-1]
+    yield lambda keys="", password="unused": made.append(Site(tmp_path, keys, password)) or made[-1]
     for one in made:
         one.looks.close()
         one.programs.close()
@@ -63,6 +69,13 @@ def test_a_node_takes_many_looks_after_one_login(site, monkeypatch, magic):
     one = site()
     assert [one.look()["m1"].result for _ in range(3)] == [{"comparison": {}}] * 3
     assert len(one.logins) == 1
+
+
+def test_sudo_gets_its_password_and_a_wrong_one_is_named_in_any_language(site, tmp_path):
+    (tmp_path / "id").write_text("#!/bin/sh\necho 1000\n")
+    assert site(password="right").look()["m1"].status == "ok"
+    one = site(password="wrong")
+    assert finding(one, one.look()["m1"]).id == "sudo-password-refused"
 
 
 def test_a_program_that_has_gone_is_started_again(site):
@@ -129,7 +142,8 @@ def test_a_login_that_a_look_comes_upon_is_masked(monkeypatch):
     [
         ("SSH_JUMP=gate", "", "ssh-jump-%%C -W '[%h]:%p' -- gate"),
         ("", "proxyjump a,me@[2001:db8::1]:2200", "ssh-jump-%%C -J a -l me -p 2200 -W '[%h]:%p' -- 2001:db8::1"),
-        ("SSH_JUMP=gate", "controlpath /home/me/socket", "accept-new -W '[%h]:%p' -- gate"),
+        ("SSH_JUMP=gate", "controlpath /s\ncontrolmaster auto\ncontrolpersist 600", "accept-new -W '[%h]:%p' -- gate"),
+        ("SSH_JUMP=gate", "controlpath /s\ncontrolmaster auto\ncontrolpersist no", "jump-%%C -W '[%h]:%p' -- gate"),
     ],
 )
 def test_one_connection_to_a_jump_host_serves_all_nodes(site, monkeypatch, keys, setting, ending):
@@ -137,3 +151,11 @@ def test_one_connection_to_a_jump_host_serves_all_nodes(site, monkeypatch, keys,
     one = site(keys)
     command = connection.ssh_command(one.targets[0], connection.Sharing(one.folder), keep=False)
     assert next(word for word in command if word.startswith("ProxyCommand=")).endswith(ending)
+
+
+@pytest.mark.parametrize("setting", ["proxyjump %r@gate", "proxycommand nc %h %p"])
+def test_a_way_that_cannot_be_shared_is_left_as_it_is(site, monkeypatch, setting):
+    monkeypatch.setenv("SETTING", setting)
+    one = site()
+    assert "ProxyCommand" not in str(connection.variables(one.targets[0], connection.Sharing(one.folder)))
+    assert connection.has_own_proxy(one.targets[0])
