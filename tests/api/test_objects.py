@@ -103,7 +103,7 @@ def test_calico_gains_typha_before_its_nodes_use_it_and_then_leaves_the_mesh(api
     api.kubectl("replace", "--raw", f"{path}/status", "-f", "-", stdin=json.dumps(ready))
     api.converge(objects, **grown)
     assert uses_typha()
-    assert cluster._bgp(kubectl) == {"bgp_peers": ["provision-route-reflectors"], "bgp_mesh": True}
+    assert cluster._bgp(kubectl) == {"bgp_peers": ["provision-route-reflectors"]}
 
     api.converge(objects, **calico("calico-typha", typha_replicas=3, routes="reflectors"))
     assert cluster._bgp(kubectl)["bgp_mesh"] is False

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import contextlib
 import secrets
+from collections import Counter
 from fnmatch import fnmatch
 from typing import Any, Callable, NamedTuple, Sequence
 
@@ -20,6 +21,7 @@ from .kubectl import Access, Kubectl
 QUEUE = "/apis/scheduling.volcano.sh/v1beta1/queues/default"
 #: The longest wait for the resources that are only hoped for.
 HOPEFUL_SECONDS = 120
+_REVISION, _TEMPLATE_HASH = "deployment.kubernetes.io/revision", "pod-template-hash"
 
 
 class Settings(BaseSettings, Access):
@@ -160,6 +162,32 @@ def _carry_rollouts_on(
             kubectl.delete_pods(daemonset["metadata"]["namespace"], [outdated.name])
 
 
+def _make_room_for_new_pods(kubectl: Kubectl, deployment: Data, pods: list[Pod]) -> None:
+    """Carry on the rollout of a Deployment that needs a host's port, and has more replicas than there are Nodes.
+
+    Its controller never has enough ready pods to stop an old one. So one goes whenever every Node has a ready one.
+    """
+    metadata, spec, status = deployment["metadata"], deployment["spec"], deployment.get("status", {})
+    if not spec["template"]["spec"].get("hostNetwork") or status.get("updatedReplicas", 0) >= status.get("replicas", 0):
+        return
+    placed = [pod for pod in pods if pod.node and _matches(spec["selector"]["matchLabels"], pod.labels)]
+    is_at_rest = status.get("observedGeneration") == metadata["generation"] and all(pod.ready for pod in placed)
+    if not (is_at_rest and 0 < len(placed) < spec["replicas"] and len(placed) >= len(cluster.nodes(kubectl))):
+        return
+    running = Counter(pod.labels.get(_TEMPLATE_HASH) for pod in placed)
+    outdated = [
+        item["metadata"]
+        for item in kubectl.items(f"/apis/apps/v1/namespaces/{metadata['namespace']}/replicasets")
+        if any(owner["uid"] == metadata["uid"] for owner in item["metadata"].get("ownerReferences", []))
+        and int(item["metadata"]["annotations"][_REVISION]) < int(metadata["annotations"][_REVISION])
+        and item["spec"]["replicas"]
+    ]
+    # The count goes by the pods in view, so that a step which has not shown yet is only repeated.
+    for old in sorted(outdated, key=lambda old: running[old["labels"][_TEMPLATE_HASH]])[:1]:
+        fewer = max(running[old["labels"][_TEMPLATE_HASH]] - 1, 0)
+        kubectl.run("scale", f"replicaset/{old['name']}", f"--namespace={old['namespace']}", f"--replicas={fewer}")
+
+
 def _mirror_namespace(kubectl: Kubectl, namespace: str) -> _Namespace:
     def workloads(kind: str) -> watches.Mirror[Data]:
         # The API leaves the kind out of a list's items.
@@ -187,6 +215,8 @@ def _cluster_troubles(
         complaints = troubles(want["nodes"], nodes, workloads, pods)
         if complaints and down and down.issubset(want.get("excused") or []):
             _carry_rollouts_on(kubectl, workloads, pods, nodes)
+        for deployment in [workload for workload in workloads if workload["kind"] == "Deployment"]:
+            _make_room_for_new_pods(kubectl, deployment, pods)
         complaints = complaints or without_devices(want.get("devices") or {}, nodes)
         if complaints:
             return complaints
