@@ -55,7 +55,7 @@ def test_master_then_worker_leave_every_node_ready(built, runtime):
     assert all(map(is_ready, NODES))
     assert built[0].document["join"].startswith("kubeadm join 198.51.100.11:6443 --token ")
     assert {change["node"] for change in built[0].changes("done")} == {"m1", None}
-    assert {change["node"] for change in built[1].changes("done")} == {"w1", "w2", None}
+    assert {change["node"] for change in built[1].changes("done")} == {"w1", "w2"}
     assert node_object("w1")["status"]["nodeInfo"]["containerRuntimeVersion"].startswith(runtime)
     assert int(on("m1", "grep -h VmLck /proc/$(pidof -s kube-apiserver)/status").split()[1]), "KUBEADM_PATCHES"
     assert (WORK / "home/.kube/config").read_text() == (WORK / ".provision/kubeconfig").read_text()

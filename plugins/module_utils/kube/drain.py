@@ -117,7 +117,7 @@ def eviction(name: str, pods: list[Pod], own_workloads: list[str], summary: str 
         "Pods with no owner, which will not come back": unowned,
         "Pods whose emptyDir or ephemeral volume is lost": with_data,
     }
-    shown = "\n".join(f"{heading}: {some(names, 50)}" for heading, names in groups.items() if names)
+    shown = "\n".join(f"{heading}: {', '.join(names)}" for heading, names in groups.items() if names)
     consent = [kind for kind, names in ((UNOWNED_PODS, unowned), (EMPTYDIR_DATA, with_data)) if names]
     return Change(f"node/{name}", summary, shown, consent)
 
