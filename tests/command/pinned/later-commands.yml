@@ -63,6 +63,7 @@ remove w2 --yes:
   - w2 drain node/w2 done
   playbooks:
   - snapshot
+  - snapshot
   - cluster
   - reset
   - reset

@@ -43,6 +43,7 @@ worker --yes --limit w1:
   - w1 containerd containerd.service held
   playbooks:
   - snapshot
+  - snapshot
   - comparison
   acted: []
 apply --yes:
