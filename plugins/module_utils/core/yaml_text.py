@@ -6,6 +6,8 @@ null is read as text.
 
 from __future__ import annotations
 
+import copy
+import functools
 import json
 import re
 from typing import Any, Iterator
@@ -30,6 +32,9 @@ _ESCAPED = dict(zip("0abtnvfreN_LP", "\0\a\b\t\n\v\f\r\x1b\x85\xa0\u2028\u2029")
 
 class Plain(str):
     """A scalar that had no quotes. It is written back without them, so a number stays a number."""
+
+    def __deepcopy__(self, memo: object) -> Plain:
+        return self
 
 
 def _folded(gap: str) -> str:
@@ -70,7 +75,7 @@ class _Reader:
 
     def take(self, pattern: re.Pattern[str] | str) -> re.Match[str] | None:
         """Move past a pattern, if it matches here."""
-        match = re.compile(pattern).match(self.text, self.at)
+        match = (re.compile(pattern) if isinstance(pattern, str) else pattern).match(self.text, self.at)
         if match:
             self.at = match.end()
         return match
@@ -179,8 +184,9 @@ class _Reader:
         return key, self.flow()
 
 
-def load(text: str) -> Any:
-    """Parse the first document. A ValueError names the line that is wrong, and quotes nothing."""
+@functools.lru_cache(maxsize=64)
+def _parsed(text: str) -> Any:
+    """Parse a text once. A look reads the same few files again and again."""
     reader = _Reader(text)
     reader.column()
     reader.take(_DOCUMENT_START)
@@ -188,6 +194,11 @@ def load(text: str) -> Any:
     reader.column()
     reader.need(_DOCUMENT_END)
     return document
+
+
+def load(text: str) -> Any:
+    """Parse the first document. A ValueError names the line that is wrong, and quotes nothing."""
+    return copy.deepcopy(_parsed(text))
 
 
 def mapping(text: str | None) -> Data:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import base64
+import functools
 import glob
 import ipaddress
 import os
@@ -45,6 +46,7 @@ def der(pem: str | None) -> bytes:
         return b""
 
 
+@functools.lru_cache(maxsize=256)
 def _fields(pem: str) -> Data:
     """Have OpenSSL parse a certificate, and return its fields as `SSLSocket.getpeercert` does.
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import glob
 import os
 import re
@@ -51,12 +52,17 @@ def assignments(text: str, path: str = "") -> Iterator[tuple[str, Value]]:
             yield section + key.strip(), Value(value.strip(), f"{path}:{first_line}")
 
 
+@functools.lru_cache(maxsize=256)
+def _words(text: str) -> tuple[str, ...]:
+    try:
+        return tuple(shlex.split(text))
+    except ValueError:
+        return tuple(text.split())
+
+
 def words(text: str) -> list[str]:
     """Split a value at spaces, minding quotes if they are balanced."""
-    try:
-        return shlex.split(text)
-    except ValueError:
-        return text.split()
+    return list(_words(text))
 
 
 def _unquoted(quoted: re.Match[str]) -> str:

@@ -105,3 +105,9 @@ def test_kubeadms_and_kubelets_settings_in_another_style():
     kubelet = {"config": '{"resolvConf": "/etc/pod resolv.conf"}', "next_flags": {}}
     assert kubelet_facts.kubelet_setting(kubelet, "resolv-conf", "resolvConf") == "/etc/pod resolv.conf"
     assert kubelet_facts.kubelet_setting(kubelet | {"config": "a: ["}, "resolv-conf", "resolvConf") == ""
+
+
+def test_a_change_to_a_document_does_not_reach_the_next_reader_of_its_text():
+    text = "spec:\n  ports: [80]\n"
+    yaml_text.load(text)["spec"]["ports"].append("443")
+    assert yaml_text.dump(yaml_text.load(text)) == "spec:\n  ports:\n  - 80\n"
