@@ -1,6 +1,7 @@
 """Runs the real command line in this process, on a simulated world."""
 
 import contextlib
+import functools
 import io
 import json
 import os
@@ -10,6 +11,7 @@ from dataclasses import dataclass
 from unittest import mock
 
 import pytest
+import typer.main
 from rich.console import Console
 from rich.prompt import PromptBase
 
@@ -17,6 +19,9 @@ from provision import cli
 from provision.commands import running
 from tests import support
 from tests.command.standins import seams
+
+#: Typer would build the parsers of all commands anew for each run.
+_command_line = functools.cache(typer.main.get_command)
 
 
 @dataclass
@@ -93,6 +98,7 @@ def run(world, line, config, home, env, answers, as_json):
         patch.setattr(sys, "argv", ["provision", *arguments])
         patch.setattr(sys, "stdin", _Input())
         patch.setattr(sys, "excepthook", sys.excepthook)
+        patch.setattr(typer.main, "get_command", _command_line)
         _note_exceptions(patch, raised)
         if answers is not None:
             _attach_terminal(patch, list(answers), questions)

@@ -3,9 +3,9 @@
 import errno
 import fnmatch
 import os
-import posixpath
 import stat
 import time
+from posixpath import dirname, join, normpath, split
 from typing import NamedTuple
 
 MONTH = 30 * 86400
@@ -19,10 +19,6 @@ class Entry(NamedTuple):
     owner: int = 0
 
 
-def _normal(path):
-    return posixpath.normpath(os.fspath(path))
-
-
 def _error(number, path):
     return OSError(number, os.strerror(number), path)
 
@@ -31,6 +27,13 @@ class Disk:
     def __init__(self):
         self.clock = time.time() - MONTH
         self.entries = {"/": Entry(None, 0o755, self.clock)}
+        #: By folder, the names in it.
+        self._names = {}
+
+    def _put(self, path, entry):
+        folder, name = split(path)
+        self._names.setdefault(folder, set()).add(name)
+        self.entries[path] = entry
 
     def tick(self):
         """The time of the next event. Events are far enough apart for their order to show."""
@@ -38,48 +41,51 @@ class Disk:
         return self.clock
 
     def __contains__(self, path):
-        return _normal(path) in self.entries
+        return normpath(path) in self.entries
 
     def entry(self, path):
-        try:
-            return self.entries[_normal(path)]
-        except KeyError:
-            raise _error(errno.ENOENT, path) from None
+        if found := self.entries.get(normpath(path)):
+            return found
+        raise _error(errno.ENOENT, path)
 
     def read(self, path):
         """A file's text, or None."""
-        found = self.entries.get(_normal(path))
+        found = self.entries.get(normpath(path))
         return None if found is None or found.content is None else found.content.decode(errors="surrogateescape")
 
     def write(self, path, content, mode=0o644):
-        path = _normal(path)
-        self.make_folder(posixpath.dirname(path))
+        path = normpath(path)
+        self.make_folder(dirname(path))
         content = content.encode(errors="surrogateescape") if isinstance(content, str) else content
-        self.entries[path] = Entry(content, mode, self.tick())
+        self._put(path, Entry(content, mode, self.tick()))
 
     def make_folder(self, path, mode=0o755):
-        path = _normal(path)
+        path = normpath(path)
         if path not in self.entries:
-            self.make_folder(posixpath.dirname(path))
-            self.entries[path] = Entry(None, mode, self.clock)
+            self.make_folder(dirname(path))
+            self._put(path, Entry(None, mode, self.clock))
 
     def change(self, path, **fields):
-        self.entries[_normal(path)] = self.entry(path)._replace(**fields)
+        self.entries[normpath(path)] = self.entry(path)._replace(**fields)
 
     def tree(self, path):
         """A path, and all that is under it."""
-        path = _normal(path)
-        return [name for name in self.entries if name == path or name.startswith(f"{path}/")]
+        path = normpath(path)
+        below = [found for name in sorted(self._names.get(path, ())) for found in self.tree(join(path, name))]
+        return [path, *below] if path in self.entries else []
 
     def remove(self, path):
-        for name in self.tree(path):
-            del self.entries[name]
+        for found in self.tree(path):
+            folder, name = split(found)
+            self._names[folder].remove(name)
+            del self.entries[found]
 
     def copy(self, source, target):
         self.entry(source)
-        source, target = _normal(source), _normal(target)
-        self.make_folder(posixpath.dirname(target))
-        self.entries |= {target + name[len(source) :]: self.entries[name] for name in self.tree(source)}
+        source, target = normpath(source), normpath(target)
+        self.make_folder(dirname(target))
+        for name in self.tree(source):
+            self._put(target + name[len(source) :], self.entries[name])
 
     def move(self, source, target):
         self.copy(source, target)
@@ -98,9 +104,7 @@ class Disk:
     def names(self, folder):
         if self.entry(folder).content is not None:
             raise _error(errno.ENOTDIR, folder)
-        start = _normal(folder).rstrip("/") + "/"
-        below = (name[len(start) :] for name in self.entries if name.startswith(start))
-        return sorted(name for name in below if name and "/" not in name)
+        return sorted(self._names.get(normpath(folder), ()))
 
     def stat(self, path):
         found = self.entry(path)
@@ -119,7 +123,7 @@ class Disk:
     def glob(self, pattern):
         """As `glob.glob` with `recursive`, for an absolute pattern."""
         pattern = os.fspath(pattern)
-        folder = posixpath.dirname(pattern.split("*")[0].split("[")[0].split("?")[0])
+        folder = dirname(pattern.split("*")[0].split("[")[0].split("?")[0])
         if not pattern.startswith("/") or folder not in self:
             return []
         found = [folder.rstrip("/")]
