@@ -6,7 +6,6 @@ null is read as text.
 
 from __future__ import annotations
 
-import copy
 import functools
 import json
 import re
@@ -32,9 +31,6 @@ _ESCAPED = dict(zip("0abtnvfreN_LP", "\0\a\b\t\n\v\f\r\x1b\x85\xa0\u2028\u2029")
 
 class Plain(str):
     """A scalar that had no quotes. It is written back without them, so a number stays a number."""
-
-    def __deepcopy__(self, memo: object) -> Plain:
-        return self
 
 
 def _folded(gap: str) -> str:
@@ -196,9 +192,15 @@ def _parsed(text: str) -> Any:
     return document
 
 
+def _copy(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _copy(inner) for key, inner in value.items()}
+    return [_copy(inner) for inner in value] if isinstance(value, list) else value
+
+
 def load(text: str) -> Any:
     """Parse the first document. A ValueError names the line that is wrong, and quotes nothing."""
-    return copy.deepcopy(_parsed(text))
+    return _copy(_parsed(text))
 
 
 def mapping(text: str | None) -> Data:
