@@ -1,6 +1,7 @@
 BIN := .venv/bin
 PYTEST := $(BIN)/pytest
-QUICK_TESTS := $(PYTEST) -q --numprocesses 2 --dist loadfile tests/unit tests/command
+# Without bytecode, each worker and each program that a test starts would compile all of the code again.
+QUICK_TESTS := PYTHONDONTWRITEBYTECODE= $(PYTEST) -q --numprocesses 2 --dist worksteal tests/unit tests/command
 HOST_PACKAGES := apt-utils bc bison build-essential ca-certificates createrepo-c debian-archive-keyring dnf dnsmasq-base \
 	e2fsprogs ethtool flex gnupg iproute2 kmod libelf-dev libssl-dev mmdebstrap openssh-client openssl python3-venv \
 	rpm skopeo systemd xz-utils
@@ -27,10 +28,10 @@ lint: .venv/.installed
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	$(BIN)/python -c 'import pathlib, provision.transport.runner as r; r.link_collection(pathlib.Path(".ansible/collections"))'
-	PATH="$(CURDIR)/$(BIN):$$PATH" ANSIBLE_COLLECTIONS_PATH=.ansible/collections ansible-lint
+	PATH="$(CURDIR)/$(BIN):$$PATH" ANSIBLE_COLLECTIONS_PATH=.ansible/collections $(BIN)/python -m tests.lint
 
-check: lint
-	$(QUICK_TESTS)
+check: .venv/.installed
+	$(MAKE) lint & linters=$$!; $(QUICK_TESTS); tests=$$?; wait $$linters && exit $$tests
 
 sanity: .venv/.installed
 	tests/sanity/run.sh
