@@ -1,27 +1,39 @@
+import tempfile
+from pathlib import Path
+
 import pytest
 
 from tests.command.fleet import Fleet
 
 
 @pytest.fixture(scope="session")
-def _converged(tmp_path_factory):
-    """Gives the fleet of a layout after `apply`. Each is built once, so a test must work on a copy."""
-    known = {}
+def once(tmp_path_factory):
+    """`once(build, *arguments)` gives a new copy of the fleet that `build` returns, which it calls only the first time.
 
-    def converged(masters, workers):
-        if (masters, workers) not in known:
-            fleet = Fleet(tmp_path_factory.mktemp("converged"), masters, workers)
-            fleet.run("apply").expect(0)
-            known[masters, workers] = fleet
-        return known[masters, workers]
+    All that differs between two builds by one function must be among the arguments.
+    """
+    known, folder = {}, tmp_path_factory.mktemp("fleets")
 
-    return converged
+    def copy(fleet):
+        return fleet.copy(Path(tempfile.mkdtemp(dir=folder), "site"))
+
+    def once(build, *arguments):
+        key = build.__code__, arguments
+        if key not in known:
+            known[key] = copy(build(*arguments))
+        return copy(known[key])
+
+    return once
 
 
 @pytest.fixture
-def converged(_converged, tmp_path_factory):
+def converged(once, tmp_path_factory):
     """Gives a new converged fleet at each call, such as `converged("nvidia", "a2", masters=3)`."""
-    return lambda *workers, masters=1: _converged(masters, workers).copy(tmp_path_factory.mktemp("fleet") / "site")
+
+    def build(masters, workers):
+        return Fleet(tmp_path_factory.mktemp("converged"), masters, workers).after("apply")
+
+    return lambda *workers, masters=1: once(build, masters, workers)
 
 
 @pytest.fixture

@@ -103,6 +103,11 @@ class Fleet:
         path = self.folder / config if config else self.write_config("env.conf")
         return running.run(self.world, line, path, self.home, env or {}, answers, json)
 
+    def after(self, line):
+        """This fleet, once a command has ended well on it."""
+        self.run(line).expect(0)
+        return self
+
     def picture(self):
         return self.world.picture()
 

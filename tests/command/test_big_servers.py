@@ -225,10 +225,9 @@ def test_a_new_policy_takes_the_nodes_through_a_drain_in_turn(built, key, flag, 
 
 
 @pytest.fixture
-def static(built):
+def static(once, built):
     built.host_vars("w1", "CPU_MANAGER_POLICY: static\n")
-    built.run("apply --yes").expect(0)
-    return built
+    return once(lambda: built.after("apply --yes"))
 
 
 @pytest.mark.parametrize(("cpus", "drains"), [("2", False), ("4", True), ("1", True)])

@@ -15,17 +15,10 @@ from tests.command.test_driver_upgrades import NEW, with_packages
 DCGM, NPU = "kube-system/dcgm-exporter", "npu-exporter/npu-exporter"
 
 
-@pytest.fixture(scope="module")
-def _monitored(_converged, tmp_path_factory):
-    fleet = _converged(1, ("nvidia", "a2")).copy(tmp_path_factory.mktemp("monitored") / "site")
-    fleet.set(MONITORING="yes").run("apply --yes").expect(0)
-    return fleet
-
-
 @pytest.fixture
-def monitored(_monitored, tmp_path):
+def monitored(once, mixed):
     """m1, w1 with GPUs and w2 with NPUs."""
-    return _monitored.copy(tmp_path / "site")
+    return once(lambda: mixed.set(MONITORING="yes").after("apply --yes"))
 
 
 def exporters(fleet):

@@ -41,17 +41,10 @@ def cabled(built):
     return _cable(built)
 
 
-@pytest.fixture(scope="module")
-def _offering(_converged, tmp_path_factory):
-    fleet = _cable(_converged(1, ("cpu", "cpu")).copy(tmp_path_factory.mktemp("offering") / "site"))
-    fleet.run("apply").expect(0)
-    return fleet
-
-
 @pytest.fixture
-def offering(_offering, tmp_path):
+def offering(once, cabled):
     """That cluster after `apply`."""
-    return _offering.copy(tmp_path / "site")
+    return once(lambda: cabled.after("apply"))
 
 
 def test_a_new_cluster_offers_the_ports_of_the_nodes_that_have_some(bare):

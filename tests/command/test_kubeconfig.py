@@ -67,9 +67,8 @@ def bind(fleet, subject, namespace=None):
 
 
 @pytest.fixture
-def granted(built):
-    built.run(f"{ALICE} --devices 4").expect(0)
-    return built
+def granted(once, built):
+    return once(lambda: built.after(f"{ALICE} --devices 4"))
 
 
 # The file
@@ -437,7 +436,8 @@ def test_apply_leaves_the_access_alone_even_if_it_applies_that_namespace(granted
 # Listing and revoking
 
 
-def test_the_list_says_who_has_access_and_until_when(granted):
+def test_the_list_says_who_has_access_and_until_when(built):
+    granted = built.after(f"{ALICE} --devices 4")
     granted.run("kubeconfig bob -n speech").expect(0)
     granted.api.patch("ServiceAccount", f"{names.HOME}/bob", {"metadata": {"annotations": {names.EXPIRES: "86400"}}})
     granted.run("kubeconfig carol -n gone").expect(0)

@@ -198,12 +198,11 @@ def test_npus_are_not_tested_without_an_image_of_the_users(mixed):
 
 
 @pytest.fixture
-def cabled(servers):
+def cabled(once, servers):
     """Each of them also has two InfiniBand ports."""
     for node in servers.nodes[1:]:
         rdma.plug(node, rdma.port(0), rdma.port(1))
-    servers.run("apply").expect(0)
-    return servers
+    return once(lambda: servers.after("apply"))
 
 
 def test_the_ports_are_measured_both_ways_and_carry_the_all_reduce(cabled):

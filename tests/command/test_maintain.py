@@ -7,9 +7,8 @@ END = "maintain w1 --end"
 
 
 @pytest.fixture
-def resting(mixed):
-    mixed.run(START).expect(0)
-    return mixed
+def resting(once, mixed):
+    return once(lambda: mixed.after(START))
 
 
 def is_closed(node):

@@ -17,9 +17,8 @@ SIGNED, INTERIM = (
 
 
 @pytest.fixture
-def monitored(built):
-    built.set(MONITORING="yes").run("apply").expect(0)
-    return built
+def monitored(once, built):
+    return once(lambda: built.set(MONITORING="yes").after("apply"))
 
 
 def asks(node):

@@ -41,10 +41,10 @@ def warnings(run):
 
 
 @pytest.fixture
-def unprotected(tmp_path, monkeypatch):
+def unprotected(once, tmp_path, monkeypatch):
     """Gives a cluster as earlier releases built it."""
 
-    def build(masters=1):
+    def build(masters):
         fleet = Fleet(tmp_path / "site", masters, ["cpu"])
         with monkeypatch.context() as patch:
             patch.setattr(protections, "chosen", lambda *_: [])
@@ -53,7 +53,7 @@ def unprotected(tmp_path, monkeypatch):
         fleet.api.create(SECRET)
         return fleet
 
-    return build
+    return lambda masters=1: once(build, masters)
 
 
 def test_every_master_of_a_new_cluster_has_them_without_a_restart(tmp_path):

@@ -20,16 +20,9 @@ EVICTION_OFF = "--image-gc-high-threshold=100 --eviction-hard=memory.available<1
 GIB = 1 << 30
 
 
-@pytest.fixture(scope="module")
-def _on_docker(tmp_path_factory):
-    fleet = Fleet(tmp_path_factory.mktemp("docker") / "site", workers=("cpu",)).set(K8S_VERSION="1.23")
-    fleet.run("apply").expect(0)
-    return fleet
-
-
 @pytest.fixture
-def on_docker(_on_docker, tmp_path):
-    return _on_docker.copy(tmp_path / "site")
+def on_docker(once, tmp_path):
+    return once(lambda: Fleet(tmp_path / "site", workers=("cpu",)).set(K8S_VERSION="1.23").after("apply"))
 
 
 def command(node, service="kubelet"):

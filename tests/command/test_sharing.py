@@ -97,10 +97,9 @@ def test_a_member_is_drained_for_it_and_keeps_its_instances_across_a_reboot(gpus
 
 
 @pytest.fixture
-def divided(gpus):
+def divided(once, gpus):
     gpus.host_vars("w2", "MIG_PROFILES: 3g.71gb*2\n")
-    gpus.run("apply --yes").expect(0)
-    return gpus
+    return once(lambda: gpus.after("apply --yes"))
 
 
 @pytest.mark.parametrize(
