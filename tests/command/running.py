@@ -22,6 +22,8 @@ from tests.command.standins import seams
 
 #: Typer would build the parsers of all commands anew for each run.
 _command_line = functools.cache(typer.main.get_command)
+#: Importing Ansible replaces this with a slow one, which the driver does not have.
+_INTERN = getattr(type(sys.intern), "unpatched_implementation", sys.intern)
 
 
 @dataclass
@@ -98,6 +100,7 @@ def run(world, line, config, home, env, answers, as_json):
         patch.setattr(sys, "argv", ["provision", *arguments])
         patch.setattr(sys, "stdin", _Input())
         patch.setattr(sys, "excepthook", sys.excepthook)
+        patch.setattr(sys, "intern", _INTERN)
         patch.setattr(typer.main, "get_command", _command_line)
         _note_exceptions(patch, raised)
         if answers is not None:

@@ -8,6 +8,7 @@ import os
 import re
 import shlex
 from dataclasses import dataclass, field
+from types import MappingProxyType
 from typing import Iterable, Iterator, Mapping, NamedTuple
 
 from ..core import files
@@ -80,9 +81,10 @@ def _variable(assignment: re.Match[str], path: str) -> Value:
     return Value(re.sub(_QUOTED, _unquoted, assignment["quoted"]) + rest, f"{path}:{line}")
 
 
-def environment_file(text: str, path: str = "") -> dict[str, Value]:
+@functools.lru_cache(maxsize=64)
+def environment_file(text: str, path: str = "") -> Mapping[str, Value]:
     """Parse an EnvironmentFile. A name keeps any word before it, such as `export`, and systemd then ignores it."""
-    return {match["name"].strip(): _variable(match, path) for match in _ASSIGNMENT.finditer(text)}
+    return MappingProxyType({match["name"].strip(): _variable(match, path) for match in _ASSIGNMENT.finditer(text)})
 
 
 def variables(lines: Iterable[Value]) -> dict[str, Value]:
@@ -98,10 +100,11 @@ def variables(lines: Iterable[Value]) -> dict[str, Value]:
 
 def drop_ins(folders: Iterable[str], planned: Iterable[str] = ()) -> list[str]:
     """List drop-ins in the order that they apply. Of two with one name, that in the later folder hides the other."""
-    by_name = {}
-    for folder in folders:
-        to_come = [path for path in planned if os.path.dirname(path) == folder]
-        by_name.update({os.path.basename(path): path for path in [*glob.glob(f"{folder}/*.conf"), *to_come]})
+    to_come: dict[str, list[str]] = {}
+    for path in planned:
+        to_come.setdefault(os.path.dirname(path), []).append(path)
+    paths = [path for folder in folders for path in (*glob.glob(f"{folder}/*.conf"), *to_come.get(folder, ()))]
+    by_name = {os.path.basename(path): path for path in paths}
     return [by_name[name] for name in sorted(by_name)]
 
 

@@ -1,6 +1,8 @@
 """A stand-in for a cluster's controllers and schedulers. It does at once what they would do in time."""
 
+import functools
 import json
+import marshal
 import time
 import zlib
 
@@ -29,10 +31,16 @@ def _fits(spec, node):
     return is_ready(node) and _selects(spec, node) and (None in tolerated or taints <= tolerated)
 
 
+@functools.cache
+def _revision(packed):
+    """Tells pod templates apart. Each comes packed by `marshal`, which is many times faster than JSON."""
+    return f"{zlib.crc32(json.dumps(marshal.loads(packed), sort_keys=True).encode()):08x}"
+
+
 def _wanted_pods(cluster, workload):
     """By name, the Node that each must be on. It is None for one that a scheduler places."""
     template = workload["spec"]["template"]
-    stem = f"{name_of(workload)}-{zlib.crc32(json.dumps(template, sort_keys=True).encode()):08x}"
+    stem = f"{name_of(workload)}-{_revision(marshal.dumps(template, 2))}"
     if workload["kind"] != "DaemonSet":
         return dict.fromkeys(f"{stem}-{index}" for index in range(workload["spec"]["replicas"]))
     return {f"{stem}-{name}": name for name, node in cluster.stored("Node").items() if _selects(template["spec"], node)}

@@ -2,6 +2,7 @@
 
 import errno
 import fnmatch
+import functools
 import os
 import stat
 import time
@@ -21,6 +22,12 @@ class Entry(NamedTuple):
 
 def _error(number, path):
     return OSError(number, os.strerror(number), path)
+
+
+@functools.cache
+def _fixed_folder(pattern):
+    """The folder that a pattern names before its first wildcard."""
+    return dirname(pattern.split("*")[0].split("[")[0].split("?")[0])
 
 
 class Disk:
@@ -123,7 +130,7 @@ class Disk:
     def glob(self, pattern):
         """As `glob.glob` with `recursive`, for an absolute pattern."""
         pattern = os.fspath(pattern)
-        folder = dirname(pattern.split("*")[0].split("[")[0].split("?")[0])
+        folder = _fixed_folder(pattern)
         if not pattern.startswith("/") or folder not in self:
             return []
         found = [folder.rstrip("/")]
