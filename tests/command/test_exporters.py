@@ -133,7 +133,7 @@ def test_it_mounts_the_folder_that_most_gpu_nodes_give_kubelet(tmp_path):
     for name in ("w2", "w3"):
         fleet.host_vars(name, "DATA_DIR: /data\n")
     inventory = fleet.set(MONITORING="yes").run("inventory --resolve").document["yaml"]
-    assert re.search(r"(?s)dcgm_exporter_settings.*?kubelet_dir: \S* '(.*?)'", inventory)[1] == "/data/kubelet"
+    assert re.search(r'(?s)dcgm_exporter_settings.*?kubelet_dir: \S* "(.*?)"', inventory)[1] == "/data/kubelet"
     (note,) = notes(fleet.run("precheck"), "exporter-kubelet-dirs-differ")
     assert "of w1 will not name pods" in note
 

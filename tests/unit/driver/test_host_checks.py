@@ -19,7 +19,7 @@ def mount(parts, point, kind="ext4", options="rw", shared=True, **seen):
 
 def healthy(fleet):
     """Give each node the parts of a stock server, with the mount options that systemd and hardening guides set."""
-    assumed = _assumed(fleet.config)
+    assumed = _assumed(fleet.config.data_dir, fleet.config.storage_path)
     for parts in fleet.parts.values():
         paths = [*assumed["folders"], STORE, "/var/lib/docker", "/var/lib/kubelet"]
         parts["folders"] = {"folders": {path: {"at": path} for path in paths}, "files": {}}
