@@ -44,26 +44,25 @@ class _Writer:
     def __init__(self, with_aliases: bool) -> None:
         self._with_aliases = with_aliases
         self._scalar, self._key = (functools.lru_cache(maxsize=None, typed=True)(write) for write in (_scalar, _key))
-        #: What to write for a host's variable, by the `repr` of a value that an earlier host had.
-        self._written: dict[str, str] = {}
+        #: What to write for a value that an earlier host had, by its indent and its `repr`.
+        self._written: dict[tuple[str, str], str] = {}
 
     def value(self, value: object, indent: str) -> str:
         """Return what follows a colon or a dash. Any lines below it get `indent`."""
+        write, deeper = self._shared if indent.startswith(_OF_A_HOST) else self.value, f"{indent}  "
         if isinstance(value, Mapping):
-            write = self._variable if indent == _OF_A_HOST else self.value
-            lines = [f"\n{indent}{self._key(key)}:{write(item, f'{indent}  ')}" for key, item in value.items()]
-            return "".join(lines) or " {}"
+            return "".join(f"\n{indent}{self._key(key)}:{write(item, deeper)}" for key, item in value.items()) or " {}"
         if isinstance(value, list | tuple):
-            return "".join(f"\n{indent}- {self.value(item, f'{indent}  ').lstrip()}" for item in value) or " []"
+            return "".join(f"\n{indent}- {write(item, deeper).lstrip()}" for item in value) or " []"
         return f" {self._scalar(value)}"
 
-    def _variable(self, value: object, indent: str) -> str:
-        """Most hosts have the same settings, which are then worked out once."""
-        content = repr(value)
+    def _shared(self, value: object, indent: str) -> str:
+        """Do as `value` does, for a part of a host's variables. Most hosts have the same, so it is worked out once."""
+        content = indent, repr(value)
         if content in self._written:
             return self._written[content]
         text = self._written[content] = self.value(value, indent)
-        if not (self._with_aliases and text.startswith("\n")):
+        if not self._with_aliases:
             return text
         self._written[content] = f" *v{len(self._written)}"
         return f" &v{len(self._written)}{text}"
