@@ -4,9 +4,11 @@ Each imports its work only when it runs, so that --help and completion stay quic
 """
 
 import atexit
+import contextlib
 import gc
 import importlib.metadata
 import sys
+from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NoReturn
 
@@ -719,12 +721,22 @@ def bundle(
     _run(BUNDLE, Options("bundle", config, json, verbose, yes=yes, action=action, file=file, packing=packing))
 
 
-def main() -> None:
-    """Run the command line. With --json, even Typer's own errors about usage are one JSON document."""
-    # What the nodes answer stays until the end, and the collector would go through all of it again and again.
-    gc.set_threshold(100_000)
+@contextlib.contextmanager
+def _collecting_seldom() -> Iterator[None]:
+    """Keep the garbage collector from going through the modules and the nodes' answers, which stay until the end."""
+    usual = gc.get_threshold()
+    gc.set_threshold(2_000_000)
     # Python would otherwise take every module apart at its exit, which is a third of the time that importing takes.
     atexit.register(gc.freeze)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
+@_collecting_seldom()
+def main() -> None:
+    """Run the command line. With --json, even Typer's own errors about usage are one JSON document."""
     if "--json" not in sys.argv[1:]:
         app()
     try:
