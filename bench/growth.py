@@ -7,7 +7,6 @@ and ssh do not run, so what they would take is not counted.
 import argparse
 import json
 import multiprocessing
-import statistics
 import subprocess
 import sys
 import tempfile
@@ -88,13 +87,12 @@ def install_and_rerun(count: int) -> tuple[Run, Run]:
 
 def measure(few: int = FEW, many: int = MANY) -> dict[str, tuple[float, float | None]]:
     """Return each figure with what it is to be divided by. The ratio is that of the run which grows most."""
-    # A short run varies most, so the smaller fleet counts by the median of three, around the larger one.
-    first, large, *later = (install_and_rerun(count) for count in (few, many, few, few))
-    small = [statistics.median(done.cpu_seconds for done in runs) for runs in zip(first, *later, strict=True)]
-    seconds = [(done.cpu_seconds, baseline) for done, baseline in zip(large, small, strict=True)]
+    # Other work on the machine slows a run down and never speeds it up, so each size counts by its best of three.
+    rounds = [(*install_and_rerun(few), *install_and_rerun(many)) for _ in range(3)]
+    best = [min(done.cpu_seconds for done in runs) for runs in zip(*rounds, strict=True)]
     return {
-        "growth_ratio": max(seconds, key=lambda pair: pair[0] / pair[1]),
-        "large_rss_mb": (max(done.peak_megabytes for done in large), None),
+        "growth_ratio": max(zip(best[2:], best[:2], strict=True), key=lambda pair: pair[0] / pair[1]),
+        "large_rss_mb": (max(done.peak_megabytes for runs in rounds for done in runs), None),
     }
 
 
