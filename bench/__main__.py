@@ -10,6 +10,7 @@ import time
 from collections import defaultdict
 from pathlib import Path
 
+from bench import growth
 from bench.measure import lab, peak_memory, ping, provision, timed
 from lab import fleet, manifests, nodes
 from lab.cache import CHECKOUT, LabError
@@ -118,6 +119,11 @@ def many_hosts(rounds: int) -> None:
     note("fleet_rss_mb", peak_memory(*PRECHECK_OF_LIGHT_HOSTS))
 
 
+def simulated() -> None:
+    for key, pair in growth.measure().items():
+        note(key, *pair)
+
+
 def help_text(rounds: int) -> None:
     for _ in range(3 * rounds):
         started = time.monotonic()
@@ -148,10 +154,11 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("--installs", type=int, default=2, help="pairs of installs, about 7 minutes each")
     parser.add_argument("--rounds", type=int, default=3, help="pairs of everything else")
-    parser.add_argument("--only", action="append", choices=["help", "fleet", "cluster", "accelerators"])
+    parser.add_argument("--only", action="append", choices=["help", "growth", "fleet", "cluster", "accelerators"])
     options = parser.parse_args()
     parts = {
         "help": lambda: help_text(options.rounds),
+        "growth": simulated,
         "fleet": lambda: many_hosts(options.rounds),
         "cluster": lambda: cluster(options.installs, options.rounds),
         "accelerators": lambda: accelerators(options.rounds),
