@@ -76,7 +76,7 @@ def _pending_pod(rounds: int) -> None:
     timed("kubectl", "run", "greedy", "--image=none", f"--overrides={overrides}")
     timed("kubectl", "wait", "pod/greedy", "--for=condition=PodScheduled=false")
     for _ in range(rounds):
-        baseline, (seconds, document) = ping(), provision("doctor", "--pod", "default/greedy", status=1)
+        baseline, (seconds, document) = ping(), provision("doctor", "--pod", "default/greedy")
         if "greedy" not in json.dumps(document["findings"]):
             raise LabError(f"doctor did not explain the pod: {document['findings']}")
         note("pod_ratio", seconds, baseline)

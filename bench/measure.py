@@ -24,17 +24,17 @@ def lab(*arguments: str) -> None:
     subprocess.run([sys.executable, "-m", "lab", *arguments], check=True)
 
 
-def timed(*command: str | Path, env: dict[str, str] | None = None, status: int = 0) -> tuple[float, str]:
-    """The seconds and the output of a command that must end with this exit status."""
+def timed(*command: str | Path, env: dict[str, str] | None = None) -> tuple[float, str]:
+    """The seconds and the output of a command that must succeed."""
     started, environment = time.monotonic(), nodes.environment() | (env or {})
     done = subprocess.run(inside(*command), env=environment, input="", capture_output=True, text=True)
-    if done.returncode != status:
+    if done.returncode:
         raise LabError(f"{command} exited {done.returncode}:\n{done.stderr[-1000:]}\n{done.stdout[-3000:]}")
     return time.monotonic() - started, done.stdout
 
 
-def provision(*arguments: str, status: int = 0) -> tuple[float, Data]:
-    seconds, printed = timed("provision", *arguments, "--json", status=status)
+def provision(*arguments: str) -> tuple[float, Data]:
+    seconds, printed = timed("provision", *arguments, "--json")
     return seconds, json.loads(printed)
 
 
