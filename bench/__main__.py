@@ -99,7 +99,8 @@ def cluster(installs: int, rounds: int) -> None:
         seconds, document = provision("apply")
         print(document["phases"], file=sys.stderr)
         note("install_ratio", seconds, baseline)
-    everyday(rounds)
+    # These take seconds, and vary most.
+    everyday(3 * rounds)
 
 
 def accelerators(rounds: int) -> None:
@@ -153,7 +154,7 @@ def report() -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("--installs", type=int, default=2, help="pairs of installs, about 7 minutes each")
-    parser.add_argument("--rounds", type=int, default=3, help="pairs of everything else")
+    parser.add_argument("--rounds", type=int, default=3, help="pairs of everything else; thrice that for the quickest")
     parser.add_argument("--only", action="append", choices=["help", "growth", "fleet", "cluster", "accelerators"])
     options = parser.parse_args()
     parts = {

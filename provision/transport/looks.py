@@ -3,19 +3,21 @@
 Looking is all that most commands do, and Ansible takes longer to start and to pack a module than a look takes.
 """
 
+import functools
 import json
 import os
 import queue
 import sys
 import time
+import zlib
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
-from importlib.util import MAGIC_NUMBER
+from pathlib import Path
 
+from provision.cluster.plugins import module_utils
 from provision.cluster.plugins.module_utils.core.change import Data
 from provision.cluster.plugins.module_utils.inspection import look_server
 from provision.model.snapshot import Target
-from provision.transport import node_code
 from provision.transport.events import Event, Status
 from provision.transport.programs import MOST_KEPT, Program, Programs
 
@@ -27,6 +29,17 @@ _SECONDS = {"snapshot": 300, "comparison": 600, "examination": 600}
 
 #: By the name that events give it, each node with its request.
 Requests = Mapping[str, tuple[Target, Mapping[str, object]]]
+
+
+@functools.cache
+def _node_code() -> bytes:
+    """Return the text of all node code by module, after a line that gives its length."""
+    folder, modules = Path(module_utils.__file__).parent, {}
+    for path in folder.rglob("*.py"):
+        name = ".".join([look_server.PACKAGE, *path.relative_to(folder).with_suffix("").parts])
+        modules[name.removesuffix(".__init__")] = path.read_text(encoding="utf-8")
+    content = zlib.compress(json.dumps(modules).encode())
+    return f"{len(content)}\n".encode() + content
 
 
 def too_old_for_ansible(python: tuple[int, ...]) -> str:
@@ -57,6 +70,8 @@ class Looks:
             if target.alias not in self._keeping and (target.role == "master" or len(self._keeping) < MOST_KEPT):
                 self._keeping.add(target.alias)
                 self._idle[target.alias] = self._pool.submit(self._start, target, password)
+        # While they log in.
+        _node_code()
 
     def keeps(self, target: Target) -> bool:
         """Whether a node's connection stays open."""
@@ -70,7 +85,7 @@ class Looks:
         if complaint := too_old_for_ansible(tuple(program.greeting["python"])):
             program.printed.append(complaint)
             program.greeting = None
-        elif not program.ask(node_code.packed(program.greeting["magic"] == MAGIC_NUMBER.hex()), _SECONDS["snapshot"]):
+        elif not program.ask(_node_code(), _SECONDS["snapshot"]):
             program.greeting = None
         return program
 

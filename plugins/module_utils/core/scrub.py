@@ -5,6 +5,7 @@ Lines are cut first, and only the search for the end of a private key passes the
 
 from __future__ import annotations
 
+import functools
 import re
 
 from .logins import redact
@@ -80,10 +81,13 @@ _PLACES = (
     # The signatures of URLs whose names mean something else elsewhere.
     (r"(?i:[?&](?:key|sign|verify|code)=)", r"""[^\s&"']+"""),
 )
-_RULES = (
-    *((re.compile(shape), MASK) for shape in _SHAPES),
-    *((re.compile(f"({before})(?:{secret})"), rf"\1{MASK}") for before, secret in _PLACES),
-)
+
+
+@functools.lru_cache(maxsize=None)
+def _rules() -> list[tuple[re.Pattern[str], str]]:
+    """Return each pattern with what replaces it. They take long to compile, and most runs scrub nothing."""
+    shapes = [(re.compile(shape), MASK) for shape in _SHAPES]
+    return shapes + [(re.compile(f"({before})(?:{secret})"), rf"\1{MASK}") for before, secret in _PLACES]
 
 
 def _holds_a_secret(named: re.Match[str]) -> bool:
@@ -119,7 +123,7 @@ def scrub(text: str | None) -> str:
     """Mask the secrets in a text. One with neither a name beside it nor a known shape cannot be told from the rest."""
     uncoloured = re.sub(r"\x1b\[[0-9;]*m", "", text or "")
     text = redact("\n".join(map(_shortened, uncoloured.splitlines())))
-    for pattern, mask in _RULES:
+    for pattern, mask in _rules():
         text = pattern.sub(mask, text)
     for naming in (_VARIABLE, _ELEMENT, _OPTION, _ASSIGNMENT):
         text = _without_named_values(text, naming)

@@ -6,17 +6,17 @@ line for each look. It imports nothing of ours, because it is sent alone.
 
 from __future__ import annotations
 
+import gc
 import importlib
 import json
-import marshal
 import os
 import select
 import sys
 import tempfile
+import threading
 import traceback
 import zlib
 from importlib.machinery import ModuleSpec
-from importlib.util import MAGIC_NUMBER
 from types import ModuleType
 
 MARK = "provision-look "
@@ -29,9 +29,9 @@ IDLE_SECONDS = 600
 
 
 class Code:
-    """Lets Python import the modules that the driver has sent: by name, each one's text or bytecode, or both."""
+    """Lets Python import the modules that the driver has sent, which are texts by their names."""
 
-    def __init__(self, modules: dict[str, tuple[str, bytes]]) -> None:
+    def __init__(self, modules: dict[str, str]) -> None:
         self._modules = modules
         self._packages = {name.rpartition(".")[0] for name in modules}
 
@@ -46,12 +46,10 @@ class Code:
         """Have Python make an ordinary module."""
 
     def exec_module(self, module: ModuleType) -> None:
-        text, bytecode = self._modules[module.__name__]
-        code = marshal.loads(bytecode) if bytecode else compile(text, str(module.__file__), "exec", dont_inherit=True)
-        exec(code, vars(module))
+        exec(compile(self._modules[module.__name__], str(module.__file__), "exec", dont_inherit=True), vars(module))
 
     def get_source(self, name: str) -> str:
-        return self._modules[name][0]
+        return self._modules[name]
 
 
 def _say(text: str) -> None:
@@ -59,41 +57,46 @@ def _say(text: str) -> None:
     sys.stdout.flush()
 
 
-def _take(looks: ModuleType, line: bytes) -> None:
-    """Take one look in a process of its own, so that nothing which it finds or leaves hanging reaches the next."""
-    child = os.fork()
-    if child == 0:
-        try:
-            # Where this fails, none of Ansible's steps could start.
-            tempfile.gettempdir()
-            _say(looks.answer(*json.loads(line)))
-        except Exception:
-            _say(json.dumps({"msg": traceback.format_exc()}))
-        sys.exit(0)
-    status = os.waitpid(child, 0)[1]
-    if status:
-        _say(json.dumps({"msg": f"Error: the look's process ended with the wait status {status}."}))
+def _take(looks: ModuleType, line: bytes) -> str:
+    try:
+        # Where this fails, none of Ansible's steps could start.
+        tempfile.gettempdir()
+        return str(looks.answer(*json.loads(line)))
+    except Exception:
+        return json.dumps({"msg": traceback.format_exc()})
+
+
+def _forget() -> None:
+    """Empty every cache, so that nothing which one look has read reaches the next."""
+    tempfile.tempdir = None
+    for module in [module for name, module in sys.modules.items() if name.startswith(PACKAGE)]:
+        for function in vars(module).values():
+            if hasattr(function, "cache_clear"):
+                function.cache_clear()
 
 
 def serve() -> None:
     os.chdir("/")
     os.umask(0o022)
-    _say(json.dumps({"python": sys.version_info[:2], "magic": MAGIC_NUMBER.hex()}))
+    _say(json.dumps({"python": sys.version_info[:2]}))
     requests = sys.stdin.buffer
     packed = requests.read(int(requests.readline()))
-    sys.meta_path.insert(0, Code(marshal.loads(zlib.decompress(packed))))
+    sys.meta_path.insert(0, Code(json.loads(zlib.decompress(packed))))
+    # Importing makes many objects and no garbage.
+    gc.disable()
     looks = importlib.import_module(ENTRY)
+    gc.freeze()
+    gc.enable()
     # A warning must not break into an answer.
     os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
     _say(READY)
-    while select.select([requests], [], [], IDLE_SECONDS)[0]:
+    # An observer that still hangs has a thread. The next look then gets a new program.
+    while threading.active_count() == 1 and select.select([requests], [], [], IDLE_SECONDS)[0]:
         line = requests.readline()
         if not line:
             return
-        if line.strip():
-            _take(looks, line)
-        else:
-            _say(READY)
+        _say(_take(looks, line) if line.strip() else READY)
+        _forget()
 
 
 if __name__ == "__main__":

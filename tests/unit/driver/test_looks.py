@@ -1,14 +1,17 @@
 """The real program that takes looks, behind a stand-in for ssh. Its only look compares no add-ons."""
 
+import functools
+import itertools
 import os
 import sys
+import types
 
 import pytest
 
-from provision.cluster.plugins.module_utils.inspection import asked_looks
+from provision.cluster.plugins.module_utils.inspection import asked_looks, look_server
 from provision.config import load
 from provision.model.snapshot import targets
-from provision.transport import connection, failures, looks, node_code, programs
+from provision.transport import connection, failures, looks, programs
 
 #: As ssh does, it prints its settings for -G, gives the last word to a shell, and exits 255 for a host that is down.
 SSH = """#!/bin/sh
@@ -63,9 +66,7 @@ def finding(site, event):
     return failures.explain(event, next(one for one in site.targets if one.alias == event.host), event.host)
 
 
-@pytest.mark.parametrize("magic", [looks.MAGIC_NUMBER, b"of another Python"])
-def test_a_node_takes_many_looks_after_one_login(site, monkeypatch, magic):
-    monkeypatch.setattr(looks, "MAGIC_NUMBER", magic)
+def test_a_node_takes_many_looks_after_one_login(site):
     one = site()
     assert [one.look()["m1"].result for _ in range(3)] == [{"comparison": {}}] * 3
     assert len(one.logins) == 1
@@ -123,10 +124,13 @@ def test_a_python_that_could_look_but_not_run_the_roles_is_refused(monkeypatch):
     assert looks.too_old_for_ansible((3, 9)) == ""
 
 
-def test_the_files_that_are_read_as_text_travel_as_text():
-    sources = {path: path.read_text() for path in node_code._SOURCES.rglob("*.py")}
-    read = [text.split("inspect.getsource(")[1].split(")")[0] for text in sources.values() if "getsource(" in text]
-    assert read and all(name.endswith("_program") for name in read)
+def test_no_cache_outlasts_a_look(monkeypatch):
+    module = types.ModuleType(f"{look_server.PACKAGE}.reader")
+    module.read = functools.lru_cache(itertools.count().__next__)
+    monkeypatch.setitem(sys.modules, module.__name__, module)
+    before = module.read(), module.read()
+    look_server._forget()
+    assert (before, module.read()) == ((0, 0), 1)
 
 
 def test_a_login_that_a_look_comes_upon_is_masked(monkeypatch):
