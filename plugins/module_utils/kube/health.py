@@ -92,9 +92,17 @@ def _current_selector(workload: Data) -> dict[str, str]:
     return selector
 
 
+def _serves_as_updated(deployment: Data) -> bool:
+    """Tell whether a Deployment has only new pods, and one that is ready. Our view of the pods may be the older."""
+    status = deployment.get("status", {})
+    is_current = status.get("observedGeneration", 0) >= deployment["metadata"].get("generation", 0)
+    has_only_new_pods = status.get("updatedReplicas", 0) >= status.get("replicas", 0)
+    return bool(is_current and has_only_new_pods and status.get("readyReplicas"))
+
+
 def _pod_groups(workload: Data, pods: list[Pod], nodes: dict[str, RegisteredNode]) -> dict[str, list[Pod]]:
     """Split a workload's pods into titled groups, each of which needs one pod that is ready."""
-    title, status, current = workload["metadata"]["name"], workload.get("status", {}), _current_selector(workload)
+    title, current = workload["metadata"]["name"], _current_selector(workload)
     own = [pod for pod in pods if _matches(current, pod.labels)]
     if workload["kind"] == "DaemonSet":
         by_node: dict[str | None, list[Pod]] = {}
@@ -103,9 +111,8 @@ def _pod_groups(workload: Data, pods: list[Pod], nodes: dict[str, RegisteredNode
         selector = workload["spec"]["template"]["spec"].get("nodeSelector", {})
         hosts = [name for name, node in nodes.items() if _matches(selector, node["labels"])]
         return {f"{title} on {name}": by_node.get(name, []) for name in hosts}
-    is_rolling_out = status.get("updatedReplicas", 0) < status.get("replicas", 0)
     # During a rollout, a pod that is ready may be an old one.
-    return {title: [pod for pod in own if not pod.ready] if is_rolling_out else own}
+    return {title: own if _serves_as_updated(workload) else [pod for pod in own if not pod.ready]}
 
 
 def troubles(names: list[str], nodes: dict[str, RegisteredNode], workloads: list[Data], pods: list[Pod]) -> list[str]:

@@ -7,7 +7,8 @@ READY = {"conditions": [{"type": "Ready", "status": "True"}]}
 
 def workload(kind, selector=None, **metadata):
     spec = {"selector": {"matchLabels": {"app": "a"}}, "template": {"spec": {"nodeSelector": selector or {}}}}
-    return {"kind": kind, "metadata": {"name": "a", **metadata}, "spec": spec}
+    status = {"replicas": 1, "updatedReplicas": 1, "readyReplicas": 1} if kind == "Deployment" else {}
+    return {"kind": kind, "metadata": {"name": "a", **metadata}, "spec": spec, "status": status}
 
 
 def pod(node, status=READY, generation="1", **metadata):
@@ -46,6 +47,19 @@ def test_the_old_pod_of_a_rollout_does_not_count():
     rolling = workload("Deployment") | {"status": {"replicas": 2, "updatedReplicas": 1}}
     stuck = pod("m1", {"conditions": [{"type": "PodScheduled", "status": "False", "message": "Insufficient cpu"}]})
     assert look(rolling, pod("m1"), stuck) == ["a: Insufficient cpu"]
+
+
+def test_nor_does_it_count_before_the_controller_has_seen_the_update():
+    updated = workload("Deployment", generation=2)
+    updated["status"]["observedGeneration"] = 1
+    assert look(updated, pod("m1")) == ["a: no current pod is ready"]
+    updated["status"]["observedGeneration"] = 2
+    assert look(updated, pod("m1")) == []
+
+
+def test_nor_when_the_watch_on_pods_has_yet_to_show_that_it_has_gone():
+    replaced = workload("Deployment") | {"status": {"replicas": 1, "updatedReplicas": 1}}
+    assert look(replaced, pod("m1")) == ["a: no current pod is ready"]
 
 
 def test_a_node_must_offer_at_least_one_device():
