@@ -20,11 +20,11 @@ AT_ONCE = 6
 
 
 @contextlib.contextmanager
-def _turn(folder: Path, given_up: Path) -> Iterator[None]:
-    """Wait for a turn. Once a call has given up, none is needed: each further call could take minutes to fail."""
+def _turn(folder: Path, failing: Path) -> Iterator[None]:
+    """Wait for a turn. While calls fail, none is needed: each further call could take minutes to fail."""
     with contextlib.ExitStack() as stack:
         turns = [stack.enter_context(run_lock.opened(f"{folder}/access-{number}")) for number in range(AT_ONCE)]
-        while not (given_up.exists() or any(map(run_lock.take, turns))):
+        while not (failing.exists() or any(map(run_lock.take, turns))):
             time.sleep(0.1)
         yield
 
@@ -33,14 +33,18 @@ class ActionModule(normal.ActionModule):  # type: ignore[misc]
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         # Every fork of one playbook's run has this folder, which goes when the run ends.
         folder = Path(constants.DEFAULT_LOCAL_TMP)
-        given_up = folder / "access-given-up"
-        with _turn(folder, given_up):
-            if given_up.exists():
+        in_vain, failing = folder / "access-in-vain", folder / "access-failing"
+        with _turn(folder, failing):
+            if in_vain.exists() or failing.exists():
                 self._task.args["idle_seconds"] = 0
             result: dict[str, Any] = {"failed": True}
             try:
                 result = dict(super().run(tmp, task_vars))
             finally:
-                if any(map(result.get, ("failed", "unreachable", "unfounded"))):
-                    given_up.touch()
+                if result.get("unfounded"):
+                    in_vain.touch()
+                if result.get("failed") or result.get("unreachable"):
+                    failing.touch()
+                else:
+                    failing.unlink(missing_ok=True)
         return result
