@@ -8,6 +8,7 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
+from collections.abc import Callable
 from pathlib import Path
 
 from bench import growth
@@ -157,7 +158,7 @@ def main() -> None:
     parser.add_argument("--rounds", type=int, default=3, help="pairs of everything else; thrice that for the quickest")
     parser.add_argument("--only", action="append", choices=["help", "growth", "fleet", "cluster", "accelerators"])
     options = parser.parse_args()
-    parts = {
+    parts: dict[str, Callable[[], None]] = {
         "help": lambda: help_text(options.rounds),
         "growth": simulated,
         "fleet": lambda: many_hosts(options.rounds),

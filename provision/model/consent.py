@@ -18,7 +18,6 @@ INTERRUPTING = (
     kinds.RENEW,
     kinds.UPGRADE,
     kinds.DEVICE_LAYOUT,
-    kinds.POD_NETWORK,
 )
 #: The kinds that lose something, each with the question that a terminal asks for it.
 LOSING = {
@@ -36,6 +35,7 @@ LOSING = {
     kinds.EMPTYDIR_DATA: "Delete the data in those pods' emptyDir and ephemeral volumes?",
     kinds.DISK_EVICTION: "Let kubelet evict pods from this full disk, with the data that they keep on it?",
     kinds.TAINT_EVICTION: "Evict the pods that do not tolerate this taint, with no regard for disruption budgets?",
+    kinds.POD_NETWORK: "Change how routes spread between the nodes, which can cut pods off from each other?",
     kinds.LOCAL_VOLUMES: "Cut the cluster off from these volumes?",
     kinds.REMOVE_NODE: "Take the node out of the cluster, and clean it?",
     kinds.RESTORE: "Replace the cluster's state by the backup's?",

@@ -74,7 +74,7 @@ def test_calico_node_is_left_as_it_is_while_no_typha_is_ready(built, monkeypatch
 
 
 def test_a_running_cluster_leaves_the_mesh_only_with_consent_and_in_order(large):
-    assert large.set(CALICO_REFLECTORS="yes").run("apply --allow addon-restart").expect(3).effects == []
+    assert large.set(CALICO_REFLECTORS="yes").run("apply --yes").expect(3).effects == []
     run = large.run("apply --allow pod-network").expect(0)
     assert roles(run) == ["calico", "labels", "calico"]
     assert (has_mesh(large), sorted(reflectors(large))) == (False, ["m1", "w2", "w3"])
@@ -87,15 +87,15 @@ def test_no_worker_leaves_the_mesh_before_it_has_a_peering(built):
 
 
 def test_the_mesh_stays_while_there_is_one_reflector_and_the_rest_of_the_move_needs_consent_again(built):
-    built.set(CALICO_REFLECTORS="yes").run("apply --yes --limit m1").expect(0)
+    built.set(CALICO_REFLECTORS="yes").run("apply --yes --allow pod-network --limit m1").expect(0)
     assert (has_mesh(built), reflectors(built)) == (True, ["m1"])
     assert built.run("apply").expect(3).effects == []
-    built.run("apply --yes").expect(0)
+    built.run("apply --yes --allow pod-network").expect(0)
     assert not has_mesh(built)
 
 
 def test_neither_goes_when_the_cluster_no_longer_calls_for_it(built):
-    built.set(**BOTH).run("apply --yes").expect(0)
+    built.set(**BOTH).run("apply --yes --allow pod-network").expect(0)
     assert built.unset(*BOTH).run("apply --yes").expect(0).effects == []
     assert built.set(**dict.fromkeys(BOTH, "no")).run("apply --yes").expect(0).effects == []
 
@@ -108,7 +108,7 @@ def test_a_deleted_peering_is_put_back_without_consent(bare):
 
 
 def test_a_removed_reflector_is_replaced(large):
-    large.set(CALICO_REFLECTORS="yes").run("apply --yes").expect(0)
+    large.set(CALICO_REFLECTORS="yes").run("apply --yes --allow pod-network").expect(0)
     large.run("remove w3 --yes").expect(0)
     large.set(WORKERS=f"{large.w1.address},{large.w2.address}")
     large.run("apply").expect(3)
@@ -162,7 +162,7 @@ def unmark(fleet, *names):
 
 @pytest.mark.parametrize("command", ["remove w3 --yes", "maintain w3 --reason fan --yes", "reset --limit w3 --yes"])
 def test_the_last_reflector_is_not_taken_out_of_service(large, command):
-    large.set(CALICO_REFLECTORS="yes").run("apply --yes").expect(0)
+    large.set(CALICO_REFLECTORS="yes").run("apply --yes --allow pod-network").expect(0)
     unmark(large, "m1", "w2")
     run = large.run(command).expect(1)
     assert (run.errors(), run.effects) == ([("", "calico-reflectors-down")], [])
@@ -171,7 +171,7 @@ def test_the_last_reflector_is_not_taken_out_of_service(large, command):
 
 
 def test_reflectors_in_maintenance_are_made_up_for(large):
-    large.set(CALICO_REFLECTORS="yes").run("apply --yes").expect(0)
+    large.set(CALICO_REFLECTORS="yes").run("apply --yes --allow pod-network").expect(0)
     for name in ("w2", "w3"):
         large.run(f"maintain {name} --reason fan --yes").expect(0)
     large.run("apply --allow pod-network").expect(0)
