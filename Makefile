@@ -6,7 +6,7 @@ HOST_PACKAGES := apt-utils bc bison build-essential ca-certificates createrepo-c
 	e2fsprogs ethtool flex gnupg iproute2 kmod libelf-dev libssl-dev mmdebstrap openssh-client openssl python3-venv \
 	rpm skopeo systemd xz-utils
 
-.PHONY: setup packages lint check demo test test-long bench record generate sanity dist lock catalogue
+.PHONY: setup packages lint check demo test api test-long bench record generate sanity dist lock catalogue
 .NOTPARALLEL:
 
 setup: packages .venv/.installed
@@ -39,11 +39,13 @@ sanity: .venv/.installed
 demo: setup
 	lab/demo.sh
 
-# The linters and the API tests each keep only one core busy, so they run side by side.
-test: setup
-	$(QUICK_TESTS)
-	$(MAKE) lint sanity & linters=$$!; $(PYTEST) -v tests/api; api=$$?; wait $$linters && exit $$api
+test: setup check
+	$(MAKE) api & api=$$!; $(MAKE) sanity; sanity=$$?; wait $$api && exit $$sanity
 	$(PYTEST) -v -m 'not long' tests/cluster/test_access.py tests/cluster/test_fleet.py tests/roles
+
+# These mostly wait, so each release has a process of its own.
+api: .venv/.installed
+	$(PYTEST) -q tests/api -k 1.23 & old=$$!; $(PYTEST) -q tests/api -k 'not 1.23'; new=$$?; wait $$old && exit $$new
 
 test-long: setup
 	$(PYTEST) -v tests/programs
