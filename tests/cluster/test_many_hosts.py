@@ -54,6 +54,11 @@ def ssh_processes():
     return sh("ps", "-o", "comm=", "-p", processes).split().count("ssh")
 
 
+def test_trust_keeps_no_connection_open():
+    trusted = finish(start("--nofile=400:400 provision trust", configure("direct.conf", SSH_JUMP=None), "prlimit"))
+    assert len(trusted.expect(0).document["host_keys"]) == COUNT
+
+
 def test_an_interrupted_run_leaves_no_lease():
     run = begin()
     eventually(lambda: leases() > 5)

@@ -25,6 +25,7 @@ from provision.model.steps import Step, refusal
 from provision.output import report
 from provision.store import maintenance as copies
 from provision.transport import ssh
+from provision.transport.connection import MOST_LOGINS
 from provision.transport.failures import UNKNOWN_HOST_KEY
 from provision.transport.runner import MOST_FORKS
 from provision.transport.ssh import Connection, Login
@@ -44,7 +45,8 @@ class TrustRun(LocalRun):
     routes: list[Route] = field(default_factory=list)
     #: The host key that each machine showed first. It must show the same on every later connection.
     shown: dict[Route, PKey] = field(default_factory=dict)
-    #: The connections that have logged in. Those to jump hosts carry the later ones.
+    #: The routes of the jump hosts, and the connections that have logged in there and carry the later ones.
+    jumps: set[Route] = field(default_factory=set)
     logged_in: dict[Route, Connection] = field(default_factory=dict)
     console: Console = field(default_factory=lambda: Console(stderr=True))
 
@@ -61,7 +63,8 @@ class TrustRun(LocalRun):
 
     def run_parallel(self, routes: list[Route], work: Callable[[Route], T]) -> dict[Route, T]:
         """Do the same on some machines. One where it fails is reported, and left out of the result."""
-        with ThreadPoolExecutor(MOST_FORKS) as pool:
+        # Through a ProxyCommand, each connection may be a new login on the way.
+        with ThreadPoolExecutor(MOST_LOGINS if any(route[-1].command for route in routes) else MOST_FORKS) as pool:
             futures = {route: pool.submit(work, route) for route in routes}
         results = {}
         for route, future in futures.items():
@@ -83,9 +86,14 @@ class TrustRun(LocalRun):
             raise Problem(id, message, f"it shows {ssh.fingerprint(connection.key)}", fix)
         return connection
 
-    def keep_open(self, route: Route, connection: Connection) -> None:
-        self.logged_in[route] = connection
-        self.cleanup.callback(connection.transport.close)
+    def put_by(self, route: Route, connection: Connection | None) -> bool:
+        """Keep a connection that has logged in if it is to a jump host, or else close it. Tell whether there is one."""
+        if connection and route in self.jumps:
+            self.logged_in[route] = connection
+            self.cleanup.callback(connection.transport.close)
+        elif connection:
+            connection.transport.close()
+        return connection is not None
 
 
 def _route(target: Target) -> Route:
@@ -117,6 +125,7 @@ class FindRoutes(Phase[TrustRun]):
         named = [target for target in listed if _names(target) & limit]
         chosen = {_route(target): target for target in named or in_service}
         run.aliases = {route: target.alias for route, target in chosen.items()}
+        run.jumps = {route[:hops] for route in chosen for hops in range(1, len(route))}
         run.outcome.rows = [Row(target.alias, route[-1].host, target.role) for route, target in chosen.items()]
         # Taken out, so that no program that we start has it.
         run.password = os.environ.pop("SSH_PASSWORD", "")
@@ -148,11 +157,10 @@ class RecordHostKeys(Phase[TrustRun]):
     title = "Record the host keys"
 
     def run(self, run: TrustRun) -> None:
-        connections = run.run_parallel(run.routes, run.connect)
+        connections = run.run_parallel(run.routes, lambda route: self._greet(run, route))
         keys: dict[Route, HostKey] = {}
         for route, connection in connections.items():
             run.shown[route] = connection.key
-            connection.transport.close()
             keys[route] = {
                 "host": run.name(route),
                 "kind": connection.key.get_name(),
@@ -168,6 +176,12 @@ class RecordHostKeys(Phase[TrustRun]):
             if is_agreed:
                 route[-1].record(run.shown[route])
         run.routes = [route for route in connections if is_agreed or route not in new]
+
+    def _greet(self, run: TrustRun, route: Route) -> Connection:
+        """Connect just long enough to see the host key."""
+        connection = run.connect(route)
+        connection.transport.close()
+        return connection
 
     def _is_agreed(self, run: TrustRun, new: list[HostKey]) -> bool:
         if not (new and run.confirms_keys):
@@ -185,17 +199,12 @@ class InstallKey(Phase[TrustRun]):
         # One at a time, since this may have to make the key.
         for route in run.routes:
             route[-1].key_pair()
-        lacking = []
-        for route, connection in run.run_parallel(run.routes, lambda route: self._log_in(run, route)).items():
-            if connection:
-                run.keep_open(route, connection)
-            else:
-                lacking.append(route)
+        knows_our_key = run.run_parallel(run.routes, lambda route: run.put_by(route, self._log_in(run, route)))
+        lacking = [route for route, knows in knows_our_key.items() if not knows]
         password = run.password
         if lacking and run.has_terminal and not password:
             password = getpass.getpass(f"Password for {some(list(map(run.name, lacking)), 3)}: ")
-        for route, connection in run.run_parallel(lacking, lambda route: self._install(run, route, password)).items():
-            run.keep_open(route, connection)
+        run.run_parallel(lacking, lambda route: run.put_by(route, self._install(run, route, password)))
 
     def _log_in(self, run: TrustRun, route: Route) -> Connection | None:
         """Try our key on a new connection. sshd drops one that has waited long, as for an answer at the prompt."""
