@@ -15,12 +15,12 @@ from provision.engine.phases import trust
 @pytest.fixture
 def site(tmp_path, monkeypatch):
     """Two nodes behind a jump host. None of them knows our key."""
-    site = SimpleNamespace(recorded=[], installed=[], silent=set(), open=set())
+    site = SimpleNamespace(recorded=[], installed=[], silent=set(), open=set(), counts=[])
 
     @dataclass(frozen=True)
     class Login:
         host: str
-        user, jumps, is_strict, records = "root", "", False, ("known_hosts",)
+        user, jumps, command, is_strict, records = "root", "", "", False, ("known_hosts",)
 
         @classmethod
         def of(cls, host, *_):
@@ -40,6 +40,7 @@ def site(tmp_path, monkeypatch):
             self.key = SimpleNamespace(get_name=lambda: "ssh-ed25519")
             self.transport = SimpleNamespace(close=lambda: site.open.discard(self))
             site.open.add(self)
+            site.counts.append(len(site.open))
 
         def try_key(self, key):
             return self.host in site.installed
@@ -67,6 +68,14 @@ def test_the_jump_host_goes_first_and_a_second_run_changes_nothing(site):
     assert (site.installed[0], sorted(site.installed), site.open) == ("198.51.100.1", site.recorded, set())
     status, document = run(password="")
     assert (status, document["changes"], {key["state"] for key in document["host_keys"]}) == (0, [], {"known"})
+
+
+def test_a_large_fleet_has_few_connections_open_at_once(site, tmp_path, monkeypatch):
+    monkeypatch.setattr(trust, "MOST_FORKS", 4)
+    (tmp_path / "env.conf").write_text("MASTERS=198.51.100.11\nWORKERS=198.51.100.21-60\nSSH_JUMP=198.51.100.1\n")
+    assert (run()[0], len(site.installed)) == (0, 42)
+    # The jump host's, and for each node at work the one that installs the key and the one that proves it.
+    assert max(site.counts) <= 1 + 2 * 4
 
 
 def test_a_silent_node_costs_only_itself(site):
