@@ -33,7 +33,7 @@ class ActionModule(normal.ActionModule):  # type: ignore[misc]
     def run(self, tmp: None = None, task_vars: dict[str, Any] | None = None) -> dict[str, Any]:
         # Every fork of one playbook's run has this folder, which goes when the run ends.
         folder = Path(constants.DEFAULT_LOCAL_TMP)
-        in_vain, failing = folder / "access-in-vain", folder / "access-failing"
+        in_vain, failing = folder / "access.in_vain", folder / "access.failing"
         with _turn(folder, failing):
             if in_vain.exists() or failing.exists():
                 self._task.args["idle_seconds"] = 0
