@@ -9,8 +9,7 @@ import pytest
 from lab import nodes
 from lab.network import WORK, inside
 from tests import awx
-from tests.cluster.drifts import is_ready
-from tests.support import configure, lab, provision
+from tests.support import configure, lab, on, provision
 
 pytestmark = pytest.mark.long
 PLAYBOOK = "- import_playbook: provision.cluster.apply\n"
@@ -51,7 +50,9 @@ def start(tmp_path):
 
 
 def assert_converged():
-    assert all(map(is_ready, ("m1", "w1", "w2")))
+    # A job leaves no kubeconfig here.
+    listed = on("m1", "kubectl --kubeconfig=/etc/kubernetes/admin.conf get nodes --no-headers").splitlines()
+    assert [line.split()[:2] for line in listed] == [[name, "Ready"] for name in ("m1", "w1", "w2")]
     assert provision("plan").expect(0).changes() == []
 
 
