@@ -78,7 +78,7 @@ class Looks:
         return target.alias in self._keeping
 
     def _start(self, target: Target, password: str) -> Program:
-        """Start a node's program, and send it the code. One that is not running afterwards has failed."""
+        """Start a node's program, and send it the code. One that is left with no greeting has failed."""
         program = self._programs.start(target, look_server, [], password, keep=target.alias in self._keeping)
         if program.greeting is None:
             return program

@@ -21,7 +21,7 @@ from provision.transport import connection
 
 #: How long a program on a node may take to start.
 START_SECONDS = 45
-#: So many workers keep their connections from the look to the end of a run. The others are connected as needed.
+#: So many nodes, masters first, keep their connections to the end of a run. The others are connected as needed.
 MOST_KEPT = 50
 #: The exit status of ssh itself, when it has not reached the node or has lost it.
 _SSH_FAILED = 255

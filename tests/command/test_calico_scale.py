@@ -3,7 +3,6 @@
 import pytest
 
 from provision import catalogue
-from provision.cluster.plugins.module_utils.core.change import Problem
 from provision.cluster.plugins.plugin_utils.addons.calico import BGP_PEER, REFLECTOR_LABEL
 from provision.features.addons import typha
 from tests.command.standins import controllers, downloads
@@ -146,12 +145,7 @@ def test_a_registry_without_typha_fails_no_run(without_typha):
 
 
 def test_a_mirror_without_typhas_manifest_fails_no_run(without_typha, monkeypatch):
-    def content(name, member, real=downloads._content):
-        if name == "calico-typha.yaml":
-            raise Problem("download-failed", "Made to fail by the test.")
-        return real(name, member)
-
-    monkeypatch.setattr(downloads, "_content", content)
+    downloads.withhold(monkeypatch, "calico-typha.yaml")
     goes_without_typha_unless_asked(without_typha, "download-failed")
 
 

@@ -4,7 +4,6 @@ import json
 
 import pytest
 
-from provision.cluster.plugins.module_utils.core.change import Problem
 from provision.cluster.plugins.module_utils.host.rdma import MODULE_FILE, MODULES, RECORD_FILE
 from provision.features.fabric import RESOURCE
 from tests.command.standins import downloads, rdma
@@ -115,12 +114,7 @@ def test_the_image_comes_from_a_mirror_when_its_own_registry_fails(cabled):
 
 
 def test_a_manifest_that_cannot_be_had_holds_up_no_other_addon(cabled, monkeypatch):
-    def content(name, member, real=downloads._content):
-        if name == "rdma-plugin.yaml":
-            raise Problem("download-failed", "Made to fail by the test.")
-        return real(name, member)
-
-    monkeypatch.setattr(downloads, "_content", content)
+    downloads.withhold(monkeypatch, "rdma-plugin.yaml")
     assert _said(cabled.set(STORAGE="local-path").run("apply --yes").expect(0)) == [("", "download-failed")]
     assert cabled.api.get("StorageClass", "local-path")
     assert cabled.set(RDMA="yes").run("apply --yes").expect(1).errors() == [("", "download-failed")]

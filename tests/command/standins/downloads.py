@@ -6,6 +6,7 @@ import tarfile
 import zipfile
 from pathlib import Path
 
+from provision.cluster.plugins.module_utils.core.change import Problem
 from provision.cluster.plugins.plugin_utils.artifacts.downloads import fetch as real_fetch
 from provision.cluster.plugins.plugin_utils.artifacts.downloads import name_of
 from tests.command.standins import manifests, not_simulated
@@ -64,3 +65,14 @@ def fetch(file, cache, *_, **__):
 def render(chart, *_):
     """In place of `helm.render`. The stand-in for a chart is rendered already."""
     return chart.read_bytes()
+
+
+def withhold(monkeypatch, file):
+    """Make the download of one file fail."""
+
+    def content(name, member, real=_content):
+        if name == file:
+            raise Problem("download-failed", "Made to fail by the test.")
+        return real(name, member)
+
+    monkeypatch.setattr(f"{__name__}._content", content)
