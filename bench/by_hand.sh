@@ -57,8 +57,11 @@ found() {
     on "$master" sh -e <<END
 mkdir -p /etc/kubernetes/pki
 cat > /etc/kubernetes/pki/encryption.yaml <<YAML
-{apiVersion: apiserver.config.k8s.io/v1, kind: EncryptionConfiguration, resources: [{resources: [secrets], providers: [
-  {secretbox: {keys: [{name: key1, secret: $(head -c 32 /dev/urandom | base64)}]}}, {identity: {}}]}]}
+apiVersion: apiserver.config.k8s.io/v1
+kind: EncryptionConfiguration
+resources:
+  - resources: [secrets]
+    providers: [{secretbox: {keys: [{name: key1, secret: "$(head -c 32 /dev/urandom | base64)"}]}}, {identity: {}}]
 YAML
 cat > kubeadm.yaml <<YAML
 apiVersion: kubeadm.k8s.io/v1beta4
