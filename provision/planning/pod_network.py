@@ -17,6 +17,11 @@ from provision.model.desired import Desired
 from provision.model.snapshot import Snapshot
 from provision.model.steps import Step
 
+_NEEDS_TYPHAS_PORT = (
+    f"Calico gets Typha. If a firewall outside the nodes, such as a security group, closes TCP {typha.PORT}, "
+    "pods lose their routes."
+)
+
 
 def new_reflectors(fleet: Snapshot, desired: Desired) -> set[str]:
     """Name the registered Nodes that are to become route reflectors."""
@@ -46,6 +51,7 @@ def hold(steps: list[Step], fleet: Snapshot, desired: Desired) -> None:
     has_mesh, routes = reflectors.has_mesh(fleet), settings.get("routes", "mesh")
     leaves_the_mesh = has_mesh and (routes == "reflectors" or (routes == "both" and not reflectors.has_peering(fleet)))
     gains_typha = bool(settings.get("typha_replicas")) and typha.DEPLOYMENT not in fleet.workloads
+    is_asked_for = desired.config.calico_typha == "yes" or bool(desired.config.calico_manifest)
     has_closed_ports = any(step.role == FIREWALL.name and FIREWALL_CONSENT in step.consent for step in steps)
     # In a cluster that never had a mesh, a Node that we have not labelled yet has only just joined.
     in_service = {
@@ -61,5 +67,7 @@ def hold(steps: list[Step], fleet: Snapshot, desired: Desired) -> None:
             step.wait_for(POD_NETWORK, "Route reflectors replace the full mesh. Pods' traffic may stop for seconds.")
         if step.role == CALICO.name and gains_typha and has_closed_ports:
             step.wait_for(FIREWALL_CONSENT, f"The nodes must reach Typha on port {typha.PORT}.")
+        if step.role == CALICO.name and gains_typha and not is_asked_for:
+            step.wait_for(POD_NETWORK, _NEEDS_TYPHAS_PORT)
         if step.role == LABELS.name and step.node in in_service:
             step.wait_for(POD_NETWORK, "It becomes a route reflector. Its pods' traffic may stop for seconds.")
