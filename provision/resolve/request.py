@@ -10,6 +10,7 @@ from provision.cluster.plugins.module_utils.inspection.rehearsal_request import 
 from provision.cluster.plugins.module_utils.inspection.snapshot import Assumed, Request
 from provision.cluster.plugins.module_utils.linux.package_manager import MANAGERS
 from provision.cluster.plugins.module_utils.linux.package_types import PackageSource
+from provision.features.addons import typha
 from provision.features.runtime import mirrors
 from provision.model import registries
 from provision.model.snapshot import Target
@@ -56,7 +57,8 @@ def _assumed(data_dir: str | None, storage_path: str) -> Assumed:
 def snapshot_request(target: Target, release: Release, masters: list[str], probe: Probe, more: Further) -> Request:
     """Build the request. Every candidate source is tested, so that one look is enough to choose among them."""
     config = target.config
-    candidates = registries.kubernetes(config, release).candidates + registries.calico(config, release).candidates
+    calico = registries.calico(config, release, [typha.IMAGE] if typha.is_likely(config) else [])
+    candidates = registries.kubernetes(config, release).candidates + calico.candidates
     skipped = registries.MASTER_ONLY if target.role == "worker" else ()
     images = [image for names in candidates for name, image in names.items() if name not in skipped]
     repositories = [source for family in MANAGERS for source in sources.package_sources(config, release, family)]

@@ -41,6 +41,11 @@ def test_a_new_cluster_has_both_from_the_start_and_needs_no_consent(bare):
     assert bare.run("apply").expect(0).effects == []
 
 
+def test_typhas_image_costs_no_second_look(bare, monkeypatch):
+    monkeypatch.setattr(typha, "ABOVE_NODES", 2)
+    assert bare.run("precheck").expect(0).playbooks == ["snapshot"]
+
+
 def test_the_master_alone_becomes_ready_and_the_workers_follow(bare):
     bare.set(**BOTH).run("master").expect(0)
     assert reflectors(bare) == ["m1"]
@@ -140,8 +145,18 @@ def test_a_registry_without_typha_fails_no_run(without_typha):
     goes_without_typha_unless_asked(without_typha, "registry-unreachable")
     for node in without_typha.nodes:
         node.mirror_faults.clear()
-    without_typha.run("apply --yes").expect(0)
+    without_typha.run("apply --yes --allow pod-network").expect(0)
     assert uses_typha(without_typha)
+
+
+def test_a_timer_does_not_give_a_growing_cluster_typha_and_its_new_node_joins_meanwhile(bare, monkeypatch):
+    """A security group may close Typha's port, and nothing on the nodes shows that."""
+    bare.run("apply --limit m1,w1").expect(0)
+    monkeypatch.setattr(typha, "ABOVE_NODES", 2)
+    assert "closes TCP 5473" in bare.run("apply --yes").expect(3).printed
+    assert (bare.api.names("Node"), uses_typha(bare)) == (["m1", "w1", "w2"], False)
+    bare.run("apply --yes --allow pod-network").expect(0)
+    assert uses_typha(bare)
 
 
 def test_a_mirror_without_typhas_manifest_fails_no_run(without_typha, monkeypatch):

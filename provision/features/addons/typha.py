@@ -59,10 +59,18 @@ def _is_in_bundle(config: Config, release: Release) -> bool:
     return has_manifest and registries.calico(config, release, [IMAGE]).originals[IMAGE] in bundle.images
 
 
+def _is_wanted(config: Config, node_count: int) -> bool:
+    return {"yes": True, "no": False, "auto": node_count > ABOVE_NODES}[config.calico_typha]
+
+
+def is_likely(config: Config) -> bool:
+    """Whether env.conf alone calls for Typha. A node's first look then tests its image, which spares it a second."""
+    return _is_wanted(config, len(config.masters) + len(config.workers))
+
+
 def is_called_for(config: Config, fleet: Snapshot) -> bool:
     """Whether env.conf or the cluster's size calls for a Typha that the cluster does not have."""
-    is_large = fleet.node_count(config) > ABOVE_NODES
-    return DEPLOYMENT not in fleet.workloads and {"yes": True, "no": False, "auto": is_large}[config.calico_typha]
+    return DEPLOYMENT not in fleet.workloads and _is_wanted(config, fleet.node_count(config))
 
 
 def ports_in_use(node: Node) -> list[int]:
