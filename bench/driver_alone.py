@@ -19,9 +19,9 @@ from provision.commands import running
 from provision.engine import session
 from provision.model.outcome import Outcome
 from provision.model.snapshot import Target
-from provision.transport import connection, inventory_text, locks
+from provision.transport import connection, inventory, inventory_text, locks
 from provision.transport.events import Event
-from provision.transport.inventory import Inventory
+from provision.transport.inventory import Hosts
 from provision.transport.looks import Requests
 
 
@@ -54,12 +54,6 @@ class Runner:
     def close(self) -> None:
         """There is none to close."""
 
-    def route(self, target: Target) -> dict[str, object]:
-        return connection.variables(target, self._sharing)
-
-    def forks(self, targets: list[Target]) -> int:
-        return 1
-
     def _hear(self, listen: session.Listener, *request: object) -> None:
         with self._parent.ask(*request).open() as events:
             for line in events:
@@ -70,10 +64,9 @@ class Runner:
             stream.writelines(f"{json.dumps([host, request])}\n" for host, (_, request) in requests.items())
         self._hear(listen, "look", look)
 
-    def play(
-        self, playbook: str, hosts: Inventory, secrets: object, listen: session.Listener, check: bool, forks: int
-    ) -> None:
-        Path("hosts.yml").write_text(inventory_text.dump(hosts, with_aliases=True), encoding="utf-8")
+    def play(self, playbook: str, hosts: Hosts, secrets: object, listen: session.Listener, check: bool) -> None:
+        listed = inventory_text.dump(inventory.build(hosts, self._sharing), with_aliases=True)
+        Path("hosts.yml").write_text(listed, encoding="utf-8")
         Path("secrets.yml").write_text(inventory_text.dump({"all": {"hosts": secrets}}), encoding="utf-8")
         self._hear(listen, "play", playbook, check)
 

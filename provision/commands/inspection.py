@@ -45,7 +45,7 @@ def _diagnose_without_nodes(options: Options, outcome: Outcome) -> None:
 
 
 def _list_hosts(options: Options, config: Config, outcome: Outcome) -> None:
-    hosts = inventory.build((target.alias, target, {}) for target in targets(config))
+    hosts = inventory.build({target.alias: (target, {}) for target in targets(config)})
     outcome.extra.update({"inventory": hosts, "yaml": inventory_text.dump(hosts)})
 
 

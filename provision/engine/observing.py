@@ -171,9 +171,7 @@ def _settle_sources(
 
 def _to_change(session: Session, desired: Desired) -> list[Target]:
     """Return the masters, and the workers that the command is about. Only now are all their names known."""
-    named = session.named
-    chosen = [node for node in desired.nodes if not named or node.is_master or not named.isdisjoint(aliases(node))]
-    return [node.seen.target for node in chosen]
+    return [node.seen.target for node in desired.nodes if session.is_about(node.role, aliases(node))]
 
 
 def observe(session: Session, probe: bool) -> tuple[Snapshot, Desired]:

@@ -11,8 +11,7 @@ LIMIT_FAULT = "limit-unknown-node"
 
 def aliases(node: Node) -> set[str]:
     """Return every name and address by which the user may call a node."""
-    entry = node.seen.target.entry
-    return {node.name, node.ip, node.seen.target.alias, *([entry.host, entry.host.lower()] if entry else [])}
+    return {node.name, node.ip, *node.seen.target.aliases}
 
 
 def _aliases_by_node(desired: Desired) -> dict[str, set[str]]:

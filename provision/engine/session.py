@@ -2,6 +2,7 @@
 
 import contextlib
 import dataclasses
+import functools
 import getpass
 import os
 import shutil
@@ -29,14 +30,13 @@ from provision.output.progress import Progress
 from provision.resolve import identity
 from provision.store.workspace import Workspace
 from provision.supply.downloads import download_route
-from provision.transport import failures, inventory
+from provision.transport import failures
 from provision.transport.events import Event
+from provision.transport.inventory import Hosts
 from provision.transport.locks import Locked, Locks
 from provision.transport.looks import Requests
 from provision.transport.runner import Runner
 
-#: The hosts of a playbook by their names in its inventory, each with its Ansible variables.
-Hosts = Mapping[str, tuple[Target, Data]]
 Listener = Callable[[Event], None]
 
 
@@ -161,18 +161,14 @@ class Session:
         self, playbook: str, hosts: Hosts, secrets: Mapping[str, Data], listen: Listener, check: bool = False
     ) -> None:
         """Run a playbook, as a dry run if `check` is set. A failure becomes a finding. `listen` hears of everything."""
-        targets = [target for target, _ in hosts.values()]
         if not check:
-            self._lock_or_stop([target for target in targets if target.alias not in self._asked_to_lock])
+            self._lock_or_stop([target for target, _ in hosts.values() if target.alias not in self._asked_to_lock])
         lock = {"provision_run": self._locks.run} if self._asked_to_lock else {}
-        built = inventory.build(
-            (name, target, variables | self._runner.route(target) | lock) for name, (target, variables) in hosts.items()
-        )
+        hosts = {name: (target, {**variables, **lock}) for name, (target, variables) in hosts.items()}
         sudo = {"ansible_become_password": self._sudo_password} if self._sudo_password else {}
         private = {name: secrets.get(name, {}) | sudo for name in hosts}
-        forks = self._runner.forks(targets)
         try:
-            self._runner.play(playbook, built, private, self._following(hosts, listen), check, forks)
+            self._runner.play(playbook, hosts, private, self._following(hosts, listen), check)
         finally:
             self.progress.clear()
 
@@ -219,20 +215,17 @@ class Session:
         first = {target.alias for target in self._to_lock_first()}
         self._runner.connect(sorted(self.targets, key=lambda target: target.alias not in first), self._sudo_password)
 
-    @property
-    def named(self) -> set[str]:
-        """The names and addresses of the only workers that the command is about. It is empty if it is about all."""
+    @functools.cached_property
+    def _named(self) -> set[str]:
         return {*self.options.limit, self.options.node.lower()} - {""}
 
+    def is_about(self, role: NodeRole, aliases: set[str]) -> bool:
+        """Whether a node is to be locked: every master is, and each worker unless the command names only others."""
+        return not self._named or role == "master" or not self._named.isdisjoint(aliases)
+
     def _to_lock_first(self) -> list[Target]:
-        """Return the masters, and the workers that the command is about, as far as env.conf shows them."""
-        named = self.named
-
-        def is_about(target: Target) -> bool:
-            known_as = {target.alias, target.entry.host, target.entry.host.lower()} if target.entry else named
-            return not named or target.role == "master" or not named.isdisjoint(known_as)
-
-        return list(filter(is_about, self.targets))
+        """Return the nodes that the command is about, as far as env.conf shows their names."""
+        return [target for target in self.targets if not target.entry or self.is_about(target.role, target.aliases)]
 
     def _show_waiting(self, target: Target, step: str) -> None:
         self.progress.task(self.rows[target.alias].name, f"Wait for what a timer or an earlier run began: {step}")

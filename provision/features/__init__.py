@@ -66,7 +66,6 @@ class _Index:
     """The features in order, and by name. Every step of every node asks for them."""
 
     def __init__(self, vendors: list[Vendor]) -> None:
-        self.vendors = vendors
         of_vendors = [
             feature
             for vendor in vendors
@@ -77,28 +76,21 @@ class _Index:
         self.concerns = [feature for feature in self.roles if isinstance(feature, Concern)]
 
 
-_last_index = _Index(VENDORS)
-
-
-def _index() -> _Index:
-    global _last_index
-    if _last_index.vendors is not VENDORS:
-        _last_index = _Index(VENDORS)
-    return _last_index
+_INDEX = _Index(VENDORS)
 
 
 def roles() -> list[Feature]:
     """Return every feature, the vendors' too, in the order in which their roles run."""
-    return list(_index().roles)
+    return list(_INDEX.roles)
 
 
 def by_name() -> Mapping[str, Feature]:
     """Return the feature behind each name that a step may have."""
-    return _index().by_name
+    return _INDEX.by_name
 
 
 def concerns() -> list[Concern[Any, Any]]:
-    return list(_index().concerns)
+    return list(_INDEX.concerns)
 
 
 def addons() -> list[Addon[Any]]:

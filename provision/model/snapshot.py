@@ -28,6 +28,11 @@ class Target:
     config: Config
     given_name: str | None = None
 
+    @property
+    def aliases(self) -> set[str]:
+        """The names and addresses by which env.conf lets the user call it."""
+        return {self.alias, *([self.entry.host, self.entry.host.lower()] if self.entry else [])}
+
 
 def targets(config: Config, local_role: NodeRole = "master", local_name: str | None = None) -> list[Target]:
     """Return the nodes that env.conf lists, masters first. In local mode that is this machine alone."""

@@ -1,7 +1,7 @@
 """Builds the Ansible inventory: how to reach each node, and each role's variables."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import TypedDict
 
 from provision import features
@@ -23,6 +23,8 @@ PORTABLE_CACHE = "~/.cache/provision/downloads"
 
 #: The Ansible variables of one host.
 Variables = dict[str, object]
+#: The hosts of a playbook by their names in its inventory, each with its Ansible variables.
+Hosts = Mapping[str, tuple[Target, Mapping[str, object]]]
 
 
 class Group(TypedDict):
@@ -38,11 +40,11 @@ class Inventory(TypedDict):
     all: TopGroup
 
 
-def build(hosts: Iterable[tuple[str, Target, Mapping[str, object]]]) -> Inventory:
-    """Make an inventory from each host's name, target and variables."""
+def build(hosts: Hosts, sharing: connection.Sharing | None = None) -> Inventory:
+    """Make an inventory. With `sharing`, Ansible reaches the nodes through a command's own connections."""
     groups: dict[str, Group] = {"masters": {"hosts": {}}, "workers": {"hosts": {}}}
-    for name, target, host_variables in hosts:
-        groups[f"{target.role}s"]["hosts"][name] = {**connection.variables(target), **host_variables}
+    for name, (target, host_variables) in hosts.items():
+        groups[f"{target.role}s"]["hosts"][name] = {**connection.variables(target, sharing), **host_variables}
     return {"all": {"vars": {"provision_format": FORMAT}, "children": groups}}
 
 
@@ -126,7 +128,7 @@ def resolved(desired: Desired) -> Inventory:
         settings = role_settings(desired, node, chosen, awaited=desired.labels)
         return variables({role: _portable(settings[role]) for role in settings})
 
-    built = build((name, node.seen.target, variables_of(node)) for name, node in host_names(desired).items())
+    built = build({name: (node.seen.target, variables_of(node)) for name, node in host_names(desired).items()})
     # ansible-runner would otherwise accept any host key, whatever our options for ssh say.
     built["all"]["vars"] |= {"ansible_ssh_host_key_checking": True, "ansible_pipelining": True}
     if desired.master:

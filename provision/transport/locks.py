@@ -16,7 +16,7 @@ from typing import Literal
 from provision.cluster.plugins.module_utils.core import run_lock
 from provision.findings import Finding
 from provision.model.snapshot import Target
-from provision.transport.programs import MOST_KEPT, Program, Programs
+from provision.transport.programs import MOST_KEPT, Kept, Program, Programs
 
 
 class Locked(Exception):
@@ -61,8 +61,8 @@ class Locks:
         #: The nodes that may have given us a lease.
         self._leased: dict[str, Target] = {}
         self._masters: dict[str, Target] = {}
-        #: The nodes that are locked through a connection.
-        self._keeping: set[str] = set()
+        #: The nodes that are locked through a connection. With --limit they are not the first in env.conf.
+        self._keeping = Kept()
         self._pool = ThreadPoolExecutor(MOST_KEPT)
         self._closing = False
         self._closed = threading.Event()
@@ -106,8 +106,7 @@ class Locks:
         due = [target for target in targets if self.answer(target).state == ""]
         self._masters |= {target.alias: target for target in due if target.role == "master"}
         for target in due:
-            if target.role == "master" or len(self._keeping) < MOST_KEPT:
-                self._keeping.add(target.alias)
+            self._keeping.admit(target)
         list(self._pool.map(lambda target: self._ask(target, password, waiting), due))
 
     def answer(self, target: Target) -> Answer:

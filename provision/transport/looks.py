@@ -5,13 +5,17 @@ Looking is all that most commands do, and Ansible takes longer to start and to p
 
 import functools
 import json
+import marshal
 import os
 import queue
 import sys
+import threading
 import time
 import zlib
 from collections.abc import Callable, Iterable, Mapping
 from concurrent.futures import Future, ThreadPoolExecutor
+from importlib.machinery import SourceFileLoader
+from importlib.util import MAGIC_NUMBER
 from pathlib import Path
 
 from provision.cluster.plugins import module_utils
@@ -19,12 +23,13 @@ from provision.cluster.plugins.module_utils.core.change import Data
 from provision.cluster.plugins.module_utils.inspection import look_server
 from provision.model.snapshot import Target
 from provision.transport.events import Event, Status
-from provision.transport.programs import MOST_KEPT, Program, Programs
+from provision.transport.programs import MOST_KEPT, Kept, Program, Programs
 
 #: What the user sees while a node takes each look.
 TASKS = {"snapshot": "Look at the node", "comparison": "Compare the add-ons", "examination": "Examine the node"}
 #: More at once only queue for this machine's cores, and crowd the mirrors that they test.
 _MOST_AT_ONCE = min(MOST_KEPT, 8 * max(2, os.cpu_count() or 0))
+_MARSHAL_OF_EVERY_PYTHON = 4
 _SECONDS = {"snapshot": 300, "comparison": 600, "examination": 600}
 
 #: By the name that events give it, each node with its request.
@@ -32,13 +37,18 @@ Requests = Mapping[str, tuple[Target, Mapping[str, object]]]
 
 
 @functools.cache
-def _node_code() -> bytes:
-    """Return the text of all node code by module, after a line that gives its length."""
+def _node_code(compiled: bool) -> bytes:
+    """Return all node code by module, after a line that gives its length.
+
+    To compile it is most of a look's start, which a node is spared if its Python reads our bytecode.
+    """
     folder, modules = Path(module_utils.__file__).parent, {}
     for path in folder.rglob("*.py"):
         name = ".".join([look_server.PACKAGE, *path.relative_to(folder).with_suffix("").parts])
-        modules[name.removesuffix(".__init__")] = path.read_text(encoding="utf-8")
-    content = zlib.compress(json.dumps(modules).encode())
+        # The text of a program that we install is compared with the node's copy.
+        file, as_text = SourceFileLoader(name, str(path)), not compiled or name.endswith("_program")
+        modules[name.removesuffix(".__init__")] = file.get_source(name) if as_text else file.get_code(name)
+    content = zlib.compress(marshal.dumps(modules, marshal.version if compiled else _MARSHAL_OF_EVERY_PYTHON), 1)
     return f"{len(content)}\n".encode() + content
 
 
@@ -59,19 +69,22 @@ class Looks:
     def __init__(self, programs: Programs) -> None:
         self._programs = programs
         self._pool = ThreadPoolExecutor(_MOST_AT_ONCE)
-        #: By alias, the nodes whose programs stay between looks.
-        self._keeping: set[str] = set()
-        #: Their programs that wait for a look, or are still starting.
+        self._packing = threading.Lock()
+        self._keeping = Kept()
+        #: By alias, the programs that wait for a look, or are still starting.
         self._idle: dict[str, Future[Program] | Program] = {}
 
     def prepare(self, targets: Iterable[Target], password: str) -> None:
         """Start the programs of the masters and the first workers, in the background."""
         for target in targets:
-            if target.alias not in self._keeping and (target.role == "master" or len(self._keeping) < MOST_KEPT):
-                self._keeping.add(target.alias)
+            if self._keeping.admit(target):
                 self._idle[target.alias] = self._pool.submit(self._start, target, password)
         # While they log in.
-        _node_code()
+        self._code(compiled=True)
+
+    def _code(self, compiled: bool) -> bytes:
+        with self._packing:
+            return _node_code(compiled)
 
     def keeps(self, target: Target) -> bool:
         """Whether a node's connection stays open."""
@@ -85,7 +98,7 @@ class Looks:
         if complaint := too_old_for_ansible(tuple(program.greeting["python"])):
             program.printed.append(complaint)
             program.greeting = None
-        elif not program.ask(_node_code(), _SECONDS["snapshot"]):
+        elif not program.ask(self._code(program.greeting["bytecode"] == MAGIC_NUMBER.hex()), _SECONDS["snapshot"]):
             program.greeting = None
         return program
 

@@ -28,6 +28,17 @@ _SSH_FAILED = 255
 _PROMPT = "provision-password:"
 
 
+class Kept(set[str]):
+    """The aliases of the nodes on which one kind of program stays to the end of a run."""
+
+    def admit(self, target: Target) -> bool:
+        """Add a node if it is a master or there is room. Return whether it is new here."""
+        is_new = target.alias not in self and (target.role == "master" or len(self) < MOST_KEPT)
+        if is_new:
+            self.add(target.alias)
+        return is_new
+
+
 class Program:
     """It is a file of node code, each of whose answers is a line of JSON after its `MARK`."""
 

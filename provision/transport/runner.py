@@ -16,9 +16,9 @@ from typing import cast
 from provision import features
 from provision.cluster.plugins.module_utils.core.change import Data
 from provision.model.snapshot import Target
-from provision.transport import connection, inventory_text
+from provision.transport import connection, inventory, inventory_text
 from provision.transport.events import Event, Status
-from provision.transport.inventory import Inventory
+from provision.transport.inventory import Hosts
 from provision.transport.looks import Looks, Requests
 from provision.transport.programs import Programs
 
@@ -67,10 +67,9 @@ def _close_connections(folder: Path) -> None:
         process.wait()
 
 
-def _skipping(hosts: Inventory) -> list[str]:
+def _skipping(hosts: Hosts) -> list[str]:
     """Return the option that leaves out the roles which no host gets. Ansible would fork to skip each task."""
-    variables = [own for group in hosts["all"]["children"].values() for own in group["hosts"].values()]
-    wanted = {role for own in variables for role in cast(list[str], own.get("provision_roles", []))}
+    wanted = {role for _, own in hosts.values() for role in cast(list[str], own.get("provision_roles", []))}
     unwanted = [role.name for role in features.roles() if role.name not in wanted]
     return [f"--skip-tags={','.join(unwanted)}"] if wanted else []
 
@@ -149,11 +148,7 @@ class Runner:
         """Have some nodes take a look, and pass each one's start and result to `listen`."""
         self._looks.take(look, requests, password, listen)
 
-    def route(self, target: Target) -> dict[str, object]:
-        """Return the variables by which Ansible reaches a node through this command's connections."""
-        return connection.variables(target, self._sharing)
-
-    def forks(self, targets: list[Target]) -> int:
+    def _forks(self, targets: list[Target]) -> int:
         """Return on how many of these nodes Ansible may work at once."""
         logs_in_anew = [target for target in targets if not self._looks.keeps(target)]
         is_narrow = len(logs_in_anew) > connection.MOST_LOGINS and any(map(connection.has_own_proxy, logs_in_anew))
@@ -181,13 +176,7 @@ class Runner:
         }
 
     def play(
-        self,
-        playbook: str,
-        hosts: Inventory,
-        secrets: Mapping[str, Mapping[str, object]],
-        listen: Callable[[Event], None],
-        check: bool,
-        forks: int,
+        self, playbook: str, hosts: Hosts, secrets: Mapping[str, Data], listen: Callable[[Event], None], check: bool
     ) -> None:
         """Run a playbook, and pass each task's start and result to `listen`.
 
@@ -199,9 +188,8 @@ class Runner:
         with tempfile.TemporaryDirectory(dir=self._folder) as private:
             secrets_file = Path(private, "inventory/secrets.yml")
             secrets_file.parent.mkdir()
-            secrets_file.with_name("hosts.yml").write_text(
-                inventory_text.dump(hosts, with_aliases=True), encoding="utf-8"
-            )
+            listed = inventory_text.dump(inventory.build(hosts, self._sharing), with_aliases=True)
+            secrets_file.with_name("hosts.yml").write_text(listed, encoding="utf-8")
             secrets_file.touch(0o600)
             secrets_file.write_text(inventory_text.dump({"all": {"hosts": secrets}}), encoding="utf-8")
             handler = _EventHandler(listen, secrets_file)
@@ -210,7 +198,7 @@ class Runner:
                 private_data_dir=private,
                 playbook=f"provision.cluster.{playbook}",
                 cmdline=" ".join(["--check"] * check + _skipping(hosts)) or None,
-                forks=forks,
+                forks=self._forks([target for target, _ in hosts.values()]),
                 envvars=self.environment(),
                 settings={"pexpect_timeout": 0.2, "suppress_output_file": True},
                 event_handler=handler.handle,

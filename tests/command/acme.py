@@ -91,9 +91,14 @@ ACME = Vendor(
 )
 
 
+def list_among_the_vendors(monkeypatch, vendor):
+    monkeypatch.setattr(features, "VENDORS", [*features.VENDORS, vendor])
+    monkeypatch.setattr(features, "_INDEX", features._Index(features.VENDORS))
+
+
 def declare(monkeypatch):
     """Add Acme to the driver's list and to the node's, and let its add-on's module be found."""
-    monkeypatch.setattr(features, "VENDORS", [*features.VENDORS, ACME])
+    list_among_the_vendors(monkeypatch, ACME)
     monkeypatch.setattr(snapshot, "CONCERNS", [*concerns.CONCERNS, concerns.Entry("acme_driver", _observe)])
     modules = addons.modules() | {"acme-plugin": types.SimpleNamespace(build=_plugin_objects)}
     monkeypatch.setattr(addons, "modules", lambda: modules)

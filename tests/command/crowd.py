@@ -93,7 +93,7 @@ class Crowd:
     def play(self, playbook, hosts, secrets, check):
         """Run a playbook on the hosts of an inventory. Return the same as `look`."""
         events, groups = [], hosts["all"]["children"].values()
-        Runner(self.fleet.world).play(playbook, self._without_copies(hosts), secrets, events.append, check, 1)
+        Runner(self.fleet.world).play_inventory(playbook, self._without_copies(hosts), secrets, events.append, check)
         return self._as_all_would_say(events, {name for group in groups for name in group["hosts"]})
 
     def _as_all_would_say(self, events, asked):

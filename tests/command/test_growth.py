@@ -40,7 +40,7 @@ def lines_run(crowd, command):
         def look(self, look, requests, password, listen):
             hear(listen, lambda: crowd.look(look, {host: request for host, (_, request) in requests.items()}))
 
-        def play(self, playbook, hosts, secrets, listen, check, forks):
+        def play_inventory(self, playbook, hosts, secrets, listen, check):
             hear(listen, lambda: crowd.play(playbook, hosts, secrets, check))
 
     with pytest.MonkeyPatch.context() as patch:

@@ -31,7 +31,7 @@ def run_slice(fleet, resolved, *names):
     with pytest.MonkeyPatch.context() as patch, seams.replaced(fleet.world):
         patch.setenv("HOME", str(fleet.home))
         for playbook in ("nodes", "cluster"):
-            runner.Runner(fleet.world).play(playbook, fitted(resolved, names), {}, events.append, False, 1)
+            runner.Runner(fleet.world).play_inventory(playbook, fitted(resolved, names), {}, events.append, False)
     return {event.host: event.result.get("problem", event.result) for event in events if event.status == "failed"}
 
 

@@ -9,6 +9,7 @@ from __future__ import annotations
 import gc
 import importlib
 import json
+import marshal
 import os
 import select
 import sys
@@ -17,7 +18,8 @@ import threading
 import traceback
 import zlib
 from importlib.machinery import ModuleSpec
-from types import ModuleType
+from importlib.util import MAGIC_NUMBER
+from types import CodeType, ModuleType
 
 MARK = "provision-look "
 PACKAGE = "provision_looks"
@@ -29,9 +31,9 @@ IDLE_SECONDS = 600
 
 
 class Code:
-    """Lets Python import the modules that the driver has sent, which are texts by their names."""
+    """Lets Python import the modules that the driver has sent, each as text or compiled."""
 
-    def __init__(self, modules: dict[str, str]) -> None:
+    def __init__(self, modules: dict[str, str | CodeType]) -> None:
         self._modules = modules
         self._packages = {name.rpartition(".")[0] for name in modules}
 
@@ -46,10 +48,14 @@ class Code:
         """Have Python make an ordinary module."""
 
     def exec_module(self, module: ModuleType) -> None:
-        exec(compile(self._modules[module.__name__], str(module.__file__), "exec", dont_inherit=True), vars(module))
+        code = self._modules[module.__name__]
+        if isinstance(code, str):
+            code = compile(code, str(module.__file__), "exec", dont_inherit=True)
+        exec(code, vars(module))
 
-    def get_source(self, name: str) -> str:
-        return self._modules[name]
+    def get_source(self, name: str) -> str | None:
+        code = self._modules[name]
+        return code if isinstance(code, str) else None
 
 
 def _say(text: str) -> None:
@@ -78,10 +84,10 @@ def _forget() -> None:
 def serve() -> None:
     os.chdir("/")
     os.umask(0o022)
-    _say(json.dumps({"python": sys.version_info[:2]}))
+    _say(json.dumps({"python": sys.version_info[:2], "bytecode": MAGIC_NUMBER.hex()}))
     requests = sys.stdin.buffer
     packed = requests.read(int(requests.readline()))
-    sys.meta_path.insert(0, Code(json.loads(zlib.decompress(packed))))
+    sys.meta_path.insert(0, Code(marshal.loads(zlib.decompress(packed))))
     # Importing makes many objects and no garbage.
     gc.disable()
     looks = importlib.import_module(ENTRY)

@@ -12,6 +12,7 @@ from ansible.errors import AnsibleFilterError, AnsibleLookupError
 from ansible.module_utils.common.arg_spec import ArgumentSpecValidator
 
 from provision.transport.events import Event
+from provision.transport.inventory import build
 from provision.transport.locks import Answer
 from provision.transport.looks import TASKS
 from provision.transport.runner import _MODULES
@@ -110,12 +111,6 @@ class Runner:
     def connect(self, targets, password):
         """There is no connection to open."""
 
-    def route(self, target):
-        return {}
-
-    def forks(self, targets):
-        return 1
-
     def close(self):
         """There is none to close."""
 
@@ -128,9 +123,12 @@ class Runner:
             status = "unreachable" if node is None else "failed" if "msg" in result else "ok"
             listen(Event(status, host, "", TASKS[look], look, result, time.time()))
 
-    def play(self, playbook, hosts, secrets, listen, check, forks):
+    def play(self, playbook, hosts, secrets, listen, check):
+        self.play_inventory(playbook, build(hosts), secrets, listen, check)
+
+    def play_inventory(self, playbook, inventory, secrets, listen, check):
         self._world.playbooks.append(playbook)
-        run = _PlaybookRun(self._world, hosts, secrets, listen, check)
+        run = _PlaybookRun(self._world, inventory, secrets, listen, check)
         for play in playbooks.load(playbook):
             run.play(play)
 

@@ -4,10 +4,9 @@ import dataclasses
 
 import pytest
 
-from provision import features
 from provision.doctor.diagnosis import diagnose
 from provision.model.vendor import Complaint, Diagnosis
-from tests.command.acme import ACME, PRESENT, RESOURCE
+from tests.command.acme import ACME, PRESENT, RESOURCE, list_among_the_vendors
 from tests.unit.doctor.cases import crashing, pod, workload
 
 DRIVER, RUNTIME = ACME.driver.fault, ACME.runtime["fault"]
@@ -25,7 +24,7 @@ DIAGNOSIS = Diagnosis(
 @pytest.fixture
 def site(site, monkeypatch):
     """The healthy site, with Acme's devices in place of w1's GPUs."""
-    monkeypatch.setattr(features, "VENDORS", [*features.VENDORS, dataclasses.replace(ACME, diagnosis=DIAGNOSIS)])
+    list_among_the_vendors(monkeypatch, dataclasses.replace(ACME, diagnosis=DIAGNOSIS))
     labels = {PRESENT: "true", "acme.example/product": "X1"}
     site.w1 |= {"vendor": "acme", "resource": RESOURCE, "hardware_labels": labels}
     site.nodes["w1"] |= {"offers": {RESOURCE: 4}, "labels": dict(labels)}

@@ -72,6 +72,14 @@ def test_a_node_takes_many_looks_after_one_login(site):
     assert len(one.logins) == 1
 
 
+def test_a_node_with_another_python_gets_the_code_as_text(site, monkeypatch):
+    sent, node_code = [], looks._node_code
+    monkeypatch.setattr(looks, "MAGIC_NUMBER", b"else")
+    monkeypatch.setattr(looks, "_node_code", lambda compiled: sent.append(compiled) or node_code(compiled))
+    assert site().look()["m1"].result == {"comparison": {}}
+    assert False in sent
+
+
 def test_sudo_gets_its_password_and_a_wrong_one_is_named_in_any_language(site, tmp_path):
     (tmp_path / "id").write_text("#!/bin/sh\necho 1000\n")
     assert site(password="right").look()["m1"].status == "ok"
@@ -87,7 +95,7 @@ def test_a_program_that_has_gone_is_started_again(site):
 
 
 def test_only_the_first_workers_stay_connected(site, monkeypatch):
-    monkeypatch.setattr(looks, "MOST_KEPT", 2)
+    monkeypatch.setattr("provision.transport.programs.MOST_KEPT", 2)
     fleet = site("WORKERS=w1,w2,w3")
     assert {event.status for event in fleet.look().values()} == {"ok"}
     assert sum(os.path.exists(f"/proc/{process}") for process in fleet.logins) == 2

@@ -36,12 +36,12 @@ class Site:
         """`packages` gives the versions by a part of a source's URL. `images` lists the registry's patches."""
         self.fleet, self.packages, self.images, self.looks = fleet, packages, images, 0
         self.config, self.targets, self.assumed = fleet.config, targets(fleet.config), None
-        self.masters, self.outcome, self.named = self.targets[:1], Outcome("precheck"), set()
+        self.masters, self.outcome = self.targets[:1], Outcome("precheck")
         self.options = Options("precheck", self.config.path)
         self.workspace = Workspace(self.config.path, "precheck")
         self.rows = {target.alias: SimpleNamespace() for target in self.targets}
         self.connect = self.lock = self.ask_for_sudos_password = self.lock_failures = self.report = lambda *nodes: []
-        self.lock_the_rest = self.lock
+        self.lock_the_rest = self.is_about = self.lock
 
     def _package(self, source):
         versions = next((listed for part, listed in self.packages.items() if part in source["url"]), None)
