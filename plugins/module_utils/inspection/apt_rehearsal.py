@@ -63,7 +63,10 @@ def options(folder: Path, added: Mapping[str, tuple[PackageSource, str]], trust:
             (parts / path.name).symlink_to(path)
     _copy_lists(folder / "lists")
     unused = ["DEP-11", "DEP-11-icons-small", "DEP-11-icons", "DEP-11-icons-hidpi", "CNF", "Contents-deb"]
+    architectures = attempt("apt-config", "dump", "--format=%v%n", "APT::Architectures").stdout.split()
     settings = [
+        # Otherwise each of the programs that apt starts asks dpkg for them, which is a sixth of an update's time.
+        f"APT::Architectures={','.join(architectures)}",
         f"Dir::Etc::sourceparts={parts}",
         f"Dir::State::lists={folder}/lists",
         *(f"Acquire::IndexTargets::deb::{target}::DefaultEnabled=false" for target in unused),
