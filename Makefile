@@ -59,6 +59,7 @@ test-long: setup
 	$(PYTEST) -v tests/cluster/test_fleet.py
 	$(PYTEST) -v tests/cluster/test_fleet.py --k8s 1.23
 	$(PYTEST) -v tests/cluster/test_full_disk.py tests/cluster/test_time.py tests/cluster/test_metrics_server.py
+	$(PYTEST) -v tests/cluster/test_pod_network.py
 	$(PYTEST) -v tests/cluster/test_local.py
 	$(PYTEST) -v tests/versions tests/cluster/test_networks.py tests/cluster/test_offline.py tests/cluster/test_doctor.py
 	$(PYTEST) -v tests/cluster/test_safety.py tests/cluster/test_adopt.py tests/cluster/test_interruptions.py
