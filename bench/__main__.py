@@ -12,7 +12,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from bench import growth
-from bench.measure import lab, peak_memory, ping, provision, timed
+from bench.measure import busy_seconds, lab, peak_memory, ping, provision, timed
 from lab import fleet, manifests, nodes
 from lab.cache import CHECKOUT, LabError
 from lab.network import WORK, address
@@ -43,13 +43,15 @@ def note(key: str, measured: float, baseline: float | None = None) -> None:
     print(f"{key}: {measured:.2f}", f"against {baseline:.2f}" if baseline else "", file=sys.stderr, flush=True)
 
 
-def _by_hand() -> float:
+def _by_hand() -> tuple[float, float]:
+    """Return the seconds by the clock, and those of the cores."""
     calico = manifests.calico("1.34")
     if calico is None:
         raise LabError("the benchmark needs Calico's real manifest")
     lab("up")
     script, hosts = Path(__file__).with_name("by_hand.sh"), map(address, nodes.layout().names)
-    return timed("sh", script, WORK / "id_ed25519", calico, nodes.PATCHES, *hosts)[0]
+    before = busy_seconds()
+    return timed("sh", script, WORK / "id_ed25519", calico, nodes.PATCHES, *hosts)[0], busy_seconds() - before
 
 
 def _rerun(key: str, rounds: int) -> int:
@@ -93,11 +95,13 @@ def everyday(rounds: int) -> None:
 
 def cluster(installs: int, rounds: int) -> None:
     for _ in range(installs):
-        baseline = _by_hand()
+        baseline, baselines_work = _by_hand()
         lab("up")
         for _ in range(-(-rounds // installs)):
             note("precheck_ratio", provision("precheck")[0], ping())
+        before = busy_seconds()
         seconds, document = provision("apply")
+        note("install_cpu_ratio", busy_seconds() - before, baselines_work)
         print(document["phases"], file=sys.stderr)
         note("install_ratio", seconds, baseline)
     # These take seconds, and vary most.

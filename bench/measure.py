@@ -33,6 +33,12 @@ def timed(*command: str | Path, env: dict[str, str] | None = None) -> tuple[floa
     return time.monotonic() - started, done.stdout
 
 
+def busy_seconds() -> float:
+    """The CPU time that this machine has spent since it started, on the controller and on the nodes alike."""
+    user, nice, system, _idle, _waiting, *interrupts = map(int, Path("/proc/stat").read_text().split()[1:8])
+    return (user + nice + system + sum(interrupts)) / os.sysconf("SC_CLK_TCK")
+
+
 def provision(*arguments: str) -> tuple[float, Data]:
     seconds, printed = timed("provision", *arguments, "--json")
     return seconds, json.loads(printed)
