@@ -1,4 +1,4 @@
-"""A running cluster moves to Typha and route reflectors. Its controllers and kubelets are real, and Calico a stand-in."""
+"""A running cluster moves to Typha and route reflectors, with real controllers and a stand-in for Calico."""
 
 from provision.cluster.plugins.plugin_utils.addons.calico import BGP_PEER, REFLECTOR_LABEL
 from tests.support import configure, eventually, kubectl, lab, provision
