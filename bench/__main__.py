@@ -158,7 +158,7 @@ def report() -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
-    parser.add_argument("--installs", type=int, default=2, help="pairs of installs, about 7 minutes each")
+    parser.add_argument("--installs", type=int, default=2, help="pairs of installs, about 6 minutes each")
     parser.add_argument("--rounds", type=int, default=3, help="pairs of everything else; thrice that for the quickest")
     parser.add_argument("--only", action="append", choices=["help", "growth", "fleet", "cluster", "accelerators"])
     options = parser.parse_args()
