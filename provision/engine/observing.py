@@ -171,7 +171,7 @@ def _settle_sources(
 
 def _to_change(session: Session, desired: Desired) -> list[Target]:
     """Return the masters, and the workers that the command is about. Only now are all their names known."""
-    return [node.seen.target for node in desired.nodes if session.is_about(node.role, aliases(node))]
+    return session.to_change((node.seen.target, aliases(node)) for node in desired.nodes)
 
 
 def observe(session: Session, probe: bool) -> tuple[Snapshot, Desired]:

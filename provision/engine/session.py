@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import functools
 import getpass
 import os
 import shutil
@@ -215,17 +214,14 @@ class Session:
         first = {target.alias for target in self._to_lock_first()}
         self._runner.connect(sorted(self.targets, key=lambda target: target.alias not in first), self._sudo_password)
 
-    @functools.cached_property
-    def _named(self) -> set[str]:
-        return {*self.options.limit, self.options.node.lower()} - {""}
-
-    def is_about(self, role: NodeRole, aliases: set[str]) -> bool:
-        """Whether a node is to be locked: every master is, and each worker unless the command names only others."""
-        return not self._named or role == "master" or not self._named.isdisjoint(aliases)
+    def to_change(self, known: Iterable[tuple[Target, set[str]]]) -> list[Target]:
+        """Of some nodes with their aliases, return the masters, and the workers that the command is about."""
+        named = {*self.options.limit, self.options.node.lower()} - {""}
+        return [target for target, aliases in known if not named or target.role == "master" or named & aliases]
 
     def _to_lock_first(self) -> list[Target]:
         """Return the nodes that the command is about, as far as env.conf shows their names."""
-        return [target for target in self.targets if not target.entry or self.is_about(target.role, target.aliases)]
+        return self.targets if self.config.local else self.to_change((node, node.aliases) for node in self.targets)
 
     def _show_waiting(self, target: Target, step: str) -> None:
         self.progress.task(self.rows[target.alias].name, f"Wait for what a timer or an earlier run began: {step}")

@@ -41,7 +41,7 @@ class Site:
         self.workspace = Workspace(self.config.path, "precheck")
         self.rows = {target.alias: SimpleNamespace() for target in self.targets}
         self.connect = self.lock = self.ask_for_sudos_password = self.lock_failures = self.report = lambda *nodes: []
-        self.lock_the_rest = self.is_about = self.lock
+        self.lock_the_rest = self.to_change = self.lock
 
     def _package(self, source):
         versions = next((listed for part, listed in self.packages.items() if part in source["url"]), None)
